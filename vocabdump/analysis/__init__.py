@@ -1,0 +1,1 @@
+"""Questions about a vocabulary: a Vocab goes in, a result object comes out."""

@@ -1,0 +1,159 @@
+"""What is undecodable, unreachable or missing?"""
+
+import heapq
+from collections import Counter
+from dataclasses import dataclass, fields
+from typing import Any
+
+from vocabdump.analysis.reachability import CAUSES, unreachable
+from vocabdump.errors import NoEncoderError
+from vocabdump.progress import batches
+from vocabdump.scripts import NEUTRAL, script_field
+from vocabdump.utf8 import NEVER_IN_TEXT, UTF8_CLASSES, classify, loose_texts, undecodable_rows
+from vocabdump.vocab import Table, Token, Vocab
+
+_LONGEST = 5
+_MAIN_SCRIPTS = 6
+
+DEFINITIONS = {
+    "ordinary": "neither added nor filler",
+    "utf8": "ordinary tokens by how their bytes stand to UTF-8; all but `valid` are fragments",
+    "fragments_longer_than_one_byte": "the count that is published as 'partial UTF-8 tokens'",
+    "replacement_character": "valid tokens that really hold U+FFFD",
+    "shown_as_replacement": "tokens that decode([id]) shows with U+FFFD: all fragments, and the above",
+    "missing_bytes": "bytes that no token is on its own",
+    "needed_missing_bytes": "those of them that occur in valid text",
+    "unreachable": "ordinary tokens of valid text that, encoded alone, do not give their own id",
+    "duplicate_ids": "ids whose bytes a lower id has too",
+    "scripts": "ordinary tokens that hold a character of the script; Common only if there is no other",
+}
+
+
+@dataclass(frozen=True)
+class Audit:
+    """The figures of `vocabdump audit`. DEFINITIONS, which `to_dict` includes, explains them."""
+
+    tokens: int
+    ordinary: int
+    added: int
+    special: int
+    unused: int
+    highest_id: int
+    gaps: list[tuple[int, int]]  # the first and last id of each run without tokens
+    duplicate_ids: int
+    embedding_rows: int | None
+    padding_rows: int | None  # negative: too few rows for the highest id
+    utf8: dict[str, int]
+    utf8_single_byte: dict[str, int]
+    fragments: int
+    fragments_longer_than_one_byte: int
+    replacement_character: int
+    shown_as_replacement: int
+    missing_bytes: list[int]
+    needed_missing_bytes: list[int]
+    unreachable: dict[str, int] | None
+    unreachable_not_checked: str | None  # why `unreachable` is None
+    scripts: dict[str, int]
+    longest: list[Token]
+    longest_by_script: dict[str, list[Token]]
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `-f json` gives."""
+        return {field.name: getattr(self, field.name) for field in fields(self)} | {
+            "gaps": [list(gap) for gap in self.gaps],
+            "longest": [token.to_dict() for token in self.longest],
+            "longest_by_script": {
+                name: [token.to_dict() for token in tokens] for name, tokens in self.longest_by_script.items()
+            },
+            "definitions": DEFINITIONS,
+        }
+
+
+def audit(vocab: Vocab, *, quick: bool = False) -> Audit:
+    """Count what is odd in a vocabulary. `quick` skips the test for unreachable tokens."""
+    table, ordinary = vocab.table, vocab.ordinary
+    broken, holding_replacement, script_of = _scan(ordinary)
+    classes = Counter(map(classify, broken))
+    classes["valid"] = ordinary.size - len(broken)
+    single_bytes = [data for data in ordinary.data if len(data) == 1]
+    single = Counter(map(classify, single_bytes))
+    present = {*single_bytes, *(vocab[id].bytes for id in vocab.meta.added)}
+    missing = [byte for byte in range(256) if bytes([byte]) not in present]
+    causes, not_checked = (None, "--quick skips it") if quick else _count_unreachable(vocab)
+
+    scripts: Counter[str] = Counter()
+    for field, count in Counter(script_of).items():
+        scripts.update(dict.fromkeys(field.split("+") if field else (), count))
+    lengths = list(map(len, ordinary.data))
+    main_scripts = [name for name, _ in scripts.most_common() if name not in NEUTRAL][:_MAIN_SCRIPTS]
+    rows = vocab.meta.embedding_rows
+    return Audit(
+        tokens=table.size,
+        ordinary=ordinary.size,
+        added=len(vocab.meta.added),
+        special=table.special.count(True),
+        unused=table.kinds.count("unused"),
+        highest_id=table.ids[-1],
+        gaps=table.gaps(),
+        duplicate_ids=table.size - len(set(table.data)),
+        embedding_rows=rows,
+        padding_rows=None if rows is None else rows - table.ids[-1] - 1,
+        utf8={name: classes[name] for name in UTF8_CLASSES},
+        utf8_single_byte={name: single[name] for name in UTF8_CLASSES},
+        fragments=len(broken),
+        fragments_longer_than_one_byte=sum(len(data) > 1 for data in broken),
+        replacement_character=holding_replacement,
+        shown_as_replacement=len(broken) + holding_replacement,
+        missing_bytes=missing,
+        needed_missing_bytes=[byte for byte in missing if byte not in NEVER_IN_TEXT],
+        unreachable=causes,
+        unreachable_not_checked=not_checked,
+        scripts=dict(scripts.most_common()),
+        longest=list(map(ordinary.token, heapq.nlargest(_LONGEST, range(ordinary.size), lengths.__getitem__))),
+        longest_by_script=_longest_by_script(ordinary, lengths, script_of, main_scripts),
+    )
+
+
+def _scan(table: Table) -> tuple[list[bytes], int, list[str | None]]:
+    """The fragments, the number of valid tokens that hold U+FFFD, and each token's `script`."""
+    broken: list[bytes] = []
+    holding = 0
+    script_of: list[str | None] = []
+    for part in batches(table.size, "auditing"):
+        data = table.data[part]
+        texts = loose_texts(data)
+        rows = undecodable_rows(texts)
+        broken += (data[row] for row in rows)
+        holding += sum("\ufffd" in text for text in texts) - sum("\ufffd" in texts[row] for row in rows)
+        script_of += script_field(texts)
+    return broken, holding, script_of
+
+
+def _longest_by_script(
+    table: Table, lengths: list[int], script_of: list[str | None], names: list[str]
+) -> dict[str, list[Token]]:
+    rows_by_field: dict[str | None, list[int]] = {field: [] for field in set(script_of)}
+    for row, field in enumerate(script_of):
+        rows_by_field[field].append(row)
+    longest = {}
+    for name in names:
+        rows = sorted(row for field, rows in rows_by_field.items() if name in (field or "").split("+") for row in rows)
+        longest[name] = list(map(table.token, heapq.nlargest(_LONGEST, rows, lengths.__getitem__)))
+    return longest
+
+
+def _count_unreachable(vocab: Vocab) -> tuple[dict[str, int] | None, str | None]:
+    try:
+        causes = Counter(found.cause for found in unreachable(vocab))
+    except NoEncoderError as error:
+        return None, str(error).removeprefix(f"{vocab.name}: ")
+    return {cause: causes[cause] for cause in CAUSES}, None
+
+
+def duplicates(vocab: Vocab) -> list[list[Token]]:
+    """The groups of tokens that have the same bytes, each in id order."""
+    groups: dict[bytes, list[Token]] = {data: [] for data, count in Counter(vocab.table.data).items() if count > 1}
+    for row, data in enumerate(vocab.table.data):
+        if data in groups:
+            groups[data].append(vocab.table.token(row))
+    return list(groups.values())

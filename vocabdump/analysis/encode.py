@@ -1,0 +1,32 @@
+"""How is this text split?"""
+
+from vocabdump.analysis.decode import Decoded
+from vocabdump.encoder import encoder_for
+from vocabdump.errors import VocabdumpError
+from vocabdump.utf8 import loose_bytes, loose_text, quote, text_or_none
+from vocabdump.vocab import Vocab
+
+
+def check_text(text: str) -> None:
+    if text_or_none(loose_bytes(text)) != text:
+        raise VocabdumpError(f"{quote(text)} is not valid Unicode; a tokenizer takes whole characters only")
+
+
+def encode(vocab: Vocab, text: str, *, add_special: bool = False) -> Decoded:
+    """Split text with the model's own tokenizer. With Qwen2.5, `你好` is the one token 108386."""
+    check_text(text)
+    tokens = [vocab[id] for id in encoder_for(vocab).encode(text, add_special)]
+    renumbered = vocab.meta.renumbered()
+    notes = [
+        f"the files give {quote(token.token)} the id {token.id}, shown here, but tokenizers would use "
+        f"{renumbered[token.id]}; see `vocabdump special`"
+        for token in tokens
+        if token.id in renumbered
+    ]
+    spelled = b"".join(token.bytes for token in tokens)
+    if not add_special and spelled.strip(b" ") != text.encode().strip(b" "):
+        notes.append(
+            f"the tokens spell {quote(loose_text(spelled))}, which is not the input: "
+            "the tokenizer changed, dropped or did not know some of it"
+        )
+    return Decoded.of(tokens, notes)

@@ -1,0 +1,114 @@
+"""A finding of `vocabdump special`, and the facts that its rules share."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+from vocabdump.analysis.templates import Templates
+from vocabdump.encoder import pipeline_of, special_frame
+from vocabdump.errors import NoEncoderError
+from vocabdump.metadata import ConfigId
+from vocabdump.sources import GENERATION_CONFIG, MODEL_CONFIG
+from vocabdump.utf8 import quote
+from vocabdump.vocab import Vocab
+
+Level = Literal["error", "warning", "note"]
+LEVELS: tuple[Level, ...] = ("error", "warning", "note")
+_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Finding:
+    code: str
+    level: Level
+    message: str  # what is wrong, then what to do
+    ids: tuple[int, ...]
+    files: tuple[str, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"ids": list(self.ids), "files": list(self.files)}
+
+
+@dataclass(frozen=True)
+class Fault:
+    """What a rule reports. The rule's code is added to make it a Finding."""
+
+    level: Level
+    message: str
+    ids: Iterable[int] = ()
+    files: Iterable[str] = ()
+
+
+class NotChecked(Exception):
+    """A rule lacks a file that it needs. The argument says which."""
+
+
+def is_stop(entry: ConfigId) -> bool:
+    return entry.key.rpartition(".")[2] in ("eos_token_id", "eot_token_id", "eom_token_id")
+
+
+class Facts:
+    def __init__(self, vocab: Vocab) -> None:
+        self.vocab = vocab
+        self.meta = vocab.meta
+        self.main_file = os.path.basename(vocab.files[0])
+        self.templates = Templates(self.meta)
+
+    def name(self, id: int) -> str:
+        return f"{id} {quote(self.vocab[id].token)}" if id in self.vocab else f"{id} (no token)"
+
+    def names(self, ids: Iterable[int]) -> str:
+        ids = list(ids)
+        more = f" and {len(ids) - _NAMED:,} more" if len(ids) > _NAMED else ""
+        return ", ".join(map(self.name, ids[:_NAMED])) + more
+
+    def role_file(self, name: str) -> str:
+        return next(role.file for role in self.meta.roles if role.name == name)
+
+    def need_role(self, name: str) -> int:
+        id = self.meta.role_id(name)
+        if id is None:
+            raise NotChecked(f"no file names a token as the tokenizer's {name}")
+        return id
+
+    def need_template(self) -> Templates:
+        if not self.templates.files:
+            raise NotChecked("there is no chat template")
+        return self.templates
+
+    @cached_property
+    def stop_sets(self) -> dict[str, list[int]]:
+        """The stop ids that each file gives. The first file is the one that generation follows."""
+        sets: dict[str, list[int]] = {}
+        for entry in sorted(self.meta.config_ids, key=lambda entry: entry.file != GENERATION_CONFIG):
+            if is_stop(entry) and entry.id not in sets.setdefault(entry.file, []):
+                sets[entry.file].append(entry.id)
+        return sets
+
+    def need_stop_ids(self) -> tuple[str, list[int]]:
+        if not self.stop_sets:
+            raise NotChecked(f"no {GENERATION_CONFIG} or {MODEL_CONFIG} gives eos_token_id")
+        return next(iter(self.stop_sets.items()))
+
+    def stop_or_eos(self) -> tuple[str, list[int]]:
+        """The stop ids or, where no config gives any, the tokenizer's eos."""
+        if self.stop_sets:
+            return self.need_stop_ids()
+        eos = self.need_role("eos")
+        return self.role_file("eos"), [eos]
+
+    @cached_property
+    def in_template(self) -> set[int]:
+        added = self.meta.added.values()
+        literals = self.templates.literals_among(token.content for token in added)
+        return {token.id for token in added if token.content in literals} | self.templates.role_ids
+
+    @cached_property
+    def frame(self) -> tuple[list[int], list[int]] | None:
+        """What the post-processor adds before and after a text; None if none can be run."""
+        try:
+            return special_frame(pipeline_of(self.vocab))
+        except NoEncoderError:
+            return None

@@ -1,0 +1,63 @@
+"""The tokens that are not whole UTF-8, and what each is a piece of."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from vocabdump.opening import opening
+from vocabdump.progress import batches
+from vocabdump.selection import undecodable
+from vocabdump.utf8 import text_or_none, unfinished_tail
+from vocabdump.vocab import Table, Token, Vocab
+
+_WHOLE_TOKENS = 3
+_INDEXED_BYTES = 12
+
+
+@dataclass(frozen=True)
+class Fragment:
+    """An ordinary token that is not valid UTF-8."""
+
+    token: Token
+    opens: str | None  # the code points that its cut end can open, as "U+6740-677F"
+    scripts: tuple[str, ...]  # of those code points
+    examples: str
+    found_in: tuple[Token, ...]  # some whole tokens that contain its bytes
+
+
+def fragments(vocab: Vocab) -> list[Fragment]:
+    """Every fragment, in id order. GPT-2's 30266 (`e6 9d`) opens U+6740-677F, Han."""
+    table = undecodable(vocab.ordinary)
+    containing = _containing(vocab.ordinary, table.data)
+    found = []
+    for token in table.tokens():
+        whole = tuple(map(vocab.ordinary.token, containing[token.bytes]))
+        if token.utf8 in ("cut_end", "cut_both"):
+            opened = opening(unfinished_tail(token.bytes))
+            found.append(Fragment(token, opened.span, opened.scripts, opened.examples, whole))
+        else:
+            found.append(Fragment(token, None, (), "", whole))
+    return found
+
+
+def _containing(table: Table, wanted: Sequence[bytes]) -> dict[bytes, list[int]]:
+    """The first whole tokens that contain each byte string, from one pass over the vocabulary."""
+    rows: dict[bytes, list[int]] = {data: [] for data in wanted}
+    by_start: dict[bytes, list[bytes]] = {}  # has every prefix of a start, so that a walk can stop early
+    for data in rows:
+        for length in range(1, min(len(data), _INDEXED_BYTES)):
+            by_start.setdefault(data[:length], [])
+        by_start.setdefault(data[:_INDEXED_BYTES], []).append(data)
+    for part in batches(table.size, "fragments"):
+        for row, whole in enumerate(table.data[part], part.start):
+            if whole.isascii() or text_or_none(whole) is None:
+                continue
+            for start in range(len(whole)):
+                for stop in range(start + 1, len(whole) + 1):
+                    candidates = by_start.get(whole[start:stop])
+                    if candidates is None:
+                        break
+                    for data in candidates:
+                        seen = rows[data]
+                        if len(seen) < _WHOLE_TOKENS and row not in seen and whole.startswith(data, start):
+                            seen.append(row)
+    return rows

@@ -1,0 +1,82 @@
+"""Tokens whose own text, encoded alone, does not give them back."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from vocabdump.encoder import encoder_for, normalize, pipeline_of, stay_whole
+from vocabdump.errors import NoEncoderError
+from vocabdump.metadata import Pipeline
+from vocabdump.spelling import bytes_to_key
+from vocabdump.utf8 import loose_texts, undecodable_rows
+from vocabdump.vocab import Token, Vocab
+
+Cause = Literal["normalizer", "added_token", "pre_tokenizer", "merges"]
+CAUSES: tuple[Cause, ...] = ("normalizer", "added_token", "pre_tokenizer", "merges")
+
+
+@dataclass(frozen=True)
+class Unreachable:
+    token: Token
+    encodes_to: tuple[int, ...]
+    cause: Cause  # the first stage that stands in the way
+
+
+def unreachable(vocab: Vocab) -> list[Unreachable]:
+    """The ordinary tokens of valid, non-empty text that, encoded alone, do not give their own id.
+
+    Raises NoEncoderError where the test cannot be run, or would mean nothing.
+    """
+    pipeline = _testable_pipeline(vocab)
+    table = vocab.ordinary
+    texts = loose_texts(table.data)
+    for row in undecodable_rows(texts):
+        texts[row] = ""
+    encoded = encoder_for(vocab).encode_all(texts)
+    rows = [row for row, id in enumerate(table.ids) if encoded[row] != [id] and texts[row]]
+    if not rows:
+        return []
+
+    failed = [texts[row] for row in rows]
+    keys = [bytes_to_key(table.data[row]) for row in rows]
+    found = []
+    for row, key, normal, whole in zip(
+        rows, keys, normalize(pipeline, failed), stay_whole(pipeline, failed, keys), strict=True
+    ):
+        cause: Cause = "merges" if whole else "pre_tokenizer"
+        # A ByteLevel normalizer only spells the text as its key.
+        if normal != (key.encode() if _has(pipeline, "normalizer", "ByteLevel") else table.data[row]):
+            cause = "normalizer"
+        elif any(id in vocab.meta.added and vocab[id].token != _unknown(pipeline) for id in encoded[row]):
+            cause = "added_token"
+        found.append(Unreachable(table.token(row), tuple(encoded[row]), cause))
+    return found
+
+
+def _has(pipeline: Pipeline, stage: str, type: str) -> bool:
+    return any(step.get("type") == type for step in pipeline.steps(stage))
+
+
+def _unknown(pipeline: Pipeline) -> object:
+    """The unknown token is an added one, but comes from the model and not from a match in the text."""
+    return pipeline.settings["model"].get("unk_token")
+
+
+def _testable_pipeline(vocab: Vocab) -> Pipeline:
+    def meaningless(reason: str) -> NoEncoderError:
+        return NoEncoderError(
+            f"{vocab.name}: {reason}, so even sound tokens would not encode to themselves; "
+            "the test needs a byte-level vocabulary that adds no space"
+        )
+
+    if vocab.spelling != "byte-level":
+        raise meaningless(f"its spelling is {vocab.spelling}")
+    if vocab.spelling_rules.suffix or vocab.spelling_rules.prefix:
+        raise meaningless("it marks where words end or go on")
+    pipeline = pipeline_of(vocab)
+    if (
+        any(step.get("add_prefix_space") for step in pipeline.steps("pre_tokenizer"))
+        or _has(pipeline, "piece_normalizer", "PrefixSpace")
+        or _has(pipeline, "normalizer", "Prepend")
+    ):
+        raise meaningless("it puts a space before the text")
+    return pipeline

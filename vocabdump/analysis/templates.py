@@ -1,0 +1,29 @@
+"""What a chat template mentions. Templates are read as text, and never run."""
+
+import re
+from collections.abc import Iterable
+
+from vocabdump.metadata import Metadata
+
+_MARKER = re.compile(r"<[^<>\s{}'\"]{1,80}>|\[/?[A-Za-z_]{2,40}\]")
+_COMMENT = re.compile(r"\{#.*?#\}", re.DOTALL)
+_SPLIT = re.compile(r"""\.r?(?:split|partition)\(\s*(["'])(.{1,100}?)\1""")
+
+
+class Templates:
+    def __init__(self, meta: Metadata) -> None:
+        self.files = list(dict.fromkeys(file for file, _ in meta.templates))
+        self.text = "\n".join(_COMMENT.sub("", text) for _, text in meta.templates)
+        self.markers = list(dict.fromkeys(_MARKER.findall(self.text)))  # what looks like <|x|>, <x> or [X]
+        self.splits_on = {match[2] for match in _SPLIT.finditer(self.text)}
+        variables = set(re.findall(r"\b(\w+)_token\b", self.text))
+        self.role_ids = {id for name in variables if (id := meta.role_id(name)) is not None}
+
+    def literals_among(self, contents: Iterable[str]) -> set[str]:
+        """Which of these occur in the text. White space is layout there, so a token of it does not count."""
+        markers = set(self.markers)
+        return {
+            content
+            for content in contents
+            if content in markers or (content.strip() and not _MARKER.fullmatch(content) and content in self.text)
+        }

@@ -1,0 +1,81 @@
+"""The command line. This is the one place where errors become messages and exit codes."""
+
+import gc
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+import click
+
+from vocabdump import __version__
+from vocabdump.errors import VocabdumpError
+
+# Each is `command` in the module of its name, which is imported only when it runs.
+COMMANDS = {
+    "dump": "List every token with its exact bytes and text.",
+    "search": "Find the tokens that hold some text or bytes.",
+    "decode": "Show what ids or stored keys say.",
+    "encode": "Show how a text is split into tokens.",
+    "ungarble": "Read garbled keys, without a vocabulary.",
+    "audit": "Count fragments, unreachable tokens and missing bytes.",
+    "special": "Show and check the flags and roles of added tokens.",
+    "diff": "Compare two vocabularies by their bytes.",
+    "ban": "List the ids that keep some characters out.",
+    "view": "Write one HTML file in which to browse a vocabulary.",
+}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"vocabdump.cli.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, message="vocabdump %(version)s")
+def root() -> None:
+    """Show what is really in a language model's vocabulary.
+
+    A SOURCE is a vocabulary file, a model folder or a Hugging Face Hub id.
+    """
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command, and return its exit status."""
+    try:
+        # With the arguments given, click does not expand * and ~ in them on Windows: they may be tokens.
+        return root.main(list(arguments), "vocabdump", standalone_mode=False) or 0
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return 2
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "vocabdump"
+        message = f"{' '.join(error.format_message().split())} See `{command} --help`."
+    except VocabdumpError as error:
+        message = str(error)
+    except MemoryError:
+        message = "there is not enough memory for this; free some, or use a larger machine"
+    except (click.Abort, KeyboardInterrupt):
+        return 130
+    from vocabdump.cli.console import say
+
+    say(f"error: {message}")
+    return 2
+
+
+def main() -> None:
+    gc.disable()  # a run makes millions of objects and no cycles to speak of
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that temporary files are removed
+    status = run(sys.argv[1:])
+    gc.freeze()  # or Python would search all objects for cycles as it exits
+    sys.exit(status)

@@ -1,0 +1,38 @@
+from typing import Any
+
+import click
+import orjson
+
+from vocabdump.analysis.ban import CONSUMERS, ban
+from vocabdump.cli.job import start
+from vocabdump.cli.options import TEXT, output_options, source_options
+from vocabdump.cli.reports.ban import ban_notes
+
+
+@click.command("ban")
+@click.argument("source")
+@click.option("--script", metavar="NAME", multiple=True, help="A Unicode script, such as Han.")
+@click.option("--range", "ranges", metavar="FROM-TO", multiple=True, help="Code points in hex, such as 4E00-9FFF.")
+@click.option("--chars", type=TEXT, multiple=True, help="These characters.")
+@click.option("--emoji", is_flag=True, help="Pictographs, but not digits.")
+@click.option("--for", "consumer", type=click.Choice(CONSUMERS), default="ids", help="Whose shape. [default: ids]")
+@output_options()
+@source_options
+def command(
+    source: str,
+    script: tuple[str, ...],
+    ranges: tuple[str, ...],
+    chars: tuple[str, ...],
+    emoji: bool,
+    consumer: str,
+    **options: Any,
+) -> None:
+    """List the ids to ban so that no sequence of ordinary tokens spells a target character.
+
+    The targets add up, and each option can be repeated. What the ban costs goes to stderr.
+    """
+    with start(options) as job:
+        result = ban(job.load(source), script=script, ranges=ranges, chars="".join(chars), emoji=emoji)
+        with job.output() as out:
+            out.write(orjson.dumps(result.for_consumer(consumer), option=orjson.OPT_APPEND_NEWLINE))
+        job.notes += ban_notes(result, consumer)

@@ -1,0 +1,107 @@
+"""Standard input, output and error, in the right encoding, and the progress bar."""
+
+import codecs
+import errno
+import locale
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import TextIO
+
+from vocabdump.encoding import detect_encoding
+from vocabdump.errors import VocabdumpError
+from vocabdump.limits import MAX_PASTE_BYTES
+from vocabdump.utf8 import loose_text, printable
+from vocabdump.writers.output import Sink, cannot_write
+
+_BAR_DELAY = 1.0  # seconds
+
+
+class _Stream:
+    """Takes UTF-8. Files and pipes get just that, and a terminal gets its own encoding."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+        self._encoding = codecs.lookup(stream.encoding).name if stream.isatty() else "utf-8"
+
+    def write(self, data: bytes, /) -> None:
+        if self._encoding != "utf-8":
+            data = data.decode().encode(self._encoding, "backslashreplace")
+        rest = memoryview(data)
+        while rest:  # with PYTHONUNBUFFERED, one call may write only a part
+            rest = rest[self._stream.buffer.write(rest) :]
+
+
+@contextmanager
+def standard_output() -> Iterator[Sink]:
+    if sys.stdout is None:
+        raise VocabdumpError("standard output is closed; write to a file with -o")
+    try:
+        yield _Stream(sys.stdout)
+        sys.stdout.buffer.flush()
+    except OSError as error:
+        # What is still in the buffer would fail again, and loudly, as Python exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        closed_pipe = error.errno == errno.EPIPE or (os.name == "nt" and error.errno == errno.EINVAL)
+        if not closed_pipe:
+            raise cannot_write("standard output", error) from None
+
+
+def say(message: str) -> None:
+    """One line on standard error."""
+    if sys.stderr is not None:
+        with suppress(OSError):
+            _Stream(sys.stderr).write(f"vocabdump: {printable(message)}\n".encode(errors="backslashreplace"))
+            sys.stderr.buffer.flush()
+
+
+def argument_text(argument: str) -> str:
+    """Text from the command line, read as UTF-8 if the locale's encoding could not read it."""
+    try:
+        argument.encode()
+    except UnicodeEncodeError:
+        with suppress(UnicodeError):
+            return loose_text(os.fsencode(argument))
+    return argument
+
+
+def read_input(what: str) -> str:
+    """Standard input: as UTF-8 or by its BOM, else in the locale's encoding. One final newline is dropped."""
+    if sys.stdin is None:
+        raise VocabdumpError(f"standard input is closed; give {what} as an argument")
+    if sys.stdin.isatty():
+        say(f"paste {what}, then press {'Ctrl-Z and Enter' if os.name == 'nt' else 'Ctrl-D'} on a new line")
+    data = sys.stdin.buffer.read(MAX_PASTE_BYTES + 1)
+    if len(data) > MAX_PASTE_BYTES:
+        raise VocabdumpError(f"standard input is over {MAX_PASTE_BYTES >> 20} MiB, the limit; give it in parts")
+    for encoding in (detect_encoding(data), locale.getencoding()):
+        with suppress(UnicodeDecodeError, LookupError):
+            text = data.decode(encoding)
+            return text[:-1].removesuffix("\r") if text.endswith("\n") else text
+    raise VocabdumpError(f"standard input is neither UTF-8 nor {locale.getencoding()}; send it as UTF-8")
+
+
+class ProgressBars:
+    """Shows a bar for each long loop, once the command has run for a second. Until then, tqdm is not imported."""
+
+    def __init__(self, data_on_terminal: bool) -> None:
+        self._start = time.monotonic()
+        self._data_on_terminal = data_on_terminal
+
+    def __call__(self, parts: Iterator[slice], total: int, label: str) -> Iterator[slice]:
+        if label == "writing" and self._data_on_terminal:  # a bar would garble the rows
+            yield from parts
+            return
+        for part in parts:
+            yield part
+            if time.monotonic() - self._start > _BAR_DELAY and part.stop < total:
+                from tqdm import tqdm
+
+                with tqdm(
+                    total=total, initial=part.stop, desc=label, unit=" tokens", unit_scale=True, leave=False
+                ) as bar:
+                    for rest in parts:
+                        yield rest
+                        bar.update(rest.stop - rest.start)

@@ -1,0 +1,135 @@
+"""The report of `audit`."""
+
+from vocabdump.analysis.audit import Audit
+from vocabdump.cli.reports.layout import paragraph, runs, shown, spans
+from vocabdump.vocab import Vocab
+from vocabdump.writers.table import aligned
+
+_CLASSES = {
+    "cut_start": "starts inside a character",
+    "cut_end": "ends inside a character",
+    "cut_both": "starts and ends inside one",
+    "invalid": "occurs in no valid text",
+}
+_CAUSES = {
+    "normalizer": "the normalizer changes the text",
+    "added_token": "an added token is cut out of it first",
+    "pre_tokenizer": "it is split before the merges see it",
+    "merges": "the merges build other tokens",
+}
+_SCRIPTS = 7
+_BAR = 20
+_LABEL = 13
+
+
+def _section(label: str, text: str) -> list[str]:
+    return paragraph(text, label.ljust(_LABEL))
+
+
+def _indented(rows: list[list[str]], right: tuple[int, ...]) -> list[str]:
+    return [" " * _LABEL + line for line in aligned(rows, right)]
+
+
+def audit_lines(vocab: Vocab, result: Audit) -> list[str]:
+    return [
+        *_size(result),
+        *_fragments(result),
+        *_bytes(vocab, result),
+        *_unreachable(result),
+        *_scripts(result),
+    ]
+
+
+def _size(result: Audit) -> list[str]:
+    filler = f" + {result.unused:,} filler" if result.unused else ""
+    missing = sum(last - first + 1 for first, last in result.gaps)
+    gaps = f"{missing:,} without a token ({spans(result.gaps, most=4)})" if missing else "no gaps"
+    embedding = "no config.json gives its size"
+    if result.padding_rows is not None:
+        rest = f"{result.padding_rows:,} of them padding beyond the highest id"
+        embedding = f"{result.embedding_rows:,} rows, " + (
+            rest if result.padding_rows >= 0 else f"{-result.padding_rows:,} TOO FEW for the highest id"
+        )
+    added = f"{result.added:,} added ({result.special:,} special)"
+    return [
+        *_section("Tokens", f"{result.tokens:,} = {result.ordinary:,} ordinary + {added}{filler}"),
+        *_section(
+            "Ids",
+            f"up to {result.highest_id}; {gaps}; {result.duplicate_ids:,} repeat the bytes of a lower id",
+        ),
+        *_section("Embedding", embedding),
+    ]
+
+
+def _fragments(result: Audit) -> list[str]:
+    lines = _section("Fragments", f"{result.fragments:,} ordinary tokens are not valid UTF-8 on their own")
+    if result.fragments:
+        single = result.utf8_single_byte
+        rows = [["", "1 byte", "longer", ""]]
+        rows += [
+            [name, f"{single[name]:,}", f"{result.utf8[name] - single[name]:,}", text]
+            for name, text in _CLASSES.items()
+        ]
+        longer = result.fragments_longer_than_one_byte
+        rows.append(
+            [
+                "all",
+                f"{result.fragments - longer:,}",
+                f"{longer:,}",
+                "--list fragments says what each is a piece of",
+            ]
+        )
+        lines += _indented(rows, (1, 2))
+    return lines + _section(
+        "",
+        f"{result.replacement_character:,} valid tokens really hold U+FFFD, so decode([id]) shows it for "
+        f"{result.shown_as_replacement:,}",
+    )
+
+
+def _bytes(vocab: Vocab, result: Audit) -> list[str]:
+    missing, needed = result.missing_bytes, result.needed_missing_bytes
+    if not missing:
+        return _section("Bytes", "each of the 256 has a token of its own")
+    text = f"{len(missing)} of the 256 have no token of their own: {spans(runs(missing), '02X', 16)}. "
+    if vocab.spelling != "byte-level" and not vocab.spelling_rules.byte_fallback:
+        text += "This vocabulary is made of characters, so one that it lacks becomes the unknown token."
+    elif needed:
+        text += f"Valid text needs {len(needed)} ({spans(runs(needed), '02X', 16)}), and can lose those silently."
+    else:
+        text += "None of them occurs in valid text."
+    return _section("Bytes", text)
+
+
+def _unreachable(result: Audit) -> list[str]:
+    if result.unreachable is None:
+        return _section("Unreachable", f"not checked: {result.unreachable_not_checked}")
+    total = sum(result.unreachable.values())
+    lines = _section(
+        "Unreachable", f"{total:,} valid ordinary tokens do not get their own id when their text is encoded"
+    )
+    if total:
+        lines += _indented([[cause, f"{count:,}", _CAUSES[cause]] for cause, count in result.unreachable.items()], (1,))
+        lines += _section("", "This tests each token alone; within other text it may still come up.")
+    return lines
+
+
+def _scripts(result: Audit) -> list[str]:
+    if not result.scripts:
+        return []
+    scripts = list(result.scripts.items())
+    rows = [
+        [name, f"{count:,}", f"{count / result.ordinary:.1%}", "#" * round(_BAR * count / scripts[0][1])]
+        for name, count in scripts[:_SCRIPTS]
+    ]
+    more = f"; {len(scripts) - _SCRIPTS} more in -f json" if len(scripts) > _SCRIPTS else ""
+    longest = [
+        [name, f"{tokens[0].length:,}", *(shown(token, 26) for token in tokens[:2]), ""][:4]
+        for name, tokens in {"overall": result.longest, **result.longest_by_script}.items()
+    ]
+    return [
+        *_section("Scripts", f"ordinary tokens that hold each (Common: only digits, signs or spaces){more}"),
+        *_indented(rows, (1, 2)),
+        *_section("Longest", "the greatest length in bytes, and the two longest tokens"),
+        *_indented(longest, (1,)),
+    ]

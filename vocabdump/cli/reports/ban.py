@@ -1,0 +1,41 @@
+"""What `ban` says on stderr."""
+
+from vocabdump.analysis.ban import LOGIT_BIAS_CAP, BanList
+from vocabdump.cli.reports.layout import shown
+from vocabdump.utf8 import escape
+
+_SCRIPTS = 8
+_EXAMPLES = 8
+_ADDED = 10
+
+
+def ban_notes(result: BanList, consumer: str) -> list[str]:
+    notes = [
+        f"{len(result.ids):,} ids: {len(result.holding):,} hold a target, and {len(result.opening):,} more end "
+        "inside a character that could become one"
+    ]
+    if added := result.added_holding:
+        more = f" and {len(added) - _ADDED:,} more" if len(added) > _ADDED else ""
+        notes.append(
+            f"added tokens are never banned; these hold a target: {', '.join(map(shown, added[:_ADDED]))}{more}"
+        )
+    lost = sum(map(len, result.cost.values()))
+    notes.append(
+        f"cost: {lost:,} other characters can no longer be spelled" if lost else "cost: no other character is lost"
+    )
+    scripts = list(result.cost.items())
+    notes += [f"  {name}: {len(text):,}, such as {_examples(text)}" for name, text in scripts[:_SCRIPTS]]
+    if rest := scripts[_SCRIPTS:]:
+        names = ", ".join(name for name, _ in rest[:_SCRIPTS]) + (" ..." if len(rest) > _SCRIPTS else "")
+        notes.append(f"  {len(rest)} more scripts: {sum(len(text) for _, text in rest):,} ({names})")
+    if consumer == "logit-bias" and len(result.ids) > LOGIT_BIAS_CAP:
+        notes.append(
+            f"warning: vLLM and OpenAI take at most {LOGIT_BIAS_CAP:,} entries (SGLang has no cap); the list was "
+            "not cut, since it would leak; for a recipe, see 'Long lists' in docs/ban.md"
+        )
+    return notes
+
+
+def _examples(text: str) -> str:
+    spread = text[:: max(len(text) // _EXAMPLES, 1)][:_EXAMPLES]
+    return " ".join(each if escape(each) == each and each != " " else f"U+{ord(each):04X}" for each in spread)

@@ -1,0 +1,139 @@
+"""What a model's files say besides the table of tokens, kept with the name of the file that says it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+MATCH_FLAGS = ("lstrip", "rstrip", "normalized", "single_word")
+
+Json = dict[str, Any]
+
+
+class Origin(IntEnum):
+    """Where an added token is listed. The first origin that states a flag decides it."""
+
+    TOKENIZER_JSON = 0
+    TOKENIZER_CONFIG = 1
+    PIECE_TYPE = 2
+    ROLE = 3
+    ADDED_TOKENS_JSON = 4
+
+
+class AddedToken(NamedTuple):
+    """One file's statement about one added token."""
+
+    id: int
+    content: str
+    special: bool | None
+    origin: Origin
+    file: str
+    flags: tuple[str, ...] = ()  # those of MATCH_FLAGS that are set
+
+
+class Role(NamedTuple):
+    """A tokenizer file names a token for a job: `eos`, `pad`, or `listed` for a special-token list."""
+
+    name: str
+    content: str
+    file: str
+    id: int | None = None  # None: no token has this content
+
+
+class ConfigId(NamedTuple):
+    """An id that the model's own config gives, such as `text_config.eos_token_id`."""
+
+    file: str
+    key: str
+    id: int
+
+
+class LeftOut(NamedTuple):
+    """A file that was read but not used."""
+
+    file: str
+    reason: str
+    id: int | None = None  # the id at which it contradicts the vocabulary; None for a broken file
+
+
+class Pipeline(NamedTuple):
+    """A tokenizer.json, for the encoder."""
+
+    file: str
+    content: bytes
+    settings: Json  # the document, without the model's vocabulary and merges
+    model_ids: dict[str, int]
+    model_size: int
+
+    def steps(self, stage: str) -> list[Json]:
+        return list(flatten(self.settings.get(stage)))
+
+    def number(self, tokens: list[AddedToken], first_free: int) -> dict[str, int]:
+        """Number added tokens as tokenizers does, which ignores the ids that the file states.
+
+        Content that is a key of the model gets that key's id; the rest count up in list order.
+        """
+        given: dict[str, int] = {}
+        for token in tokens:
+            if token.content in self.model_ids:
+                given[token.content] = self.model_ids[token.content]
+            elif token.content and token.content not in given:
+                given[token.content] = first_free
+                first_free += 1
+        return given
+
+
+SEQUENCE_KEYS = {
+    "normalizer": "normalizers",
+    "pre_tokenizer": "pretokenizers",
+    "post_processor": "processors",
+    "decoder": "decoders",
+}
+
+
+def flatten(component: object) -> Iterator[Json]:
+    """The steps of one stage of a pipeline, with `Sequence` opened at every depth."""
+    if isinstance(component, dict):
+        children = next((component[key] for key in SEQUENCE_KEYS.values() if key in component), None)
+        if isinstance(children, list):
+            for child in children:
+                yield from flatten(child)
+        else:
+            yield component
+
+
+@dataclass
+class Metadata:
+    files: list[str] = field(default_factory=list)  # paths; the vocabulary file comes first
+    left_out: list[LeftOut] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    listings: list[AddedToken] = field(default_factory=list)  # every file's, each in its own order
+    added: dict[int, AddedToken] = field(default_factory=dict)  # the listing that decides, by id
+    roles: list[Role] = field(default_factory=list)
+    config_ids: list[ConfigId] = field(default_factory=list)
+    templates: list[tuple[str, str]] = field(default_factory=list)  # (file, chat template)
+    pipeline: Pipeline | None = None
+    embedding_rows: int | None = None
+    tokenizer_class: str | None = None
+    adds_bos: bool | None = None  # the `add_bos_token` setting
+    typed_pieces: bool = False  # the file gives each token a type, as SentencePiece and GGUF do
+    byte_level_decoder: bool = False  # tokenizers or transformers would decode it with ByteLevel
+
+    def input_files(self) -> list[str]:
+        return [*self.files, *(left.file for left in self.left_out)]
+
+    def role_id(self, name: str) -> int | None:
+        return next((role.id for role in self.roles if role.name == name), None)
+
+    def in_load_order(self) -> list[AddedToken]:
+        """The added tokens as transformers hands them over: tokenizer.json's list, then the rest by id."""
+        listed = [token for token in self.listings if token.origin is Origin.TOKENIZER_JSON]
+        return listed + [token for token in self.added.values() if token.origin is not Origin.TOKENIZER_JSON]
+
+    def renumbered(self) -> dict[int, int | None]:
+        """The id that tokenizers gives each added token, where it is not the file's (None: it is dropped)."""
+        if self.pipeline is None:
+            return {}
+        given = self.pipeline.number(self.in_load_order(), self.pipeline.model_size)
+        actual = {token.id: given.get(token.content) for token in self.added.values()}
+        return {stated: id for stated, id in actual.items() if id != stated}

@@ -1,0 +1,16 @@
+"""A hook through which long loops report progress. The library itself shows nothing."""
+
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
+
+BATCH = 2048
+
+Watcher = Callable[[Iterator[slice], int, str], Iterator[slice]]
+watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+
+
+def batches(total: int, label: str, size: int = BATCH) -> Iterator[slice]:
+    """Slices that cover `total` tokens, small enough for the work on one to stay in the CPU's cache."""
+    parts = (slice(start, min(start + size, total)) for start in range(0, total, size))
+    watch = watcher.get()
+    return watch(parts, total, label) if watch else parts

@@ -1,0 +1,116 @@
+"""What each config file of a model folder says. Each function reads one file into a fresh Metadata."""
+
+from typing import Any
+
+from vocabdump.metadata import AddedToken, ConfigId, Json, Metadata, Origin, Role
+from vocabdump.readers.draft import check_one_key_per_id, listed_token
+from vocabdump.readers.file import AGAIN, File
+from vocabdump.utf8 import quote
+
+_LISTS = ("extra_special_tokens", "additional_special_tokens", "model_specific_special_tokens")
+_MAIN_ROLES = ("bos", "eos", "unk", "pad", "sep", "cls", "mask")
+# The parts of a multimodal config that use the text vocabulary; its other parts may have their own.
+_TEXT_CONFIGS = ("text_config", "llm_config", "language_config", "thinker_config", "decoder")
+
+
+def _settings(file: File) -> Json:
+    def without_repeats(pairs: list[tuple[str, Any]]) -> Json:
+        entries: Json = {}
+        for key, value in pairs:
+            if key in entries and entries[key] != value:
+                if key.isdecimal() and isinstance(value, dict) and "content" in value:
+                    raise file.error(f"id {key} is listed twice, with different tokens; give each its own id")
+                file.warnings.append(f"{file.name} has {quote(key)} twice; the later value counts")
+            entries[key] = value
+        return entries
+
+    file.refuse_stand_ins()
+    document = file.careful_json(without_repeats)
+    if not isinstance(document, dict):
+        raise file.error(f"it is not a JSON object; {AGAIN}")
+    return document
+
+
+def tokenizer_config(file: File) -> Metadata:
+    """tokenizer_config.json, and the files that hold a part of it."""
+    settings = _settings(file)
+    meta = Metadata(roles=_roles(file, settings))
+    entries = settings.get("added_tokens_decoder") or {}
+    if not isinstance(entries, dict):
+        raise file.error(f'"added_tokens_decoder" is not an object from id to token; correct it, or {AGAIN}')
+    for id, entry in entries.items():
+        number = int(id) if id.isascii() and id.isdigit() and len(id) < 20 else id
+        meta.listings.append(listed_token(file, number, entry, Origin.TOKENIZER_CONFIG))
+    check_one_key_per_id(file, meta.listings)
+
+    template = settings.get("chat_template")
+    if isinstance(template, dict):  # several templates, by name
+        template = list(template.values())
+    for entry in template if isinstance(template, list) else [template]:
+        text = entry.get("template") if isinstance(entry, dict) else entry
+        if isinstance(text, str):
+            meta.templates.append((file.name, text))
+    if isinstance(settings.get("tokenizer_class"), str):
+        meta.tokenizer_class = settings["tokenizer_class"]
+    if isinstance(settings.get("add_bos_token"), bool):
+        meta.adds_bos = settings["add_bos_token"]
+    return meta
+
+
+def _roles(file: File, settings: Json) -> list[Role]:
+    named = [(key, value) for key, value in settings.items() if key.endswith("_token")]
+    for key in _LISTS:
+        values = settings.get(key) or []
+        if not isinstance(values, dict | list):
+            raise file.error(f'"{key}" is neither a list nor an object; correct it, or {AGAIN}')
+        named += values.items() if isinstance(values, dict) else [("listed", value) for value in values]
+    roles = []
+    for key, value in named:
+        name = key.removesuffix("_token")
+        content = value.get("content") if isinstance(value, dict) else value
+        if isinstance(content, str):
+            roles += [Role(name, content, file.name)] if content else []
+        elif value is not None and name in (*_MAIN_ROLES, "listed"):
+            where = "a special-token list" if name == "listed" else f'"{key}"'
+            raise file.error(f"{where} holds {repr(value)[:40]}, not a token's text; correct it, or {AGAIN}")
+    return roles
+
+
+def added_tokens(file: File) -> Metadata:
+    tokens = [
+        AddedToken(file.check_id(id, content), content, None, Origin.ADDED_TOKENS_JSON, file.name)
+        for content, id in _settings(file).items()
+    ]
+    check_one_key_per_id(file, tokens)
+    return Metadata(listings=tokens)
+
+
+def chat_template(file: File) -> Metadata:
+    if file.opening.startswith("version https://git-lfs"):
+        file.refuse_stand_ins()
+    return Metadata(templates=[(file.name, file.text())])
+
+
+def model_config(file: File) -> Metadata:
+    """config.json and generation_config.json: the size of the embedding, and every token id."""
+    meta = Metadata()
+    sections = [("", _settings(file))]
+    for prefix, section in sections:  # grows as nested configs are found
+        for key, value in section.items():
+            if key in _TEXT_CONFIGS and isinstance(value, dict):
+                sections.append((f"{prefix}{key}.", value))
+            elif value is None:
+                continue
+            elif key == "vocab_size":
+                size = _whole_number(file, key, value)
+                meta.embedding_rows = meta.embedding_rows or size
+            elif key.endswith(("_token_id", "_token_index")):
+                ids = [_whole_number(file, key, id) for id in (value if isinstance(value, list) else [value])]
+                meta.config_ids += [ConfigId(file.name, prefix + key, id) for id in ids if id >= 0]
+    return meta
+
+
+def _whole_number(file: File, key: str, value: object) -> int:
+    if type(value) is not int or abs(value) >= 2**63:
+        raise file.error(f'"{key}" holds {repr(value)[:40]}; write a whole number')
+    return value

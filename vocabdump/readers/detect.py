@@ -1,0 +1,54 @@
+"""Recognise a file's format by its content, and read it."""
+
+import re
+
+from vocabdump.errors import VocabdumpError
+from vocabdump.readers import gguf, ranks, sentencepiece, tekken, tokenizer_json, vocab_json, vocab_txt
+from vocabdump.readers.draft import Draft
+from vocabdump.readers.file import File
+from vocabdump.sources import SIDECARS, only_one
+
+# In the order in which they are tried. Each has `matches(file)` and `read(file, forced_spelling)`.
+_READERS = (gguf, sentencepiece, tokenizer_json, tekken, vocab_json, ranks, vocab_txt)
+_EXPECTED = (
+    "give a model folder, tokenizer.json, vocab.json, vocab.txt, or a tiktoken, tekken, SentencePiece or GGUF file"
+)
+_OWN_RECORDS = re.compile(r'\[?\s*\{\s*"id"\s*:\s*\d+\s*,\s*"token"|"id"[,\t]"token"')
+_JSON = re.compile(r'\{|\[\s*(?:[\[{"\]\d-]|$)')
+
+
+def read_file(file: File, forced: str | None) -> Draft:
+    file.refuse_stand_ins()
+    if _OWN_RECORDS.match(file.opening):
+        raise file.error(f"this is a list of records as `vocabdump dump` writes it, not a vocabulary; {_EXPECTED}")
+    is_json = _JSON.match(file.opening)
+    for reader in _READERS:
+        if not (is_json and reader is vocab_txt) and reader.matches(file):
+            draft: Draft = reader.read(file, forced)
+            return draft
+    if is_json:
+        shape = "a JSON array" if isinstance(file.json, list) else "a config or some other JSON"
+        raise file.error(f"this is {shape}, not a vocabulary; {_EXPECTED}")
+    if file.opening.startswith("#version:"):
+        raise file.error("this is a list of merges, which has no ids; give the vocab.json beside it")
+    raise file.error(f"this is not a vocabulary in any known format, or its start is damaged; {_EXPECTED}")
+
+
+def find_by_content(folder: dict[str, str], where: str) -> str:
+    """The vocabulary of a folder in which no file has one of the usual names."""
+    found = []
+    for name, path in sorted(folder.items()):
+        file = File(path)
+        try:
+            # Almost any list of words would pass as a vocab.txt.
+            if (
+                name not in SIDECARS
+                and file.is_regular()
+                and any(r.matches(file) for r in _READERS if r is not vocab_txt)
+            ):
+                found.append(name)
+        except VocabdumpError:
+            continue  # unreadable, or broken JSON: nothing says that it was meant as the vocabulary
+    if not found:
+        raise VocabdumpError(f"{where}: this folder holds no vocabulary; {_EXPECTED}")
+    return folder[only_one(found, where)]

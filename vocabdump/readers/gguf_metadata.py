@@ -1,0 +1,112 @@
+"""The key-value section at the start of a GGUF file. The weights behind it are never touched."""
+
+import os
+import struct
+from collections.abc import Callable
+from typing import Any, BinaryIO
+
+from vocabdump.limits import MAX_FILE_BYTES, MAX_GGUF_NESTING
+from vocabdump.readers.file import File
+
+_STRING, _ARRAY = 8, 9
+_SCALARS = {0: "B", 1: "b", 2: "H", 3: "h", 4: "I", 5: "i", 6: "f", 7: "?", 10: "Q", 11: "q", 12: "d"}
+_WINDOW = 2**20
+_MAX_ENTRIES = 100_000  # real files have under a hundred; it also bounds an array of arrays
+
+
+def read_metadata(file: File, wanted: Callable[[str], bool]) -> dict[str, Any]:
+    """The values of the wanted keys, with strings as bytes. The others are checked and passed over."""
+    with file.open() as stream:
+        cursor = _Cursor(file, stream)
+        version = cursor.take(8)[4:]
+        cursor.order = ">" if version[:2] == b"\0\0" else "<"
+        (number,) = struct.unpack(cursor.order + "I", version)
+        if number not in (2, 3):
+            raise file.error(f"it is GGUF version {number}, and only 2 and 3 are known; convert the model again")
+        cursor.number("Q")  # tensors
+        entries = {}
+        for _ in range(cursor.count(least_bytes=13, most=_MAX_ENTRIES)):
+            key = cursor.strings(1, keep=True)[0].decode(errors="replace")
+            value = cursor.value(cursor.number("I"), keep=wanted(key))
+            if wanted(key):
+                entries[key] = value
+        return entries
+
+
+class _Cursor:
+    """Reads through a sliding window, and checks each length against the file before it allocates."""
+
+    def __init__(self, file: File, stream: BinaryIO) -> None:
+        self.file = file
+        self.stream = stream
+        self.order = "<"
+        self.size = stream.seek(0, os.SEEK_END)
+        self.window = b""
+        self.window_start = 0
+        self.position = 0  # in the window
+
+    def check_room(self, length: int) -> None:
+        offset = self.window_start + self.position
+        if offset + length > self.size:
+            raise self.file.damaged(
+                f"at byte {offset:,} its GGUF metadata needs {length:,} more bytes, but the file has {self.size:,}"
+            )
+        if offset + length > MAX_FILE_BYTES:
+            raise self.file.damaged(f"its GGUF metadata claims more than {MAX_FILE_BYTES >> 20} MiB, the limit")
+
+    def take(self, length: int, keep: bool = True) -> bytes:
+        self.check_room(length)
+        if keep and self.position + length > len(self.window):
+            self.window_start += self.position
+            self.stream.seek(self.window_start)
+            self.window, self.position = self.stream.read(max(length, _WINDOW)), 0
+        self.position += length
+        return self.window[self.position - length : self.position] if keep else b""
+
+    def number(self, code: str) -> Any:
+        return struct.unpack(self.order + code, self.take(struct.calcsize(self.order + code)))[0]
+
+    def count(self, least_bytes: int, most: int | None = None) -> int:
+        count: int = self.number("Q")
+        self.check_room(count * least_bytes)
+        self.file.check_count(count)
+        if most is not None and count > most:
+            raise self.file.damaged(f"its GGUF metadata claims {count:,} entries, and the limit is {most:,}")
+        return count
+
+    def strings(self, count: int, keep: bool) -> list[bytes]:
+        unpack = struct.Struct(self.order + "Q").unpack_from
+        strings = []
+        while count:
+            # Those that lie inside the window, without a call for each.
+            window, position, end = self.window, self.position, len(self.window)
+            while count and position + 8 <= end and (stop := position + 8 + unpack(window, position)[0]) <= end:
+                if keep:
+                    strings.append(window[position + 8 : stop])
+                position = stop
+                count -= 1
+            self.position = position
+            if count:
+                strings.append(self.take(self.number("Q"), keep))
+                count -= 1
+        return strings
+
+    def value(self, value_type: int, keep: bool, depth: int = 0) -> Any:
+        if value_type in _SCALARS:
+            return self.number(_SCALARS[value_type])
+        if value_type == _STRING:
+            return self.strings(1, keep=True)[0] if keep else self.strings(1, keep=False)
+        if value_type != _ARRAY:
+            raise self.file.damaged(f"its GGUF metadata has a value of unknown type {value_type}")
+        if depth >= MAX_GGUF_NESTING:
+            raise self.file.damaged(f"its GGUF arrays are nested more than {MAX_GGUF_NESTING} deep, the limit")
+        item_type = self.number("I")
+        if item_type == _STRING:
+            return self.strings(self.count(least_bytes=8), keep)
+        if item_type in _SCALARS:
+            code = _SCALARS[item_type]
+            width = struct.calcsize(self.order + code)
+            count = self.count(width)
+            data = self.take(count * width, keep)
+            return list(struct.unpack(f"{self.order}{count}{code}", data)) if keep else None
+        return [self.value(item_type, keep, depth + 1) for _ in range(self.count(12, _MAX_ENTRIES))]

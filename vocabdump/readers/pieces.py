@@ -1,0 +1,44 @@
+"""Pieces with a type each, as SentencePiece and GGUF store them."""
+
+from collections.abc import Sequence
+
+from vocabdump.metadata import AddedToken, Metadata, Origin
+from vocabdump.readers.draft import in_id_order
+from vocabdump.readers.file import File
+from vocabdump.spelling import BYTE_PIECE, Spelling
+from vocabdump.utf8 import quote
+from vocabdump.vocab import Table
+
+NORMAL, UNKNOWN, CONTROL, USER_DEFINED, UNUSED, BYTE = range(1, 7)
+
+
+def piece_keys(file: File, pieces: Sequence[bytes]) -> list[str]:
+    try:
+        return list(map(bytes.decode, pieces))
+    except UnicodeDecodeError as error:
+        raise file.damaged(f"token {pieces.index(error.object)} is not valid UTF-8") from None
+
+
+def typed_table(file: File, keys: list[str], types: Sequence[int], spelling: Spelling) -> tuple[Table, Metadata]:
+    ids, keys = in_id_order(file, list(range(len(keys))), keys)
+    table = Table.ordinary(ids, keys, spelling.all_to_bytes(keys))
+    meta = Metadata(typed_pieces=True)
+    for id, piece_type in enumerate(types):
+        if piece_type == NORMAL:
+            continue
+        key = keys[id]
+        if piece_type == BYTE:
+            match = BYTE_PIECE.fullmatch(key)
+            if not match:
+                raise file.damaged(f"token {id} is typed as a byte but reads {quote(key)}")
+            table.data[id], table.kinds[id] = bytes.fromhex(match[1]), "byte"
+        elif piece_type == UNUSED:
+            table.kinds[id] = "unused"
+        elif piece_type in (UNKNOWN, CONTROL, USER_DEFINED):
+            special = piece_type != USER_DEFINED
+            meta.listings.append(AddedToken(id, key, special, Origin.PIECE_TYPE, file.name))
+            if special or spelling.name != "metaspace":
+                table.data[id] = key.encode()
+        else:
+            raise file.damaged(f"token {id} has type {piece_type}, and the types are 1 to 6")
+    return table, meta

@@ -1,0 +1,36 @@
+"""tiktoken rank files: on each line a token's bytes in base64, a space, and its id."""
+
+import binascii
+import re
+
+from vocabdump.metadata import Metadata
+from vocabdump.readers.draft import Draft, raw_table
+from vocabdump.readers.file import File
+from vocabdump.spelling import Spelling
+from vocabdump.utf8 import loose_text, quote
+
+_LINE = re.compile(r"(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}[A-Za-z0-9+/=]|=)\s+[0-9]+")
+
+
+def matches(file: File) -> bool:
+    lines = [line for line in file.opening_lines if _LINE.fullmatch(line)]
+    return len(lines) * 2 >= len(file.opening_lines) > 0
+
+
+def from_base64(encoded: str | bytes) -> bytes:
+    """Strict base64. A lone `=` is the empty token, which Whisper's file has."""
+    return b"" if encoded in ("=", b"=") else binascii.a2b_base64(encoded, strict_mode=True)
+
+
+def read(file: File, forced: str | None) -> Draft:
+    file.check_count(file.utf8.count(b"\n"))
+    ids, data = [], []
+    for number, line in enumerate(file.utf8.splitlines(), 1):
+        if fields := line.split():
+            try:
+                encoded, rank = fields
+                data.append(from_base64(encoded))
+                ids.append(int(rank))
+            except ValueError:
+                raise file.damaged(f"line {number} is {quote(loose_text(line))}, not base64 and a rank") from None
+    return Draft("tiktoken", Spelling("byte-level"), raw_table(file, ids, data, forced), Metadata())

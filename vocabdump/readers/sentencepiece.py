@@ -1,0 +1,98 @@
+"""SentencePiece models: a protobuf message, of which we need the pieces and four ids."""
+
+import struct
+from collections.abc import Iterator
+
+from vocabdump.metadata import Role
+from vocabdump.readers.draft import Draft
+from vocabdump.readers.file import File
+from vocabdump.readers.pieces import BYTE, CONTROL, NORMAL, UNKNOWN, piece_keys, typed_table
+from vocabdump.spelling import Spelling
+
+# A protobuf tag is (field number << 3) | wire type.
+_VARINT, _FIXED64, _BYTES, _FIXED32 = 0, 1, 2, 5
+_PIECE = _TEXT = 1 << 3 | _BYTES
+_TRAINER_SPEC, _NORMALIZER_SPEC = 2 << 3 | _BYTES, 3 << 3 | _BYTES
+_SCORE, _TYPE = 2 << 3 | _FIXED32, 3 << 3 | _VARINT
+_ROLE_FIELDS = {"unk": (40, 0), "bos": (41, 1), "eos": (42, 2), "pad": (43, -1)}  # field number, default id
+
+
+def matches(file: File) -> bool:
+    """There is no magic number, so see whether the file opens with one well-formed piece."""
+    try:
+        tag, _, piece = next(_fields(file.head))
+        tags = [tag for tag, _, _ in _fields(piece)]
+    except (ValueError, StopIteration):
+        return False
+    return tag == _PIECE and tags in ([_TEXT], [_TEXT, _SCORE], [_TEXT, _TYPE], [_TEXT, _SCORE, _TYPE])
+
+
+def _varint(data: bytes, position: int) -> tuple[int, int]:
+    value = 0
+    for count, byte in enumerate(data[position : position + 10]):
+        value |= (byte & 0x7F) << 7 * count
+        if byte < 0x80:
+            return value, position + count + 1
+    raise ValueError("a number is cut off")
+
+
+def _fields(data: bytes) -> Iterator[tuple[int, int, bytes]]:
+    """The fields of one message: the tag, the value of a varint, and the bytes of any other type."""
+    position = 0
+    while position < len(data):
+        tag, position = (data[position], position + 1) if data[position] < 0x80 else _varint(data, position)
+        wire = tag & 7
+        if tag < 8 or wire not in (_VARINT, _FIXED64, _BYTES, _FIXED32):
+            raise ValueError("a field has an impossible tag")
+        if wire in (_VARINT, _BYTES):
+            number, position = _varint(data, position)
+        else:
+            number = 4 if wire == _FIXED32 else 8
+        if wire == _VARINT:
+            yield tag, number, b""
+        elif position + number > len(data):
+            raise ValueError("a field is longer than what holds it")
+        else:
+            yield tag, 0, data[position : position + number]
+            position += number
+
+
+def _piece(message: bytes) -> tuple[bytes, float, int]:
+    text, score, piece_type = b"", 0.0, NORMAL
+    for tag, number, payload in _fields(message):
+        if tag == _TEXT:
+            text = payload
+        elif tag == _SCORE:
+            (score,) = struct.unpack("<f", payload)
+        elif tag == _TYPE:
+            piece_type = number
+    if not text:
+        raise ValueError("a piece has no text")
+    return text, score, piece_type
+
+
+def read(file: File, forced: str | None) -> Draft:
+    pieces = []
+    specs = {}
+    try:
+        for tag, _, payload in _fields(file.content):
+            if tag == _PIECE:
+                pieces.append(_piece(payload))
+                file.check_count(len(pieces))
+            elif tag in (_TRAINER_SPEC, _NORMALIZER_SPEC):
+                specs[tag] = {tag >> 3: number for tag, number, _ in _fields(payload)}
+        if not specs:  # they follow the pieces, so this is the only sign of a cut between two pieces
+            raise ValueError("the settings that end the file are missing")
+    except ValueError as error:
+        raise file.damaged(f"in this SentencePiece model, after {len(pieces):,} pieces, {error}") from None
+
+    texts, scores, types = zip(*pieces, strict=True)
+    name = forced or "metaspace"
+    spelling = Spelling(name, prefix="##" if name == "wordpiece" else "", byte_fallback=BYTE in types)
+    table, meta = typed_table(file, piece_keys(file, texts), types, spelling)
+    table.scores[:] = scores
+    for role, (field, default) in _ROLE_FIELDS.items():
+        id = specs.get(_TRAINER_SPEC, {}).get(field, default)
+        if 0 <= id < table.size and types[id] == (UNKNOWN if role == "unk" else CONTROL):
+            meta.roles.append(Role(role, table.keys[id], file.name, id))
+    return Draft("sentencepiece", spelling, table, meta)

@@ -1,0 +1,104 @@
+"""Merge the files beside a vocabulary into its metadata, leaving out those of another vocabulary."""
+
+from collections.abc import Callable
+
+from vocabdump import sources
+from vocabdump.errors import VocabdumpError
+from vocabdump.metadata import LeftOut, Metadata
+from vocabdump.readers import configs, tokenizer_json
+from vocabdump.readers.draft import Draft
+from vocabdump.readers.file import AGAIN, File
+from vocabdump.utf8 import loose_bytes, quote
+
+# These change the records, so a broken one is an error. Earlier files take precedence.
+_TOKEN_FILES: dict[str, Callable[[File], Metadata]] = {
+    sources.TOKENIZER_CONFIG: configs.tokenizer_config,
+    sources.SPECIAL_TOKENS_MAP: configs.tokenizer_config,
+    sources.ADDED_TOKENS: configs.added_tokens,
+}
+# These do not, so a broken one is named and left out.
+_MODEL_FILES: dict[str, Callable[[File], Metadata]] = {
+    sources.MODEL_CONFIG: configs.model_config,
+    sources.GENERATION_CONFIG: configs.model_config,
+    sources.CHAT_TEMPLATE: configs.chat_template,
+    sources.CHAT_TEMPLATE_JSON: configs.tokenizer_config,
+}
+
+
+def read_sidecars(draft: Draft, files: dict[str, File]) -> None:
+    try:
+        if sources.TOKENIZER_JSON in files and draft.format != tokenizer_json.FORMAT:
+            _read_tokenizer_json(draft, files[sources.TOKENIZER_JSON])
+        for name, read in _TOKEN_FILES.items():
+            if name in files:
+                _merge(draft, files[name], read(files[name]))
+    except VocabdumpError as error:
+        raise VocabdumpError(f"{error} (or pass --no-sidecars, to read the vocabulary file alone)") from None
+    for name, read in _MODEL_FILES.items():
+        if name in files:
+            try:
+                _merge(draft, files[name], read(files[name]))
+            except VocabdumpError as error:
+                _leave_out(draft, files[name], str(error).removeprefix(f"{files[name].path}: "))
+    _rank_roles(draft.meta)
+
+
+def _read_tokenizer_json(draft: Draft, file: File) -> None:
+    file.refuse_stand_ins()
+    if not isinstance(file.json, dict) or not tokenizer_json.matches(file):
+        raise file.error(f"it holds no vocabulary; {AGAIN}")
+    other = tokenizer_json.read(file, None)
+    for id, key, data in zip(other.table.ids, other.table.keys, other.table.data, strict=True):
+        row = draft.table.row_of(id)
+        if row is not None and draft.table.keys[row] != key and draft.table.data[row] != data:
+            _contradicts(draft, file, id, key, draft.table.keys[row])
+            return
+    # Its pipeline is this vocabulary's only if it has the same tokens, so that it emits no other id.
+    ids = {*draft.table.ids, *(token.id for token in draft.meta.listings + other.meta.listings)}
+    same_tokens = ids == {*other.table.ids, *(token.id for token in other.meta.listings)}
+    if _merge(draft, file, other.meta) and same_tokens:
+        draft.meta.pipeline = other.meta.pipeline
+        draft.meta.byte_level_decoder = other.meta.byte_level_decoder
+
+
+def _merge(draft: Draft, file: File, other: Metadata) -> bool:
+    meta, table = draft.meta, draft.table
+    known = {token.id: token.content for token in meta.listings} if other.listings else {}
+    for token in other.listings:
+        row = table.row_of(token.id)
+        ours = known.get(token.id, token.content) if row is None else table.keys[row]
+        if ours != token.content and (row is None or table.data[row] != loose_bytes(token.content)):
+            _contradicts(draft, file, token.id, token.content, ours)
+            return False
+    meta.files.append(file.path)
+    meta.warnings += file.warnings
+    meta.listings += other.listings
+    meta.roles += other.roles
+    meta.config_ids += other.config_ids
+    meta.templates += other.templates
+    meta.embedding_rows = meta.embedding_rows or other.embedding_rows
+    meta.tokenizer_class = meta.tokenizer_class or other.tokenizer_class
+    meta.adds_bos = other.adds_bos if meta.adds_bos is None else meta.adds_bos
+    return True
+
+
+def _contradicts(draft: Draft, file: File, id: int, theirs: str, ours: str) -> None:
+    reason = f"it gives id {id} to {quote(theirs)}, not {quote(ours)}, so it belongs to another vocabulary"
+    _leave_out(draft, file, reason, id)
+
+
+def _leave_out(draft: Draft, file: File, reason: str, id: int | None = None) -> None:
+    draft.meta.left_out.append(LeftOut(file.path, reason, id))
+    draft.meta.warnings.append(f"{file.path} is left out: {reason}")
+
+
+def _rank_roles(meta: Metadata) -> None:
+    """Put first the role that transformers would use.
+
+    That is special_tokens_map.json's, unless the config has `added_tokens_decoder`; a role in the
+    vocabulary file itself comes last.
+    """
+    order = [sources.SPECIAL_TOKENS_MAP, sources.TOKENIZER_CONFIG]
+    if any(token.file == sources.TOKENIZER_CONFIG for token in meta.listings):
+        order.reverse()
+    meta.roles.sort(key=lambda role: order.index(role.file) if role.file in order else len(order))

@@ -1,0 +1,27 @@
+"""vocab.json: one object from key to id."""
+
+from vocabdump.metadata import Metadata
+from vocabdump.readers.draft import Draft, mapping_in_id_order, spelled_table
+from vocabdump.readers.file import File
+from vocabdump.readers.judge import judge
+
+# A config whose values happen to be integers has the shape of a vocabulary.
+_SETTINGS = ("model_max_length", "vocab_size", "model_type", "tokenizer_class", "eos_token_id", "max_length")
+
+
+def matches(file: File) -> bool:
+    entries = file.json_object
+    if not entries or (len(entries) < 1000 and any(name in entries for name in _SETTINGS)):
+        return False
+    values = list(entries.values())[:1000]
+    numbers = sum(type(value) in (int, float) or (type(value) is str and value.isdigit()) for value in values)
+    return numbers * 2 >= len(values)
+
+
+def read(file: File, forced: str | None) -> Draft:
+    if "b'\\x80'" in file.json or "b'\\xe4'" in file.json:
+        raise file.error("this is a {text: id} map as `-f map` writes it, not a vocabulary; give the model's file")
+    ids, keys = mapping_in_id_order(file)
+    spelling = judge(file, keys, forced)
+    meta = Metadata(byte_level_decoder=spelling.name == "byte-level")
+    return Draft("vocab.json", spelling, spelled_table(ids, keys, spelling), meta)

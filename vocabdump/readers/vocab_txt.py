@@ -1,0 +1,38 @@
+"""BERT's vocab.txt: one key to a line, whose number, from 0, is the id."""
+
+import re
+
+from vocabdump.metadata import Metadata
+from vocabdump.readers.draft import Draft, in_id_order, spelled_table
+from vocabdump.readers.file import File
+from vocabdump.readers.judge import judge
+
+FORMAT = "vocab.txt"
+_TWO_FIELDS = re.compile(r"[^ \t][ \t]+[^ \t]|\S[,;]\S")
+
+
+def matches(file: File) -> bool:
+    lines = file.opening_lines
+    if len(lines) < 2 or "\0" in file.opening or sum(line.count("\ufffd") for line in lines) > len(lines) * 4:
+        return False
+    return sum(bool(_TWO_FIELDS.search(line)) for line in lines) * 4 <= len(lines)
+
+
+def read(file: File, forced: str | None) -> Draft:
+    text = file.text()
+    file.check_count(text.count("\n"))
+    # Not splitlines(), which also cuts at U+2028 and U+0085: real files have those as tokens.
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\n").split("\n")
+    keys = [line.rstrip(" \t") or line for line in lines]
+    blank = next((number for number, key in enumerate(keys, 1) if not key.strip(" \t")), None)
+    if blank:
+        file.warnings.append(
+            f"line {blank} of {file.name} is blank; it counts as a token, as it does in transformers, so if it "
+            "is there by mistake, the ids after it are too high"
+        )
+    spaced = next((number for number, key in enumerate(keys, 1) if " " in key and key.strip(" ")), None)
+    if spaced:
+        file.warnings.append(f"line {spaced} of {file.name} holds a space; the whole line is read as one token")
+    ids, keys = in_id_order(file, list(range(len(keys))), keys)
+    spelling = judge(file, keys, forced)
+    return Draft(FORMAT, spelling, spelled_table(ids, keys, spelling), Metadata())

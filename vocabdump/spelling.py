@@ -1,0 +1,128 @@
+"""Stored keys to bytes and back."""
+
+import codecs
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from vocabdump.errors import VocabdumpError
+from vocabdump.progress import batches
+from vocabdump.utf8 import quote
+
+SPELLINGS = ("byte-level", "metaspace", "wordpiece", "literal")
+BYTE_PIECE = re.compile(r"<0x([0-9A-Fa-f]{2})>")
+
+
+def _alphabet() -> str:
+    """Printable Latin-1 stands for itself; the other 68 bytes get U+0100 and up, in order."""
+    printable = {*range(33, 127), *range(161, 173), *range(174, 256)}
+    stand_ins = iter(range(0x100, 0x200))
+    return "".join(chr(byte if byte in printable else next(stand_ins)) for byte in range(256))
+
+
+ALPHABET = _alphabet()
+ALPHABET_CLASS = "!-~¡-¬®-Ń"  # the same characters, for use inside [...] in a regex
+_BYTE_OF = {ord(character): byte for byte, character in enumerate(ALPHABET)}
+# `codecs` builds its fast table only if NUL stands for byte 0. So NUL serves to separate keys that are
+# mapped together, and the few keys that hold byte 0 are mapped one by one.
+_FAST_TABLE = codecs.charmap_build("\0" + ALPHABET[1:])
+
+
+def bytes_to_unicode() -> dict[int, str]:
+    """The byte-level alphabet: the character that stands for each byte in a stored key.
+
+    >>> bytes_to_unicode()[32]
+    'Ġ'
+    """
+    return dict(enumerate(ALPHABET))
+
+
+def unicode_to_bytes() -> dict[str, int]:
+    """The inverse of `bytes_to_unicode`.
+
+    >>> unicode_to_bytes()["Ġ"]
+    32
+    """
+    return {character: byte for byte, character in enumerate(ALPHABET)}
+
+
+def bytes_to_key(data: bytes) -> str:
+    """Spell bytes as a byte-level key.
+
+    >>> bytes_to_key("你好".encode())
+    'ä½łå¥½'
+    """
+    return codecs.charmap_decode(data, "strict", ALPHABET)[0]
+
+
+def key_to_bytes(key: str) -> bytes:
+    """The bytes that a byte-level key stands for.
+
+    >>> key_to_bytes("ä½łå¥½").decode()
+    '你好'
+    """
+    try:
+        return codecs.charmap_encode(key, "strict", _BYTE_OF)[0]
+    except UnicodeEncodeError as error:
+        character = key[error.start]
+        raise VocabdumpError(
+            f"{quote(key)} is not a byte-level key: {character!r} (U+{ord(character):04X}) is outside "
+            "the 256-character alphabet; for plain text, use text.encode()"
+        ) from None
+
+
+class Spelling(NamedTuple):
+    """How a vocabulary writes bytes as keys."""
+
+    name: str
+    space: str = "▁"  # metaspace: the mark for a space
+    prefix: str = ""  # the mark of a piece that continues a word
+    suffix: str = ""  # the mark of a piece that ends a word
+    byte_fallback: bool = False
+
+    def __str__(self) -> str:
+        extras = ["byte fallback"] * self.byte_fallback + [f"word end {self.suffix}"] * bool(self.suffix)
+        return self.name + (" with " + " and ".join(extras) if extras else "")
+
+    def byte_piece(self, key: str) -> bytes | None:
+        """The byte, if `key` is a `<0xNN>` fallback piece."""
+        match = BYTE_PIECE.fullmatch(key) if self.byte_fallback else None
+        return bytes.fromhex(match[1]) if match else None
+
+    def to_bytes(self, key: str) -> bytes:
+        """What a key other than a fallback piece stands for in the middle of a text."""
+        before = after = b""
+        if self.suffix and key.endswith(self.suffix):
+            key, after = key.removesuffix(self.suffix), b" "
+        if self.prefix and key.startswith(self.prefix):
+            key = key.removeprefix(self.prefix)
+        elif self.name == "wordpiece":
+            before = b" "
+        if self.name == "metaspace":
+            key = key.replace(self.space, " ")
+        elif self.name == "byte-level":
+            try:
+                return key_to_bytes(key) + after
+            except VocabdumpError:
+                pass  # a key outside the alphabet is literal text
+        return before + key.encode() + after
+
+    def all_to_bytes(self, keys: Sequence[str]) -> list[bytes]:
+        """`to_bytes` for a whole vocabulary."""
+        data: list[bytes] = []
+        for part in batches(len(keys), "reading", size=256):
+            data += self._mapped_together(keys[part]) or map(self.to_bytes, keys[part])
+        return data
+
+    def _mapped_together(self, keys: Sequence[str]) -> list[bytes] | None:
+        if self.prefix or self.suffix:
+            return None
+        joined = "\0".join(keys)
+        if self.name == "byte-level":
+            try:
+                data = codecs.charmap_encode(joined, "strict", _FAST_TABLE)[0].split(b"\0")
+            except UnicodeEncodeError:
+                return None
+        else:
+            data = self.to_bytes(joined).split(b"\0")
+        return data if len(data) == len(keys) else None

@@ -1,0 +1,1 @@
+"""Writers turn tokens into files."""

@@ -1,0 +1,95 @@
+// The table. Only the rows in view exist as elements.
+
+const ROW_HEIGHT = 30; // page.css has the same number
+const TALLEST = 15e6; // browsers cap an element's height; past this, a pixel of scrolling covers more
+const SPARE_ROWS = 12;
+const CELL_LENGTH = 100;
+
+class Table {
+  constructor(tokens, onSelect) {
+    this.tokens = tokens;
+    this.onSelect = onSelect;
+    this.scroller = byId("scroller");
+    this.rows = [];
+    this.elements = new Map(); // by place
+    this.selected = -1; // a place in `rows`
+    this.scroller.addEventListener("scroll", () => this.draw(), { passive: true });
+    this.scroller.addEventListener("keydown", (event) => this.onKey(event));
+    new ResizeObserver(() => this.draw()).observe(this.scroller);
+  }
+
+  show(rows, selectedRow) {
+    this.rows = rows;
+    this.selected = selectedRow === null ? -1 : rows.indexOf(selectedRow);
+    this.elements.clear();
+    this.scroller.hidden = !rows.length;
+    byId("empty").hidden = rows.length > 0;
+    byId("spacer").style.height = `${Math.min(rows.length * ROW_HEIGHT, TALLEST)}px`;
+    this.scroller.scrollTop = 0;
+    this.draw();
+  }
+
+  // Pixels of the whole table for each pixel of scrolling.
+  get scale() {
+    const [whole, view] = [this.rows.length * ROW_HEIGHT, this.scroller.clientHeight];
+    return whole > TALLEST ? (whole - view) / (TALLEST - view) : 1;
+  }
+
+  draw() {
+    const { scrollTop, clientHeight } = this.scroller;
+    const top = scrollTop * this.scale;
+    const first = Math.max(Math.floor(top / ROW_HEIGHT) - SPARE_ROWS, 0);
+    const stop = Math.min(Math.ceil((top + clientHeight) / ROW_HEIGHT) + SPARE_ROWS, this.rows.length);
+    const kept = new Map();
+    for (let place = first; place < stop; place++) {
+      const row = this.elements.get(place) ?? this.rowElement(place);
+      row.ariaSelected = `${place === this.selected}`;
+      kept.set(place, row);
+    }
+    this.elements = kept;
+    byId("rows").style.top = `${scrollTop - top + first * ROW_HEIGHT}px`;
+    byId("rows").replaceChildren(...kept.values());
+    this.scroller.setAttribute("aria-activedescendant", kept.get(this.selected)?.id ?? "");
+  }
+
+  rowElement(place) {
+    const { tokens } = this;
+    const row = this.rows[place];
+    const tags = [];
+    if (tokens.isAdded(row)) tags.push(element("span", "tag", tokens.special(row) ? "special" : "added"));
+    if (tokens.isUndecodable(row)) tags.push(element("span", "tag broken", tokens.utf8Class(row)));
+    if (tokens.kind(row) !== "normal") tags.push(element("span", "tag plain", tokens.kind(row)));
+    const made = element(
+      "div",
+      "row",
+      element("span", "number id", `${tokens.id(row)}`),
+      element("span", "text", tokenText(tokens.display[row], CELL_LENGTH)),
+      element("span", "key", element("bdi", "", clipped(tokens.shownKey(row), CELL_LENGTH))),
+      element("span", "hex", toHex(tokens.bytes[row].slice(0, CELL_LENGTH))),
+      element("span", "number", counted(tokens.lengths[row])),
+      element("span", "tags", ...tags),
+    );
+    Object.assign(made, { id: `row-${row}`, role: "option", ariaPosInSet: place + 1, ariaSetSize: this.rows.length });
+    made.addEventListener("click", () => this.select(place));
+    return made;
+  }
+
+  select(place) {
+    if (!this.rows.length) return;
+    this.selected = Math.max(Math.min(place, this.rows.length - 1), 0);
+    const { scrollTop, clientHeight } = this.scroller;
+    const highest = Math.floor((this.selected * ROW_HEIGHT) / this.scale);
+    const lowest = Math.ceil(((this.selected + 1) * ROW_HEIGHT - clientHeight) / this.scale);
+    this.scroller.scrollTop = Math.max(Math.min(scrollTop, highest), lowest);
+    this.draw();
+    this.onSelect(this.rows[this.selected]);
+  }
+
+  onKey(event) {
+    const page = Math.floor(this.scroller.clientHeight / ROW_HEIGHT);
+    const steps = { ArrowUp: -1, ArrowDown: 1, PageUp: -page, PageDown: page, Home: -Infinity, End: Infinity };
+    if (!(event.key in steps)) return;
+    event.preventDefault();
+    this.select(this.selected + steps[event.key]);
+  }
+}

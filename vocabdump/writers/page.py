@@ -1,0 +1,99 @@
+"""One HTML file in which to browse a vocabulary. Its markup, style and scripts are the files in `assets`."""
+
+import base64
+import gzip
+import hashlib
+import html
+import os
+import re
+from collections.abc import Hashable, Sequence
+from importlib.resources import files
+from typing import Any
+
+import orjson
+
+from vocabdump.opening import opening
+from vocabdump.rows import Rows
+from vocabdump.utf8 import escape_all, printable, unfinished_tail
+from vocabdump.vocab import Vocab
+from vocabdump.writers.output import output_file
+
+_SCRIPTS = ("tokens.js", "marks.js", "charts.js", "table.js", "detail.js", "main.js")
+
+
+def view(vocab: Vocab, path: str | os.PathLike[str]) -> None:
+    """Write one HTML file, which works offline, in which to browse the vocabulary."""
+    page = render_page(vocab)
+    with output_file(os.fspath(path), vocab.meta.input_files()) as out:
+        out.write(page)
+
+
+def render_page(vocab: Vocab) -> bytes:
+    style, script = _asset("page.css"), "\n".join(map(_asset, _SCRIPTS))
+    # As base64, no token can end the element that holds it.
+    data = base64.b64encode(gzip.compress(orjson.dumps(_payload(vocab)), compresslevel=4, mtime=0))
+    parts = {
+        "policy": f"default-src 'none'; img-src data:; style-src {_hash(style)}; script-src {_hash(script)}",
+        "title": html.escape(printable(_title(vocab))),
+        "files": html.escape(printable(", ".join(map(os.path.basename, vocab.files)))),
+        "style": style,
+        "script": script,
+        "data": data.decode(),
+    }
+    return re.sub(r"\{\{(\w+)\}\}", lambda slot: parts[slot[1]], _asset("page.html")).encode()
+
+
+def _asset(name: str) -> str:
+    return (files("vocabdump.writers") / "assets" / name).read_text(encoding="utf-8")
+
+
+def _hash(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+
+
+def _title(vocab: Vocab) -> str:
+    """The page may be sent to others, so it names a local source without the path that leads to it."""
+    path = os.path.expanduser(vocab.name)
+    return os.path.basename(os.path.abspath(path)) if os.path.exists(path) else vocab.name
+
+
+def _coded(column: Sequence[Hashable]) -> dict[str, Any]:
+    """A column of few distinct values, as those values and an index for each row."""
+    place = {value: place for place, value in enumerate(dict.fromkeys(column))}
+    return {"values": list(place), "codes": list(map(place.__getitem__, column))}
+
+
+def _payload(vocab: Vocab) -> dict[str, Any]:
+    table = vocab.table
+    display: list[str] = []
+    classes: list[str] = []
+    scripts: list[str | None] = []
+    for columns in Rows(table, vocab.name).batches(["display", "utf8", "script"]):
+        display += columns[0]
+        classes += columns[1]
+        scripts += columns[2]
+    tails = {
+        row: unfinished_tail(table.data[row]) for row, name in enumerate(classes) if name in ("cut_end", "cut_both")
+    }
+    openings = {tail: opening(tail) for tail in tails.values()}
+    return {
+        "spelling": printable(str(vocab.spelling_rules)),
+        "ids": None if table.ids[-1] == table.size - 1 else table.ids,
+        "keys": table.keys,
+        "shownKeys": {
+            str(row): printable(key)
+            for row, (key, escaped) in enumerate(zip(table.keys, escape_all(table.keys), strict=True))
+            if key != escaped
+        },
+        "bytes": [data.decode("latin-1") for data in table.data],
+        "display": display,
+        "utf8": _coded(classes),
+        "script": _coded(scripts),
+        "flags": _coded(list(zip(table.added, table.special, table.kinds, strict=True))),
+        "scores": table.scores if any(table.scores) else None,
+        "tails": {str(row): tail.hex() for row, tail in tails.items()},
+        "openings": {
+            tail.hex(): {"span": found.span, "scripts": found.scripts, "examples": found.examples}
+            for tail, found in openings.items()
+        },
+    }

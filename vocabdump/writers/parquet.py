@@ -1,0 +1,54 @@
+"""Parquet, with real types and nulls."""
+
+import io
+from collections.abc import Sequence
+from itertools import accumulate, chain
+from typing import Any
+
+from arro3.core import Array, DataType, RecordBatch, Table, list_array
+from arro3.io import write_parquet as write_table
+
+from vocabdump import __version__
+from vocabdump.rows import Rows
+from vocabdump.utf8 import printable
+from vocabdump.writers.output import Sink
+
+FORMAT_VERSION = "1"
+_TYPES = {
+    "int": DataType.int64(),
+    "float": DataType.float64(),
+    "bool": DataType.bool(),
+    "text": DataType.string(),
+    "bytes": DataType.binary(),
+}
+
+
+def _array(values: Sequence[Any], type: str) -> Array:
+    if type in _TYPES:
+        return Array(values, _TYPES[type])
+    offsets = Array(list(accumulate(map(len, values), initial=0)), DataType.int32())
+    return list_array(offsets, _array(list(chain.from_iterable(values)), type.removesuffix("s")))
+
+
+def write_parquet(rows: Rows, out: Sink) -> None:
+    names = rows.names if rows.picked else [*rows.names, "bytes"]
+
+    def record_batch(columns: list[Sequence[Any]]) -> RecordBatch:
+        arrays = {name: _array(column, rows.types[name]) for name, column in zip(names, columns, strict=True)}
+        return RecordBatch.from_pydict(dict(arrays))
+
+    batches = list(map(record_batch, rows.batches(names))) or [record_batch([[] for _ in names])]
+    buffer = io.BytesIO()  # so that a full disk is Python's OSError, not an error from Rust
+    write_table(
+        Table.from_batches(batches),
+        buffer,
+        compression="zstd(1)",
+        dictionary_enabled=False,  # nearly all values are distinct, and zstd takes care of the others
+        key_value_metadata={
+            "vocabdump.format_version": FORMAT_VERSION,
+            "vocabdump.source": printable(rows.source),
+            "vocabdump.version": __version__,
+        },
+        skip_arrow_metadata=True,  # else pyarrow's schema.metadata would not show the above
+    )
+    out.write(buffer.getvalue())

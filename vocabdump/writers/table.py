@@ -1,0 +1,85 @@
+"""A table for people: aligned by terminal width, with nothing of a token that could control a terminal."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from vocabdump.rows import Rows
+from vocabdump.utf8 import escape, escape_all
+from vocabdump.writers.output import Sink
+
+_SAMPLE = 4000  # a longer table takes its widths from this many rows, so that `| head` is quick
+_WIDEST = 100
+BOOLEANS = {True: "true", False: "false", None: "null"}
+
+
+def width(cell: str) -> int:
+    if cell.isascii():
+        return len(cell)
+    from wcwidth import wcswidth
+
+    return max(wcswidth(cell), 0)
+
+
+def lines(rows: Iterable[Sequence[str]], widths: Sequence[int], right: Sequence[bool]) -> Iterable[str]:
+    """Cells are never cut. One that is too wide borrows from the padding of the cells after it."""
+    for cells in rows:
+        parts = []
+        debt = 0
+        for cell, room, flush_right in zip(cells, widths, right, strict=True):
+            padding = room - width(cell) - debt
+            debt = max(-padding, 0)
+            parts.append(" " * padding + cell if flush_right else cell + " " * padding)
+        yield "  ".join(parts).rstrip(" ")
+
+
+def _widest(cells: Iterable[str]) -> int:
+    return max((size for size in map(width, cells) if size <= _WIDEST), default=0)
+
+
+def aligned(rows: Sequence[Sequence[str]], right: Iterable[int] = ()) -> list[str]:
+    """A small table of cells that are already safe to show. `right` numbers the columns to set flush right."""
+    widths = [_widest(column) for column in zip(*rows, strict=True)]
+    return list(lines(rows, widths, [place in right for place in range(len(widths))]))
+
+
+def cells(name: str, type: str, column: Sequence[Any]) -> list[str]:
+    """One column as the table shows it. Text is in quotes, so that spaces at its ends can be seen."""
+    if name == "display":
+        return [f'"{value}"' for value in column]
+    if name == "token":
+        return [f'"{key}"' if key.strip(" ") != key or not key else key for key in escape_all(column)]
+    if type == "bool":
+        return [BOOLEANS[value] for value in column]
+    if type == "ints":
+        return [" ".join(map(str, values)) or "-" for values in column]
+    if type == "texts":
+        return [" ".join(f'"{escape(value)}"' for value in values) or "-" for values in column]
+    if name == "text":
+        return ["null" if value is None else f'"{escape(value)}"' for value in column]
+    if type == "float":
+        return ["null" if value is None else f"{value:.7g}" for value in column]
+    return escape_all(["null" if value is None else str(value) for value in column])
+
+
+def write_table(rows: Rows, out: Sink) -> None:
+    # Escaped for a terminal, `text` would be a copy of `display`.
+    names = rows.names if rows.picked else [name for name in rows.names if name != "text"]
+
+    def shown(columns: list[Sequence[Any]]) -> list[list[str]]:
+        return [cells(name, rows.types[name], column) for name, column in zip(names, columns, strict=True)]
+
+    size = rows.table.size
+    step = size // _SAMPLE + 1
+    widths = []
+    for name, column in zip(names, shown(rows.columns(names, range(size - 1, -1, -step))), strict=True):
+        if step > 1 and name in ("token", "text", "display", "hex"):
+            column = sorted(column, key=width)[: len(column) * 99 // 100]  # a few giants may stick out
+        widths.append(max(_widest([name, *column]), len("cut_start") if step > 1 and name == "utf8" else 0))
+    right = [rows.types[name] in ("int", "float") for name in names]
+    write_lines(lines([names], widths, right), out)
+    for columns in rows.batches(names):
+        write_lines(lines(zip(*shown(columns), strict=True), widths, right), out)
+
+
+def write_lines(text: Iterable[str], out: Sink) -> None:
+    out.write("".join(f"{line}\n" for line in text).encode(errors="backslashreplace"))
