@@ -27,6 +27,12 @@ def _fragments(vocab: Vocab) -> Listing:
     }
 
 
+def _first_scripts(field: str | None) -> str | None:
+    """A lead byte can open dozens of scripts, too many for a table."""
+    names = (field or "").split("+")
+    return f"{names[0]}+{names[1]}+{len(names) - 2} more" if len(names) > 3 else field
+
+
 def _unreachable(vocab: Vocab) -> Listing:
     found = unreachable(vocab)
     return [each.token for each in found], {
@@ -63,6 +69,8 @@ def command(source: str, quick: bool, listed: str | None, **options: Any) -> Non
         vocab = job.load(source)
         if listed:
             tokens, extra = _LISTS[listed](vocab)
+            if job.format == "table" and "scripts" in extra:
+                extra["scripts"] = Extra("text", list(map(_first_scripts, extra["scripts"].values)))
             job.write_tokens(Table.of(tokens), vocab.name, extra)
         else:
             result = audit(vocab, quick=quick)

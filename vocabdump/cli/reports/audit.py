@@ -82,8 +82,8 @@ def _fragments(result: Audit) -> list[str]:
         lines += _indented(rows, (1, 2))
     return lines + _section(
         "",
-        f"{result.replacement_character:,} valid tokens really hold U+FFFD, so decode([id]) shows it for "
-        f"{result.shown_as_replacement:,}",
+        f"decode([id]) shows U+FFFD for {result.shown_as_replacement:,}: these, and "
+        f"{result.replacement_character:,} valid with a real U+FFFD",
     )
 
 
@@ -122,13 +122,13 @@ def _scripts(result: Audit) -> list[str]:
         [name, f"{count:,}", f"{count / result.ordinary:.1%}", "#" * round(_BAR * count / scripts[0][1])]
         for name, count in scripts[:_SCRIPTS]
     ]
-    more = f"; {len(scripts) - _SCRIPTS} more in -f json" if len(scripts) > _SCRIPTS else ""
+    more = f"; {len(scripts)} in all" if len(scripts) > _SCRIPTS else ""
     longest = [
         [name, f"{tokens[0].length:,}", *(shown(token, 26) for token in tokens[:2]), ""][:4]
         for name, tokens in {"overall": result.longest, **result.longest_by_script}.items()
     ]
     return [
-        *_section("Scripts", f"ordinary tokens that hold each (Common: only digits, signs or spaces){more}"),
+        *_section("Scripts", f"ordinary tokens that hold each (Common: only digits, signs, spaces){more}"),
         *_indented(rows, (1, 2)),
         *_section("Longest", "the greatest length in bytes, and the two longest tokens"),
         *_indented(longest, (1,)),

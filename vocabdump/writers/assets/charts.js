@@ -3,7 +3,7 @@
 const COLOURS = ["#3b7dd8", "#d6495f", "#8792a2", "#2f9e77", "#9268d6", "#c99a12", "#1fa2b8"];
 const OTHER_COLOUR = "#a58a73";
 const FRAGMENT_COLOUR = "#e8711a";
-const LENGTH_BINS = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16];
+const LENGTH_BINS = 16;
 const STRIP_BINS = 48;
 
 // The main scripts, the rest together, and the fragments.
@@ -52,13 +52,12 @@ function scriptBars(groups, ordinary, pick) {
 }
 
 function lengthColumns(tokens, pick) {
-  const last = LENGTH_BINS.at(-1);
-  const binOf = (row) => (tokens.isOrdinary(row) ? Math.min(tokens.lengths[row], last) : 0);
-  const counts = new Array(last + 1).fill(0);
+  const binOf = (row) => (tokens.isOrdinary(row) ? Math.min(tokens.lengths[row], LENGTH_BINS) : 0);
+  const counts = new Array(LENGTH_BINS + 1).fill(0);
   for (let row = 0; row < tokens.size; row++) counts[binOf(row)]++;
   const greatest = Math.max(...counts.slice(1));
-  return LENGTH_BINS.map((length) => {
-    const name = length === last ? `${length}+` : `${length}`;
+  return [...counts.keys()].slice(1).map((length) => {
+    const name = length === LENGTH_BINS ? `${length}+` : `${length}`;
     const filter = { label: `Length ${name}`, test: (row) => binOf(row) === length };
     const column = element("span", "shaft", fill("height", counts[length], greatest));
     return filterButton("column", filter, counts[length], pick, column, element("span", "", name));

@@ -18,11 +18,11 @@ function codePoint(piece) {
 function record(tokens, row) {
   const display = clipped(tokens.display[row], DETAIL_LENGTH);
   const fields = {
-    id: tokens.id(row),
     token: clipped(tokens.shownKey(row), DETAIL_LENGTH),
     text: tokens.isUndecodable(row) ? null : `"${display}"`,
     display: `"${display}"`,
     hex: clipped(toHex(tokens.bytes[row].slice(0, DETAIL_LENGTH)), DETAIL_LENGTH),
+    id: tokens.id(row),
     utf8: tokens.utf8Class(row),
     added: tokens.isAdded(row),
     special: tokens.special(row),
@@ -30,7 +30,8 @@ function record(tokens, row) {
     script: tokens.scriptField(row),
     ...(tokens.scores && { score: tokens.scores[row] }),
   };
-  const entry = ([name, value]) => [element("dt", "", name), element("dd", "mono", `${value}`)];
+  const wide = ["token", "text", "display", "hex"];
+  const entry = ([name, value]) => [element("dt", "", name), element("dd", wide.includes(name) ? "mono wide" : "mono", `${value}`)];
   return element("dl", "", ...Object.entries(fields).flatMap(entry));
 }
 
@@ -69,7 +70,7 @@ function showDetail(tokens, row, select) {
     large.classList.add("large");
     const fragment = tokens.isUndecodable(row) ? pieceOf(tokens, row, select) : [];
     const close = button("close", () => select(null), "Close");
-    panel.replaceChildren(close, large, record(tokens, row), ...characters(tokens.display[row]), ...fragment);
+    panel.replaceChildren(close, large, record(tokens, row), ...fragment, ...characters(tokens.display[row]));
   }
   if (hadFocus) byId("scroller").focus();
 }

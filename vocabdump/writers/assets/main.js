@@ -1,6 +1,7 @@
 // The state of the page, and the controls that change it.
 
-function start(tokens) {
+function start(payload) {
+  const tokens = new Tokens(payload);
   const query = byId("query");
   const boxes = {
     added: (row) => tokens.isAdded(row),
@@ -76,9 +77,9 @@ function start(tokens) {
   const [added, special, undecodable] = Object.values(boxes).map((test) => counted(tokens.count(test)));
   byId("summary").textContent =
     `${counted(tokens.size)} tokens · ${tokens.spelling} · ${added} added (${special} special) · ${undecodable} undecodable`;
-  drawCharts(tokens, pick);
   select(null);
   update();
+  requestAnimationFrame(() => setTimeout(drawCharts, 0, tokens, pick)); // the first rows do not wait for them
 }
 
 byId("theme").addEventListener("click", () => {

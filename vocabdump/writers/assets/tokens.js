@@ -25,7 +25,7 @@ class Tokens {
   constructor(payload) {
     Object.assign(this, payload);
     this.size = payload.keys.length;
-    this.lengths = Uint32Array.from(payload.bytes, (bytes) => bytes.length);
+    this.lengths = new Uint32Array(payload.bytes.map((bytes) => bytes.length));
   }
 
   id(row) { return this.ids ? this.ids[row] : row; }

@@ -1,0 +1,40 @@
+"""Time whole processes side by side. It needs `os.wait4`, so Linux or macOS."""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+Command = Sequence[str | os.PathLike[str]]
+VOCABDUMP = os.path.join(os.path.dirname(sys.executable), "vocabdump")
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def run_once(command: Command) -> Cost:
+    start = time.perf_counter()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - start
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode != 0 and not (process.returncode == 1 and "diff" in command):
+        raise SystemExit(f"exit status {process.returncode} from: {' '.join(map(str, command))}")
+    return Cost(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+
+
+def side_by_side(commands: dict[str, Command], rounds: int) -> dict[str, Cost]:
+    """Medians. The commands take turns, so that a slow spell of the machine hits all; round 0 warms up."""
+    runs = [{name: run_once(command) for name, command in commands.items()} for _ in range(rounds + 1)][1:]
+    return {name: Cost(*map(statistics.median, zip(*(run[name] for run in runs), strict=True))) for name in commands}
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    for row in [header, ["---"] * len(header), *rows]:
+        print("|", " | ".join(row), "|")
+    print()

@@ -1,0 +1,59 @@
+"""The scripts that people use in place of vocabdump: python benchmarks/rivals.py NAME PATH
+
+Each only builds its result in memory, while vocabdump also writes a file.
+"""
+
+import sys
+
+
+def load(path: str):
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_file(path)
+    return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
+
+
+def floor(path: str) -> object:
+    import orjson
+
+    with open(path, "rb") as file:
+        return orjson.loads(file.read())
+
+
+def tokenizers_loop(path: str) -> list[str]:
+    tokenizer = load(path)
+    return [tokenizer.decode([id], skip_special_tokens=False) for id in range(tokenizer.get_vocab_size())]
+
+
+def reencode_loop(path: str) -> list[int]:
+    tokenizer = load(path)
+    texts = [tokenizer.decode([id], skip_special_tokens=False) for id in range(tokenizer.get_vocab_size())]
+    return [id for id, text in enumerate(texts) if tokenizer.encode(text, add_special_tokens=False).ids != [id]]
+
+
+def transformers_loop(path: str) -> list[str]:
+    from transformers import AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(path)
+    return [tokenizer.decode([id]) for id in range(len(tokenizer))]
+
+
+def tiktoken_loop(path: str) -> list[bytes]:
+    import os
+
+    os.environ["TIKTOKEN_CACHE_DIR"] = ""  # no copy of the file in a temporary folder
+    from tiktoken import Encoding
+    from tiktoken.load import load_tiktoken_bpe
+
+    encoding = Encoding("ranks", pat_str=r"\S+|\s+", mergeable_ranks=load_tiktoken_bpe(path), special_tokens={})
+    return [encoding.decode_single_token_bytes(id) for id in range(encoding.n_vocab)]
+
+
+def gguf_reader(path: str) -> list[str]:
+    from gguf import GGUFReader
+
+    return GGUFReader(path).fields["tokenizer.ggml.tokens"].contents()
+
+
+if __name__ == "__main__":
+    result = globals()[sys.argv[1]](sys.argv[2])

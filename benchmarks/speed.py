@@ -1,0 +1,82 @@
+"""vocabdump against the usual scripts, on real vocabularies. docs/benchmark.md says how to run it."""
+
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+from measure import VOCABDUMP, Command, print_table, side_by_side
+
+RIVALS = Path(__file__).with_name("rivals.py")
+Comparison = tuple[str, str]
+
+
+def report(title: str, commands: dict[str, Command], comparisons: list[Comparison], rounds: int) -> None:
+    costs = side_by_side(commands, rounds)
+    print(f"### {title}\n")
+    print_table(["process", "s", "MB"], ([name, f"{s:.3f}", f"{mb:.0f}"] for name, (s, mb) in costs.items()))
+    ratios = ([f"{a} ÷ {b}", f"{costs[a].seconds / costs[b].seconds:.2f}"] for a, b in comparisons)
+    print_table(["time", "ratio"], ratios)
+
+
+def model(folder: Path, old_python: str, out: Path, rounds: int) -> None:
+    file = folder / "tokenizer.json"
+    old_vocabdump = Path(old_python).with_name("vocabdump")
+    commands: dict[str, Command] = {
+        "floor": [sys.executable, RIVALS, "floor", file],
+        "transformers script": [old_python, RIVALS, "transformers_loop", folder],
+        "tokenizers 0.x loop": [old_python, RIVALS, "tokenizers_loop", file],
+        "tokenizers 1.x loop": [sys.executable, RIVALS, "tokenizers_loop", file],
+        "dump JSON": [VOCABDUMP, "dump", folder, "-o", out / "dump.json"],
+        "dump CSV": [VOCABDUMP, "dump", folder, "-o", out / "dump.csv"],
+        "dump Parquet": [VOCABDUMP, "dump", folder, "-o", out / "dump.parquet"],
+        "search": [VOCABDUMP, "search", folder, "你好"],
+        "ban": [VOCABDUMP, "ban", folder, "--range", "4E00-9FFF"],
+        "audit --quick": [VOCABDUMP, "audit", folder, "--quick"],
+        "audit, 0.x": [old_vocabdump, "audit", folder],
+        "re-encode loop, 0.x": [old_python, RIVALS, "reencode_loop", file],
+        "audit, 1.x": [VOCABDUMP, "audit", folder],
+        "re-encode loop, 1.x": [sys.executable, RIVALS, "reencode_loop", file],
+    }
+    comparisons = [
+        *((rival, "dump JSON") for rival in ("transformers script", "tokenizers 0.x loop", "tokenizers 1.x loop")),
+        ("dump JSON", "floor"),
+        ("search", "floor"),
+        *((ours, "dump JSON") for ours in ("dump CSV", "dump Parquet", "search", "ban", "audit --quick")),
+        ("audit, 0.x", "re-encode loop, 0.x"),
+        ("audit, 1.x", "re-encode loop, 1.x"),
+    ]
+    report(folder.name, commands, comparisons, rounds)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("models", nargs="*", type=Path, help="folders with a byte-level tokenizer.json")
+    parser.add_argument("--old-python", help="a Python that has vocabdump and transformers; needed for models")
+    parser.add_argument("--ranks", help="a tiktoken rank file")
+    parser.add_argument("--gguf", help="a GGUF file")
+    parser.add_argument("--rounds", type=int, default=9)
+    options = parser.parse_args()
+    if options.models and not options.old_python:
+        parser.error("models need --old-python")
+    with tempfile.TemporaryDirectory() as temporary:
+        out = Path(temporary)
+        for folder in options.models:
+            model(folder, options.old_python, out, options.rounds)
+        commands: dict[str, Command] = {
+            "bare Python": [sys.executable, "-c", "pass"],
+            "import click": [sys.executable, "-c", "import click"],
+            "--help": [VOCABDUMP, "--help"],
+            "ungarble": [VOCABDUMP, "ungarble", "ä½łæĺ¯"],
+        }
+        comparisons = [("--help", "bare Python"), ("import click", "bare Python"), ("ungarble", "--help")]
+        for name, rival, path in (("tiktoken", "tiktoken_loop", options.ranks), ("gguf", "gguf_reader", options.gguf)):
+            if path:
+                commands[f"{name} script"] = [sys.executable, RIVALS, rival, path]
+                commands[f"dump {name} file"] = [VOCABDUMP, "dump", path, "-o", out / "dump.json"]
+                comparisons.append((f"{name} script", f"dump {name} file"))
+        report("start-up and other formats", commands, comparisons, options.rounds)
+
+
+if __name__ == "__main__":
+    main()
