@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 Command = Sequence[str | os.PathLike[str]]
 VOCABDUMP = os.path.join(os.path.dirname(sys.executable), "vocabdump")
+# An installed package has its bytecode; an editable one gets it in the warm-up round.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 class Cost(NamedTuple):
@@ -22,6 +24,8 @@ def run_once(command: Command) -> Cost:
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - start
+    if "-o" in command:  # or the next run would pay for freeing this one's disk blocks
+        os.unlink(command[command.index("-o") + 1])
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode != 0 and not (process.returncode == 1 and "diff" in command):
         raise SystemExit(f"exit status {process.returncode} from: {' '.join(map(str, command))}")

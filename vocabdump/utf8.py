@@ -3,10 +3,11 @@
 import re
 from collections.abc import Sequence
 from functools import cache
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from vocabdump.errors import VocabdumpError
-from vocabdump.scan import rows_matching
+from vocabdump.scan import SEPARATOR, rows_in, rows_matching
 
 Utf8Class = Literal["valid", "cut_start", "cut_end", "cut_both", "invalid"]
 UTF8_CLASSES: tuple[Utf8Class, ...] = ("valid", "cut_start", "cut_end", "cut_both", "invalid")
@@ -27,7 +28,7 @@ _UNFINISHED = re.compile(
 # the same with every Python and every `regex`, and a dump imports neither; a test holds it to `regex`.
 # DC80-DCFF are the stray bytes of `loose_text`.
 _HIDDEN = """
-    0-1F 7F-A0 AD 34F 600-605 61C 6DD 70F 890-891 8E2 115F-1160 1680 17B4-17B5 180B-180F 2000-200F
+    0 1-1F 7F-A0 AD 34F 600-605 61C 6DD 70F 890-891 8E2 115F-1160 1680 17B4-17B5 180B-180F 2000-200F
     2028-202F 205F-206F 3000 3164 DC80-DCFF E000-F8FF FE00-FE0F FEFF FFA0 FFF0-FFFB 110BD 110CD
     13430-1343F 1BCA0-1BCA3 1D173-1D17A E0000-E0FFF F0000-FFFFD 100000-10FFFD
 """
@@ -36,15 +37,16 @@ _ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|U([0-9a-fA-F]{8}
 
 
 @cache
-def _needs_escape() -> re.Pattern[str]:
-    """Matches a backslash or a hidden character. As a negated class, it passes plain text 3x faster."""
-    hidden = [[int(end, 16) for end in span.split("-")] for span in ["5C", *_HIDDEN.split()]]
-    plain, start = [], 0
-    for span in sorted(hidden):
-        if start < span[0]:
-            plain.append(f"\\U{start:08x}-\\U{span[0] - 1:08x}")
-        start = span[-1] + 1
-    return re.compile(f"[^{''.join(plain)}\\U{start:08x}-\\U0010ffff]")
+def _hidden(also: str = "", but_nul: bool = False) -> re.Pattern[str]:
+    """Matches a hidden character, or one of `also`.
+
+    `re` tries each range above U+FFFF in turn, so those are one range here, and a lookbehind narrows it.
+    """
+    spans = [[int(end, 16) for end in span.split("-")] for span in _HIDDEN.split()[but_nul:]]
+    low = "".join(f"{re.escape(chr(span[0]))}-{re.escape(chr(span[-1]))}" for span in spans if span[0] <= 0xFFFF)
+    high = [[0xFFFF], *(span for span in spans if span[0] > 0xFFFF), [0x110000]]
+    plain = "".join(f"{chr(before[-1] + 1)}-{chr(after[0] - 1)}" for before, after in pairwise(high))
+    return re.compile(f"[{re.escape(also)}{low}\U00010000-\U0010ffff](?<![{plain}])")
 
 
 def escape_match(match: re.Match[str]) -> str:
@@ -62,14 +64,22 @@ def _escape_character(character: str) -> str:
 
 def escape(text: str) -> str:
     """Text, or the result of `loose_text`, as one printable and reversible line."""
-    return _needs_escape().sub(escape_match, text)
+    for character, short in _SHORT_ESCAPES.items():
+        text = text.replace(character, short)
+    return _hidden().sub(escape_match, text)
 
 
 def escape_all(texts: Sequence[str]) -> list[str]:
-    escaped = list(texts)
-    for row in rows_matching(_needs_escape(), texts):
-        escaped[row] = escape(texts[row])
-    return escaped
+    escaped = escape(SEPARATOR.join(texts)).split(SEPARATOR)
+    return escaped if len(escaped) == len(texts) else list(map(escape, texts))
+
+
+def rows_not_plain(data: Sequence[bytes]) -> Sequence[int]:
+    """The tokens for which `text` or `display`, put in quotes, may differ from the bytes."""
+    joined = b"\0".join(data)
+    if joined.count(0) >= len(data):  # a token holds the separator
+        return range(len(data))
+    return rows_in(loose_text(joined), _hidden('"\\', but_nul=True), "\0")
 
 
 def printable(message: str) -> str:
@@ -199,12 +209,10 @@ class Readings(NamedTuple):
 
 def read_all(data: Sequence[bytes]) -> Readings:
     loose = loose_texts(data)
-    readings = Readings(list(loose), loose, ["valid"] * len(data))
-    for row in rows_matching(_needs_escape(), loose):
-        readings.display[row] = escape(loose[row])
-        if "\\x" in readings.display[row] and text_or_none(data[row]) is None:
-            readings.text[row] = None
-            readings.utf8[row] = classify(data[row])
+    readings = Readings(list(loose), escape_all(loose), ["valid"] * len(data))
+    for row in undecodable_rows(loose):
+        readings.text[row] = None
+        readings.utf8[row] = classify(data[row])
     return readings
 
 

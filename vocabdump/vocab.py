@@ -138,6 +138,13 @@ class Table(NamedTuple):
     def rows_of_kind(self, kind: Kind) -> list[int]:
         return [row for row, value in enumerate(self.kinds) if value == kind] if kind in self.kinds else []
 
+    def rows_with_flags(self) -> list[int]:
+        """The rows that are added, or not of the normal kind."""
+        if self.added.count(False) == self.special.count(False) == self.kinds.count("normal") == self.size:
+            return []
+        flags = zip(self.added, self.special, self.kinds, strict=True)
+        return [row for row, values in enumerate(flags) if values != (False, False, "normal")]
+
     def preference(self, row: int) -> tuple[bool, int, int]:
         """Of tokens with the same bytes, the one with the least key is the one a tokenizer emits."""
         return not self.added[row], {"normal": 0, "byte": 1}.get(self.kinds[row], 2), self.ids[row]

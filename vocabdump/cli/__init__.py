@@ -1,9 +1,11 @@
 """The command line. This is the one place where errors become messages and exit codes."""
 
 import gc
+import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 
 import click
@@ -50,11 +52,11 @@ def root() -> None:
     """
 
 
-def run(arguments: Sequence[str]) -> int:
-    """Run one command, and return its exit status."""
+def run(arguments: Sequence[str], loaded: list[object]) -> int:
+    """Run one command, and return its exit status. The vocabularies that it reads are put in `loaded`."""
     try:
         # With the arguments given, click does not expand * and ~ in them on Windows: they may be tokens.
-        return root.main(list(arguments), "vocabdump", standalone_mode=False) or 0
+        return root.main(list(arguments), "vocabdump", standalone_mode=False, obj=loaded) or 0
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         return 2
@@ -65,17 +67,9 @@ def run(arguments: Sequence[str]) -> int:
         message = str(error)
     except MemoryError:
         message = "there is not enough memory for this; free some, or use a larger machine"
-    except (click.Abort, KeyboardInterrupt):
+    except click.Abort:  # Ctrl-C
         return 130
     from vocabdump.cli.console import say
 
     say(f"error: {message}")
     return 2
-
-
-def main() -> None:
-    gc.disable()  # a run makes millions of objects and no cycles to speak of
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that temporary files are removed
-    status = run(sys.argv[1:])
-    gc.freeze()  # or Python would search all objects for cycles as it exits
-    sys.exit(status)

@@ -42,8 +42,6 @@ def standard_output() -> Iterator[Sink]:
         yield _Stream(sys.stdout)
         sys.stdout.buffer.flush()
     except OSError as error:
-        # What is still in the buffer would fail again, and loudly, as Python exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         closed_pipe = error.errno == errno.EPIPE or (os.name == "nt" and error.errno == errno.EINVAL)
         if not closed_pipe:
             raise cannot_write("standard output", error) from None

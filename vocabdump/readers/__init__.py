@@ -4,11 +4,9 @@ import os
 
 from vocabdump import sources
 from vocabdump.errors import VocabdumpError, check_choice
-from vocabdump.readers import gguf
 from vocabdump.readers.assemble import assemble
 from vocabdump.readers.detect import find_by_content, read_file
 from vocabdump.readers.file import File
-from vocabdump.readers.live import files_of
 from vocabdump.readers.sidecars import read_sidecars
 from vocabdump.spelling import SPELLINGS
 from vocabdump.vocab import Vocab
@@ -35,13 +33,15 @@ def load(
         file.warnings += found.warnings
         beside = {other: File(path) for other, path in found.folder.items() if other != file.name}
     else:
+        from vocabdump.readers.live import files_of
+
         file, beside = files_of(source)
         name = getattr(source, "name_or_path", None) or file.path
     try:
         draft = read_file(file, spelling)
         draft.meta.files.append(file.path)
         draft.meta.warnings += file.warnings
-        if sidecars and draft.format != gguf.FORMAT:
+        if sidecars and draft.format != "gguf":
             read_sidecars(draft, beside)
         return assemble(name, draft)
     except MemoryError:

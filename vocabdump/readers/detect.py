@@ -1,15 +1,17 @@
 """Recognise a file's format by its content, and read it."""
 
 import re
+from importlib import import_module
+from typing import Any
 
 from vocabdump.errors import VocabdumpError
-from vocabdump.readers import gguf, ranks, sentencepiece, tekken, tokenizer_json, vocab_json, vocab_txt
 from vocabdump.readers.draft import Draft
 from vocabdump.readers.file import File
 from vocabdump.sources import SIDECARS, only_one
 
-# In the order in which they are tried. Each has `matches(file)` and `read(file, forced_spelling)`.
-_READERS = (gguf, sentencepiece, tokenizer_json, tekken, vocab_json, ranks, vocab_txt)
+# Modules of this package, in the order in which they are imported and tried. Each has `matches(file)` and
+# `read(file, forced_spelling)`.
+_READERS = ("sentencepiece", "tokenizer_json", "tekken", "vocab_json", "gguf", "ranks")
 _EXPECTED = (
     "give a model folder, tokenizer.json, vocab.json, vocab.txt, or a tiktoken, tekken, SentencePiece or GGUF file"
 )
@@ -17,15 +19,19 @@ _OWN_RECORDS = re.compile(r'\[?\s*\{\s*"id"\s*:\s*\d+\s*,\s*"token"|"id"[,\t]"to
 _JSON = re.compile(r'\{|\[\s*(?:[\[{"\]\d-]|$)')
 
 
+def _reader_for(file: File, names: tuple[str, ...]) -> Any:
+    readers = (import_module(f"vocabdump.readers.{name}") for name in names)
+    return next((reader for reader in readers if reader.matches(file)), None)
+
+
 def read_file(file: File, forced: str | None) -> Draft:
     file.refuse_stand_ins()
     if _OWN_RECORDS.match(file.opening):
         raise file.error(f"this is a list of records as `vocabdump dump` writes it, not a vocabulary; {_EXPECTED}")
     is_json = _JSON.match(file.opening)
-    for reader in _READERS:
-        if not (is_json and reader is vocab_txt) and reader.matches(file):
-            draft: Draft = reader.read(file, forced)
-            return draft
+    if reader := _reader_for(file, _READERS if is_json else (*_READERS, "vocab_txt")):
+        draft: Draft = reader.read(file, forced)
+        return draft
     if is_json:
         shape = "a JSON array" if isinstance(file.json, list) else "a config or some other JSON"
         raise file.error(f"this is {shape}, not a vocabulary; {_EXPECTED}")
@@ -40,12 +46,8 @@ def find_by_content(folder: dict[str, str], where: str) -> str:
     for name, path in sorted(folder.items()):
         file = File(path)
         try:
-            # Almost any list of words would pass as a vocab.txt.
-            if (
-                name not in SIDECARS
-                and file.is_regular()
-                and any(r.matches(file) for r in _READERS if r is not vocab_txt)
-            ):
+            # Not as a vocab.txt, which almost any list of words would pass for.
+            if name not in SIDECARS and file.is_regular() and _reader_for(file, _READERS):
                 found.append(name)
         except VocabdumpError:
             continue  # unreadable, or broken JSON: nothing says that it was meant as the vocabulary

@@ -1,6 +1,7 @@
 """What a reader returns, and the steps that readers share to build it."""
 
-from itertools import pairwise
+import operator
+from itertools import count, pairwise
 from typing import Any, NamedTuple
 
 from vocabdump.limits import MAX_ID
@@ -25,10 +26,10 @@ def in_id_order(file: File, ids: list[Any], keys: list[str]) -> tuple[list[int],
     file.check_count(len(ids))
     if not ids:
         raise file.error(f"it holds no tokens; {AGAIN}")
-    whole = set(map(type, ids)) == {int}
-    if whole and ids == list(range(len(ids))):
+    # The usual case, checked cheaply. `true` and `2.0` are equal to ids, but are none.
+    if all(map(operator.eq, ids, count())) and set(map(type, [*ids[:2], sum(ids)])) == {int}:
         return ids, keys
-    if not whole or min(ids) < 0 or max(ids) > MAX_ID:
+    if set(map(type, ids)) != {int} or min(ids) < 0 or max(ids) > MAX_ID:
         for id, key in zip(ids, keys, strict=True):
             file.check_id(id, key)
     key_of = dict(zip(ids, keys, strict=True))

@@ -12,6 +12,7 @@ import orjson
 from vocabdump.encoding import detect_encoding
 from vocabdump.errors import VocabdumpError
 from vocabdump.limits import MAX_FILE_BYTES, MAX_ID, MAX_JSON_NESTING, MAX_TOKENS
+from vocabdump.readers.merges import without_merges
 from vocabdump.utf8 import quote
 
 _HEAD_BYTES = 8192
@@ -119,9 +120,9 @@ class File:
 
     @cached_property
     def json(self) -> Any:
-        """The parsed content of a large file."""
+        """The parsed content of a large file. A list of merges may come out empty."""
         try:
-            return orjson.loads(self.utf8)
+            return orjson.loads(without_merges(self.utf8))
         except orjson.JSONDecodeError as error:
             if "memory" in error.msg:
                 raise MemoryError from None

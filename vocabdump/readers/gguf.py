@@ -11,7 +11,6 @@ from vocabdump.spelling import BYTE_PIECE, SPELLINGS, Spelling
 from vocabdump.utf8 import loose_text, quote
 from vocabdump.vocab import Table
 
-FORMAT = "gguf"
 _PREFIX = "tokenizer.ggml."
 _SPELLINGS = {
     "gpt2": "byte-level",
@@ -61,7 +60,7 @@ def read(file: File, forced: str | None) -> Draft:
     if scores := _array(file, entries, "scores", float, len(keys)):
         table.scores[:] = scores
     _read_settings(file, entries, keys, meta)
-    return Draft(FORMAT, spelling, table, meta)
+    return Draft("gguf", spelling, table, meta)
 
 
 def _array(file: File, entries: dict[str, Any], name: str, item: type, size: int | None = None) -> list[Any]:

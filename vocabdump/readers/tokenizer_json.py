@@ -27,8 +27,7 @@ def matches(file: File) -> bool:
 def read(file: File, forced: str | None) -> Draft:
     document = file.json
     model = document["model"]
-    model.pop("merges", None)  # most of the file, and of no use here: free them before anything else
-    settings = document | {"model": {name: value for name, value in model.items() if name != "vocab"}}
+    settings = document | {"model": {name: value for name, value in model.items() if name not in ("vocab", "merges")}}
     file.check_nesting(settings)
 
     scores = None
