@@ -1,7 +1,11 @@
 """One small interface over tokenizers 0.22 to 1.x. No other module imports `tokenizers`."""
 
+import os
+import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from queue import SimpleQueue
+from threading import Thread
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -9,7 +13,7 @@ import orjson
 
 from vocabdump.errors import NoEncoderError
 from vocabdump.metadata import MATCH_FLAGS, SEQUENCE_KEYS, AddedToken, Json, Origin, Pipeline
-from vocabdump.progress import batches
+from vocabdump.sources import TOKENIZER_JSON
 from vocabdump.spelling import ALPHABET
 from vocabdump.vocab import Vocab
 
@@ -26,6 +30,39 @@ def pipeline_of(vocab: Vocab) -> Pipeline:
     return vocab.meta.pipeline
 
 
+def _load(content: bytes) -> Any:
+    from tokenizers import Tokenizer
+
+    loaded: Any = Tokenizer.from_str(content.decode())
+    return loaded.compile() if hasattr(loaded, "compile") else loaded
+
+
+_head_starts: dict[bytes, SimpleQueue[Any]] = {}
+
+
+def head_start(source: str) -> None:
+    """If SOURCE is a local tokenizer.json or its folder, start to load it in another thread.
+
+    That takes tokenizers longer than all else that a command does. The result is used only if the encoder
+    later asks for the very same bytes, and a file with a huge id is left for the encoder to refuse.
+    """
+    path = os.path.join(source, TOKENIZER_JSON) if os.path.isdir(source) else source
+    with suppress(OSError):
+        if path.endswith(TOKENIZER_JSON) and os.path.isfile(path) and os.path.getsize(path) < 64 * 2**20:
+            with open(path, "rb") as file:
+                content = file.read()
+            if not re.search(rb":\s*+\d{7}", content):
+                _head_starts[content] = SimpleQueue()
+                Thread(target=_load_into, args=(content, _head_starts[content]), daemon=True).start()
+
+
+def _load_into(content: bytes, result: SimpleQueue[Any]) -> None:
+    loaded = None
+    with suppress(BaseException):  # the encoder will try again, and report it
+        loaded = _load(content)
+    result.put(loaded)
+
+
 class _Engine:
     """A loaded tokenizer of either generation."""
 
@@ -34,16 +71,14 @@ class _Engine:
 
         self._file = pipeline.file
         self._version: str = tokenizers.__version__
-        factory: Any = tokenizers.Tokenizer
-        compiles = hasattr(factory, "compile")
-        if pipeline.settings.get("version") == "2.0" and not compiles:
+        if pipeline.settings.get("version") == "2.0" and not hasattr(tokenizers.Tokenizer, "compile"):
             raise NoEncoderError(
                 f"{self._file}: tokenizers {self._version} cannot run this layout, which 1.0 saves; install "
                 '"tokenizers>=1" (in an environment without transformers), or use the original file'
             )
         with self._reporting("load it"):
-            loaded = factory.from_str(content.decode())
-            self._tokenizer = loaded.compile() if compiles else loaded
+            early = _head_starts.pop(content, None) if _head_starts else None
+            self._tokenizer = (early and early.get()) or _load(content)
         self._batch = getattr(self._tokenizer, "encode_batch_fast", self._tokenizer.encode_batch)
 
     @contextmanager
@@ -64,11 +99,7 @@ class _Engine:
 
     def encode_all(self, texts: Sequence[str]) -> list[list[int]]:
         with self._reporting("encode with it"):
-            return [
-                encoding.ids
-                for part in batches(len(texts), "encoding", size=8192)
-                for encoding in self._batch(texts[part], add_special_tokens=False)
-            ]
+            return [encoding.ids for encoding in self._batch(texts, add_special_tokens=False)]
 
     def decode(self, ids: list[int], skip_special: bool) -> str:
         with self._reporting("decode with it"):
@@ -101,7 +132,8 @@ class Encoder:
         return before + ids + after
 
     def encode_all(self, texts: Sequence[str]) -> list[list[int]]:
-        return list(map(self._stated, self._engine.encode_all(texts)))
+        encoded = self._engine.encode_all(texts)
+        return list(map(self._stated, encoded)) if self._outward else encoded
 
     def decode(self, ids: list[int], skip_special: bool) -> str:
         return self._engine.decode([self._inward.get(id, id) for id in ids], skip_special)

@@ -55,7 +55,7 @@ class Fields:
             case "script":
                 from vocabdump.scripts import script_field
 
-                return script_field(utf8.loose_texts(table.data))
+                return script_field(table.data)
         stored = ("id", "token", "bytes", "added", "special", "kind", "score")
         return table[stored.index(name)]
 

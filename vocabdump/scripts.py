@@ -3,15 +3,15 @@
 import sys
 from array import array
 from collections.abc import Iterable, Sequence
-from functools import cache
-from itertools import chain
+from functools import cache, lru_cache
+from itertools import chain, repeat
 
 import regex
 
 from vocabdump.errors import VocabdumpError, did_you_mean
 from vocabdump.progress import batches
 from vocabdump.scan import SEPARATOR
-from vocabdump.utf8 import STRAY_BYTE, loose_texts
+from vocabdump.utf8 import loose_texts
 
 # `regex` can test for a script but cannot list or name them.
 NAMES = """
@@ -86,7 +86,7 @@ def assigned(text: str) -> str:
     return regex.sub(_property("Unknown") + "+", "", text)
 
 
-_seen = ["Common", "Latin", "Han", "Unknown"]  # tried first; grows to the scripts that have come up
+_seen = ["Common", "Latin", "Han", "Unknown"]  # tried first, then the latest others that have come up
 
 
 def _run(text: str, start: int) -> tuple[str, int]:
@@ -95,7 +95,7 @@ def _run(text: str, start: int) -> tuple[str, int]:
         pattern = _pattern(name)
         if pattern and (match := pattern.match(text, start)):
             if name not in _seen:
-                _seen.append(name)
+                _seen.insert(4, name)
             return name, match.end()
     return "Unknown", start + 1  # a script newer than NAMES
 
@@ -119,30 +119,35 @@ class _ScriptCodes(dict[int, str]):
     """A table for `str.translate` that turns a character into `chr` of its script's place in NAMES."""
 
     def __missing__(self, point: int) -> str:
-        character = chr(point)
-        code = "" if STRAY_BYTE.match(character) else chr(_PLACE[_run(character, 0)[0]])
-        self[point] = code
-        return code
+        """Neighbours mostly share a script, so a whole block is filled at once."""
+        first = point - point % 64
+        for name, text in by_script(characters(range(first, first + 64))).items():
+            self.update(dict.fromkeys(map(ord, text), chr(NAMES.index(name))))
+        return self[point]
 
 
-_PLACE = {name: place for place, name in enumerate(NAMES)}
-_CODES = _ScriptCodes({ord(SEPARATOR): SEPARATOR})
+_CODES = _ScriptCodes(dict.fromkeys(range(0xDC80, 0xDD00), "") | {ord(SEPARATOR): SEPARATOR})
+# With all ASCII letters made alike, and all other ASCII too, most tokens of a batch have the same shape.
+_SHAPE = bytes(byte if byte > 127 else ord("a" if chr(byte).isalpha() else "0") for byte in range(256))
 
 
+@lru_cache(maxsize=4096)
 def _field(codes: str) -> str | None:
     names = {NAMES[ord(code)] for code in set(codes)}
     return "+".join(sorted(names - NEUTRAL or names)) or None
 
 
-def script_field(loose: Sequence[str]) -> list[str | None]:
-    """The record's `script` for each of these `loose_texts`.
+def script_field(data: Sequence[bytes]) -> list[str | None]:
+    """The record's `script` for each of these tokens.
 
-    >>> script_field([" the", "你a1", "12", ""])
+    >>> script_field([b" the", "你a1".encode(), b"12", b""])
     ['Latin', 'Han+Latin', 'Common', None]
     """
-    coded = SEPARATOR.join(loose).translate(_CODES).split(SEPARATOR) if loose else []
-    fields = {codes: _field(codes) for codes in set(coded)}
-    return list(map(fields.__getitem__, coded))
+    shapes = list(map(bytes.translate, data, repeat(_SHAPE)))
+    distinct = list(set(shapes))
+    coded = SEPARATOR.join(loose_texts(distinct)).translate(_CODES).split(SEPARATOR)
+    fields = dict(zip(distinct, map(_field, coded), strict=False))
+    return list(map(fields.__getitem__, shapes))
 
 
 def rows_holding(wanted: regex.Pattern[str], data: Sequence[bytes]) -> list[int]:

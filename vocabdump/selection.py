@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from vocabdump.errors import VocabdumpError
 from vocabdump.progress import batches
-from vocabdump.utf8 import loose_texts, quote, undecodable_rows
+from vocabdump.utf8 import quote, undecodable_rows
 from vocabdump.vocab import Table, Token, Vocab
 
 
@@ -51,11 +51,7 @@ class Filters(NamedTuple):
 
 def undecodable(table: Table) -> Table:
     return table.take(
-        [
-            part.start + row
-            for part in batches(table.size, "checking")
-            for row in undecodable_rows(loose_texts(table.data[part]))
-        ]
+        [part.start + row for part in batches(table.size, "checking") for row in undecodable_rows(table.data[part])]
     )
 
 

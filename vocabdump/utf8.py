@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from vocabdump.errors import VocabdumpError
-from vocabdump.scan import SEPARATOR, rows_in, rows_matching
+from vocabdump.scan import SEPARATOR, rows_in
 
 Utf8Class = Literal["valid", "cut_start", "cut_end", "cut_both", "invalid"]
 UTF8_CLASSES: tuple[Utf8Class, ...] = ("valid", "cut_start", "cut_end", "cut_both", "invalid")
@@ -32,6 +32,7 @@ _HIDDEN = """
     2028-202F 205F-206F 3000 3164 DC80-DCFF E000-F8FF FE00-FE0F FEFF FFA0 FFF0-FFFB 110BD 110CD
     13430-1343F 1BCA0-1BCA3 1D173-1D17A E0000-E0FFF F0000-FFFFD 100000-10FFFD
 """
+STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _SHORT_ESCAPES = {"\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 _ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|U([0-9a-fA-F]{8})|([\\nrt])|)")
 
@@ -72,14 +73,6 @@ def escape(text: str) -> str:
 def escape_all(texts: Sequence[str]) -> list[str]:
     escaped = escape(SEPARATOR.join(texts)).split(SEPARATOR)
     return escaped if len(escaped) == len(texts) else list(map(escape, texts))
-
-
-def rows_not_plain(data: Sequence[bytes]) -> Sequence[int]:
-    """The tokens for which `text` or `display`, put in quotes, may differ from the bytes."""
-    joined = b"\0".join(data)
-    if joined.count(0) >= len(data):  # a token holds the separator
-        return range(len(data))
-    return rows_in(loose_text(joined), _hidden('"\\', but_nul=True), "\0")
 
 
 def printable(message: str) -> str:
@@ -210,15 +203,25 @@ class Readings(NamedTuple):
 def read_all(data: Sequence[bytes]) -> Readings:
     loose = loose_texts(data)
     readings = Readings(list(loose), escape_all(loose), ["valid"] * len(data))
-    for row in undecodable_rows(loose):
+    for row in undecodable_rows(data):
         readings.text[row] = None
         readings.utf8[row] = classify(data[row])
     return readings
 
 
-STRAY_BYTE = re.compile("[\udc80-\udcff]")
+def _rows_matching(pattern: re.Pattern[str], data: Sequence[bytes]) -> list[int]:
+    """The tokens in whose `loose_text` a pattern matches. A NUL of their own is shown to it as U+0001."""
+    joined = b"\0".join(data)
+    if joined.count(0) >= len(data):
+        joined = b"\0".join([each.replace(b"\0", b"\1") for each in data])
+    return rows_in(loose_text(joined), pattern, "\0")
 
 
-def undecodable_rows(loose: Sequence[str]) -> list[int]:
-    """Which of these `loose_texts` are not valid UTF-8."""
-    return rows_matching(STRAY_BYTE, loose)
+def undecodable_rows(data: Sequence[bytes]) -> list[int]:
+    """The tokens that are not valid UTF-8."""
+    return _rows_matching(STRAY_BYTE, data)
+
+
+def rows_not_plain(data: Sequence[bytes]) -> list[int]:
+    """The tokens whose `display` is not just their bytes, or holds a double quote."""
+    return _rows_matching(_hidden('"\\', but_nul=True), data)

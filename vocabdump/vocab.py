@@ -56,7 +56,7 @@ class Token:
     def script(self) -> str | None:
         from vocabdump.scripts import script_field
 
-        return script_field([utf8.loose_text(self.bytes)])[0]
+        return script_field([self.bytes])[0]
 
     def to_dict(self) -> dict[str, Any]:
         """The record, as `-f json` gives it."""

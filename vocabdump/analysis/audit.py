@@ -1,19 +1,21 @@
 """What is undecodable, unreachable or missing?"""
 
-import heapq
+import operator
 from collections import Counter
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
+from itertools import compress, islice, repeat
 from typing import Any
 
 from vocabdump.analysis.reachability import CAUSES, unreachable
 from vocabdump.errors import NoEncoderError
 from vocabdump.progress import batches
 from vocabdump.scripts import NEUTRAL, script_field
-from vocabdump.utf8 import NEVER_IN_TEXT, UTF8_CLASSES, classify, loose_texts, undecodable_rows
+from vocabdump.utf8 import NEVER_IN_TEXT, UTF8_CLASSES, classify, undecodable_rows
 from vocabdump.vocab import Table, Token, Vocab
 
 _LONGEST = 5
 _MAIN_SCRIPTS = 6
+_REPLACEMENT = "\ufffd".encode()
 
 DEFINITIONS = {
     "ordinary": "neither added nor filler",
@@ -71,21 +73,39 @@ class Audit:
 
 def audit(vocab: Vocab, *, quick: bool = False) -> Audit:
     """Count what is odd in a vocabulary. `quick` skips the test for unreachable tokens."""
+    if quick:
+        return _quick_audit(vocab)
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(1) as pool:  # tokenizers works without Python's lock, so the two halves overlap
+        figures = pool.submit(_quick_audit, vocab)
+        causes, not_checked = _count_unreachable(vocab)
+        return replace(figures.result(), unreachable=causes, unreachable_not_checked=not_checked)
+
+
+def _quick_audit(vocab: Vocab) -> Audit:
     table, ordinary = vocab.table, vocab.ordinary
     broken, holding_replacement, script_of = _scan(ordinary)
     classes = Counter(map(classify, broken))
     classes["valid"] = ordinary.size - len(broken)
-    single_bytes = [data for data in ordinary.data if len(data) == 1]
+    lengths = list(map(len, ordinary.data))
+    single_bytes = list(compress(ordinary.data, map(operator.eq, lengths, repeat(1))))
     single = Counter(map(classify, single_bytes))
     present = {*single_bytes, *(vocab[id].bytes for id in vocab.meta.added)}
     missing = [byte for byte in range(256) if bytes([byte]) not in present]
-    causes, not_checked = (None, "--quick skips it") if quick else _count_unreachable(vocab)
 
     scripts: Counter[str] = Counter()
+    fields_with: dict[str, set[str | None]] = {}
     for field, count in Counter(script_of).items():
-        scripts.update(dict.fromkeys(field.split("+") if field else (), count))
-    lengths = list(map(len, ordinary.data))
+        for name in field.split("+") if field else ():
+            scripts[name] += count
+            fields_with.setdefault(name, set()).add(field)
     main_scripts = [name for name, _ in scripts.most_common() if name not in NEUTRAL][:_MAIN_SCRIPTS]
+    longest_first = sorted(range(ordinary.size), key=lengths.__getitem__, reverse=True)
+
+    def longest(wanted: set[str | None]) -> list[Token]:
+        return list(islice((ordinary.token(row) for row in longest_first if script_of[row] in wanted), _LONGEST))
+
     rows = vocab.meta.embedding_rows
     return Audit(
         tokens=table.size,
@@ -106,11 +126,11 @@ def audit(vocab: Vocab, *, quick: bool = False) -> Audit:
         shown_as_replacement=len(broken) + holding_replacement,
         missing_bytes=missing,
         needed_missing_bytes=[byte for byte in missing if byte not in NEVER_IN_TEXT],
-        unreachable=causes,
-        unreachable_not_checked=not_checked,
+        unreachable=None,
+        unreachable_not_checked="--quick skips it",
         scripts=dict(scripts.most_common()),
-        longest=list(map(ordinary.token, heapq.nlargest(_LONGEST, range(ordinary.size), lengths.__getitem__))),
-        longest_by_script=_longest_by_script(ordinary, lengths, script_of, main_scripts),
+        longest=list(map(ordinary.token, longest_first[:_LONGEST])),
+        longest_by_script={name: longest(fields_with[name]) for name in main_scripts},
     )
 
 
@@ -121,25 +141,11 @@ def _scan(table: Table) -> tuple[list[bytes], int, list[str | None]]:
     script_of: list[str | None] = []
     for part in batches(table.size, "auditing"):
         data = table.data[part]
-        texts = loose_texts(data)
-        rows = undecodable_rows(texts)
-        broken += (data[row] for row in rows)
-        holding += sum("\ufffd" in text for text in texts) - sum("\ufffd" in texts[row] for row in rows)
-        script_of += script_field(texts)
+        broken += (data[row] for row in undecodable_rows(data))
+        if _REPLACEMENT in b"".join(data):
+            holding += sum(_REPLACEMENT in each and classify(each) == "valid" for each in data)
+        script_of += script_field(data)
     return broken, holding, script_of
-
-
-def _longest_by_script(
-    table: Table, lengths: list[int], script_of: list[str | None], names: list[str]
-) -> dict[str, list[Token]]:
-    rows_by_field: dict[str | None, list[int]] = {field: [] for field in set(script_of)}
-    for row, field in enumerate(script_of):
-        rows_by_field[field].append(row)
-    longest = {}
-    for name in names:
-        rows = sorted(row for field, rows in rows_by_field.items() if name in (field or "").split("+") for row in rows)
-        longest[name] = list(map(table.token, heapq.nlargest(_LONGEST, rows, lengths.__getitem__)))
-    return longest
 
 
 def _count_unreachable(vocab: Vocab) -> tuple[dict[str, int] | None, str | None]:

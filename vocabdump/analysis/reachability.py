@@ -6,6 +6,7 @@ from typing import Literal
 from vocabdump.encoder import encoder_for, normalize, pipeline_of, stay_whole
 from vocabdump.errors import NoEncoderError
 from vocabdump.metadata import Pipeline
+from vocabdump.progress import batches
 from vocabdump.spelling import bytes_to_key
 from vocabdump.utf8 import loose_texts, undecodable_rows
 from vocabdump.vocab import Token, Vocab
@@ -27,16 +28,20 @@ def unreachable(vocab: Vocab) -> list[Unreachable]:
     Raises NoEncoderError where the test cannot be run, or would mean nothing.
     """
     pipeline = _testable_pipeline(vocab)
+    encoder = encoder_for(vocab)
     table = vocab.ordinary
-    texts = loose_texts(table.data)
-    for row in undecodable_rows(texts):
-        texts[row] = ""
-    encoded = encoder_for(vocab).encode_all(texts)
-    rows = [row for row, id in enumerate(table.ids) if encoded[row] != [id] and texts[row]]
-    if not rows:
+    encoded: dict[int, list[int]] = {}  # by row, for those that fail
+    for part in batches(table.size, "encoding", size=256):
+        texts = loose_texts(table.data[part])
+        for row in undecodable_rows(table.data[part]):
+            texts[row] = ""
+        results = zip(range(part.start, part.stop), table.ids[part], texts, encoder.encode_all(texts), strict=True)
+        encoded |= {row: ids for row, id, text, ids in results if ids != [id] and text}
+    if not encoded:
         return []
 
-    failed = [texts[row] for row in rows]
+    rows = list(encoded)
+    failed = [table.data[row].decode() for row in rows]
     keys = [bytes_to_key(table.data[row]) for row in rows]
     found = []
     for row, key, normal, whole in zip(

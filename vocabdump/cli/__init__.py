@@ -1,11 +1,6 @@
 """The command line. This is the one place where errors become messages and exit codes."""
 
-import gc
-import os
-import signal
-import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from importlib import import_module
 
 import click

@@ -8,6 +8,7 @@ from vocabdump.analysis.reachability import unreachable
 from vocabdump.cli.job import start
 from vocabdump.cli.options import output_options, source_options
 from vocabdump.cli.reports.audit import audit_lines
+from vocabdump.encoder import head_start
 from vocabdump.errors import VocabdumpError
 from vocabdump.rows import Extra
 from vocabdump.vocab import Table, Token, Vocab
@@ -66,6 +67,8 @@ def command(source: str, quick: bool, listed: str | None, **options: Any) -> Non
     if quick and listed == "unreachable":
         raise VocabdumpError("--quick skips the test that --list unreachable needs; leave out --quick")
     with start(options, DUMP_FORMATS if listed else REPORT_FORMATS) as job:
+        if not quick and listed in (None, "unreachable"):
+            head_start(source)
         vocab = job.load(source)
         if listed:
             tokens, extra = _LISTS[listed](vocab)

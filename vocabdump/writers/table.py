@@ -1,5 +1,6 @@
 """A table for people: aligned by terminal width, with nothing of a token that could control a terminal."""
 
+from bisect import bisect
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -9,12 +10,17 @@ from vocabdump.writers.output import Sink
 
 _SAMPLE = 4000  # a longer table takes its widths from this many rows, so that `| head` is quick
 _WIDEST = 100
+# Importing wcwidth takes a fifth of a search, so the common letters do without it: narrow ones, then wide ones.
+_NARROW_AND_WIDE = (" ~", "¡¬", "®ſ", "Αω", "Ёџ", "\u05d0\u05ea", "\u0621\u064a", "ぁゖ", "ァー", "一鿿", "가힣")
+_EDGES = [edge for span in _NARROW_AND_WIDE for edge in (span[0], chr(ord(span[1]) + 1))]
 BOOLEANS = {True: "true", False: "false", None: "null"}
 
 
 def width(cell: str) -> int:
     if cell.isascii():
         return len(cell)
+    if all(bisect(_EDGES, character) % 2 for character in cell):
+        return len(cell) + sum(character >= "ぁ" for character in cell)
     from wcwidth import wcswidth
 
     return max(wcswidth(cell), 0)
