@@ -55,6 +55,15 @@ def bytes_to_key(data: bytes) -> str:
     return codecs.charmap_decode(data, "strict", ALPHABET)[0]
 
 
+def all_to_keys(data: Sequence[bytes]) -> list[str]:
+    """`bytes_to_key` for a whole vocabulary."""
+    keys: list[str] = []
+    for part in batches(len(data), "reading", size=256):
+        together = bytes_to_key(b"\0".join(data[part])).split(ALPHABET[0])
+        keys += together if len(together) == part.stop - part.start else map(bytes_to_key, data[part])
+    return keys
+
+
 def key_to_bytes(key: str) -> bytes:
     """The bytes that a byte-level key stands for.
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from vocabdump.limits import MAX_ID
 from vocabdump.metadata import MATCH_FLAGS, AddedToken, Metadata, Origin
 from vocabdump.readers.file import AGAIN, File
-from vocabdump.spelling import Spelling, bytes_to_key
+from vocabdump.spelling import Spelling, all_to_keys
 from vocabdump.utf8 import quote
 from vocabdump.vocab import Table
 
@@ -75,7 +75,7 @@ def raw_table(file: File, ids: list[Any], data: list[bytes], forced: str | None)
     """The table of a format that stores bytes, not keys."""
     if forced not in (None, "byte-level"):
         raise file.error("it stores raw bytes, so it has no spelling to choose; leave out --spelling")
-    ordered, keys = in_id_order(file, ids, list(map(bytes_to_key, data)))
+    ordered, keys = in_id_order(file, ids, all_to_keys(data))
     if ordered is not ids:
         data = Spelling("byte-level").all_to_bytes(keys)
     return Table.ordinary(ordered, keys, data)

@@ -19,7 +19,7 @@ def matches(file: File) -> bool:
 
 def from_base64(encoded: str | bytes) -> bytes:
     """Strict base64. A lone `=` is the empty token, which Whisper's file has."""
-    return b"" if encoded in ("=", b"=") else binascii.a2b_base64(encoded, strict_mode=True)
+    return b"" if len(encoded) == 1 and encoded in ("=", b"=") else binascii.a2b_base64(encoded, strict_mode=True)
 
 
 def read(file: File, forced: str | None) -> Draft:

@@ -1,6 +1,7 @@
 """A table for people: aligned by terminal width, with nothing of a token that could control a terminal."""
 
-from bisect import bisect
+import operator
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -10,32 +11,34 @@ from vocabdump.writers.output import Sink
 
 _SAMPLE = 4000  # a longer table takes its widths from this many rows, so that `| head` is quick
 _WIDEST = 100
-# Importing wcwidth takes a fifth of a search, so the common letters do without it: narrow ones, then wide ones.
-_NARROW_AND_WIDE = (" ~", "¡¬", "®ſ", "Αω", "Ёџ", "\u05d0\u05ea", "\u0621\u064a", "ぁゖ", "ァー", "一鿿", "가힣")
-_EDGES = [edge for span in _NARROW_AND_WIDE for edge in (span[0], chr(ord(span[1]) + 1))]
 BOOLEANS = {True: "true", False: "false", None: "null"}
+# Importing wcwidth takes a fifth of a search, so the most common characters do without it.
+_NARROW = " -~¡-¬®-ſΑ-ωЁ-џ\u05d0-\u05ea\u0621-\u064a"
+_NOT_NARROW = re.compile(f"[^{_NARROW}]")
+_UNCOMMON = re.compile(f"[^{_NARROW}ぁ-ゖァ-ー一-鿿가-힣]")
 
 
 def width(cell: str) -> int:
     if cell.isascii():
         return len(cell)
-    if all(bisect(_EDGES, character) % 2 for character in cell):
-        return len(cell) + sum(character >= "ぁ" for character in cell)
+    if not _UNCOMMON.search(cell):
+        return len(cell) + len(_NOT_NARROW.findall(cell))
     from wcwidth import wcswidth
 
     return max(wcswidth(cell), 0)
 
 
-def lines(rows: Iterable[Sequence[str]], widths: Sequence[int], right: Sequence[bool]) -> Iterable[str]:
+def _lines(columns: Sequence[Sequence[str]], widths: Sequence[int], right: Sequence[bool]) -> list[str]:
     """Cells are never cut. One that is too wide borrows from the padding of the cells after it."""
-    for cells in rows:
-        parts = []
-        debt = 0
-        for cell, room, flush_right in zip(cells, widths, right, strict=True):
-            padding = room - width(cell) - debt
-            debt = max(-padding, 0)
-            parts.append(" " * padding + cell if flush_right else cell + " " * padding)
-        yield "  ".join(parts).rstrip(" ")
+    padded = []
+    spare = [0] * len(columns[0])  # negative after a cell that is too wide
+    for column, room, flush_right in zip(columns, widths, right, strict=True):
+        joined = "".join(column)
+        sizes = map(len if joined.isascii() or not _NOT_NARROW.search(joined) else width, column)
+        spare = [room - size + (last if last < 0 else 0) for size, last in zip(sizes, spare, strict=True)]
+        spaces = map(" ".__mul__, spare)
+        padded.append(map(operator.add, *((spaces, column) if flush_right else (column, spaces))))
+    return ["  ".join(row).rstrip(" ") for row in zip(*padded, strict=True)]
 
 
 def _widest(cells: Iterable[str]) -> int:
@@ -44,11 +47,11 @@ def _widest(cells: Iterable[str]) -> int:
 
 def aligned(rows: Sequence[Sequence[str]], right: Iterable[int] = ()) -> list[str]:
     """A small table of cells that are already safe to show. `right` numbers the columns to set flush right."""
-    widths = [_widest(column) for column in zip(*rows, strict=True)]
-    return list(lines(rows, widths, [place in right for place in range(len(widths))]))
+    columns = list(zip(*rows, strict=True))
+    return _lines(columns, list(map(_widest, columns)), [place in right for place in range(len(columns))])
 
 
-def cells(name: str, type: str, column: Sequence[Any]) -> list[str]:
+def _cells(name: str, type: str, column: Sequence[Any]) -> list[str]:
     """One column as the table shows it. Text is in quotes, so that spaces at its ends can be seen."""
     if name == "display":
         return [f'"{value}"' for value in column]
@@ -72,7 +75,7 @@ def write_table(rows: Rows, out: Sink) -> None:
     names = rows.names if rows.picked else [name for name in rows.names if name != "text"]
 
     def shown(columns: list[Sequence[Any]]) -> list[list[str]]:
-        return [cells(name, rows.types[name], column) for name, column in zip(names, columns, strict=True)]
+        return [_cells(name, rows.types[name], column) for name, column in zip(names, columns, strict=True)]
 
     size = rows.table.size
     step = size // _SAMPLE + 1
@@ -82,9 +85,9 @@ def write_table(rows: Rows, out: Sink) -> None:
             column = sorted(column, key=width)[: len(column) * 99 // 100]  # a few giants may stick out
         widths.append(max(_widest([name, *column]), len("cut_start") if step > 1 and name == "utf8" else 0))
     right = [rows.types[name] in ("int", "float") for name in names]
-    write_lines(lines([names], widths, right), out)
+    write_lines(_lines([[name] for name in names], widths, right), out)
     for columns in rows.batches(names):
-        write_lines(lines(zip(*shown(columns), strict=True), widths, right), out)
+        write_lines(_lines(shown(columns), widths, right), out)
 
 
 def write_lines(text: Iterable[str], out: Sink) -> None:
