@@ -1,7 +1,7 @@
 """What do these ids or keys say?"""
 
 import operator
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -121,16 +121,23 @@ def _as_id(item: Item, text: str) -> int:
     return read
 
 
-def _decode(vocab: Vocab, items: Iterable[Item], notes: list[str], skip_special: bool) -> Decoded:
+def _decode(vocab: Vocab, items: Sequence[Item], notes: list[str], skip_special: bool) -> Decoded:
+    shows_keys = any(isinstance(item, Key) and _is_plainly_a_key(vocab, item.text) for item in items)
     tokens = []
     for item in items:
         if isinstance(item, int):
             tokens.append(_by_id(vocab, item, notes))
         elif isinstance(item, bytes):
             tokens += _by_bytes(vocab, item, notes)
+        elif item.id is not None:
+            tokens.append(_by_id(vocab, item.id, notes))
         else:
-            tokens += _by_key(vocab, item, notes)
+            tokens += _by_key(vocab, item, shows_keys, notes)
     return Decoded.of([token for token in tokens if not (skip_special and token.special)], notes)
+
+
+def _is_plainly_a_key(vocab: Vocab, text: str) -> bool:
+    return len(text) > 1 and text in vocab.row_by_key and vocab.table.token(vocab.row_by_key[text]).text != text
 
 
 def _by_id(vocab: Vocab, id: int, notes: list[str]) -> Token:
@@ -143,11 +150,13 @@ def _by_id(vocab: Vocab, id: int, notes: list[str]) -> Token:
     return vocab[id]
 
 
-def _by_key(vocab: Vocab, key: Key, notes: list[str]) -> list[Token]:
-    row = vocab.row_by_key.get(key.text)
-    # An API would not show a fragment as text, so its `é` is the letter and not byte E9.
-    if row is not None and not (key.may_be_text and len(key.text) == 1 and vocab.table.token(row).text is None):
-        return [vocab.table.token(row)]
+def _by_key(vocab: Vocab, key: Key, shows_keys: bool, notes: list[str]) -> list[Token]:
+    if key.text in vocab.row_by_key:
+        token = vocab.table.token(vocab.row_by_key[key.text])
+        # From an API that shows text, a lone `é` is the letter and not byte E9, and `č` is not a CR.
+        is_letter = len(key.text) == 1 and token.text != key.text and key.text not in "ĠĊ▁"
+        if shows_keys or not (key.may_be_text and is_letter):
+            return [token]
     if "\ufffd" in key.text:
         raise VocabdumpError(f"{quote(key.text)} holds U+FFFD: the bytes that it replaced are gone; decode the ids")
     if match := BYTE_PIECE.fullmatch(key.text):

@@ -20,6 +20,7 @@ class Key(NamedTuple):
 
     text: str
     may_be_text: bool = False
+    id: int | None = None  # given beside it, as vLLM does
 
 
 Item = int | bytes | Key
@@ -95,11 +96,14 @@ def _logprobs(text: str) -> Pasted | None:
     """Only the sampled tokens count: not the alternatives, and not `bytes`, which may be encoded twice."""
     if "logprob" not in text.lower():
         return None
-    sampled = re.findall(rf"\{{\s*+[0-9]+: Logprob\([^()'\"]*?decoded_token=({_QUOTED})", text)
-    if not sampled:
+    items: list[Item] = [
+        Key(_unquote(literal), may_be_text=True, id=int(id))
+        for id, literal in re.findall(rf"\{{\s*+([0-9]{{1,19}}): Logprob\([^()'\"]*?decoded_token=({_QUOTED})", text)
+    ]
+    if not items:
         field = rf"""\btoken["']?\s*+[=:]\s*+({_QUOTED})"""
-        sampled = [literal for part in _without_alternatives(text) for literal in re.findall(field, part)]
-    items = [Key(item.text, may_be_text=True) if isinstance(item, Key) else item for item in map(_literal, sampled)]
+        sampled = [_literal(literal) for part in _without_alternatives(text) for literal in re.findall(field, part)]
+        items = [Key(item.text, may_be_text=True) if isinstance(item, Key) else item for item in sampled]
     return Pasted(items, "the sampled tokens of logprobs") if items else None
 
 

@@ -1,0 +1,102 @@
+import pytest
+
+import vocabdump
+from tests.support import (
+    ALL_BYTES,
+    BYTE_LEVEL,
+    SAMPLE,
+    added,
+    editing,
+    ids,
+    of_bytes,
+    reference,
+    write_byte_level,
+    write_json,
+    write_tokenizer,
+)
+
+
+def test_the_sample_has_every_class_and_the_command_agrees_with_the_library(sample, cli):
+    audit, tokenizer = vocabdump.audit(sample), reference(SAMPLE / "tokenizer.json")
+    assert all(audit.utf8.values())
+    assert audit.shown_as_replacement == sum("\ufffd" in tokenizer.decode([id]) for id in ids(sample))
+    assert cli("audit", SAMPLE, "-f", "json").json() == audit.to_dict()
+
+
+def test_fragments_bytes_and_scripts(tmp_path):
+    texts = ["\ufffd", "你好", "a你", "яя", "ab", "ab"]
+    singles = [data for data in ALL_BYTES if data not in (b"\x04", b"\xc0")]
+    audit = vocabdump.audit(of_bytes(tmp_path, [*singles, *map(str.encode, texts), b"\xef\xbf\xbd\xe4"]))
+    assert audit.utf8 == {"valid": 133, "cut_start": 64, "cut_end": 52, "cut_both": 0, "invalid": 12}
+    assert (audit.fragments_longer_than_one_byte, audit.replacement_character, audit.duplicate_ids) == (1, 1, 1)
+    assert (audit.missing_bytes, audit.needed_missing_bytes) == ([0x04, 0xC0], [0x04])
+    assert audit.scripts == {"Common": 77, "Latin": 55, "Han": 2, "Cyrillic": 1}
+    assert [token.text for token in audit.longest_by_script["Han"]] == ["你好", "a你"]
+
+
+@pytest.mark.parametrize(("rows", "padding", "words"), [(12, 2, "2 of them padding"), (8, -2, "2 TOO FEW")])
+def test_gaps_and_embedding_rows(tmp_path, cli, rows, padding, words):
+    write_tokenizer(tmp_path, {"a": 1, "b": 2, "c": 9})
+    write_json(tmp_path / "config.json", {"text_config": {"vocab_size": rows}})
+    audit = vocabdump.audit(vocabdump.load(tmp_path))
+    assert (audit.gaps, audit.padding_rows) == ([(0, 0), (3, 8)], padding)
+    assert words in cli("audit", tmp_path).out
+
+
+def test_each_cause_of_an_unreachable_token(tmp_path):
+    tokens = ["ok", "OK", "a!", "x<", "ab", "<x>y"]
+    merges = {"merges": ["o k", "O K", "a !", "x <"]}
+    path = write_byte_level(
+        tmp_path, tokens, merges, normalizer={"type": "Lowercase"}, added_tokens=[added(262, "<x>")]
+    )
+    found, tokenizer = vocabdump.unreachable(vocabdump.load(path)), reference(path)
+    assert {each.token.text: each.cause for each in found if each.token.id > 255} == {
+        "OK": "normalizer",
+        "a!": "pre_tokenizer",
+        "x<": "pre_tokenizer",
+        "ab": "merges",
+        "<x>y": "added_token",
+    }
+    for each in found:
+        assert list(each.encodes_to) == tokenizer.encode(each.token.text, add_special_tokens=False).ids
+
+
+def test_a_test_that_means_nothing_is_not_reported_as_zero(tmp_path, cli):
+    sources = [
+        ([write_byte_level(tmp_path / "a", [], pre_tokenizer=BYTE_LEVEL | {"add_prefix_space": True})], "a space"),
+        ([write_tokenizer(tmp_path / "b", ["▁a"], decoder={"type": "Metaspace"})], "metaspace"),
+        ([write_json(tmp_path / "vocab.json", {"Ġa": 0})], "no pipeline"),
+        ([SAMPLE, "--quick"], "--quick"),
+    ]
+    for arguments, reason in sources:
+        report = cli("audit", *arguments, "-f", "json").json()
+        assert report["unreachable"] is None
+        assert reason in report["unreachable_not_checked"]
+        assert "not checked" in cli("audit", *arguments).out
+
+
+def test_a_fragment_is_found_in_the_first_whole_tokens_that_contain_it(sample):
+    found = vocabdump.fragments(sample)
+    assert ids(each.token for each in found) == ids(token for token in sample if token.text is None)
+    for each in found:
+        assert list(each.found_in) == [token for token in sample if token.text and each.token.bytes in token.bytes][:3]
+
+
+@pytest.mark.parametrize("format", ["table", "json", "jsonl", "csv", "tsv", "parquet", "map"])
+def test_each_list_comes_in_every_format(folder, cli, format):
+    with editing(folder / "added_tokens.json") as document:
+        document[" the"] = 465
+    for listed, id in {"fragments": 456, "unreachable": 457, "duplicates": 262}.items():
+        result = cli("audit", folder, "--list", listed, "-f", format)
+        assert result.status == 0
+        assert {"parquet": b"PAR1", "map": b"4"}.get(format, b"%d" % id) in result.data
+
+
+def test_real_vocabularies(real):
+    fragment = next(each for each in vocabdump.fragments(real("gpt2")) if each.token.id == 30266)
+    assert (fragment.opens, fragment.scripts, "東" in fragment.examples) == ("U+6740-677F", ("Han",), True)
+    assert vocabdump.audit(real("gpt2"), quick=True).replacement_character == 8
+    assert len(vocabdump.audit(real("smollm2"), quick=True).missing_bytes) == 21
+    qwen = vocabdump.audit(real("qwen2.5"), quick=True)
+    assert (qwen.fragments, qwen.shown_as_replacement, qwen.scripts["Han"]) == (1448, 1457, 26125)
+    assert vocabdump.audit(real("mistral-v0.1")).unreachable is None

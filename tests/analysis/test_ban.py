@@ -1,0 +1,113 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import vocabdump
+from tests.support import ALL_BYTES, SAMPLE, added, ids, of_bytes, train_sentencepiece, write_byte_level
+
+HAN = "".join(map(chr, range(0x4E00, 0xA000)))
+HANGUL = "".join(map(chr, range(0xAC00, 0xD7A4)))
+FEW = "éß你佢好—“😀😃"
+
+
+def spellable(vocab, banned, characters):
+    """Which characters some sequence of tokens spells, by a plain search that shares nothing with `ban`.
+
+    A character lies inside one token; or it starts at the end of one, runs through others, and ends at the
+    start of a last one.
+    """
+    banned = set(banned)
+    tokens = {token.bytes for token in vocab if token.id not in banned and not token.added}
+    inside = {character for data in tokens for character in data.decode(errors="ignore") if character.encode() in data}
+    ends = {data[-size:] for data in tokens for size in (1, 2, 3)}
+    starts = {data[:size] for data in tokens for size in (1, 2, 3)}
+
+    def finishes(rest):
+        return rest in starts or any(rest[:size] in tokens and finishes(rest[size:]) for size in range(1, len(rest)))
+
+    def across(data):
+        return any(data[:size] in ends and finishes(data[size:]) for size in range(1, len(data)))
+
+    return {character for character in characters if character in inside or across(character.encode())}
+
+
+@st.composite
+def cuts(draw):
+    data = draw(st.text(FEW, min_size=1, max_size=2)).encode()
+    return data[draw(st.integers(0, 3)) :][: draw(st.integers(1, 5))]
+
+
+@given(st.lists(cuts(), min_size=1, max_size=30, unique=True), st.text(FEW, min_size=1, max_size=3))
+def test_nothing_leaks_and_the_cost_is_exact(tmp_path, tokens, targets):
+    vocab = of_bytes(tmp_path, tokens)
+    result = vocabdump.ban(vocab, chars=targets)
+    assert spellable(vocab, result.ids, targets) == set()
+    cost = set("".join(result.cost.values()))
+    watched = cost | set(FEW)
+    assert cost == spellable(vocab, [], watched) - spellable(vocab, result.ids, watched) - set(targets)
+
+
+def test_the_usual_scan_leaks_and_ours_does_not(sample):
+    usual = [token.id for token in sample if set(token.text or "") & set(HAN)]
+    assert spellable(sample, usual, HAN) == set(HAN)
+    result = vocabdump.ban(sample, script="Han")
+    assert spellable(sample, result.ids, HAN) == set()
+    assert spellable(sample, result.ids, HANGUL) == set(HANGUL)
+    assert not set(result.ids) & set(range(0xC0))
+
+
+def test_byte_fallback(tmp_path):
+    vocab = vocabdump.load(train_sentencepiece(tmp_path))
+    assert spellable(vocab, [], HAN) == set(HAN)
+    assert spellable(vocab, vocabdump.ban(vocab, ranges="U+4E00-U+9FFF").ids, HAN + "한") == {"한"}
+
+
+def test_targets_add_up_and_emoji_are_not_digits(tmp_path):
+    vocab = of_bytes(tmp_path, [text.encode() for text in ["1#*", "😀", "a—", "я", "]", "b"]])
+    assert vocabdump.ban(vocab, emoji=True).ids == [1]
+    assert vocabdump.ban(vocab, emoji=True, chars="—]^", script=["Cyrillic"]).ids == [1, 2, 3, 4]
+
+
+def test_added_tokens_stay_and_are_named(tmp_path, cli):
+    path = write_byte_level(tmp_path, [], added_tokens=[added(256, "<结束>")])
+    result = cli("ban", path, "--range", "4E00-9FFF")
+    assert result.json() == list(range(0xE4, 0xEA))
+    assert 'these hold a target: 256 "<结束>"' in result.err
+    assert "Han: 3,520, such as" in result.err
+
+
+@pytest.mark.parametrize(
+    ("consumer", "shape"),
+    [("transformers", {"suppress_tokens": [113]}), ("llama.cpp", [[113, False]]), ("logit-bias", {"113": -100})],
+)
+def test_shapes(cli, consumer, shape):
+    assert cli("ban", SAMPLE, "--chars", "q", "--for", consumer).json() == shape
+
+
+@pytest.mark.parametrize(("size", "warned"), [(1024, False), (1025, True)])
+def test_a_long_list_is_never_cut(tmp_path, cli, size, warned):
+    vocab = of_bytes(tmp_path, [*ALL_BYTES[:128], *map(str.encode, HAN[:size])])
+    result = cli("ban", vocab.name, "--script", "Han", "--for", "logit-bias")
+    assert (len(result.json()), "docs/ban.md" in result.err) == (size, warned)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [([], "nothing to ban"), (["--range", "9-1"], "4E00-9FFF"), (["--script", "Hangeul"], "nearest: Hangul")],
+)
+def test_bad_targets(cli, arguments, cause):
+    cli("ban", SAMPLE, *arguments).assert_error(cause)
+
+
+def test_qwen(real):
+    vocab = real("qwen2.5")
+    banned = vocabdump.ban(vocab, ranges="4E00-9FFF").ids
+    assert len(banned) == 25_955
+    assert spellable(vocab, banned, HAN + HANGUL) == set(HANGUL)
+    assert set(banned) & {160, 121, 254, *ids(vocabdump.select(vocab, added=True))} == {160}
+
+
+@pytest.mark.parametrize("name", ["mistral-v0.1", "mbert", "mistral-tekken"])
+def test_other_spellings(real, name):
+    assert spellable(real(name), [], HAN)
+    assert spellable(real(name), vocabdump.ban(real(name), script="Han").ids, HAN) == set()

@@ -1,0 +1,84 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import vocabdump
+from tests.support import SAMPLE, ids, of_bytes, write_ranks
+
+TOKENS = ["other", " the", "the", "The", "then", "Straße", "你好", "a\nb", "a\\nb", "x.y", "好a"]
+
+
+@pytest.fixture
+def vocab(tmp_path):
+    return of_bytes(tmp_path, [*map(str.encode, TOKENS), "好".encode() + b"\xe4\xbd"])
+
+
+@pytest.mark.parametrize(
+    ("query", "options", "expected"),
+    [
+        ("the", {}, ["the", " the", "then", "other"]),
+        ("the", {"exact": True}, ["the"]),
+        ("the", {"prefix": True}, ["the", "then"]),
+        ("the", {"suffix": True}, ["the", " the"]),
+        ("the", {"limit": 1, "sort": "length"}, ["other"]),
+        ("the", {"sort": "id", "ids": "0-1"}, ["other", " the"]),
+        ("The", {"ignore_case": True, "prefix": True}, ["The", "the", "then"]),
+        ("STRASSE", {"ignore_case": True}, ["Straße"]),
+        ("好", {}, ["好a", "好\\xe4\\xbd", "你好"]),
+        ("好", {"undecodable": True}, ["好\\xe4\\xbd"]),
+        (".", {}, ["x.y"]),
+        ("\\n", {}, ["a\\\\nb"]),
+        ("\\n", {"escapes": True}, ["a\\nb"]),
+        ("\\xbd\\xa0", {"escapes": True}, ["你好"]),
+        ("E4 BD", {"hex": True}, ["好\\xe4\\xbd", "你好"]),
+        ("46", {"hex": True}, []),  # the digits of 74 68, but not its bytes
+        ("Ġth", {"key": True}, [" the"]),
+        ("th.n?", {"regex": True, "suffix": True}, ["the", "then", " the"]),
+        (r"^\p{Han}+$", {"regex": True}, ["你好"]),
+        (None, {"script": "Han"}, ["好a", "好\\xe4\\xbd", "你好"]),
+        ("a", {"script": "hani"}, ["好a"]),
+    ],
+)
+def test_options(vocab, query, options, expected):
+    assert [token.display for token in vocabdump.search(vocab, query, **options)] == expected
+
+
+@given(st.lists(st.sampled_from(b"\0 the\xe4\xbd\xa0"), min_size=1, max_size=3).map(bytes))
+def test_it_finds_what_a_plain_scan_finds(sample, needle):
+    assert ids(vocabdump.search(sample, needle, sort="id")) == [token.id for token in sample if needle in token.bytes]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([], "nothing to search for"),
+        ([""], "nothing to search for"),
+        (["(", "--regex"], "not a valid regex"),
+        (["e4b", "--hex"], "pairs of hex digits"),
+        (["a", "--exact", "--prefix"], "do not go together"),
+        (["--script", "Hanzi"], "nearest: Han"),
+    ],
+)
+def test_a_bad_query(cli, arguments, cause):
+    cli("search", SAMPLE, *arguments).assert_error(cause)
+
+
+def test_without_a_whole_token_the_split_is_shown(cli, tmp_path):
+    result = cli("search", SAMPLE, "你好世界")
+    assert result.status == 1
+    assert 'the tokenizer splits it as 300 "你好", 325 "世界"' in result.err
+    result = cli("search", write_ranks(tmp_path / "r", [b"a", b"b", b"c", b"d", b"ab", b"bcd", b"abcde"]), "abcd")
+    assert result.status == 0
+    assert "fewest tokens" in result.err
+    assert 'not the model\'s split) are 0 "a", 5 "bcd"' in result.err
+
+
+def test_a_stored_key_is_explained(cli):
+    assert 'looks like a stored key, which spells " the"' in cli("search", SAMPLE, "Ġthe").err
+
+
+@pytest.mark.parametrize(
+    ("name", "first"), [("qwen2.5", [108386]), ("glm-5.2", [109377]), ("deepseek-v3", [30594]), ("gpt2", [])]
+)
+def test_real_vocabularies(real, name, first):
+    assert ids(vocabdump.search(real(name), "你好", limit=1)) == first

@@ -1,0 +1,85 @@
+import pytest
+from gguf.vocab import bytes_to_unicode
+from hypothesis import given
+from hypothesis import strategies as st
+
+import vocabdump
+from tests.analysis.test_decode import PASTES
+
+ALPHABET = bytes_to_unicode()
+
+
+@pytest.mark.parametrize(
+    ("garbled", "text"),
+    [
+        ("ä½łæĺ¯", "你是"),
+        ("åŃĹ", "字"),
+        ("['Ġè', '¥¿', 'çĵľ']", " 西瓜"),
+        ('"æ¸¡æ±Ł": 42789', "渡江"),
+        ("?ĊĊĊ", "?\n\n\n"),
+        ("I Ġthink Ġthis", "I think this"),
+        ("HelloĠworld!ĊHowĠareĠyou?", "Hello world!\nHow are you?"),
+        ("Hello\\u0120world\\u010a", "Hello world\n"),
+        ("你好Ġworld,ĠfürĠčajĊ", "你好 world, für čaj\n"),
+        ("the token ä½łå¥½ is a greeting", "the token 你好 is a greeting"),
+        ("ä½łå¥½čĊ", "你好\r\n"),
+        ("bytes:\\xf0\\x9f\\x98 bytes:\\x8d", "😍"),
+        ("'bytes:\\\\xf0\\\\x9f\\\\x98', 'bytes:\\\\x8d'", "😍"),
+        ("[b' \\xe6\\xa0', b'\\xb9']", " 根"),
+        ("['▁', '<0xE0>', '<0xBC>', '<0x83>']", " ༃"),
+        ("{3837: Logprob(logprob=-0.03, rank=1, decoded_token='ï¼Į')}", "，"),
+        ("token='æĺ¯', bytes=[195,166,196,186,194,175], logprob=-1.0", "是"),
+    ],
+)
+def test_garbled_input_is_read(garbled, text):
+    assert vocabdump.ungarble(garbled).text == text
+
+
+@pytest.mark.parametrize("paste", [paste for paste in PASTES if "280" not in paste or "ä½" in paste])
+def test_every_paste_without_ids(paste):
+    assert vocabdump.ungarble(paste).text == "你"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "你好",
+        "für",
+        "čaj",
+        "č",
+        "é",
+        "Łódź",
+        "zażółć gęślą jaźń",
+        "děkuji",
+        "Rīga ābols",
+        "đi đâu",
+        "dağ",
+        "naïve café",
+    ],
+)
+def test_real_text_is_left_alone(text):
+    result = vocabdump.ungarble(text)
+    assert (result.text, result.reading) == (text, "plain text, and left as it is")
+
+
+@given(st.text(st.characters(min_codepoint=0x3400, max_codepoint=0xD7A3), min_size=1))
+def test_reverse_spells_a_key_that_reads_back(text):
+    key = vocabdump.ungarble(text, reverse=True).text
+    assert key == "".join(ALPHABET[byte] for byte in text.encode())
+    assert vocabdump.ungarble(key).text == text
+
+
+def test_the_reading_is_said_and_can_be_chosen(cli):
+    assert cli("ungarble", "åŃĹ") == (0, "字\n".encode(), "vocabdump: read as byte-level keys\n")
+    assert "--as keys" in cli("ungarble", "é").err
+    assert cli("ungarble", "é", "--as", "keys", "-f", "json").json() == {"text": None, "display": "\\xe9", "hex": "e9"}
+
+
+def test_lost_bytes_and_ids_are_explained(cli):
+    assert "are gone; get the token ids" in cli("ungarble", "你\ufffd").err
+    cli("ungarble", "[1, 2]").assert_error("decode SOURCE")
+    cli("ungarble", "['Ġa', 'b").assert_error("accepted:")
+
+
+def test_no_escape_sequence_reaches_the_terminal(cli):
+    assert cli("ungarble", "b'\\x1b[2J\\xe4'").out == "\\u001b[2J\\xe4\n"

@@ -1,0 +1,106 @@
+"""Encodings, pipes, signals and terminals, mostly with real processes."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+import pytest
+
+from tests.support import NIHAO, SAMPLE, added, command, posix_only, process, write_byte_level, write_ranks
+
+C_LOCALE = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+
+
+@pytest.mark.parametrize("env", [{"PYTHONIOENCODING": "gbk"}, {"PYTHONIOENCODING": "cp1252"}, C_LOCALE])
+def test_a_pipe_gets_utf8_in_any_locale(cli, env):
+    assert process("dump", SAMPLE, env=env).data == cli("dump", SAMPLE).data
+    assert process("search", SAMPLE, "你好", "-f", "json", env=env).json()[0]["id"] == NIHAO
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk"])
+def test_stdin_is_utf8_or_by_its_bom_or_in_the_locale(cli, monkeypatch, encoding):
+    monkeypatch.setattr("locale.getencoding", lambda: "gbk")
+    assert cli("encode", SAMPLE, "-f", "json", stdin="你好\r\n".encode(encoding)).json()["text"] == "你好"
+
+
+@pytest.fixture
+def large(tmp_path):
+    return write_ranks(tmp_path / "large.tiktoken", [b"%d" % number for number in range(20_000)])
+
+
+def test_a_closed_pipe_ends_quietly(large):
+    with subprocess.Popen(command("dump", large, "-q"), stdout=subprocess.PIPE, stderr=subprocess.PIPE) as running:
+        running.stdout.readline()
+        running.stdout.close()
+        assert (running.stderr.read(), running.wait()) == (b"", 0)
+
+
+@posix_only
+def test_devices_as_source_and_output(cli):
+    content = (SAMPLE / "tokenizer.json").read_bytes()
+    result = process("dump", "/dev/stdin", "-f", "json", "-o", "/dev/stdout", stdin=content)
+    assert result.data == cli("dump", SAMPLE, "-f", "json").data
+
+
+@posix_only
+def test_ctrl_c_stops_a_slow_regex(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with subprocess.Popen(
+        command("search", tmp_path / "pipe", "--regex", r"(a|aa)+\1[bc]"),
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as running:
+        write_ranks(tmp_path / "pipe", [b"a" * 200])  # returns once the command reads
+        time.sleep(0.5)
+        running.send_signal(signal.SIGINT)
+        try:
+            assert (running.wait(60), running.stderr.read().strip()) == (130, b"")
+        finally:
+            running.kill()
+
+
+def on_a_terminal(arguments, streams=("stdout", "stderr"), env=None):
+    import pty
+    import termios
+
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, 100))
+    with subprocess.Popen(arguments, env=os.environ | (env or {}), **dict.fromkeys(streams, theirs)):
+        os.close(theirs)
+        shown = b""
+        with suppress(OSError):
+            while piece := os.read(ours, 65536):
+                shown += piece
+    os.close(ours)
+    return shown
+
+
+@posix_only
+def test_a_bar_shows_only_for_long_work_on_a_terminal(large, tmp_path):
+    script = "import vocabdump.cli.console as c, vocabdump.__main__ as m; c._BAR_DELAY = {}; m.main()"
+
+    def dump(delay, *more):
+        return [sys.executable, "-c", script.format(delay), "dump", large, "-o", tmp_path / "out.json", *more]
+
+    assert b"tokens/s" in on_a_terminal(dump(0))
+    assert b"tokens/s" not in on_a_terminal(dump(3600))
+    assert on_a_terminal(dump(0, "-q")) == b""
+    assert b"tokens/s" not in subprocess.run(dump(0), capture_output=True, check=True).stderr
+
+
+@posix_only
+def test_a_terminal_gets_its_own_encoding_and_nothing_binary():
+    shown = on_a_terminal(command("dump", SAMPLE, "--ids", "300,377"), env={"PYTHONIOENCODING": "gbk"}).decode("gbk")
+    assert '"你好"' in shown
+    assert '"\\U0001f600"' in shown
+    assert b"add -o" in on_a_terminal(command("dump", SAMPLE, "-f", "parquet"))
+
+
+@posix_only
+def test_reserved_tokens_fold_only_on_a_terminal(tmp_path, cli):
+    path = write_byte_level(tmp_path, [], added_tokens=[added(256 + n, f"<|reserved_{n}|>") for n in range(50)])
+    assert b'256-305  "<|reserved_0|>" and 49 alike' in on_a_terminal(command("special", path))
+    assert cli("special", path).out.count("<|reserved_") == 50

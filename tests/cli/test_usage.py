@@ -1,0 +1,52 @@
+import pytest
+
+import vocabdump
+from tests.support import SAMPLE
+from vocabdump.cli import COMMANDS
+
+
+def test_version(cli):
+    assert cli("--version").out == f"vocabdump {vocabdump.__version__}\n"
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_help(cli, name):
+    assert f"  {name} " in cli("--help").out
+    assert cli(name, "-h").out.startswith(f"Usage: vocabdump {name} ")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["dumb"], "No such command"),
+        (["dump"], "Missing argument"),
+        (["dump", SAMPLE, "-f", "xml"], "'xml' is not one of"),
+        (["dump", SAMPLE, "--columns", "id,txt"], "unknown column 'txt'"),
+        (["dump", SAMPLE, "--columns", "bytes"], "only Parquet"),
+        (["dump", SAMPLE, "--columns", "id", "-f", "map"], "leave out --columns"),
+        (["decode", SAMPLE, "1", "--skip-specail"], "No such option"),
+        (["audit", SAMPLE, "-f", "csv"], "choose from table, json"),
+    ],
+)
+def test_a_mistake_gets_one_line(cli, arguments, cause):
+    cli(*arguments).assert_error(cause)
+
+
+def test_one_line_says_what_was_read_and_quiet_silences_it(cli):
+    assert cli("dump", SAMPLE, "--no-sidecars").err == (
+        f"vocabdump: read {SAMPLE / 'tokenizer.json'} (465 tokens, byte-level)\n"
+    )
+    assert cli("dump", SAMPLE, "-f", "csv", "-q").err == ""
+
+
+@pytest.mark.parametrize("format", ["json", "jsonl", "csv", "tsv", "map", "table"])
+def test_the_command_writes_what_the_library_writes(cli, tmp_path, format):
+    vocabdump.dump(vocabdump.load(str(SAMPLE)), tmp_path / "out", format=format)
+    assert cli("dump", SAMPLE, "-f", format).data == (tmp_path / "out").read_bytes()
+
+
+def test_filters_and_columns(cli):
+    result = cli(
+        "dump", SAMPLE, "--added", "--special", "--ids", "0-460", "--columns", "length,script,id", "-f", "jsonl"
+    )
+    assert result.out == '{"length":13,"script":"Latin","id":460}\n'

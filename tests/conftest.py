@@ -1,0 +1,74 @@
+import io
+import json
+import os
+import shutil
+import sys
+from functools import cache
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import vocabdump
+from tests.support import SAMPLE, Result
+from vocabdump.cli import run
+
+settings.register_profile(
+    "quick", derandomize=True, database=None, deadline=None, max_examples=100, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def sample():
+    return vocabdump.load(SAMPLE)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """A copy of the sample model, to edit."""
+    return Path(shutil.copytree(SAMPLE, tmp_path / "model"))
+
+
+@pytest.fixture
+def cli(monkeypatch):
+    """Runs the command inside this process."""
+
+    def call(*arguments, stdin=b""):
+        streams = {"stdin": stdin.encode() if isinstance(stdin, str) else stdin, "stdout": b"", "stderr": b""}
+        with monkeypatch.context() as patch:
+            for name, content in streams.items():
+                patch.setattr(sys, name, io.TextIOWrapper(io.BytesIO(content), "utf-8", write_through=True))
+            status = run(list(map(str, arguments)), [])
+            return Result(status, sys.stdout.buffer.getvalue(), sys.stderr.buffer.getvalue().decode())
+
+    return call
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    if not os.environ.get("VOCABDUMP_CORPUS"):
+        pytest.skip("VOCABDUMP_CORPUS is not set")
+    return Path(os.environ["VOCABDUMP_CORPUS"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def real(corpus):
+    """Loads a model of the corpus, once."""
+    return cache(lambda name: vocabdump.load(corpus / name))
+
+
+@pytest.fixture(scope="session")
+def answers(corpus):
+    return lambda name: json.loads((corpus.parent / "answers" / name).read_bytes())
+
+
+@pytest.fixture(scope="session")
+def hub_gpt2():
+    from huggingface_hub import model_info
+
+    try:
+        model_info("openai-community/gpt2", timeout=5)
+    except Exception as error:
+        pytest.skip(f"the Hub cannot be reached ({type(error).__name__})")
+    return "openai-community/gpt2"

@@ -1,0 +1,48 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+import vocabdump
+from tests.support import ROOT, SAMPLE, command
+
+HEAVY = {"tokenizers", "huggingface_hub", "arro3", "regex", "wcwidth", "tqdm"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "needed"),
+    [
+        (["--help"], set()),
+        (["ungarble", "ä½ł"], set()),
+        (["dump", SAMPLE, "-f", "json"], set()),
+        (["dump", SAMPLE, "-f", "csv"], set()),
+        (["search", SAMPLE, "你好"], set()),
+        (["decode", SAMPLE, "300"], set()),
+        (["dump", SAMPLE, "-f", "parquet"], {"arro3"}),
+        (["audit", SAMPLE, "--quick", "-f", "json"], {"regex"}),
+    ],
+)
+def test_a_command_imports_only_the_heavy_libraries_that_it_needs(arguments, needed):
+    environment = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+    log = subprocess.run(command(*arguments), env=environment, capture_output=True, check=True).stderr.decode()
+    assert {line.rpartition("|")[2].strip().partition(".")[0] for line in log.splitlines()} & HEAVY == needed
+
+
+def test_every_public_name_is_the_thing_and_not_a_module():
+    assert [getattr(vocabdump, name).__name__ for name in vocabdump.__all__] == vocabdump.__all__
+
+
+def test_the_library_prints_nothing(tmp_path, capfd):
+    vocab = vocabdump.load(SAMPLE)
+    vocabdump.dump(vocab, tmp_path / "tiny.csv")
+    vocabdump.audit(vocab)
+    vocabdump.special(vocab)
+    assert capfd.readouterr() == ("", "")
+
+
+def test_the_sample_is_what_its_script_makes(tmp_path):
+    subprocess.run([sys.executable, ROOT / "samples" / "make_sample.py", tmp_path], check=True)
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {
+        path.name: path.read_bytes() for path in SAMPLE.iterdir()
+    }

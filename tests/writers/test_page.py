@@ -1,0 +1,153 @@
+"""The page of `vocabdump view`, in a real browser."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+import vocabdump
+from tests.support import NIHAO, SAMPLE, added, ids, of_bytes, posix_only, write_tokenizer
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    if path is None:
+        pytest.skip("there is no Chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    """Opens a vocabulary's page. Any error in it, and any request from it, fails the test."""
+    page, trouble = browser.new_page(viewport={"width": 1300, "height": 800}), []
+    page.set_default_timeout(20_000)
+    path = tmp_path / "vocab.html"
+    page.on("pageerror", lambda error: trouble.append(error))
+    page.on("console", lambda message: trouble.append(message.text))
+    page.on("request", lambda request: request.url == path.as_uri() or trouble.append(request.url))
+
+    def open_page(vocab):
+        vocabdump.view(vocab, path)
+        page.goto(path.as_uri())
+        page.locator("#strip .cell").first.wait_for(state="attached")
+        return page
+
+    yield open_page
+    page.close()
+    assert trouble == []
+
+
+def shown_ids(page):
+    return [int(text) for text in page.locator("#rows .id").all_text_contents()]
+
+
+def test_search_by_text_key_hex_and_id(show, sample):
+    page = show(sample)
+    for query in ["你好", "ä½łå¥½", "e4 bd a0 e5", "300", "３００"]:
+        page.fill("#query", query)
+        assert shown_ids(page) == [NIHAO], query
+    page.fill("#query", "token")
+    assert shown_ids(page) == ids(vocabdump.search(sample, "token"))
+    page.fill("#query", "10")
+    assert shown_ids(page)[:3] == [457, 10, 16]
+    page.select_option("#field", "id")
+    assert shown_ids(page) == [10]
+
+
+def test_pinyin_is_not_searched_while_an_input_method_composes(show, sample):
+    page = show(sample)
+    page.focus("#query")
+    session = page.context.new_cdp_session(page)
+    session.send("Input.imeSetComposition", {"text": "nihao", "selectionStart": 5, "selectionEnd": 5})
+    expect(page.locator("#query")).to_have_value("nihao")
+    expect(page.locator("#status")).to_have_text("465 tokens")
+    session.send("Input.insertText", {"text": "你好"})
+    assert shown_ids(page) == [NIHAO]
+
+
+def test_filters_sorting_and_the_empty_state(show, sample):
+    page = show(sample)
+    page.check("#added")
+    page.click("#sort-length")
+    assert shown_ids(page) == [460, 461, 462, 464, 463]
+    page.check("#special")
+    page.click("#sort-id")
+    assert shown_ids(page) == [462, 461, 460]
+    page.check("#undecodable")
+    expect(page.locator("#empty")).to_be_visible()
+    page.click("#reset")
+    expect(page.locator("#status")).to_have_text("465 tokens")
+
+
+def test_each_picture_filters_to_the_figure_of_the_audit(show, sample):
+    page, audit = show(sample), vocabdump.audit(sample, quick=True)
+    triples = sum(token.length == 3 for token in sample)
+    for name, count in {"Han": audit.scripts["Han"], "Fragments": audit.fragments, "Length 3": triples}.items():
+        page.get_by_label(f"{name}: ").click()
+        expect(page.locator("#status")).to_have_text(f"{count} of 465 tokens")
+    page.get_by_label("Han, ids 300–309").click()
+    assert shown_ids(page) == [300, 302, 303, 305]
+    page.click("#picked")
+    expect(page.locator("#status")).to_have_text("465 tokens")
+
+
+def test_the_keyboard_selects_a_fragment_and_tells_what_it_is_a_piece_of(show, sample):
+    page = show(sample)
+    page.keyboard.press("/")
+    page.keyboard.type("e4bd")
+    page.keyboard.press("Enter")
+    for text in ["cut_end", "U+4F40-4F7F (Han)", "byte E4", "你好300"]:
+        expect(page.locator("#detail")).to_contain_text(text)
+    page.keyboard.press("ArrowDown")
+    expect(page.locator("#detail .characters")).to_have_text("你U+4F60")
+
+
+def test_spaces_newlines_and_stray_bytes_are_marked(show, tmp_path):
+    page = show(of_bytes(tmp_path, [b" a\\n\n\xe4"]))
+    marks = [page.locator(f"#rows .{name}").all_text_contents() for name in ("space", "escape", "stray")]
+    assert marks == [["·"], ["\\n"], ["\\xe4"]]
+
+
+@posix_only
+def test_markup_in_tokens_and_file_names_stays_text(show, tmp_path):
+    keys = ["</script>", "<!--", "<img/src=x/onerror=alert(1)>", "\u202eabc", "{{data}}"]
+    name = "<img src=x onerror=alert(1)>{{script}}\u202e.json"
+    path = write_tokenizer(tmp_path, keys, added_tokens=[added(9, "<script>")]).rename(tmp_path / name)
+    page = show(vocabdump.load(path))
+    expected = [key.replace("\u202e", "\\u202e") for key in [*keys, "<script>"]]
+    assert page.locator("#rows .text").all_text_contents() == page.locator("#rows .key").all_text_contents() == expected
+    assert page.text_content("h1") == name.replace("\u202e", "\\u202e")
+    assert page.locator("img").count() == 0
+    assert str(tmp_path) not in page.content()
+
+
+@pytest.mark.parametrize("size", [260_000, 520_000])  # the second is past the height that an element may have
+def test_the_last_row_can_be_reached(show, tmp_path, size):
+    page = show(of_bytes(tmp_path, [b"a"] * size))
+    page.evaluate("document.getElementById('scroller').scrollTop = 1e9")
+    expect(page.locator(f"#row-{size - 1}")).to_be_in_viewport(ratio=0.9)
+    assert len(shown_ids(page)) < 100
+
+
+def test_a_narrow_dark_window(show, sample):
+    page = show(sample)
+    light = page.evaluate("getComputedStyle(document.body).backgroundColor")
+    page.emulate_media(color_scheme="dark")
+    page.set_viewport_size({"width": 360, "height": 700})
+    assert page.evaluate("getComputedStyle(document.body).backgroundColor") != light
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_qwen(show, real):
+    page = show(real("qwen2.5"))
+    page.locator("#query").press_sequentially("你好")
+    assert shown_ids(page) == [108386]
+
+
+def test_open_hands_the_file_to_the_browser(cli, tmp_path, monkeypatch):
+    opened = []
+    monkeypatch.setattr("webbrowser.open", opened.append)
+    assert cli("view", SAMPLE, "-o", tmp_path / "a b.html", "--open").status == 0
+    assert opened == [(tmp_path / "a b.html").as_uri()]
