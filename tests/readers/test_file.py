@@ -15,7 +15,7 @@ SAVED_AS = {
     "UTF-16 without BOM": lambda text: text.encode("utf-16-le"),
     "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
     "no last newline": lambda text: text.rstrip("\n").encode(),
-    "blank lines at the end": lambda text: (text + "\n\n").encode(),
+    "blank lines at the end": lambda text: (text + "\n  \n").encode(),
 }
 
 
@@ -51,6 +51,8 @@ def test_json_layout_makes_no_difference(folder, sample, style):
         (b"<!DOCTYPE html>\n<html><body>Sign in</body></html>", "HTML page"),
         (b'{"vocab_size": 512, "eos_token_id": 2}', "not a vocabulary"),
         (b'{"error": "Invalid username or password."}', "not a vocabulary"),
+        (b'```json\n{\n"a":0\n}\n```', "Markdown fence"),
+        (b'// mine\n{"a": 0}', "a comment"),
         (b"[1, 2]", "JSON array"),
         (b"#version: 0.2\na b\n", "merges"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "any known format"),
@@ -81,6 +83,12 @@ def test_a_file_over_the_limit_is_refused_by_its_size(tmp_path, cli):
     with write_json(tmp_path / "huge.json", {"a": 0}).open("r+b") as file:
         file.truncate(513 * 2**20)
     cli("dump", tmp_path / "huge.json").assert_error("over 512 MiB")
+
+
+@pytest.mark.parametrize("line", [b"a\n", b"a\r", b"= 1\r", b"\n\x03\n\x01a"])
+def test_too_many_tokens_are_refused_before_they_are_read(tmp_path, cli, line):
+    (tmp_path / "input").write_bytes(line * 10_000_001)
+    cli("dump", tmp_path / "input").assert_error("the limit")
 
 
 def test_a_key_under_two_ids_keeps_both(tmp_path):

@@ -43,8 +43,9 @@ def test_a_broken_file_of_tokens_is_an_error(folder, cli, name, content):
 
 
 @pytest.mark.parametrize("name", ["config.json", "generation_config.json", "chat_template.jinja"])
-def test_a_broken_model_config_is_named_and_left_out(folder, cli, name):
-    (folder / name).write_bytes(b'{"\xff": ')
+@pytest.mark.parametrize("content", [b"", b'{"\xff": '])
+def test_a_broken_model_config_is_named_and_left_out(folder, cli, name, content):
+    (folder / name).write_bytes(content)
     result = cli("dump", folder)
     assert result.status == 0
     assert f"{name} is left out" in result.err

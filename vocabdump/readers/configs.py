@@ -86,7 +86,7 @@ def added_tokens(file: File) -> Metadata:
 
 
 def chat_template(file: File) -> Metadata:
-    if file.opening.startswith("version https://git-lfs"):
+    if not file.opening or file.opening.startswith("version https://git-lfs"):  # a template may open like HTML
         file.refuse_stand_ins()
     return Metadata(templates=[(file.name, file.text())])
 

@@ -16,6 +16,7 @@ _EXPECTED = (
     "give a model folder, tokenizer.json, vocab.json, vocab.txt, or a tiktoken, tekken, SentencePiece or GGUF file"
 )
 _OWN_RECORDS = re.compile(r'\[?\s*\{\s*"id"\s*:\s*\d+\s*,\s*"token"|"id"[,\t]"token"')
+_WRAPPED_JSON = re.compile(r'(?:(?:```|//|/\*|# ).*+\s*+)++\{\s*"')
 _JSON = re.compile(r'\{|\[\s*(?:[\[{"\]\d-]|$)')
 
 
@@ -28,6 +29,8 @@ def read_file(file: File, forced: str | None) -> Draft:
     file.refuse_stand_ins()
     if _OWN_RECORDS.match(file.opening):
         raise file.error(f"this is a list of records as `vocabdump dump` writes it, not a vocabulary; {_EXPECTED}")
+    if _WRAPPED_JSON.match(file.opening):
+        raise file.error("a comment or a Markdown fence stands before its JSON; remove all but the JSON itself")
     is_json = _JSON.match(file.opening)
     if reader := _reader_for(file, _READERS if is_json else (*_READERS, "vocab_txt")):
         draft: Draft = reader.read(file, forced)

@@ -23,7 +23,7 @@ def from_base64(encoded: str | bytes) -> bytes:
 
 
 def read(file: File, forced: str | None) -> Draft:
-    file.check_count(file.utf8.count(b"\n"))
+    file.check_count(max(map(file.utf8.count, b"\r\n")))
     ids, data = [], []
     for number, line in enumerate(file.utf8.splitlines(), 1):
         if fields := line.split():

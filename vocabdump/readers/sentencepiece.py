@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Iterator
 
+from vocabdump.limits import MAX_SENTENCEPIECE_BYTES
 from vocabdump.metadata import Role
 from vocabdump.readers.draft import Draft
 from vocabdump.readers.file import File
@@ -72,13 +73,14 @@ def _piece(message: bytes) -> tuple[bytes, float, int]:
 
 
 def read(file: File, forced: str | None) -> Draft:
+    if len(file.content) > MAX_SENTENCEPIECE_BYTES:
+        raise file.damaged(f"it is over {MAX_SENTENCEPIECE_BYTES >> 20} MiB, the limit for a SentencePiece model")
     pieces = []
     specs = {}
     try:
         for tag, _, payload in _fields(file.content):
             if tag == _PIECE:
                 pieces.append(_piece(payload))
-                file.check_count(len(pieces))
             elif tag in (_TRAINER_SPEC, _NORMALIZER_SPEC):
                 specs[tag] = {tag >> 3: number for tag, number, _ in _fields(payload)}
         if not specs:  # they follow the pieces, so this is the only sign of a cut between two pieces

@@ -20,9 +20,9 @@ def matches(file: File) -> bool:
 
 def read(file: File, forced: str | None) -> Draft:
     text = file.text()
-    file.check_count(text.count("\n"))
+    file.check_count(max(map(text.count, "\r\n")))
     # Not splitlines(), which also cuts at U+2028 and U+0085: real files have those as tokens.
-    lines = text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\n").split("\n")
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").rstrip(" \t\n").split("\n")
     keys = [line.rstrip(" \t") or line for line in lines]
     blank = next((number for number, key in enumerate(keys, 1) if not key.strip(" \t")), None)
     if blank:
