@@ -1,5 +1,6 @@
 """Bytes as text: which tokens are whole UTF-8, how the others are cut, and a safe way to show them all."""
 
+import builtins
 import re
 from collections.abc import Sequence
 from functools import cache
@@ -190,6 +191,25 @@ def opens(tail: bytes) -> range:
     first = padded_code_point(tail)
     stop = 0xD800 if tail == b"\xed" else first + 64 ** (length - len(tail))
     return range(max(first, {2: 0x80, 3: 0x800, 4: 0x10000}[length]), min(stop, 0x110000))
+
+
+class Readable:
+    """Bytes, with the three ways in which the record spells them."""
+
+    __slots__ = ()
+    bytes: builtins.bytes
+
+    @property
+    def text(self) -> str | None:
+        return text_or_none(self.bytes)
+
+    @property
+    def display(self) -> str:
+        return display(self.bytes)
+
+    @property
+    def hex(self) -> str:
+        return self.bytes.hex()
 
 
 class Readings(NamedTuple):

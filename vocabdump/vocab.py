@@ -13,7 +13,7 @@ from vocabdump import utf8
 from vocabdump.errors import UnknownIdError
 from vocabdump.metadata import Metadata
 from vocabdump.spelling import Spelling
-from vocabdump.utf8 import Utf8Class
+from vocabdump.utf8 import Readable, Utf8Class
 
 # `padding` and `label` occur only in the result of `decode`, for ids that are not tokens.
 Kind = Literal["normal", "byte", "unused", "padding", "label"]
@@ -21,7 +21,7 @@ RECORD = ("id", "token", "text", "display", "hex", "utf8", "added", "special", "
 
 
 @dataclass(frozen=True, slots=True)
-class Token:
+class Token(Readable):
     """One id of a vocabulary. Every field of the record is an attribute."""
 
     id: int
@@ -31,18 +31,6 @@ class Token:
     special: bool | None = False
     kind: Kind = "normal"
     score: float | None = None
-
-    @property
-    def text(self) -> str | None:
-        return utf8.text_or_none(self.bytes)
-
-    @property
-    def display(self) -> str:
-        return utf8.display(self.bytes)
-
-    @property
-    def hex(self) -> str:
-        return self.bytes.hex()
 
     @property
     def utf8(self) -> Utf8Class:

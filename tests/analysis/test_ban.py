@@ -76,6 +76,10 @@ def test_added_tokens_stay_and_are_named(tmp_path, cli):
     assert "Han: 3,520, such as" in result.err
 
 
+def test_the_cost_names_lost_emoji(cli):
+    assert " emoji (" in cli("ban", SAMPLE, "--range", "20000").err  # rare Han shares its lead byte with them
+
+
 @pytest.mark.parametrize(
     ("consumer", "shape"),
     [("transformers", {"suppress_tokens": [113]}), ("llama.cpp", [[113, False]]), ("logit-bias", {"113": -100})],

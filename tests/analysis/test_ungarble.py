@@ -72,6 +72,8 @@ def test_reverse_spells_a_key_that_reads_back(text):
 def test_the_reading_is_said_and_can_be_chosen(cli):
     assert cli("ungarble", "åŃĹ") == (0, "字\n".encode(), "vocabdump: read as byte-level keys\n")
     assert "--as keys" in cli("ungarble", "é").err
+    assert 'as a key, it would be " \\xe8\\xa5"' in cli("ungarble", "Ġè¥").err
+    assert "--as keys" in cli("ungarble", "čaj").err
     assert cli("ungarble", "é", "--as", "keys", "-f", "json").json() == {"text": None, "display": "\\xe9", "hex": "e9"}
 
 

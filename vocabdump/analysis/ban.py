@@ -13,6 +13,7 @@ from vocabdump.utf8 import opens, quote, unfinished_tail
 from vocabdump.vocab import Token, Vocab
 
 CONSUMERS = ("ids", "transformers", "llama.cpp", "logit-bias")
+EMOJI = r"\p{Extended_Pictographic}"  # the Emoji property would take digits too
 LOGIT_BIAS_CAP = 1024  # in vLLM and at OpenAI
 
 
@@ -49,7 +50,7 @@ def ban(
 ) -> BanList:
     """A ban list that does not leak. The targets add up; `ranges` are written as "4E00-9FFF"."""
     inside = script_class(_listed(script)) + "".join(map(_range_class, _listed(ranges)))
-    inside += "".join(f"\\U{ord(character):08x}" for character in chars) + r"\p{Extended_Pictographic}" * emoji
+    inside += "".join(f"\\U{ord(character):08x}" for character in chars) + EMOJI * emoji
     if not inside:
         raise VocabdumpError("there is nothing to ban; give --script, --range, --chars or --emoji")
     if re.search("[\ud800-\udfff]", chars):
@@ -72,13 +73,17 @@ def ban(
     still = across_tokens([data for id, data in zip(broken.ids, broken.data, strict=True) if id not in banned])
     lost = set(assigned(to_text(across_tokens(broken.data) & ~still)))
     lost |= {character for character in target.sub("", "".join(within_tokens(gone))) if not still >> ord(character) & 1}
-    cost = by_script(assigned(target.sub("", "".join(sorted(lost - within_tokens(kept))))))
+    whole = within_tokens(kept)
+    cost = by_script(assigned(target.sub("", "".join(sorted(lost - whole)))))
+    # By size alone, ancient scripts would come first and hide the ones that the model can write.
+    in_use = by_script("".join(sorted(whole))) if len(cost) > 1 else {}
+    order = sorted(cost, key=lambda name: (-len(in_use.get(name, "")), -len(cost[name])))
     return BanList(
         ids=sorted(banned),
         holding=sorted(holding),
         opening=sorted(opening - holding),
         added_holding=[table.token(row) for row in rows if table.added[row]],
-        cost=dict(sorted(cost.items(), key=lambda entry: -len(entry[1]))),
+        cost={name: cost[name] for name in order},
     )
 
 

@@ -4,25 +4,13 @@ import builtins
 from dataclasses import dataclass
 from typing import Any
 
-from vocabdump import utf8
+from vocabdump.utf8 import Readable
 
 
 @dataclass(frozen=True)
-class Joined:
+class Joined(Readable):
     bytes: builtins.bytes
     notes: tuple[str, ...]
-
-    @property
-    def text(self) -> str | None:
-        return utf8.text_or_none(self.bytes)
-
-    @property
-    def display(self) -> str:
-        return utf8.display(self.bytes)
-
-    @property
-    def hex(self) -> str:
-        return self.bytes.hex()
 
     def to_dict(self) -> dict[str, Any]:
         """What `-f json` gives."""

@@ -57,7 +57,7 @@ def ungarble(text: str | list[str], *, reverse: bool = False, read_as: str | Non
         notes.append(_LOST)
     if text_or_none(data) is None:
         notes.append("some bytes are not part of a whole character; add the tokens before and after")
-    elif data == loose_bytes(whole) and not whole.isascii() and _RUN.fullmatch(whole):
+    elif not pasted and not data.isascii() and _RUN.fullmatch(whole) and data != key_to_bytes(whole):
         notes.append(f"as a key, it would be {quote(loose_text(key_to_bytes(whole)))}; --as keys reads it that way")
     return Ungarbled(data, tuple(notes), reading)
 

@@ -5,11 +5,11 @@ import click
 from vocabdump.analysis.hints import search_hints
 from vocabdump.analysis.search import SORTS, Query, find
 from vocabdump.cli.job import start
-from vocabdump.cli.options import TEXT, filter_options, output_options, source_options
+from vocabdump.cli.options import TEXT, TakesNegativeNumbers, filter_options, output_options, source_options
 from vocabdump.writers.formats import LIST_FORMATS
 
 
-@click.command("search")
+@click.command("search", cls=TakesNegativeNumbers)
 @click.argument("source")
 @click.argument("text", metavar="[QUERY]", type=TEXT, required=False)
 @click.option("--exact", is_flag=True, help="The whole token must match.")

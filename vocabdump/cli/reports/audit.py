@@ -80,6 +80,8 @@ def _fragments(result: Audit) -> list[str]:
             ]
         )
         lines += _indented(rows, (1, 2))
+    if not result.shown_as_replacement:
+        return lines
     return lines + _section(
         "",
         f"decode([id]) shows U+FFFD for {result.shown_as_replacement:,}: these, and "

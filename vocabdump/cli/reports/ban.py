@@ -1,7 +1,8 @@
 """What `ban` says on stderr."""
 
-from vocabdump.analysis.ban import LOGIT_BIAS_CAP, BanList
+from vocabdump.analysis.ban import EMOJI, LOGIT_BIAS_CAP, BanList
 from vocabdump.cli.reports.layout import shown
+from vocabdump.scripts import character_class
 from vocabdump.utf8 import escape
 
 _SCRIPTS = 8
@@ -23,6 +24,8 @@ def ban_notes(result: BanList, consumer: str) -> list[str]:
     notes.append(
         f"cost: {lost:,} other characters can no longer be spelled" if lost else "cost: no other character is lost"
     )
+    if emoji := "".join(character_class(EMOJI).findall(result.cost.get("Common", ""))):
+        notes[-1] += f", among them {len(emoji):,} emoji ({_examples(emoji)})"
     scripts = list(result.cost.items())
     notes += [f"  {name}: {len(text):,}, such as {_examples(text)}" for name, text in scripts[:_SCRIPTS]]
     if rest := scripts[_SCRIPTS:]:

@@ -12,7 +12,7 @@ from vocabdump.writers.table import BOOLEANS, aligned
 
 _SHORTEST_FOLD = 5
 _MEANING = (
-    "Special or not, an added token is cut out whole, also from what a user types. By default the flag "
+    "In tokenizers, special or not, an added token is cut out whole, also from what a user types. By default the flag "
     "only decides whether skip_special_tokens=True drops the token."
 )
 
