@@ -76,8 +76,10 @@ def test_added_tokens_stay_and_are_named(tmp_path, cli):
     assert "Han: 3,520, such as" in result.err
 
 
-def test_the_cost_names_lost_emoji(cli):
-    assert " emoji (" in cli("ban", SAMPLE, "--range", "20000").err  # rare Han shares its lead byte with them
+def test_the_cost_names_lost_emoji(cli, tmp_path):
+    path = write_byte_level(tmp_path, [])
+    assert " emoji (" in cli("ban", path, "--script", "Han").err  # rare Han shares its lead byte with them
+    assert " emoji (" not in cli("ban", path, "--range", "4E00-9FFF").err
 
 
 @pytest.mark.parametrize(

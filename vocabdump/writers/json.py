@@ -1,69 +1,67 @@
 """JSON and JSON Lines: one record to a line, not ASCII-escaped."""
 
 from binascii import hexlify
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import repeat
+from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any
 
 import orjson
 
 from vocabdump.progress import batches
 from vocabdump.rows import Rows
-from vocabdump.utf8 import rows_not_plain
-from vocabdump.vocab import Table
+from vocabdump.utf8 import read_all, rows_not_plain
 from vocabdump.writers.output import Sink
 
-# Most tokens are plain: ordinary, and with a text that needs no escape, so that their bytes can be written as
-# they are. For each field, what a plain token has there, and what fills its slot.
-_PLAIN: dict[str, tuple[bytes, Callable[[Table], Iterable[object]] | None]] = {
-    "id": (b"%d", lambda table: table.ids),
-    # Indented, orjson puts each key on a line of its own, so that one call encodes them all.
-    "token": (b"%s", lambda table: orjson.dumps(table.keys, option=orjson.OPT_INDENT_2)[4:-2].split(b",\n  ")),
-    "text": (b'"%s"', lambda table: table.data),
-    "display": (b'"%s"', lambda table: table.data),
-    "hex": (b'"%s"', lambda table: map(hexlify, table.data)),
-    "utf8": (b'"valid"', None),
-    "added": (b"false", None),
-    "special": (b"false", None),
-    "kind": (b'"normal"', None),
-}
+_FLAGS = ("utf8", "added", "special", "kind")  # they take few values, so there is a template for each set
+_SLOTS = {"id": b"%d", "text": b'"%s"', "display": b'"%s"', "hex": b'"%s"'}
 
 
 def _whole_lines(encoded: bytes) -> bytes:
     """Escape the three characters at which `str.splitlines` cuts, and which JSON leaves as they are."""
     for character in "\x85\u2028\u2029":
-        encoded = encoded.replace(character.encode(), b"\\u%04x" % ord(character))
+        if character.encode()[-1] in encoded:  # a search for one byte is many times as fast
+            encoded = encoded.replace(character.encode(), b"\\u%04x" % ord(character))
     return encoded
 
 
-def _any_records(rows: Rows, which: Sequence[int] | slice, end: bytes) -> list[bytes]:
-    records = map(dict, map(zip, repeat(rows.names), zip(*rows.columns(rows.names, which), strict=True)))
-    return _whole_lines(b"\0".join([orjson.dumps(record) + end for record in records])).split(b"\0")
-
-
-def _mostly_plain_records(rows: Rows, part: slice, end: bytes) -> Iterator[bytes]:
-    """Each run of plain tokens is one use of a template, which is three times as fast as a dict for each."""
-    table = rows.table.take(part)
-    template = b"{%s}%s" % (b",".join(b'"%s":%s' % (name.encode(), _PLAIN[name][0]) for name in rows.names), end)
-    slots = [fill for name in rows.names if (fill := _PLAIN[name][1])]
-    width = len(slots)
-    woven: list[Any] = [None] * (width * table.size)
-    for place, fill in enumerate(slots):
-        woven[place::width] = fill(table)
-    values = tuple(woven)
-
-    odd = sorted({*rows_not_plain(table.data), *table.rows_with_flags()})
-    start = 0
-    for row, record in zip(odd, _any_records(rows, [part.start + row for row in odd], end), strict=False):
-        yield template * (row - start) % values[start * width : row * width]
-        yield record
-        start = row + 1
-    yield template * (table.size - start) % values[start * width :]
+def _cells(column: Sequence[Any]) -> list[bytes]:
+    """Each value as JSON. Indented, orjson puts each on a line of its own, so that one call does them all."""
+    if column and isinstance(column[0], list):
+        return [_whole_lines(orjson.dumps(value)) for value in column]
+    encoded = orjson.dumps(column, option=orjson.OPT_INDENT_2)[4:-2]
+    return _whole_lines(encoded).split(b",\n  ") if column else []
 
 
 def _batches(rows: Rows, end: bytes) -> Iterator[bytes]:
-    records = _mostly_plain_records if _PLAIN.keys() >= set(rows.names) else _any_records
-    return (b"".join(records(rows, part, end)) for part in batches(rows.table.size, "writing", size=1024))
+    """The records, from one format string for each batch. A dict for each token would take twice as long.
+
+    Most tokens are plain: ordinary, and with bytes that need no escape and so are their own `text` and `display`.
+    """
+
+    @cache
+    def template(*flags: object) -> bytes:
+        slots = _SLOTS | dict(zip(_FLAGS, map(orjson.dumps, flags), strict=True))
+        if flags[0] != "valid":
+            slots["text"] = b"null%.0s"
+        return b"{%s}%s" % (b",".join(b'"%s":%s' % (name.encode(), slots.get(name, b"%s")) for name in rows.names), end)
+
+    varying = [name for name in rows.names if name not in _FLAGS]
+    for part in batches(rows.table.size, "writing", size=1024):
+        table = rows.table.take(part)
+        templates = [template("valid", False, False, "normal")] * table.size
+        texts, displays = list(table.data), list(table.data)
+        odd = [*rows_not_plain(table.data), *table.rows_with_flags()]
+        read = read_all([table.data[row] for row in odd])
+        for row, text, display, utf8 in zip(odd, _cells(read.text), _cells(read.display), read.utf8, strict=True):
+            templates[row] = template(utf8, table.added[row], table.special[row], table.kinds[row])
+            texts[row], displays[row] = text[1:-1], display[1:-1]
+
+        ready: dict[str, Any] = {"id": table.ids, "text": texts, "display": displays, "hex": map(hexlify, table.data)}
+        ready["token"] = _cells(table.keys)
+        values: list[Any] = [None] * (len(varying) * table.size)
+        for place, name in enumerate(varying):
+            values[place :: len(varying)] = ready.get(name) or _cells(rows.columns([name], part)[0])
+        yield b"".join(templates) % tuple(values)
 
 
 def write_jsonl(rows: Rows, out: Sink) -> None:
