@@ -1,7 +1,6 @@
 """Time whole processes side by side. It needs `os.wait4`, so Linux or macOS."""
 
 import os
-import statistics
 import subprocess
 import sys
 import time
@@ -33,9 +32,11 @@ def run_once(command: Command) -> Cost:
 
 
 def side_by_side(commands: dict[str, Command], rounds: int) -> dict[str, Cost]:
-    """Medians. The commands take turns, so that a slow spell of the machine hits all; round 0 warms up."""
-    runs = [{name: run_once(command) for name, command in commands.items()} for _ in range(rounds + 1)][1:]
-    return {name: Cost(*map(statistics.median, zip(*(run[name] for run in runs), strict=True))) for name in commands}
+    """The fastest run of each. They take turns, so that all meet the quiet spells of a shared machine."""
+    runs = [{name: run_once(command) for name, command in commands.items()} for _ in range(rounds + 1)][
+        1:
+    ]  # after a warm-up
+    return {name: min(run[name] for run in runs) for name in commands}
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -55,7 +55,7 @@ def main() -> None:
     parser.add_argument("--old-python", help="a Python that has vocabdump and transformers; needed for models")
     parser.add_argument("--ranks", help="a tiktoken rank file")
     parser.add_argument("--gguf", help="a GGUF file")
-    parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--rounds", type=int, default=15)
     options = parser.parse_args()
     if options.models and not options.old_python:
         parser.error("models need --old-python")

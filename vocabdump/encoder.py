@@ -71,7 +71,8 @@ class _Engine:
 
         self._file = pipeline.file
         self._version: str = tokenizers.__version__
-        if pipeline.settings.get("version") == "2.0" and not hasattr(tokenizers.Tokenizer, "compile"):
+        self._compiled = hasattr(tokenizers.Tokenizer, "compile")
+        if pipeline.settings.get("version") == "2.0" and not self._compiled:
             raise NoEncoderError(
                 f"{self._file}: tokenizers {self._version} cannot run this layout, which 1.0 saves; install "
                 '"tokenizers>=1" (in an environment without transformers), or use the original file'
@@ -79,7 +80,6 @@ class _Engine:
         with self._reporting("load it"):
             early = _head_starts.pop(content, None) if _head_starts else None
             self._tokenizer = (early and early.get()) or _load(content)
-        self._batch = getattr(self._tokenizer, "encode_batch_fast", self._tokenizer.encode_batch)
 
     @contextmanager
     def _reporting(self, task: str) -> Iterator[None]:
@@ -99,7 +99,17 @@ class _Engine:
 
     def encode_all(self, texts: Sequence[str]) -> list[list[int]]:
         with self._reporting("encode with it"):
-            return [encoding.ids for encoding in self._batch(texts, add_special_tokens=False)]
+            if self._compiled:
+                return [encoding.ids for encoding in self._tokenizer.encode_batch(texts, add_special_tokens=False)]
+            # 0.x spends much on each result, so texts go in as the words of a few. Each word is encoded alone.
+            starts = range(0, len(texts), 64)
+            groups = [texts[start : start + 64] for start in starts]
+            results = self._tokenizer.encode_batch(groups, is_pretokenized=True, add_special_tokens=False)
+        encoded: list[list[int]] = [[] for _ in texts]
+        for start, encoding in zip(starts, results, strict=True):
+            for word, id in zip(encoding.word_ids, encoding.ids, strict=True):
+                encoded[start + word].append(id)
+        return encoded
 
     def decode(self, ids: list[int], skip_special: bool) -> str:
         with self._reporting("decode with it"):

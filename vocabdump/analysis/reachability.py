@@ -31,7 +31,7 @@ def unreachable(vocab: Vocab) -> list[Unreachable]:
     encoder = encoder_for(vocab)
     table = vocab.ordinary
     encoded: dict[int, list[int]] = {}  # by row, for those that fail
-    for part in batches(table.size, "encoding", size=1024):
+    for part in batches(table.size, "encoding", size=4096):
         texts = loose_texts(table.data[part])
         for row in undecodable_rows(table.data[part]):
             texts[row] = ""
