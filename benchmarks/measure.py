@@ -31,12 +31,10 @@ def run_once(command: Command) -> Cost:
     return Cost(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
 
 
-def side_by_side(commands: dict[str, Command], rounds: int) -> dict[str, Cost]:
-    """The fastest run of each. They take turns, so that all meet the quiet spells of a shared machine."""
-    runs = [{name: run_once(command) for name, command in commands.items()} for _ in range(rounds + 1)][
-        1:
-    ]  # after a warm-up
-    return {name: min(run[name] for run in runs) for name in commands}
+def side_by_side(commands: dict[str, Command], rounds: int) -> dict[str, list[Cost]]:
+    """The runs of each command, after a warm-up. They take turns, so that all meet the same load."""
+    runs = [{name: run_once(command) for name, command in commands.items()} for _ in range(rounds + 1)]
+    return {name: [run[name] for run in runs[1:]] for name in commands}
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

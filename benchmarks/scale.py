@@ -73,7 +73,8 @@ def main() -> None:
         subprocess.run([sys.executable, __file__, "--generate", folder], check=True)
         sets = {name: commands(folder, name, f"{name}-shuffled") for name in SIZES}
         sets |= {shape: commands(folder, shape, "plain") for shape in SHAPES}
-        costs = side_by_side({f"{name}/{job}": run for name in sets for job, run in sets[name].items()}, options.rounds)
+        runs = side_by_side({f"{name}/{job}": run for name in sets for job, run in sets[name].items()}, options.rounds)
+    costs = {name: min(each) for name, each in runs.items()}
 
     def cell(name: str, job: str) -> str:
         return "{:.2f} s, {:.0f} MB".format(*costs[f"{name}/{job}"])

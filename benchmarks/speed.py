@@ -4,6 +4,7 @@ import argparse
 import sys
 import tempfile
 from pathlib import Path
+from statistics import median
 
 from measure import VOCABDUMP, Command, print_table, side_by_side
 
@@ -12,11 +13,16 @@ Comparison = tuple[str, str]
 
 
 def report(title: str, commands: dict[str, Command], comparisons: list[Comparison], rounds: int) -> None:
-    costs = side_by_side(commands, rounds)
+    runs = side_by_side(commands, rounds)
+    best = {name: min(costs) for name, costs in runs.items()}
+
+    def ratios(a: str, b: str) -> list[str]:
+        typical = median(x.seconds / y.seconds for x, y in zip(runs[a], runs[b], strict=True))
+        return [f"{a} ÷ {b}", f"{best[a].seconds / best[b].seconds:.2f}", f"{typical:.2f}"]
+
     print(f"### {title}\n")
-    print_table(["process", "s", "MB"], ([name, f"{s:.3f}", f"{mb:.0f}"] for name, (s, mb) in costs.items()))
-    ratios = ([f"{a} ÷ {b}", f"{costs[a].seconds / costs[b].seconds:.2f}"] for a, b in comparisons)
-    print_table(["time", "ratio"], ratios)
+    print_table(["fastest run", "s", "MB"], ([name, f"{s:.3f}", f"{mb:.0f}"] for name, (s, mb) in best.items()))
+    print_table(["time", "of the fastest runs", "median of the rounds"], (ratios(a, b) for a, b in comparisons))
 
 
 def model(folder: Path, old_python: str, out: Path, rounds: int) -> None:
