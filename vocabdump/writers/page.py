@@ -86,7 +86,7 @@ def _payload(vocab: Vocab) -> dict[str, Any]:
             if key != escaped
         },
         "bytes": [data.decode("latin-1") for data in table.data],
-        "display": display,
+        "escaped": [shown if shown.encode() != data else "" for shown, data in zip(display, table.data, strict=True)],
         "utf8": _coded(classes),
         "script": _coded(scripts),
         "flags": _coded(list(zip(table.added, table.special, table.kinds, strict=True))),

@@ -16,7 +16,7 @@ function codePoint(piece) {
 }
 
 function record(tokens, row) {
-  const display = clipped(tokens.display[row], DETAIL_LENGTH);
+  const display = clipped(tokens.display(row), DETAIL_LENGTH);
   const fields = {
     token: clipped(tokens.shownKey(row), DETAIL_LENGTH),
     text: tokens.isUndecodable(row) ? null : `"${display}"`,
@@ -51,7 +51,7 @@ function pieceOf(tokens, row, select) {
     parts.push(element("p", "token", [...opening.examples].join(" ")));
   }
   const whole = tokens.containing(row, 8);
-  const chip = (other) => button("", () => select(other), tokenText(tokens.display[other], 16), element("small", "", `${tokens.id(other)}`));
+  const chip = (other) => button("", () => select(other), tokenText(tokens.display(other), 16), element("small", "", `${tokens.id(other)}`));
   parts.push(element("p", "hint", whole.length ? "Whole tokens that contain its bytes:" : "No whole token contains its bytes."));
   return [...parts, element("div", "chips", ...whole.map(chip))];
 }
@@ -66,11 +66,11 @@ function showDetail(tokens, row, select) {
       element("p", "hint", "Keys: / to search, ↓ to enter the table, then the arrows, PgUp, PgDn, Home and End."),
     );
   } else {
-    const large = tokenText(tokens.display[row], 40);
+    const large = tokenText(tokens.display(row), 40);
     large.classList.add("large");
     const fragment = tokens.isUndecodable(row) ? pieceOf(tokens, row, select) : [];
     const close = button("close", () => select(null), "Close");
-    panel.replaceChildren(close, large, record(tokens, row), ...fragment, ...characters(tokens.display[row]));
+    panel.replaceChildren(close, large, record(tokens, row), ...fragment, ...characters(tokens.display(row)));
   }
   if (hadFocus) byId("scroller").focus();
 }

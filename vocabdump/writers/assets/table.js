@@ -63,7 +63,7 @@ class Table {
       "div",
       "row",
       element("span", "number id", `${tokens.id(row)}`),
-      element("span", "text", tokenText(tokens.display[row], CELL_LENGTH)),
+      element("span", "text", tokenText(tokens.display(row), CELL_LENGTH)),
       element("span", "key", element("bdi", "", clipped(tokens.shownKey(row), CELL_LENGTH))),
       element("span", "hex", toHex(tokens.bytes[row].slice(0, CELL_LENGTH))),
       element("span", "number", counted(tokens.lengths[row])),

@@ -10,6 +10,7 @@ async function unpack(base64) {
 
 // Bytes are held as strings of one character to a byte, so that the engine's own search works on them.
 const toHex = (bytes) => Array.from(bytes, (byte) => byte.charCodeAt(0).toString(16).padStart(2, "0")).join("");
+const toText = (bytes) => new TextDecoder().decode(Uint8Array.from(bytes, (byte) => byte.charCodeAt(0)));
 const fromText = (text) => Array.from(new TextEncoder().encode(text), (byte) => String.fromCharCode(byte)).join("");
 
 function fromHex(query) {
@@ -29,6 +30,7 @@ class Tokens {
   }
 
   id(row) { return this.ids ? this.ids[row] : row; }
+  display(row) { return this.escaped[row] || toText(this.bytes[row]); } // most tokens need no escape
   shownKey(row) { return this.shownKeys[row] ?? this.keys[row]; }
   utf8Class(row) { return this.utf8.values[this.utf8.codes[row]]; }
   scriptField(row) { return this.script.values[this.script.codes[row]]; }
@@ -56,7 +58,7 @@ class Tokens {
     };
     const asked = (name) => field === name || field === "any";
     if (asked("text")) scan(this.bytes, fromText(query), EXACT_TEXT, IN_TEXT);
-    if (asked("text") && /\\[nrtxuU]/.test(query)) scan(this.display, query, EXACT_OTHER, IN_TEXT);
+    if (asked("text") && /\\[nrtxuU]/.test(query)) scan(this.escaped, query, EXACT_OTHER, IN_TEXT);
     if (asked("key")) scan(this.keys, query, EXACT_OTHER, IN_KEY);
     if (asked("hex") && fromHex(query)) scan(this.bytes, fromHex(query), EXACT_OTHER, IN_HEX);
     const digits = query.normalize("NFKC").trim(); // an input method may give full-width digits
