@@ -110,6 +110,11 @@ def test_spaces_newlines_and_stray_bytes_are_marked(show, tmp_path):
     assert marks == [["·"], ["\\n"], ["\\xe4"]]
 
 
+def test_text_of_each_width_is_decoded_and_a_bom_is_kept(show, tmp_path):
+    page = show(of_bytes(tmp_path, [text.encode() for text in ("aé你😃", "\ufffd", "\ufeff#")]))
+    assert page.locator("#rows .text").all_text_contents() == ["aé你😃", "\ufffd", "\\ufeff#"]
+
+
 @posix_only
 def test_markup_in_tokens_and_file_names_stays_text(show, tmp_path):
     keys = ["</script>", "<!--", "<img/src=x/onerror=alert(1)>", "\u202eabc", "{{data}}"]
