@@ -78,7 +78,7 @@ class _Engine:
                 '"tokenizers>=1" (in an environment without transformers), or use the original file'
             )
         with self._reporting("load it"):
-            early = _head_starts.pop(content, None) if _head_starts else None
+            early = _head_starts.pop(content, None)
             self._tokenizer = (early and early.get()) or _load(content)
 
     @contextmanager

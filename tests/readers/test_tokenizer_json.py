@@ -95,5 +95,4 @@ def test_what_follows_the_merges_is_read(tmp_path):
     with editing(write_tokenizer(tmp_path, ["Ġ你", "Ġa", "merges"], {"merges": ["Ġ 你", "😀 ]"]})) as document:
         document["model"]["byte_level"] = True
         document["added_tokens"] = [*document.pop("added_tokens"), added(3, "<你>")]
-        document["added_tokens"] = document.pop("added_tokens")
     assert [token.text for token in vocabdump.load(tmp_path)] == ["Ġ你", " a", "merges", "<你>"]

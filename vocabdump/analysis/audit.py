@@ -1,9 +1,8 @@
 """What is undecodable, unreachable or missing?"""
 
-import operator
 from collections import Counter
 from dataclasses import dataclass, fields, replace
-from itertools import compress, islice, repeat
+from itertools import islice
 from typing import Any
 
 from vocabdump.analysis.reachability import CAUSES, unreachable
@@ -88,8 +87,7 @@ def _quick_audit(vocab: Vocab) -> Audit:
     broken, holding_replacement, script_of = _scan(ordinary)
     classes = Counter(map(classify, broken))
     classes["valid"] = ordinary.size - len(broken)
-    lengths = list(map(len, ordinary.data))
-    single_bytes = list(compress(ordinary.data, map(operator.eq, lengths, repeat(1))))
+    single_bytes = [data for data in ordinary.data if len(data) == 1]
     single = Counter(map(classify, single_bytes))
     present = {*single_bytes, *(vocab[id].bytes for id in vocab.meta.added)}
     missing = [byte for byte in range(256) if bytes([byte]) not in present]
@@ -101,6 +99,7 @@ def _quick_audit(vocab: Vocab) -> Audit:
             scripts[name] += count
             fields_with.setdefault(name, set()).add(field)
     main_scripts = [name for name, _ in scripts.most_common() if name not in NEUTRAL][:_MAIN_SCRIPTS]
+    lengths = list(map(len, ordinary.data))
     longest_first = sorted(range(ordinary.size), key=lengths.__getitem__, reverse=True)
 
     def longest(wanted: set[str | None]) -> list[Token]:

@@ -32,8 +32,9 @@ def unreachable(vocab: Vocab) -> list[Unreachable]:
     table = vocab.ordinary
     encoded: dict[int, list[int]] = {}  # by row, for those that fail
     for part in batches(table.size, "encoding", size=4096):
-        texts = loose_texts(table.data[part])
-        for row in undecodable_rows(table.data[part]):
+        data = table.data[part]
+        texts = loose_texts(data)
+        for row in undecodable_rows(data):
             texts[row] = ""
         results = zip(range(part.start, part.stop), table.ids[part], texts, encoder.encode_all(texts), strict=True)
         encoded |= {row: ids for row, id, text, ids in results if ids != [id] and text}
