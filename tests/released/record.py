@@ -1,0 +1,106 @@
+"""Record what a release gives, for the tests beside this file. In the root of a checkout, with that release installed:
+
+python tests/released/record.py COMMIT
+"""
+
+import inspect
+import json
+import os
+import pickle
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import click
+
+import vocabdump
+from vocabdump.cli import root
+
+LISTS = ["json", "jsonl", "csv", "tsv", "parquet"]
+OTHER = "tests/released/other.json"
+# Their output must stay the same, byte for byte. Parquet must have the same schema, rows and metadata.
+EXACT = {
+    **{f"dump.{format}": f"dump samples/tiny -f {format}" for format in [*LISTS, "map"]},
+    **{f"dump-raw.{format}": f"dump samples/tiny -f {format} --raw" for format in ["csv", "tsv"]},
+    "dump-columns.csv": "dump samples/tiny --ids 0-40,280-305 --columns script,id,length,score,text -f csv",
+    "dump-filtered.jsonl": "dump samples/tiny --added --special -f jsonl --raw",
+    "dump-empty.json": "dump samples/tiny --undecodable --added -f json",
+    "search-script.jsonl": "search samples/tiny --script Han --sort length --limit 5 -f jsonl",
+    "search-nothing.json": "search samples/tiny zzz -f json",
+    **{f"search.{format}": f"search samples/tiny 好 -f {format}" for format in LISTS},
+    **{f"decode.{format}": f"decode samples/tiny 280 160 462 -100 500 -f {format}" for format in LISTS},
+    "decode-columns.json": "decode samples/tiny ä½ ł --columns hex,id -f json",
+    **{f"encode.{format}": f"encode samples/tiny '饕 hello<think>' -f {format}" for format in LISTS},
+    "ungarble.json": "ungarble ä½łæĺ¯ -f json",
+    **{f"fragments.{format}": f"audit samples/tiny --list fragments -f {format}" for format in ["json", "csv"]},
+    "fragments.parquet": "audit samples/tiny --list fragments -f parquet",
+    **{f"unreachable.{each}": f"audit samples/tiny --list unreachable -f {each}" for each in [*LISTS, "map"]},
+    "duplicates.json": f"audit {OTHER} --list duplicates -f json",
+    **{f"diff-{name}.json": f"diff {OTHER} samples/tiny --list {name} -f json" for name in ["moved", "flags"]},
+    "diff-only-a.json": f"diff {OTHER} samples/tiny --list only-a -f json",
+    "diff-only-b.json": f"diff samples/tiny {OTHER} --list only-b -f json",
+    **{
+        f"ban-{consumer}.json": f"ban samples/tiny --script Han --chars q --for {consumer}"
+        for consumer in ["ids", "transformers", "llama.cpp", "logit-bias"]
+    },
+}
+# Reports may gain fields.
+REPORTS = {
+    "audit.json": "audit samples/tiny -f json",
+    "audit-quick.json": "audit samples/tiny --quick -f json",
+    "special.json": "special samples/tiny --probe --probe-text '你<|im_end|>好</think>' -f json",
+    "special-findings.json": f"special {OTHER} --strict -f json",
+    "diff.json": f"diff samples/tiny {OTHER} -f json",
+    "diff-identical.json": "diff samples/tiny samples/tiny -f json",
+}
+
+
+def signature(function):
+    return [
+        [each.name, each.kind.name, None if each.default is each.empty else repr(each.default)]
+        for each in inspect.signature(function).parameters.values()
+    ]
+
+
+def parameters(command):
+    """By flag, or for an argument by its place."""
+    found = {}
+    for place, each in enumerate(each for each in command.params if isinstance(each, click.Argument)):
+        found[str(place)] = {"required": each.required, "nargs": each.nargs}
+    for each in command.params:
+        if isinstance(each, click.Option):
+            shape = {"flag": each.is_flag, "multiple": each.multiple, "choices": getattr(each.type, "choices", [])}
+            found |= dict.fromkeys(each.opts, shape)
+    return found
+
+
+def commands():
+    context = click.Context(root)
+    return {name: parameters(root.get_command(context, name)) for name in root.list_commands(context)}
+
+
+def main(folder):
+    folder.mkdir()
+    program = os.path.join(os.path.dirname(sys.executable), "vocabdump")
+    runs = {}
+    for name, line in (EXACT | REPORTS).items():
+        done = subprocess.run([program, *shlex.split(line)], capture_output=True)
+        (folder / name).write_bytes(done.stdout)
+        runs[name] = {"line": line, "status": done.returncode, "exact": name in EXACT}
+    vocab = vocabdump.load("samples/tiny")
+    tokens = [vocab[280], vocab[462], vocabdump.Token(7, "▁a", b" a", True, None, "unused", -1.5)]
+    for protocol in (2, 5):
+        (folder / f"tokens-{protocol}.pickle").write_bytes(pickle.dumps(tokens, protocol))
+    public = {name: getattr(vocabdump, name) for name in vocabdump.__all__}
+    contract = {
+        "names": list(public),
+        "calls": {name: signature(value) for name, value in public.items() if inspect.isfunction(value)},
+        "commands": commands(),
+        "runs": runs,
+    }
+    (folder / "contract.json").write_text(json.dumps(contract, ensure_ascii=False, indent=1) + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main(Path(__file__).with_name(sys.argv[1]))

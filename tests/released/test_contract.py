@@ -1,0 +1,178 @@
+"""What each release promised still holds. Add to these tests and their folders, and take nothing away."""
+
+import io
+import json
+import pickle
+import shlex
+from pathlib import Path
+
+import pyarrow.parquet
+import pytest
+
+import vocabdump
+from tests.released.record import OTHER, commands, signature
+from tests.support import ROOT, SAMPLE, editing, process
+
+CONTRACTS = {path.parent: json.loads(path.read_bytes()) for path in Path(__file__).parent.glob("*/contract.json")}
+# Sentences for people, which may be reworded.
+PROSE = {"message", "meaning", "caveat", "definitions", "not_checked", "unreachable_not_checked"}
+ATTRIBUTES = {
+    "Vocab": "name format spelling files warnings",
+    "Token": "id token text display hex utf8 added special kind bytes length score script to_dict",
+    "Dumped": "format tokens notes",
+    "Decoded": "bytes text display hex tokens ids shared notes to_dict",
+    "Ungarbled": "bytes text display hex reading notes to_dict",
+    "Audit": """tokens ordinary added special unused highest_id gaps duplicate_ids embedding_rows padding_rows utf8
+        utf8_single_byte fragments fragments_longer_than_one_byte replacement_character shown_as_replacement
+        missing_bytes needed_missing_bytes unreachable unreachable_not_checked scripts longest longest_by_script
+        to_dict""",
+    "Fragment": "token opens scripts examples found_in",
+    "Unreachable": "token encodes_to cause",
+    "SpecialReport": "tokens findings not_checked stop_ids adds_before adds_after to_dict",
+    "AddedTokenInfo": "token flags roles to_dict",
+    "Finding": "code level message ids files to_dict",
+    "TokenProbe": "token alone inside whole after_skip to_dict",
+    "TextProbe": "text ids kept kept_ids skipped skipped_ids injected to_dict",
+    "Diff": """verdict first_difference same moved only_a only_b reused flags filler_a filler_b moved_tokens
+        flag_changes only_a_tokens only_b_tokens to_dict""",
+    "BanList": "ids holding opening added_holding cost for_consumer",
+}
+
+
+def each(part):
+    return [
+        pytest.param(folder, name, id=f"{folder.name}-{name}")
+        for folder in CONTRACTS
+        for name in CONTRACTS[folder][part]
+    ]
+
+
+@pytest.fixture(scope="module")
+def other():
+    return vocabdump.load(ROOT / OTHER)
+
+
+@pytest.mark.parametrize(("folder", "name"), each("names"))
+def test_names(folder, name):
+    assert name in vocabdump.__all__
+    assert getattr(vocabdump, name).__name__ == name
+
+
+@pytest.mark.parametrize(("folder", "name"), each("calls"))
+def test_arguments(folder, name):
+    released, now = CONTRACTS[folder]["calls"][name], signature(getattr(vocabdump, name))
+    positional = [argument for argument in released if argument[1] != "KEYWORD_ONLY"]
+    assert now[: len(positional)] == positional
+    assert [argument for argument in released if argument not in now] == []
+    assert [argument for argument in now if argument not in released and argument[2] is None] == []
+
+
+def test_attributes(sample, other, tmp_path):
+    results = [
+        sample,
+        sample[0],
+        vocabdump.dump(sample, tmp_path / "out.json"),
+        vocabdump.decode(sample, [1]),
+        vocabdump.ungarble("a"),
+        vocabdump.audit(sample),
+        vocabdump.fragments(sample)[0],
+        vocabdump.unreachable(sample)[0],
+        vocabdump.special(sample),
+        vocabdump.special(sample).tokens[0],
+        vocabdump.special(other).findings[0],
+        vocabdump.probe(sample)[0],
+        vocabdump.probe_text(sample, "a"),
+        vocabdump.diff(sample, other),
+        vocabdump.ban(sample, chars="a"),
+    ]
+    for (name, attributes), result in zip(ATTRIBUTES.items(), results, strict=True):
+        assert isinstance(result, getattr(vocabdump, name))
+        assert [attribute for attribute in attributes.split() if not hasattr(result, attribute)] == []
+
+
+def test_lists_are_lists(sample, other):
+    changes = vocabdump.diff(other, sample)
+    assert vocabdump.select(sample, ids=[1, 2]) == [sample[1], sample[2]]
+    assert vocabdump.search(sample, "好")[::-1] + [sample[0]] == [sample[300], sample[288], sample[0]]  # noqa: RUF005
+    assert vocabdump.decode(sample, [2, 1]).tokens == [sample[2], sample[1]]
+    assert vocabdump.duplicates(other) == [[other[1], other[3]]]
+    assert changes.moved_tokens() == [(other[1], sample[262])]
+    assert changes.flag_changes() == [(other[463], sample[463])]
+    assert changes.only_a_tokens() == [other[2], other[3], other[464]]
+    for call in (vocabdump.select, vocabdump.fragments, vocabdump.unreachable, vocabdump.duplicates, vocabdump.probe):
+        found = call(sample)
+        assert isinstance(found, list)
+        assert pickle.loads(pickle.dumps(found)) == found
+
+
+def test_errors():
+    assert issubclass(vocabdump.NoEncoderError, vocabdump.VocabdumpError)
+    assert issubclass(vocabdump.UnknownIdError, vocabdump.VocabdumpError)
+    assert issubclass(vocabdump.UnknownIdError, KeyError)
+
+
+@pytest.mark.parametrize("path", sorted(Path(__file__).parent.glob("*/*.pickle")), ids=lambda path: path.name)
+def test_pickled_tokens(sample, path):
+    tokens = [sample[280], sample[462], vocabdump.Token(7, "▁a", b" a", True, None, "unused", -1.5)]
+    assert pickle.loads(path.read_bytes()) == pickle.loads(pickle.dumps(tokens)) == tokens
+
+
+@pytest.mark.parametrize(("folder", "name"), each("commands"))
+def test_commands_and_flags(folder, name):
+    now = commands()[name]
+    for flag, released in CONTRACTS[folder]["commands"][name].items():
+        for quality, value in released.items():
+            if quality == "choices":
+                assert set(value) <= set(now[flag][quality]), flag
+            else:
+                assert now[flag][quality] == value, flag
+
+
+def assert_holds(now, released):
+    """Every field of a report is still there, with its value."""
+    if isinstance(released, dict):
+        for name, value in released.items():
+            if name in PROSE:
+                assert type(now[name]) is type(value)
+            else:
+                assert_holds(now[name], value)
+    elif isinstance(released, list):
+        for ours, theirs in zip(now, released, strict=True):
+            assert_holds(ours, theirs)
+    else:
+        assert (type(now), now) == (type(released), released)
+
+
+def parquet(data):
+    table = pyarrow.parquet.read_table(io.BytesIO(data))
+    return table.schema, table.to_pylist(), table.schema.metadata | {b"vocabdump.version": b"any"}
+
+
+@pytest.mark.parametrize(("folder", "name"), each("runs"))
+def test_output(cli, monkeypatch, folder, name):
+    monkeypatch.chdir(ROOT)
+    run, released = CONTRACTS[folder]["runs"][name], (folder / name).read_bytes()
+    result = cli(*shlex.split(run["line"]))
+    assert result.status == run["status"]
+    if name.endswith(".parquet"):
+        assert parquet(result.data) == parquet(released)
+    elif run["exact"]:
+        assert result.data == released
+    else:
+        assert_holds(result.json(), json.loads(released))
+
+
+def test_exit_codes_of_the_process(folder):
+    with editing(folder / "generation_config.json") as config:
+        config["eos_token_id"] = 0
+    expected = {
+        ("--version",): 0,
+        ("special", SAMPLE): 0,
+        ("special", folder): 1,
+        ("search", SAMPLE, "zzz"): 1,
+        ("diff", SAMPLE, ROOT / OTHER): 1,
+        ("decode", SAMPLE, "9999"): 2,
+        ("dump", "--no-such-flag"): 2,
+        (): 2,
+    }
+    assert {arguments: process(*arguments).status for arguments in expected} == expected
