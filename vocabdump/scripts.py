@@ -10,7 +10,7 @@ import regex
 
 from vocabdump.errors import VocabdumpError, did_you_mean
 from vocabdump.progress import batches
-from vocabdump.scan import SEPARATOR
+from vocabdump.text.bulk import SEPARATOR
 from vocabdump.utf8 import loose_texts
 
 # `regex` can test for a script but cannot list or name them.

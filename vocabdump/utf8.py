@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from vocabdump.errors import VocabdumpError
-from vocabdump.scan import SEPARATOR, rows_in
+from vocabdump.text.bulk import SEPARATOR, rows_in
 
 Utf8Class = Literal["valid", "cut_start", "cut_end", "cut_both", "invalid"]
 UTF8_CLASSES: tuple[Utf8Class, ...] = ("valid", "cut_start", "cut_end", "cut_both", "invalid")

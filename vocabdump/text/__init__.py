@@ -1,0 +1,1 @@
+"""Bytes and text: spellings, UTF-8 classes, display and scripts."""
