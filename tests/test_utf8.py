@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support import ALL_BYTES, AWKWARD
-from vocabdump import VocabdumpError, utf8
+from vocabdump import VocabdumpError
+from vocabdump.text import utf8
 
 EVERY_CHARACTER = "".join(chr(point) for point in range(0x110000) if not 0xD800 <= point <= 0xDFFF)
 BOUNDARY_BYTES = st.lists(st.sampled_from(b"\0a\\\x7f\x80\x8f\x90\x9f\xa0\xbf\xc0\xc2\xe0\xe4\xed\xf0\xf4\xf5")).map(

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from vocabdump import utf8
 from vocabdump.errors import VocabdumpError
 from vocabdump.progress import batches
+from vocabdump.text import utf8
 from vocabdump.vocab import RECORD, Table
 
 FIELD_TYPES = {

@@ -11,7 +11,7 @@ import regex
 from vocabdump.errors import VocabdumpError, did_you_mean
 from vocabdump.progress import batches
 from vocabdump.text.bulk import SEPARATOR
-from vocabdump.utf8 import loose_texts
+from vocabdump.text.utf8 import loose_texts
 
 # `regex` can test for a script but cannot list or name them.
 NAMES = """

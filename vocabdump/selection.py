@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from vocabdump.errors import VocabdumpError
 from vocabdump.progress import batches
-from vocabdump.utf8 import quote, undecodable_rows
+from vocabdump.text.utf8 import quote, undecodable_rows
 from vocabdump.vocab import Table, Token, Vocab
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from vocabdump.errors import VocabdumpError
 from vocabdump.progress import batches
-from vocabdump.utf8 import quote
+from vocabdump.text.utf8 import quote
 
 SPELLINGS = ("byte-level", "metaspace", "wordpiece", "literal")
 BYTE_PIECE = re.compile(r"<0x([0-9A-Fa-f]{2})>")

@@ -9,11 +9,11 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple
 
-from vocabdump import utf8
 from vocabdump.errors import UnknownIdError
 from vocabdump.metadata import Metadata
 from vocabdump.spelling import Spelling
-from vocabdump.utf8 import Readable, Utf8Class
+from vocabdump.text import utf8
+from vocabdump.text.utf8 import Readable, Utf8Class
 
 # `padding` and `label` occur only in the result of `decode`, for ids that are not tokens.
 Kind = Literal["normal", "byte", "unused", "padding", "label"]

@@ -2,7 +2,7 @@ import regex
 from wcwidth import wcswidth
 
 from tests.support import ALL_BYTES, AWKWARD, SAMPLE, write_ranks, write_tokenizer
-from vocabdump.utf8 import escape_all
+from vocabdump.text.utf8 import escape_all
 from vocabdump.writers.table import width
 
 

@@ -11,7 +11,7 @@ from vocabdump.analysis.joined import Joined
 from vocabdump.analysis.paste import Item, Key
 from vocabdump.errors import VocabdumpError, check_choice
 from vocabdump.spelling import BYTE_PIECE
-from vocabdump.utf8 import CONTINUATION_BYTES, loose_bytes, loose_text, quote
+from vocabdump.text.utf8 import CONTINUATION_BYTES, loose_bytes, loose_text, quote
 from vocabdump.vocab import Token, Vocab
 
 READINGS = ("ids", "keys", "bytes")

@@ -3,7 +3,7 @@
 from vocabdump.analysis.decode import Decoded
 from vocabdump.encoder import encoder_for
 from vocabdump.errors import VocabdumpError
-from vocabdump.utf8 import loose_bytes, loose_text, quote, text_or_none
+from vocabdump.text.utf8 import loose_bytes, loose_text, quote, text_or_none
 from vocabdump.vocab import Vocab
 
 

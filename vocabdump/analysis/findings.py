@@ -11,7 +11,7 @@ from vocabdump.encoder import pipeline_of, special_frame
 from vocabdump.errors import NoEncoderError
 from vocabdump.metadata import ConfigId
 from vocabdump.sources import GENERATION_CONFIG, MODEL_CONFIG
-from vocabdump.utf8 import quote
+from vocabdump.text.utf8 import quote
 from vocabdump.vocab import Vocab
 
 Level = Literal["error", "warning", "note"]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from vocabdump.opening import opening
 from vocabdump.progress import batches
 from vocabdump.selection import undecodable
-from vocabdump.utf8 import text_or_none, unfinished_tail
+from vocabdump.text.utf8 import text_or_none, unfinished_tail
 from vocabdump.vocab import Table, Token, Vocab
 
 _WHOLE_TOKENS = 3

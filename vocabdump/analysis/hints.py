@@ -2,7 +2,7 @@
 
 from vocabdump.analysis.search import Query, find
 from vocabdump.errors import NoEncoderError
-from vocabdump.utf8 import loose_text, quote, text_or_none
+from vocabdump.text.utf8 import loose_text, quote, text_or_none
 from vocabdump.vocab import Table, Token, Vocab
 
 _SHOWN = 40

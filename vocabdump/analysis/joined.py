@@ -4,7 +4,7 @@ import builtins
 from dataclasses import dataclass
 from typing import Any
 
-from vocabdump.utf8 import Readable
+from vocabdump.text.utf8 import Readable
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from vocabdump.errors import VocabdumpError
 from vocabdump.spelling import BYTE_PIECE
-from vocabdump.utf8 import loose_bytes, loose_text, quote
+from vocabdump.text.utf8 import loose_bytes, loose_text, quote
 
 FORMS = (
     "accepted: ids (1 2 3 | [1, 2] | tensor([[1, 2]]) | {'input_ids': [1, 2]} | token_id:1), "

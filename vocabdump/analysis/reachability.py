@@ -8,7 +8,7 @@ from vocabdump.errors import NoEncoderError
 from vocabdump.metadata import Pipeline
 from vocabdump.progress import batches
 from vocabdump.spelling import bytes_to_key
-from vocabdump.utf8 import loose_texts, undecodable_rows
+from vocabdump.text.utf8 import loose_texts, undecodable_rows
 from vocabdump.vocab import Token, Vocab
 
 Cause = Literal["normalizer", "added_token", "pre_tokenizer", "merges"]

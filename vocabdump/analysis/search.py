@@ -6,7 +6,7 @@ from typing import NamedTuple
 from vocabdump.errors import VocabdumpError, check_choice
 from vocabdump.progress import batches
 from vocabdump.selection import Filters
-from vocabdump.utf8 import loose_bytes, loose_text, loose_texts, quote, unescape
+from vocabdump.text.utf8 import loose_bytes, loose_text, loose_texts, quote, unescape
 from vocabdump.vocab import Table, Token, Vocab
 
 SORTS = ("match", "length", "id")

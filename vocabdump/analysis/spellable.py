@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from vocabdump.progress import batches
 from vocabdump.scripts import characters
-from vocabdump.utf8 import (
+from vocabdump.text.utf8 import (
     STRAY_BYTE,
     loose_text,
     opens,

@@ -6,7 +6,7 @@ from vocabdump.metadata import AddedToken, Metadata, Origin
 from vocabdump.readers.draft import in_id_order
 from vocabdump.readers.file import File
 from vocabdump.spelling import BYTE_PIECE, Spelling
-from vocabdump.utf8 import quote
+from vocabdump.text.utf8 import quote
 from vocabdump.vocab import Table
 
 NORMAL, UNKNOWN, CONTROL, USER_DEFINED, UNUSED, BYTE = range(1, 7)

@@ -8,7 +8,7 @@ from vocabdump.metadata import LeftOut, Metadata
 from vocabdump.readers import configs, tokenizer_json
 from vocabdump.readers.draft import Draft
 from vocabdump.readers.file import AGAIN, File
-from vocabdump.utf8 import loose_bytes, quote
+from vocabdump.text.utf8 import loose_bytes, quote
 
 # These change the records, so a broken one is an error. Earlier files take precedence.
 _TOKEN_FILES: dict[str, Callable[[File], Metadata]] = {

@@ -14,7 +14,7 @@ import orjson
 
 from vocabdump.opening import opening
 from vocabdump.rows import Rows
-from vocabdump.utf8 import escape_all, printable, unfinished_tail
+from vocabdump.text.utf8 import escape_all, printable, unfinished_tail
 from vocabdump.vocab import Vocab
 from vocabdump.writers.output import output_file
 

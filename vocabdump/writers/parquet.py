@@ -10,7 +10,7 @@ from arro3.io import write_parquet as write_table
 
 from vocabdump import __version__
 from vocabdump.rows import Rows
-from vocabdump.utf8 import printable
+from vocabdump.text.utf8 import printable
 from vocabdump.writers.output import Sink
 
 FORMAT_VERSION = "1"

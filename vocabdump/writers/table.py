@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from vocabdump.rows import Rows
-from vocabdump.utf8 import escape, escape_all
+from vocabdump.text.utf8 import escape, escape_all
 from vocabdump.writers.output import Sink
 
 _SAMPLE = 4000  # a longer table takes its widths from this many rows, so that `| head` is quick

@@ -3,7 +3,7 @@
 from vocabdump.analysis.ban import EMOJI, LOGIT_BIAS_CAP, BanList
 from vocabdump.cli.reports.layout import shown
 from vocabdump.scripts import character_class
-from vocabdump.utf8 import escape
+from vocabdump.text.utf8 import escape
 
 _SCRIPTS = 8
 _EXAMPLES = 8

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Iterable
 
-from vocabdump.utf8 import escape, loose_text, printable
+from vocabdump.text.utf8 import escape, loose_text, printable
 from vocabdump.vocab import Token
 from vocabdump.writers.table import width
 

@@ -6,7 +6,7 @@ from itertools import groupby
 from vocabdump.analysis.probe import INSIDE, TextProbe, TokenProbe
 from vocabdump.analysis.specials import AddedTokenInfo, SpecialReport
 from vocabdump.cli.reports.layout import paragraph, shown
-from vocabdump.utf8 import escape, printable
+from vocabdump.text.utf8 import escape, printable
 from vocabdump.vocab import Vocab
 from vocabdump.writers.table import BOOLEANS, aligned
 
