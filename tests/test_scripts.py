@@ -3,7 +3,8 @@ import regex
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vocabdump import VocabdumpError, scripts
+from vocabdump import VocabdumpError
+from vocabdump.text import scripts
 
 
 def test_every_script_that_regex_knows_has_a_name():

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import vocabdump
-from vocabdump.spelling import Spelling, all_to_keys
+from vocabdump.text.spelling import Spelling, all_to_keys
 
 
 def test_the_alphabet_is_that_of_gguf():

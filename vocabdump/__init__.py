@@ -7,7 +7,7 @@ __version__ = "0.1.0"
 # Each name is imported when it is first used, so that a command loads only what it needs.
 _NAMES = {
     "errors": "NoEncoderError UnknownIdError VocabdumpError",
-    "spelling": "bytes_to_key bytes_to_unicode key_to_bytes unicode_to_bytes",
+    "text.spelling": "bytes_to_key bytes_to_unicode key_to_bytes unicode_to_bytes",
     "vocab": "Token Vocab",
     "selection": "select",
     "readers": "load",
@@ -59,10 +59,10 @@ if TYPE_CHECKING:
     from vocabdump.errors import VocabdumpError as VocabdumpError
     from vocabdump.readers import load as load
     from vocabdump.selection import select as select
-    from vocabdump.spelling import bytes_to_key as bytes_to_key
-    from vocabdump.spelling import bytes_to_unicode as bytes_to_unicode
-    from vocabdump.spelling import key_to_bytes as key_to_bytes
-    from vocabdump.spelling import unicode_to_bytes as unicode_to_bytes
+    from vocabdump.text.spelling import bytes_to_key as bytes_to_key
+    from vocabdump.text.spelling import bytes_to_unicode as bytes_to_unicode
+    from vocabdump.text.spelling import key_to_bytes as key_to_bytes
+    from vocabdump.text.spelling import unicode_to_bytes as unicode_to_bytes
     from vocabdump.vocab import Token as Token
     from vocabdump.vocab import Vocab as Vocab
     from vocabdump.writers.dump import Dumped as Dumped

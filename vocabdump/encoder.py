@@ -14,7 +14,7 @@ import orjson
 from vocabdump.errors import NoEncoderError
 from vocabdump.metadata import MATCH_FLAGS, SEQUENCE_KEYS, AddedToken, Json, Origin, Pipeline
 from vocabdump.sources import TOKENIZER_JSON
-from vocabdump.spelling import ALPHABET
+from vocabdump.text.spelling import ALPHABET
 from vocabdump.vocab import Vocab
 
 _MAX_HOLES = 1_000_000  # tokenizers 1.x allocates a table as long as the highest id

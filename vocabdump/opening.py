@@ -3,7 +3,7 @@
 from functools import cache
 from typing import NamedTuple
 
-from vocabdump.scripts import assigned, by_script, characters
+from vocabdump.text.scripts import assigned, by_script, characters
 from vocabdump.text.utf8 import escape, opens
 
 _EXAMPLES = 8

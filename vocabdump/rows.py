@@ -53,7 +53,7 @@ class Fields:
             case "length":
                 return list(map(len, table.data))
             case "script":
-                from vocabdump.scripts import script_field
+                from vocabdump.text.scripts import script_field
 
                 return script_field(table.data)
         stored = ("id", "token", "bytes", "added", "special", "kind", "score")

@@ -11,8 +11,8 @@ from typing import Any, Literal, NamedTuple
 
 from vocabdump.errors import UnknownIdError
 from vocabdump.metadata import Metadata
-from vocabdump.spelling import Spelling
 from vocabdump.text import utf8
+from vocabdump.text.spelling import Spelling
 from vocabdump.text.utf8 import Readable, Utf8Class
 
 # `padding` and `label` occur only in the result of `decode`, for ids that are not tokens.
@@ -42,7 +42,7 @@ class Token(Readable):
 
     @property
     def script(self) -> str | None:
-        from vocabdump.scripts import script_field
+        from vocabdump.text.scripts import script_field
 
         return script_field([self.bytes])[0]
 

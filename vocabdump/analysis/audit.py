@@ -8,7 +8,7 @@ from typing import Any
 from vocabdump.analysis.reachability import CAUSES, unreachable
 from vocabdump.errors import NoEncoderError
 from vocabdump.progress import batches
-from vocabdump.scripts import NEUTRAL, script_field
+from vocabdump.text.scripts import NEUTRAL, script_field
 from vocabdump.text.utf8 import NEVER_IN_TEXT, UTF8_CLASSES, classify, undecodable_rows
 from vocabdump.vocab import Table, Token, Vocab
 

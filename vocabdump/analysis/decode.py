@@ -10,7 +10,7 @@ from vocabdump.analysis.fewest import fewest_tokens
 from vocabdump.analysis.joined import Joined
 from vocabdump.analysis.paste import Item, Key
 from vocabdump.errors import VocabdumpError, check_choice
-from vocabdump.spelling import BYTE_PIECE
+from vocabdump.text.spelling import BYTE_PIECE
 from vocabdump.text.utf8 import CONTINUATION_BYTES, loose_bytes, loose_text, quote
 from vocabdump.vocab import Token, Vocab
 

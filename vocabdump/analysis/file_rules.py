@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from vocabdump.analysis.findings import Facts, Fault, NotChecked
 from vocabdump.metadata import AddedToken, Origin
 from vocabdump.sources import TOKENIZER_CONFIG, TOKENIZER_JSON
-from vocabdump.spelling import ALPHABET_CLASS
+from vocabdump.text.spelling import ALPHABET_CLASS
 from vocabdump.text.utf8 import quote
 
 _IN_ALPHABET = re.compile(f"[{ALPHABET_CLASS}]+")

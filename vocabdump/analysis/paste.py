@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from vocabdump.errors import VocabdumpError
-from vocabdump.spelling import BYTE_PIECE
+from vocabdump.text.spelling import BYTE_PIECE
 from vocabdump.text.utf8 import loose_bytes, loose_text, quote
 
 FORMS = (

@@ -7,7 +7,7 @@ from vocabdump.encoder import encoder_for, normalize, pipeline_of, stay_whole
 from vocabdump.errors import NoEncoderError
 from vocabdump.metadata import Pipeline
 from vocabdump.progress import batches
-from vocabdump.spelling import bytes_to_key
+from vocabdump.text.spelling import bytes_to_key
 from vocabdump.text.utf8 import loose_texts, undecodable_rows
 from vocabdump.vocab import Token, Vocab
 

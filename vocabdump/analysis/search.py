@@ -157,6 +157,6 @@ def _by_regex(table: Table, query: Query) -> tuple[list[int], set[int]]:
 
 
 def _by_script(table: Table, scripts: Sequence[str]) -> Table:
-    from vocabdump.scripts import character_class, rows_holding, script_class
+    from vocabdump.text.scripts import character_class, rows_holding, script_class
 
     return table.take(rows_holding(character_class(script_class(scripts)), table.data))

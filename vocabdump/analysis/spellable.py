@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from vocabdump.progress import batches
-from vocabdump.scripts import characters
+from vocabdump.text.scripts import characters
 from vocabdump.text.utf8 import (
     STRAY_BYTE,
     loose_text,

@@ -7,7 +7,7 @@ from vocabdump.analysis import paste
 from vocabdump.analysis.joined import Joined
 from vocabdump.analysis.paste import Key
 from vocabdump.errors import VocabdumpError, check_choice
-from vocabdump.spelling import ALPHABET_CLASS, BYTE_PIECE, Spelling, bytes_to_key, key_to_bytes
+from vocabdump.text.spelling import ALPHABET_CLASS, BYTE_PIECE, Spelling, bytes_to_key, key_to_bytes
 from vocabdump.text.utf8 import classify, loose_bytes, loose_text, quote, text_or_none
 
 READINGS = ("keys", "bytes")

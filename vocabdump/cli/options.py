@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import click
 
 from vocabdump.cli.console import argument_text
-from vocabdump.spelling import SPELLINGS
+from vocabdump.text.spelling import SPELLINGS
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -8,7 +8,7 @@ from vocabdump.readers.assemble import assemble
 from vocabdump.readers.detect import find_by_content, read_file
 from vocabdump.readers.file import File
 from vocabdump.readers.sidecars import read_sidecars
-from vocabdump.spelling import SPELLINGS
+from vocabdump.text.spelling import SPELLINGS
 from vocabdump.vocab import Vocab
 
 

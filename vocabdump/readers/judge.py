@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from vocabdump.readers.file import File
-from vocabdump.spelling import ALPHABET_CLASS, BYTE_PIECE, SPELLINGS, Spelling, key_to_bytes
 from vocabdump.text.bulk import SEPARATOR, rows_matching
+from vocabdump.text.spelling import ALPHABET_CLASS, BYTE_PIECE, SPELLINGS, Spelling, key_to_bytes
 from vocabdump.text.utf8 import text_or_none
 
 _OUTSIDE = re.compile(f"[^{ALPHABET_CLASS}{SEPARATOR}]")

@@ -8,7 +8,7 @@ from vocabdump.metadata import Role
 from vocabdump.readers.draft import Draft
 from vocabdump.readers.file import File
 from vocabdump.readers.pieces import BYTE, CONTROL, NORMAL, UNKNOWN, piece_keys, typed_table
-from vocabdump.spelling import Spelling
+from vocabdump.text.spelling import Spelling
 
 # A protobuf tag is (field number << 3) | wire type.
 _VARINT, _FIXED64, _BYTES, _FIXED32 = 0, 1, 2, 5

@@ -13,7 +13,7 @@ from vocabdump.readers.draft import (
 )
 from vocabdump.readers.file import File
 from vocabdump.readers.judge import evidence, judge
-from vocabdump.spelling import Spelling
+from vocabdump.text.spelling import Spelling
 
 FORMAT = "tokenizer.json"
 _STAGES = ("normalizer", "piece_normalizer", "pre_tokenizer", "decoder")

@@ -2,7 +2,7 @@
 
 from vocabdump.analysis.ban import EMOJI, LOGIT_BIAS_CAP, BanList
 from vocabdump.cli.reports.layout import shown
-from vocabdump.scripts import character_class
+from vocabdump.text.scripts import character_class
 from vocabdump.text.utf8 import escape
 
 _SCRIPTS = 8
