@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from vocabdump.opening import opening
 from vocabdump.progress import batches
 from vocabdump.selection import undecodable
+from vocabdump.text.completions import opening
 from vocabdump.text.utf8 import text_or_none, unfinished_tail
 from vocabdump.vocab import Table, Token, Vocab
 

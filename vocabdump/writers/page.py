@@ -12,8 +12,8 @@ from typing import Any
 
 import orjson
 
-from vocabdump.opening import opening
 from vocabdump.rows import Rows
+from vocabdump.text.completions import opening
 from vocabdump.text.utf8 import escape_all, printable, unfinished_tail
 from vocabdump.vocab import Vocab
 from vocabdump.writers.output import output_file
