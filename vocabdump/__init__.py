@@ -9,7 +9,7 @@ _NAMES = {
     "errors": "NoEncoderError UnknownIdError VocabdumpError",
     "text.spelling": "bytes_to_key bytes_to_unicode key_to_bytes unicode_to_bytes",
     "vocab": "Token Vocab",
-    "selection": "select",
+    "analysis.select": "select",
     "readers": "load",
     "writers.dump": "Dumped dump",
     "writers.page": "view",
@@ -49,6 +49,7 @@ if TYPE_CHECKING:
     from vocabdump.analysis.reachability import Unreachable as Unreachable
     from vocabdump.analysis.reachability import unreachable as unreachable
     from vocabdump.analysis.search import search as search
+    from vocabdump.analysis.select import select as select
     from vocabdump.analysis.specials import AddedTokenInfo as AddedTokenInfo
     from vocabdump.analysis.specials import SpecialReport as SpecialReport
     from vocabdump.analysis.specials import special as special
@@ -58,7 +59,6 @@ if TYPE_CHECKING:
     from vocabdump.errors import UnknownIdError as UnknownIdError
     from vocabdump.errors import VocabdumpError as VocabdumpError
     from vocabdump.readers import load as load
-    from vocabdump.selection import select as select
     from vocabdump.text.spelling import bytes_to_key as bytes_to_key
     from vocabdump.text.spelling import bytes_to_unicode as bytes_to_unicode
     from vocabdump.text.spelling import key_to_bytes as key_to_bytes

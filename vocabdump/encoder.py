@@ -12,10 +12,10 @@ from weakref import WeakKeyDictionary
 import orjson
 
 from vocabdump.errors import NoEncoderError
-from vocabdump.metadata import MATCH_FLAGS, SEQUENCE_KEYS, AddedToken, Json, Origin, Pipeline
 from vocabdump.sources import TOKENIZER_JSON
 from vocabdump.text.spelling import ALPHABET
 from vocabdump.vocab import Vocab
+from vocabdump.vocab.metadata import MATCH_FLAGS, SEQUENCE_KEYS, AddedToken, Json, Origin, Pipeline
 
 _MAX_HOLES = 1_000_000  # tokenizers 1.x allocates a table as long as the highest id
 _STAGES = ("normalizer", "piece_normalizer", "pre_tokenizer", "post_processor", "decoder")

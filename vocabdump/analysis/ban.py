@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from vocabdump.analysis.select import undecodable
 from vocabdump.analysis.spellable import across_tokens, to_text, within_tokens
 from vocabdump.errors import VocabdumpError, check_choice
-from vocabdump.selection import undecodable
 from vocabdump.text.scripts import assigned, by_script, character_class, characters, rows_holding, script_class
 from vocabdump.text.utf8 import opens, quote, unfinished_tail
 from vocabdump.vocab import Token, Vocab

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 
 from vocabdump.analysis.findings import Facts, Fault, NotChecked
-from vocabdump.metadata import AddedToken, Origin
 from vocabdump.sources import TOKENIZER_CONFIG, TOKENIZER_JSON
 from vocabdump.text.spelling import ALPHABET_CLASS
 from vocabdump.text.utf8 import quote
+from vocabdump.vocab.metadata import AddedToken, Origin
 
 _IN_ALPHABET = re.compile(f"[{ALPHABET_CLASS}]+")
 

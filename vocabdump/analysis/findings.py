@@ -9,10 +9,10 @@ from typing import Any, Literal
 from vocabdump.analysis.templates import Templates
 from vocabdump.encoder import pipeline_of, special_frame
 from vocabdump.errors import NoEncoderError
-from vocabdump.metadata import ConfigId
 from vocabdump.sources import GENERATION_CONFIG, MODEL_CONFIG
 from vocabdump.text.utf8 import quote
 from vocabdump.vocab import Vocab
+from vocabdump.vocab.metadata import ConfigId
 
 Level = Literal["error", "warning", "note"]
 LEVELS: tuple[Level, ...] = ("error", "warning", "note")

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from vocabdump.analysis.select import undecodable
 from vocabdump.progress import batches
-from vocabdump.selection import undecodable
 from vocabdump.text.completions import opening
 from vocabdump.text.utf8 import text_or_none, unfinished_tail
 from vocabdump.vocab import Table, Token, Vocab

@@ -5,11 +5,11 @@ from typing import Literal
 
 from vocabdump.encoder import encoder_for, normalize, pipeline_of, stay_whole
 from vocabdump.errors import NoEncoderError
-from vocabdump.metadata import Pipeline
 from vocabdump.progress import batches
 from vocabdump.text.spelling import bytes_to_key
 from vocabdump.text.utf8 import loose_texts, undecodable_rows
 from vocabdump.vocab import Token, Vocab
+from vocabdump.vocab.metadata import Pipeline
 
 Cause = Literal["normalizer", "added_token", "pre_tokenizer", "merges"]
 CAUSES: tuple[Cause, ...] = ("normalizer", "added_token", "pre_tokenizer", "merges")

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from vocabdump.analysis.select import Filters
 from vocabdump.errors import VocabdumpError, check_choice
 from vocabdump.progress import batches
-from vocabdump.selection import Filters
 from vocabdump.text.utf8 import loose_bytes, loose_text, loose_texts, quote, unescape
 from vocabdump.vocab import Table, Token, Vocab
 

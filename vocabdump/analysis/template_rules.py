@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Iterator
 
 from vocabdump.analysis.findings import Facts, Fault, NotChecked
-from vocabdump.metadata import Origin
 from vocabdump.text.utf8 import quote
+from vocabdump.vocab.metadata import Origin
 
 # The tags that a model writes for a parser to read.
 _PARSED_TAG = re.compile(r"think|thought|reasoning|tool[_▁ ]?call|function[_▁ ]?call|channel", re.IGNORECASE)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from vocabdump.metadata import Metadata
+from vocabdump.vocab.metadata import Metadata
 
 _MARKER = re.compile(r"<[^<>\s{}'\"]{1,80}>|\[/?[A-Za-z_]{2,40}\]")
 _COMMENT = re.compile(r"\{#.*?#\}", re.DOTALL)

@@ -15,8 +15,8 @@ from vocabdump.writers.formats import choose_format, write_rows
 from vocabdump.writers.output import Sink, output_file
 
 if TYPE_CHECKING:
-    from vocabdump.rows import Extra
     from vocabdump.vocab import Table, Vocab
+    from vocabdump.vocab.columns import Extra
 
 
 class Job:
@@ -48,7 +48,7 @@ class Job:
         return vocab
 
     def filtered(self, vocab: "Vocab") -> "Table":
-        from vocabdump.selection import Filters
+        from vocabdump.analysis.select import Filters
 
         return Filters._make(self.options[name] for name in Filters._fields).apply(vocab.table)
 
@@ -56,7 +56,7 @@ class Job:
         return standard_output() if self.path is None else output_file(self.path, self._inputs)
 
     def write_tokens(self, table: "Table", source: str, extra: "dict[str, Extra] | None" = None) -> None:
-        from vocabdump.rows import Rows
+        from vocabdump.vocab.columns import Rows
 
         rows = Rows(table, source, self.options["columns"], extra)
         with self.output() as out:

@@ -1,8 +1,8 @@
 """Turn a draft into a Vocab: decide each added token's flags and bytes, and give roles their ids."""
 
-from vocabdump.metadata import AddedToken, Origin
 from vocabdump.readers.draft import Draft
 from vocabdump.vocab import Token, Vocab
+from vocabdump.vocab.metadata import AddedToken, Origin
 
 
 def assemble(name: str, draft: Draft) -> Vocab:

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from vocabdump.metadata import AddedToken, ConfigId, Json, Metadata, Origin, Role
 from vocabdump.readers.draft import check_one_key_per_id, listed_token
 from vocabdump.readers.file import AGAIN, File
 from vocabdump.text.utf8 import quote
+from vocabdump.vocab.metadata import AddedToken, ConfigId, Json, Metadata, Origin, Role
 
 _LISTS = ("extra_special_tokens", "additional_special_tokens", "model_specific_special_tokens")
 _MAIN_ROLES = ("bos", "eos", "unk", "pad", "sep", "cls", "mask")

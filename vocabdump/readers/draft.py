@@ -5,11 +5,11 @@ from itertools import count, pairwise
 from typing import Any, NamedTuple
 
 from vocabdump.limits import MAX_ID
-from vocabdump.metadata import MATCH_FLAGS, AddedToken, Metadata, Origin
 from vocabdump.readers.file import AGAIN, File
 from vocabdump.text.spelling import Spelling, all_to_keys
 from vocabdump.text.utf8 import quote
 from vocabdump.vocab import Table
+from vocabdump.vocab.metadata import MATCH_FLAGS, AddedToken, Metadata, Origin
 
 
 class Draft(NamedTuple):

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from vocabdump.metadata import ConfigId, Metadata, Role
 from vocabdump.readers.draft import Draft
 from vocabdump.readers.file import File
 from vocabdump.readers.gguf_metadata import read_metadata
@@ -10,6 +9,7 @@ from vocabdump.readers.pieces import BYTE, NORMAL, UNUSED, piece_keys, typed_tab
 from vocabdump.text.spelling import BYTE_PIECE, SPELLINGS, Spelling
 from vocabdump.text.utf8 import loose_text, quote
 from vocabdump.vocab import Table
+from vocabdump.vocab.metadata import ConfigId, Metadata, Role
 
 _PREFIX = "tokenizer.ggml."
 _SPELLINGS = {

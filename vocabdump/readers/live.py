@@ -6,8 +6,8 @@ import orjson
 
 from vocabdump import sources
 from vocabdump.errors import VocabdumpError
-from vocabdump.metadata import MATCH_FLAGS
 from vocabdump.readers.file import File
+from vocabdump.vocab.metadata import MATCH_FLAGS
 
 
 def files_of(tokenizer: Any) -> tuple[File, dict[str, File]]:

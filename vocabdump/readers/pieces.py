@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from vocabdump.metadata import AddedToken, Metadata, Origin
 from vocabdump.readers.draft import in_id_order
 from vocabdump.readers.file import File
 from vocabdump.text.spelling import BYTE_PIECE, Spelling
 from vocabdump.text.utf8 import quote
 from vocabdump.vocab import Table
+from vocabdump.vocab.metadata import AddedToken, Metadata, Origin
 
 NORMAL, UNKNOWN, CONTROL, USER_DEFINED, UNUSED, BYTE = range(1, 7)
 

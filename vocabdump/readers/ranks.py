@@ -3,11 +3,11 @@
 import binascii
 import re
 
-from vocabdump.metadata import Metadata
 from vocabdump.readers.draft import Draft, raw_table
 from vocabdump.readers.file import File
 from vocabdump.text.spelling import Spelling
 from vocabdump.text.utf8 import loose_text, quote
+from vocabdump.vocab.metadata import Metadata
 
 _LINE = re.compile(r"(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}[A-Za-z0-9+/=]|=)\s+[0-9]+")
 

@@ -4,11 +4,11 @@ import struct
 from collections.abc import Iterator
 
 from vocabdump.limits import MAX_SENTENCEPIECE_BYTES
-from vocabdump.metadata import Role
 from vocabdump.readers.draft import Draft
 from vocabdump.readers.file import File
 from vocabdump.readers.pieces import BYTE, CONTROL, NORMAL, UNKNOWN, piece_keys, typed_table
 from vocabdump.text.spelling import Spelling
+from vocabdump.vocab.metadata import Role
 
 # A protobuf tag is (field number << 3) | wire type.
 _VARINT, _FIXED64, _BYTES, _FIXED32 = 0, 1, 2, 5

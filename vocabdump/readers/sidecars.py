@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 from vocabdump import sources
 from vocabdump.errors import VocabdumpError
-from vocabdump.metadata import LeftOut, Metadata
 from vocabdump.readers import configs, tokenizer_json
 from vocabdump.readers.draft import Draft
 from vocabdump.readers.file import AGAIN, File
 from vocabdump.text.utf8 import loose_bytes, quote
+from vocabdump.vocab.metadata import LeftOut, Metadata
 
 # These change the records, so a broken one is an error. Earlier files take precedence.
 _TOKEN_FILES: dict[str, Callable[[File], Metadata]] = {

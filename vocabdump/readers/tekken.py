@@ -3,11 +3,11 @@
 import re
 
 from vocabdump.limits import MAX_RESERVED_IDS
-from vocabdump.metadata import AddedToken, Metadata, Origin, Role
 from vocabdump.readers.draft import Draft, check_one_key_per_id, raw_table
 from vocabdump.readers.file import File
 from vocabdump.readers.ranks import from_base64
 from vocabdump.text.spelling import Spelling
+from vocabdump.vocab.metadata import AddedToken, Metadata, Origin, Role
 
 # The format fixes these names for files up to version 7, which need not list them.
 _FIXED_NAMES = """

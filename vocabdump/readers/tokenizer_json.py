@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from vocabdump.metadata import Json, Metadata, Origin, Pipeline, flatten
 from vocabdump.readers.draft import (
     Draft,
     check_one_key_per_id,
@@ -14,6 +13,7 @@ from vocabdump.readers.draft import (
 from vocabdump.readers.file import File
 from vocabdump.readers.judge import evidence, judge
 from vocabdump.text.spelling import Spelling
+from vocabdump.vocab.metadata import Json, Metadata, Origin, Pipeline, flatten
 
 FORMAT = "tokenizer.json"
 _STAGES = ("normalizer", "piece_normalizer", "pre_tokenizer", "decoder")

@@ -1,9 +1,9 @@
 """vocab.json: one object from key to id."""
 
-from vocabdump.metadata import Metadata
 from vocabdump.readers.draft import Draft, mapping_in_id_order, spelled_table
 from vocabdump.readers.file import File
 from vocabdump.readers.judge import judge
+from vocabdump.vocab.metadata import Metadata
 
 # A config whose values happen to be integers has the shape of a vocabulary.
 _SETTINGS = ("model_max_length", "vocab_size", "model_type", "tokenizer_class", "eos_token_id", "max_length")

@@ -2,10 +2,10 @@
 
 import re
 
-from vocabdump.metadata import Metadata
 from vocabdump.readers.draft import Draft, in_id_order, spelled_table
 from vocabdump.readers.file import File
 from vocabdump.readers.judge import judge
+from vocabdump.vocab.metadata import Metadata
 
 FORMAT = "vocab.txt"
 _TWO_FIELDS = re.compile(r"[^ \t][ \t]+[^ \t]|\S[,;]\S")

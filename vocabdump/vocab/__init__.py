@@ -10,10 +10,10 @@ from itertools import pairwise
 from typing import Any, Literal, NamedTuple
 
 from vocabdump.errors import UnknownIdError
-from vocabdump.metadata import Metadata
 from vocabdump.text import utf8
 from vocabdump.text.spelling import Spelling
 from vocabdump.text.utf8 import Readable, Utf8Class
+from vocabdump.vocab.metadata import Metadata
 
 # `padding` and `label` occur only in the result of `decode`, for ids that are not tokens.
 Kind = Literal["normal", "byte", "unused", "padding", "label"]

@@ -10,7 +10,7 @@ from typing import Any
 
 import orjson
 
-from vocabdump.rows import Rows
+from vocabdump.vocab.columns import Rows
 from vocabdump.writers.lines import lines
 from vocabdump.writers.output import Sink
 

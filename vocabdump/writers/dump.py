@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from vocabdump.rows import Rows
 from vocabdump.vocab import Table, Token, Vocab
+from vocabdump.vocab.columns import Rows
 from vocabdump.writers.formats import DUMP_FORMATS, choose_format, write_rows
 from vocabdump.writers.output import output_file
 

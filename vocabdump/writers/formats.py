@@ -7,7 +7,7 @@ from vocabdump.errors import VocabdumpError, check_choice
 from vocabdump.writers.output import Sink
 
 if TYPE_CHECKING:
-    from vocabdump.rows import Rows
+    from vocabdump.vocab.columns import Rows
 
 REPORT_FORMATS = ("table", "json")
 LIST_FORMATS = (*REPORT_FORMATS, "jsonl", "csv", "tsv", "parquet")

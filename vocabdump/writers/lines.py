@@ -9,8 +9,8 @@ from functools import cache
 from typing import Any
 
 from vocabdump.progress import batches
-from vocabdump.rows import Rows
 from vocabdump.text.utf8 import read_all, rows_not_plain
+from vocabdump.vocab.columns import Rows
 
 _FLAGS = ("utf8", "added", "special", "kind")  # they take few values, so each set has a format of its own
 _SLOTS = {"id": b"%d", "hex": b'"%s"'}

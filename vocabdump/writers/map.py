@@ -1,6 +1,6 @@
 """The flat `{text: id}` object that hand-written scripts produce."""
 
-from vocabdump.rows import Rows
+from vocabdump.vocab.columns import Rows
 from vocabdump.writers.json import write_document
 from vocabdump.writers.output import Sink
 

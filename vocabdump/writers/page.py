@@ -12,10 +12,10 @@ from typing import Any
 
 import orjson
 
-from vocabdump.rows import Rows
 from vocabdump.text.completions import opening
 from vocabdump.text.utf8 import escape_all, printable, unfinished_tail
 from vocabdump.vocab import Vocab
+from vocabdump.vocab.columns import Rows
 from vocabdump.writers.output import output_file
 
 _SCRIPTS = ("tokens.js", "marks.js", "charts.js", "table.js", "detail.js", "main.js")

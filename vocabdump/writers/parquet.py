@@ -9,8 +9,8 @@ from arro3.core import Array, DataType, RecordBatch, Table, list_array
 from arro3.io import write_parquet as write_table
 
 from vocabdump import __version__
-from vocabdump.rows import Rows
 from vocabdump.text.utf8 import printable
+from vocabdump.vocab.columns import Rows
 from vocabdump.writers.output import Sink
 
 FORMAT_VERSION = "1"

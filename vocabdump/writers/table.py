@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from vocabdump.rows import Rows
 from vocabdump.text.utf8 import escape, escape_all
+from vocabdump.vocab.columns import Rows
 from vocabdump.writers.output import Sink
 
 _SAMPLE = 4000  # a longer table takes its widths from this many rows, so that `| head` is quick

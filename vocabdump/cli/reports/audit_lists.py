@@ -3,8 +3,8 @@
 from vocabdump.analysis.audit import duplicates
 from vocabdump.analysis.fragments import fragments
 from vocabdump.analysis.reachability import unreachable
-from vocabdump.rows import Extra
 from vocabdump.vocab import Token, Vocab
+from vocabdump.vocab.columns import Extra
 
 Listing = tuple[list[Token], dict[str, Extra]]
 

@@ -2,8 +2,8 @@
 
 from vocabdump.analysis.decode import Decoded
 from vocabdump.cli.job import Job
-from vocabdump.rows import Extra, Rows
 from vocabdump.vocab import Table
+from vocabdump.vocab.columns import Extra, Rows
 from vocabdump.writers.formats import REPORT_FORMATS
 from vocabdump.writers.table import write_lines, write_table
 
