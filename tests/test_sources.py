@@ -9,7 +9,7 @@ from tests.support import SAMPLE, posix_only, write_ranks
 @pytest.fixture(autouse=True)
 def no_hub(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("vocabdump.hub.fetch", lambda *_: pytest.fail("went to the Hub"))
+    monkeypatch.setattr("vocabdump.sources.hub.fetch", lambda *_: pytest.fail("went to the Hub"))
 
 
 @pytest.mark.parametrize("source", ["tokenizer.json", "./nope", "a/b/c", "model/nope", "C:\\models\\x", "模型", ""])

@@ -3,7 +3,7 @@
 from typing import Any
 
 from vocabdump.readers.draft import check_one_key_per_id, listed_token
-from vocabdump.readers.file import AGAIN, File
+from vocabdump.sources.file import AGAIN, File
 from vocabdump.text.utf8 import quote
 from vocabdump.vocab.metadata import AddedToken, ConfigId, Json, Metadata, Origin, Role
 

@@ -5,7 +5,7 @@ from itertools import count, pairwise
 from typing import Any, NamedTuple
 
 from vocabdump.limits import MAX_ID
-from vocabdump.readers.file import AGAIN, File
+from vocabdump.sources.file import AGAIN, File
 from vocabdump.text.spelling import Spelling, all_to_keys
 from vocabdump.text.utf8 import quote
 from vocabdump.vocab import Table

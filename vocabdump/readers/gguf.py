@@ -3,9 +3,9 @@
 from typing import Any
 
 from vocabdump.readers.draft import Draft
-from vocabdump.readers.file import File
 from vocabdump.readers.gguf_metadata import read_metadata
 from vocabdump.readers.pieces import BYTE, NORMAL, UNUSED, piece_keys, typed_table
+from vocabdump.sources.file import File
 from vocabdump.text.spelling import BYTE_PIECE, SPELLINGS, Spelling
 from vocabdump.text.utf8 import loose_text, quote
 from vocabdump.vocab import Table

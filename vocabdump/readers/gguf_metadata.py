@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, BinaryIO
 
 from vocabdump.limits import MAX_FILE_BYTES, MAX_GGUF_NESTING
-from vocabdump.readers.file import File
+from vocabdump.sources.file import File
 
 _STRING, _ARRAY = 8, 9
 _SCALARS = {0: "B", 1: "b", 2: "H", 3: "h", 4: "I", 5: "i", 6: "f", 7: "?", 10: "Q", 11: "q", 12: "d"}

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from vocabdump.readers.file import File
+from vocabdump.sources.file import File
 from vocabdump.text.bulk import SEPARATOR, rows_matching
 from vocabdump.text.spelling import ALPHABET_CLASS, BYTE_PIECE, SPELLINGS, Spelling, key_to_bytes
 from vocabdump.text.utf8 import text_or_none

@@ -6,7 +6,7 @@ import orjson
 
 from vocabdump import sources
 from vocabdump.errors import VocabdumpError
-from vocabdump.readers.file import File
+from vocabdump.sources.file import File
 from vocabdump.vocab.metadata import MATCH_FLAGS
 
 

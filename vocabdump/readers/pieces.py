@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from vocabdump.readers.draft import in_id_order
-from vocabdump.readers.file import File
+from vocabdump.sources.file import File
 from vocabdump.text.spelling import BYTE_PIECE, Spelling
 from vocabdump.text.utf8 import quote
 from vocabdump.vocab import Table

@@ -4,7 +4,7 @@ import binascii
 import re
 
 from vocabdump.readers.draft import Draft, raw_table
-from vocabdump.readers.file import File
+from vocabdump.sources.file import File
 from vocabdump.text.spelling import Spelling
 from vocabdump.text.utf8 import loose_text, quote
 from vocabdump.vocab.metadata import Metadata

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from vocabdump.limits import MAX_SENTENCEPIECE_BYTES
 from vocabdump.readers.draft import Draft
-from vocabdump.readers.file import File
 from vocabdump.readers.pieces import BYTE, CONTROL, NORMAL, UNKNOWN, piece_keys, typed_table
+from vocabdump.sources.file import File
 from vocabdump.text.spelling import Spelling
 from vocabdump.vocab.metadata import Role
 

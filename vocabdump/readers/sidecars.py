@@ -6,7 +6,7 @@ from vocabdump import sources
 from vocabdump.errors import VocabdumpError
 from vocabdump.readers import configs, tokenizer_json
 from vocabdump.readers.draft import Draft
-from vocabdump.readers.file import AGAIN, File
+from vocabdump.sources.file import AGAIN, File
 from vocabdump.text.utf8 import loose_bytes, quote
 from vocabdump.vocab.metadata import LeftOut, Metadata
 

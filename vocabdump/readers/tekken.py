@@ -4,8 +4,8 @@ import re
 
 from vocabdump.limits import MAX_RESERVED_IDS
 from vocabdump.readers.draft import Draft, check_one_key_per_id, raw_table
-from vocabdump.readers.file import File
 from vocabdump.readers.ranks import from_base64
+from vocabdump.sources.file import File
 from vocabdump.text.spelling import Spelling
 from vocabdump.vocab.metadata import AddedToken, Metadata, Origin, Role
 

@@ -10,8 +10,8 @@ from vocabdump.readers.draft import (
     mapping_in_id_order,
     spelled_table,
 )
-from vocabdump.readers.file import File
 from vocabdump.readers.judge import evidence, judge
+from vocabdump.sources.file import File
 from vocabdump.text.spelling import Spelling
 from vocabdump.vocab.metadata import Json, Metadata, Origin, Pipeline, flatten
 

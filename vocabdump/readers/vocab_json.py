@@ -1,8 +1,8 @@
 """vocab.json: one object from key to id."""
 
 from vocabdump.readers.draft import Draft, mapping_in_id_order, spelled_table
-from vocabdump.readers.file import File
 from vocabdump.readers.judge import judge
+from vocabdump.sources.file import File
 from vocabdump.vocab.metadata import Metadata
 
 # A config whose values happen to be integers has the shape of a vocabulary.

@@ -68,7 +68,7 @@ def resolve(source: str, *, revision: str | None, sidecars: bool, may_be_id: boo
     path = source if os.path.lexists(source) else os.path.expanduser(source)
     if not os.path.lexists(path):
         _require_hub_id(source, revision, may_be_id)
-        from vocabdump import hub
+        from vocabdump.sources import hub
 
         return hub.fetch(source, revision, sidecars)
     warnings = (f"--revision is ignored, because {source} is a local path",) if revision else ()
