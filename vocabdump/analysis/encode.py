@@ -1,7 +1,7 @@
 """How is this text split?"""
 
 from vocabdump.analysis.decode import Decoded
-from vocabdump.encoder import encoder_for
+from vocabdump.encoders.tokenizers import encoder_for
 from vocabdump.errors import VocabdumpError
 from vocabdump.text.utf8 import loose_bytes, loose_text, quote, text_or_none
 from vocabdump.vocab import Vocab

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from vocabdump.analysis.templates import Templates
-from vocabdump.encoder import pipeline_of, special_frame
+from vocabdump.encoders.tokenizers import pipeline_of, special_frame
 from vocabdump.errors import NoEncoderError
 from vocabdump.sources import GENERATION_CONFIG, MODEL_CONFIG
 from vocabdump.text.utf8 import quote

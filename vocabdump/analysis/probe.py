@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from vocabdump.analysis.encode import check_text
-from vocabdump.encoder import encoder_for
+from vocabdump.encoders.tokenizers import encoder_for
 from vocabdump.vocab import Token, Vocab
 
 INSIDE = "a{}b"

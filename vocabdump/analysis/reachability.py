@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from vocabdump.encoder import encoder_for, normalize, pipeline_of, stay_whole
+from vocabdump.encoders.tokenizers import encoder_for, normalize, pipeline_of, stay_whole
 from vocabdump.errors import NoEncoderError
 from vocabdump.progress import batches
 from vocabdump.text.spelling import bytes_to_key

@@ -4,7 +4,7 @@ import click
 
 from vocabdump.cli.job import start
 from vocabdump.cli.options import output_options, source_options
-from vocabdump.encoder import head_start
+from vocabdump.encoders.tokenizers import head_start
 from vocabdump.errors import VocabdumpError
 from vocabdump.vocab import Table
 from vocabdump.writers.formats import DUMP_FORMATS, REPORT_FORMATS

@@ -33,7 +33,7 @@ def load(
         file.warnings += found.warnings
         beside = {other: File(path) for other, path in found.folder.items() if other != file.name}
     else:
-        from vocabdump.readers.live import files_of
+        from vocabdump.sources.live import files_of
 
         file, beside = files_of(source)
         name = getattr(source, "name_or_path", None) or file.path

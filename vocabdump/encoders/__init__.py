@@ -1,0 +1,1 @@
+"""Encoders run a vocabulary's own tokenizer."""

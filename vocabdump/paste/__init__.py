@@ -1,0 +1,1 @@
+"""Pasted output, read as ids, keys or bytes."""
