@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from vocabdump.analysis.fewest import fewest_tokens
-from vocabdump.analysis.joined import Joined
+from vocabdump.analysis.shortest_split import fewest_tokens
 from vocabdump.errors import VocabdumpError, check_choice
 from vocabdump.paste import forms as paste
 from vocabdump.paste.forms import Item, Key
+from vocabdump.text.readable import Joined
 from vocabdump.text.spelling import BYTE_PIECE
 from vocabdump.text.utf8 import CONTINUATION_BYTES, loose_bytes, loose_text, quote
 from vocabdump.vocab import Token, Vocab

@@ -30,7 +30,7 @@ def search_hints(vocab: Vocab, query: Query, found: Table) -> list[str]:
 
 def _split(vocab: Vocab, data: bytes) -> str:
     from vocabdump.analysis.encode import encode
-    from vocabdump.analysis.fewest import fewest_tokens
+    from vocabdump.analysis.shortest_split import fewest_tokens
 
     text = text_or_none(data)
     reason = "it is not whole text"

@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass
 
-from vocabdump.analysis.joined import Joined
 from vocabdump.errors import VocabdumpError, check_choice
 from vocabdump.paste import forms as paste
 from vocabdump.paste.forms import Key
+from vocabdump.text.readable import Joined
 from vocabdump.text.spelling import ALPHABET_CLASS, BYTE_PIECE, Spelling, bytes_to_key, key_to_bytes
 from vocabdump.text.utf8 import classify, loose_bytes, loose_text, quote, text_or_none
 

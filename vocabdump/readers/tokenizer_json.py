@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from vocabdump.readers.detect_spelling import evidence, judge
 from vocabdump.readers.draft import (
     Draft,
     check_one_key_per_id,
@@ -10,7 +11,6 @@ from vocabdump.readers.draft import (
     mapping_in_id_order,
     spelled_table,
 )
-from vocabdump.readers.judge import evidence, judge
 from vocabdump.sources.file import File
 from vocabdump.text.spelling import Spelling
 from vocabdump.vocab.metadata import Json, Metadata, Origin, Pipeline, flatten

@@ -1,7 +1,7 @@
 """vocab.json: one object from key to id."""
 
+from vocabdump.readers.detect_spelling import judge
 from vocabdump.readers.draft import Draft, mapping_in_id_order, spelled_table
-from vocabdump.readers.judge import judge
 from vocabdump.sources.file import File
 from vocabdump.vocab.metadata import Metadata
 

@@ -2,8 +2,8 @@
 
 import re
 
+from vocabdump.readers.detect_spelling import judge
 from vocabdump.readers.draft import Draft, in_id_order, spelled_table
-from vocabdump.readers.judge import judge
 from vocabdump.sources.file import File
 from vocabdump.vocab.metadata import Metadata
 
