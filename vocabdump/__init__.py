@@ -13,27 +13,27 @@ _NAMES = {
     "readers": "load",
     "writers.dump": "Dumped dump",
     "writers.page": "view",
-    "analysis.search": "search",
+    "analysis.search.matches": "search",
     "analysis.decode": "Decoded decode",
     "analysis.encode": "encode",
     "analysis.ungarble": "Ungarbled ungarble",
-    "analysis.audit": "Audit audit duplicates",
+    "analysis.audit.summary": "Audit audit duplicates",
     "analysis.fragments": "Fragment fragments",
     "analysis.reachability": "Unreachable unreachable",
     "analysis.findings": "Finding",
-    "analysis.specials": "AddedTokenInfo SpecialReport special",
+    "analysis.special.report": "AddedTokenInfo SpecialReport special",
     "analysis.probe": "TextProbe TokenProbe probe probe_text",
     "analysis.diff": "Diff diff",
-    "analysis.ban": "BanList ban",
+    "analysis.ban.ban_list": "BanList ban",
 }
 _MODULES = {name: module for module, names in _NAMES.items() for name in names.split()}
 
 if TYPE_CHECKING:
-    from vocabdump.analysis.audit import Audit as Audit
-    from vocabdump.analysis.audit import audit as audit
-    from vocabdump.analysis.audit import duplicates as duplicates
-    from vocabdump.analysis.ban import BanList as BanList
-    from vocabdump.analysis.ban import ban as ban
+    from vocabdump.analysis.audit.summary import Audit as Audit
+    from vocabdump.analysis.audit.summary import audit as audit
+    from vocabdump.analysis.audit.summary import duplicates as duplicates
+    from vocabdump.analysis.ban.ban_list import BanList as BanList
+    from vocabdump.analysis.ban.ban_list import ban as ban
     from vocabdump.analysis.decode import Decoded as Decoded
     from vocabdump.analysis.decode import decode as decode
     from vocabdump.analysis.diff import Diff as Diff
@@ -48,11 +48,11 @@ if TYPE_CHECKING:
     from vocabdump.analysis.probe import probe_text as probe_text
     from vocabdump.analysis.reachability import Unreachable as Unreachable
     from vocabdump.analysis.reachability import unreachable as unreachable
-    from vocabdump.analysis.search import search as search
+    from vocabdump.analysis.search.matches import search as search
     from vocabdump.analysis.select import select as select
-    from vocabdump.analysis.specials import AddedTokenInfo as AddedTokenInfo
-    from vocabdump.analysis.specials import SpecialReport as SpecialReport
-    from vocabdump.analysis.specials import special as special
+    from vocabdump.analysis.special.report import AddedTokenInfo as AddedTokenInfo
+    from vocabdump.analysis.special.report import SpecialReport as SpecialReport
+    from vocabdump.analysis.special.report import special as special
     from vocabdump.analysis.ungarble import Ungarbled as Ungarbled
     from vocabdump.analysis.ungarble import ungarble as ungarble
     from vocabdump.errors import NoEncoderError as NoEncoderError

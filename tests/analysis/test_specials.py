@@ -18,7 +18,7 @@ from tests.support import (
     write_gguf,
     write_json,
 )
-from vocabdump.analysis.specials import RULES
+from vocabdump.analysis.special.report import RULES
 
 
 def setting(name, **values):

@@ -1,6 +1,6 @@
 """What to tell someone whose search found no token that is the whole query."""
 
-from vocabdump.analysis.search import Query, find
+from vocabdump.analysis.search.matches import Query, find
 from vocabdump.errors import NoEncoderError
 from vocabdump.text.utf8 import loose_text, quote, text_or_none
 from vocabdump.vocab import Table, Token, Vocab

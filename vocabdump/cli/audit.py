@@ -29,7 +29,7 @@ def command(source: str, quick: bool, listed: str | None, **options: Any) -> Non
         if not quick and listed in (None, "unreachable"):
             head_start(source)
         # Imported while tokenizers loads.
-        from vocabdump.analysis.audit import audit
+        from vocabdump.analysis.audit.summary import audit
         from vocabdump.cli.reports.audit import audit_lines
         from vocabdump.cli.reports.audit_lists import listing
 

@@ -3,7 +3,7 @@ from typing import Any
 import click
 import orjson
 
-from vocabdump.analysis.ban import CONSUMERS, ban
+from vocabdump.analysis.ban.ban_list import CONSUMERS, ban
 from vocabdump.cli.job import start
 from vocabdump.cli.options import TEXT, output_options, source_options
 from vocabdump.cli.reports.ban import ban_notes

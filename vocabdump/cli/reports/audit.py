@@ -1,6 +1,6 @@
 """The report of `audit`."""
 
-from vocabdump.analysis.audit import Audit
+from vocabdump.analysis.audit.summary import Audit
 from vocabdump.cli.reports.layout import paragraph, runs, shown, spans
 from vocabdump.vocab import Vocab
 from vocabdump.writers.table import aligned

@@ -1,6 +1,6 @@
 """The tokens of `audit --list`, with their extra columns."""
 
-from vocabdump.analysis.audit import duplicates
+from vocabdump.analysis.audit.summary import duplicates
 from vocabdump.analysis.fragments import fragments
 from vocabdump.analysis.reachability import unreachable
 from vocabdump.vocab import Token, Vocab

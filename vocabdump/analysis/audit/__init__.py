@@ -1,0 +1,1 @@
+"""What is undecodable, unreachable or missing?"""

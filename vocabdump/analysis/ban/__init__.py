@@ -1,0 +1,1 @@
+"""Which ids keep these characters out of a model's output?"""

@@ -1,0 +1,1 @@
+"""Which tokens hold this?"""

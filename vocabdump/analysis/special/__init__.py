@@ -1,0 +1,1 @@
+"""What do the flags of the added tokens do, and are they right?"""
