@@ -18,17 +18,21 @@ _NAMES = {
     "analysis.encode": "encode",
     "analysis.ungarble": "Ungarbled ungarble",
     "analysis.audit.summary": "Audit audit duplicates",
-    "analysis.fragments": "Fragment fragments",
-    "analysis.reachability": "Unreachable unreachable",
+    "analysis.audit.fragments": "Fragment fragments",
+    "analysis.audit.reachability": "Unreachable unreachable",
     "analysis.findings": "Finding",
     "analysis.special.report": "AddedTokenInfo SpecialReport special",
-    "analysis.probe": "TextProbe TokenProbe probe probe_text",
+    "analysis.special.probe": "TextProbe TokenProbe probe probe_text",
     "analysis.diff": "Diff diff",
     "analysis.ban.ban_list": "BanList ban",
 }
 _MODULES = {name: module for module, names in _NAMES.items() for name in names.split()}
 
 if TYPE_CHECKING:
+    from vocabdump.analysis.audit.fragments import Fragment as Fragment
+    from vocabdump.analysis.audit.fragments import fragments as fragments
+    from vocabdump.analysis.audit.reachability import Unreachable as Unreachable
+    from vocabdump.analysis.audit.reachability import unreachable as unreachable
     from vocabdump.analysis.audit.summary import Audit as Audit
     from vocabdump.analysis.audit.summary import audit as audit
     from vocabdump.analysis.audit.summary import duplicates as duplicates
@@ -40,16 +44,12 @@ if TYPE_CHECKING:
     from vocabdump.analysis.diff import diff as diff
     from vocabdump.analysis.encode import encode as encode
     from vocabdump.analysis.findings import Finding as Finding
-    from vocabdump.analysis.fragments import Fragment as Fragment
-    from vocabdump.analysis.fragments import fragments as fragments
-    from vocabdump.analysis.probe import TextProbe as TextProbe
-    from vocabdump.analysis.probe import TokenProbe as TokenProbe
-    from vocabdump.analysis.probe import probe as probe
-    from vocabdump.analysis.probe import probe_text as probe_text
-    from vocabdump.analysis.reachability import Unreachable as Unreachable
-    from vocabdump.analysis.reachability import unreachable as unreachable
     from vocabdump.analysis.search.matches import search as search
     from vocabdump.analysis.select import select as select
+    from vocabdump.analysis.special.probe import TextProbe as TextProbe
+    from vocabdump.analysis.special.probe import TokenProbe as TokenProbe
+    from vocabdump.analysis.special.probe import probe as probe
+    from vocabdump.analysis.special.probe import probe_text as probe_text
     from vocabdump.analysis.special.report import AddedTokenInfo as AddedTokenInfo
     from vocabdump.analysis.special.report import SpecialReport as SpecialReport
     from vocabdump.analysis.special.report import special as special

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
-from vocabdump.analysis.templates import Templates
+from vocabdump.analysis.special.templates import Templates
 from vocabdump.encoders.tokenizers import pipeline_of, special_frame
 from vocabdump.errors import NoEncoderError
 from vocabdump.sources import GENERATION_CONFIG, MODEL_CONFIG

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from vocabdump.analysis.hints import search_hints
+from vocabdump.analysis.search.hints import search_hints
 from vocabdump.analysis.search.matches import SORTS, Query, find
 from vocabdump.cli.job import start
 from vocabdump.cli.options import TEXT, TakesNegativeNumbers, filter_options, output_options, source_options

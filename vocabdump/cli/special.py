@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from vocabdump.analysis.probe import probe, probe_text
+from vocabdump.analysis.special.probe import probe, probe_text
 from vocabdump.analysis.special.report import special
 from vocabdump.cli.job import start
 from vocabdump.cli.options import TEXT, output_options, source_options

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields, replace
 from itertools import islice
 from typing import Any
 
-from vocabdump.analysis.reachability import CAUSES, unreachable
+from vocabdump.analysis.audit.reachability import CAUSES, unreachable
 from vocabdump.errors import NoEncoderError
 from vocabdump.progress import batches
 from vocabdump.text.scripts import NEUTRAL, script_field

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from vocabdump.analysis.ban.spellable import across_tokens, to_text, within_tokens
 from vocabdump.analysis.select import undecodable
-from vocabdump.analysis.spellable import across_tokens, to_text, within_tokens
 from vocabdump.errors import VocabdumpError, check_choice
 from vocabdump.text.scripts import assigned, by_script, character_class, characters, rows_holding, script_class
 from vocabdump.text.utf8 import opens, quote, unfinished_tail

@@ -1,8 +1,8 @@
 """The tokens of `audit --list`, with their extra columns."""
 
+from vocabdump.analysis.audit.fragments import fragments
+from vocabdump.analysis.audit.reachability import unreachable
 from vocabdump.analysis.audit.summary import duplicates
-from vocabdump.analysis.fragments import fragments
-from vocabdump.analysis.reachability import unreachable
 from vocabdump.vocab import Token, Vocab
 from vocabdump.vocab.columns import Extra
 

@@ -3,7 +3,7 @@
 import re
 from itertools import groupby
 
-from vocabdump.analysis.probe import INSIDE, TextProbe, TokenProbe
+from vocabdump.analysis.special.probe import INSIDE, TextProbe, TokenProbe
 from vocabdump.analysis.special.report import AddedTokenInfo, SpecialReport
 from vocabdump.cli.reports.layout import paragraph, shown
 from vocabdump.text.utf8 import escape, printable
