@@ -20,7 +20,7 @@ _NAMES = {
     "analysis.audit.summary": "Audit audit duplicates",
     "analysis.audit.fragments": "Fragment fragments",
     "analysis.audit.reachability": "Unreachable unreachable",
-    "analysis.findings": "Finding",
+    "analysis.special.findings": "Finding",
     "analysis.special.report": "AddedTokenInfo SpecialReport special",
     "analysis.special.probe": "TextProbe TokenProbe probe probe_text",
     "analysis.diff": "Diff diff",
@@ -43,9 +43,9 @@ if TYPE_CHECKING:
     from vocabdump.analysis.diff import Diff as Diff
     from vocabdump.analysis.diff import diff as diff
     from vocabdump.analysis.encode import encode as encode
-    from vocabdump.analysis.findings import Finding as Finding
     from vocabdump.analysis.search.matches import search as search
     from vocabdump.analysis.select import select as select
+    from vocabdump.analysis.special.findings import Finding as Finding
     from vocabdump.analysis.special.probe import TextProbe as TextProbe
     from vocabdump.analysis.special.probe import TokenProbe as TokenProbe
     from vocabdump.analysis.special.probe import probe as probe

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from vocabdump.analysis.findings import Facts, Fault, NotChecked
+from vocabdump.analysis.special.findings import Facts, Fault, NotChecked
 from vocabdump.sources import TOKENIZER_CONFIG, TOKENIZER_JSON
 from vocabdump.text.spelling import ALPHABET_CLASS
 from vocabdump.text.utf8 import quote

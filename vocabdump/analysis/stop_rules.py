@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import combinations
 
-from vocabdump.analysis.findings import Facts, Fault, NotChecked, is_stop
+from vocabdump.analysis.special.findings import Facts, Fault, NotChecked, is_stop
 from vocabdump.sources import GENERATION_CONFIG, MODEL_CONFIG
 
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from vocabdump.analysis.findings import Facts, Fault, NotChecked
+from vocabdump.analysis.special.findings import Facts, Fault, NotChecked
 from vocabdump.text.utf8 import quote
 from vocabdump.vocab.metadata import Origin
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from vocabdump.analysis import file_rules, stop_rules, template_rules
-from vocabdump.analysis.findings import LEVELS, Facts, Fault, Finding, NotChecked, is_stop
+from vocabdump.analysis.special.findings import LEVELS, Facts, Fault, Finding, NotChecked, is_stop
 from vocabdump.vocab import Token, Vocab
 
 # The codes are public, and never change.
