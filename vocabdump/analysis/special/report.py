@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from vocabdump.analysis import file_rules, stop_rules, template_rules
+from vocabdump.analysis.special import file_checks as file_rules
+from vocabdump.analysis.special import stop_checks as stop_rules
+from vocabdump.analysis.special import template_checks as template_rules
 from vocabdump.analysis.special.findings import LEVELS, Facts, Fault, Finding, NotChecked, is_stop
 from vocabdump.vocab import Token, Vocab
 
