@@ -1,7 +1,7 @@
 """The report of `audit`."""
 
 from vocabdump.analysis.audit.summary import Audit
-from vocabdump.cli.reports.layout import paragraph, runs, shown, spans
+from vocabdump.reports.layout import paragraph, runs, shown, spans
 from vocabdump.vocab import Vocab
 from vocabdump.writers.table import aligned
 

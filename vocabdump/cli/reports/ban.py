@@ -1,7 +1,7 @@
 """What `ban` says on stderr."""
 
 from vocabdump.analysis.ban.ban_list import EMOJI, LOGIT_BIAS_CAP, BanList
-from vocabdump.cli.reports.layout import shown
+from vocabdump.reports.layout import shown
 from vocabdump.text.scripts import character_class
 from vocabdump.text.utf8 import escape
 

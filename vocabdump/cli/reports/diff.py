@@ -1,7 +1,7 @@
 """The report of `diff`."""
 
 from vocabdump.analysis.diff import CAVEAT, MEANINGS, Diff
-from vocabdump.cli.reports.layout import paragraph, shown
+from vocabdump.reports.layout import paragraph, shown
 from vocabdump.vocab import Vocab
 from vocabdump.writers.table import BOOLEANS, aligned
 
