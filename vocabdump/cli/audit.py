@@ -30,8 +30,8 @@ def command(source: str, quick: bool, listed: str | None, **options: Any) -> Non
             head_start(source)
         # Imported while tokenizers loads.
         from vocabdump.analysis.audit.summary import audit
-        from vocabdump.cli.reports.audit import audit_lines
-        from vocabdump.cli.reports.audit_lists import listing
+        from vocabdump.reports.audit import audit_lines
+        from vocabdump.reports.audit_lists import listing
 
         vocab = job.load(source)
         if listed:

@@ -6,7 +6,7 @@ import orjson
 from vocabdump.analysis.ban.ban_list import CONSUMERS, ban
 from vocabdump.cli.job import start
 from vocabdump.cli.options import TEXT, output_options, source_options
-from vocabdump.cli.reports.ban import ban_notes
+from vocabdump.reports.ban import ban_notes
 
 
 @click.command("ban")

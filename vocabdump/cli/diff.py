@@ -5,7 +5,7 @@ import click
 from vocabdump.analysis.diff import Diff, diff
 from vocabdump.cli.job import Job, start
 from vocabdump.cli.options import output_options, source_options
-from vocabdump.cli.reports.diff import diff_lines
+from vocabdump.reports.diff import diff_lines
 from vocabdump.text.spelling import SPELLINGS
 from vocabdump.vocab.columns import Extra
 from vocabdump.writers.formats import DUMP_FORMATS, REPORT_FORMATS

@@ -6,7 +6,7 @@ from vocabdump.analysis.encode import encode
 from vocabdump.cli.console import read_input
 from vocabdump.cli.job import start
 from vocabdump.cli.options import TEXT, TakesNegativeNumbers, output_options, source_options
-from vocabdump.cli.reports.sequence import write_sequence
+from vocabdump.reports.sequence import write_sequence
 from vocabdump.writers.formats import LIST_FORMATS
 
 

@@ -6,7 +6,7 @@ from vocabdump.analysis.special.probe import probe, probe_text
 from vocabdump.analysis.special.report import special
 from vocabdump.cli.job import start
 from vocabdump.cli.options import TEXT, output_options, source_options
-from vocabdump.cli.reports.special import special_lines
+from vocabdump.reports.special import special_lines
 from vocabdump.writers.formats import REPORT_FORMATS
 
 
