@@ -39,7 +39,7 @@ def cli(monkeypatch):
         with monkeypatch.context() as patch:
             for name, content in streams.items():
                 patch.setattr(sys, name, io.TextIOWrapper(io.BytesIO(content), "utf-8", write_through=True))
-            status = run(list(map(str, arguments)), [])
+            status = run(list(map(str, arguments)))
             return Result(status, sys.stdout.buffer.getvalue(), sys.stderr.buffer.getvalue().decode())
 
     return call

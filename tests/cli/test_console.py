@@ -104,3 +104,19 @@ def test_reserved_tokens_fold_only_on_a_terminal(tmp_path, cli):
     path = write_byte_level(tmp_path, [], added_tokens=[added(256 + n, f"<|reserved_{n}|>") for n in range(50)])
     assert b'256-305  "<|reserved_0|>" and 49 alike' in on_a_terminal(command("special", path))
     assert cli("special", path).out.count("<|reserved_") == 50
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_a_full_standard_stream_does_not_change_the_exit_status():
+    buffered = os.environ | {"PYTHONUNBUFFERED": ""}
+    with open("/dev/full", "wb") as full:
+        done = subprocess.run(command("search", SAMPLE, "好"), stdout=full, stderr=subprocess.PIPE, env=buffered)
+        assert (done.returncode, len(done.stderr.splitlines())) == (2, 1)
+        done = subprocess.run(command("search", SAMPLE, "好"), stdout=subprocess.PIPE, stderr=full, env=buffered)
+        assert done.returncode == 0
+
+
+def test_a_profiler_gets_its_result(tmp_path):
+    profiled = [sys.executable, "-m", "cProfile", "-o", tmp_path / "profile", *command("dump", SAMPLE)[1:]]
+    subprocess.run(profiled, capture_output=True, check=True)
+    assert (tmp_path / "profile").stat().st_size

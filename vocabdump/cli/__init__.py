@@ -47,11 +47,11 @@ def root() -> None:
     """
 
 
-def run(arguments: Sequence[str], loaded: list[object]) -> int:
-    """Run one command, and return its exit status. The vocabularies that it reads are put in `loaded`."""
+def run(arguments: Sequence[str]) -> int:
+    """Run one command, and return its exit status."""
     try:
         # With the arguments given, click does not expand * and ~ in them on Windows: they may be tokens.
-        return root.main(list(arguments), "vocabdump", standalone_mode=False, obj=loaded) or 0
+        return root.main(list(arguments), "vocabdump", standalone_mode=False) or 0
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         return 2

@@ -42,6 +42,7 @@ def standard_output() -> Iterator[Sink]:
         yield _Stream(sys.stdout)
         sys.stdout.buffer.flush()
     except OSError as error:
+        _discard(sys.stdout)
         closed_pipe = error.errno == errno.EPIPE or (os.name == "nt" and error.errno == errno.EINVAL)
         if not closed_pipe:
             raise cannot_write("standard output", error) from None
@@ -50,9 +51,16 @@ def standard_output() -> Iterator[Sink]:
 def say(message: str) -> None:
     """One line on standard error."""
     if sys.stderr is not None:
-        with suppress(OSError):
+        try:
             _Stream(sys.stderr).write(f"vocabdump: {printable(message)}\n".encode(errors="backslashreplace"))
             sys.stderr.buffer.flush()
+        except OSError:
+            _discard(sys.stderr)
+
+
+def _discard(stream: TextIO) -> None:
+    """Send what is still buffered to the null device, or Python fails on it again as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def argument_text(argument: str) -> str:

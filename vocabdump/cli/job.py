@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING, Any
 
-import click
-
 from vocabdump import progress
 from vocabdump.cli.console import ProgressBars, say, standard_output
 from vocabdump.errors import VocabdumpError
@@ -41,7 +39,6 @@ class Job:
 
         settings = {name: overrides.get(name) or self.options[name] for name in ("revision", "spelling")}
         vocab = load(source, sidecars=not self.options["no_sidecars"], **settings)
-        click.get_current_context().obj.append(vocab)
         self._inputs += vocab.meta.input_files()
         self.notes.append(_describe(vocab))
         self.notes += (f"warning: {warning}" for warning in vocab.warnings)
