@@ -2,10 +2,12 @@ from typing import Any
 
 import click
 
+from vocabdump.analysis.audit.summary import audit
 from vocabdump.cli.job import start
 from vocabdump.cli.options import output_options, source_options
-from vocabdump.encoders.tokenizers import head_start
 from vocabdump.errors import VocabdumpError
+from vocabdump.reports.audit import audit_lines
+from vocabdump.reports.audit_lists import listing
 from vocabdump.vocab import Table
 from vocabdump.writers.formats import DUMP_FORMATS, REPORT_FORMATS
 
@@ -26,13 +28,6 @@ def command(source: str, quick: bool, listed: str | None, **options: Any) -> Non
     if quick and listed == "unreachable":
         raise VocabdumpError("--quick skips the test that --list unreachable needs; leave out --quick")
     with start(options, DUMP_FORMATS if listed else REPORT_FORMATS) as job:
-        if not quick and listed in (None, "unreachable"):
-            head_start(source)
-        # Imported while tokenizers loads.
-        from vocabdump.analysis.audit.summary import audit
-        from vocabdump.reports.audit import audit_lines
-        from vocabdump.reports.audit_lists import listing
-
         vocab = job.load(source)
         if listed:
             tokens, extra = listing(vocab, listed, for_table=job.format == "table")

@@ -1,18 +1,13 @@
 """One small interface over tokenizers 0.22 to 1.x. No other module imports `tokenizers`."""
 
-import os
-import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from queue import SimpleQueue
-from threading import Thread
+from contextlib import contextmanager
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import orjson
 
 from vocabdump.errors import NoEncoderError
-from vocabdump.sources import TOKENIZER_JSON
 from vocabdump.text.spelling import ALPHABET
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.metadata import MATCH_FLAGS, SEQUENCE_KEYS, AddedToken, Json, Origin, Pipeline
@@ -30,39 +25,6 @@ def pipeline_of(vocab: Vocab) -> Pipeline:
     return vocab.meta.pipeline
 
 
-def _load(content: bytes) -> Any:
-    from tokenizers import Tokenizer
-
-    loaded: Any = Tokenizer.from_str(content.decode())
-    return loaded.compile() if hasattr(loaded, "compile") else loaded
-
-
-_head_starts: dict[bytes, SimpleQueue[Any]] = {}
-
-
-def head_start(source: str) -> None:
-    """If SOURCE is a local tokenizer.json or its folder, start to load it in another thread.
-
-    That takes tokenizers longer than all else that a command does. The result is used only if the encoder
-    later asks for the very same bytes, and a file with a huge id is left for the encoder to refuse.
-    """
-    path = os.path.join(source, TOKENIZER_JSON) if os.path.isdir(source) else source
-    with suppress(OSError):
-        if path.endswith(TOKENIZER_JSON) and os.path.isfile(path) and os.path.getsize(path) < 64 * 2**20:
-            with open(path, "rb") as file:
-                content = file.read()
-            if not re.search(rb":\s*+\d{7}", content):
-                _head_starts[content] = SimpleQueue()
-                Thread(target=_load_into, args=(content, _head_starts[content]), daemon=True).start()
-
-
-def _load_into(content: bytes, result: SimpleQueue[Any]) -> None:
-    loaded = None
-    with suppress(BaseException):  # the encoder will try again, and report it
-        loaded = _load(content)
-    result.put(loaded)
-
-
 class _Engine:
     """A loaded tokenizer of either generation."""
 
@@ -78,8 +40,8 @@ class _Engine:
                 '"tokenizers>=1" (in an environment without transformers), or use the original file'
             )
         with self._reporting("load it"):
-            early = _head_starts.pop(content, None)
-            self._tokenizer = (early and early.get()) or _load(content)
+            loaded: Any = tokenizers.Tokenizer.from_str(content.decode())
+            self._tokenizer = loaded.compile() if self._compiled else loaded
 
     @contextmanager
     def _reporting(self, task: str) -> Iterator[None]:

@@ -1,7 +1,7 @@
 """What is undecodable, unreachable or missing?"""
 
 from collections import Counter
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from itertools import islice
 from typing import Any
 
@@ -72,17 +72,6 @@ class Audit:
 
 def audit(vocab: Vocab, *, quick: bool = False) -> Audit:
     """Count what is odd in a vocabulary. `quick` skips the test for unreachable tokens."""
-    if quick:
-        return _quick_audit(vocab)
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(1) as pool:  # tokenizers works without Python's lock, so the two halves overlap
-        figures = pool.submit(_quick_audit, vocab)
-        causes, not_checked = _count_unreachable(vocab)
-        return replace(figures.result(), unreachable=causes, unreachable_not_checked=not_checked)
-
-
-def _quick_audit(vocab: Vocab) -> Audit:
     table, ordinary = vocab.table, vocab.ordinary
     broken, holding_replacement, script_of = _scan(ordinary)
     classes = Counter(map(classify, broken))
@@ -106,6 +95,7 @@ def _quick_audit(vocab: Vocab) -> Audit:
         return list(islice((ordinary.token(row) for row in longest_first if script_of[row] in wanted), _LONGEST))
 
     rows = vocab.meta.embedding_rows
+    causes, not_checked = (None, "--quick skips it") if quick else _count_unreachable(vocab)
     return Audit(
         tokens=table.size,
         ordinary=ordinary.size,
@@ -125,8 +115,8 @@ def _quick_audit(vocab: Vocab) -> Audit:
         shown_as_replacement=len(broken) + holding_replacement,
         missing_bytes=missing,
         needed_missing_bytes=[byte for byte in missing if byte not in NEVER_IN_TEXT],
-        unreachable=None,
-        unreachable_not_checked="--quick skips it",
+        unreachable=causes,
+        unreachable_not_checked=not_checked,
         scripts=dict(scripts.most_common()),
         longest=list(map(ordinary.token, longest_first[:_LONGEST])),
         longest_by_script={name: longest(fields_with[name]) for name in main_scripts},
