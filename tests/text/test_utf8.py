@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tests.support import ALL_BYTES, AWKWARD
 from vocabdump import VocabdumpError
-from vocabdump.text import utf8
+from vocabdump.text import display, utf8
 
 EVERY_CHARACTER = "".join(chr(point) for point in range(0x110000) if not 0xD800 <= point <= 0xDFFF)
 BOUNDARY_BYTES = st.lists(st.sampled_from(b"\0a\\\x7f\x80\x8f\x90\x9f\xa0\xbf\xc0\xc2\xe0\xe4\xed\xf0\xf4\xf5")).map(
@@ -52,7 +52,7 @@ def test_a_cut_of_valid_text_is_never_invalid(text, head, tail):
 
 def test_an_unfinished_character_opens_just_the_code_points_that_start_with_it():
     for tail in [*sorted(beginnings())[::7], b"\xe0", b"\xed", b"\xf0", b"\xf4"]:
-        points = utf8.opens(tail)
+        points = utf8.points_starting_with(tail)
         around = [points[0] - 1, points[0], points[-1], points[-1] + 1]
         starts = [point < 0x110000 and chr(point).encode(errors="ignore").startswith(tail) for point in around]
         assert starts == [False, True, True, False], tail
@@ -60,7 +60,8 @@ def test_an_unfinished_character_opens_just_the_code_points_that_start_with_it()
 
 def test_display_hides_what_unicode_says_cannot_be_seen():
     hidden = regex.compile(r"[\p{Cc}\p{Cf}\p{Co}\p{Z}\p{Default_Ignorable_Code_Point}\\](?<! )")
-    shown = utf8.escape_all(EVERY_CHARACTER)
+    shown = display.read_all(list(map(str.encode, EVERY_CHARACTER))).display
+    assert all(display.read_all([each.encode()]).display != [each] for each in hidden.findall(EVERY_CHARACTER))
     assert [ours for ours, theirs in zip(EVERY_CHARACTER, shown, strict=True) if ours != theirs] == hidden.findall(
         EVERY_CHARACTER
     )
@@ -68,24 +69,24 @@ def test_display_hides_what_unicode_says_cannot_be_seen():
 
 def test_display_spells_each_sort_of_escape():
     data = "\\\n\r\t\0\xa0 \U000e0001你".encode() + b"\xe4\xbd"
-    assert utf8.display(data) == r"\\\n\r\t\u0000\u00a0 \U000e0001你\xe4\xbd"
+    assert display.display(data) == r"\\\n\r\t\u0000\u00a0 \U000e0001你\xe4\xbd"
 
 
 @given(BOUNDARY_BYTES | st.binary() | st.text().map(str.encode))
 def test_display_is_one_reversible_line(data):
-    line = utf8.display(data)
+    line = display.display(data)
     assert len(f"<{line}>".splitlines()) == 1
-    assert utf8.unescape(line) == data
+    assert display.unescape(line) == data
 
 
 @given(st.lists(BOUNDARY_BYTES | st.sampled_from(AWKWARD)))
 def test_a_batch_reads_like_its_tokens_one_by_one(data):
-    assert list(zip(*utf8.read_all(data), strict=True)) == [
-        (each.decode() if decodes(each) else None, utf8.display(each), expected_class(each)) for each in data
+    assert list(zip(*display.read_all(data), strict=True)) == [
+        (each.decode() if decodes(each) else None, display.display(each), expected_class(each)) for each in data
     ]
 
 
 @pytest.mark.parametrize("line", ["\\", r"\q", r"\x4", r"\ud800", r"\U00110000"])
 def test_a_bad_escape_is_refused(line):
     with pytest.raises(VocabdumpError, match="bad escape"):
-        utf8.unescape(line)
+        display.unescape(line)

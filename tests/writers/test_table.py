@@ -2,7 +2,7 @@ import regex
 from wcwidth import wcswidth
 
 from tests.support import ALL_BYTES, AWKWARD, SAMPLE, write_ranks, write_tokenizer
-from vocabdump.text.utf8 import escape_all
+from vocabdump.text.display import escape
 from vocabdump.writers.table import width
 
 
@@ -18,7 +18,7 @@ def test_exact_output(cli):
 
 
 def test_widths_are_those_of_wcwidth():
-    cells = escape_all([f"é{chr(point)}" for point in range(0xD800)])
+    cells = [escape(f"é{chr(point)}") for point in range(0xD800)]
     assert list(map(width, cells)) == list(map(wcswidth, cells))
 
 

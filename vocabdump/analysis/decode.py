@@ -5,22 +5,25 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from vocabdump.analysis.shortest_split import fewest_tokens
+from vocabdump.analysis.shortest_split import shortest_split
 from vocabdump.errors import VocabdumpError, check_choice
 from vocabdump.paste import forms as paste
 from vocabdump.paste.forms import Item, Key
-from vocabdump.text.readable import Joined
+from vocabdump.text.display import quote
+from vocabdump.text.readable import Readable
 from vocabdump.text.spelling import BYTE_PIECE
-from vocabdump.text.utf8 import CONTINUATION_BYTES, loose_bytes, loose_text, quote
+from vocabdump.text.utf8 import CONTINUATION_BYTES, loose_bytes, loose_text
 from vocabdump.vocab import Token, Vocab
 
 READINGS = ("ids", "keys", "bytes")
 
 
 @dataclass(frozen=True)
-class Decoded(Joined):
+class Decoded(Readable):
     """A sequence of tokens, and their bytes joined."""
 
+    bytes: bytes
+    notes: tuple[str, ...]
     tokens: list[Token]
 
     @staticmethod
@@ -169,7 +172,7 @@ def _by_key(vocab: Vocab, key: Key, shows_keys: bool, notes: list[str]) -> list[
 
 def _by_bytes(vocab: Vocab, data: bytes, notes: list[str]) -> list[Token]:
     tokens = (
-        fewest_tokens(vocab, data) if data not in vocab.row_by_bytes else [vocab.table.token(vocab.row_by_bytes[data])]
+        shortest_split(vocab, data) if data not in vocab.row_by_bytes else [vocab.table.token(vocab.row_by_bytes[data])]
     )
     shown = quote(loose_text(data))
     if tokens is None:

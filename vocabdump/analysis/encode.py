@@ -3,7 +3,8 @@
 from vocabdump.analysis.decode import Decoded
 from vocabdump.encoders.tokenizers import encoder_for
 from vocabdump.errors import VocabdumpError
-from vocabdump.text.utf8 import loose_bytes, loose_text, quote, text_or_none
+from vocabdump.text.display import quote
+from vocabdump.text.utf8 import loose_bytes, loose_text, text_or_none
 from vocabdump.vocab import Vocab
 
 

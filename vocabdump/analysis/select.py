@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from vocabdump.errors import VocabdumpError
 from vocabdump.progress import batches
-from vocabdump.text.utf8 import quote, undecodable_rows
+from vocabdump.text.display import quote
+from vocabdump.text.utf8 import undecodable_rows
 from vocabdump.vocab import Table, Token, Vocab
 
 

@@ -3,7 +3,7 @@
 from vocabdump.vocab import Token, Vocab
 
 
-def fewest_tokens(vocab: Vocab, data: bytes) -> list[Token] | None:
+def shortest_split(vocab: Vocab, data: bytes) -> list[Token] | None:
     """None if no sequence of tokens spells `data`."""
     rows = vocab.row_by_bytes
     lengths = sorted(length for length in set(map(len, rows)) if 0 < length <= len(data))

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from vocabdump.errors import VocabdumpError, check_choice
 from vocabdump.paste import forms as paste
 from vocabdump.paste.forms import Key
-from vocabdump.text.readable import Joined
+from vocabdump.text.display import quote
+from vocabdump.text.readable import Readable
 from vocabdump.text.spelling import ALPHABET_CLASS, BYTE_PIECE, Spelling, bytes_to_key, key_to_bytes
-from vocabdump.text.utf8 import classify, loose_bytes, loose_text, quote, text_or_none
+from vocabdump.text.utf8 import classify, loose_bytes, loose_text, text_or_none
 
 READINGS = ("keys", "bytes")
 _KEYS = "byte-level keys"
@@ -23,9 +24,11 @@ _LOST = "the input holds U+FFFD, and the bytes that it replaced are gone; get th
 
 
 @dataclass(frozen=True)
-class Ungarbled(Joined):
+class Ungarbled(Readable):
     """The bytes that the input stands for. `reading` says what the input was taken to be."""
 
+    bytes: bytes
+    notes: tuple[str, ...]
     reading: str
 
 

@@ -13,7 +13,8 @@ from typing import TextIO
 from vocabdump.encoding import detect_encoding
 from vocabdump.errors import VocabdumpError
 from vocabdump.limits import MAX_PASTE_BYTES
-from vocabdump.text.utf8 import loose_text, printable
+from vocabdump.text.display import printable
+from vocabdump.text.utf8 import loose_text
 from vocabdump.writers.output import Sink, cannot_write
 
 _BAR_DELAY = 1.0  # seconds

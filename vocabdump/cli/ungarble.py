@@ -7,7 +7,8 @@ from vocabdump.analysis.ungarble import READINGS, ungarble
 from vocabdump.cli.console import read_input
 from vocabdump.cli.job import start
 from vocabdump.cli.options import TEXT, TakesNegativeNumbers, output_options
-from vocabdump.text.utf8 import escape_match, loose_text
+from vocabdump.text.display import escape_match
+from vocabdump.text.utf8 import loose_text
 from vocabdump.writers.formats import REPORT_FORMATS
 
 # The result is running text, so lines and tabs stay. Stray bytes, controls and bidi controls are escaped.

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from vocabdump.errors import VocabdumpError
+from vocabdump.text.display import quote
 from vocabdump.text.spelling import BYTE_PIECE
-from vocabdump.text.utf8 import loose_bytes, loose_text, quote
+from vocabdump.text.utf8 import loose_bytes, loose_text
 
 FORMS = (
     "accepted: ids (1 2 3 | [1, 2] | tensor([[1, 2]]) | {'input_ids': [1, 2]} | token_id:1), "

@@ -4,7 +4,7 @@ from typing import Any
 
 from vocabdump.readers.draft import check_one_key_per_id, listed_token
 from vocabdump.sources.file import AGAIN, File
-from vocabdump.text.utf8 import quote
+from vocabdump.text.display import quote
 from vocabdump.vocab.metadata import AddedToken, ConfigId, Json, Metadata, Origin, Role
 
 _LISTS = ("extra_special_tokens", "additional_special_tokens", "model_specific_special_tokens")

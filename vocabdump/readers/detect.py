@@ -10,7 +10,7 @@ from vocabdump.sources import SIDECARS, only_one
 from vocabdump.sources.file import File
 
 # Modules of this package, in the order in which they are imported and tried. Each has `matches(file)` and
-# `read(file, forced_spelling)`.
+# `read(file, spelling_override)`.
 _READERS = ("sentencepiece", "tokenizer_json", "tekken", "vocab_json", "gguf", "ranks")
 _EXPECTED = (
     "give a model folder, tokenizer.json, vocab.json, vocab.txt, or a tiktoken, tekken, SentencePiece or GGUF file"
@@ -25,7 +25,7 @@ def _reader_for(file: File, names: tuple[str, ...]) -> Any:
     return next((reader for reader in readers if reader.matches(file)), None)
 
 
-def read_file(file: File, forced: str | None) -> Draft:
+def read_file(file: File, spelling_override: str | None) -> Draft:
     file.refuse_stand_ins()
     if _OWN_RECORDS.match(file.opening):
         raise file.error(f"this is a list of records as `vocabdump dump` writes it, not a vocabulary; {_EXPECTED}")
@@ -33,7 +33,7 @@ def read_file(file: File, forced: str | None) -> Draft:
         raise file.error("a comment or a Markdown fence stands before its JSON; remove all but the JSON itself")
     is_json = _JSON.match(file.opening)
     if reader := _reader_for(file, _READERS if is_json else (*_READERS, "vocab_txt")):
-        draft: Draft = reader.read(file, forced)
+        draft: Draft = reader.read(file, spelling_override)
         return draft
     if is_json:
         shape = "a JSON array" if isinstance(file.json, list) else "a config or some other JSON"

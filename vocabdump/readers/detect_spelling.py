@@ -1,14 +1,13 @@
-"""Judge the spelling of a file that does not state it, by its keys."""
+"""Detect the spelling of a file that does not state it, by its keys."""
 
 import re
 from collections.abc import Sequence
 
 from vocabdump.sources.file import File
-from vocabdump.text.bulk import SEPARATOR, rows_matching
 from vocabdump.text.spelling import ALPHABET_CLASS, BYTE_PIECE, SPELLINGS, Spelling, key_to_bytes
 from vocabdump.text.utf8 import text_or_none
 
-_OUTSIDE = re.compile(f"[^{ALPHABET_CLASS}{SEPARATOR}]")
+_OUTSIDE = re.compile(f"[^{ALPHABET_CLASS}]")
 _STAND_IN = re.compile("[Ā-Ń]")
 _MARKER = re.compile(r"<.+>|\[.+\]")
 
@@ -27,37 +26,37 @@ def _spells_bytes(key: str) -> bool:
 
 def evidence(keys: Sequence[str]) -> list[str]:
     """The spellings that the keys point to. More than one is a conflict."""
-    joined = SEPARATOR + SEPARATOR.join(keys)
     marked = {
-        "metaspace": joined.count(SEPARATOR + "▁"),
-        "wordpiece": joined.count(SEPARATOR + "##") - len(re.findall(f"{SEPARATOR}##+(?![^{SEPARATOR}])", joined)),
+        "metaspace": sum(key[:1] == "▁" for key in keys),
+        "wordpiece": sum(bool(key.strip("#")) for key in keys if key[:2] == "##"),
     }
     found = [name for name, count in marked.items() if _is_many(count, keys)]
-    if not _STAND_IN.search(joined):
+    if not _STAND_IN.search("".join(keys)):
         return found or ["literal"]
-    outside = sum(not _MARKER.fullmatch(keys[row]) for row in rows_matching(_OUTSIDE, keys))
+    outside = sum(not _MARKER.fullmatch(key) for key in filter(_OUTSIDE.search, keys))
     if outside <= min(max(3, len(keys) // 100), len(keys) // 4):
         if any(_STAND_IN.search(key) and _spells_bytes(key) for key in keys):
             return ["byte-level", *found]
         return found or ["byte-level", "literal"]
-    spaced = joined.count(SEPARATOR + "Ġ") - joined.count(f"{SEPARATOR}Ġ{SEPARATOR}")
+    spaced = sum(key[:1] == "Ġ" != key for key in keys)
     if _is_many(spaced, keys):
         return ["byte-level", *(found or ["literal"])]
     return found or ["literal"]
 
 
-def judge(file: File, keys: Sequence[str], forced: str | None) -> Spelling:
-    names = [forced] if forced else evidence(keys)
+def detect_spelling(file: File, keys: Sequence[str], spelling_override: str | None) -> Spelling:
+    names = [spelling_override] if spelling_override else evidence(keys)
     if len(names) > 1:
         raise file.error(
             f"its keys could be {' or '.join(names)}, and the file does not say; "
             f"choose with --spelling {'|'.join(SPELLINGS)}"
         )
     name = names[0]
-    joined = SEPARATOR.join(keys) + SEPARATOR
     return Spelling(
         name,
         prefix="##" if name == "wordpiece" else "",
-        suffix="</w>" if forced != "literal" and _is_many(joined.count("</w>" + SEPARATOR), keys) else "",
+        suffix="</w>"
+        if spelling_override != "literal" and _is_many(sum(key[-4:] == "</w>" for key in keys), keys)
+        else "",
         byte_fallback=name == "metaspace" and any(map(BYTE_PIECE.fullmatch, keys)),
     )

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from vocabdump.limits import MAX_ID
 from vocabdump.sources.file import AGAIN, File
+from vocabdump.text.display import quote
 from vocabdump.text.spelling import Spelling, all_to_keys
-from vocabdump.text.utf8 import quote
 from vocabdump.vocab import Table
 from vocabdump.vocab.metadata import MATCH_FLAGS, AddedToken, Metadata, Origin
 
@@ -71,9 +71,9 @@ def spelled_table(ids: list[int], keys: list[str], spelling: Spelling) -> Table:
     return table
 
 
-def raw_table(file: File, ids: list[Any], data: list[bytes], forced: str | None) -> Table:
+def raw_table(file: File, ids: list[Any], data: list[bytes], spelling_override: str | None) -> Table:
     """The table of a format that stores bytes, not keys."""
-    if forced not in (None, "byte-level"):
+    if spelling_override not in (None, "byte-level"):
         raise file.error("it stores raw bytes, so it has no spelling to choose; leave out --spelling")
     ordered, keys = in_id_order(file, ids, all_to_keys(data))
     if ordered is not ids:

@@ -6,8 +6,9 @@ from vocabdump.readers.draft import Draft
 from vocabdump.readers.gguf_metadata import read_metadata
 from vocabdump.readers.pieces import BYTE, NORMAL, UNUSED, piece_keys, typed_table
 from vocabdump.sources.file import File
+from vocabdump.text.display import quote
 from vocabdump.text.spelling import BYTE_PIECE, SPELLINGS, Spelling
-from vocabdump.text.utf8 import loose_text, quote
+from vocabdump.text.utf8 import loose_text
 from vocabdump.vocab import Table
 from vocabdump.vocab.metadata import ConfigId, Metadata, Role
 
@@ -32,7 +33,7 @@ def _wanted(key: str) -> bool:
     return (key.startswith("tokenizer.") and key not in unused) or key.endswith(".vocab_size")
 
 
-def read(file: File, forced: str | None) -> Draft:
+def read(file: File, spelling_override: str | None) -> Draft:
     entries = read_metadata(file, _wanted)
     pieces = _array(file, entries, "tokens", bytes)
     if not pieces:
@@ -40,7 +41,7 @@ def read(file: File, forced: str | None) -> Draft:
     keys = piece_keys(file, pieces)
     model = entries.get(_PREFIX + "model")
     model = loose_text(model) if isinstance(model, bytes) else ""
-    name = forced or _SPELLINGS.get(model)
+    name = spelling_override or _SPELLINGS.get(model)
     if name is None:
         raise file.error(
             f"its tokenizer model is {quote(model)}, whose spelling is not known; "

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from vocabdump.readers.draft import in_id_order
 from vocabdump.sources.file import File
+from vocabdump.text.display import quote
 from vocabdump.text.spelling import BYTE_PIECE, Spelling
-from vocabdump.text.utf8 import quote
 from vocabdump.vocab import Table
 from vocabdump.vocab.metadata import AddedToken, Metadata, Origin
 

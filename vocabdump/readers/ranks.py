@@ -5,8 +5,9 @@ import re
 
 from vocabdump.readers.draft import Draft, raw_table
 from vocabdump.sources.file import File
+from vocabdump.text.display import quote
 from vocabdump.text.spelling import Spelling
-from vocabdump.text.utf8 import loose_text, quote
+from vocabdump.text.utf8 import loose_text
 from vocabdump.vocab.metadata import Metadata
 
 _LINE = re.compile(r"(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}[A-Za-z0-9+/=]|=)\s+[0-9]+")
@@ -22,7 +23,7 @@ def from_base64(encoded: str | bytes) -> bytes:
     return b"" if len(encoded) == 1 and encoded in ("=", b"=") else binascii.a2b_base64(encoded, strict_mode=True)
 
 
-def read(file: File, forced: str | None) -> Draft:
+def read(file: File, spelling_override: str | None) -> Draft:
     file.check_count(max(map(file.utf8.count, b"\r\n")))
     ids, data = [], []
     for number, line in enumerate(file.utf8.splitlines(), 1):
@@ -33,4 +34,4 @@ def read(file: File, forced: str | None) -> Draft:
                 ids.append(int(rank))
             except ValueError:
                 raise file.damaged(f"line {number} is {quote(loose_text(line))}, not base64 and a rank") from None
-    return Draft("tiktoken", Spelling("byte-level"), raw_table(file, ids, data, forced), Metadata())
+    return Draft("tiktoken", Spelling("byte-level"), raw_table(file, ids, data, spelling_override), Metadata())

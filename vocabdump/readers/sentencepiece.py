@@ -72,7 +72,7 @@ def _piece(message: bytes) -> tuple[bytes, float, int]:
     return text, score, piece_type
 
 
-def read(file: File, forced: str | None) -> Draft:
+def read(file: File, spelling_override: str | None) -> Draft:
     if len(file.content) > MAX_SENTENCEPIECE_BYTES:
         raise file.damaged(f"it is over {MAX_SENTENCEPIECE_BYTES >> 20} MiB, the limit for a SentencePiece model")
     pieces = []
@@ -89,7 +89,7 @@ def read(file: File, forced: str | None) -> Draft:
         raise file.damaged(f"in this SentencePiece model, after {len(pieces):,} pieces, {error}") from None
 
     texts, scores, types = zip(*pieces, strict=True)
-    name = forced or "metaspace"
+    name = spelling_override or "metaspace"
     spelling = Spelling(name, prefix="##" if name == "wordpiece" else "", byte_fallback=BYTE in types)
     table, meta = typed_table(file, piece_keys(file, texts), types, spelling)
     table.scores[:] = scores

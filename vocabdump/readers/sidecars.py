@@ -7,7 +7,8 @@ from vocabdump.errors import VocabdumpError
 from vocabdump.readers import configs, tokenizer_json
 from vocabdump.readers.draft import Draft
 from vocabdump.sources.file import AGAIN, File
-from vocabdump.text.utf8 import loose_bytes, quote
+from vocabdump.text.display import quote
+from vocabdump.text.utf8 import loose_bytes
 from vocabdump.vocab.metadata import LeftOut, Metadata
 
 # These change the records, so a broken one is an error. Earlier files take precedence.

@@ -23,7 +23,7 @@ def matches(file: File) -> bool:
     return isinstance(document.get("config"), dict) and isinstance(document.get("vocab"), list)
 
 
-def read(file: File, forced: str | None) -> Draft:
+def read(file: File, spelling_override: str | None) -> Draft:
     config = file.json["config"]
     size, reserved = config.get("default_vocab_size"), config.get("default_num_special_tokens")
     if type(size) is not int or type(reserved) is not int or not 0 <= reserved < size:
@@ -40,7 +40,7 @@ def read(file: File, forced: str | None) -> Draft:
                 ids.append(rank + reserved)
         except (KeyError, TypeError, ValueError):
             raise file.damaged(f'entry {position} of "vocab" lacks a rank or base64 token_bytes') from None
-    table = raw_table(file, ids, data, forced)
+    table = raw_table(file, ids, data, spelling_override)
     if table.size < size - reserved:
         raise file.damaged(f"its config needs {size - reserved:,} tokens, but it lists {table.size:,}")
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from vocabdump.readers.detect_spelling import evidence, judge
+from vocabdump.readers.detect_spelling import detect_spelling, evidence
 from vocabdump.readers.draft import (
     Draft,
     check_one_key_per_id,
@@ -24,7 +24,7 @@ def matches(file: File) -> bool:
     return isinstance(model, dict) and "vocab" in model
 
 
-def read(file: File, forced: str | None) -> Draft:
+def read(file: File, spelling_override: str | None) -> Draft:
     document = file.json
     model = document["model"]
     settings = document | {"model": {name: value for name, value in model.items() if name not in ("vocab", "merges")}}
@@ -38,7 +38,7 @@ def read(file: File, forced: str | None) -> Draft:
         keys, scores = _unigram_pieces(file, model["vocab"])
         ids, keys = in_id_order(file, list(range(len(keys))), keys)
         model_ids = dict(zip(keys, ids, strict=True))
-    spelling = _spelling(file, settings, keys, forced)
+    spelling = _spelling(file, settings, keys, spelling_override)
     table = spelled_table(ids, keys, spelling)
     if scores:
         table.scores[:] = scores
@@ -91,8 +91,8 @@ def _space_mark(steps: list[Json]) -> str:
     return ""
 
 
-def _spelling(file: File, settings: Json, keys: list[str], forced: str | None) -> Spelling:
-    if forced == "literal":
+def _spelling(file: File, settings: Json, keys: list[str], spelling_override: str | None) -> Spelling:
+    if spelling_override == "literal":
         return Spelling("literal")
     model = settings["model"]
     steps = [step for stage in _STAGES for step in flatten(settings.get(stage))]
@@ -102,8 +102,8 @@ def _spelling(file: File, settings: Json, keys: list[str], forced: str | None) -
     suffix = _mark(model.get("end_of_word_suffix"), by_type.get("BPEDecoder", {}).get("suffix"))
     byte_level = "ByteLevel" in by_type or model.get("byte_level") is True
 
-    if forced or (byte_level and space):
-        name = judge(file, keys, forced).name
+    if spelling_override or (byte_level and space):
+        name = detect_spelling(file, keys, spelling_override).name
     elif byte_level:
         name = "byte-level"
     else:
@@ -116,7 +116,7 @@ def _spelling(file: File, settings: Json, keys: list[str], forced: str | None) -
             )
     if name == "wordpiece":
         prefix = prefix or "##"
-    elif forced:
+    elif spelling_override:
         prefix = ""
     byte_fallback = model.get("byte_fallback") is True or "ByteFallback" in by_type
     return Spelling(name, space or "▁", prefix, suffix, byte_fallback and name != "byte-level")

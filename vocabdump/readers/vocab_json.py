@@ -1,6 +1,6 @@
 """vocab.json: one object from key to id."""
 
-from vocabdump.readers.detect_spelling import judge
+from vocabdump.readers.detect_spelling import detect_spelling
 from vocabdump.readers.draft import Draft, mapping_in_id_order, spelled_table
 from vocabdump.sources.file import File
 from vocabdump.vocab.metadata import Metadata
@@ -18,10 +18,10 @@ def matches(file: File) -> bool:
     return numbers * 2 >= len(values)
 
 
-def read(file: File, forced: str | None) -> Draft:
+def read(file: File, spelling_override: str | None) -> Draft:
     if "b'\\x80'" in file.json or "b'\\xe4'" in file.json:
         raise file.error("this is a {text: id} map as `-f map` writes it, not a vocabulary; give the model's file")
     ids, keys = mapping_in_id_order(file)
-    spelling = judge(file, keys, forced)
+    spelling = detect_spelling(file, keys, spelling_override)
     meta = Metadata(byte_level_decoder=spelling.name == "byte-level")
     return Draft("vocab.json", spelling, spelled_table(ids, keys, spelling), meta)

@@ -2,7 +2,7 @@
 
 import re
 
-from vocabdump.readers.detect_spelling import judge
+from vocabdump.readers.detect_spelling import detect_spelling
 from vocabdump.readers.draft import Draft, in_id_order, spelled_table
 from vocabdump.sources.file import File
 from vocabdump.vocab.metadata import Metadata
@@ -18,7 +18,7 @@ def matches(file: File) -> bool:
     return sum(bool(_TWO_FIELDS.search(line)) for line in lines) * 4 <= len(lines)
 
 
-def read(file: File, forced: str | None) -> Draft:
+def read(file: File, spelling_override: str | None) -> Draft:
     text = file.text()
     file.check_count(max(map(text.count, "\r\n")))
     # Not splitlines(), which also cuts at U+2028 and U+0085: real files have those as tokens.
@@ -34,5 +34,5 @@ def read(file: File, forced: str | None) -> Draft:
     if spaced:
         file.warnings.append(f"line {spaced} of {file.name} holds a space; the whole line is read as one token")
     ids, keys = in_id_order(file, list(range(len(keys))), keys)
-    spelling = judge(file, keys, forced)
+    spelling = detect_spelling(file, keys, spelling_override)
     return Draft(FORMAT, spelling, spelled_table(ids, keys, spelling), Metadata())

@@ -2,8 +2,8 @@
 
 from vocabdump.analysis.ban.ban_list import EMOJI, LOGIT_BIAS_CAP, BanList
 from vocabdump.reports.layout import shown
+from vocabdump.text.display import escape
 from vocabdump.text.scripts import character_class
-from vocabdump.text.utf8 import escape
 
 _SCRIPTS = 8
 _EXAMPLES = 8

@@ -3,7 +3,8 @@
 import textwrap
 from collections.abc import Iterable
 
-from vocabdump.text.utf8 import escape, loose_text, printable
+from vocabdump.text.display import escape, printable
+from vocabdump.text.utf8 import loose_text
 from vocabdump.vocab import Token
 from vocabdump.writers.table import width
 

@@ -6,7 +6,7 @@ from itertools import groupby
 from vocabdump.analysis.special.probe import INSIDE, TextProbe, TokenProbe
 from vocabdump.analysis.special.report import AddedTokenInfo, SpecialReport
 from vocabdump.reports.layout import paragraph, shown
-from vocabdump.text.utf8 import escape, printable
+from vocabdump.text.display import escape, printable
 from vocabdump.vocab import Vocab
 from vocabdump.writers.table import BOOLEANS, aligned
 

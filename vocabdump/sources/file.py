@@ -13,7 +13,7 @@ from vocabdump.encoding import detect_encoding
 from vocabdump.errors import VocabdumpError
 from vocabdump.limits import MAX_FILE_BYTES, MAX_ID, MAX_JSON_NESTING, MAX_TOKENS
 from vocabdump.readers.merges import without_merges
-from vocabdump.text.utf8 import quote
+from vocabdump.text.display import quote
 
 _HEAD_BYTES = 8192
 AGAIN = "download or export it again"

@@ -1,23 +1,22 @@
-"""Find the few interesting strings among many with one regex pass, not one call per string."""
+"""Convert many short strings in one call. It is used only where that is several times as fast as a call for each."""
 
-import re
-from collections.abc import Sequence
-from itertools import accumulate, repeat
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
-# A lone surrogate: it occurs neither in valid text nor in what `surrogateescape` makes of bad bytes.
-SEPARATOR = "\ud800"
-
-
-def rows_in(joined: str, pattern: re.Pattern[str], separator: str = SEPARATOR) -> list[int]:
-    """In which of some joined strings `pattern` matches. It has no groups, and never matches a separator."""
-    before_each_match = pattern.split(joined)[:-1]
-    return list(dict.fromkeys(accumulate(map(str.count, before_each_match, repeat(separator)))))
+From = TypeVar("From", str, bytes)
+To = TypeVar("To", str, bytes)
 
 
-def rows_matching(pattern: re.Pattern[str], strings: Sequence[str]) -> list[int]:
-    """The positions of the strings in which `pattern` matches.
+def convert_joined(convert: Callable[[From], To], items: Sequence[From], joint: From, cut: To) -> list[To] | None:
+    """Join the items, convert them together, and split the result at `cut`, which is what `joint` becomes.
 
-    >>> rows_matching(re.compile("b"), ["a", "bb", "cb"])
-    [1, 2]
+    None means that they must be converted one by one: an item holds the joint, or cannot be converted.
+
+    >>> convert_joined(str.encode, ["a", "b"], ",", b","), convert_joined(str.encode, ["a", ","], ",", b",")
+    ([b'a', b'b'], None)
     """
-    return rows_in(SEPARATOR.join(strings), pattern)
+    try:
+        converted = convert(joint.join(items)).split(cut)
+    except UnicodeError:
+        return None
+    return converted if len(converted) == len(items) else None

@@ -1,16 +1,29 @@
-"""Results that are a run of bytes, shown as the record shows a token's."""
+"""What a token and a run of tokens have in common."""
 
 import builtins
-from dataclasses import dataclass
 from typing import Any
 
-from vocabdump.text.utf8 import Readable
+from vocabdump.text.display import display
+from vocabdump.text.utf8 import text_or_none
 
 
-@dataclass(frozen=True)
-class Joined(Readable):
+class Readable:
+    """Bytes, with the three ways in which the record spells them."""
+
+    __slots__ = ()
     bytes: builtins.bytes
-    notes: tuple[str, ...]
+
+    @property
+    def text(self) -> str | None:
+        return text_or_none(self.bytes)
+
+    @property
+    def display(self) -> str:
+        return display(self.bytes)
+
+    @property
+    def hex(self) -> str:
+        return self.bytes.hex()
 
     def to_dict(self) -> dict[str, Any]:
         """What `-f json` gives."""

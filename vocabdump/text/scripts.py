@@ -10,8 +10,7 @@ import regex
 
 from vocabdump.errors import VocabdumpError, did_you_mean
 from vocabdump.progress import batches
-from vocabdump.text.bulk import SEPARATOR
-from vocabdump.text.utf8 import loose_texts
+from vocabdump.text.utf8 import loose_text, loose_texts
 
 # `regex` can test for a script but cannot list or name them.
 NAMES = """
@@ -126,7 +125,7 @@ class _ScriptCodes(dict[int, str]):
         return self[point]
 
 
-_CODES = _ScriptCodes(dict.fromkeys(range(0xDC80, 0xDD00), "") | {ord(SEPARATOR): SEPARATOR})
+_CODES = _ScriptCodes(dict.fromkeys(range(0xDC80, 0xDD00), ""))
 # With all ASCII letters made alike, and all other ASCII too, most tokens of a batch have the same shape.
 _SHAPE = bytes(byte if byte > 127 else ord("a" if chr(byte).isalpha() else "0") for byte in range(256))
 
@@ -144,9 +143,7 @@ def script_field(data: Sequence[bytes]) -> list[str | None]:
     ['Latin', 'Han+Latin', 'Common', None]
     """
     shapes = list(map(bytes.translate, data, repeat(_SHAPE)))
-    distinct = list(set(shapes))
-    coded = SEPARATOR.join(loose_texts(distinct)).translate(_CODES).split(SEPARATOR)
-    fields = dict(zip(distinct, map(_field, coded), strict=False))
+    fields = {shape: _field(loose_text(shape).translate(_CODES)) for shape in set(shapes)}
     return list(map(fields.__getitem__, shapes))
 
 

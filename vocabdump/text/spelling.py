@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from vocabdump.errors import VocabdumpError
 from vocabdump.progress import batches
-from vocabdump.text.utf8 import quote
+from vocabdump.text.bulk import convert_joined
+from vocabdump.text.display import quote
 
 SPELLINGS = ("byte-level", "metaspace", "wordpiece", "literal")
 BYTE_PIECE = re.compile(r"<0x([0-9A-Fa-f]{2})>")
@@ -59,8 +60,7 @@ def all_to_keys(data: Sequence[bytes]) -> list[str]:
     """`bytes_to_key` for a whole vocabulary."""
     keys: list[str] = []
     for part in batches(len(data), "reading", size=256):
-        together = bytes_to_key(b"\0".join(data[part])).split(ALPHABET[0])
-        keys += together if len(together) == part.stop - part.start else map(bytes_to_key, data[part])
+        keys += convert_joined(bytes_to_key, data[part], b"\0", ALPHABET[0]) or map(bytes_to_key, data[part])
     return keys
 
 
@@ -118,20 +118,14 @@ class Spelling(NamedTuple):
 
     def all_to_bytes(self, keys: Sequence[str]) -> list[bytes]:
         """`to_bytes` for a whole vocabulary."""
+        if self.prefix or self.suffix:
+            return list(map(self.to_bytes, keys))
+        convert = _joined_keys_to_bytes if self.name == "byte-level" else self.to_bytes
         data: list[bytes] = []
         for part in batches(len(keys), "reading", size=256):
-            data += self._mapped_together(keys[part]) or map(self.to_bytes, keys[part])
+            data += convert_joined(convert, keys[part], "\0", b"\0") or map(self.to_bytes, keys[part])
         return data
 
-    def _mapped_together(self, keys: Sequence[str]) -> list[bytes] | None:
-        if self.prefix or self.suffix:
-            return None
-        joined = "\0".join(keys)
-        if self.name == "byte-level":
-            try:
-                data = codecs.charmap_encode(joined, "strict", _FAST_TABLE)[0].split(b"\0")
-            except UnicodeEncodeError:
-                return None
-        else:
-            data = self.to_bytes(joined).split(b"\0")
-        return data if len(data) == len(keys) else None
+
+def _joined_keys_to_bytes(keys: str) -> bytes:
+    return codecs.charmap_encode(keys, "strict", _FAST_TABLE)[0]

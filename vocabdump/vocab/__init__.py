@@ -10,9 +10,9 @@ from itertools import pairwise
 from typing import Any, Literal, NamedTuple
 
 from vocabdump.errors import UnknownIdError
-from vocabdump.text import utf8
+from vocabdump.text.readable import Readable
 from vocabdump.text.spelling import Spelling
-from vocabdump.text.utf8 import Readable, Utf8Class
+from vocabdump.text.utf8 import Utf8Class, classify
 from vocabdump.vocab.metadata import Metadata
 
 # `padding` and `label` occur only in the result of `decode`, for ids that are not tokens.
@@ -34,7 +34,7 @@ class Token(Readable):
 
     @property
     def utf8(self) -> Utf8Class:
-        return utf8.classify(self.bytes)
+        return classify(self.bytes)
 
     @property
     def length(self) -> int:
@@ -125,13 +125,6 @@ class Table(NamedTuple):
 
     def rows_of_kind(self, kind: Kind) -> list[int]:
         return [row for row, value in enumerate(self.kinds) if value == kind] if kind in self.kinds else []
-
-    def rows_with_flags(self) -> list[int]:
-        """The rows that are added, or not of the normal kind."""
-        if self.added.count(False) == self.special.count(False) == self.kinds.count("normal") == self.size:
-            return []
-        flags = zip(self.added, self.special, self.kinds, strict=True)
-        return [row for row, values in enumerate(flags) if values != (False, False, "normal")]
 
     def preference(self, row: int) -> tuple[bool, int, int]:
         """Of tokens with the same bytes, the one with the least key is the one a tokenizer emits."""

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from vocabdump.errors import VocabdumpError
 from vocabdump.progress import batches
-from vocabdump.text import utf8
+from vocabdump.text.display import Readings, read_all
 from vocabdump.vocab import RECORD, Table
 
 FIELD_TYPES = {
@@ -40,8 +40,8 @@ class Fields:
         self._table = table
 
     @cached_property
-    def _readings(self) -> utf8.Readings:
-        return utf8.read_all(self._table.data)
+    def _readings(self) -> Readings:
+        return read_all(self._table.data)
 
     def __getitem__(self, name: str) -> Sequence[Any]:
         table = self._table

@@ -5,62 +5,55 @@ Python's `csv` cannot write that difference before 3.12, and is several times sl
 
 import re
 from collections.abc import Sequence
-from itertools import accumulate
 from typing import Any
 
-import orjson
+import msgspec
 
+from vocabdump.text.bulk import convert_joined
 from vocabdump.vocab.columns import Rows
-from vocabdump.writers.lines import lines
 from vocabdump.writers.output import Sink
 
 _GUARDED_COLUMNS = ("token", "text", "display", "examples")
-_SEPARATOR = "\udcff"  # it stands for byte FF, which is in no text
+_JOINT = "\ud800"  # half of a surrogate pair, which no text holds
 # The start of a cell that a spreadsheet would run, or retype: as a boolean, or as a number, which includes
 # amounts, percentages, dates and times. The first lookahead only passes over words quickly.
 _RISKY = re.compile(
-    rf"""{_SEPARATOR}(?![ ]?[A-EG-SU-Za-eg-su-zĠä-é])(?=
+    rf"""{_JOINT}(?![ ]?[A-EG-SU-Za-eg-su-zĠä-é])(?=
         [=+\-@'\t\r]
       | \s*+ (?: (?i:true|false) | [($€£¥￥]?+ \s*+ [+-]?+ [.,]?+ \d [\d.,:/\-]*+ (?:[eE][+-]?\d++)?+ \s*+ [%$€)]?+ )
-        \s*+ {_SEPARATOR}
+        \s*+ (?:{_JOINT}|\Z)
     )""",
     re.VERBOSE,
 )
 
 
-def _risky_rows(data: Sequence[bytes]) -> list[int]:
-    joined = b"\xff".join([b"", *data, b""])
-    if joined.count(0xFF) > len(data) + 1:  # a token holds the separator
-        return list(range(len(data)))
-    before_each = _RISKY.split(joined.decode(errors="surrogateescape"))[:-1]
-    return [count - 1 for count in accumulate(part.count(_SEPARATOR) + 1 for part in before_each)]
-
-
 def write_csv(rows: Rows, out: Sink, *, delimiter: str, raw: bool) -> str | None:
     guarded = 0
-    null = b'""' if len(rows.names) == 1 else b""  # readers skip a blank line
+    null = '""' if len(rows.names) == 1 else ""  # readers skip a blank line
 
-    def cells(name: str, column: Sequence[Any]) -> list[bytes]:
+    def guard(joined: str) -> str:
         nonlocal guarded
-        if rows.types[name] in ("int", "float", "bool"):
-            return [null if value is None else str(value).lower().encode() for value in column]
+        joined, count = _RISKY.subn(_JOINT + "'", _JOINT + joined)
+        guarded += count
+        return joined[1:]
+
+    def cells(name: str, values: Sequence[Any]) -> list[str]:
+        if rows.types[name] == "bool":
+            return list(map({True: "true", False: "false", None: null}.__getitem__, values))
+        if rows.types[name] in ("int", "float"):
+            return [null if value is None else str(value) for value in values]
         if rows.types[name] != "text":
-            column = [orjson.dumps(value).decode() for value in column]
-        has_null = None in column
-        joined = _SEPARATOR.join(["", *([value or "" for value in column] if has_null else column), ""])
+            values = [msgspec.json.encode(value).decode() for value in values]
+        texts: Any = values
         if not raw and name in _GUARDED_COLUMNS:
-            joined, count = _RISKY.subn(_SEPARATOR + "'", joined)
-            guarded += count
-        encoded = joined.encode(errors="surrogateescape").replace(b'"', b'""').replace(b"\xff", b'"\xff"')
-        quoted = encoded.split(b"\xff")[1:-1]
-        return [null if v is None else cell for v, cell in zip(column, quoted, strict=True)] if has_null else quoted
+            texts = convert_joined(guard, [value or "" for value in values], _JOINT, _JOINT)
+        pairs = zip(values, texts, strict=True)
+        return [null if value is None else '"' + text.replace('"', '""') + '"' for value, text in pairs]
 
-    def line(cells: list[bytes]) -> bytes:
-        return delimiter.encode().join(cells) + b"\r\n"
-
-    out.write("".encode("utf-8" if raw else "utf-8-sig") + line(cells("token", rows.names)))
-    for batch in lines(rows, line, cells) if raw else lines(rows, line, cells, _risky_rows):
-        out.write(batch)
+    out.write(f"{delimiter.join(cells('token', rows.names))}\r\n".encode("utf-8" if raw else "utf-8-sig"))
+    for columns in rows.batches(rows.names):
+        lines = map(delimiter.join, zip(*map(cells, rows.names, columns), strict=True))
+        out.write("\r\n".join([*lines, ""]).encode())
     if guarded:
         return (
             f"{guarded:,} cells got a leading apostrophe, so that a spreadsheet keeps them as text; "

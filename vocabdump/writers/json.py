@@ -1,12 +1,10 @@
 """JSON and JSON Lines: one record to a line, not ASCII-escaped."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator
 
-import orjson
+import msgspec
 
 from vocabdump.vocab.columns import Rows
-from vocabdump.writers.lines import lines
 from vocabdump.writers.output import Sink
 
 
@@ -18,35 +16,27 @@ def _whole_lines(encoded: bytes) -> bytes:
     return encoded
 
 
-def _cells(name: str, column: Sequence[Any]) -> list[bytes]:
-    """Each value as JSON. Indented, orjson puts each on a line of its own, so that one call does them all."""
-    if isinstance(column[0], list):
-        return [_whole_lines(orjson.dumps(value)) for value in column]
-    return _whole_lines(orjson.dumps(column, option=orjson.OPT_INDENT_2)[4:-2]).split(b",\n  ")
-
-
-def _batches(rows: Rows, end: bytes) -> Iterator[bytes]:
-    def line(cells: list[bytes]) -> bytes:
-        fields = (b'"%s":%s' % (name.encode(), cell) for name, cell in zip(rows.names, cells, strict=True))
-        return b"{%s}%s" % (b",".join(fields), end)
-
-    return lines(rows, line, _cells)
+def _batches(rows: Rows) -> Iterator[bytes]:
+    record, encoder = msgspec.defstruct("Record", rows.names, gc=False), msgspec.json.Encoder()
+    for columns in rows.batches(rows.names):
+        yield _whole_lines(encoder.encode_lines(map(record, *columns)))
 
 
 def write_jsonl(rows: Rows, out: Sink) -> None:
-    for batch in _batches(rows, b"\n"):
-        out.write(batch)
+    for lines in _batches(rows):
+        out.write(lines)
 
 
 def write_json(rows: Rows, out: Sink) -> None:
-    out.write(b"[\n")
-    previous = b""
-    for batch in _batches(rows, b",\n"):
-        out.write(previous)
-        previous = batch
-    out.write(previous.removesuffix(b",\n") + (b"\n]\n" if previous else b"]\n"))
+    out.write(b"[")
+    for number, lines in enumerate(_batches(rows)):
+        out.write(b",\n" if number else b"\n")
+        out.write(lines[:-1].replace(b"\n", b",\n"))
+    out.write(b"\n]\n")
 
 
 def write_document(document: object, out: Sink) -> None:
     """A report."""
+    import orjson
+
     out.write(_whole_lines(orjson.dumps(document, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)))

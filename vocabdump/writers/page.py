@@ -12,8 +12,9 @@ from typing import Any
 
 import orjson
 
-from vocabdump.text.completions import opening
-from vocabdump.text.utf8 import escape_all, printable, unfinished_tail
+from vocabdump.text.completions import completions
+from vocabdump.text.display import escape, printable
+from vocabdump.text.utf8 import unfinished_tail
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.columns import Rows
 from vocabdump.writers.output import output_file
@@ -75,16 +76,12 @@ def _payload(vocab: Vocab) -> dict[str, Any]:
     tails = {
         row: unfinished_tail(table.data[row]) for row, name in enumerate(classes) if name in ("cut_end", "cut_both")
     }
-    openings = {tail: opening(tail) for tail in tails.values()}
+    completed = {tail: completions(tail) for tail in tails.values()}
     return {
         "spelling": printable(str(vocab.spelling_rules)),
         "ids": None if table.ids[-1] == table.size - 1 else table.ids,
         "keys": table.keys,
-        "shownKeys": {
-            str(row): printable(key)
-            for row, (key, escaped) in enumerate(zip(table.keys, escape_all(table.keys), strict=True))
-            if key != escaped
-        },
+        "shownKeys": {str(row): printable(key) for row, key in enumerate(table.keys) if key != escape(key)},
         "bytes": [data.decode("latin-1") for data in table.data],
         "escaped": [shown if shown.encode() != data else "" for shown, data in zip(display, table.data, strict=True)],
         "utf8": _coded(classes),
@@ -94,6 +91,6 @@ def _payload(vocab: Vocab) -> dict[str, Any]:
         "tails": {str(row): tail.hex() for row, tail in tails.items()},
         "openings": {
             tail.hex(): {"span": found.span, "scripts": found.scripts, "examples": found.examples}
-            for tail, found in openings.items()
+            for tail, found in completed.items()
         },
     }

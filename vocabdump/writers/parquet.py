@@ -9,7 +9,7 @@ from arro3.core import Array, DataType, RecordBatch, Table, list_array
 from arro3.io import write_parquet as write_table
 
 from vocabdump import __version__
-from vocabdump.text.utf8 import printable
+from vocabdump.text.display import printable
 from vocabdump.vocab.columns import Rows
 from vocabdump.writers.output import Sink
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from vocabdump.text.utf8 import escape, escape_all
+from vocabdump.text.display import escape
 from vocabdump.vocab.columns import Rows
 from vocabdump.writers.output import Sink
 
@@ -56,7 +56,7 @@ def _cells(name: str, type: str, column: Sequence[Any]) -> list[str]:
     if name == "display":
         return [f'"{value}"' for value in column]
     if name == "token":
-        return [f'"{key}"' if key.strip(" ") != key or not key else key for key in escape_all(column)]
+        return [f'"{key}"' if key.strip(" ") != key or not key else key for key in map(escape, column)]
     if type == "bool":
         return [BOOLEANS[value] for value in column]
     if type == "ints":
@@ -67,7 +67,7 @@ def _cells(name: str, type: str, column: Sequence[Any]) -> list[str]:
         return ["null" if value is None else f'"{escape(value)}"' for value in column]
     if type == "float":
         return ["null" if value is None else f"{value:.7g}" for value in column]
-    return escape_all(["null" if value is None else str(value) for value in column])
+    return ["null" if value is None else escape(str(value)) for value in column]
 
 
 def write_table(rows: Rows, out: Sink) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from vocabdump.analysis.select import undecodable
 from vocabdump.progress import batches
-from vocabdump.text.completions import opening
+from vocabdump.text.completions import completions
 from vocabdump.text.utf8 import text_or_none, unfinished_tail
 from vocabdump.vocab import Table, Token, Vocab
 
@@ -18,7 +18,7 @@ class Fragment:
     """An ordinary token that is not valid UTF-8."""
 
     token: Token
-    opens: str | None  # the code points that its cut end can open, as "U+6740-677F"
+    opens: str | None  # the code points that its last bytes can start, as "U+6740-677F"
     scripts: tuple[str, ...]  # of those code points
     examples: str
     found_in: tuple[Token, ...]  # some whole tokens that contain its bytes
@@ -32,8 +32,8 @@ def fragments(vocab: Vocab) -> list[Fragment]:
     for token in table.tokens():
         whole = tuple(map(vocab.ordinary.token, containing[token.bytes]))
         if token.utf8 in ("cut_end", "cut_both"):
-            opened = opening(unfinished_tail(token.bytes))
-            found.append(Fragment(token, opened.span, opened.scripts, opened.examples, whole))
+            started = completions(unfinished_tail(token.bytes))
+            found.append(Fragment(token, started.span, started.scripts, started.examples, whole))
         else:
             found.append(Fragment(token, None, (), "", whole))
     return found

@@ -73,7 +73,7 @@ class Audit:
 def audit(vocab: Vocab, *, quick: bool = False) -> Audit:
     """Count what is odd in a vocabulary. `quick` skips the test for unreachable tokens."""
     table, ordinary = vocab.table, vocab.ordinary
-    broken, holding_replacement, script_of = _scan(ordinary)
+    broken, holding_replacement, script_of = _survey(ordinary)
     classes = Counter(map(classify, broken))
     classes["valid"] = ordinary.size - len(broken)
     single_bytes = [data for data in ordinary.data if len(data) == 1]
@@ -123,7 +123,7 @@ def audit(vocab: Vocab, *, quick: bool = False) -> Audit:
     )
 
 
-def _scan(table: Table) -> tuple[list[bytes], int, list[str | None]]:
+def _survey(table: Table) -> tuple[list[bytes], int, list[str | None]]:
     """The fragments, the number of valid tokens that hold U+FFFD, and each token's `script`."""
     broken: list[bytes] = []
     holding = 0

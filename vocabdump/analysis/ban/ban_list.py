@@ -8,8 +8,9 @@ from typing import Any
 from vocabdump.analysis.ban.spellable import across_tokens, to_text, within_tokens
 from vocabdump.analysis.select import undecodable
 from vocabdump.errors import VocabdumpError, check_choice
+from vocabdump.text.display import quote
 from vocabdump.text.scripts import assigned, by_script, character_class, characters, rows_holding, script_class
-from vocabdump.text.utf8 import opens, quote, unfinished_tail
+from vocabdump.text.utf8 import points_starting_with, unfinished_tail
 from vocabdump.vocab import Token, Vocab
 
 CONSUMERS = ("ids", "transformers", "llama.cpp", "logit-bias")
@@ -62,7 +63,7 @@ def ban(
     holding = {table.ids[row] for row in rows if not table.added[row]}
     broken = undecodable(table)
     tails = list(map(unfinished_tail, broken.data))
-    dangerous = {tail for tail in set(tails) if tail and target.search(characters(opens(tail)))}
+    dangerous = {tail for tail in set(tails) if tail and target.search(characters(points_starting_with(tail)))}
     opening = {
         id for id, tail, added in zip(broken.ids, tails, broken.added, strict=True) if tail in dangerous and not added
     }

@@ -7,8 +7,8 @@ from vocabdump.text.scripts import characters
 from vocabdump.text.utf8 import (
     STRAY_BYTE,
     loose_text,
-    opens,
     padded_code_point,
+    points_starting_with,
     sequence_length,
     stray_head,
     unfinished_tail,
@@ -48,7 +48,7 @@ def across_tokens(fragments: Sequence[bytes]) -> Bits:
 
     points = 0
     for tail in set(map(unfinished_tail, fragments)) - {b""}:
-        valid = opens(tail)
+        valid = points_starting_with(tail)
         skipped = valid.start - padded_code_point(tail)
         bits = endings[sequence_length(tail[0]) - len(tail)] >> skipped
         points |= (bits & (1 << len(valid)) - 1) << valid.start

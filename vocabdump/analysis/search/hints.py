@@ -2,7 +2,8 @@
 
 from vocabdump.analysis.search.matches import Query, find
 from vocabdump.errors import NoEncoderError
-from vocabdump.text.utf8 import loose_text, quote, text_or_none
+from vocabdump.text.display import quote
+from vocabdump.text.utf8 import loose_text, text_or_none
 from vocabdump.vocab import Table, Token, Vocab
 
 _SHOWN = 40
@@ -30,7 +31,7 @@ def search_hints(vocab: Vocab, query: Query, found: Table) -> list[str]:
 
 def _split(vocab: Vocab, data: bytes) -> str:
     from vocabdump.analysis.encode import encode
-    from vocabdump.analysis.shortest_split import fewest_tokens
+    from vocabdump.analysis.shortest_split import shortest_split
 
     text = text_or_none(data)
     reason = "it is not whole text"
@@ -39,7 +40,7 @@ def _split(vocab: Vocab, data: bytes) -> str:
             return f"the tokenizer splits it as {_listed(encode(vocab, text).tokens)}"
         except NoEncoderError:
             reason = "no tokenizer can be run"
-    tokens = fewest_tokens(vocab, data)
+    tokens = shortest_split(vocab, data)
     if tokens is None:
         return "no sequence of tokens spells it either"
     return f"the fewest tokens that spell it ({reason}, so this is not the model's split) are {_listed(tokens)}"

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from vocabdump.analysis.select import Filters
 from vocabdump.errors import VocabdumpError, check_choice
 from vocabdump.progress import batches
-from vocabdump.text.utf8 import loose_bytes, loose_text, loose_texts, quote, unescape
+from vocabdump.text.display import quote, unescape
+from vocabdump.text.utf8 import loose_bytes, loose_text, loose_texts
 from vocabdump.vocab import Table, Token, Vocab
 
 SORTS = ("match", "length", "id")

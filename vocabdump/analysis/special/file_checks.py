@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from vocabdump.analysis.special.findings import Facts, Fault, NotChecked
 from vocabdump.sources import TOKENIZER_CONFIG, TOKENIZER_JSON
+from vocabdump.text.display import quote
 from vocabdump.text.spelling import ALPHABET_CLASS
-from vocabdump.text.utf8 import quote
 from vocabdump.vocab.metadata import AddedToken, Origin
 
 _IN_ALPHABET = re.compile(f"[{ALPHABET_CLASS}]+")

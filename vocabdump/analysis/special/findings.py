@@ -10,7 +10,7 @@ from vocabdump.analysis.special.templates import Templates
 from vocabdump.encoders.tokenizers import pipeline_of, special_frame
 from vocabdump.errors import NoEncoderError
 from vocabdump.sources import GENERATION_CONFIG, MODEL_CONFIG
-from vocabdump.text.utf8 import quote
+from vocabdump.text.display import quote
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.metadata import ConfigId
 

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 
 from vocabdump.analysis.special.findings import Facts, Fault, NotChecked
-from vocabdump.text.utf8 import quote
+from vocabdump.text.display import quote
 from vocabdump.vocab.metadata import Origin
 
 # The tags that a model writes for a parser to read.

@@ -1,0 +1,105 @@
+"""Bytes and text as one printable, reversible line."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+from vocabdump.errors import VocabdumpError
+from vocabdump.text.utf8 import STRAY_BYTE, Utf8Class, classify, loose_bytes, loose_text, loose_texts
+
+# Unicode's Cc, Cf, Co, Z (but the space) and Default_Ignorable_Code_Point, and the stray bytes of `loose_text`.
+# Listed, so that `display` is the same with every Python and a dump need not import `regex`; a test compares them.
+# The first part holds those that `str.isprintable` lets through.
+_IGNORABLE = r"\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u3164\ufe00-\ufe0f\uffa0\U000e0000-\U000e0fff"
+_UNPRINTABLE = (
+    r"\0-\x1f\x7f-\xa0\xad\u0600-\u0605\u061c\u06dd\u070f\u0890\u0891\u08e2\u1680\u2000-\u200f\u2028-\u202f"
+    r"\u205f-\u206f\u3000\udc80-\udcff\ue000-\uf8ff\ufeff\ufff0-\ufffb\U000110bd\U000110cd\U00013430-\U0001343f"
+    r"\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000f0000-\U000ffffd\U00100000-\U0010fffd"
+)
+_PRINTABLE_BUT_ESCAPED = re.compile(f"[{_IGNORABLE}]")
+_ESCAPED = re.compile(rf"[\\{_IGNORABLE}{_UNPRINTABLE}]")
+_SHORT_ESCAPES = {"\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
+_ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|U([0-9a-fA-F]{8})|([\\nrt])|)")
+
+
+def escape_match(match: re.Match[str]) -> str:
+    """The escape that `display` has for one matched character."""
+    return _escape_character(match[0])
+
+
+@cache
+def _escape_character(character: str) -> str:
+    point = ord(character)
+    if 0xDC80 <= point <= 0xDCFF:
+        return f"\\x{point - 0xDC00:02x}"
+    return _SHORT_ESCAPES.get(character) or (f"\\u{point:04x}" if point <= 0xFFFF else f"\\U{point:08x}")
+
+
+def escape(text: str) -> str:
+    """Text, or the result of `loose_text`, as one printable and reversible line."""
+    return _ESCAPED.sub(escape_match, text)
+
+
+def printable(message: str) -> str:
+    """Like `escape`, but backslashes stay single: for messages, which hold Windows paths."""
+    return "\\".join(map(escape, message.split("\\")))
+
+
+def quote(text: str, limit: int = 60) -> str:
+    """A token or a piece of input, as a message shows it."""
+    return f'"{escape(text[:limit])}{"..." if len(text) > limit else ""}"'
+
+
+def display(data: bytes) -> str:
+    r"""Bytes as one printable and reversible line.
+
+    >>> print(display(b" \xe4\xbd\xa0\n\xe5"))
+     你\n\xe5
+    """
+    return escape(loose_text(data))
+
+
+def unescape(line: str) -> bytes:
+    """The inverse of `display`."""
+
+    def replace(match: re.Match[str]) -> str:
+        byte, short, long, letter = match.groups()
+        if byte:
+            return loose_text(bytes.fromhex(byte))
+        if letter:
+            return {"n": "\n", "r": "\r", "t": "\t"}.get(letter, letter)
+        point = int(short or long or "D800", 16)
+        if point > 0x10FFFF or 0xD800 <= point <= 0xDFFF:
+            raise VocabdumpError(
+                f"bad escape at '{line[match.start() :][:10]}'; "
+                r"the escapes are \\, \n, \r, \t, \xNN, \uNNNN and \UNNNNNNNN"
+            )
+        return chr(point)
+
+    return loose_bytes(_ESCAPE.sub(replace, line))
+
+
+class Readings(NamedTuple):
+    """The record's fields that come from reading bytes as UTF-8, for a batch of tokens."""
+
+    text: list[str | None]
+    display: list[str]
+    utf8: list[Utf8Class]
+
+
+def read_all(data: Sequence[bytes]) -> Readings:
+    """Most tokens are their own `text` and `display`, so only the others are looked at closely."""
+    loose = loose_texts(data)
+    readings = Readings(list(loose), loose, ["valid"] * len(data))
+    for row in _rows_to_escape(loose):
+        if STRAY_BYTE.search(loose[row]):
+            readings.text[row], readings.utf8[row] = None, classify(data[row])
+        readings.display[row] = escape(loose[row])
+    return readings
+
+
+def _rows_to_escape(texts: Sequence[str]) -> list[int]:
+    if _PRINTABLE_BUT_ESCAPED.search("".join(texts)):
+        return [row for row, text in enumerate(texts) if _ESCAPED.search(text)]
+    return [row for row, text in enumerate(texts) if not text.isprintable() or "\\" in text]
