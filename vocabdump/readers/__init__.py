@@ -2,11 +2,11 @@
 
 import os
 
-from vocabdump import sources
 from vocabdump.errors import VocabdumpError, check_choice
 from vocabdump.readers.assemble import assemble
 from vocabdump.readers.detect import find_by_content, read_file
 from vocabdump.readers.sidecars import read_sidecars
+from vocabdump.sources import names as sources
 from vocabdump.sources.file import File
 from vocabdump.text.spelling import SPELLINGS
 from vocabdump.vocab import Vocab

@@ -6,8 +6,8 @@ from typing import Any
 
 from vocabdump.errors import VocabdumpError
 from vocabdump.readers.draft import Draft
-from vocabdump.sources import SIDECARS, only_one
 from vocabdump.sources.file import File
+from vocabdump.sources.names import SIDECARS, only_one
 
 # Modules of this package, in the order in which they are imported and tried. Each has `matches(file)` and
 # `read(file, spelling_override)`.

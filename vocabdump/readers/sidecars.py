@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from vocabdump import sources
 from vocabdump.errors import VocabdumpError
 from vocabdump.readers import configs, tokenizer_json
 from vocabdump.readers.draft import Draft
+from vocabdump.sources import names as sources
 from vocabdump.sources.file import AGAIN, File
 from vocabdump.text.display import quote
 from vocabdump.text.utf8 import loose_bytes

@@ -9,7 +9,7 @@ from huggingface_hub import constants, errors, hf_hub_download, model_info, try_
 from huggingface_hub.utils.tqdm import are_progress_bars_disabled, disable_progress_bars, enable_progress_bars
 
 from vocabdump.errors import VocabdumpError
-from vocabdump.sources import SIDECARS, Source, preferred_name
+from vocabdump.sources.names import SIDECARS, Source, preferred_name
 
 _LISTING_TIMEOUT = 15  # seconds; the client would wait for ever
 

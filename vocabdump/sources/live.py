@@ -4,8 +4,8 @@ from typing import Any
 
 import orjson
 
-from vocabdump import sources
 from vocabdump.errors import VocabdumpError
+from vocabdump.sources import names as sources
 from vocabdump.sources.file import File
 from vocabdump.vocab.metadata import MATCH_FLAGS
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from vocabdump.analysis.special.findings import Facts, Fault, NotChecked
-from vocabdump.sources import TOKENIZER_CONFIG, TOKENIZER_JSON
+from vocabdump.sources.names import TOKENIZER_CONFIG, TOKENIZER_JSON
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import ALPHABET_CLASS
 from vocabdump.vocab.metadata import AddedToken, Origin

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from vocabdump.analysis.special.templates import Templates
 from vocabdump.encoders.tokenizers import pipeline_of, special_frame
 from vocabdump.errors import NoEncoderError
-from vocabdump.sources import GENERATION_CONFIG, MODEL_CONFIG
+from vocabdump.sources.names import GENERATION_CONFIG, MODEL_CONFIG
 from vocabdump.text.display import quote
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.metadata import ConfigId

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from vocabdump.analysis.special.findings import Facts, Fault, NotChecked, is_stop
-from vocabdump.sources import GENERATION_CONFIG, MODEL_CONFIG
+from vocabdump.sources.names import GENERATION_CONFIG, MODEL_CONFIG
 
 
 def eos_not_a_stop_token(facts: Facts) -> Iterator[Fault]:
