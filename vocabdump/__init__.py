@@ -10,7 +10,7 @@ _NAMES = {
     "text.spelling": "bytes_to_key bytes_to_unicode key_to_bytes unicode_to_bytes",
     "vocab": "Token Vocab",
     "analysis.select": "select",
-    "readers": "load",
+    "readers.load": "load",
     "writers.dump": "Dumped dump",
     "writers.page": "view",
     "analysis.search.matches": "search",
@@ -58,7 +58,7 @@ if TYPE_CHECKING:
     from vocabdump.errors import NoEncoderError as NoEncoderError
     from vocabdump.errors import UnknownIdError as UnknownIdError
     from vocabdump.errors import VocabdumpError as VocabdumpError
-    from vocabdump.readers import load as load
+    from vocabdump.readers.load import load as load
     from vocabdump.text.spelling import bytes_to_key as bytes_to_key
     from vocabdump.text.spelling import bytes_to_unicode as bytes_to_unicode
     from vocabdump.text.spelling import key_to_bytes as key_to_bytes

@@ -35,7 +35,7 @@ class Job:
             raise VocabdumpError("Parquet is binary, and would garble the terminal; add -o FILE.parquet")
 
     def load(self, source: str, **overrides: str | None) -> "Vocab":
-        from vocabdump.readers import load
+        from vocabdump.readers.load import load
 
         settings = {name: overrides.get(name) or self.options[name] for name in ("revision", "spelling")}
         vocab = load(source, sidecars=not self.options["no_sidecars"], **settings)
