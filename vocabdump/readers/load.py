@@ -1,4 +1,4 @@
-"""Readers turn files into a Vocab."""
+"""From a SOURCE to a Vocab."""
 
 import os
 
@@ -6,8 +6,8 @@ from vocabdump.errors import VocabdumpError, check_choice
 from vocabdump.readers.assemble import assemble
 from vocabdump.readers.detect import find_by_content, read_file
 from vocabdump.readers.sidecars import read_sidecars
-from vocabdump.sources import names as sources
 from vocabdump.sources.file import File
+from vocabdump.sources.resolve import resolve
 from vocabdump.text.spelling import SPELLINGS
 from vocabdump.vocab import Vocab
 
@@ -28,7 +28,7 @@ def load(
         check_choice("spelling", spelling, SPELLINGS)
     if isinstance(source, str | os.PathLike):
         name = os.fsdecode(source)
-        found = sources.resolve(name, revision=revision, sidecars=sidecars, may_be_id=isinstance(source, str))
+        found = resolve(name, revision=revision, sidecars=sidecars, may_be_id=isinstance(source, str))
         file = File(found.vocabulary or find_by_content(found.folder, name))
         file.warnings += found.warnings
         beside = {other: File(path) for other, path in found.folder.items() if other != file.name}

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from vocabdump.errors import VocabdumpError
 from vocabdump.readers import configs, tokenizer_json
 from vocabdump.readers.draft import Draft
-from vocabdump.sources import names as sources
+from vocabdump.sources import names
 from vocabdump.sources.file import AGAIN, File
 from vocabdump.text.display import quote
 from vocabdump.text.utf8 import loose_bytes
@@ -13,23 +13,23 @@ from vocabdump.vocab.metadata import LeftOut, Metadata
 
 # These change the records, so a broken one is an error. Earlier files take precedence.
 _TOKEN_FILES: dict[str, Callable[[File], Metadata]] = {
-    sources.TOKENIZER_CONFIG: configs.tokenizer_config,
-    sources.SPECIAL_TOKENS_MAP: configs.tokenizer_config,
-    sources.ADDED_TOKENS: configs.added_tokens,
+    names.TOKENIZER_CONFIG: configs.tokenizer_config,
+    names.SPECIAL_TOKENS_MAP: configs.tokenizer_config,
+    names.ADDED_TOKENS: configs.added_tokens,
 }
 # These do not, so a broken one is named and left out.
 _MODEL_FILES: dict[str, Callable[[File], Metadata]] = {
-    sources.MODEL_CONFIG: configs.model_config,
-    sources.GENERATION_CONFIG: configs.model_config,
-    sources.CHAT_TEMPLATE: configs.chat_template,
-    sources.CHAT_TEMPLATE_JSON: configs.tokenizer_config,
+    names.MODEL_CONFIG: configs.model_config,
+    names.GENERATION_CONFIG: configs.model_config,
+    names.CHAT_TEMPLATE: configs.chat_template,
+    names.CHAT_TEMPLATE_JSON: configs.tokenizer_config,
 }
 
 
 def read_sidecars(draft: Draft, files: dict[str, File]) -> None:
     try:
-        if sources.TOKENIZER_JSON in files and draft.format != tokenizer_json.FORMAT:
-            _read_tokenizer_json(draft, files[sources.TOKENIZER_JSON])
+        if names.TOKENIZER_JSON in files and draft.format != tokenizer_json.FORMAT:
+            _read_tokenizer_json(draft, files[names.TOKENIZER_JSON])
         for name, read in _TOKEN_FILES.items():
             if name in files:
                 _merge(draft, files[name], read(files[name]))
@@ -99,7 +99,7 @@ def _rank_roles(meta: Metadata) -> None:
     That is special_tokens_map.json's, unless the config has `added_tokens_decoder`; a role in the
     vocabulary file itself comes last.
     """
-    order = [sources.SPECIAL_TOKENS_MAP, sources.TOKENIZER_CONFIG]
-    if any(token.file == sources.TOKENIZER_CONFIG for token in meta.listings):
+    order = [names.SPECIAL_TOKENS_MAP, names.TOKENIZER_CONFIG]
+    if any(token.file == names.TOKENIZER_CONFIG for token in meta.listings):
         order.reverse()
     meta.roles.sort(key=lambda role: order.index(role.file) if role.file in order else len(order))

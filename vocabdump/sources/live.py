@@ -5,7 +5,7 @@ from typing import Any
 import orjson
 
 from vocabdump.errors import VocabdumpError
-from vocabdump.sources import names as sources
+from vocabdump.sources import names
 from vocabdump.sources.file import File
 from vocabdump.vocab.metadata import MATCH_FLAGS
 
@@ -27,7 +27,7 @@ def files_of(tokenizer: Any) -> tuple[File, dict[str, File]]:
             )
         sidecars = {}
         if hasattr(tokenizer, "special_tokens_map"):
-            sidecars[sources.TOKENIZER_CONFIG] = File(f"<{name} settings>", _config(tokenizer))
+            sidecars[names.TOKENIZER_CONFIG] = File(f"<{name} settings>", _config(tokenizer))
     except Exception as error:  # tokenizers raises plain Exception, for one with a custom Python step
         raise VocabdumpError(
             f"cannot read a vocabulary from this {name} ({error}); "
