@@ -120,3 +120,8 @@ def test_a_profiler_gets_its_result(tmp_path):
     profiled = [sys.executable, "-m", "cProfile", "-o", tmp_path / "profile", *command("dump", SAMPLE)[1:]]
     subprocess.run(profiled, capture_output=True, check=True)
     assert (tmp_path / "profile").stat().st_size
+
+
+@pytest.mark.parametrize("text", ["\0abc", "a\0bc", "\0\0ab", "a\0"])
+def test_a_nul_on_stdin_is_not_taken_for_utf16(cli, text):
+    assert cli("encode", SAMPLE, "-f", "json", stdin=text).json()["text"] == text

@@ -2,6 +2,7 @@
 
 import codecs
 import errno
+import json
 import locale
 import os
 import sys
@@ -10,7 +11,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TextIO
 
-from vocabdump.encoding import detect_encoding
 from vocabdump.errors import VocabdumpError
 from vocabdump.limits import MAX_PASTE_BYTES
 from vocabdump.text.display import printable
@@ -83,7 +83,9 @@ def read_input(what: str) -> str:
     data = sys.stdin.buffer.read(MAX_PASTE_BYTES + 1)
     if len(data) > MAX_PASTE_BYTES:
         raise VocabdumpError(f"standard input is over {MAX_PASTE_BYTES >> 20} MiB, the limit; give it in parts")
-    for encoding in (detect_encoding(data), locale.getencoding()):
+    detected = json.detect_encoding(data)
+    is_text_with_a_nul = detected.endswith(("-le", "-be")) and b"\0\0" not in (data[:4:2], data[1:4:2])
+    for encoding in ("utf-8" if is_text_with_a_nul else detected, "utf-8", locale.getencoding()):
         with suppress(UnicodeDecodeError, LookupError):
             text = data.decode(encoding)
             return text[:-1].removesuffix("\r") if text.endswith("\n") else text

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 from weakref import WeakKeyDictionary
 
+import msgspec
 import orjson
 
 from vocabdump.errors import NoEncoderError
@@ -157,7 +158,7 @@ def _runnable(pipeline: Pipeline, added: list[AddedToken], top: int) -> bytes:
     if top > pipeline.model_size:
         holes = set(range(top)) - set(pipeline.model_ids.values())
         model["vocab"] |= {f"<vocabdump-hole-{id}>": id for id in holes}
-    return orjson.dumps(document)
+    return msgspec.json.encode(document)
 
 
 def _probe(pipeline: Pipeline, keys: Sequence[str], stages: Sequence[str], **model: bool) -> _Engine:
@@ -171,7 +172,7 @@ def _probe(pipeline: Pipeline, keys: Sequence[str], stages: Sequence[str], **mod
     document["version"] = pipeline.settings.get("version", "1.0")
     document["added_tokens"] = []
     document["model"] = {"type": "BPE", "vocab": vocab, "merges": [], **model}
-    return _Engine(pipeline, orjson.dumps(document))
+    return _Engine(pipeline, msgspec.json.encode(document))
 
 
 def special_frame(pipeline: Pipeline) -> tuple[list[int], list[int]]:

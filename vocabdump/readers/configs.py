@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from vocabdump.readers.draft import check_one_key_per_id, listed_token
+from vocabdump.readers.checks import check_id, check_one_key_per_id, refuse_stand_ins
+from vocabdump.readers.draft import Listed
+from vocabdump.readers.json_file import parse_carefully, typed
 from vocabdump.sources.file import AGAIN, File
 from vocabdump.text.display import quote
 from vocabdump.vocab.metadata import AddedToken, ConfigId, Json, Metadata, Origin, Role
@@ -24,8 +26,8 @@ def _settings(file: File) -> Json:
             entries[key] = value
         return entries
 
-    file.refuse_stand_ins()
-    document = file.careful_json(without_repeats)
+    refuse_stand_ins(file)
+    document = parse_carefully(file, without_repeats)
     if not isinstance(document, dict):
         raise file.error(f"it is not a JSON object; {AGAIN}")
     return document
@@ -35,12 +37,11 @@ def tokenizer_config(file: File) -> Metadata:
     """tokenizer_config.json, and the files that hold a part of it."""
     settings = _settings(file)
     meta = Metadata(roles=_roles(file, settings))
-    entries = settings.get("added_tokens_decoder") or {}
-    if not isinstance(entries, dict):
-        raise file.error(f'"added_tokens_decoder" is not an object from id to token; correct it, or {AGAIN}')
+    entries = typed(file, settings.get("added_tokens_decoder") or {}, dict[str, Any], "added_tokens_decoder")
     for id, entry in entries.items():
         number = int(id) if id.isascii() and id.isdigit() and len(id) < 20 else id
-        meta.listings.append(listed_token(file, number, entry, Origin.TOKENIZER_CONFIG))
+        listed = typed(file, entry, Listed, f"added_tokens_decoder {id}")
+        meta.listings.append(listed.as_added(file, number, Origin.TOKENIZER_CONFIG))
     check_one_key_per_id(file, meta.listings)
 
     template = settings.get("chat_template")
@@ -78,7 +79,7 @@ def _roles(file: File, settings: Json) -> list[Role]:
 
 def added_tokens(file: File) -> Metadata:
     tokens = [
-        AddedToken(file.check_id(id, content), content, None, Origin.ADDED_TOKENS_JSON, file.name)
+        AddedToken(check_id(file, id, content), content, None, Origin.ADDED_TOKENS_JSON, file.name)
         for content, id in _settings(file).items()
     ]
     check_one_key_per_id(file, tokens)
@@ -86,8 +87,7 @@ def added_tokens(file: File) -> Metadata:
 
 
 def chat_template(file: File) -> Metadata:
-    if not file.opening or file.opening.startswith("version https://git-lfs"):  # a template may open like HTML
-        file.refuse_stand_ins()
+    refuse_stand_ins(file, may_be_html=True)
     return Metadata(templates=[(file.name, file.text())])
 
 

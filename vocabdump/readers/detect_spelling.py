@@ -52,11 +52,10 @@ def detect_spelling(file: File, keys: Sequence[str], spelling_override: str | No
             f"choose with --spelling {'|'.join(SPELLINGS)}"
         )
     name = names[0]
+    marks_ends = spelling_override != "literal" and _is_many(sum(key[-4:] == "</w>" for key in keys), keys)
     return Spelling(
         name,
         prefix="##" if name == "wordpiece" else "",
-        suffix="</w>"
-        if spelling_override != "literal" and _is_many(sum(key[-4:] == "</w>" for key in keys), keys)
-        else "",
+        suffix="</w>" if marks_ends else "",
         byte_fallback=name == "metaspace" and any(map(BYTE_PIECE.fullmatch, keys)),
     )

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, BinaryIO
 
 from vocabdump.limits import MAX_FILE_BYTES, MAX_GGUF_NESTING
+from vocabdump.readers.checks import check_count
 from vocabdump.sources.file import File
 
 _STRING, _ARRAY = 8, 9
@@ -69,7 +70,7 @@ class _Cursor:
     def count(self, least_bytes: int, most: int | None = None) -> int:
         count: int = self.number("Q")
         self.check_room(count * least_bytes)
-        self.file.check_count(count)
+        check_count(self.file, count)
         if most is not None and count > most:
             raise self.file.damaged(f"its GGUF metadata claims {count:,} entries, and the limit is {most:,}")
         return count

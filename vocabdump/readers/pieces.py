@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from vocabdump.readers.draft import in_id_order
+from vocabdump.readers.checks import in_id_order
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import BYTE_PIECE, Spelling

@@ -3,6 +3,7 @@
 import binascii
 import re
 
+from vocabdump.readers.checks import check_count
 from vocabdump.readers.draft import Draft, raw_table
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
@@ -14,23 +15,19 @@ _LINE = re.compile(r"(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}
 
 
 def matches(file: File) -> bool:
-    lines = [line for line in file.opening_lines if _LINE.fullmatch(line)]
-    return len(lines) * 2 >= len(file.opening_lines) > 0
-
-
-def from_base64(encoded: str | bytes) -> bytes:
-    """Strict base64. A lone `=` is the empty token, which Whisper's file has."""
-    return b"" if len(encoded) == 1 and encoded in ("=", b"=") else binascii.a2b_base64(encoded, strict_mode=True)
+    lines = [line for line in file.first_lines if _LINE.fullmatch(line)]
+    return len(lines) * 2 >= len(file.first_lines) > 0
 
 
 def read(file: File, spelling_override: str | None) -> Draft:
-    file.check_count(max(map(file.utf8.count, b"\r\n")))
+    check_count(file, max(map(file.utf8.count, b"\r\n")))
     ids, data = [], []
     for number, line in enumerate(file.utf8.splitlines(), 1):
         if fields := line.split():
             try:
                 encoded, rank = fields
-                data.append(from_base64(encoded))
+                # A lone `=` is the empty token, which Whisper's file has.
+                data.append(b"" if encoded == b"=" else binascii.a2b_base64(encoded, strict_mode=True))
                 ids.append(int(rank))
             except ValueError:
                 raise file.damaged(f"line {number} is {quote(loose_text(line))}, not base64 and a rank") from None

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from vocabdump.errors import VocabdumpError
 from vocabdump.readers import configs, tokenizer_json
+from vocabdump.readers.checks import refuse_stand_ins
 from vocabdump.readers.draft import Draft
 from vocabdump.sources import names
 from vocabdump.sources.file import AGAIN, File
@@ -45,8 +46,8 @@ def read_sidecars(draft: Draft, files: dict[str, File]) -> None:
 
 
 def _read_tokenizer_json(draft: Draft, file: File) -> None:
-    file.refuse_stand_ins()
-    if not isinstance(file.json, dict) or not tokenizer_json.matches(file):
+    refuse_stand_ins(file)
+    if not tokenizer_json.matches(file):
         raise file.error(f"it holds no vocabulary; {AGAIN}")
     other = tokenizer_json.read(file, None)
     for id, key, data in zip(other.table.ids, other.table.keys, other.table.data, strict=True):

@@ -2,9 +2,12 @@
 
 import re
 
+import msgspec
+
 from vocabdump.limits import MAX_RESERVED_IDS
-from vocabdump.readers.draft import Draft, check_one_key_per_id, raw_table
-from vocabdump.readers.ranks import from_base64
+from vocabdump.readers.checks import check_id, two_keys
+from vocabdump.readers.draft import Draft, raw_table
+from vocabdump.readers.json_file import parse_object, typed
 from vocabdump.sources.file import File
 from vocabdump.text.spelling import Spelling
 from vocabdump.vocab.metadata import AddedToken, Metadata, Origin, Role
@@ -18,33 +21,48 @@ _FIXED_NAMES = """
 _ROLES = {"<unk>": "unk", "<s>": "bos", "</s>": "eos", "<pad>": "pad"}
 
 
+class _Config(msgspec.Struct):
+    default_vocab_size: int
+    default_num_special_tokens: int
+    version: str = ""
+
+
+class _Entry(msgspec.Struct):
+    rank: int
+    token_bytes: bytes  # from base64
+
+
+class _Special(msgspec.Struct):
+    rank: int
+    token_str: str
+
+
+class _Document(msgspec.Struct):
+    config: _Config
+    vocab: list[_Entry]
+    special_tokens: list[_Special] | None = None
+
+
 def matches(file: File) -> bool:
-    document = file.json_object
+    document = parse_object(file, dict) or {}
     return isinstance(document.get("config"), dict) and isinstance(document.get("vocab"), list)
 
 
 def read(file: File, spelling_override: str | None) -> Draft:
-    config = file.json["config"]
-    size, reserved = config.get("default_vocab_size"), config.get("default_num_special_tokens")
-    if type(size) is not int or type(reserved) is not int or not 0 <= reserved < size:
-        raise file.damaged("default_vocab_size and default_num_special_tokens are missing or do not fit")
+    document = typed(file, file.parsed.pop(dict), _Document)
+    size, reserved = document.config.default_vocab_size, document.config.default_num_special_tokens
+    if not 0 <= reserved < size:
+        raise file.damaged("default_vocab_size and default_num_special_tokens do not fit")
     if reserved > MAX_RESERVED_IDS:
         raise file.damaged(f"it reserves {reserved:,} ids, and the limit is {MAX_RESERVED_IDS:,}")
 
-    ids, data = [], []
-    for position, entry in enumerate(file.json["vocab"]):
-        try:
-            rank = file.check_id(entry["rank"], f"vocab entry {position}")
-            if rank + reserved < size:
-                data.append(from_base64(entry["token_bytes"]))
-                ids.append(rank + reserved)
-        except (KeyError, TypeError, ValueError):
-            raise file.damaged(f'entry {position} of "vocab" lacks a rank or base64 token_bytes') from None
+    used = [entry for entry in document.vocab if check_id(file, entry.rank, "a vocab entry") + reserved < size]
+    ids, data = [entry.rank + reserved for entry in used], [entry.token_bytes for entry in used]
     table = raw_table(file, ids, data, spelling_override)
     if table.size < size - reserved:
         raise file.damaged(f"its config needs {size - reserved:,} tokens, but it lists {table.size:,}")
 
-    names = _reserved_names(file, reserved)
+    names = _reserved_names(file, document)
     meta = Metadata()
     for id in range(reserved):
         name = names.get(id, f"<SPECIAL_{id}>")
@@ -54,20 +72,16 @@ def read(file: File, spelling_override: str | None) -> Draft:
     return Draft("tekken", Spelling("byte-level"), table, meta)
 
 
-def _reserved_names(file: File, reserved: int) -> dict[int, str]:
-    entries = file.json.get("special_tokens")
-    if entries is None:
-        version = file.json["config"].get("version")
-        if not re.fullmatch("v[1-7]", str(version)):
-            raise file.damaged(f'it has no "special_tokens", which a file of version {str(version)[:20]} needs')
+def _reserved_names(file: File, document: _Document) -> dict[int, str]:
+    version, reserved = document.config.version, document.config.default_num_special_tokens
+    if document.special_tokens is None:
+        if not re.fullmatch("v[1-7]", version):
+            raise file.damaged(f'it has no "special_tokens", which a file of version {version[:20]} needs')
         return dict(enumerate(_FIXED_NAMES.split()))
-    tokens = []
-    for entry in entries if isinstance(entries, list) else [None]:
-        if not isinstance(entry, dict) or not isinstance(entry.get("token_str"), str):
-            raise file.damaged('an entry of "special_tokens" has no token_str')
-        id = file.check_id(entry.get("rank"), entry["token_str"])
-        if id >= reserved:
-            raise file.damaged(f"special token {id} lies beyond the {reserved} reserved ids")
-        tokens.append(AddedToken(id, entry["token_str"], True, Origin.PIECE_TYPE, file.name))
-    check_one_key_per_id(file, tokens)
-    return {token.id: token.content for token in tokens}
+    names: dict[int, str] = {}
+    for entry in document.special_tokens:
+        if not 0 <= entry.rank < reserved:
+            raise file.damaged(f"special token {entry.rank} lies beyond the {reserved} reserved ids")
+        if names.setdefault(entry.rank, entry.token_str) != entry.token_str:
+            raise two_keys(file, entry.rank, names[entry.rank], entry.token_str)
+    return names

@@ -2,15 +2,12 @@
 
 from typing import Any
 
+import msgspec
+
+from vocabdump.readers.checks import check_one_key_per_id, in_id_order, two_keys
 from vocabdump.readers.detect_spelling import detect_spelling, evidence
-from vocabdump.readers.draft import (
-    Draft,
-    check_one_key_per_id,
-    in_id_order,
-    listed_token,
-    mapping_in_id_order,
-    spelled_table,
-)
+from vocabdump.readers.draft import Draft, Listed, mapping_in_id_order, spelled_table
+from vocabdump.readers.json_file import check_nesting, parse_object, typed
 from vocabdump.sources.file import File
 from vocabdump.text.spelling import Spelling
 from vocabdump.vocab.metadata import Json, Metadata, Origin, Pipeline, flatten
@@ -19,57 +16,68 @@ FORMAT = "tokenizer.json"
 _STAGES = ("normalizer", "piece_normalizer", "pre_tokenizer", "decoder")
 
 
+class _Model(msgspec.Struct, omit_defaults=True):
+    """The merges are left out: they are most of the file, and only the encoder needs them."""
+
+    vocab: Any = None
+    unk_token: Any = None
+    dropout: Any = None
+    continuing_subword_prefix: Any = None
+    end_of_word_suffix: Any = None
+    byte_fallback: Any = None
+    byte_level: Any = None
+
+
+class _Document(msgspec.Struct, omit_defaults=True):
+    """Any JSON object fits, since these names are also tokens in a vocab.json."""
+
+    model: _Model | float | str | list[Any] | bool | None = None
+    version: Any = None
+    truncation: Any = None
+    padding: Any = None
+    added_tokens: Any = None
+    normalizer: Any = None
+    piece_normalizer: Any = None
+    pre_tokenizer: Any = None
+    post_processor: Any = None
+    decoder: Any = None
+
+
 def matches(file: File) -> bool:
-    model = file.json_object.get("model")
-    return isinstance(model, dict) and "vocab" in model
+    document = parse_object(file, _Document)
+    return document is not None and isinstance(document.model, _Model) and document.model.vocab is not None
 
 
 def read(file: File, spelling_override: str | None) -> Draft:
-    document = file.json
-    model = document["model"]
-    settings = document | {"model": {name: value for name, value in model.items() if name not in ("vocab", "merges")}}
-    file.check_nesting(settings)
+    document = file.parsed.pop(_Document)
+    entries, document.model.vocab = document.model.vocab, None
+    settings = msgspec.to_builtins(document)
+    check_nesting(file, settings)
 
-    scores = None
-    if isinstance(model["vocab"], dict):
-        ids, keys = mapping_in_id_order(file, "model", "vocab")
-        model_ids = model["vocab"]
+    if isinstance(entries, dict):
+        ids, keys = mapping_in_id_order(file, entries, "model", "vocab")
+        pieces = []
     else:
-        keys, scores = _unigram_pieces(file, model["vocab"])
-        ids, keys = in_id_order(file, list(range(len(keys))), keys)
-        model_ids = dict(zip(keys, ids, strict=True))
+        pieces = typed(file, entries, list[tuple[str, float]], "vocab")
+        ids, keys = in_id_order(file, list(range(len(pieces))), [key for key, _ in pieces])
     spelling = _spelling(file, settings, keys, spelling_override)
     table = spelled_table(ids, keys, spelling)
-    if scores:
-        table.scores[:] = scores
+    if pieces:
+        table.scores[:] = [score for _, score in pieces]
 
+    model_ids = dict(zip(keys, ids, strict=True)) if pieces else entries
     meta = Metadata(
-        pipeline=Pipeline(file.path, file.utf8, settings, model_ids, len(model["vocab"])),
-        byte_level_decoder=any(step.get("type") == "ByteLevel" for step in flatten(document.get("decoder"))),
+        pipeline=Pipeline(file.path, file.utf8, settings, model_ids, len(entries)),
+        byte_level_decoder=any(step.get("type") == "ByteLevel" for step in flatten(document.decoder)),
     )
-    entries = document.get("added_tokens") or []
-    if not isinstance(entries, list):
-        raise file.damaged('"added_tokens" is not a list')
-    for entry in entries:
-        token = listed_token(file, entry.get("id") if isinstance(entry, dict) else None, entry, Origin.TOKENIZER_JSON)
+    for entry in typed(file, document.added_tokens or [], list[Listed], "added_tokens"):
+        token = entry.as_added(file, entry.id, Origin.TOKENIZER_JSON)
         row = table.row_of(token.id)
         if row is not None and keys[row] != token.content:
-            raise file.two_keys(token.id, keys[row], token.content)
+            raise two_keys(file, token.id, keys[row], token.content)
         meta.listings.append(token)
     check_one_key_per_id(file, meta.listings)
     return Draft(FORMAT, spelling, table, meta)
-
-
-def _unigram_pieces(file: File, entries: Any) -> tuple[list[str], list[float]]:
-    if not isinstance(entries, list):
-        raise file.damaged('"vocab" is neither an object nor a list')
-    for id, entry in enumerate(entries):
-        if not (type(entry) is list and len(entry) == 2 and type(entry[0]) is str and type(entry[1]) in (int, float)):
-            raise file.damaged(f'entry {id} of "vocab" is not a [piece, score] pair')
-    try:
-        return [key for key, _ in entries], [float(score) for _, score in entries]
-    except OverflowError:
-        raise file.damaged('a score in "vocab" is too large') from None
 
 
 def _mark(*candidates: object) -> str:

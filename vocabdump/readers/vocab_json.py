@@ -2,6 +2,7 @@
 
 from vocabdump.readers.detect_spelling import detect_spelling
 from vocabdump.readers.draft import Draft, mapping_in_id_order, spelled_table
+from vocabdump.readers.json_file import parse_object
 from vocabdump.sources.file import File
 from vocabdump.vocab.metadata import Metadata
 
@@ -10,7 +11,7 @@ _SETTINGS = ("model_max_length", "vocab_size", "model_type", "tokenizer_class", 
 
 
 def matches(file: File) -> bool:
-    entries = file.json_object
+    entries = parse_object(file, dict)
     if not entries or (len(entries) < 1000 and any(name in entries for name in _SETTINGS)):
         return False
     values = list(entries.values())[:1000]
@@ -19,9 +20,10 @@ def matches(file: File) -> bool:
 
 
 def read(file: File, spelling_override: str | None) -> Draft:
-    if "b'\\x80'" in file.json or "b'\\xe4'" in file.json:
+    entries = parse_object(file, dict) or {}
+    if "b'\\x80'" in entries or "b'\\xe4'" in entries:
         raise file.error("this is a {text: id} map as `-f map` writes it, not a vocabulary; give the model's file")
-    ids, keys = mapping_in_id_order(file)
+    ids, keys = mapping_in_id_order(file, entries)
     spelling = detect_spelling(file, keys, spelling_override)
     meta = Metadata(byte_level_decoder=spelling.name == "byte-level")
     return Draft("vocab.json", spelling, spelled_table(ids, keys, spelling), meta)

@@ -2,8 +2,9 @@
 
 import re
 
+from vocabdump.readers.checks import check_count, in_id_order
 from vocabdump.readers.detect_spelling import detect_spelling
-from vocabdump.readers.draft import Draft, in_id_order, spelled_table
+from vocabdump.readers.draft import Draft, spelled_table
 from vocabdump.sources.file import File
 from vocabdump.vocab.metadata import Metadata
 
@@ -12,15 +13,15 @@ _TWO_FIELDS = re.compile(r"[^ \t][ \t]+[^ \t]|\S[,;]\S")
 
 
 def matches(file: File) -> bool:
-    lines = file.opening_lines
-    if len(lines) < 2 or "\0" in file.opening or sum(line.count("\ufffd") for line in lines) > len(lines) * 4:
+    lines = file.first_lines
+    if len(lines) < 2 or "\0" in file.first_text or sum(line.count("\ufffd") for line in lines) > len(lines) * 4:
         return False
     return sum(bool(_TWO_FIELDS.search(line)) for line in lines) * 4 <= len(lines)
 
 
 def read(file: File, spelling_override: str | None) -> Draft:
     text = file.text()
-    file.check_count(max(map(text.count, "\r\n")))
+    check_count(file, max(map(text.count, "\r\n")))
     # Not splitlines(), which also cuts at U+2028 and U+0085: real files have those as tokens.
     lines = text.replace("\r\n", "\n").replace("\r", "\n").rstrip(" \t\n").split("\n")
     keys = [line.rstrip(" \t") or line for line in lines]

@@ -1,0 +1,66 @@
+"""What every reader checks: that the file is the real one, and its counts and ids."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+from vocabdump.errors import VocabdumpError
+from vocabdump.limits import MAX_ID, MAX_TOKENS
+from vocabdump.sources.file import AGAIN, File
+from vocabdump.text.display import quote
+from vocabdump.vocab.metadata import AddedToken
+
+
+def refuse_stand_ins(file: File, may_be_html: bool = False) -> None:
+    """Name the things that a failed download leaves in a file's place."""
+    if not file.first_text and file.head == file.content:
+        raise file.error(f"the file is empty; {AGAIN}")
+    if file.first_text.startswith("version https://git-lfs"):
+        raise file.error("this is a Git LFS pointer, not the file itself; run `git lfs pull`")
+    if not may_be_html and re.match(r"(?i)<(!doctype\s|html\b|head\b|body\b|\?xml\s|!--\s)", file.first_text):
+        raise file.error("this is an HTML page; download the raw file (on the Hub: /resolve/, not /blob/)")
+
+
+def check_count(file: File, tokens: int) -> None:
+    if tokens > MAX_TOKENS:
+        raise file.damaged(f"it has more than {MAX_TOKENS:,} tokens, which is the limit")
+
+
+def check_id(file: File, id: object, key: str) -> int:
+    if type(id) is not int or not 0 <= id <= MAX_ID:
+        raise file.error(
+            f"the id of {quote(key)} is {repr(id)[:40]}, but ids are whole numbers from 0 to {MAX_ID:,}; "
+            f"correct it, or {AGAIN}"
+        )
+    return id
+
+
+def two_keys(file: File, id: int, first: str, second: str) -> VocabdumpError:
+    return file.error(f"id {id} has two keys, {quote(first)} and {quote(second)}; give each its own id")
+
+
+def check_one_key_per_id(file: File, tokens: Sequence[AddedToken]) -> None:
+    for first, second in pairwise(sorted(tokens, key=lambda token: token.id)):
+        if first.id == second.id and first.content != second.content:
+            raise two_keys(file, first.id, first.content, second.content)
+
+
+def in_id_order(file: File, ids: list[Any], keys: list[str]) -> tuple[list[int], list[str]]:
+    """Check the ids that a file states, and sort by them."""
+    check_count(file, len(ids))
+    if not ids:
+        raise file.error(f"it holds no tokens; {AGAIN}")
+    whole_numbers = set(map(type, ids)) == {int}
+    if whole_numbers and ids == list(range(len(ids))):
+        return ids, keys
+    if not whole_numbers or min(ids) < 0 or max(ids) > MAX_ID:
+        for id, key in zip(ids, keys, strict=True):
+            check_id(file, id, key)
+    key_of = dict(zip(ids, keys, strict=True))
+    if len(key_of) < len(ids):
+        for id, key in zip(ids, keys, strict=True):
+            if key_of[id] != key:
+                raise two_keys(file, id, key, key_of[id])
+    ordered = sorted(key_of)
+    return ordered, [key_of[id] for id in ordered]
