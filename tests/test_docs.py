@@ -12,7 +12,7 @@ import pytest
 
 import vocabdump
 from tests.support import ROOT
-from vocabdump.analysis.special.report import RULES
+from vocabdump.analysis.special.report import CHECKS
 from vocabdump.cli import COMMANDS
 
 PAGES = {path.name: path for path in [*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")]}
@@ -79,7 +79,7 @@ def parameters_of(function):
 
 
 def test_every_finding_is_described():
-    assert re.findall(r"(?m)^\| `([a-z-]+)` \|", text_of("special-tokens.md")) == list(RULES)
+    assert re.findall(r"(?m)^\| `([a-z-]+)` \|", text_of("special-tokens.md")) == list(CHECKS)
 
 
 @pytest.mark.parametrize("name", PAGES)

@@ -14,6 +14,8 @@ def main() -> None:
         sys.exit(run(sys.argv[1:]))
     except KeyboardInterrupt:
         sys.exit(130)
+    finally:
+        gc.freeze()  # or Python would still look for cycles as it exits
 
 
 if __name__ == "__main__":

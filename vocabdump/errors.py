@@ -2,18 +2,36 @@
 
 
 class VocabdumpError(Exception):
-    """Bad input or usage."""
+    """Bad input or usage.
+
+    >>> vocabdump.load("./no-such-model")
+    Traceback (most recent call last):
+    vocabdump.errors.VocabdumpError: ./no-such-model: no such file or folder; check the path
+    """
 
 
 class UnknownIdError(VocabdumpError, KeyError):
-    """The vocabulary has no token with this id."""
+    """The vocabulary has no token with this id.
+
+    >>> vocab[-1]  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    vocabdump.errors.UnknownIdError: samples/tiny has no id -1 (its ids run from 0 to 464); ...
+    """
 
     def __str__(self) -> str:
         return Exception.__str__(self)  # KeyError would show the message in quotes
 
 
 class NoEncoderError(VocabdumpError):
-    """The source has no tokenizer pipeline that can be run."""
+    """The source has no tokenizer pipeline that can be run.
+
+    >>> issubclass(vocabdump.NoEncoderError, vocabdump.VocabdumpError)
+    True
+    """
+
+
+class ArgumentTypeError(VocabdumpError, TypeError):
+    """A public call got an argument of the wrong type."""
 
 
 def did_you_mean(word: str, choices: list[str]) -> str:
@@ -23,8 +41,3 @@ def did_you_mean(word: str, choices: list[str]) -> str:
     by_folded = {choice.casefold(): choice for choice in choices}
     nearest = difflib.get_close_matches(word.casefold(), by_folded, n=3, cutoff=0)
     return "nearest: " + ", ".join(by_folded[name] for name in nearest)
-
-
-def check_choice(what: str, value: str, choices: tuple[str, ...]) -> None:
-    if value not in choices:
-        raise VocabdumpError(f"unknown {what} {value!r}; choose from {', '.join(choices)}")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 
-BATCH = 2048
+BATCH = 512
 
 Watcher = Callable[[Iterator[slice], int, str], Iterator[slice]]
 watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)

@@ -1,9 +1,8 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import vocabdump
-from tests.support import SAMPLE, reference
+from tests.support import SAMPLE, reference, write_tokenizer
 
 SAMPLE_TOKENIZER = reference(SAMPLE / "tokenizer.json")
 # Each is 你, as the tokens E4 BD and A0.
@@ -90,3 +89,8 @@ def test_input_that_fits_no_form_gets_the_accepted_ones(cli, paste):
 def test_gpt2(real):
     decoded = vocabdump.decode(real("gpt2"), "30266 109")
     assert (decoded.text, decoded.shared) == ("東", ["東", "東"])
+
+
+def test_an_argument_may_be_a_key_that_holds_a_space(tmp_path, cli):
+    path = write_tokenizer(tmp_path, ["a", "b", "a b"])
+    assert cli("decode", path, "b", "a b", "--columns", "id", "-f", "jsonl").out == '{"id":1}\n{"id":2}\n'

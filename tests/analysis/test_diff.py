@@ -1,8 +1,7 @@
 from collections import Counter
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import vocabdump
 from tests.support import SAMPLE, THINK, editing, of_bytes, write_gguf, write_json, write_ranks

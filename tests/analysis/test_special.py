@@ -18,7 +18,7 @@ from tests.support import (
     write_gguf,
     write_json,
 )
-from vocabdump.analysis.special.report import RULES
+from vocabdump.analysis.special.report import CHECKS
 
 
 def setting(name, **values):
@@ -122,7 +122,7 @@ def test_a_gguf_marker_must_not_be_typed_normal(tmp_path, type, codes):
 
 
 def test_every_rule_has_a_test():
-    assert {fault[0] for fault in FAULTS} | {"marker-is-normal"} == set(RULES)
+    assert {fault[0] for fault in FAULTS} | {"marker-is-normal"} == set(CHECKS)
 
 
 def test_exit_status_by_level(folder, cli):

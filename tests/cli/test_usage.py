@@ -25,6 +25,7 @@ def test_help(cli, name):
         (["dump", SAMPLE, "--columns", "bytes"], "only Parquet"),
         (["dump", SAMPLE, "--columns", "id", "-f", "map"], "leave out --columns"),
         (["decode", SAMPLE, "1", "--skip-specail"], "No such option"),
+        (["audit", SAMPLE, "--columns", "nonsense"], "unknown column 'nonsense'"),
         (["audit", SAMPLE, "-f", "csv"], "choose from table, json"),
     ],
 )
@@ -50,3 +51,28 @@ def test_filters_and_columns(cli):
         "dump", SAMPLE, "--added", "--special", "--ids", "0-460", "--columns", "length,script,id", "-f", "jsonl"
     )
     assert result.out == '{"length":13,"script":"Latin","id":460}\n'
+
+
+@pytest.mark.parametrize("command", ["search", "ban"])
+def test_scripts_can_be_listed_with_commas(cli, command):
+    listed = cli(command, SAMPLE, "--script", "Han，Latin")
+    assert listed == cli(command, SAMPLE, "--script", "Han", "--script", "Latin")
+    assert listed.status == 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "flag"),
+    [
+        (["audit", SAMPLE, "--columns", "id"], "--columns"),
+        (["diff", SAMPLE, SAMPLE, "--raw"], "--raw"),
+        (["audit", SAMPLE, "--list", "fragments", "--quick"], "--quick"),
+        (["dump", SAMPLE, "-f", "json", "--raw"], "--raw"),
+        (["decode", SAMPLE, "1", "--raw"], "--raw"),
+        (["search", SAMPLE, "--script", "Han", "--exact"], "--exact"),
+        (["ungarble", "a", "--reverse", "--as", "keys"], "--as"),
+        (["dump", SAMPLE, "--revision", "main"], "--revision"),
+    ],
+)
+def test_an_option_without_effect_gets_a_warning(cli, arguments, flag):
+    result = cli(*arguments)
+    assert (result.status, f"warning: {flag} is ignored" in result.err) == (0, True)

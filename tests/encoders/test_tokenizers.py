@@ -2,8 +2,7 @@
 
 import pytest
 import tokenizers
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import vocabdump
 from tests.support import (

@@ -49,7 +49,7 @@ def test_byte_level_is_found_wherever_it_is_stated(tmp_path, settings):
 def test_a_byte_level_post_processor_is_no_evidence_but_odd_keys_get_a_warning(tmp_path):
     vocab = vocabdump.load(write_tokenizer(tmp_path, ["a", "Ġa"], post_processor=BYTE_LEVEL))
     assert vocab[1].text == "Ġa"
-    assert "--spelling byte-level" in vocab.warnings[0]
+    assert "spelling='byte-level'" in vocab.warnings[0]
     assert vocabdump.load(tmp_path, spelling="byte-level")[1].text == " a"
 
 

@@ -1,7 +1,6 @@
 import pytest
 from gguf.vocab import bytes_to_unicode as reference_alphabet
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import vocabdump
 from vocabdump.text.spelling import Spelling, all_to_keys

@@ -2,8 +2,7 @@ from functools import cache
 
 import pytest
 import regex
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from tests.support import ALL_BYTES, AWKWARD
 from vocabdump import VocabdumpError

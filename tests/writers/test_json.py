@@ -4,8 +4,7 @@ import json
 import duckdb
 import pandas
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import vocabdump
 from tests.support import ALL_BYTES, AWKWARD, added, of_bytes, write_byte_level, write_tokenizer

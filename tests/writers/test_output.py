@@ -30,7 +30,7 @@ def test_an_input_is_never_overwritten(folder, cli, name, command):
 def test_nor_by_the_library(folder):
     vocab = vocabdump.load(folder)
     with pytest.raises(vocabdump.VocabdumpError, match="one of the input files"):
-        vocabdump.dump(vocab, folder / "tokenizer.json")
+        vocabdump.dump(list(vocab), folder / "tokenizer.json")
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,14 @@
 """What changed between two vocabularies? Compared by bytes, so the file format makes no difference."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from vocabdump.progress import batches
-from vocabdump.vocab import Table, Token, Vocab
+from vocabdump.vocab import Token, Vocab, check_vocab
+from vocabdump.vocab.columns import extra
+from vocabdump.vocab.records import Records
+from vocabdump.vocab.table import Table
+from vocabdump.vocab.token import tokens_of
 
 Verdict = Literal["moved", "reused", "different", "extended", "truncated", "flags", "identical"]
 Pairs = list[tuple[int, int]]
@@ -21,10 +25,22 @@ MEANINGS: dict[Verdict, str] = {
 CAVEAT = "Equal tokens do not prove equal tokenization: merges, normalizer and split rules matter too."
 
 
-@dataclass(frozen=True)
-class _Rows:
+class Moved(tuple[Token, Token]):
+    _columns = (extra("id_b", "int", lambda pair: pair[1].id),)
+
+
+class FlagChange(tuple[Token, Token]):
+    _columns = (
+        *Moved._columns,
+        extra("added_b", "bool", lambda pair: pair[1].added),
+        extra("special_b", "bool", lambda pair: pair[1].special),
+    )
+
+
+class _Where(NamedTuple):
     """Where the differences are: rows of the two tables, which hold no filler."""
 
+    names: tuple[str, str]
     a: Table
     b: Table
     moved: Pairs
@@ -32,10 +48,18 @@ class _Rows:
     only_b: list[int]
     flags: Pairs
 
+    def pairs(self, rows: Pairs, kind: type) -> Records[tuple[Token, Token]]:
+        left, right = self.a.take([a for a, _ in rows]), self.b.take([b for _, b in rows])
+        return Records(map(kind, zip(tokens_of(left), tokens_of(right), strict=True)), self.names[0], kind)
+
 
 @dataclass(frozen=True)
 class Diff:
-    """Counts of tokens. Each token of A is one of `same`, `moved`, `only_a` or `filler_a`; likewise for B."""
+    """Counts of tokens. Each token of A is one of `same`, `moved`, `only_a` or `filler_a`; likewise for B.
+
+    >>> vocabdump.diff(vocab, vocab).same
+    465
+    """
 
     verdict: Verdict
     same: int
@@ -47,29 +71,35 @@ class Diff:
     filler_a: int
     filler_b: int
     first_difference: int | None
-    rows: _Rows = field(repr=False, compare=False)
+    _where: _Where = field(repr=False, compare=False)
 
-    def moved_tokens(self) -> list[tuple[Token, Token]]:
-        return [(self.rows.a.token(a), self.rows.b.token(b)) for a, b in self.rows.moved]
+    def moved_tokens(self) -> Records[tuple[Token, Token]]:
+        return self._where.pairs(self._where.moved, Moved)
 
-    def flag_changes(self) -> list[tuple[Token, Token]]:
-        return [(self.rows.a.token(a), self.rows.b.token(b)) for a, b in self.rows.flags]
+    def flag_changes(self) -> Records[tuple[Token, Token]]:
+        return self._where.pairs(self._where.flags, FlagChange)
 
-    def only_a_tokens(self) -> list[Token]:
-        return list(map(self.rows.a.token, self.rows.only_a))
+    def only_a_tokens(self) -> Records[Token]:
+        return Records(tokens_of(self._where.a.take(self._where.only_a)), self._where.names[0])
 
-    def only_b_tokens(self) -> list[Token]:
-        return list(map(self.rows.b.token, self.rows.only_b))
+    def only_b_tokens(self) -> Records[Token]:
+        return Records(tokens_of(self._where.b.take(self._where.only_b)), self._where.names[1])
 
     def to_dict(self) -> dict[str, Any]:
         """What `-f json` gives."""
-        counts = {name: value for name, value in vars(self).items() if name != "rows"}
+        counts = {name: value for name, value in vars(self).items() if name != "_where"}
         return counts | {"meaning": MEANINGS[self.verdict], "caveat": CAVEAT}
 
 
 def diff(a: Vocab, b: Vocab) -> Diff:
-    """Compare two vocabularies. GPT-2 against RoBERTa has 2 tokens the same and 50,255 moved."""
-    left, right = (vocab.table.without(vocab.table.rows_of_kind("unused")) for vocab in (a, b))
+    """Compare two vocabularies.
+
+    >>> vocabdump.diff(vocab, vocabdump.load("samples/tiny/tokenizer.json")).verdict
+    'identical'
+    """
+    check_vocab(a, "a")
+    check_vocab(b, "b")
+    left, right = (vocab._table.without(vocab._table.rows_of_kind("unused")) for vocab in (a, b))
     rest_a, rest_b, reused, flags = _match_by_id(left, right)
 
     # Tokens with the same bytes pair off in id order, and those left over belong to one side only.
@@ -112,7 +142,7 @@ def diff(a: Vocab, b: Vocab) -> Diff:
         filler_a=len(a) - left.size,
         filler_b=len(b) - right.size,
         first_difference=min(differing + [left.ids[row] for row, _ in flags[:1]], default=None),
-        rows=_Rows(left, right, moved, only_a, only_b, flags),
+        _where=_Where((a.name, b.name), left, right, moved, only_a, only_b, flags),
     )
 
 

@@ -1,11 +1,12 @@
 """The fewest tokens that spell some bytes. It is not the tokenizer's split, and is never shown as that."""
 
 from vocabdump.vocab import Token, Vocab
+from vocabdump.vocab.token import token_at
 
 
 def shortest_split(vocab: Vocab, data: bytes) -> list[Token] | None:
     """None if no sequence of tokens spells `data`."""
-    rows = vocab.row_by_bytes
+    rows = vocab._row_by_bytes
     lengths = sorted(length for length in set(map(len, rows)) if 0 < length <= len(data))
     best = {len(data): (0, 0)}  # start -> the number of tokens from there to the end, the first one's length
     for start in reversed(range(len(data))):
@@ -21,6 +22,6 @@ def shortest_split(vocab: Vocab, data: bytes) -> list[Token] | None:
         return None
     tokens, start = [], 0
     while length := best[start][1]:
-        tokens.append(vocab.table.token(rows[data[start : start + length]]))
+        tokens.append(token_at(vocab._table, rows[data[start : start + length]]))
         start += length
     return tokens

@@ -2,8 +2,10 @@
 
 import re
 from dataclasses import dataclass
+from typing import Literal
 
-from vocabdump.errors import VocabdumpError, check_choice
+from vocabdump.arguments import check_choice, check_flags, option, strings
+from vocabdump.errors import VocabdumpError
 from vocabdump.paste import forms as paste
 from vocabdump.paste.forms import Key
 from vocabdump.text.display import quote
@@ -11,7 +13,7 @@ from vocabdump.text.readable import Readable
 from vocabdump.text.spelling import ALPHABET_CLASS, BYTE_PIECE, Spelling, bytes_to_key, key_to_bytes
 from vocabdump.text.utf8 import classify, loose_bytes, loose_text, text_or_none
 
-READINGS = ("keys", "bytes")
+ReadAs = Literal["keys", "bytes"]
 _KEYS = "byte-level keys"
 _RUN = re.compile(f"[{ALPHABET_CLASS}]+")
 _MARKS = re.compile("[ĠĊĉ]")
@@ -25,24 +27,36 @@ _LOST = "the input holds U+FFFD, and the bytes that it replaced are gone; get th
 
 @dataclass(frozen=True)
 class Ungarbled(Readable):
-    """The bytes that the input stands for. `reading` says what the input was taken to be."""
+    """The bytes that the input stands for. `reading` says what the input was taken to be.
+
+    >>> vocabdump.ungarble("Ġthe").reading
+    'byte-level keys'
+    """
 
     bytes: bytes
     notes: tuple[str, ...]
     reading: str
 
 
-def ungarble(text: str | list[str], *, reverse: bool = False, read_as: str | None = None) -> Ungarbled:
+def ungarble(text: str | list[str], *, reverse: bool = False, read_as: ReadAs | None = None) -> Ungarbled:
     """Read pasted keys, bytes or running text with stray keys. `reverse` spells text as a byte-level key.
 
     >>> ungarble("ä½łæĺ¯").text, ungarble("['Ġè', '¥¿', 'çĵľ']").text, ungarble("für").text
     ('你是', ' 西瓜', 'für')
     """
+    if not isinstance(text, str):
+        text = strings("text", text, "a string, or a list of keys")
+    check_flags(reverse=reverse)
     if read_as is not None:
-        check_choice("reading", read_as, READINGS)
+        check_choice("read_as", read_as, ReadAs)
     whole = text if isinstance(text, str) else "".join(text)
     if reverse:
-        return Ungarbled(bytes_to_key(loose_bytes(whole)).encode(), (), "text, to be spelled as a byte-level key")
+        ignored = f"warning: {option('read_as')} is ignored, because {option('reverse')} takes plain text"
+        return Ungarbled(
+            bytes_to_key(loose_bytes(whole)).encode(),
+            (ignored,) if read_as else (),
+            "text, to be spelled as a byte-level key",
+        )
     pasted = paste.parse(text) if isinstance(text, str) else paste.Pasted(list(map(Key, text)), "a list")
     if pasted and (read_as is None or pasted.form != "ids"):
         data, reading = _read_items(pasted, read_as)
@@ -61,11 +75,12 @@ def ungarble(text: str | list[str], *, reverse: bool = False, read_as: str | Non
     if text_or_none(data) is None:
         notes.append("some bytes are not part of a whole character; add the tokens before and after")
     elif not pasted and not data.isascii() and _RUN.fullmatch(whole) and data != key_to_bytes(whole):
-        notes.append(f"as a key, it would be {quote(loose_text(key_to_bytes(whole)))}; --as keys reads it that way")
+        as_key = quote(loose_text(key_to_bytes(whole)))
+        notes.append(f"as a key, it would be {as_key}; {option('read_as', 'keys')} reads it that way")
     return Ungarbled(data, tuple(notes), reading)
 
 
-def _read_items(pasted: paste.Pasted, read_as: str | None) -> tuple[bytes, str]:
+def _read_items(pasted: paste.Pasted, read_as: ReadAs | None) -> tuple[bytes, str]:
     items = [item for item in pasted.items if not isinstance(item, int)]
     if len(items) < len(pasted.items):
         raise VocabdumpError("the input holds ids, which mean nothing without a vocabulary; use `decode SOURCE`")

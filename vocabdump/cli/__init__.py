@@ -1,11 +1,13 @@
 """The command line. This is the one place where errors become messages and exit codes."""
 
+import contextvars
 from collections.abc import Sequence
 from importlib import import_module
 
 import click
 
 from vocabdump import __version__
+from vocabdump.arguments import option_namer
 from vocabdump.errors import VocabdumpError
 
 # Each is `command` in the module of its name, which is imported only when it runs.
@@ -21,6 +23,7 @@ COMMANDS = {
     "ban": "List the ids that keep some characters out.",
     "view": "Write one HTML file in which to browse a vocabulary.",
 }
+_FLAGS = {"format": "-f", "ranges": "--range", "read_as": "--as", "sidecars": "--no-sidecars"}
 
 
 class _LazyGroup(click.Group):
@@ -47,8 +50,19 @@ def root() -> None:
     """
 
 
+def _as_flag(name: str, value: object) -> str:
+    """A keyword of the library, as the option that stands for it."""
+    flag = _FLAGS.get(name, "--" + name.replace("_", "-"))
+    return flag if isinstance(value, bool | None) else f"{flag} {value}"
+
+
 def run(arguments: Sequence[str]) -> int:
     """Run one command, and return its exit status."""
+    return contextvars.copy_context().run(_run, arguments)
+
+
+def _run(arguments: Sequence[str]) -> int:
+    option_namer.set(_as_flag)
     try:
         # With the arguments given, click does not expand * and ~ in them on Windows: they may be tokens.
         return root.main(list(arguments), "vocabdump", standalone_mode=False) or 0

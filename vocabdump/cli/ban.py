@@ -1,10 +1,11 @@
-from typing import Any
+from typing import get_args
 
 import click
 import orjson
 
-from vocabdump.analysis.ban.ban_list import CONSUMERS, ban
-from vocabdump.cli.job import start
+import vocabdump
+from vocabdump.analysis.ban.ban_list import Consumer
+from vocabdump.cli.job import Job, Loading
 from vocabdump.cli.options import TEXT, output_options, source_options
 from vocabdump.reports.ban import ban_notes
 
@@ -15,7 +16,13 @@ from vocabdump.reports.ban import ban_notes
 @click.option("--range", "ranges", metavar="FROM-TO", multiple=True, help="Code points in hex, such as 4E00-9FFF.")
 @click.option("--chars", type=TEXT, multiple=True, help="These characters.")
 @click.option("--emoji", is_flag=True, help="Pictographs, but not digits.")
-@click.option("--for", "consumer", type=click.Choice(CONSUMERS), default="ids", help="Whose shape. [default: ids]")
+@click.option(
+    "--for",
+    "consumer",
+    type=click.Choice(get_args(Consumer)),
+    default="ids",
+    help="The engine to write the list for. [default: ids]",
+)
 @output_options()
 @source_options
 def command(
@@ -24,15 +31,15 @@ def command(
     ranges: tuple[str, ...],
     chars: tuple[str, ...],
     emoji: bool,
-    consumer: str,
-    **options: Any,
+    consumer: Consumer,
+    job: Job,
+    loading: Loading,
 ) -> None:
     """List the ids to ban so that no sequence of ordinary tokens spells a target character.
 
     The targets add up, and each option can be repeated. What the ban costs goes to stderr.
     """
-    with start(options) as job:
-        result = ban(job.load(source), script=script, ranges=ranges, chars="".join(chars), emoji=emoji)
-        with job.output() as out:
-            out.write(orjson.dumps(result.for_consumer(consumer), option=orjson.OPT_APPEND_NEWLINE))
-        job.notes += ban_notes(result, consumer)
+    result = vocabdump.ban(job.load(source, loading), script=script, ranges=ranges, chars="".join(chars), emoji=emoji)
+    with job.output() as out:
+        out.write(orjson.dumps(result.for_consumer(consumer), option=orjson.OPT_APPEND_NEWLINE))
+    job.notes += ban_notes(result, consumer)

@@ -1,28 +1,30 @@
-from typing import Any
+from typing import get_args
 
 import click
 
-from vocabdump.analysis.decode import READINGS, decode_arguments
+import vocabdump
+from vocabdump.analysis.decode import ReadAs
 from vocabdump.cli.console import read_input
-from vocabdump.cli.job import start
+from vocabdump.cli.job import Job, Loading
 from vocabdump.cli.options import TEXT, TakesNegativeNumbers, output_options, source_options
-from vocabdump.reports.sequence import write_sequence
+from vocabdump.paste.forms import Arguments
 from vocabdump.writers.formats import LIST_FORMATS
 
 
 @click.command("decode", cls=TakesNegativeNumbers)
 @click.argument("source")
 @click.argument("inputs", metavar="[INPUT]...", type=TEXT, nargs=-1)
-@click.option("--as", "read_as", type=click.Choice(READINGS), help="What the input is. [default: by its form]")
+@click.option("--as", "read_as", type=click.Choice(get_args(ReadAs)), help="What the input is. [default: by its form]")
 @click.option("--skip-special", is_flag=True, help="Drop the special tokens, as tokenizers does.")
 @output_options(LIST_FORMATS)
 @source_options
-def command(source: str, inputs: tuple[str, ...], read_as: str | None, skip_special: bool, **options: Any) -> None:
+def command(
+    source: str, inputs: tuple[str, ...], read_as: ReadAs | None, skip_special: bool, job: Job, loading: Loading
+) -> None:
     """Show what ids or stored keys say. Without INPUT, read them from stdin.
 
     Lists, tensors, dicts with input_ids and escaped bytes can be pasted as they are.
     """
-    with start(options, LIST_FORMATS) as job:
-        vocab = job.load(source)
-        arguments = list(inputs) or [read_input("the ids or keys")]
-        write_sequence(job, decode_arguments(vocab, arguments, read_as, skip_special), vocab.name)
+    vocab = job.load(source, loading)
+    pasted = Arguments(inputs) if inputs else read_input("the ids or keys")
+    job.write_sequence(vocabdump.decode(vocab, pasted, read_as=read_as, skip_special=skip_special))

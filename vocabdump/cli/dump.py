@@ -1,9 +1,8 @@
-from typing import Any
-
 import click
 
-from vocabdump.cli.job import start
-from vocabdump.cli.options import filter_options, output_options, source_options
+import vocabdump
+from vocabdump.cli.job import Job, Loading
+from vocabdump.cli.options import Filters, filter_options, output_options, source_options
 from vocabdump.writers.formats import DUMP_FORMATS
 
 
@@ -12,8 +11,7 @@ from vocabdump.writers.formats import DUMP_FORMATS
 @output_options(DUMP_FORMATS)
 @filter_options
 @source_options
-def command(source: str, **options: Any) -> None:
+def command(source: str, job: Job, filters: Filters, loading: Loading) -> None:
     """List every token of SOURCE with its exact bytes and text."""
-    with start(options, DUMP_FORMATS) as job:
-        vocab = job.load(source)
-        job.write_tokens(job.filtered(vocab), vocab.name)
+    vocab = job.load(source, loading)
+    job.write_list(vocabdump.select(vocab, **filters) if {*filters.values()} - {False, None} else vocab)

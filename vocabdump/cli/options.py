@@ -1,54 +1,116 @@
-"""Options that several commands share. Their values reach the command as `**options`, for `job.start`."""
+"""Options that several commands share. Each group reaches the command as one typed argument."""
 
 import re
-from collections.abc import Callable
-from typing import Any, TypeVar
+import sys
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Any, TypedDict
 
 import click
 
-from vocabdump.cli.console import argument_text
-from vocabdump.text.spelling import SPELLINGS
+from vocabdump import progress
+from vocabdump.cli.console import ProgressBars, argument_text, say
+from vocabdump.cli.job import Job, Loading
+from vocabdump.errors import VocabdumpError
+from vocabdump.text.spelling import SPELLINGS, SpellingName
+from vocabdump.writers.formats import DUMP_FORMATS, Format
 
-F = TypeVar("F", bound=Callable[..., Any])
-
-
-def _together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
-    def apply(function: F) -> F:
-        for decorator in reversed(decorators):
-            function = decorator(function)
-        return function
-
-    return apply
+Command = Callable[..., int | None]
 
 
-def source_options(function: F) -> F:
-    return _together(
+class Filters(TypedDict):
+    """The keywords of `select`."""
+
+    added: bool
+    special: bool
+    undecodable: bool
+    ids: str | None
+
+
+def _with_options(command: Command, *options: Callable[[Command], Command]) -> Command:
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def source_options(command: Command) -> Command:
+    @wraps(command)
+    def grouped(revision: str | None, no_sidecars: bool, spelling: SpellingName | None, **rest: object) -> int | None:
+        return command(loading=Loading(revision=revision, sidecars=not no_sidecars, spelling=spelling), **rest)
+
+    return _with_options(
+        grouped,
         click.option("--revision", metavar="REV", help="A branch, tag or commit of a Hub model."),
         click.option("--no-sidecars", is_flag=True, help="Read the vocabulary file alone."),
         click.option("--spelling", type=click.Choice(SPELLINGS), help="How keys spell bytes. [default: detected]"),
-    )(function)
+    )
 
 
-def output_options(formats: tuple[str, ...] = ()) -> Callable[[F], F]:
-    format_help = "[default: by the file's extension; on stdout, table]"
-    options = [click.option("-o", "--output", metavar="FILE", help="Write to this file, not to stdout.")]
-    if formats:
-        options.append(click.option("-f", "--format", type=click.Choice(formats), help=format_help))
-    if "csv" in formats:
-        options += [
-            click.option("--columns", metavar="A,B", help="Pick and order fields; also length, score, script."),
-            click.option("--raw", is_flag=True, help="CSV and TSV: exact cells, with no BOM and no apostrophes."),
-        ]
-    return _together(*options, click.option("-q", "--quiet", is_flag=True, help="No notes or progress on stderr."))
+def filter_options(command: Command) -> Command:
+    @wraps(command)
+    def grouped(added: bool, special: bool, undecodable: bool, ids: str | None, **rest: object) -> int | None:
+        return command(filters=Filters(added=added, special=special, undecodable=undecodable, ids=ids), **rest)
 
-
-def filter_options(function: F) -> F:
-    return _together(
+    return _with_options(
+        grouped,
         click.option("--added", is_flag=True, help="Only added tokens."),
         click.option("--special", is_flag=True, help="Only special tokens."),
         click.option("--undecodable", is_flag=True, help="Only tokens that are not valid UTF-8."),
         click.option("--ids", metavar="IDS", help="Only these ids, as in 100-200,305."),
-    )(function)
+    )
+
+
+def output_options(formats: tuple[Format, ...] = (), lists: Sequence[str] = ()) -> Callable[[Command], Command]:
+    """Runs the command as a Job. With `lists`, it gives a report in one of `formats`, or a list in any format."""
+    offered = DUMP_FORMATS if lists else formats
+    format_help = "[default: by the file's extension; on stdout, table]"
+    options = [click.option("-o", "--output", metavar="FILE", help="Write to this file, not to stdout.")]
+    if lists:
+        options.insert(0, click.option("--list", "listed", type=click.Choice(lists), help="Give these tokens instead."))
+    if offered:
+        options.append(click.option("-f", "--format", type=click.Choice(offered), help=format_help))
+    if "csv" in offered:
+        options += [
+            click.option("--columns", metavar="A,B", help="Pick and order fields; also length, score, script."),
+            click.option("--raw", is_flag=True, help="CSV and TSV: exact cells, with no BOM and no apostrophes."),
+        ]
+    options.append(click.option("-q", "--quiet", is_flag=True, help="No notes or progress on stderr."))
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def run(
+            output: str | None,
+            quiet: bool,
+            format: Format | None = None,
+            columns: str | None = None,
+            raw: bool = False,
+            **rest: object,
+        ) -> int | None:
+            job = Job(offered if rest.get("listed") else formats, output, quiet, format, columns, raw)
+            if lists and not rest["listed"]:
+                job.notes += _not_for_a_report(columns, raw)
+            if not quiet and sys.stderr is not None and sys.stderr.isatty():
+                progress.watcher.set(ProgressBars(job.on_terminal))
+            status = command(job=job, **rest)
+            for note in [] if quiet else job.notes:
+                say(note)
+            return status
+
+        return _with_options(run, *options)
+
+    return decorate
+
+
+def _not_for_a_report(columns: str | None, raw: bool) -> list[str]:
+    if columns is not None:
+        from vocabdump.vocab.frame import Frame
+
+        try:
+            Frame([], columns)
+        except VocabdumpError as error:
+            raise VocabdumpError(f"--columns is only for --list; {error}") from None
+    given = ["--columns"] * (columns is not None) + ["--raw"] * raw
+    return [f"warning: {flag} is ignored, because it is only for --list" for flag in given]
 
 
 class _Text(click.types.StringParamType):

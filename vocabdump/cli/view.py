@@ -1,12 +1,14 @@
 import os
-from typing import Any
+import tempfile
+import webbrowser
+from pathlib import Path
 
 import click
 
-from vocabdump.cli.job import start
+import vocabdump
+from vocabdump.cli.job import Job, Loading
 from vocabdump.cli.options import output_options, source_options
 from vocabdump.errors import VocabdumpError
-from vocabdump.writers.page import render_page
 
 
 @click.command("view")
@@ -14,29 +16,19 @@ from vocabdump.writers.page import render_page
 @click.option("--open", "open_it", is_flag=True, help="Open the page in a browser.")
 @output_options()
 @source_options
-def command(source: str, open_it: bool, **options: Any) -> None:
+def command(source: str, open_it: bool, job: Job, loading: Loading) -> None:
     """Write one HTML file, which works offline, in which to browse SOURCE.
 
     With --open and no -o, the file goes to a temporary folder.
     """
-    with start(options) as job:
-        if job.on_terminal and not open_it:
-            raise VocabdumpError("the page is a file for a browser; add -o vocab.html, or --open")
-        page = render_page(job.load(source))
-        if open_it and job.path is None:
-            import tempfile
-
-            job.path = os.path.join(tempfile.mkdtemp(prefix="vocabdump-"), "vocab.html")
-        with job.output() as out:
-            out.write(page)
-        if job.path:
-            job.notes.append(f"wrote {job.path} ({len(page) / 1e6:.1f} MB)")
-            if open_it and not _open(job.path):
-                job.notes.append("warning: no browser could be started; open the file yourself")
-
-
-def _open(path: str) -> bool:
-    import webbrowser
-    from pathlib import Path
-
-    return webbrowser.open(Path(path).resolve().as_uri())
+    if job.on_terminal and not open_it:
+        raise VocabdumpError("the page is a file for a browser; add -o vocab.html, or --open")
+    vocab = job.load(source, loading)
+    if open_it and job.path is None:
+        job.path = os.path.join(tempfile.mkdtemp(prefix="vocabdump-"), "vocab.html")
+    with job.output() as out:
+        vocabdump.view(vocab, out)
+    if job.path and os.path.isfile(job.path):
+        job.notes.append(f"wrote {job.path} ({os.path.getsize(job.path) / 1e6:.1f} MB)")
+        if open_it and not webbrowser.open(Path(job.path).resolve().as_uri()):
+            job.notes.append("warning: no browser could be started; open the file yourself")

@@ -18,12 +18,12 @@ _STAGES = ("normalizer", "piece_normalizer", "pre_tokenizer", "post_processor", 
 
 
 def pipeline_of(vocab: Vocab) -> Pipeline:
-    if vocab.meta.pipeline is None:
+    if vocab._meta.pipeline is None:
         raise NoEncoderError(
             f"{vocab.name}: a {vocab.format} file has no pipeline that tokenizers can run (the rules for "
             "normalizing and splitting text); give the model's tokenizer.json, its folder or its Hub id"
         )
-    return vocab.meta.pipeline
+    return vocab._meta.pipeline
 
 
 class _Engine:
@@ -84,7 +84,7 @@ class Encoder:
 
     def __init__(self, vocab: Vocab) -> None:
         self._pipeline = pipeline = pipeline_of(vocab)
-        added = vocab.meta.in_load_order()
+        added = vocab._meta.in_load_order()
         top = max(pipeline.model_size, max(pipeline.model_ids.values()) + 1)
         if top - pipeline.model_size > _MAX_HOLES:
             raise NoEncoderError(

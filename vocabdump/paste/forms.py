@@ -1,8 +1,8 @@
 """Read tokens out of what people paste. It is matched against fixed forms, and never evaluated."""
 
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Self
 
 from vocabdump.errors import VocabdumpError
 from vocabdump.text.display import quote
@@ -25,6 +25,17 @@ class Key(NamedTuple):
 
 
 Item = int | bytes | Key
+
+
+class Arguments(str):
+    """A paste that a shell has cut into arguments. One of them may be a key that holds a space."""
+
+    parts: Sequence[str]
+
+    def __new__(cls, parts: Sequence[str]) -> Self:
+        joined = super().__new__(cls, " ".join(parts))
+        joined.parts = parts
+        return joined
 
 
 class Pasted(NamedTuple):

@@ -1,8 +1,11 @@
 """Turn a draft into a Vocab: decide each added token's flags and bytes, and give roles their ids."""
 
+from msgspec.structs import replace
+
 from vocabdump.readers.draft import Draft
 from vocabdump.vocab import Token, Vocab
 from vocabdump.vocab.metadata import AddedToken, Origin
+from vocabdump.vocab.token import table_of
 
 
 def assemble(name: str, draft: Draft) -> Vocab:
@@ -20,8 +23,7 @@ def assemble(name: str, draft: Draft) -> Vocab:
         if draft.spelling.name == "wordpiece":  # in the other spellings, an entry of the model keeps its bytes
             table.data[row] = token.content.encode()
     in_order = not beyond or beyond[0].id > table.ids[-1]
-    for extra in beyond:
-        table.append(extra)
+    table.extend(table_of(beyond))
     return Vocab(name, draft.format, draft.spelling, table if in_order else table.by_id(), meta)
 
 
@@ -31,7 +33,7 @@ def _resolve_roles(draft: Draft) -> list[AddedToken]:
     id_of = {token.content: token.id for token in sorted(meta.listings, key=lambda t: t.origin, reverse=True)}
     if any(role.id is None and role.content not in id_of for role in meta.roles):
         id_of = dict(zip(draft.table.keys, draft.table.ids, strict=True)) | id_of
-    meta.roles = [role._replace(id=id_of.get(role.content)) if role.id is None else role for role in meta.roles]
+    meta.roles = [replace(role, id=id_of.get(role.content)) if role.id is None else role for role in meta.roles]
     return [
         AddedToken(role.id, role.content, True, Origin.ROLE, role.file) for role in meta.roles if role.id is not None
     ]
@@ -42,7 +44,7 @@ def _decide(listings: list[AddedToken]) -> dict[int, AddedToken]:
     for token in sorted(listings, key=lambda token: (token.id, token.origin)):
         first = decided.setdefault(token.id, token)
         if first.special is None:
-            decided[token.id] = first._replace(special=token.special)
+            decided[token.id] = replace(first, special=token.special)
         elif token.origin is first.origin and token.special:  # listed twice in one file
-            decided[token.id] = first._replace(special=True)
+            decided[token.id] = replace(first, special=True)
     return decided

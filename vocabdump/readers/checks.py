@@ -1,8 +1,9 @@
 """What every reader checks: that the file is the real one, and its counts and ids."""
 
+import operator
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import count, pairwise
 from typing import Any
 
 from vocabdump.errors import VocabdumpError
@@ -52,7 +53,7 @@ def in_id_order(file: File, ids: list[Any], keys: list[str]) -> tuple[list[int],
     if not ids:
         raise file.error(f"it holds no tokens; {AGAIN}")
     whole_numbers = set(map(type, ids)) == {int}
-    if whole_numbers and ids == list(range(len(ids))):
+    if whole_numbers and all(map(operator.eq, ids, count())):
         return ids, keys
     if not whole_numbers or min(ids) < 0 or max(ids) > MAX_ID:
         for id, key in zip(ids, keys, strict=True):

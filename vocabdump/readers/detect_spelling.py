@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from vocabdump.arguments import option
 from vocabdump.sources.file import File
 from vocabdump.text.spelling import ALPHABET_CLASS, BYTE_PIECE, SPELLINGS, Spelling, key_to_bytes
 from vocabdump.text.utf8 import text_or_none
@@ -49,7 +50,7 @@ def detect_spelling(file: File, keys: Sequence[str], spelling_override: str | No
     if len(names) > 1:
         raise file.error(
             f"its keys could be {' or '.join(names)}, and the file does not say; "
-            f"choose with --spelling {'|'.join(SPELLINGS)}"
+            f"choose with {option('spelling')}: {', '.join(SPELLINGS)}"
         )
     name = names[0]
     marks_ends = spelling_override != "literal" and _is_many(sum(key[-4:] == "</w>" for key in keys), keys)

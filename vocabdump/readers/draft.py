@@ -4,13 +4,14 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from vocabdump.arguments import option
 from vocabdump.readers.checks import check_id, in_id_order
 from vocabdump.readers.json_file import parse_carefully
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import Spelling, all_to_keys
-from vocabdump.vocab import Table
 from vocabdump.vocab.metadata import MATCH_FLAGS, AddedToken, Metadata, Origin
+from vocabdump.vocab.table import Table
 
 
 class Draft(NamedTuple):
@@ -52,7 +53,7 @@ def spelled_table(ids: list[int], keys: list[str], spelling: Spelling) -> Table:
 def raw_table(file: File, ids: list[Any], data: list[bytes], spelling_override: str | None) -> Table:
     """The table of a format that stores bytes, not keys."""
     if spelling_override not in (None, "byte-level"):
-        raise file.error("it stores raw bytes, so it has no spelling to choose; leave out --spelling")
+        raise file.error(f"it stores raw bytes, so it has no spelling to choose; leave out {option('spelling')}")
     ordered, keys = in_id_order(file, ids, all_to_keys(data))
     if ordered is not ids:
         data = Spelling("byte-level").all_to_bytes(keys)

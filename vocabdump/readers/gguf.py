@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from vocabdump.arguments import option
 from vocabdump.readers.draft import Draft
 from vocabdump.readers.gguf_metadata import read_metadata
 from vocabdump.readers.pieces import BYTE, NORMAL, UNUSED, piece_keys, typed_table
@@ -9,8 +10,8 @@ from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import BYTE_PIECE, SPELLINGS, Spelling
 from vocabdump.text.utf8 import loose_text
-from vocabdump.vocab import Table
 from vocabdump.vocab.metadata import ConfigId, Metadata, Role
+from vocabdump.vocab.table import Table
 
 _PREFIX = "tokenizer.ggml."
 _SPELLINGS = {
@@ -45,7 +46,7 @@ def read(file: File, spelling_override: str | None) -> Draft:
     if name is None:
         raise file.error(
             f"its tokenizer model is {quote(model)}, whose spelling is not known; "
-            f"if it is one of {', '.join(SPELLINGS)}, give that with --spelling"
+            f"if it is one of {', '.join(SPELLINGS)}, give that with {option('spelling')}"
         )
 
     stated_types = _array(file, entries, "token_type", int, len(keys))

@@ -2,13 +2,14 @@
 
 import os
 
-from vocabdump.errors import VocabdumpError, check_choice
+from vocabdump.arguments import check_choice, check_flags, check_type, option
+from vocabdump.errors import VocabdumpError
 from vocabdump.readers.assemble import assemble
 from vocabdump.readers.detect import find_by_content, read_file
 from vocabdump.readers.sidecars import read_sidecars
 from vocabdump.sources.file import File
 from vocabdump.sources.resolve import resolve
-from vocabdump.text.spelling import SPELLINGS
+from vocabdump.text.spelling import SPELLINGS, SpellingName
 from vocabdump.vocab import Vocab
 
 
@@ -17,13 +18,18 @@ def load(
     *,
     revision: str | None = None,
     sidecars: bool = True,
-    spelling: str | None = None,
+    spelling: SpellingName | None = None,
 ) -> Vocab:
     """Read a vocabulary from a file, a model folder, a Hub id, or a live tokenizer object.
 
     `revision` is a Hub branch, tag or commit. `sidecars=False` reads the vocabulary file alone.
-    `spelling` overrides detection: "byte-level", "metaspace", "wordpiece" or "literal".
+    `spelling` overrides detection.
+
+    >>> vocabdump.load("samples/tiny")
+    <Vocab 'samples/tiny': 465 tokens, byte-level>
     """
+    check_type("revision", revision, str | None, "a branch, tag or commit, as a string")
+    check_flags(sidecars=sidecars)
     if spelling is not None:
         check_choice("spelling", spelling, SPELLINGS)
     if isinstance(source, str | os.PathLike):
@@ -37,6 +43,7 @@ def load(
 
         file, beside = files_of(source)
         name = getattr(source, "name_or_path", None) or file.path
+        file.warnings += [f"{option('revision')} is ignored, because {name} is not on the Hub"] if revision else []
     try:
         draft = read_file(file, spelling)
         draft.meta.files.append(file.path)

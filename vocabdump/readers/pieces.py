@@ -6,8 +6,8 @@ from vocabdump.readers.checks import in_id_order
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import BYTE_PIECE, Spelling
-from vocabdump.vocab import Table
 from vocabdump.vocab.metadata import AddedToken, Metadata, Origin
+from vocabdump.vocab.table import Table
 
 NORMAL, UNKNOWN, CONTROL, USER_DEFINED, UNUSED, BYTE = range(1, 7)
 

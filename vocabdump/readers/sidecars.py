@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
 from vocabdump.readers import configs, tokenizer_json
 from vocabdump.readers.checks import refuse_stand_ins
@@ -35,7 +36,7 @@ def read_sidecars(draft: Draft, files: dict[str, File]) -> None:
             if name in files:
                 _merge(draft, files[name], read(files[name]))
     except VocabdumpError as error:
-        raise VocabdumpError(f"{error} (or pass --no-sidecars, to read the vocabulary file alone)") from None
+        raise VocabdumpError(f"{error} (or pass {option('sidecars', False)}, to read the vocabulary alone)") from None
     for name, read in _MODEL_FILES.items():
         if name in files:
             try:

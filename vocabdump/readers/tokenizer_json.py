@@ -4,6 +4,7 @@ from typing import Any
 
 import msgspec
 
+from vocabdump.arguments import option
 from vocabdump.readers.checks import check_one_key_per_id, in_id_order, two_keys
 from vocabdump.readers.detect_spelling import detect_spelling, evidence
 from vocabdump.readers.draft import Draft, Listed, mapping_in_id_order, spelled_table
@@ -60,14 +61,15 @@ def read(file: File, spelling_override: str | None) -> Draft:
     else:
         pieces = typed(file, entries, list[tuple[str, float]], "vocab")
         ids, keys = in_id_order(file, list(range(len(pieces))), [key for key, _ in pieces])
+    size = len(entries)
+    del entries  # or it would add to the peak of memory
     spelling = _spelling(file, settings, keys, spelling_override)
     table = spelled_table(ids, keys, spelling)
     if pieces:
         table.scores[:] = [score for _, score in pieces]
 
-    model_ids = dict(zip(keys, ids, strict=True)) if pieces else entries
     meta = Metadata(
-        pipeline=Pipeline(file.path, file.utf8, settings, model_ids, len(entries)),
+        pipeline=Pipeline(file.path, file.utf8, settings, keys[:], ids, size),
         byte_level_decoder=any(step.get("type") == "ByteLevel" for step in flatten(document.decoder)),
     )
     for entry in typed(file, document.added_tokens or [], list[Listed], "added_tokens"):
@@ -120,7 +122,7 @@ def _spelling(file: File, settings: Json, keys: list[str], spelling_override: st
         if len(looks) == 1 and looks[0] not in (name, "literal"):
             file.warnings.append(
                 f"the pipeline in {file.name} makes it {name}, but its keys look {looks[0]}; "
-                f"if the text is wrong, add --spelling {looks[0]}"
+                f"if the text is wrong, add {option('spelling', looks[0])}"
             )
     if name == "wordpiece":
         prefix = prefix or "##"

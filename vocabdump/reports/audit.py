@@ -94,7 +94,7 @@ def _bytes(vocab: Vocab, result: Audit) -> list[str]:
     if not missing:
         return _section("Bytes", "each of the 256 has a token of its own")
     text = f"{len(missing)} of the 256 have no token of their own: {spans(runs(missing), '02X', 16)}. "
-    if vocab.spelling != "byte-level" and not vocab.spelling_rules.byte_fallback:
+    if vocab.spelling != "byte-level" and not vocab._spelling.byte_fallback:
         text += "This vocabulary is made of characters, so one that it lacks becomes the unknown token."
     elif needed:
         text += f"Valid text needs {len(needed)} ({spans(runs(needed), '02X', 16)}), and can lose those silently."

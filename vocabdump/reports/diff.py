@@ -25,7 +25,7 @@ def diff_lines(a: Vocab, b: Vocab, result: Diff) -> list[str]:
     lines.append("")
     if (id := result.first_difference) is not None:
         lines += [f"The first id that differs is {id}:", f"  A  {_at(a, id)}", f"  B  {_at(b, id)}", ""]
-    if result.flags and a.meta.typed_pieces != b.meta.typed_pieces:
+    if result.flags and a._meta.typed_pieces != b._meta.typed_pieces:
         lines += paragraph("Converters type tokens that merely look special as CONTROL, which reads as special here.")
     return [*lines, CAVEAT]
 

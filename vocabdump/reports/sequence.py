@@ -1,27 +1,27 @@
-"""The result of `decode` and `encode`."""
+"""The result of `decode` and `encode`, as a table or a JSON document."""
 
-from vocabdump.analysis.decode import Decoded
-from vocabdump.cli.job import Job
-from vocabdump.vocab import Table
-from vocabdump.vocab.columns import Extra, Rows
-from vocabdump.writers.formats import REPORT_FORMATS
+from vocabdump.analysis.decoded import Decoded
+from vocabdump.text.readable import Readable
+from vocabdump.vocab.frame import Frame
+from vocabdump.writers.dump import check_layout
+from vocabdump.writers.formats import Format
+from vocabdump.writers.json import write_document
+from vocabdump.writers.output import Sink
 from vocabdump.writers.table import write_lines, write_table
 
 
-def write_sequence(job: Job, decoded: Decoded, source: str) -> None:
-    job.notes += decoded.notes
-    table = Table.of(decoded.tokens)
-    if job.format not in REPORT_FORMATS:
-        job.write_tokens(table, source)
-        return
-    shared = decoded.shared
-    extra = {"shares": Extra("text", shared)} if job.format == "table" and any(shared) else None
-    rows = Rows(table, source, job.options["columns"], extra)
-    rows.refuse_bytes()
-    if job.format == "json":
-        tokens = [{name: getattr(token, name) for name in rows.names} for token in decoded.tokens]
-        job.write_report(lambda: decoded.to_dict() | {"tokens": tokens}, list)
-        return
-    with job.output() as out:
+def write_sequence(decoded: Decoded, out: Sink, format: Format, columns: str | None, raw: bool) -> list[str]:
+    frame = Frame(decoded.tokens, columns)
+    notes = check_layout(frame, format, raw)
+    if format == "json":
+        names = [column.name for column in frame.columns]
+        rows = (row for batch in frame.batches(frame.columns) for row in zip(*batch, strict=True))
+        write_document(
+            Readable.to_dict(decoded) | {"tokens": [dict(zip(names, row, strict=True)) for row in rows]}, out
+        )
+    else:
+        if not frame.picked and any(decoded.shared):
+            frame.columns.append(frame.known["shares"])
         write_lines([f'"{decoded.display}"', ""], out)
-        write_table(rows, out)
+        write_table(frame, out)
+    return notes

@@ -17,6 +17,11 @@ _MEANING = (
 )
 
 
+def special_document(report: SpecialReport, probes: list[TokenProbe] | None, text_probe: TextProbe | None) -> object:
+    asked = {} if probes is None else {"probe": [each.to_dict() for each in probes]}
+    return report.to_dict() | asked | ({"probe_text": text_probe.to_dict()} if text_probe else {})
+
+
 def special_lines(
     vocab: Vocab,
     report: SpecialReport,

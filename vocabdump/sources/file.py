@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 
 from vocabdump.errors import VocabdumpError
 from vocabdump.limits import MAX_FILE_BYTES
+from vocabdump.sources import inputs
 
 _HEAD_BYTES = 8192
 AGAIN = "download or export it again"
@@ -37,6 +38,7 @@ class File:
 
     def _open(self) -> BinaryIO:
         try:
+            inputs.remember(self.path)
             return open(self.path, "rb")
         except FileNotFoundError:
             raise self.error(f"it is a link to a file that is gone; {AGAIN}") from None

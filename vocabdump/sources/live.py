@@ -4,7 +4,7 @@ from typing import Any
 
 import orjson
 
-from vocabdump.errors import VocabdumpError
+from vocabdump.errors import ArgumentTypeError
 from vocabdump.sources import names
 from vocabdump.sources.file import File
 from vocabdump.vocab.metadata import MATCH_FLAGS
@@ -29,9 +29,9 @@ def files_of(tokenizer: Any) -> tuple[File, dict[str, File]]:
         if hasattr(tokenizer, "special_tokens_map"):
             sidecars[names.TOKENIZER_CONFIG] = File(f"<{name} settings>", _config(tokenizer))
     except Exception as error:  # tokenizers raises plain Exception, for one with a custom Python step
-        raise VocabdumpError(
+        raise ArgumentTypeError(
             f"cannot read a vocabulary from this {name} ({error}); "
-            "give a path, a Hub id, or a tokenizers or transformers tokenizer"
+            "`source` takes a path, a Hub id, or a tokenizers or transformers tokenizer"
         ) from error
     return File(f"<{name}>", content), sidecars
 

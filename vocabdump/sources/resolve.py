@@ -3,6 +3,7 @@
 import os
 import re
 
+from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
 from vocabdump.sources.names import SIDECARS, Source, preferred_name
 
@@ -17,7 +18,7 @@ def resolve(source: str, *, revision: str | None, sidecars: bool, may_be_id: boo
         from vocabdump.sources import hub
 
         return hub.fetch(source, revision, sidecars)
-    warnings = (f"--revision is ignored, because {source} is a local path",) if revision else ()
+    warnings = (f"{option('revision')} is ignored, because {source} is a local path",) if revision else ()
     if os.path.isdir(path):
         try:
             paths = {name: os.path.join(path, name) for name in os.listdir(path)}
@@ -41,4 +42,4 @@ def _require_hub_id(source: str, revision: str | None, may_be_id: bool) -> None:
     if re.search(_FILE_ENDING, source, re.IGNORECASE):
         raise VocabdumpError(missing)
     if os.path.isdir(os.path.dirname(source)):
-        raise VocabdumpError(f"{missing}, or add --revision main if it is a Hub id")
+        raise VocabdumpError(f"{missing}, or add {option('revision', 'main')} if it is a Hub id")

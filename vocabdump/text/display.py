@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cache
+from itertools import filterfalse
 from typing import NamedTuple
 
 from vocabdump.errors import VocabdumpError
@@ -10,15 +11,14 @@ from vocabdump.text.utf8 import STRAY_BYTE, Utf8Class, classify, loose_bytes, lo
 
 # Unicode's Cc, Cf, Co, Z (but the space) and Default_Ignorable_Code_Point, and the stray bytes of `loose_text`.
 # Listed, so that `display` is the same with every Python and a dump need not import `regex`; a test compares them.
-# The first part holds those that `str.isprintable` lets through.
-_IGNORABLE = r"\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u3164\ufe00-\ufe0f\uffa0\U000e0000-\U000e0fff"
+_INVISIBLE = r"\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u3164\ufe00-\ufe0f\uffa0\U000e0000-\U000e0fff"
 _UNPRINTABLE = (
     r"\0-\x1f\x7f-\xa0\xad\u0600-\u0605\u061c\u06dd\u070f\u0890\u0891\u08e2\u1680\u2000-\u200f\u2028-\u202f"
     r"\u205f-\u206f\u3000\udc80-\udcff\ue000-\uf8ff\ufeff\ufff0-\ufffb\U000110bd\U000110cd\U00013430-\U0001343f"
     r"\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000f0000-\U000ffffd\U00100000-\U0010fffd"
 )
-_PRINTABLE_BUT_ESCAPED = re.compile(f"[{_IGNORABLE}]")
-_ESCAPED = re.compile(rf"[\\{_IGNORABLE}{_UNPRINTABLE}]")
+_PASSES_AS_PRINTABLE = re.compile(f"[{_INVISIBLE}]")
+_ESCAPED = re.compile(rf"[\\{_INVISIBLE}{_UNPRINTABLE}]")
 _SHORT_ESCAPES = {"\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 _ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|U([0-9a-fA-F]{8})|([\\nrt])|)")
 
@@ -90,16 +90,16 @@ class Readings(NamedTuple):
 
 def read_all(data: Sequence[bytes]) -> Readings:
     """Most tokens are their own `text` and `display`, so only the others are looked at closely."""
-    loose = loose_texts(data)
-    readings = Readings(list(loose), loose, ["valid"] * len(data))
-    for row in _rows_to_escape(loose):
-        if STRAY_BYTE.search(loose[row]):
+    texts = loose_texts(data)
+    readings = Readings(list(texts), texts, ["valid"] * len(data))
+    for row in _rows_to_escape(texts):
+        if STRAY_BYTE.search(texts[row]):
             readings.text[row], readings.utf8[row] = None, classify(data[row])
-        readings.display[row] = escape(loose[row])
+        readings.display[row] = escape(texts[row])
     return readings
 
 
 def _rows_to_escape(texts: Sequence[str]) -> list[int]:
-    if _PRINTABLE_BUT_ESCAPED.search("".join(texts)):
+    if _PASSES_AS_PRINTABLE.search("".join(filterfalse(str.isascii, texts))):
         return [row for row, text in enumerate(texts) if _ESCAPED.search(text)]
     return [row for row, text in enumerate(texts) if not text.isprintable() or "\\" in text]

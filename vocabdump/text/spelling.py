@@ -3,14 +3,16 @@
 import codecs
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args
 
+from vocabdump.arguments import check_type
 from vocabdump.errors import VocabdumpError
 from vocabdump.progress import batches
 from vocabdump.text.bulk import convert_joined
 from vocabdump.text.display import quote
 
-SPELLINGS = ("byte-level", "metaspace", "wordpiece", "literal")
+SpellingName = Literal["byte-level", "metaspace", "wordpiece", "literal"]
+SPELLINGS: tuple[SpellingName, ...] = get_args(SpellingName)
 BYTE_PIECE = re.compile(r"<0x([0-9A-Fa-f]{2})>")
 
 
@@ -53,13 +55,14 @@ def bytes_to_key(data: bytes) -> str:
     >>> bytes_to_key("你好".encode())
     'ä½łå¥½'
     """
+    check_type("data", data, bytes | bytearray | memoryview, "bytes, such as text.encode()")
     return codecs.charmap_decode(data, "strict", ALPHABET)[0]
 
 
 def all_to_keys(data: Sequence[bytes]) -> list[str]:
     """`bytes_to_key` for a whole vocabulary."""
     keys: list[str] = []
-    for part in batches(len(data), "reading", size=256):
+    for part in batches(len(data), "reading"):
         keys += convert_joined(bytes_to_key, data[part], b"\0", ALPHABET[0]) or map(bytes_to_key, data[part])
     return keys
 
@@ -70,6 +73,7 @@ def key_to_bytes(key: str) -> bytes:
     >>> key_to_bytes("ä½łå¥½").decode()
     '你好'
     """
+    check_type("key", key, str, "a string")
     try:
         return codecs.charmap_encode(key, "strict", _BYTE_OF)[0]
     except UnicodeEncodeError as error:
@@ -122,7 +126,7 @@ class Spelling(NamedTuple):
             return list(map(self.to_bytes, keys))
         convert = _joined_keys_to_bytes if self.name == "byte-level" else self.to_bytes
         data: list[bytes] = []
-        for part in batches(len(keys), "reading", size=256):
+        for part in batches(len(keys), "reading"):
             data += convert_joined(convert, keys[part], "\0", b"\0") or map(self.to_bytes, keys[part])
         return data
 

@@ -1,102 +1,56 @@
-"""Records for the writers: a table of tokens and the fields to give, computed a batch at a time."""
+"""The columns of a record. Each is declared once, and every format draws on that."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from operator import attrgetter
+from typing import Any, Literal, NamedTuple
 
-from vocabdump.errors import VocabdumpError
-from vocabdump.progress import batches
 from vocabdump.text.display import Readings, read_all
-from vocabdump.vocab import RECORD, Table
+from vocabdump.vocab.table import Table
 
-FIELD_TYPES = {
-    "id": "int",
-    "token": "text",
-    "text": "text",
-    "display": "text",
-    "hex": "text",
-    "utf8": "text",
-    "added": "bool",
-    "special": "bool",
-    "kind": "text",
-    "length": "int",
-    "score": "float",
-    "script": "text",
-    "bytes": "bytes",
-}
+# A `name` is ASCII that we wrote, such as hex digits. A `text` may hold anything, so writers take care with it.
+ColumnType = Literal["int", "float", "bool", "name", "text", "bytes", "ints", "texts"]
 
 
-class Extra(NamedTuple):
-    """A column that a command adds to the record. `type` is as in FIELD_TYPES, or `ints` or `texts`."""
+class Column(NamedTuple):
+    name: str
+    type: ColumnType
+    values: Callable[[Any], Sequence[Any]]  # from a Batch of tokens or, for an extra column, a list of results
+    default: bool = True  # else it is given only when asked for
 
-    type: str
-    values: Sequence[Any]
+
+def extra(name: str, type: ColumnType, value: Callable[[Any], object] | None = None) -> Column:
+    """A column that a result adds to its token's record: its attribute of that name, or else its `value`."""
+    return Column(name, type, lambda results: list(map(value or attrgetter(name), results)))
 
 
-class Fields:
-    """The fields of a batch of tokens, each a list."""
-
+class Batch:
     def __init__(self, table: Table) -> None:
-        self._table = table
+        self.table = table
 
     @cached_property
-    def _readings(self) -> Readings:
-        return read_all(self._table.data)
-
-    def __getitem__(self, name: str) -> Sequence[Any]:
-        table = self._table
-        match name:
-            case "text" | "display" | "utf8":
-                return getattr(self._readings, name)  # type: ignore[no-any-return]
-            case "hex":
-                return list(map(bytes.hex, table.data))
-            case "length":
-                return list(map(len, table.data))
-            case "script":
-                from vocabdump.text.scripts import script_field
-
-                return script_field(table.data)
-        stored = ("id", "token", "bytes", "added", "special", "kind", "score")
-        return table[stored.index(name)]
+    def readings(self) -> Readings:
+        return read_all(self.table.data)
 
 
-def parse_columns(columns: str | Sequence[str]) -> list[str]:
-    names = columns.replace("，", ",").split(",") if isinstance(columns, str) else columns
-    return [name.strip() for name in names]
+def scripts_of(data: Sequence[bytes]) -> list[str | None]:
+    from vocabdump.text.scripts import script_field  # it imports `regex`
+
+    return script_field(data)
 
 
-class Rows:
-    def __init__(
-        self,
-        table: Table,
-        source: str,
-        columns: str | Sequence[str] | None = None,
-        extra: dict[str, Extra] | None = None,
-    ) -> None:
-        self.table = table
-        self.source = source
-        self.extra = extra or {}
-        self.types = FIELD_TYPES | {name: column.type for name, column in self.extra.items()}
-        self.picked = columns is not None
-        self.names = [*RECORD, *self.extra] if columns is None else parse_columns(columns)
-        for name in self.names or [""]:
-            if name not in self.types:
-                raise VocabdumpError(f"unknown column {name!r}; choose from {', '.join(self.types)}")
-            if self.names.count(name) > 1:
-                raise VocabdumpError(f"column {name!r} is given twice; name each column once")
-
-    def refuse_bytes(self) -> None:
-        if "bytes" in self.names:
-            raise VocabdumpError("only Parquet can hold the column 'bytes'; use 'hex'")
-
-    def columns(self, names: Sequence[str], rows: Sequence[int] | slice) -> list[Sequence[Any]]:
-        fields = Fields(self.table.take(rows))
-        return [_take(self.extra[name].values, rows) if name in self.extra else fields[name] for name in names]
-
-    def batches(self, names: Sequence[str]) -> Iterator[list[Sequence[Any]]]:
-        for part in batches(self.table.size, "writing"):
-            yield self.columns(names, part)
-
-
-def _take(values: Sequence[Any], rows: Sequence[int] | slice) -> Sequence[Any]:
-    return values[rows] if isinstance(rows, slice) else [values[row] for row in rows]
+TOKEN_COLUMNS: Sequence[Column] = (
+    Column("id", "int", lambda batch: batch.table.ids),
+    Column("token", "text", lambda batch: batch.table.keys),
+    Column("text", "text", lambda batch: batch.readings.text),
+    Column("display", "text", lambda batch: batch.readings.display),
+    Column("hex", "name", lambda batch: list(map(bytes.hex, batch.table.data))),
+    Column("utf8", "name", lambda batch: batch.readings.utf8),
+    Column("added", "bool", lambda batch: batch.table.added),
+    Column("special", "bool", lambda batch: batch.table.special),
+    Column("kind", "name", lambda batch: batch.table.kinds),
+    Column("length", "int", lambda batch: list(map(len, batch.table.data)), default=False),
+    Column("score", "float", lambda batch: batch.table.scores, default=False),
+    Column("script", "name", lambda batch: scripts_of(batch.table.data), default=False),
+    Column("bytes", "bytes", lambda batch: batch.table.data, default=False),
+)

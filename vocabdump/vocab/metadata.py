@@ -1,9 +1,11 @@
 """What a model's files say besides the table of tokens, kept with the name of the file that says it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any
+
+from msgspec import Struct
 
 MATCH_FLAGS = ("lstrip", "rstrip", "normalized", "single_word")
 
@@ -20,7 +22,7 @@ class Origin(IntEnum):
     ADDED_TOKENS_JSON = 4
 
 
-class AddedToken(NamedTuple):
+class AddedToken(Struct, frozen=True):
     """One file's statement about one added token."""
 
     id: int
@@ -31,7 +33,7 @@ class AddedToken(NamedTuple):
     flags: tuple[str, ...] = ()  # those of MATCH_FLAGS that are set
 
 
-class Role(NamedTuple):
+class Role(Struct, frozen=True):
     """A tokenizer file names a token for a job: `eos`, `pad`, or `listed` for a special-token list."""
 
     name: str
@@ -40,7 +42,7 @@ class Role(NamedTuple):
     id: int | None = None  # None: no token has this content
 
 
-class ConfigId(NamedTuple):
+class ConfigId(Struct, frozen=True):
     """An id that the model's own config gives, such as `text_config.eos_token_id`."""
 
     file: str
@@ -48,7 +50,7 @@ class ConfigId(NamedTuple):
     id: int
 
 
-class LeftOut(NamedTuple):
+class LeftOut(Struct, frozen=True):
     """A file that was read but not used."""
 
     file: str
@@ -56,14 +58,19 @@ class LeftOut(NamedTuple):
     id: int | None = None  # the id at which it contradicts the vocabulary; None for a broken file
 
 
-class Pipeline(NamedTuple):
+class Pipeline(Struct, dict=True):
     """A tokenizer.json, for the encoder."""
 
     file: str
     content: bytes
     settings: Json  # the document, without the model's vocabulary and merges
-    model_ids: dict[str, int]
+    model_keys: list[str]
+    ids: list[int]  # of those keys; any after them are not the model's
     model_size: int
+
+    @cached_property
+    def model_ids(self) -> dict[str, int]:
+        return dict(zip(self.model_keys, self.ids, strict=False))
 
     def steps(self, stage: str) -> list[Json]:
         return list(flatten(self.settings.get(stage)))
@@ -102,25 +109,21 @@ def flatten(component: object) -> Iterator[Json]:
             yield component
 
 
-@dataclass
-class Metadata:
-    files: list[str] = field(default_factory=list)  # paths; the vocabulary file comes first
-    left_out: list[LeftOut] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-    listings: list[AddedToken] = field(default_factory=list)  # every file's, each in its own order
-    added: dict[int, AddedToken] = field(default_factory=dict)  # the listing that decides, by id
-    roles: list[Role] = field(default_factory=list)
-    config_ids: list[ConfigId] = field(default_factory=list)
-    templates: list[tuple[str, str]] = field(default_factory=list)  # (file, chat template)
+class Metadata(Struct):
+    files: list[str] = []  # paths; the vocabulary file comes first
+    left_out: list[LeftOut] = []
+    warnings: list[str] = []
+    listings: list[AddedToken] = []  # every file's, each in its own order
+    added: dict[int, AddedToken] = {}  # the listing that decides, by id
+    roles: list[Role] = []
+    config_ids: list[ConfigId] = []
+    templates: list[tuple[str, str]] = []  # (file, chat template)
     pipeline: Pipeline | None = None
     embedding_rows: int | None = None
     tokenizer_class: str | None = None
     adds_bos: bool | None = None  # the `add_bos_token` setting
     typed_pieces: bool = False  # the file gives each token a type, as SentencePiece and GGUF do
     byte_level_decoder: bool = False  # tokenizers or transformers would decode it with ByteLevel
-
-    def input_files(self) -> list[str]:
-        return [*self.files, *(left.file for left in self.left_out)]
 
     def role_id(self, name: str) -> int | None:
         return next((role.id for role in self.roles if role.name == name), None)

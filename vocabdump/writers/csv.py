@@ -4,21 +4,23 @@ Python's `csv` cannot write that difference before 3.12, and is several times sl
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import Any
 
 import msgspec
 
+from vocabdump.arguments import option
 from vocabdump.text.bulk import convert_joined
-from vocabdump.vocab.columns import Rows
+from vocabdump.vocab.columns import Column
+from vocabdump.vocab.frame import Frame
 from vocabdump.writers.output import Sink
 
-_GUARDED_COLUMNS = ("token", "text", "display", "examples")
 _JOINT = "\ud800"  # half of a surrogate pair, which no text holds
 # The start of a cell that a spreadsheet would run, or retype: as a boolean, or as a number, which includes
 # amounts, percentages, dates and times. The first lookahead only passes over words quickly.
 _RISKY = re.compile(
-    rf"""{_JOINT}(?![ ]?[A-EG-SU-Za-eg-su-zĠä-é])(?=
+    rf"""{_JOINT}(?![ ]?[^\W\dTtFf])(?=
         [=+\-@'\t\r]
       | \s*+ (?: (?i:true|false) | [($€£¥￥]?+ \s*+ [+-]?+ [.,]?+ \d [\d.,:/\-]*+ (?:[eE][+-]?\d++)?+ \s*+ [%$€)]?+ )
         \s*+ (?:{_JOINT}|\Z)
@@ -27,36 +29,46 @@ _RISKY = re.compile(
 )
 
 
-def write_csv(rows: Rows, out: Sink, *, delimiter: str, raw: bool) -> str | None:
+def write_csv(frame: Frame, out: Sink, *, delimiter: str, raw: bool) -> str | None:
     guarded = 0
-    null = '""' if len(rows.names) == 1 else ""  # readers skip a blank line
+    null = '""' if len(frame.columns) == 1 else ""  # readers skip a blank line
 
-    def guard(joined: str) -> str:
+    def escape_cells(joined: str) -> str:
         nonlocal guarded
-        joined, count = _RISKY.subn(_JOINT + "'", _JOINT + joined)
-        guarded += count
-        return joined[1:]
+        if not raw:
+            joined, count = _RISKY.subn(_JOINT + "'", _JOINT + joined)
+            joined, guarded = joined[1:], guarded + count
+        return joined.replace('"', '""')
 
-    def cells(name: str, values: Sequence[Any]) -> list[str]:
-        if rows.types[name] == "bool":
-            return list(map({True: "true", False: "false", None: null}.__getitem__, values))
-        if rows.types[name] in ("int", "float"):
-            return [null if value is None else str(value) for value in values]
-        if rows.types[name] != "text":
+    def cells(column: Column, values: Sequence[Any]) -> tuple[str, Iterable[str]]:
+        """The quote that is still to be put round each cell, and the cells."""
+        if column.type == "bool":
+            return "", map({True: "true", False: "false", None: null}.__getitem__, values)
+        if column.type in ("int", "float"):
+            return "", [null if value is None else repr(value) for value in values]
+        if column.type in ("ints", "texts"):
             values = [msgspec.json.encode(value).decode() for value in values]
-        texts: Any = values
-        if not raw and name in _GUARDED_COLUMNS:
-            texts = convert_joined(guard, [value or "" for value in values], _JOINT, _JOINT)
-        pairs = zip(values, texts, strict=True)
-        return [null if value is None else '"' + text.replace('"', '""') + '"' for value, text in pairs]
+        texts = values if all(values) else [value or "" for value in values]
+        escaped = texts if column.type == "name" else convert_joined(escape_cells, texts, _JOINT, _JOINT) or []
+        if texts is values:
+            return '"', escaped
+        return "", [null if value is None else f'"{text}"' for value, text in zip(values, escaped, strict=True)]
 
-    out.write(f"{delimiter.join(cells('token', rows.names))}\r\n".encode("utf-8" if raw else "utf-8-sig"))
-    for columns in rows.batches(rows.names):
-        lines = map(delimiter.join, zip(*map(cells, rows.names, columns), strict=True))
-        out.write("\r\n".join([*lines, ""]).encode())
+    header = delimiter.join(f'"{column.name}"' for column in frame.columns)
+    out.write(f"{header}\r\n".encode("utf-8" if raw else "utf-8-sig"))
+    for batch in frame.batches(frame.columns):
+        quotes, columns = zip(*map(cells, frame.columns, batch), strict=True)
+        # A line is its cells with what stands before, between and after them.
+        between = [quotes[0], *(left + delimiter + right for left, right in pairwise(quotes)), quotes[-1] + "\r\n"]
+        parts = [""] * (2 * len(columns) + 1)
+        parts[::2] = between
+        lines = parts * len(batch[0])
+        for place, column in enumerate(columns):
+            lines[2 * place + 1 :: len(parts)] = column
+        out.write("".join(lines).encode())
     if guarded:
         return (
             f"{guarded:,} cells got a leading apostrophe, so that a spreadsheet keeps them as text; "
-            "--raw writes exact cells for programs"
+            f"{option('raw', True)} writes exact cells for programs"
         )
     return None

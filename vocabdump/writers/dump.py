@@ -1,40 +1,82 @@
-"""The library's call to write tokens to a file."""
+"""Write records in any format."""
 
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from vocabdump.vocab import Table, Token, Vocab
-from vocabdump.vocab.columns import Rows
-from vocabdump.writers.formats import DUMP_FORMATS, choose_format, write_rows
-from vocabdump.writers.output import output_file
+from vocabdump.arguments import check_flags, option
+from vocabdump.errors import VocabdumpError
+from vocabdump.vocab import Vocab
+from vocabdump.vocab.frame import Frame
+from vocabdump.writers.formats import DUMP_FORMATS, Format, choose_format
+from vocabdump.writers.json import write_json, write_jsonl
+from vocabdump.writers.map import write_map
+from vocabdump.writers.output import Destination, Sink, opened, path_of
 
 
 @dataclass(frozen=True)
 class Dumped:
-    """What `dump` wrote. `notes` say how many CSV cells were guarded, or how many ids a map lacks."""
+    """What `dump` wrote. `notes` say how many CSV cells were guarded, or how many ids a map lacks.
 
-    format: str
+    >>> vocabdump.dump(vocab, "vocab.jsonl")
+    Dumped(format='jsonl', tokens=465, notes=())
+    """
+
+    format: Format
     tokens: int
     notes: tuple[str, ...]
 
 
 def dump(
-    tokens: Vocab | Iterable[Token],
-    path: str | os.PathLike[str],
+    tokens: Vocab | Iterable[Any],
+    path: Destination,
     *,
-    format: str | None = None,
+    format: Format | None = None,
     columns: str | Sequence[str] | None = None,
     raw: bool = False,
 ) -> Dumped:
-    """Write a vocabulary, or any list of its tokens, to a file. The format follows the extension."""
-    path = os.fspath(path)
-    format = choose_format(format, path, DUMP_FORMATS)
-    if isinstance(tokens, Vocab):
-        rows, inputs = Rows(tokens.table, tokens.name, columns), tokens.meta.input_files()
-    else:
-        rows, inputs = Rows(Table.of(tokens), "", columns), []
-    note = None
-    with output_file(path, inputs) as out:
-        note = write_rows(rows, out, format, raw)
-    return Dumped(format, rows.table.size, (note,) if note else ())
+    """Write a vocabulary, or a list of tokens or results, to a file. The format follows the extension.
+
+    >>> vocabdump.dump(vocabdump.fragments(vocab), "fragments.parquet", columns="id,hex,opens").tokens
+    178
+    """
+    check_flags(raw=raw)
+    frame = Frame(tokens, columns)
+    format = choose_format(format, path_of(path), DUMP_FORMATS)
+    notes = check_layout(frame, format, raw)
+    with opened(path) as out:
+        notes += filter(None, [_write(frame, out, format, raw)])
+    return Dumped(format, frame.table.size, tuple(notes))
+
+
+def check_layout(frame: Frame, format: Format, raw: bool) -> list[str]:
+    """Refuse columns that the format cannot hold, and return a warning if `raw` means nothing to it."""
+    if format == "map" and frame.picked:
+        raise VocabdumpError(f"a map holds only text and id; leave out {option('columns')}, or choose another format")
+    if format != "parquet" and any(column.type == "bytes" for column in frame.columns):
+        raise VocabdumpError("only Parquet can hold the column 'bytes'; use 'hex'")
+    if raw and format not in ("csv", "tsv"):
+        return [f"warning: {option('raw', True)} is ignored, because it is only for CSV and TSV"]
+    return []
+
+
+def _write(frame: Frame, out: Sink, format: Format, raw: bool) -> str | None:
+    """Returns what the user should know about the result, if anything."""
+    match format:
+        case "csv" | "tsv":
+            from vocabdump.writers.csv import write_csv
+
+            return write_csv(frame, out, delimiter="," if format == "csv" else "\t", raw=raw)
+        case "map":
+            return write_map(frame, out)
+        case "parquet":
+            from vocabdump.writers.parquet import write_parquet
+
+            write_parquet(frame, out)
+        case "table":
+            from vocabdump.writers.table import write_table
+
+            write_table(frame, out)
+        case _:
+            (write_json if format == "json" else write_jsonl)(frame, out)
+    return None

@@ -1,42 +1,53 @@
 """JSON and JSON Lines: one record to a line, not ASCII-escaped."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Any
 
 import msgspec
 
-from vocabdump.vocab.columns import Rows
+from vocabdump.vocab.columns import Column
+from vocabdump.vocab.frame import Frame
 from vocabdump.writers.output import Sink
 
+_LINE_ENDS = "\x85\u2028\u2029"  # `str.splitlines` cuts at these, and JSON leaves them as they are
 
-def _whole_lines(encoded: bytes) -> bytes:
-    """Escape the three characters at which `str.splitlines` cuts, and which JSON leaves as they are."""
-    for character in "\x85\u2028\u2029":
-        if character.encode()[-1] in encoded:  # a search for one byte is many times as fast
-            encoded = encoded.replace(character.encode(), b"\\u%04x" % ord(character))
+
+def _escaped(encoded: bytes, characters: Iterable[str]) -> bytes:
+    for character in characters:
+        encoded = encoded.replace(character.encode(), b"\\u%04x" % ord(character))
     return encoded
 
 
-def _batches(rows: Rows) -> Iterator[bytes]:
-    record, encoder = msgspec.defstruct("Record", rows.names, gc=False), msgspec.json.Encoder()
-    for columns in rows.batches(rows.names):
-        yield _whole_lines(encoder.encode_lines(map(record, *columns)))
+def _batches(frame: Frame) -> Iterator[bytes]:
+    record = msgspec.defstruct("Record", [column.name for column in frame.columns], gc=False)
+    encoder = msgspec.json.Encoder()
+    for batch in frame.batches(frame.columns):
+        text = "".join(map(_text_in, frame.columns, batch))  # far less to search than the lines
+        yield _escaped(encoder.encode_lines(map(record, *batch)), filter(text.__contains__, _LINE_ENDS))
 
 
-def write_jsonl(rows: Rows, out: Sink) -> None:
-    for lines in _batches(rows):
+def _text_in(column: Column, values: Sequence[Any]) -> str:
+    if column.type == "texts":
+        return "".join(chain.from_iterable(values))
+    return "".join(filter(None, values)) if column.type == "text" and column.name != "display" else ""
+
+
+def write_jsonl(frame: Frame, out: Sink) -> None:
+    for lines in _batches(frame):
         out.write(lines)
 
 
-def write_json(rows: Rows, out: Sink) -> None:
-    out.write(b"[")
-    for number, lines in enumerate(_batches(rows)):
-        out.write(b",\n" if number else b"\n")
-        out.write(lines[:-1].replace(b"\n", b",\n"))
-    out.write(b"\n]\n")
+def write_json(frame: Frame, out: Sink) -> None:
+    held = b"[\n"  # a batch is held back, since the last record has no comma
+    for lines in _batches(frame):
+        out.write(held)
+        held = lines.replace(b"\n", b",\n")
+    out.write(held.rstrip(b",\n") + b"\n]\n")
 
 
 def write_document(document: object, out: Sink) -> None:
     """A report."""
     import orjson
 
-    out.write(_whole_lines(orjson.dumps(document, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)))
+    out.write(_escaped(orjson.dumps(document, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE), _LINE_ENDS))

@@ -1,22 +1,17 @@
 """The flat `{text: id}` object that hand-written scripts produce."""
 
-from vocabdump.vocab.columns import Rows
+from vocabdump.arguments import option
+from vocabdump.text.utf8 import text_or_none
+from vocabdump.vocab.frame import Frame
 from vocabdump.writers.json import write_document
 from vocabdump.writers.output import Sink
 
 
-def write_map(rows: Rows, out: Sink) -> str | None:
-    table = rows.table
-    best: dict[str, int] = {}
-    row = 0
-    for texts, data in rows.batches(["text", "bytes"]):
-        for text, raw in zip(texts, data, strict=True):
-            key = repr(raw) if text is None else text
-            rival = best.setdefault(key, row)
-            if rival != row and table.preference(row) < table.preference(rival):
-                best[key] = row
-            row += 1
+def write_map(frame: Frame, out: Sink) -> str | None:
+    table = frame.table
+    best = table.preferred_rows(repr(data) if (text := text_or_none(data)) is None else text for data in table.data)
     write_document({key: table.ids[row] for key, row in best.items()}, out)
     if lost := table.size - len(best):
-        return f"left out {lost:,} of the ids, because another id has the same text; -f json keeps them all"
+        keeps = option("format", "json")
+        return f"left out {lost:,} of the ids, because another id has the same text; {keeps} keeps them all"
     return None

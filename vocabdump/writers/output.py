@@ -1,12 +1,16 @@
 """Output files, written so that a failure leaves an existing file whole."""
 
+import errno
+import io
 import os
 import stat
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
-from typing import Protocol
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from typing import Protocol, cast
 
+from vocabdump.arguments import wrong_type
 from vocabdump.errors import VocabdumpError
+from vocabdump.sources import inputs
 
 
 class Sink(Protocol):
@@ -14,8 +18,6 @@ class Sink(Protocol):
 
 
 def cannot_write(path: str, error: OSError) -> VocabdumpError:
-    import errno
-
     advice = {
         errno.ENOENT: "create its folder first",
         errno.ENOSPC: "free some space, or write to another disk",
@@ -24,12 +26,29 @@ def cannot_write(path: str, error: OSError) -> VocabdumpError:
     return VocabdumpError(f"{path}: cannot write it ({error.strerror}); {advice}")
 
 
+Destination = str | os.PathLike[str] | Sink
+
+
+def path_of(destination: Destination) -> str | None:
+    """None for a stream."""
+    if isinstance(destination, str | os.PathLike):
+        return os.fsdecode(destination)
+    if not hasattr(destination, "write") or isinstance(destination, io.TextIOBase):
+        raise wrong_type("path", destination, "a path, or a file that is open for writing bytes")
+    return None
+
+
+def opened(destination: Destination) -> AbstractContextManager[Sink]:
+    path = path_of(destination)
+    return nullcontext(cast(Sink, destination)) if path is None else output_file(path)
+
+
 @contextmanager
-def output_file(path: str, inputs: Iterable[str] = ()) -> Iterator[Sink]:
+def output_file(path: str) -> Iterator[Sink]:
     """Write beside `path`, then rename. Devices and pipes, which cannot be replaced, are written directly."""
     try:
         exists = os.path.exists(path)
-        if exists and any(os.path.exists(other) and os.path.samefile(path, other) for other in inputs):
+        if inputs.is_input(path):
             raise VocabdumpError(f"{path}: this is one of the input files; choose another output name")
         if os.path.isdir(path) or not os.path.basename(path):
             raise VocabdumpError(f"{path}: this names a folder; give the output a file name")
@@ -41,6 +60,7 @@ def output_file(path: str, inputs: Iterable[str] = ()) -> Iterator[Sink]:
         else:
             with _replacing(os.path.realpath(path)) as stream:
                 yield stream
+            inputs.forget(path)
     except BrokenPipeError:
         pass  # the reader has seen enough
     except OSError as error:

@@ -13,23 +13,26 @@ from typing import Any
 import orjson
 
 from vocabdump.text.completions import completions
-from vocabdump.text.display import escape, printable
+from vocabdump.text.display import escape, printable, read_all
+from vocabdump.text.scripts import script_field
 from vocabdump.text.utf8 import unfinished_tail
-from vocabdump.vocab import Vocab
-from vocabdump.vocab.columns import Rows
-from vocabdump.writers.output import output_file
+from vocabdump.vocab import Vocab, check_vocab
+from vocabdump.writers.output import Destination, opened
 
 _SCRIPTS = ("tokens.js", "marks.js", "charts.js", "table.js", "detail.js", "main.js")
 
 
-def view(vocab: Vocab, path: str | os.PathLike[str]) -> None:
-    """Write one HTML file, which works offline, in which to browse the vocabulary."""
-    page = render_page(vocab)
-    with output_file(os.fspath(path), vocab.meta.input_files()) as out:
-        out.write(page)
+def view(vocab: Vocab, path: Destination) -> None:
+    """Write one HTML file, which works offline, in which to browse the vocabulary.
+
+    >>> vocabdump.view(vocab, "vocab.html")
+    """
+    check_vocab(vocab)
+    with opened(path) as out:
+        out.write(_page(vocab))
 
 
-def render_page(vocab: Vocab) -> bytes:
+def _page(vocab: Vocab) -> bytes:
     style, script = _asset("page.css"), "\n".join(map(_asset, _SCRIPTS))
     # As base64, no token can end the element that holds it.
     data = base64.b64encode(gzip.compress(orjson.dumps(_payload(vocab)), compresslevel=4, mtime=0))
@@ -65,20 +68,14 @@ def _coded(column: Sequence[Hashable]) -> dict[str, Any]:
 
 
 def _payload(vocab: Vocab) -> dict[str, Any]:
-    table = vocab.table
-    display: list[str] = []
-    classes: list[str] = []
-    scripts: list[str | None] = []
-    for columns in Rows(table, vocab.name).batches(["display", "utf8", "script"]):
-        display += columns[0]
-        classes += columns[1]
-        scripts += columns[2]
+    table = vocab._table
+    (_, display, classes), scripts = read_all(table.data), script_field(table.data)
     tails = {
         row: unfinished_tail(table.data[row]) for row, name in enumerate(classes) if name in ("cut_end", "cut_both")
     }
     completed = {tail: completions(tail) for tail in tails.values()}
     return {
-        "spelling": printable(str(vocab.spelling_rules)),
+        "spelling": printable(str(vocab._spelling)),
         "ids": None if table.ids[-1] == table.size - 1 else table.ids,
         "keys": table.keys,
         "shownKeys": {str(row): printable(key) for row, key in enumerate(table.keys) if key != escape(key)},

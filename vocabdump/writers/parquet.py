@@ -10,7 +10,7 @@ from arro3.io import write_parquet as write_table
 
 from vocabdump import __version__
 from vocabdump.text.display import printable
-from vocabdump.vocab.columns import Rows
+from vocabdump.vocab.frame import Frame
 from vocabdump.writers.output import Sink
 
 FORMAT_VERSION = "1"
@@ -18,6 +18,7 @@ _TYPES = {
     "int": DataType.int64(),
     "float": DataType.float64(),
     "bool": DataType.bool(),
+    "name": DataType.string(),
     "text": DataType.string(),
     "bytes": DataType.binary(),
 }
@@ -30,14 +31,14 @@ def _array(values: Sequence[Any], type: str) -> Array:
     return list_array(offsets, _array(list(chain.from_iterable(values)), type.removesuffix("s")))
 
 
-def write_parquet(rows: Rows, out: Sink) -> None:
-    names = rows.names if rows.picked else [*rows.names, "bytes"]
+def write_parquet(frame: Frame, out: Sink) -> None:
+    columns = frame.columns if frame.picked else [*frame.columns, frame.known["bytes"]]
 
-    def record_batch(columns: list[Sequence[Any]]) -> RecordBatch:
-        arrays = {name: _array(column, rows.types[name]) for name, column in zip(names, columns, strict=True)}
-        return RecordBatch.from_pydict(dict(arrays))
+    def record_batch(values: list[Sequence[Any]]) -> RecordBatch:
+        pairs = zip(columns, values, strict=True)
+        return RecordBatch.from_pydict({column.name: _array(each, column.type) for column, each in pairs})
 
-    batches = list(map(record_batch, rows.batches(names))) or [record_batch([[] for _ in names])]
+    batches = list(map(record_batch, frame.batches(columns))) or [record_batch([[] for _ in columns])]
     buffer = io.BytesIO()  # so that a full disk is Python's OSError, not an error from Rust
     write_table(
         Table.from_batches(batches),
@@ -46,7 +47,7 @@ def write_parquet(rows: Rows, out: Sink) -> None:
         dictionary_enabled=False,  # nearly all values are distinct, and zstd takes care of the others
         key_value_metadata={
             "vocabdump.format_version": FORMAT_VERSION,
-            "vocabdump.source": printable(rows.source),
+            "vocabdump.source": printable(frame.source),
             "vocabdump.version": __version__,
         },
         skip_arrow_metadata=True,  # else pyarrow's schema.metadata would not show the above

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from vocabdump.text.display import escape
-from vocabdump.vocab.columns import Rows
+from vocabdump.vocab.columns import Column
+from vocabdump.vocab.frame import Frame
 from vocabdump.writers.output import Sink
 
 _SAMPLE = 4000  # a longer table takes its widths from this many rows, so that `| head` is quick
@@ -51,43 +52,43 @@ def aligned(rows: Sequence[Sequence[str]], right: Iterable[int] = ()) -> list[st
     return _lines(columns, list(map(_widest, columns)), [place in right for place in range(len(columns))])
 
 
-def _cells(name: str, type: str, column: Sequence[Any]) -> list[str]:
+def _cells(column: Column, values: Sequence[Any]) -> list[str]:
     """One column as the table shows it. Text is in quotes, so that spaces at its ends can be seen."""
-    if name == "display":
-        return [f'"{value}"' for value in column]
-    if name == "token":
-        return [f'"{key}"' if key.strip(" ") != key or not key else key for key in map(escape, column)]
-    if type == "bool":
-        return [BOOLEANS[value] for value in column]
-    if type == "ints":
-        return [" ".join(map(str, values)) or "-" for values in column]
-    if type == "texts":
-        return [" ".join(f'"{escape(value)}"' for value in values) or "-" for values in column]
-    if name == "text":
-        return ["null" if value is None else f'"{escape(value)}"' for value in column]
-    if type == "float":
-        return ["null" if value is None else f"{value:.7g}" for value in column]
-    return ["null" if value is None else escape(str(value)) for value in column]
+    match column.name, column.type:
+        case "display", _:
+            return [f'"{value}"' for value in values]
+        case "token", _:
+            return [f'"{key}"' if key.strip(" ") != key or not key else key for key in map(escape, values)]
+        case "text", _:
+            return ["null" if value is None else f'"{escape(value)}"' for value in values]
+        case "scripts", _:  # a lead byte can start characters of dozens
+            names = [(value or "null").split("+") for value in values]
+            return ["+".join(each if len(each) <= 3 else [*each[:2], f"{len(each) - 2} more"]) for each in names]
+        case _, "bool":
+            return [BOOLEANS[value] for value in values]
+        case _, "ints":
+            return [" ".join(map(str, each)) or "-" for each in values]
+        case _, "texts":
+            return [" ".join(f'"{escape(value)}"' for value in each) or "-" for each in values]
+        case _, "float":
+            return ["null" if value is None else f"{value:.7g}" for value in values]
+    return ["null" if value is None else escape(str(value)) for value in values]
 
 
-def write_table(rows: Rows, out: Sink) -> None:
+def write_table(frame: Frame, out: Sink) -> None:
     # Escaped for a terminal, `text` would be a copy of `display`.
-    names = rows.names if rows.picked else [name for name in rows.names if name != "text"]
-
-    def shown(columns: list[Sequence[Any]]) -> list[list[str]]:
-        return [_cells(name, rows.types[name], column) for name, column in zip(names, columns, strict=True)]
-
-    size = rows.table.size
-    step = size // _SAMPLE + 1
+    columns = [column for column in frame.columns if frame.picked or column.name != "text"]
+    step = frame.table.size // _SAMPLE + 1
     widths = []
-    for name, column in zip(names, shown(rows.columns(names, range(size - 1, -1, -step))), strict=True):
-        if step > 1 and name in ("token", "text", "display", "hex"):
-            column = sorted(column, key=width)[: len(column) * 99 // 100]  # a few giants may stick out
-        widths.append(max(_widest([name, *column]), len("cut_start") if step > 1 and name == "utf8" else 0))
-    right = [rows.types[name] in ("int", "float") for name in names]
-    write_lines(_lines([[name] for name in names], widths, right), out)
-    for columns in rows.batches(names):
-        write_lines(_lines(shown(columns), widths, right), out)
+    for column, values in zip(columns, frame.values(columns, slice(None, None, -step)), strict=True):
+        cells = _cells(column, values)
+        if step > 1 and column.name in ("token", "text", "display", "hex"):
+            cells = sorted(cells, key=width)[: len(cells) * 99 // 100]  # a few giants may stick out
+        widths.append(_widest([column.name, *cells, "cut_start" if step > 1 and column.name == "utf8" else ""]))
+    right = [column.type in ("int", "float") for column in columns]
+    write_lines(_lines([[column.name] for column in columns], widths, right), out)
+    for batch in frame.batches(columns):
+        write_lines(_lines(list(map(_cells, columns, batch)), widths, right), out)
 
 
 def write_lines(text: Iterable[str], out: Sink) -> None:

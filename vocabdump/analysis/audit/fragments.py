@@ -3,19 +3,27 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from vocabdump.analysis.select import undecodable
 from vocabdump.progress import batches
 from vocabdump.text.completions import completions
-from vocabdump.text.utf8 import text_or_none, unfinished_tail
-from vocabdump.vocab import Table, Token, Vocab
+from vocabdump.text.utf8 import text_or_none, undecodable_rows, unfinished_tail
+from vocabdump.vocab import Token, Vocab, check_vocab
+from vocabdump.vocab.columns import extra
+from vocabdump.vocab.records import Record, Records
+from vocabdump.vocab.table import Table
+from vocabdump.vocab.token import tokens_of
 
 _WHOLE_TOKENS = 3
 _INDEXED_BYTES = 12
 
 
 @dataclass(frozen=True)
-class Fragment:
-    """An ordinary token that is not valid UTF-8."""
+class Fragment(Record):
+    """An ordinary token that is not valid UTF-8.
+
+    >>> fragment = vocabdump.fragments(vocab)[100]
+    >>> fragment.token.hex, fragment.opens, fragment.scripts[0]
+    ('e4', 'U+4000-4FFF', 'Han')
+    """
 
     token: Token
     opens: str | None  # the code points that its last bytes can start, as "U+6740-677F"
@@ -23,14 +31,27 @@ class Fragment:
     examples: str
     found_in: tuple[Token, ...]  # some whole tokens that contain its bytes
 
+    _columns = (
+        extra("opens", "name"),
+        extra("scripts", "name", lambda fragment: "+".join(fragment.scripts) or None),
+        extra("found_in_ids", "ints", lambda fragment: [token.id for token in fragment.found_in]),
+        extra("found_in", "texts", lambda fragment: [token.text for token in fragment.found_in]),
+        extra("examples", "text", lambda fragment: fragment.examples or None),
+    )
 
-def fragments(vocab: Vocab) -> list[Fragment]:
-    """Every fragment, in id order. GPT-2's 30266 (`e6 9d`) opens U+6740-677F, Han."""
-    table = undecodable(vocab.ordinary)
-    containing = _containing(vocab.ordinary, table.data)
-    found = []
-    for token in table.tokens():
-        whole = tuple(map(vocab.ordinary.token, containing[token.bytes]))
+
+def fragments(vocab: Vocab) -> Records[Fragment]:
+    """Every fragment, in id order.
+
+    >>> len(vocabdump.fragments(vocab))
+    178
+    """
+    check_vocab(vocab)
+    table = vocab._ordinary.take(undecodable_rows(vocab._ordinary.data))
+    containing = _containing(vocab._ordinary, table.data)
+    found: Records[Fragment] = Records((), vocab.name, Fragment)
+    for token in tokens_of(table):
+        whole = tuple(tokens_of(vocab._ordinary.take(containing[token.bytes])))
         if token.utf8 in ("cut_end", "cut_both"):
             started = completions(unfinished_tail(token.bytes))
             found.append(Fragment(token, started.span, started.scripts, started.examples, whole))

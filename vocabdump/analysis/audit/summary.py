@@ -1,16 +1,20 @@
-"""What is undecodable, unreachable or missing?"""
+"""The figures of the audit."""
 
 from collections import Counter
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
 from vocabdump.analysis.audit.reachability import CAUSES, unreachable
+from vocabdump.arguments import check_flags
 from vocabdump.errors import NoEncoderError
 from vocabdump.progress import batches
 from vocabdump.text.scripts import NEUTRAL, script_field
 from vocabdump.text.utf8 import NEVER_IN_TEXT, UTF8_CLASSES, classify, undecodable_rows
-from vocabdump.vocab import Table, Token, Vocab
+from vocabdump.vocab import Token, Vocab, check_vocab
+from vocabdump.vocab.records import Records
+from vocabdump.vocab.table import Table
+from vocabdump.vocab.token import tokens_of
 
 _LONGEST = 5
 _MAIN_SCRIPTS = 6
@@ -32,7 +36,11 @@ DEFINITIONS = {
 
 @dataclass(frozen=True)
 class Audit:
-    """The figures of `vocabdump audit`. DEFINITIONS, which `to_dict` includes, explains them."""
+    """The figures of `vocabdump audit`. `to_dict` gives their definitions too.
+
+    >>> vocabdump.audit(vocab).utf8
+    {'valid': 282, 'cut_start': 65, 'cut_end': 99, 'cut_both': 1, 'invalid': 13}
+    """
 
     tokens: int
     ordinary: int
@@ -55,12 +63,12 @@ class Audit:
     unreachable: dict[str, int] | None
     unreachable_not_checked: str | None  # why `unreachable` is None
     scripts: dict[str, int]
-    longest: list[Token]
-    longest_by_script: dict[str, list[Token]]
+    longest: Records[Token]
+    longest_by_script: dict[str, Records[Token]]
 
     def to_dict(self) -> dict[str, Any]:
         """What `-f json` gives."""
-        return {field.name: getattr(self, field.name) for field in fields(self)} | {
+        return vars(self) | {
             "gaps": [list(gap) for gap in self.gaps],
             "longest": [token.to_dict() for token in self.longest],
             "longest_by_script": {
@@ -71,14 +79,20 @@ class Audit:
 
 
 def audit(vocab: Vocab, *, quick: bool = False) -> Audit:
-    """Count what is odd in a vocabulary. `quick` skips the test for unreachable tokens."""
-    table, ordinary = vocab.table, vocab.ordinary
+    """Count what is odd in a vocabulary. `quick` skips the test for unreachable tokens.
+
+    >>> vocabdump.audit(vocab, quick=True).fragments
+    178
+    """
+    check_vocab(vocab)
+    check_flags(quick=quick)
+    table, ordinary = vocab._table, vocab._ordinary
     broken, holding_replacement, script_of = _survey(ordinary)
     classes = Counter(map(classify, broken))
     classes["valid"] = ordinary.size - len(broken)
     single_bytes = [data for data in ordinary.data if len(data) == 1]
     single = Counter(map(classify, single_bytes))
-    present = {*single_bytes, *(vocab[id].bytes for id in vocab.meta.added)}
+    present = {*single_bytes, *(vocab[id].bytes for id in vocab._meta.added)}
     missing = [byte for byte in range(256) if bytes([byte]) not in present]
 
     scripts: Counter[str] = Counter()
@@ -91,15 +105,16 @@ def audit(vocab: Vocab, *, quick: bool = False) -> Audit:
     lengths = list(map(len, ordinary.data))
     longest_first = sorted(range(ordinary.size), key=lengths.__getitem__, reverse=True)
 
-    def longest(wanted: set[str | None]) -> list[Token]:
-        return list(islice((ordinary.token(row) for row in longest_first if script_of[row] in wanted), _LONGEST))
+    def longest(wanted: set[str | None]) -> Records[Token]:
+        rows = islice((row for row in longest_first if script_of[row] in wanted), _LONGEST)
+        return Records(tokens_of(ordinary.take(list(rows))), vocab.name)
 
-    rows = vocab.meta.embedding_rows
+    rows = vocab._meta.embedding_rows
     causes, not_checked = (None, "--quick skips it") if quick else _count_unreachable(vocab)
     return Audit(
         tokens=table.size,
         ordinary=ordinary.size,
-        added=len(vocab.meta.added),
+        added=len(vocab._meta.added),
         special=table.special.count(True),
         unused=table.kinds.count("unused"),
         highest_id=table.ids[-1],
@@ -118,7 +133,7 @@ def audit(vocab: Vocab, *, quick: bool = False) -> Audit:
         unreachable=causes,
         unreachable_not_checked=not_checked,
         scripts=dict(scripts.most_common()),
-        longest=list(map(ordinary.token, longest_first[:_LONGEST])),
+        longest=longest(set(script_of)),
         longest_by_script={name: longest(fields_with[name]) for name in main_scripts},
     )
 
@@ -143,12 +158,3 @@ def _count_unreachable(vocab: Vocab) -> tuple[dict[str, int] | None, str | None]
     except NoEncoderError as error:
         return None, str(error).removeprefix(f"{vocab.name}: ")
     return {cause: causes[cause] for cause in CAUSES}, None
-
-
-def duplicates(vocab: Vocab) -> list[list[Token]]:
-    """The groups of tokens that have the same bytes, each in id order."""
-    groups: dict[bytes, list[Token]] = {data: [] for data, count in Counter(vocab.table.data).items() if count > 1}
-    for row, data in enumerate(vocab.table.data):
-        if data in groups:
-            groups[data].append(vocab.table.token(row))
-    return list(groups.values())

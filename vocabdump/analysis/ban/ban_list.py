@@ -1,36 +1,42 @@
-"""Which ids keep these characters out of a model's output?"""
+"""The ids to ban, and what banning them costs."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from vocabdump.analysis.ban.spellable import across_tokens, to_text, within_tokens
-from vocabdump.analysis.select import undecodable
-from vocabdump.errors import VocabdumpError, check_choice
+from vocabdump.arguments import check_choice, check_flags, check_type, listed, option
+from vocabdump.errors import VocabdumpError
 from vocabdump.text.display import quote
 from vocabdump.text.scripts import assigned, by_script, character_class, characters, rows_holding, script_class
-from vocabdump.text.utf8 import points_starting_with, unfinished_tail
-from vocabdump.vocab import Token, Vocab
+from vocabdump.text.utf8 import points_starting_with, undecodable_rows, unfinished_tail
+from vocabdump.vocab import Token, Vocab, check_vocab
+from vocabdump.vocab.records import Records
+from vocabdump.vocab.token import token_at
 
-CONSUMERS = ("ids", "transformers", "llama.cpp", "logit-bias")
+Consumer = Literal["ids", "transformers", "llama.cpp", "logit-bias"]
 EMOJI = r"\p{Extended_Pictographic}"  # the Emoji property would take digits too
 LOGIT_BIAS_CAP = 1024  # in vLLM and at OpenAI
 
 
 @dataclass(frozen=True)
 class BanList:
-    """With `ids` banned, no sequence of the other ordinary tokens spells a target."""
+    """With `ids` banned, no sequence of the other ordinary tokens spells a target.
+
+    >>> vocabdump.ban(vocab, chars="q").for_consumer("transformers")
+    {'suppress_tokens': [113]}
+    """
 
     ids: list[int]
     holding: list[int]  # those that hold a target
     opening: list[int]  # the others: they end inside a character that could become one
-    added_holding: list[Token]  # added tokens are never banned; these hold a target
+    added_holding: Records[Token]  # added tokens are never banned; these hold a target
     cost: dict[str, str]  # by script, the other characters that can no longer be spelled
 
-    def for_consumer(self, consumer: str) -> Any:
+    def for_consumer(self, consumer: Consumer) -> Any:
         """The list in a consumer's own shape, ready for `json.dumps`."""
-        check_choice("consumer", consumer, CONSUMERS)
+        check_choice("consumer", consumer, Consumer)
         match consumer:
             case "transformers":
                 return {"suppress_tokens": self.ids}
@@ -49,19 +55,27 @@ def ban(
     chars: str = "",
     emoji: bool = False,
 ) -> BanList:
-    """A ban list that does not leak. The targets add up; `ranges` are written as "4E00-9FFF"."""
-    inside = script_class(_listed(script)) + "".join(map(_range_class, _listed(ranges)))
+    """A ban list that does not leak. The targets add up; `ranges` are written as "4E00-9FFF".
+
+    >>> len(vocabdump.ban(vocab, ranges="4E00-9FFF").ids)
+    84
+    """
+    check_vocab(vocab)
+    check_type("chars", chars, str, "one string, of which each character is a target")
+    check_flags(emoji=emoji)
+    inside = script_class(listed("script", script)) + "".join(map(_range_class, listed("ranges", ranges)))
     inside += "".join(f"\\U{ord(character):08x}" for character in chars) + EMOJI * emoji
     if not inside:
-        raise VocabdumpError("there is nothing to ban; give --script, --range, --chars or --emoji")
+        targets = ", ".join(map(option, ["script", "ranges", "chars"]))
+        raise VocabdumpError(f"there is nothing to ban; give {targets} or {option('emoji')}")
     if re.search("[\ud800-\udfff]", chars):
-        raise VocabdumpError(f"{quote(chars)} is not valid Unicode; give the code points with --range")
+        raise VocabdumpError(f"{quote(chars)} is not valid Unicode; give the code points with {option('ranges')}")
     target = character_class(inside)
 
-    table = vocab.table
+    table = vocab._table
     rows = rows_holding(target, table.data)
     holding = {table.ids[row] for row in rows if not table.added[row]}
-    broken = undecodable(table)
+    broken = table.take(undecodable_rows(table.data))
     tails = list(map(unfinished_tail, broken.data))
     dangerous = {tail for tail in set(tails) if tail and target.search(characters(points_starting_with(tail)))}
     opening = {
@@ -83,13 +97,9 @@ def ban(
         ids=sorted(banned),
         holding=sorted(holding),
         opening=sorted(opening - holding),
-        added_holding=[table.token(row) for row in rows if table.added[row]],
+        added_holding=Records((token_at(table, row) for row in rows if table.added[row]), vocab.name),
         cost={name: cost[name] for name in order},
     )
-
-
-def _listed(values: str | Sequence[str]) -> list[str]:
-    return [part.strip() for value in ([values] if isinstance(values, str) else values) for part in value.split(",")]
 
 
 def _range_class(spec: str) -> str:

@@ -1,10 +1,12 @@
 """What to tell someone whose search found no token that is the whole query."""
 
 from vocabdump.analysis.search.matches import Query, find
+from vocabdump.arguments import option
 from vocabdump.errors import NoEncoderError
 from vocabdump.text.display import quote
 from vocabdump.text.utf8 import loose_text, text_or_none
-from vocabdump.vocab import Table, Token, Vocab
+from vocabdump.vocab import Token, Vocab
+from vocabdump.vocab.table import Table
 
 _SHOWN = 40
 
@@ -14,17 +16,17 @@ def search_hints(vocab: Vocab, query: Query, found: Table) -> list[str]:
         return []
     data = query.data()
     whole = query._replace(exact=True, prefix=False, suffix=False, scripts=())
-    if data in found.data or find(vocab.table, whole, "id").size:
+    if data in found.data or find(vocab._table, whole, "id").size:
         return []
     hints = [f"no single token is {quote(loose_text(data))}; {_split(vocab, data)}"]
     text = text_or_none(data)
     if text is not None and not found.size and not query.hex:
-        rules = vocab.spelling_rules
+        rules = vocab._spelling
         spelled = rules.byte_piece(text) or rules.to_bytes(text)
-        if spelled not in (data, b" " + data) and (text in vocab.row_by_key or text_or_none(spelled) is not None):
+        if spelled not in (data, b" " + data) and (text in vocab._row_by_key or text_or_none(spelled) is not None):
             hints.append(
                 f"{quote(text)} looks like a stored key, which spells {quote(loose_text(spelled))}; "
-                "search for that, or add --key"
+                f"search for that, or add {option('key', True)}"
             )
     return hints
 

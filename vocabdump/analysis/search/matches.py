@@ -1,16 +1,16 @@
-"""Which tokens hold this?"""
+"""Match a query against a table of tokens."""
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
-from vocabdump.analysis.select import Filters
-from vocabdump.errors import VocabdumpError, check_choice
+from vocabdump.arguments import check_flags, check_type, option
+from vocabdump.errors import VocabdumpError
 from vocabdump.progress import batches
 from vocabdump.text.display import quote, unescape
 from vocabdump.text.utf8 import loose_bytes, loose_text, loose_texts
-from vocabdump.vocab import Table, Token, Vocab
+from vocabdump.vocab.table import Table
 
-SORTS = ("match", "length", "id")
+Sort = Literal["match", "length", "id"]
 
 
 class Query(NamedTuple):
@@ -26,18 +26,14 @@ class Query(NamedTuple):
     scripts: Sequence[str] = ()
 
     def check(self) -> None:
-        groups = (
-            ("exact", "prefix", "suffix"),
-            ("regex", "hex", "escapes"),
-            ("hex", "key"),
-            ("hex", "ignore_case"),
-        )
-        for group in groups:
-            chosen = [f"--{name.replace('_', '-')}" for name in group if getattr(self, name)]
+        check_type("query", self.text, str | bytes | None, "a string or bytes")
+        check_flags(**{name: value for name, value in self._asdict().items() if name not in ("text", "scripts")})
+        for group in ("exact prefix suffix", "regex hex escapes", "hex key", "hex ignore_case"):
+            chosen = [option(name) for name in group.split() if getattr(self, name)]
             if len(chosen) > 1:
                 raise VocabdumpError(f"{' and '.join(chosen)} do not go together; choose one")
         if not self.text and (self.text is not None or not self.scripts):
-            raise VocabdumpError("there is nothing to search for; give a query or --script")
+            raise VocabdumpError(f"there is nothing to search for; give a query or {option('script')}")
 
     def data(self) -> bytes:
         """The bytes that a query other than a regex asks for."""
@@ -50,40 +46,7 @@ class Query(NamedTuple):
         return unescape(self.text or "") if self.escapes else loose_bytes(self.text or "")
 
 
-def search(
-    vocab: Vocab,
-    query: str | bytes | None = None,
-    *,
-    exact: bool = False,
-    prefix: bool = False,
-    suffix: bool = False,
-    ignore_case: bool = False,
-    regex: bool = False,
-    hex: bool = False,
-    key: bool = False,
-    escapes: bool = False,
-    script: str | Sequence[str] = (),
-    sort: str = "match",
-    limit: int | None = None,
-    added: bool = False,
-    special: bool = False,
-    undecodable: bool = False,
-    ids: str | Iterable[int] | None = None,
-) -> list[Token]:
-    """The tokens whose bytes hold the query: exact matches first, then shorter before longer.
-
-    The arguments are the flags of `vocabdump search`. With Qwen2.5, the first hit for `你好` is 108386.
-    """
-    check_choice("sort", sort, SORTS)
-    if limit is not None and limit < 0:
-        raise VocabdumpError(f"the limit is {limit}; give 0 or more")
-    scripts = [script] if isinstance(script, str) else script
-    asked = Query(query, exact, prefix, suffix, ignore_case, regex, hex, key, escapes, scripts)
-    found = find(Filters(added, special, undecodable, ids).apply(vocab.table), asked, sort)
-    return list(found.take(slice(limit)).tokens())
-
-
-def find(table: Table, query: Query, sort: str) -> Table:
+def find(table: Table, query: Query, sort: Sort) -> Table:
     query.check()
     whole: set[int] = set()
     if query.text:
@@ -113,13 +76,9 @@ def _by_bytes(table: Table, query: Query) -> tuple[list[int], set[int]]:
     stacks = list(map(str.encode, table.keys)) if query.key else table.data
     if query.ignore_case:
         needle, stacks = _fold(needle), list(map(_fold, stacks))
-    rows = [
-        row
-        for part in batches(len(stacks), "searching", size=256)
-        if needle in b"".join(stacks[part])  # rules out most batches at once
-        for row in range(part.start, part.stop)
-        if needle in stacks[row]
-    ]
+    parts = batches(len(stacks), "searching")
+    parts = (part for part in parts if needle in b"".join(stacks[part]))  # rules out most at once
+    rows = [row for part in parts for row in range(part.start, part.stop) if needle in stacks[row]]
     if query.exact or query.prefix:
         rows = [row for row in rows if stacks[row].startswith(needle)]
     elif query.suffix:
@@ -137,16 +96,10 @@ def _by_regex(table: Table, query: Query) -> tuple[list[int], set[int]]:
         pattern = regex.compile(source, flags)
         at_end = regex.compile(source, flags | regex.REVERSE)
     except (regex.error, RecursionError, OverflowError, ValueError, KeyError) as error:
-        raise VocabdumpError(f"{quote(source)} is not a valid regex ({error}); correct it, or drop --regex") from None
-    test = (
-        pattern.fullmatch
-        if query.exact
-        else pattern.match
-        if query.prefix
-        else at_end.match
-        if query.suffix
-        else pattern.search
-    )
+        advice = f"correct it, or drop {option('regex')}"
+        raise VocabdumpError(f"{quote(source)} is not a valid regex ({error}); {advice}") from None
+    tests = {"exact": pattern.fullmatch, "prefix": pattern.match, "suffix": at_end.match}
+    test = next((test for name, test in tests.items() if getattr(query, name)), pattern.search)
     rows, whole = [], set()
     for part in batches(table.size, "searching"):
         for row, text in enumerate(table.keys[part] if query.key else loose_texts(table.data[part]), part.start):

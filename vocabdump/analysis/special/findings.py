@@ -1,4 +1,4 @@
-"""A finding of `vocabdump special`, and the facts that its rules share."""
+"""A finding of `vocabdump special`, and the facts that its checks share."""
 
 import os
 from collections.abc import Iterable
@@ -21,6 +21,12 @@ _NAMED = 5
 
 @dataclass(frozen=True)
 class Finding:
+    """One thing that `special` found wrong.
+
+    >>> vocabdump.Finding("id-gaps", "warning", "No token has the ids 3-5.", (3, 5), ("vocab.json",)).to_dict()["ids"]
+    [3, 5]
+    """
+
     code: str
     level: Level
     message: str  # what is wrong, then what to do
@@ -31,18 +37,13 @@ class Finding:
         return vars(self) | {"ids": list(self.ids), "files": list(self.files)}
 
 
-@dataclass(frozen=True)
-class Fault:
-    """What a rule reports. The rule's code is added to make it a Finding."""
-
-    level: Level
-    message: str
-    ids: Iterable[int] = ()
-    files: Iterable[str] = ()
+def finding(level: Level, message: str, ids: Iterable[int], files: Iterable[str]) -> Finding:
+    """What a check reports. Its code is filled in from the list of checks."""
+    return Finding("", level, message, tuple(dict.fromkeys(ids)), tuple(dict.fromkeys(files)))
 
 
 class NotChecked(Exception):
-    """A rule lacks a file that it needs. The argument says which."""
+    """A check lacks a file that it needs. The argument says which."""
 
 
 def is_stop(entry: ConfigId) -> bool:
@@ -52,7 +53,7 @@ def is_stop(entry: ConfigId) -> bool:
 class Facts:
     def __init__(self, vocab: Vocab) -> None:
         self.vocab = vocab
-        self.meta = vocab.meta
+        self.meta = vocab._meta
         self.main_file = os.path.basename(vocab.files[0])
         self.templates = Templates(self.meta)
 

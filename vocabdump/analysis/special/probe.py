@@ -5,18 +5,28 @@ from typing import Any
 
 from vocabdump.analysis.encode import check_text
 from vocabdump.encoders.tokenizers import encoder_for
-from vocabdump.vocab import Token, Vocab
+from vocabdump.vocab import Token, Vocab, check_vocab
+from vocabdump.vocab.columns import extra
+from vocabdump.vocab.records import Record, Records
 
 INSIDE = "a{}b"
 
 
 @dataclass(frozen=True)
-class TokenProbe:
+class TokenProbe(Record):
+    """What the tokenizer does with one added token.
+
+    >>> vocabdump.probe(vocab)[0].inside
+    [97, 460, 98]
+    """
+
     token: Token
     alone: list[int]  # the ids of its text
     inside: list[int]  # the ids of its text between the letters a and b
     whole: bool  # its own id is among both
     after_skip: str  # `alone`, decoded with skip_special_tokens=True
+
+    _columns = (extra("alone", "ints"), extra("inside", "ints"), extra("whole", "bool"), extra("after_skip", "text"))
 
     def to_dict(self) -> dict[str, Any]:
         return {"id": self.token.id} | {name: value for name, value in vars(self).items() if name != "token"}
@@ -24,41 +34,60 @@ class TokenProbe:
 
 @dataclass(frozen=True)
 class TextProbe:
+    """What the tokenizer does with one text.
+
+    >>> vocabdump.probe_text(vocab, "你<|im_end|>好").skipped
+    '你好'
+    """
+
     text: str
     ids: list[int]
     kept: str  # decoded with skip_special_tokens=False
     kept_ids: list[int]  # what that encodes back to
     skipped: str  # decoded with skip_special_tokens=True
     skipped_ids: list[int]
-    injected: list[Token]  # the added tokens that the text holds
+    injected: Records[Token]  # the added tokens that the text holds
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {"injected": [token.to_dict() for token in self.injected]}
 
 
-def probe(vocab: Vocab) -> list[TokenProbe]:
-    """Encode each added token alone and inside other text, and decode it with skipping on."""
+def probe(vocab: Vocab) -> Records[TokenProbe]:
+    """Encode each added token alone and inside other text, and decode it with skipping on.
+
+    >>> [each.after_skip for each in vocabdump.probe(vocab)]
+    ['', '', '', '<think>', '</think>']
+    """
+    check_vocab(vocab)
     encoder = encoder_for(vocab)
-    added = vocab.meta.added
+    added = vocab._meta.added
     alone = encoder.encode_all([token.content for token in added.values()])
     inside = encoder.encode_all([INSIDE.format(token.content) for token in added.values()])
-    return [
+    probes = [
         TokenProbe(vocab[id], own, within, id in own and id in within, encoder.decode(own, skip_special=True))
         for id, own, within in zip(added, alone, inside, strict=True)
     ]
+    return Records(probes, vocab.name, TokenProbe)
 
 
 def probe_text(vocab: Vocab, text: str) -> TextProbe:
-    """Encode a text, decode it with and without skipping, and encode both results again."""
+    """Encode a text, decode it with and without skipping, and encode both results again.
+
+    >>> [token.id for token in vocabdump.probe_text(vocab, "你<|im_end|>好").injected]
+    [462]
+    """
+    check_vocab(vocab)
     check_text(text)
     encoder = encoder_for(vocab)
     ids = encoder.encode(text)
     kept, skipped = encoder.decode(ids, skip_special=False), encoder.decode(ids, skip_special=True)
-    added = vocab.meta.added
+    added = vocab._meta.added
     # The unknown token also stands in for characters that the model lacks, and is then not injected.
     injected = [
         vocab[id]
         for id in dict.fromkeys(ids)
         if id in added and ("normalized" in added[id].flags or added[id].content in text)
     ]
-    return TextProbe(text, ids, kept, encoder.encode(kept), skipped, encoder.encode(skipped), injected)
+    return TextProbe(
+        text, ids, kept, encoder.encode(kept), skipped, encoder.encode(skipped), Records(injected, vocab.name)
+    )

@@ -1,52 +1,66 @@
-"""What do the flags of the added tokens do, and are they right?"""
+"""Run every check, and gather the roles of the added tokens."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from vocabdump.analysis.special import file_checks as file_rules
-from vocabdump.analysis.special import stop_checks as stop_rules
-from vocabdump.analysis.special import template_checks as template_rules
-from vocabdump.analysis.special.findings import LEVELS, Facts, Fault, Finding, NotChecked, is_stop
-from vocabdump.vocab import Token, Vocab
+from vocabdump.analysis.special import file_checks, stop_checks, template_checks
+from vocabdump.analysis.special.findings import LEVELS, Facts, Finding, NotChecked, is_stop
+from vocabdump.vocab import Token, Vocab, check_vocab
+from vocabdump.vocab.columns import extra
+from vocabdump.vocab.records import Record, Records
 
 # The codes are public, and never change.
-RULES: dict[str, Callable[[Facts], Iterator[Fault]]] = {
-    "eos-not-a-stop-token": stop_rules.eos_not_a_stop_token,
-    "stop-sets-disjoint": stop_rules.stop_sets_disjoint,
-    "config-id-mismatch": stop_rules.config_id_mismatch,
-    "stop-not-special": stop_rules.stop_not_special,
-    "pad-is-stop-token": stop_rules.pad_is_stop_token,
-    "ids-beyond-embedding": stop_rules.ids_beyond_embedding,
-    "tag-is-special": template_rules.tag_is_special,
-    "double-bos": template_rules.double_bos,
-    "marker-is-normal": template_rules.marker_is_normal,
-    "marker-lookalike": template_rules.marker_lookalike,
-    "sidecar-left-out": file_rules.sidecar_left_out,
-    "files-disagree": file_rules.files_disagree,
-    "id-gaps": file_rules.id_gaps,
-    "id-renumbered": file_rules.id_renumbered,
-    "role-without-token": file_rules.role_without_token,
-    "class-contradicts-file": file_rules.class_contradicts_file,
-    "added-token-misdecodes": file_rules.added_token_misdecodes,
+CHECKS: dict[str, Callable[[Facts], Iterator[Finding]]] = {
+    "eos-not-a-stop-token": stop_checks.eos_not_a_stop_token,
+    "stop-sets-disjoint": stop_checks.stop_sets_disjoint,
+    "config-id-mismatch": stop_checks.config_id_mismatch,
+    "stop-not-special": stop_checks.stop_not_special,
+    "pad-is-stop-token": stop_checks.pad_is_stop_token,
+    "ids-beyond-embedding": stop_checks.ids_beyond_embedding,
+    "tag-is-special": template_checks.tag_is_special,
+    "double-bos": template_checks.double_bos,
+    "marker-is-normal": template_checks.marker_is_normal,
+    "marker-lookalike": template_checks.marker_lookalike,
+    "sidecar-left-out": file_checks.sidecar_left_out,
+    "files-disagree": file_checks.files_disagree,
+    "id-gaps": file_checks.id_gaps,
+    "id-renumbered": file_checks.id_renumbered,
+    "role-without-token": file_checks.role_without_token,
+    "class-contradicts-file": file_checks.class_contradicts_file,
+    "added-token-misdecodes": file_checks.added_token_misdecodes,
 }
 
 
 @dataclass(frozen=True)
-class AddedTokenInfo:
+class AddedTokenInfo(Record):
+    """An added token, with what the model's files say of it.
+
+    >>> vocabdump.special(vocab).tokens[2].roles
+    ('eos', 'stop', 'template')
+    """
+
     token: Token
     flags: tuple[str, ...]  # those of lstrip, rstrip, normalized and single_word that are set
     roles: tuple[str, ...]  # bos, eos, pad, unk ...; `stop`; `template`
 
-    def to_dict(self) -> dict[str, Any]:
-        return self.token.to_dict() | {"roles": list(self.roles), "flags": list(self.flags)}
+    _columns = (
+        extra("roles", "texts", lambda info: list(info.roles)),
+        extra("flags", "texts", lambda info: list(info.flags)),
+    )
 
 
 @dataclass(frozen=True)
 class SpecialReport:
-    tokens: list[AddedTokenInfo]
+    """What `special` found.
+
+    >>> vocabdump.special(vocab).stop_ids
+    {'generation_config.json': [462], 'config.json': [462]}
+    """
+
+    tokens: Records[AddedTokenInfo]
     findings: list[Finding]  # errors first
-    not_checked: dict[str, str]  # a rule's code -> why
+    not_checked: dict[str, str]  # a check's code -> why
     stop_ids: dict[str, list[int]]  # by file; generation follows the first
     adds_before: list[int] | None  # what add_special_tokens=True adds; None if no post-processor can be run
     adds_after: list[int] | None
@@ -60,24 +74,30 @@ class SpecialReport:
 
 
 def special(vocab: Vocab) -> SpecialReport:
-    """The added tokens with their flags and roles, and what is wrong with them."""
+    """The added tokens with their flags and roles, and what is wrong with them.
+
+    >>> vocabdump.special(vocab).findings
+    []
+    """
+    check_vocab(vocab)
     facts = Facts(vocab)
-    findings, not_checked = [], {}
-    for code, rule in RULES.items():
+    findings: list[Finding] = []
+    not_checked = {}
+    for code, check in CHECKS.items():
         try:
-            for fault in rule(facts):
-                ids, files = tuple(dict.fromkeys(fault.ids)), tuple(dict.fromkeys(fault.files))
-                findings.append(Finding(code, fault.level, fault.message, ids, files))
+            findings += (replace(finding, code=code) for finding in check(facts))
         except NotChecked as reason:
             not_checked[code] = str(reason)
     findings.sort(key=lambda finding: LEVELS.index(finding.level))
     roles = _roles(facts)
     tokens = [
         AddedTokenInfo(vocab[id], token.flags, tuple(dict.fromkeys(roles.get(id, ()))))
-        for id, token in vocab.meta.added.items()
+        for id, token in vocab._meta.added.items()
     ]
     before, after = facts.frame or (None, None)
-    return SpecialReport(tokens, findings, not_checked, facts.stop_sets, before, after)
+    return SpecialReport(
+        Records(tokens, vocab.name, AddedTokenInfo), findings, not_checked, facts.stop_sets, before, after
+    )
 
 
 def _roles(facts: Facts) -> dict[int | None, list[str]]:

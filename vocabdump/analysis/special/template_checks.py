@@ -1,10 +1,10 @@
-"""Rules on the markers and tags of the chat template."""
+"""Checks on the markers and tags of the chat template."""
 
 import re
 import unicodedata
 from collections.abc import Iterator
 
-from vocabdump.analysis.special.findings import Facts, Fault, NotChecked
+from vocabdump.analysis.special.findings import Facts, Finding, NotChecked, finding
 from vocabdump.text.display import quote
 from vocabdump.vocab.metadata import Origin
 
@@ -12,7 +12,7 @@ from vocabdump.vocab.metadata import Origin
 _PARSED_TAG = re.compile(r"think|thought|reasoning|tool[_▁ ]?call|function[_▁ ]?call|channel", re.IGNORECASE)
 
 
-def tag_is_special(facts: Facts) -> Iterator[Fault]:
+def tag_is_special(facts: Facts) -> Iterator[Finding]:
     special = [token for token in facts.meta.added.values() if token.special]
     split_on = [token for token in special if token.content in facts.templates.splits_on]
     parsed = [token for token in special if _PARSED_TAG.search(token.content) and token not in split_on]
@@ -22,7 +22,7 @@ def tag_is_special(facts: Facts) -> Iterator[Fault]:
         (parsed, "a tag that a reasoning or tool parser has to see", []),
     ):
         if ids := [token.id for token in tokens]:
-            yield Fault(
+            yield finding(
                 "note",
                 f"Skipping special tokens would remove {what}: {facts.names(ids)}. {advice}",
                 ids,
@@ -30,7 +30,7 @@ def tag_is_special(facts: Facts) -> Iterator[Fault]:
             )
 
 
-def double_bos(facts: Facts) -> Iterator[Fault]:
+def double_bos(facts: Facts) -> Iterator[Finding]:
     templates = facts.need_template()
     if facts.frame is None and facts.meta.adds_bos is None:
         raise NotChecked("no post-processor can be run, and no file sets add_bos_token")
@@ -39,7 +39,7 @@ def double_bos(facts: Facts) -> Iterator[Fault]:
     by_setting = [bos] if facts.meta.adds_bos and bos is not None else []
     if ids := [id for id in processed or by_setting if id in facts.in_template]:
         adder = "the post-processor adds it" if processed else "add_bos_token asks for it"
-        yield Fault(
+        yield finding(
             "note",
             f"The chat template writes {facts.names(ids)}, and {adder} too, so a rendered chat can start with it "
             "twice. Encode rendered text with add_special_tokens=False, and keep it in the template.",
@@ -48,19 +48,19 @@ def double_bos(facts: Facts) -> Iterator[Fault]:
         )
 
 
-def marker_is_normal(facts: Facts) -> Iterator[Fault]:
+def marker_is_normal(facts: Facts) -> Iterator[Finding]:
     if not facts.meta.typed_pieces:
         raise NotChecked("only GGUF and SentencePiece files give each token a type")
     templates = facts.need_template()
     listed = {token.id for token in facts.meta.listings if token.origin is not Origin.ROLE}
-    table, rows = facts.vocab.table, facts.vocab.row_by_key
+    table, rows = facts.vocab._table, facts.vocab._row_by_key
     # `[i]` and `[name]` are subscripts in the template's own code.
     markers = [marker for marker in templates.markers if marker[0] == "<" or marker[2:].isupper()]
     used = [rows[marker] for marker in markers if marker in rows] + [
         rows[facts.vocab[id].token] for id in templates.role_ids
     ]
     if ids := sorted({table.ids[row] for row in used if table.kinds[row] == "normal"} - listed):
-        yield Fault(
+        yield finding(
             "error",
             f"The chat template uses {facts.names(ids)}, typed NORMAL, so a prompt's markers are split like plain "
             "text. Convert the model again, with each typed CONTROL or USER_DEFINED.",
@@ -77,7 +77,7 @@ def _skeleton(marker: str) -> str:
 _BARS = str.maketrans("│∣ǀ¦", "||||")
 
 
-def marker_lookalike(facts: Facts) -> Iterator[Fault]:
+def marker_lookalike(facts: Facts) -> Iterator[Finding]:
     templates = facts.need_template()
     contents = {token.content for token in facts.meta.added.values()}
     by_skeleton = {_skeleton(token.content): token for token in facts.meta.added.values()}
@@ -85,7 +85,7 @@ def marker_lookalike(facts: Facts) -> Iterator[Fault]:
     for marker in dict.fromkeys([*templates.markers, *spaced]):
         is_subscript = marker[0] == "[" and marker.islower()
         if marker not in contents and not is_subscript and (token := by_skeleton.get(_skeleton(marker))):
-            yield Fault(
+            yield finding(
                 "warning",
                 f"The chat template has {quote(marker)}, which is no added token and will be split, but looks "
                 f"like {facts.name(token.id)}. Copy the token's exact characters into the template.",

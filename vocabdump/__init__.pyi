@@ -1,0 +1,38 @@
+from .analysis.audit.duplicates import duplicates as duplicates
+from .analysis.audit.fragments import Fragment as Fragment, fragments as fragments
+from .analysis.audit.reachability import Unreachable as Unreachable, unreachable as unreachable
+from .analysis.audit.summary import Audit as Audit, audit as audit
+from .analysis.ban.ban_list import BanList as BanList, ban as ban
+from .analysis.decode import decode as decode
+from .analysis.decoded import Decoded as Decoded
+from .analysis.diff import Diff as Diff, diff as diff
+from .analysis.encode import encode as encode
+from .analysis.search.call import Matches as Matches, search as search
+from .analysis.select import select as select
+from .analysis.special.findings import Finding as Finding
+from .analysis.special.probe import (
+    TextProbe as TextProbe,
+    TokenProbe as TokenProbe,
+    probe as probe,
+    probe_text as probe_text,
+)
+from .analysis.special.report import (
+    AddedTokenInfo as AddedTokenInfo,
+    SpecialReport as SpecialReport,
+    special as special,
+)
+from .analysis.ungarble import Ungarbled as Ungarbled, ungarble as ungarble
+from .errors import NoEncoderError as NoEncoderError, UnknownIdError as UnknownIdError, VocabdumpError as VocabdumpError
+from .readers.load import load as load
+from .text.spelling import (
+    bytes_to_key as bytes_to_key,
+    bytes_to_unicode as bytes_to_unicode,
+    key_to_bytes as key_to_bytes,
+    unicode_to_bytes as unicode_to_bytes,
+)
+from .vocab import Token as Token, Vocab as Vocab
+from .vocab.records import Records as Records
+from .writers.dump import Dumped as Dumped, dump as dump
+from .writers.page import view as view
+
+__version__: str

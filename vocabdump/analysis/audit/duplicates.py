@@ -1,0 +1,26 @@
+"""Tokens that have the same bytes."""
+
+from collections import Counter
+
+from vocabdump.vocab import Token, Vocab, check_vocab
+from vocabdump.vocab.columns import extra
+from vocabdump.vocab.records import Records
+from vocabdump.vocab.token import token_at
+
+
+class Group(list[Token]):
+    _columns = (extra("first_id", "int", lambda group: group[0].id), extra("copies", "int", len))
+
+
+def duplicates(vocab: Vocab) -> Records[list[Token]]:
+    """The groups of tokens that have the same bytes, each in id order.
+
+    >>> vocabdump.duplicates(vocab)
+    []
+    """
+    check_vocab(vocab)
+    groups = {data: Group() for data, count in Counter(vocab._table.data).items() if count > 1}
+    for row, data in enumerate(vocab._table.data):
+        if data in groups:
+            groups[data].append(token_at(vocab._table, row))
+    return Records(groups.values(), vocab.name, Group)

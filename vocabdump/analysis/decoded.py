@@ -1,0 +1,69 @@
+"""The result of `decode` and `encode`."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from typing import Any
+
+from vocabdump.text.readable import Readable
+from vocabdump.text.utf8 import CONTINUATION_BYTES, loose_bytes, loose_text
+from vocabdump.vocab import Token, Vocab
+from vocabdump.vocab.columns import Column
+from vocabdump.vocab.records import Records
+
+
+def shared_characters(tokens: Sequence[Token]) -> list[str]:
+    """For each token, the characters that it shares with its neighbours."""
+    data = b"".join(token.bytes for token in tokens)
+    spans = pairwise(accumulate((len(token.bytes) for token in tokens), initial=0))
+    cuts = (
+        [_character_across(data, start), _character_across(data, end)] if start < end else [] for start, end in spans
+    )
+    return ["".join(dict(filter(None, cut)).values()) for cut in cuts]
+
+
+def _character_across(data: bytes, boundary: int) -> tuple[int, str] | None:
+    """The whole character that a boundary cuts, with its offset."""
+    if boundary < len(data) and data[boundary] in CONTINUATION_BYTES:
+        for start in range(boundary - 1, max(boundary - 4, -1), -1):
+            character = loose_text(data[start : start + 4])[0]
+            if start + len(loose_bytes(character)) > boundary:
+                return start, character
+    return None
+
+
+class TokenSequence(Records[Token]):
+    def _extra_columns(self) -> Sequence[Column]:
+        return [Column("shares", "text", shared_characters, default=False)]
+
+
+@dataclass(frozen=True)
+class Decoded(Readable):
+    """A sequence of tokens, and their bytes joined.
+
+    >>> result = vocabdump.decode(vocab, [97, 280, 160])
+    >>> result.text, result.hex, result.shared
+    ('a你', '61e4bda0', ['', '你', '你'])
+    """
+
+    bytes: bytes
+    notes: tuple[str, ...]
+    tokens: Records[Token]
+
+    @property
+    def ids(self) -> list[int]:
+        return [token.id for token in self.tokens]
+
+    @property
+    def shared(self) -> list[str]:
+        """For each token, the characters that it shares with its neighbours."""
+        return shared_characters(self.tokens)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `-f json` gives."""
+        return super().to_dict() | {"tokens": [token.to_dict() for token in self.tokens]}
+
+
+def decoded(vocab: Vocab, tokens: list[Token], notes: Iterable[str]) -> Decoded:
+    data = b"".join(token.bytes for token in tokens)
+    return Decoded(data, tuple(dict.fromkeys(notes)), TokenSequence(tokens, vocab.name))

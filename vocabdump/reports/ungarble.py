@@ -1,0 +1,16 @@
+"""The report of `ungarble`."""
+
+import re
+
+from vocabdump.analysis.ungarble import Ungarbled
+from vocabdump.text.display import escape_match
+from vocabdump.text.utf8 import loose_text
+
+# The result is running text, so lines and tabs stay. Stray bytes, controls and bidi controls are escaped.
+_UNSAFE = re.compile(
+    r"\r(?!\n)|[\0-\x08\v\f\x0e-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\udc80-\udcff]"
+)
+
+
+def ungarble_lines(result: Ungarbled) -> list[str]:
+    return [_UNSAFE.sub(escape_match, loose_text(result.bytes))]

@@ -1,0 +1,58 @@
+"""One token, and tokens to and from a table."""
+
+import builtins
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields
+from operator import attrgetter
+from typing import Any
+
+from vocabdump.text.readable import Readable
+from vocabdump.text.utf8 import Utf8Class, classify
+from vocabdump.vocab.columns import TOKEN_COLUMNS, scripts_of
+from vocabdump.vocab.table import Kind, Table
+
+
+@dataclass(frozen=True, slots=True)
+class Token(Readable):
+    """One id of a vocabulary. Every field of the record is an attribute.
+
+    >>> vocab[300].token, vocab[300].text, vocab[280].text, vocab[280].hex
+    ('ä½łå¥½', '你好', None, 'e4bd')
+    """
+
+    id: int
+    token: str
+    bytes: builtins.bytes
+    added: bool = False
+    special: bool | None = False
+    kind: Kind = "normal"
+    score: float | None = None
+
+    @property
+    def utf8(self) -> Utf8Class:
+        return classify(self.bytes)
+
+    @property
+    def length(self) -> int:
+        return len(self.bytes)
+
+    @property
+    def script(self) -> str | None:
+        return scripts_of([self.bytes])[0]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The record, as `-f json` gives it."""
+        return {column.name: getattr(self, column.name) for column in TOKEN_COLUMNS if column.default}
+
+
+def token_at(table: Table, row: int) -> Token:
+    values: list[Any] = [column[row] for column in table]
+    return Token(*values)
+
+
+def tokens_of(table: Table) -> Iterator[Token]:
+    return map(Token, *table)
+
+
+def table_of(tokens: Sequence[Token]) -> Table:
+    return Table._make(list(map(attrgetter(field.name), tokens)) for field in fields(Token))

@@ -1,0 +1,83 @@
+"""A vocabulary: a table from id to bytes."""
+
+import operator
+from bisect import bisect_left
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+from vocabdump.arguments import check_type
+from vocabdump.errors import UnknownIdError
+from vocabdump.text.spelling import Spelling
+from vocabdump.vocab.metadata import Metadata
+from vocabdump.vocab.table import Table
+from vocabdump.vocab.token import Token, token_at, tokens_of
+
+
+class Vocab:
+    """The tokens of one model, in id order. Get one from `vocabdump.load`.
+
+    >>> len(vocab), 300 in vocab, vocab[300].text, [token.text for token in vocab][-1]
+    (465, True, '你好', '</think>')
+    """
+
+    def __init__(self, name: str, format: str, spelling: Spelling, table: Table, meta: Metadata) -> None:
+        self.name = name
+        self.format = format
+        self.spelling = spelling.name
+        self.files = tuple(meta.files)
+        self.warnings = tuple(meta.warnings)
+        self._spelling = spelling
+        self._table = table
+        self._meta = meta
+
+    def __repr__(self) -> str:
+        return f"<Vocab {self.name!r}: {len(self):,} tokens, {self._spelling}>"
+
+    def __len__(self) -> int:
+        return self._table.size
+
+    def __iter__(self) -> Iterator[Token]:
+        return tokens_of(self._table)
+
+    def __reversed__(self) -> Iterator[Token]:
+        return tokens_of(self._table.take(slice(None, None, -1)))
+
+    def __contains__(self, id: object) -> bool:
+        return self._row(id) is not None
+
+    def __getitem__(self, id: int) -> Token:
+        row = self._row(id)
+        if row is None:
+            first, last = self._table.ids[0], self._table.ids[-1]
+            gaps = "" if last - first + 1 == len(self) else ", with gaps"
+            raise UnknownIdError(
+                f"{self.name} has no id {id!r} (its ids run from {first} to {last}{gaps}); "
+                "check that the id comes from this model"
+            )
+        return token_at(self._table, row)
+
+    def _row(self, id: Any) -> int | None:
+        try:
+            return self._table.row_of(operator.index(id))
+        except TypeError:
+            return None
+
+    @cached_property
+    def _ordinary(self) -> Table:
+        """The tokens that are neither added nor filler."""
+        added = [bisect_left(self._table.ids, id) for id in self._meta.added]
+        return self._table.without({*added, *self._table.rows_of_kind("unused")})
+
+    @cached_property
+    def _row_by_key(self) -> dict[str, int]:
+        return dict(zip(self._table.keys, range(len(self)), strict=True))
+
+    @cached_property
+    def _row_by_bytes(self) -> dict[bytes, int]:
+        """For each byte string, the token that a tokenizer would emit."""
+        return self._table.preferred_rows(self._table.data)
+
+
+def check_vocab(value: object, name: str = "vocab") -> None:
+    check_type(name, value, Vocab, "a Vocab, which `vocabdump.load` gives")
