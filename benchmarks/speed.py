@@ -55,20 +55,36 @@ def model(folder: Path, old_python: str, out: Path, rounds: int) -> None:
     report(folder.name, commands, comparisons, rounds)
 
 
+def beside_release(folder: Path, release: str, out: Path, rounds: int) -> None:
+    jobs: dict[str, Command] = {
+        **{f"dump {name}": ["dump", folder, "-o", out / f"dump.{name}"] for name in ("json", "csv", "parquet")},
+        "search": ["search", folder, "你好"],
+        "audit": ["audit", folder],
+        "--help": ["--help"],
+    }
+    programs = {"": VOCABDUMP, ", released": release}
+    commands = {name + side: [program, *job] for name, job in jobs.items() for side, program in programs.items()}
+    report(f"{folder.name}, beside the release", commands, [(name, f"{name}, released") for name in jobs], rounds)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", type=Path, help="folders with a byte-level tokenizer.json")
-    parser.add_argument("--old-python", help="a Python that has vocabdump and transformers; needed for models")
+    parser.add_argument("--old-python", help="a Python that has vocabdump and transformers")
+    parser.add_argument("--release", help="the vocabdump command of an earlier release, to run beside this one")
     parser.add_argument("--ranks", help="a tiktoken rank file")
     parser.add_argument("--gguf", help="a GGUF file")
     parser.add_argument("--rounds", type=int, default=15)
     options = parser.parse_args()
-    if options.models and not options.old_python:
-        parser.error("models need --old-python")
+    if options.models and not (options.old_python or options.release):
+        parser.error("models need --old-python or --release")
     with tempfile.TemporaryDirectory() as temporary:
         out = Path(temporary)
         for folder in options.models:
-            model(folder, options.old_python, out, options.rounds)
+            if options.old_python:
+                model(folder, options.old_python, out, options.rounds)
+            if options.release:
+                beside_release(folder, options.release, out, options.rounds)
         commands: dict[str, Command] = {
             "bare Python": [sys.executable, "-c", "pass"],
             "import click": [sys.executable, "-c", "import click"],
