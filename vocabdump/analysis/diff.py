@@ -103,23 +103,17 @@ def diff(a: Vocab, b: Vocab) -> Diff:
     rest_a, rest_b, reused, flags = _match_by_id(left, right)
 
     # Tokens with the same bytes pair off in id order, and those left over belong to one side only.
-    first: dict[bytes, int] = {}
-    later: dict[bytes, list[int]] = {}
+    waiting: dict[bytes, list[int]] = {}
     for row in reversed(rest_b):
-        if right.data[row] in first:
-            later.setdefault(right.data[row], []).append(first[right.data[row]])
-        first[right.data[row]] = row
+        waiting.setdefault(right.data[row], []).append(row)
     moved, only_a = [], []
     for part in batches(len(rest_a), "comparing"):
         for row in rest_a[part]:
-            partner = first.pop(left.data[row], None)
-            if partner is None and later.get(left.data[row]):
-                partner = later[left.data[row]].pop()
-            if partner is None:
-                only_a.append(row)
+            if partners := waiting.get(left.data[row]):
+                moved.append((row, partners.pop()))
             else:
-                moved.append((row, partner))
-    only_b = sorted([*first.values(), *(row for rows in later.values() for row in rows)])
+                only_a.append(row)
+    only_b = sorted(row for rows in waiting.values() for row in rows)
     flags = sorted(flags + [pair for pair in moved if _flags_differ(left, right, *pair)])
 
     applies: dict[Verdict, object] = {
@@ -151,26 +145,14 @@ def _flags_differ(left: Table, right: Table, a: int, b: int) -> bool:
 
 
 def _match_by_id(left: Table, right: Table) -> tuple[list[int], list[int], int, Pairs]:
-    """Walk both in id order. Gives the rows of each that are not the same, reused ids, and changed flags."""
-    rest_a: list[int] = []
-    rest_b: list[int] = []
-    flags = []
-    reused = a = b = 0
-    size_a, size_b = left.size, right.size
-    ids_a, ids_b = left.ids, right.ids
-    while a < size_a and b < size_b:
-        if ids_a[a] < ids_b[b]:
+    """The rows of each that are not the same, the number of reused ids, and the rows with changed flags."""
+    unmatched = dict(zip(right.ids, range(right.size), strict=True))
+    rest_a, flags, reused = [], [], 0
+    for a, id in enumerate(left.ids):
+        b = unmatched.get(id)
+        if b is None or left.data[a] != right.data[b]:
             rest_a.append(a)
-            a += 1
-        elif ids_a[a] > ids_b[b]:
-            rest_b.append(b)
-            b += 1
-        else:
-            if left.data[a] != right.data[b]:
-                rest_a.append(a)
-                rest_b.append(b)
-                reused += 1
-            elif _flags_differ(left, right, a, b):
-                flags.append((a, b))
-            a, b = a + 1, b + 1
-    return rest_a + list(range(a, size_a)), rest_b + list(range(b, size_b)), reused, flags
+            reused += b is not None
+        elif _flags_differ(left, right, a, unmatched.pop(id)):
+            flags.append((a, b))
+    return rest_a, list(unmatched.values()), reused, flags
