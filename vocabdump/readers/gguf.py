@@ -14,13 +14,7 @@ from vocabdump.vocab.metadata import ConfigId, Metadata, Role
 from vocabdump.vocab.table import Table
 
 _PREFIX = "tokenizer.ggml."
-_SPELLINGS = {
-    "gpt2": "byte-level",
-    "llama": "metaspace",
-    "t5": "metaspace",
-    "gemma4": "metaspace",
-    "bert": "wordpiece",
-}
+_SPELLINGS = {"gpt2": "byte-level", "llama": "metaspace", "t5": "metaspace", "gemma4": "metaspace", "bert": "wordpiece"}
 _ROLE_NAMES = {"unknown": "unk", "padding": "pad", "seperator": "sep", "separator": "sep"}  # sic
 _STOP_ROLES = ("eos", "eot", "eom")
 

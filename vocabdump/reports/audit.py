@@ -31,13 +31,7 @@ def _indented(rows: list[list[str]], right: tuple[int, ...]) -> list[str]:
 
 
 def audit_lines(vocab: Vocab, result: Audit) -> list[str]:
-    return [
-        *_size(result),
-        *_fragments(result),
-        *_bytes(vocab, result),
-        *_unreachable(result),
-        *_scripts(result),
-    ]
+    return [*_size(result), *_fragments(result), *_bytes(vocab, result), *_unreachable(result), *_scripts(result)]
 
 
 def _size(result: Audit) -> list[str]:
@@ -53,10 +47,7 @@ def _size(result: Audit) -> list[str]:
     added = f"{result.added:,} added ({result.special:,} special)"
     return [
         *_section("Tokens", f"{result.tokens:,} = {result.ordinary:,} ordinary + {added}{filler}"),
-        *_section(
-            "Ids",
-            f"up to {result.highest_id}; {gaps}; {result.duplicate_ids:,} repeat the bytes of a lower id",
-        ),
+        *_section("Ids", f"up to {result.highest_id}; {gaps}; {result.duplicate_ids:,} repeat the bytes of a lower id"),
         *_section("Embedding", embedding),
     ]
 
@@ -72,12 +63,7 @@ def _fragments(result: Audit) -> list[str]:
         ]
         longer = result.fragments_longer_than_one_byte
         rows.append(
-            [
-                "all",
-                f"{result.fragments - longer:,}",
-                f"{longer:,}",
-                "--list fragments says what each is a piece of",
-            ]
+            ["all", f"{result.fragments - longer:,}", f"{longer:,}", "--list fragments says what each is a piece of"]
         )
         lines += _indented(rows, (1, 2))
     if not result.shown_as_replacement:

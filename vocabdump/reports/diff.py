@@ -16,10 +16,7 @@ def diff_lines(a: Vocab, b: Vocab, result: Diff) -> list[str]:
         ("flags", result.flags, "tokens whose `added` or `special` changed"),
     ]
     if result.filler_a or result.filler_b:
-        counts += [
-            ("filler_a", result.filler_a, "unused entries, not compared"),
-            ("filler_b", result.filler_b, ""),
-        ]
+        counts += [("filler_a", result.filler_a, "unused entries, not compared"), ("filler_b", result.filler_b, "")]
     lines = [*paragraph(f"{result.verdict}: {MEANINGS[result.verdict]}."), ""]
     lines += aligned([[name, f"{count:,}", meaning] for name, count, meaning in counts], right=(1,))
     lines.append("")

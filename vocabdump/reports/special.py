@@ -23,11 +23,7 @@ def special_document(report: SpecialReport, probes: list[TokenProbe] | None, tex
 
 
 def special_lines(
-    vocab: Vocab,
-    report: SpecialReport,
-    probes: list[TokenProbe] | None,
-    text_probe: TextProbe | None,
-    fold: bool,
+    vocab: Vocab, report: SpecialReport, probes: list[TokenProbe] | None, text_probe: TextProbe | None, fold: bool
 ) -> list[str]:
     blocks = [_table(report.tokens, probes, fold), _summary(vocab, report)]
     if text_probe:
@@ -54,12 +50,7 @@ def _table(tokens: list[AddedTokenInfo], probes: list[TokenProbe] | None, fold: 
         likeness = [token.id - place, re.sub(r"\d+", "0", token.display), *row[2:]]
         if probes:
             probe = probes[place]
-            row += [
-                _ids(probe.alone),
-                _ids(probe.inside),
-                BOOLEANS[probe.whole],
-                f'"{escape(probe.after_skip)}"',
-            ]
+            row += [_ids(probe.alone), _ids(probe.inside), BOOLEANS[probe.whole], f'"{escape(probe.after_skip)}"']
             likeness += [probe.whole, bool(probe.after_skip)]
         entries.append((likeness, row))
     rows = [header]

@@ -62,11 +62,7 @@ def _explain(error: Exception, revision: str | None) -> str:
     if isinstance(error, errors.RevisionNotFoundError):
         return f"this Hub model has no revision {revision!r}; give a branch, tag or commit that it has"
     status = getattr(getattr(error.__cause__ or error, "response", None), "status_code", None)
-    if isinstance(error, errors.RepositoryNotFoundError | errors.HFValidationError) or status in (
-        401,
-        403,
-        404,
-    ):
+    if isinstance(error, errors.RepositoryNotFoundError | errors.HFValidationError) or status in (401, 403, 404):
         at = f" at revision {revision!r}" if revision else ""
         return f"no such file or folder, and the Hub offers no such model{at}; check the name, or {log_in}"
     if constants.HF_HUB_OFFLINE:
