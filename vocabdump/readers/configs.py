@@ -10,6 +10,7 @@ from vocabdump.text.display import quote
 from vocabdump.vocab.metadata import AddedToken, ConfigId, Json, Metadata, Origin, Role
 
 _LISTS = ("extra_special_tokens", "additional_special_tokens", "model_specific_special_tokens")
+_RULES = ("add_eos_token", "add_prefix_space", "do_lower_case", "strip_accents", "tokenize_chinese_chars")
 _MAIN_ROLES = ("bos", "eos", "unk", "pad", "sep", "cls", "mask")
 # The parts of a multimodal config that use the text vocabulary; its other parts may have their own.
 _TEXT_CONFIGS = ("text_config", "llm_config", "language_config", "thinker_config", "decoder")
@@ -36,7 +37,7 @@ def _settings(file: File) -> Json:
 def tokenizer_config(file: File) -> Metadata:
     """tokenizer_config.json, and the files that hold a part of it."""
     settings = _settings(file)
-    meta = Metadata(roles=_roles(file, settings))
+    meta = Metadata(roles=_roles(file, settings), settings={key: settings[key] for key in _RULES if key in settings})
     entries = typed(file, settings.get("added_tokens_decoder") or {}, dict[str, Any], "added_tokens_decoder")
     for id, entry in entries.items():
         number = int(id) if id.isascii() and id.isdigit() and len(id) < 20 else id
@@ -101,6 +102,8 @@ def model_config(file: File) -> Metadata:
                 sections.append((f"{prefix}{key}.", value))
             elif value is None:
                 continue
+            elif key == "model_type" and isinstance(value, str):
+                meta.settings.setdefault(key, value)
             elif key == "vocab_size":
                 size = _whole_number(file, key, value)
                 meta.embedding_rows = meta.embedding_rows or size

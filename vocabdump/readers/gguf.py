@@ -1,11 +1,13 @@
 """The vocabulary, roles and chat template in a GGUF file."""
 
+from functools import partial
 from typing import Any
 
 from vocabdump.arguments import option
 from vocabdump.readers.draft import Draft
 from vocabdump.readers.gguf_metadata import read_metadata
 from vocabdump.readers.pieces import BYTE, NORMAL, UNUSED, piece_keys, typed_table
+from vocabdump.readers.rules.gguf import gguf_rules
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import BYTE_PIECE, SPELLINGS, Spelling
@@ -24,12 +26,11 @@ def matches(file: File) -> bool:
 
 
 def _wanted(key: str) -> bool:
-    unused = (_PREFIX + "merges", _PREFIX + "precompiled_charsmap", "tokenizer.huggingface.json")
-    return (key.startswith("tokenizer.") and key not in unused) or key.endswith(".vocab_size")
+    return (key.startswith("tokenizer.") and key != "tokenizer.huggingface.json") or key.endswith(".vocab_size")
 
 
 def read(file: File, spelling_override: str | None) -> Draft:
-    entries = read_metadata(file, _wanted)
+    entries = read_metadata(file, _wanted, deferred=(_PREFIX + "merges", _PREFIX + "precompiled_charsmap"))
     pieces = _array(file, entries, "tokens", bytes)
     if not pieces:
         raise file.error("this GGUF file has no vocabulary; give the language model's own file, or its first part")
@@ -56,6 +57,8 @@ def read(file: File, spelling_override: str | None) -> Draft:
     if scores := _array(file, entries, "scores", float, len(keys)):
         table.scores[:] = scores
     _read_settings(file, entries, keys, meta)
+    settings = {key.removeprefix(_PREFIX): value for key, value in entries.items() if not isinstance(value, list)}
+    meta.read_rules = partial(gguf_rules, model, settings)
     return Draft("gguf", spelling, table, meta)
 
 

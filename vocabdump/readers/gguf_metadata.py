@@ -1,9 +1,10 @@
 """The key-value section at the start of a GGUF file. The weights behind it are never touched."""
 
+import io
 import os
 import struct
-from collections.abc import Callable
-from typing import Any, BinaryIO
+from collections.abc import Callable, Container
+from typing import Any, BinaryIO, NamedTuple
 
 from vocabdump.limits import MAX_FILE_BYTES, MAX_GGUF_NESTING
 from vocabdump.readers.checks import check_count
@@ -15,7 +16,20 @@ _WINDOW = 2**20
 _MAX_ENTRIES = 100_000  # real files have under a hundred; it also bounds an array of arrays
 
 
-def read_metadata(file: File, wanted: Callable[[str], bool]) -> dict[str, Any]:
+class Deferred(NamedTuple):
+    """A value that has been checked, but is built only when it is needed."""
+
+    path: str
+    order: str
+    content: bytes  # its type, and then the value
+
+    def read(self) -> Any:
+        cursor = _Cursor(File(self.path), io.BytesIO(self.content))
+        cursor.order = self.order
+        return cursor.value(cursor.number("I"), keep=True)
+
+
+def read_metadata(file: File, wanted: Callable[[str], bool], deferred: Container[str] = ()) -> dict[str, Any]:
     """The values of the wanted keys, with strings as bytes. The others are checked and passed over."""
     with file.open() as stream:
         cursor = _Cursor(file, stream)
@@ -28,8 +42,12 @@ def read_metadata(file: File, wanted: Callable[[str], bool]) -> dict[str, Any]:
         entries = {}
         for _ in range(cursor.count(least_bytes=13, most=_MAX_ENTRIES)):
             key = cursor.strings(1, keep=True)[0].decode(errors="replace")
-            value = cursor.value(cursor.number("I"), keep=wanted(key))
-            if wanted(key):
+            start = cursor.offset
+            value = cursor.value(cursor.number("I"), keep=wanted(key) and key not in deferred)
+            if key in deferred:
+                stream.seek(start)
+                entries[key] = Deferred(file.path, cursor.order, stream.read(cursor.offset - start))
+            elif wanted(key):
                 entries[key] = value
         return entries
 
@@ -46,8 +64,12 @@ class _Cursor:
         self.window_start = 0
         self.position = 0  # in the window
 
+    @property
+    def offset(self) -> int:
+        return self.window_start + self.position
+
     def check_room(self, length: int) -> None:
-        offset = self.window_start + self.position
+        offset = self.offset
         if offset + length > self.size:
             raise self.file.damaged(
                 f"at byte {offset:,} its GGUF metadata needs {length:,} more bytes, but the file has {self.size:,}"

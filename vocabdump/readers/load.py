@@ -1,13 +1,20 @@
 """From a SOURCE to a Vocab."""
 
 import os
+from contextlib import suppress
+from functools import partial
 
 from vocabdump.arguments import check_choice, check_flags, check_type, option
 from vocabdump.errors import VocabdumpError
 from vocabdump.readers.assemble import assemble
 from vocabdump.readers.detect import find_by_content, read_file
+from vocabdump.readers.draft import Draft
+from vocabdump.readers.rules.assumed import key_rules
+from vocabdump.readers.rules.split_option import check_split, stated_by_user
+from vocabdump.readers.rules.stated import pipeline_rules
 from vocabdump.readers.sidecars import read_sidecars
 from vocabdump.sources.file import File
+from vocabdump.sources.names import merges_name
 from vocabdump.sources.resolve import resolve
 from vocabdump.text.spelling import SPELLINGS, SpellingName
 from vocabdump.vocab import Vocab
@@ -19,17 +26,21 @@ def load(
     revision: str | None = None,
     sidecars: bool = True,
     spelling: SpellingName | None = None,
+    split: str | None = None,
 ) -> Vocab:
     """Read a vocabulary from a file, a model folder, a Hub id, or a live tokenizer object.
 
     `revision` is a Hub branch, tag or commit. `sidecars=False` reads the vocabulary file alone.
-    `spelling` overrides detection.
+    `spelling` overrides detection. `split` states the split rules of a file that does not, by a name or as a regex.
 
     >>> vocabdump.load("samples/tiny")
     <Vocab 'samples/tiny': 465 tokens, byte-level>
     """
     check_type("revision", revision, str | None, "a branch, tag or commit, as a string")
     check_flags(sidecars=sidecars)
+    check_type("split", split, str | None, "a name or a regex, as a string")
+    if split is not None:
+        check_split(split)
     if spelling is not None:
         check_choice("spelling", spelling, SPELLINGS)
     if isinstance(source, str | os.PathLike):
@@ -50,8 +61,25 @@ def load(
         draft.meta.warnings += file.warnings
         if sidecars and draft.format != "gguf":
             read_sidecars(draft, beside)
+        _choose_rules(draft, beside.get(merges_name(file.name) or ""), split)
         return assemble(name, draft)
     except MemoryError:
         raise file.error("there is not enough memory to read it; free some, or use a larger machine") from None
     except OSError as error:
         raise VocabdumpError(f"{name}: reading failed ({error.strerror}); check the disk and try again") from None
+
+
+def _choose_rules(draft: Draft, merges: File | None, split: str | None) -> None:
+    """A tokenizer.json beside the vocabulary knows best, unless the user states the split."""
+    meta = draft.meta
+    if split is not None and draft.format in ("tokenizer.json", "sentencepiece"):
+        meta.warnings.append(f"{option('split')} is ignored, because {meta.files[0]} states its own rules")
+        split = None
+    if meta.pipeline and split is None:
+        meta.read_rules = partial(pipeline_rules, meta.pipeline)
+    elif meta.read_rules is None:
+        with suppress(VocabdumpError):  # whatever needs the merges will try again, and say what is wrong
+            merges = merges and File(merges.path, merges.content)
+        meta.read_rules = partial(key_rules, merges)
+    if split is not None:
+        meta.pipeline, meta.read_rules = None, partial(stated_by_user, meta.read_rules, split)

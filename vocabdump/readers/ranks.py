@@ -2,9 +2,11 @@
 
 import binascii
 import re
+from functools import partial
 
 from vocabdump.readers.checks import check_count
 from vocabdump.readers.draft import Draft, raw_table
+from vocabdump.readers.rules.assumed import rank_rules
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import Spelling
@@ -31,4 +33,5 @@ def read(file: File, spelling_override: str | None) -> Draft:
                 ids.append(int(rank))
             except ValueError:
                 raise file.damaged(f"line {number} is {quote(loose_text(line))}, not base64 and a rank") from None
-    return Draft("tiktoken", Spelling("byte-level"), raw_table(file, ids, data, spelling_override), Metadata())
+    table = raw_table(file, ids, data, spelling_override)
+    return Draft("tiktoken", Spelling("byte-level"), table, Metadata(read_rules=partial(rank_rules, table.size, None)))

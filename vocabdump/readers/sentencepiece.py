@@ -1,11 +1,14 @@
-"""SentencePiece models: a protobuf message, of which we need the pieces and four ids."""
+"""SentencePiece models: a protobuf message, of which we need the pieces and a few settings."""
 
 import struct
 from collections.abc import Iterator
+from functools import partial
+from typing import Any
 
 from vocabdump.limits import MAX_SENTENCEPIECE_BYTES
 from vocabdump.readers.draft import Draft
 from vocabdump.readers.pieces import BYTE, CONTROL, NORMAL, UNKNOWN, piece_keys, typed_table
+from vocabdump.readers.rules.stated import PieceSettings, sentencepiece_rules
 from vocabdump.sources.file import File
 from vocabdump.text.spelling import Spelling
 from vocabdump.vocab.metadata import Role
@@ -15,6 +18,8 @@ _VARINT, _FIXED64, _BYTES, _FIXED32 = 0, 1, 2, 5
 _PIECE = _TEXT = 1 << 3 | _BYTES
 _TRAINER_SPEC, _NORMALIZER_SPEC = 2 << 3 | _BYTES, 3 << 3 | _BYTES
 _SCORE, _TYPE = 2 << 3 | _FIXED32, 3 << 3 | _VARINT
+_MODEL_TYPE = 3 << 3 | _VARINT
+_CHARSMAP, _DUMMY_PREFIX, _EXTRA_SPACES = 2 << 3 | _BYTES, 3 << 3 | _VARINT, 4 << 3 | _VARINT
 _ROLE_FIELDS = {"unk": (40, 0), "bos": (41, 1), "eos": (42, 2), "pad": (43, -1)}  # field number, default id
 
 
@@ -76,13 +81,13 @@ def read(file: File, spelling_override: str | None) -> Draft:
     if len(file.content) > MAX_SENTENCEPIECE_BYTES:
         raise file.damaged(f"it is over {MAX_SENTENCEPIECE_BYTES >> 20} MiB, the limit for a SentencePiece model")
     pieces = []
-    specs = {}
+    specs: dict[int, dict[int, Any]] = {}
     try:
         for tag, _, payload in _fields(file.content):
             if tag == _PIECE:
                 pieces.append(_piece(payload))
             elif tag in (_TRAINER_SPEC, _NORMALIZER_SPEC):
-                specs[tag] = {tag >> 3: number for tag, number, _ in _fields(payload)}
+                specs[tag] = {tag: value if tag & 7 == _BYTES else number for tag, number, value in _fields(payload)}
         if not specs:  # they follow the pieces, so this is the only sign of a cut between two pieces
             raise ValueError("the settings that end the file are missing")
     except ValueError as error:
@@ -93,8 +98,13 @@ def read(file: File, spelling_override: str | None) -> Draft:
     spelling = Spelling(name, prefix="##" if name == "wordpiece" else "", byte_fallback=BYTE in types)
     table, meta = typed_table(file, piece_keys(file, texts), types, spelling)
     table.scores[:] = scores
+    trainer, normalizer = specs.get(_TRAINER_SPEC, {}), specs.get(_NORMALIZER_SPEC, {})
+    prefix_space, collapse_spaces = (bool(normalizer.get(tag, True)) for tag in (_DUMMY_PREFIX, _EXTRA_SPACES))
+    model_type, charsmap = trainer.get(_MODEL_TYPE, 1), normalizer.get(_CHARSMAP, b"")
+    settings = PieceSettings(file.content, model_type, charsmap, prefix_space, collapse_spaces)
+    meta.read_rules = partial(sentencepiece_rules, settings)
     for role, (field, default) in _ROLE_FIELDS.items():
-        id = specs.get(_TRAINER_SPEC, {}).get(field, default)
+        id = trainer.get(field << 3, default)
         if 0 <= id < table.size and types[id] == (UNKNOWN if role == "unk" else CONTROL):
             meta.roles.append(Role(role, table.keys[id], file.name, id))
     return Draft("sentencepiece", spelling, table, meta)

@@ -79,6 +79,7 @@ def _merge(draft: Draft, file: File, other: Metadata) -> bool:
     meta.roles += other.roles
     meta.config_ids += other.config_ids
     meta.templates += other.templates
+    meta.settings = other.settings | meta.settings
     meta.embedding_rows = meta.embedding_rows or other.embedding_rows
     meta.tokenizer_class = meta.tokenizer_class or other.tokenizer_class
     meta.adds_bos = other.adds_bos if meta.adds_bos is None else meta.adds_bos

@@ -1,6 +1,7 @@
 """Mistral's tekken.json: reserved ids first, then ranked byte strings, cut to a stated size."""
 
 import re
+from functools import partial
 
 import msgspec
 
@@ -8,6 +9,7 @@ from vocabdump.limits import MAX_RESERVED_IDS
 from vocabdump.readers.checks import check_id, two_keys
 from vocabdump.readers.draft import Draft, raw_table
 from vocabdump.readers.json_file import parse_object, typed
+from vocabdump.readers.rules.assumed import rank_rules
 from vocabdump.sources.file import File
 from vocabdump.text.spelling import Spelling
 from vocabdump.vocab.metadata import AddedToken, Metadata, Origin, Role
@@ -25,6 +27,7 @@ class _Config(msgspec.Struct):
     default_vocab_size: int
     default_num_special_tokens: int
     version: str = ""
+    pattern: str | None = None
 
 
 class _Entry(msgspec.Struct):
@@ -63,7 +66,7 @@ def read(file: File, spelling_override: str | None) -> Draft:
         raise file.damaged(f"its config needs {size - reserved:,} tokens, but it lists {table.size:,}")
 
     names = _reserved_names(file, document)
-    meta = Metadata()
+    meta = Metadata(read_rules=partial(rank_rules, 0, document.config.pattern))
     for id in range(reserved):
         name = names.get(id, f"<SPECIAL_{id}>")
         meta.listings.append(AddedToken(id, name, True, Origin.PIECE_TYPE, file.name))

@@ -21,6 +21,10 @@ class _Model(msgspec.Struct, omit_defaults=True):
     """The merges are left out: they are most of the file, and only the encoder needs them."""
 
     vocab: Any = None
+    type: Any = None
+    unk_id: Any = None
+    ignore_merges: Any = None
+    max_input_chars_per_word: Any = None
     unk_token: Any = None
     dropout: Any = None
     continuing_subword_prefix: Any = None

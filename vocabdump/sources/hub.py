@@ -9,7 +9,7 @@ from huggingface_hub import constants, errors, hf_hub_download, model_info, try_
 from huggingface_hub.utils.tqdm import are_progress_bars_disabled, disable_progress_bars, enable_progress_bars
 
 from vocabdump.errors import VocabdumpError
-from vocabdump.sources.names import SIDECARS, Source, preferred_name
+from vocabdump.sources.names import SIDECARS, Source, merges_name, preferred_name
 
 _LISTING_TIMEOUT = 15  # seconds; the client would wait for ever
 
@@ -37,7 +37,7 @@ def _download(repo: str, revision: str | None, sidecars: bool) -> Source:
             f"{repo}: this Hub model has no tokenizer file at its top level (weights, GGUF included, are "
             "never downloaded); download the file that you need and give its path"
         )
-    wanted = {main, *(name for name in names if sidecars and name in SIDECARS)}
+    wanted = {main, *(name for name in names if (sidecars and name in SIDECARS) or name == merges_name(main))}
     paths = {name: str(hf_hub_download(repo, name, revision=revision)) for name in sorted(wanted)}
     return Source(paths[main], paths)
 

@@ -53,6 +53,13 @@ def preferred_name(names: Iterable[str], where: str) -> str | None:
     return None
 
 
+def merges_name(vocabulary: str) -> str | None:
+    """The name of the list of merges that goes with a vocabulary file of this name."""
+    if vocabulary == "encoder.json":  # as GPT-2 was first published
+        return "vocab.bpe"
+    return vocabulary.removesuffix("vocab.json") + "merges.txt" if vocabulary.endswith("vocab.json") else None
+
+
 def only_one(names: list[str], where: str) -> str:
     if len(names) > 1:
         raise VocabdumpError(

@@ -5,7 +5,7 @@ import re
 
 from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
-from vocabdump.sources.names import SIDECARS, Source, preferred_name
+from vocabdump.sources.names import SIDECARS, Source, merges_name, preferred_name
 
 _HUB_ID = r"(\w[\w.-]*/)?\w[\w.-]*"
 _FILE_ENDING = r"\.(jsonl?|txt|model|gguf|tiktoken|spm|jinja|csv|tsv|parquet|bin|safetensors)$"
@@ -28,7 +28,8 @@ def resolve(source: str, *, revision: str | None, sidecars: bool, may_be_id: boo
         name = preferred_name(files, source)
         return Source(files[name] if name else None, files, warnings)
     # Beside the path as given, not beside its target: the Hub cache links each file to a blob elsewhere.
-    beside = {name: os.path.join(os.path.dirname(path), name) for name in SIDECARS}
+    names = filter(None, [*SIDECARS, merges_name(os.path.basename(path))])
+    beside = {name: os.path.join(os.path.dirname(path), name) for name in names}
     return Source(path, {name: other for name, other in beside.items() if os.path.lexists(other)}, warnings)
 
 

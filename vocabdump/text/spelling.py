@@ -84,6 +84,11 @@ def key_to_bytes(key: str) -> bytes:
         ) from None
 
 
+def is_byte_level(key: str) -> bool:
+    """Whether every character of a key is in the byte-level alphabet."""
+    return not key.strip(ALPHABET)
+
+
 class Spelling(NamedTuple):
     """How a vocabulary writes bytes as keys."""
 
@@ -96,6 +101,15 @@ class Spelling(NamedTuple):
     def __str__(self) -> str:
         extras = ["byte fallback"] * self.byte_fallback + [f"word end {self.suffix}"] * bool(self.suffix)
         return self.name + (" with " + " and ".join(extras) if extras else "")
+
+    @property
+    def marks_words(self) -> bool:
+        """Whether a token's space only says that a word starts or ends there."""
+        return self.name == "wordpiece" or bool(self.suffix)
+
+    def word_form(self, data: bytes) -> bytes:
+        """The bytes of the token that is this whole word."""
+        return data + b" " if self.suffix else b" " + data if self.name == "wordpiece" else data
 
     def byte_piece(self, key: str) -> bytes | None:
         """The byte, if `key` is a `<0xNN>` fallback piece."""

@@ -1,6 +1,6 @@
 """What a model's files say besides the table of tokens, kept with the name of the file that says it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import IntEnum
 from functools import cached_property
 from typing import Any
@@ -119,6 +119,8 @@ class Metadata(Struct):
     config_ids: list[ConfigId] = []
     templates: list[tuple[str, str]] = []  # (file, chat template)
     pipeline: Pipeline | None = None
+    read_rules: Callable[[Any], Any] | None = None  # from the finished Vocab to its Rules; it can be pickled
+    settings: Json = {}  # what the configs say that bears on the rules, such as `do_lower_case`
     embedding_rows: int | None = None
     tokenizer_class: str | None = None
     adds_bos: bool | None = None  # the `add_bos_token` setting

@@ -10,6 +10,7 @@ from vocabdump.arguments import check_type
 from vocabdump.errors import UnknownIdError
 from vocabdump.text.spelling import Spelling
 from vocabdump.vocab.metadata import Metadata
+from vocabdump.vocab.rules import Rules
 from vocabdump.vocab.table import Table
 from vocabdump.vocab.token import Token, token_at, tokens_of
 
@@ -62,6 +63,12 @@ class Vocab:
             return self._table.row_of(operator.index(id))
         except TypeError:
             return None
+
+    @cached_property
+    def _rules(self) -> Rules:
+        assert self._meta.read_rules, "`load` sets it"
+        rules: Rules = self._meta.read_rules(self)
+        return rules
 
     @cached_property
     def _ordinary(self) -> Table:

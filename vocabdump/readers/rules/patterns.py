@@ -1,0 +1,56 @@
+"""The published split patterns that have a name."""
+
+from typing import NamedTuple
+
+from vocabdump.vocab.metadata import Json
+from vocabdump.vocab.rules import bert_normalizer, replacing, split_at
+
+CONTRACTION = "(?i:'s|'t|'re|'ve|'m|'ll|'d)"
+LEAD = r"[^\r\n\p{L}\p{N}]?"
+SIGNS = r" ?[^\s\p{L}\p{N}]+"
+SPACES = r"\s*[\r\n]+|\s+(?!\S)|\s+"
+_UPPER, _LOWER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
+
+
+def by_words(digits: str, contraction: str = CONTRACTION, spaces: str = SPACES) -> str:
+    """The family of GPT-4, Llama 3 and Qwen, which differ in how many digits stay together."""
+    return rf"{contraction}|{LEAD}\p{{L}}+|\p{{N}}{digits}|{SIGNS}[\r\n]*|{spaces}"
+
+
+def by_words_with_marks(contraction: str = CONTRACTION) -> str:
+    return rf"{contraction}|{LEAD}[\p{{L}}\p{{M}}]+|\p{{N}}| ?[^\s\p{{L}}\p{{M}}\p{{N}}]+[\r\n]*|{SPACES}"
+
+
+def by_case(digits: str, ending: str, upper: str = _UPPER, lower: str = _LOWER) -> str:
+    """The family of GPT-4o and tekken, which also cut where lower case turns to upper."""
+    words = f"{LEAD}{upper}*{lower}+{ending}|{LEAD}{upper}+{lower}*{ending}"
+    return rf"{words}|\p{{N}}{digits}|{SIGNS}[\r\n/]*|{SPACES}"
+
+
+GPT2 = rf"'s|'t|'re|'ve|'m|'ll|'d| ?\p{{L}}+| ?\p{{N}}+|{SIGNS}|\s+(?!\S)|\s+"
+_CLIP = r"<\|startoftext\|>|<\|endoftext\|>|'s|'t|'re|'ve|'m|'ll|'d|\p{L}+|\p{N}|[^\s\p{L}\p{N}]+"
+_NFC: Json = {"type": "NFC"}
+
+
+class Split(NamedTuple):
+    steps: list[Json]
+    normalizer: list[Json] = []  # noqa: RUF012
+    whole_words: bool = False
+
+
+SPLITS = {
+    "gpt2": Split([split_at(GPT2)]),
+    "gpt-neox": Split([split_at(GPT2)], [_NFC]),
+    "cohere": Split([split_at(r"\p{N}"), split_at(GPT2)], [_NFC]),
+    "qwen2": Split([split_at(by_words(""))], [_NFC]),
+    "qwen3.5": Split([split_at(by_words_with_marks())], [_NFC]),
+    "llama3": Split([split_at(by_words("{1,3}"))], whole_words=True),
+    "cl100k": Split([split_at(by_words("{1,3}", spaces=r"\s+\z|" + SPACES))], whole_words=True),
+    "o200k": Split([split_at(by_case("{1,3}", CONTRACTION + "?"))], whole_words=True),
+    "clip": Split(
+        [split_at(_CLIP) | {"behavior": "Removed", "invert": True}, split_at(GPT2)],
+        [_NFC, replacing(r"\s+", " "), {"type": "Lowercase"}],
+    ),
+    "bert-cased": Split([{"type": "BertPreTokenizer"}], [bert_normalizer(lowercase=False)]),
+    "bert-uncased": Split([{"type": "BertPreTokenizer"}], [bert_normalizer(lowercase=True)]),
+}
