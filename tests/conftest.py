@@ -1,6 +1,7 @@
 import io
 import json
 import os
+import random
 import shutil
 import sys
 from functools import cache
@@ -10,7 +11,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import vocabdump
-from tests.support import SAMPLE, Result
+from tests.support import BITS, SAMPLE, Result
 from vocabdump.cli import run
 
 settings.register_profile(
@@ -72,3 +73,22 @@ def hub_gpt2():
     except Exception as error:
         pytest.skip(f"the Hub cannot be reached ({type(error).__name__})")
     return "openai-community/gpt2"
+
+
+@pytest.fixture(scope="session")
+def extra(corpus):
+    return corpus.parent / "corpus-extra"
+
+
+@pytest.fixture(scope="session")
+def languages(corpus):
+    """The same text in twelve languages."""
+    return {path.stem: path.read_bytes().decode() for path in sorted(corpus.parent.glob("text/*.txt"))}
+
+
+@pytest.fixture(scope="session")
+def real_texts(languages):
+    """Some of each language, code, and awkward strings."""
+    rng = random.Random(0)
+    awkward = ["".join(rng.choices(BITS, k=rng.randint(1, 8))) for _ in range(200)]
+    return [*(text[:6000] for text in languages.values()), Path(json.__file__).read_text(encoding="utf-8"), *awkward]

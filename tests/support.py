@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import pytest
 import tokenizers
+from hypothesis import strategies as st
 
 import vocabdump
 
@@ -28,6 +29,24 @@ AWKWARD = [
     *(text.encode() for text in ["a\u2028b", "\x85", "\u202eabc", "\ufeff", "\ufffd", "\x1b[31m", "😀", '",\n  "']),
     *(b"\xb7\xb8", b"a\xe6\x9d", b"\xa0\xe5", b"\xed\xa0\x80"),
 ]
+
+# Parts of texts that tokenizers treat differently.
+BITS = [
+    *" \n\t\0\xa0\u3000▁Ġ!/;İß한٣é😀",
+    "  ",
+    "\r\n",
+    "\n\n\n",
+    "a",
+    "The",
+    " token",
+    "'s",
+    "'S",
+    "123456",
+    "你好",
+    "e\u0301",
+    "##",
+]
+TEXTS = st.lists(st.sampled_from(BITS) | st.text(max_size=3)).map("".join)
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX")
 
@@ -149,3 +168,22 @@ def ids(tokens):
 
 def all_bytes(vocab):
     return [token.bytes for token in vocab]
+
+
+def encoded(vocab, texts):
+    return [vocabdump.encode(vocab, text).ids for text in texts]
+
+
+def expected(tokenizer, texts):
+    return [list(tokenizer.encode(text, add_special_tokens=False).ids) for text in texts]
+
+
+def write_bare(directory, config=None):
+    """The sample as a vocab.json and a merges.txt."""
+    model = json.loads((SAMPLE / "tokenizer.json").read_bytes())["model"]
+    write_json(directory / "vocab.json", model["vocab"])
+    merges = [merge if isinstance(merge, str) else " ".join(merge) for merge in model["merges"]]
+    (directory / "merges.txt").write_bytes("\n".join(["#version: 0.2", *merges, ""]).encode())
+    if config:
+        write_json(directory / "tokenizer_config.json", config)
+    return directory

@@ -65,7 +65,9 @@ def test_binary_formats(tmp_path, seed):
         for _ in range(ROUNDS):
             path.write_bytes(mutated(rng, whole, BYTE_INSERTS))
             try:
-                vocabdump.special(vocabdump.load(path))
+                vocabdump.special(vocab := vocabdump.load(path))
+                with suppress(vocabdump.NoEncoderError):
+                    vocabdump.explain(vocab, next(reversed(vocab)))
             except vocabdump.VocabdumpError:
                 refused += 1
         assert tracemalloc.get_traced_memory()[1] < 20 * 2**20

@@ -7,7 +7,7 @@ import pytest
 import vocabdump
 from tests.support import ROOT, SAMPLE, command
 
-HEAVY = {"tokenizers", "huggingface_hub", "arro3", "regex", "wcwidth", "tqdm"}
+HEAVY = {"tokenizers", "huggingface_hub", "arro3", "regex", "wcwidth", "tqdm", "numpy", "tiktoken", "sentencepiece"}
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,8 @@ from .analysis.decode import decode as decode
 from .analysis.decoded import Decoded as Decoded
 from .analysis.diff import Diff as Diff, diff as diff
 from .analysis.encode import encode as encode
+from .analysis.explain import Explanation as Explanation, explain as explain
+from .analysis.merge_tree import MergeTree as MergeTree
 from .analysis.search.call import Matches as Matches, search as search
 from .analysis.select import select as select
 from .analysis.special.findings import Finding as Finding

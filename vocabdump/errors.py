@@ -23,7 +23,7 @@ class UnknownIdError(VocabdumpError, KeyError):
 
 
 class NoEncoderError(VocabdumpError):
-    """The source has no tokenizer pipeline that can be run.
+    """The source has no rules that can be run.
 
     >>> issubclass(vocabdump.NoEncoderError, vocabdump.VocabdumpError)
     True

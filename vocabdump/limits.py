@@ -8,3 +8,14 @@ MAX_ID = 2**32 - 1  # tokenizers keeps ids in 32 bits
 MAX_JSON_NESTING = 100
 MAX_GGUF_NESTING = 8
 MAX_PASTE_BYTES = 64 * 2**20
+
+
+def need_memory(size: int) -> None:
+    """Raise MemoryError if so many bytes cannot be had. A library in Rust would abort the process instead."""
+    if size > 2**24:
+        import mmap
+
+        try:
+            mmap.mmap(-1, size).close()
+        except (OSError, OverflowError):
+            raise MemoryError from None

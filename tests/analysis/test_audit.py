@@ -64,8 +64,7 @@ def test_each_cause_of_an_unreachable_token(tmp_path):
 def test_a_test_that_means_nothing_is_not_reported_as_zero(tmp_path, cli):
     sources = [
         ([write_byte_level(tmp_path / "a", [], pre_tokenizer=BYTE_LEVEL | {"add_prefix_space": True})], "a space"),
-        ([write_tokenizer(tmp_path / "b", ["▁a"], decoder={"type": "Metaspace"})], "metaspace"),
-        ([write_json(tmp_path / "vocab.json", {"Ġa": 0})], "no pipeline"),
+        ([write_json(tmp_path / "vocab.json", {"Ġa": 0})], "no merges.txt"),
         ([SAMPLE, "--quick"], "--quick"),
     ]
     for arguments, reason in sources:
@@ -99,4 +98,25 @@ def test_real_vocabularies(real):
     assert len(vocabdump.audit(real("smollm2"), quick=True).missing_bytes) == 21
     qwen = vocabdump.audit(real("qwen2.5"), quick=True)
     assert (qwen.fragments, qwen.shown_as_replacement, qwen.scripts["Han"]) == (1448, 1457, 26125)
-    assert vocabdump.audit(real("mistral-v0.1")).unreachable is None
+    assert {each.token.kind for each in vocabdump.unreachable(real("mistral-v0.1"))} == {"byte"}
+    assert [each.token.text for each in vocabdump.unreachable(real("t5"))] == [" Its", " mes"]
+
+
+def test_the_scripts_that_are_hit_hardest_are_named(corpus, cli):
+    assert "Hit hardest: Thai 1,578 of 2,570" in cli("audit", corpus / "qwen-tiktoken").out
+
+
+def lost(path):
+    return {each.token.token: (each.cause, each.encodes_to) for each in vocabdump.unreachable(vocabdump.load(path))}
+
+
+def test_a_piece_that_goes_on_a_word_is_tested_after_one(tmp_path):
+    (tmp_path / "vocab.txt").write_bytes("[UNK]\nж\nplay\n##ing\n你\n##你\n!\n##!".encode())
+    assert lost(tmp_path) == {"##你": ("normalizer", (4,)), "##!": ("pre_tokenizer", (6,))}
+
+
+def test_a_metaspace_piece_is_tested_without_the_space_that_is_put_first(tmp_path):
+    keys, model = ["<unk>", "▁", "a", "b", "▁a", "ab", "ba", "a▁"], {"merges": ["▁ a", "a b"], "unk_token": "<unk>"}
+    metaspace = {"type": "Metaspace", "replacement": "▁", "prepend_scheme": "always", "split": True}
+    path = write_tokenizer(tmp_path, keys, model, pre_tokenizer=metaspace, added_tokens=[added(0, "<unk>")])
+    assert lost(path) == {"ba": ("merges", (3, 2)), "a▁": ("pre_tokenizer", (2, 1))}

@@ -81,3 +81,19 @@ def test_a_stored_key_is_explained(cli):
 )
 def test_real_vocabularies(real, name, first):
     assert ids(vocabdump.search(real(name), "你好", limit=1)) == first
+
+
+def test_an_exact_match_that_is_never_emitted_gets_a_note(cli):
+    assert "never emits 457" in cli("search", SAMPLE, "10", "--exact").err
+    assert len(cli("search", SAMPLE, "你好", "--exact").err.splitlines()) == 1
+
+
+@pytest.mark.parametrize(("keys", "expected"), [(["##my", "my", "##s"], [1, 0]), (["my", "my</w>", "s</w>"], [1, 0])])
+def test_exact_gives_the_word_form_first(tmp_path, keys, expected):
+    (tmp_path / "vocab.txt").write_text("\n".join(keys))
+    assert ids(vocabdump.search(vocabdump.load(tmp_path), "my", exact=True)) == expected
+
+
+def test_real_words(real):
+    words = [("mbert", "你", 2262), ("mbert", "playing", 14879), ("../corpus-extra/clip", "my", 607)]
+    assert [vocabdump.search(real(name), word, exact=True)[0].id for name, word, _ in words] == [id for *_, id in words]

@@ -71,8 +71,10 @@ def test_dropped_text_is_pointed_out(tmp_path):
     assert "is not the input" in encoded.notes[0]
 
 
-def test_without_a_pipeline_there_is_no_guess(tmp_path, cli):
-    cli("encode", write_ranks(tmp_path / "r.tiktoken", [b"a"]), "a").assert_error("no pipeline", "tokenizer.json")
+def test_without_split_rules_there_is_no_guess(tmp_path, cli):
+    cli("encode", write_ranks(tmp_path / "r.tiktoken", [b"a"]), "a").assert_error(
+        "does not state its split rules", "--split"
+    )
 
 
 def test_a_pipeline_that_does_not_load_is_one_line(tmp_path, cli):
@@ -111,3 +113,11 @@ def test_real_pipelines(corpus, real, name):
     for special in (False, True):
         expected = tokenizer.encode(text, add_special_tokens=special).ids
         assert vocabdump.encode(real(name), text, add_special=special).ids == expected
+
+
+def test_a_file_is_encoded_exactly_and_a_file_name_gets_a_hint(tmp_path, cli):
+    (tmp_path / "text").write_bytes("你好\r\n".encode("utf-8-sig"))
+    assert cli("encode", SAMPLE, "--file", tmp_path / "text").out.startswith('3 tokens\n300 13 10\n"你好|\\r|\\n"\n')
+    assert "--file" in cli("encode", SAMPLE, tmp_path / "text").err
+    cli("encode", SAMPLE, "--file", tmp_path / "text", "-o", tmp_path / "text", "-f", "json").assert_error("input")
+    cli("encode", SAMPLE, "--file", tmp_path / "none").assert_error("cannot read it")

@@ -1,8 +1,8 @@
 """The result of `decode` and `encode`."""
 
+import io
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
 from typing import Any
 
 from vocabdump.text.readable import Readable
@@ -14,12 +14,22 @@ from vocabdump.vocab.records import Records
 
 def shared_characters(tokens: Sequence[Token]) -> list[str]:
     """For each token, the characters that it shares with its neighbours."""
-    data = b"".join(token.bytes for token in tokens)
-    spans = pairwise(accumulate((len(token.bytes) for token in tokens), initial=0))
-    cuts = (
-        [_character_across(data, start), _character_across(data, end)] if start < end else [] for start, end in spans
-    )
-    return ["".join(dict(filter(None, cut)).values()) for cut in cuts]
+    data, shared, end = _joined(tokens), [""] * len(tokens), 0
+    at_start = None
+    for place, token in enumerate(tokens):
+        if token.bytes:
+            end += len(token.bytes)
+            at_end = _character_across(data, end)
+            if at_start or at_end:
+                shared[place] = "".join(dict(filter(None, [at_start, at_end])).values())
+            at_start = at_end
+    return shared
+
+
+def _joined(tokens: Iterable[Token]) -> bytes:
+    joined = io.BytesIO()  # `bytes.join` takes 80 bytes for each item
+    joined.writelines(token.bytes for token in tokens)
+    return joined.getvalue()
 
 
 def _character_across(data: bytes, boundary: int) -> tuple[int, str] | None:
@@ -65,5 +75,4 @@ class Decoded(Readable):
 
 
 def decoded(vocab: Vocab, tokens: list[Token], notes: Iterable[str]) -> Decoded:
-    data = b"".join(token.bytes for token in tokens)
-    return Decoded(data, tuple(dict.fromkeys(notes)), TokenSequence(tokens, vocab.name))
+    return Decoded(_joined(tokens), tuple(dict.fromkeys(notes)), TokenSequence(tokens, vocab.name))

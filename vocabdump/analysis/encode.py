@@ -1,8 +1,11 @@
 """How is this text split?"""
 
+from dataclasses import replace
+
 from vocabdump.analysis.decoded import Decoded, decoded
 from vocabdump.arguments import check_flags, check_type
-from vocabdump.encoders.tokenizers import encoder_for
+from vocabdump.encoders.choose import added_around
+from vocabdump.encoders.chunks import encode_long
 from vocabdump.errors import VocabdumpError
 from vocabdump.text.display import quote
 from vocabdump.text.utf8 import loose_bytes, loose_text, text_or_none
@@ -24,18 +27,29 @@ def encode(vocab: Vocab, text: str, *, add_special: bool = False) -> Decoded:
     check_vocab(vocab)
     check_flags(add_special=add_special)
     check_text(text)
-    tokens = [vocab[id] for id in encoder_for(vocab).encode(text, add_special)]
+    ids, notes = encode_long(vocab, text), list(vocab._rules.notes)
+    if add_special:
+        around = added_around(vocab)
+        notes += [] if around else [f"no file of {vocab.name} says what is added round a text, so nothing was"]
+        ids = around[0] + ids + around[1] if around else ids
+    token_of = {id: vocab[id] for id in dict.fromkeys(ids)}
     renumbered = vocab._meta.renumbered()
-    notes = [
-        f"the files give {quote(token.token)} the id {token.id}, shown here, but tokenizers would use "
-        f"{renumbered[token.id]}; see `vocabdump special`"
-        for token in tokens
-        if token.id in renumbered
-    ]
-    spelled = b"".join(token.bytes for token in tokens)
-    if not add_special and spelled.strip(b" ") != text.encode().strip(b" "):
-        notes.append(
-            f"the tokens spell {quote(loose_text(spelled))}, which is not the input: "
-            "the tokenizer changed, dropped or did not know some of it"
-        )
-    return decoded(vocab, tokens, notes)
+    notes += (
+        f"the files give {quote(token.token)} the id {id}, shown here, but tokenizers would use {renumbered[id]}; "
+        "see `vocabdump special`"
+        for id, token in token_of.items()
+        if id in renumbered
+    )
+    result = decoded(vocab, list(map(token_of.__getitem__, ids)), notes)
+    if add_special or _squeezed(vocab, result.bytes) == _squeezed(vocab, text.encode()):
+        return result
+    changed = (
+        f"the tokens spell {quote(loose_text(result.bytes[:400]))}, which is not the input: "
+        "the tokenizer changed, dropped or did not know some of it"
+    )
+    return replace(result, notes=(*result.notes, changed))
+
+
+def _squeezed(vocab: Vocab, data: bytes) -> bytes:
+    """Without the spaces that only mark words, or that the tokenizer puts first."""
+    return data.replace(b" ", b"") if vocab._spelling.marks_words else data.strip(b" ")

@@ -16,6 +16,7 @@ COMMANDS = {
     "search": "Find the tokens that hold some text or bytes.",
     "decode": "Show what ids or stored keys say.",
     "encode": "Show how a text is split into tokens.",
+    "explain": "Show how one token is built, and whether text reaches it.",
     "ungarble": "Read garbled keys, without a vocabulary.",
     "audit": "Count fragments, unreachable tokens and missing bytes.",
     "special": "Show and check the flags and roles of added tokens.",

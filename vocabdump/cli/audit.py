@@ -2,7 +2,7 @@ import click
 
 import vocabdump
 from vocabdump.cli.job import Job, Loading
-from vocabdump.cli.options import output_options, source_options
+from vocabdump.cli.options import encoder_options, output_options
 from vocabdump.errors import VocabdumpError
 from vocabdump.reports.audit import audit_lines
 from vocabdump.writers.formats import REPORT_FORMATS
@@ -12,7 +12,7 @@ from vocabdump.writers.formats import REPORT_FORMATS
 @click.argument("source")
 @click.option("--quick", is_flag=True, help="Skip the test for unreachable tokens.")
 @output_options(REPORT_FORMATS, lists=["fragments", "unreachable", "duplicates"])
-@source_options
+@encoder_options
 def command(source: str, quick: bool, listed: str | None, job: Job, loading: Loading) -> None:
     """Report what in SOURCE is undecodable, unreachable or missing.
 
@@ -23,7 +23,10 @@ def command(source: str, quick: bool, listed: str | None, job: Job, loading: Loa
     vocab = job.load(source, loading)
     if listed:
         job.notes += ["warning: --quick is ignored, because it is only for the report"] * quick
-        job.write_list(getattr(vocabdump, listed)(vocab))
+        records = getattr(vocabdump, listed)(vocab)
+        job.notes += records.notes
+        job.write_list(records)
     else:
         result = vocabdump.audit(vocab, quick=quick)
+        job.notes += result.notes
         job.write_report(result.to_dict, lambda: audit_lines(vocab, result))

@@ -2,7 +2,6 @@
 
 import codecs
 import errno
-import json
 import locale
 import os
 import sys
@@ -13,6 +12,7 @@ from typing import TextIO
 
 from vocabdump.errors import VocabdumpError
 from vocabdump.limits import MAX_PASTE_BYTES
+from vocabdump.sources.texts import encoding_of
 from vocabdump.text.display import printable
 from vocabdump.text.utf8 import loose_text
 from vocabdump.writers.output import Sink, cannot_write
@@ -61,7 +61,8 @@ def say(message: str) -> None:
 
 def _discard(stream: TextIO) -> None:
     """Send what is still buffered to the null device, or Python fails on it again as it exits."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    with open(os.devnull, "wb") as null:
+        os.dup2(null.fileno(), stream.fileno())
 
 
 def argument_text(argument: str) -> str:
@@ -83,9 +84,7 @@ def read_input(what: str) -> str:
     data = sys.stdin.buffer.read(MAX_PASTE_BYTES + 1)
     if len(data) > MAX_PASTE_BYTES:
         raise VocabdumpError(f"standard input is over {MAX_PASTE_BYTES >> 20} MiB, the limit; give it in parts")
-    detected = json.detect_encoding(data)
-    is_text_with_a_nul = detected.endswith(("-le", "-be")) and b"\0\0" not in (data[:4:2], data[1:4:2])
-    for encoding in ("utf-8" if is_text_with_a_nul else detected, "utf-8", locale.getencoding()):
+    for encoding in (encoding_of(data), "utf-8", locale.getencoding()):
         with suppress(UnicodeDecodeError, LookupError):
             text = data.decode(encoding)
             return text[:-1].removesuffix("\r") if text.endswith("\n") else text
@@ -114,3 +113,18 @@ class ProgressBars:
                     for rest in parts:
                         yield rest
                         bar.update(rest.stop - rest.start)
+
+
+@contextmanager
+def hidden_standard_error() -> Iterator[None]:
+    """For what compiled libraries print themselves."""
+    if sys.__stderr__ is None:
+        yield
+        return
+    saved = os.dup(2)
+    try:
+        _discard(sys.__stderr__)
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)

@@ -20,6 +20,7 @@ class Loading(TypedDict):
     revision: str | None
     sidecars: bool
     spelling: SpellingName | None
+    split: str | None
 
 
 class Job:
@@ -69,7 +70,7 @@ class Job:
             else:
                 write_lines(lines(), out)
 
-    def write_sequence(self, decoded: "vocabdump.Decoded") -> None:
+    def write_sequence(self, decoded: "vocabdump.Decoded", cuts: bool = False) -> None:
         from vocabdump.reports.sequence import write_sequence
 
         self.notes += decoded.notes
@@ -77,4 +78,4 @@ class Job:
             self.write_list(decoded.tokens)
             return
         with self.output() as out:
-            self.notes += write_sequence(decoded, out, self.format, self.columns, self.raw)
+            self.notes += write_sequence(decoded, out, self.format, self.columns, self.raw, cuts)

@@ -9,8 +9,9 @@ from typing import Any, TypedDict
 import click
 
 from vocabdump import progress
-from vocabdump.cli.console import ProgressBars, argument_text, say
+from vocabdump.cli.console import ProgressBars, argument_text, hidden_standard_error, say
 from vocabdump.cli.job import Job, Loading
+from vocabdump.encoders.guard import muffler
 from vocabdump.errors import VocabdumpError
 from vocabdump.text.spelling import SPELLINGS, SpellingName
 from vocabdump.writers.formats import DUMP_FORMATS, Format
@@ -35,8 +36,11 @@ def _with_options(command: Command, *options: Callable[[Command], Command]) -> C
 
 def source_options(command: Command) -> Command:
     @wraps(command)
-    def grouped(revision: str | None, no_sidecars: bool, spelling: SpellingName | None, **rest: object) -> int | None:
-        return command(loading=Loading(revision=revision, sidecars=not no_sidecars, spelling=spelling), **rest)
+    def grouped(
+        revision: str | None, no_sidecars: bool, spelling: SpellingName | None, split: str | None = None, **rest: object
+    ) -> int | None:
+        loading = Loading(revision=revision, sidecars=not no_sidecars, spelling=spelling, split=split)
+        return command(loading=loading, **rest)
 
     return _with_options(
         grouped,
@@ -44,6 +48,12 @@ def source_options(command: Command) -> Command:
         click.option("--no-sidecars", is_flag=True, help="Read the vocabulary file alone."),
         click.option("--spelling", type=click.Choice(SPELLINGS), help="How keys spell bytes. [default: detected]"),
     )
+
+
+def encoder_options(command: Command) -> Command:
+    """For the commands that may encode."""
+    split_help = "The split rules, if the files do not state them: gpt2, qwen2, llama3, cl100k, o200k ..."
+    return click.option("--split", metavar="NAME|REGEX", help=split_help)(source_options(command))
 
 
 def filter_options(command: Command) -> Command:
@@ -91,8 +101,9 @@ def output_options(formats: tuple[Format, ...] = (), lists: Sequence[str] = ()) 
                 job.notes += _not_for_a_report(columns, raw)
             if not quiet and sys.stderr is not None and sys.stderr.isatty():
                 progress.watcher.set(ProgressBars(job.on_terminal))
+            muffler.set(hidden_standard_error)
             status = command(job=job, **rest)
-            for note in [] if quiet else job.notes:
+            for note in [] if quiet else dict.fromkeys(job.notes):
                 say(note)
             return status
 

@@ -5,7 +5,7 @@ import click
 import vocabdump
 from vocabdump.analysis.search.matches import Sort
 from vocabdump.cli.job import Job, Loading
-from vocabdump.cli.options import TEXT, Filters, TakesNegativeNumbers, filter_options, output_options, source_options
+from vocabdump.cli.options import TEXT, Filters, TakesNegativeNumbers, encoder_options, filter_options, output_options
 from vocabdump.writers.formats import LIST_FORMATS
 
 
@@ -41,7 +41,7 @@ class _Keywords(TypedDict):
 @click.option("--limit", type=click.IntRange(min=0), metavar="N", help="Give the first N tokens only.")
 @output_options(LIST_FORMATS)
 @filter_options
-@source_options
+@encoder_options
 def command(
     source: str, query: str | None, job: Job, filters: Filters, loading: Loading, **keywords: Unpack[_Keywords]
 ) -> int:

@@ -2,7 +2,7 @@ import click
 
 import vocabdump
 from vocabdump.cli.job import Job, Loading
-from vocabdump.cli.options import TEXT, output_options, source_options
+from vocabdump.cli.options import TEXT, encoder_options, output_options
 from vocabdump.reports.special import special_document, special_lines
 from vocabdump.writers.formats import REPORT_FORMATS
 
@@ -13,7 +13,7 @@ from vocabdump.writers.formats import REPORT_FORMATS
 @click.option("--probe-text", "text", type=TEXT, help="Run the tokenizer on this text, with and without skipping.")
 @click.option("--strict", is_flag=True, help="Exit with 1 on a warning too.")
 @output_options(REPORT_FORMATS)
-@source_options
+@encoder_options
 def command(source: str, probe_all: bool, text: str | None, strict: bool, job: Job, loading: Loading) -> int:
     """Show the added tokens of SOURCE with their flags and roles, and check them.
 
@@ -23,6 +23,7 @@ def command(source: str, probe_all: bool, text: str | None, strict: bool, job: J
     report = vocabdump.special(vocab)
     probes = vocabdump.probe(vocab) if probe_all else None
     text_probe = None if text is None else vocabdump.probe_text(vocab, text)
+    job.notes += [note for each in (probes, text_probe) if each is not None for note in each.notes]
     job.write_report(
         lambda: special_document(report, probes, text_probe),
         lambda: special_lines(vocab, report, probes, text_probe, fold=job.on_terminal),

@@ -1,9 +1,9 @@
 """The report of `audit`."""
 
+from vocabdump.analysis.audit.reachability import STAGES
 from vocabdump.analysis.audit.summary import Audit
-from vocabdump.reports.layout import paragraph, runs, shown, spans
+from vocabdump.reports.layout import indented, runs, section, shown, spans
 from vocabdump.vocab import Vocab
-from vocabdump.writers.table import aligned
 
 _CLASSES = {
     "cut_start": "starts inside a character",
@@ -11,23 +11,8 @@ _CLASSES = {
     "cut_both": "starts and ends inside one",
     "invalid": "occurs in no valid text",
 }
-_CAUSES = {
-    "normalizer": "the normalizer changes the text",
-    "added_token": "an added token is cut out of it first",
-    "pre_tokenizer": "it is split before the merges see it",
-    "merges": "the merges build other tokens",
-}
 _SCRIPTS = 7
 _BAR = 20
-_LABEL = 13
-
-
-def _section(label: str, text: str) -> list[str]:
-    return paragraph(text, label.ljust(_LABEL))
-
-
-def _indented(rows: list[list[str]], right: tuple[int, ...]) -> list[str]:
-    return [" " * _LABEL + line for line in aligned(rows, right)]
 
 
 def audit_lines(vocab: Vocab, result: Audit) -> list[str]:
@@ -46,14 +31,14 @@ def _size(result: Audit) -> list[str]:
         )
     added = f"{result.added:,} added ({result.special:,} special)"
     return [
-        *_section("Tokens", f"{result.tokens:,} = {result.ordinary:,} ordinary + {added}{filler}"),
-        *_section("Ids", f"up to {result.highest_id}; {gaps}; {result.duplicate_ids:,} repeat the bytes of a lower id"),
-        *_section("Embedding", embedding),
+        *section("Tokens", f"{result.tokens:,} = {result.ordinary:,} ordinary + {added}{filler}"),
+        *section("Ids", f"up to {result.highest_id}; {gaps}; {result.duplicate_ids:,} repeat the bytes of a lower id"),
+        *section("Embedding", embedding),
     ]
 
 
 def _fragments(result: Audit) -> list[str]:
-    lines = _section("Fragments", f"{result.fragments:,} ordinary tokens are not valid UTF-8 on their own")
+    lines = section("Fragments", f"{result.fragments:,} ordinary tokens are not valid UTF-8 on their own")
     if result.fragments:
         single = result.utf8_single_byte
         rows = [["", "1 byte", "longer", ""]]
@@ -65,10 +50,10 @@ def _fragments(result: Audit) -> list[str]:
         rows.append(
             ["all", f"{result.fragments - longer:,}", f"{longer:,}", "--list fragments says what each is a piece of"]
         )
-        lines += _indented(rows, (1, 2))
+        lines += indented(rows, (1, 2))
     if not result.shown_as_replacement:
         return lines
-    return lines + _section(
+    return lines + section(
         "",
         f"decode([id]) shows U+FFFD for {result.shown_as_replacement:,}: these, and "
         f"{result.replacement_character:,} valid with a real U+FFFD",
@@ -78,7 +63,7 @@ def _fragments(result: Audit) -> list[str]:
 def _bytes(vocab: Vocab, result: Audit) -> list[str]:
     missing, needed = result.missing_bytes, result.needed_missing_bytes
     if not missing:
-        return _section("Bytes", "each of the 256 has a token of its own")
+        return section("Bytes", "each of the 256 has a token of its own")
     text = f"{len(missing)} of the 256 have no token of their own: {spans(runs(missing), '02X', 16)}. "
     if vocab.spelling != "byte-level" and not vocab._spelling.byte_fallback:
         text += "This vocabulary is made of characters, so one that it lacks becomes the unknown token."
@@ -86,19 +71,23 @@ def _bytes(vocab: Vocab, result: Audit) -> list[str]:
         text += f"Valid text needs {len(needed)} ({spans(runs(needed), '02X', 16)}), and can lose those silently."
     else:
         text += "None of them occurs in valid text."
-    return _section("Bytes", text)
+    return section("Bytes", text)
 
 
 def _unreachable(result: Audit) -> list[str]:
     if result.unreachable is None:
-        return _section("Unreachable", f"not checked: {result.unreachable_not_checked}")
+        return section("Unreachable", f"not checked: {result.unreachable_not_checked}")
     total = sum(result.unreachable.values())
-    lines = _section(
+    lines = section(
         "Unreachable", f"{total:,} valid ordinary tokens do not get their own id when their text is encoded"
     )
     if total:
-        lines += _indented([[cause, f"{count:,}", _CAUSES[cause]] for cause, count in result.unreachable.items()], (1,))
-        lines += _section("", "This tests each token alone; within other text it may still come up.")
+        lines += indented([[cause, f"{count:,}", STAGES[cause]] for cause, count in result.unreachable.items()], (1,))
+        hit = [(name, count, result.scripts[name]) for name, count in (result.unreachable_by_script or {}).items()]
+        hit.sort(key=lambda each: -(each[1] ** 2) / each[2])  # both the number and the share count
+        hardest = "; ".join(f"{name} {count:,} of {size:,} ({count / size:.0%})" for name, count, size in hit[:4])
+        lines += section("", f"Hit hardest: {hardest}.")
+        lines += section("", "This tests each token alone; within other text it may still come up.")
     return lines
 
 
@@ -116,8 +105,8 @@ def _scripts(result: Audit) -> list[str]:
         for name, tokens in {"overall": result.longest, **result.longest_by_script}.items()
     ]
     return [
-        *_section("Scripts", f"ordinary tokens that hold each (Common: only digits, signs, spaces){more}"),
-        *_indented(rows, (1, 2)),
-        *_section("Longest", "the greatest length in bytes, and the two longest tokens"),
-        *_indented(longest, (1,)),
+        *section("Scripts", f"ordinary tokens that hold each (Common: only digits, signs, spaces){more}"),
+        *indented(rows, (1, 2)),
+        *section("Longest", "the greatest length in bytes, and the two longest tokens"),
+        *indented(longest, (1,)),
     ]

@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from vocabdump.text.display import escape, printable
 from vocabdump.text.utf8 import loose_text
 from vocabdump.vocab import Token
-from vocabdump.writers.table import width
+from vocabdump.writers.table import aligned, width
 
 WIDTH = 100
+_LABEL = 13
 
 
 def paragraph(text: str, first: str = "", indent: int | None = None) -> list[str]:
@@ -22,6 +23,15 @@ def paragraph(text: str, first: str = "", indent: int | None = None) -> list[str
         break_long_words=False,
         break_on_hyphens=False,
     )
+
+
+def section(label: str, text: str) -> list[str]:
+    return paragraph(text, label.ljust(_LABEL))
+
+
+def indented(rows: list[list[str]], right: tuple[int, ...], label: str = "") -> list[str]:
+    """A small table inside a section."""
+    return [("" if number else label).ljust(_LABEL) + line for number, line in enumerate(aligned(rows, right))]
 
 
 def shown(token: Token, room: int = 40) -> str:

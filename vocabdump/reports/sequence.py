@@ -5,23 +5,30 @@ from vocabdump.text.readable import Readable
 from vocabdump.vocab.frame import Frame
 from vocabdump.writers.dump import check_layout
 from vocabdump.writers.formats import Format
-from vocabdump.writers.json import write_document
+from vocabdump.writers.json import write_document_with_tokens
 from vocabdump.writers.output import Sink
 from vocabdump.writers.table import write_lines, write_table
 
 
-def write_sequence(decoded: Decoded, out: Sink, format: Format, columns: str | None, raw: bool) -> list[str]:
+def write_sequence(
+    decoded: Decoded, out: Sink, format: Format, columns: str | None, raw: bool, cuts: bool
+) -> list[str]:
     frame = Frame(decoded.tokens, columns)
     notes = check_layout(frame, format, raw)
     if format == "json":
-        names = [column.name for column in frame.columns]
-        rows = (row for batch in frame.batches(frame.columns) for row in zip(*batch, strict=True))
-        write_document(
-            Readable.to_dict(decoded) | {"tokens": [dict(zip(names, row, strict=True)) for row in rows]}, out
-        )
+        write_document_with_tokens(Readable.to_dict(decoded), frame, out)
+        return notes
+    if not frame.picked and any(frame.values([frame.known["shares"]], slice(None))[0]):
+        frame.columns.append(frame.known["shares"])
+    if cuts:
+        write_lines([f"{frame.size:,} token{'s' * (frame.size != 1)}"], out)
+        for name, joint, ends in (("id", " ", ""), ("display", "|", '"')):
+            out.write(ends.encode())
+            for number, (values,) in enumerate(frame.batches([frame.known[name]])):
+                out.write((joint * bool(number) + joint.join(map(str, values))).encode())
+            write_lines([ends], out)
     else:
-        if not frame.picked and any(decoded.shared):
-            frame.columns.append(frame.known["shares"])
-        write_lines([f'"{decoded.display}"', ""], out)
-        write_table(frame, out)
+        write_lines([f'"{decoded.display}"'], out)
+    write_lines([""], out)
+    write_table(frame, out)
     return notes

@@ -71,11 +71,11 @@ def _summary(vocab: Vocab, report: SpecialReport) -> list[str]:
     flags = [info.token.special for info in report.tokens]
     unstated = f", {flags.count(None):,} with no flag stated" if None in flags else ""
     counts = f"{len(flags):,} added tokens: {flags.count(True):,} special, {flags.count(False):,} not{unstated}."
-    adds = "What add_special_tokens=True adds is not known: there is no post-processor that can be run."
+    adds = "What add_special_tokens=True adds is not known: no file that can be run says."
     if report.adds_before is not None and report.adds_after is not None:
         sides = {"before": report.adds_before, "after": report.adds_after}
         parts = [f"{named(ids)} {side} the text" for side, ids in sides.items() if ids]
-        adds = f"With this post-processor, add_special_tokens=True adds {' and '.join(parts) or 'nothing'}."
+        adds = f"With these files, add_special_tokens=True adds {' and '.join(parts) or 'nothing'}."
     stops = [f"Stop ids in {file}: {named(ids)}." for file, ids in report.stop_ids.items()]
     return [line for text in (f"{counts} {_MEANING}", adds, *stops) for line in paragraph(text)]
 

@@ -1,6 +1,6 @@
 """Records as the writers take them: the chosen columns, computed a batch at a time."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
@@ -19,22 +19,25 @@ _TAKES = "a Vocab, a list of tokens, or a list of results such as those of `frag
 class Frame:
     def __init__(self, tokens: Vocab | Iterable[Any], columns: str | Sequence[str] | None = None) -> None:
         self._extra: dict[str, Sequence[Any]] = {}  # those computed so far
+        self.table: Callable[[slice], Table]  # the tokens of some rows
         if isinstance(tokens, Vocab):
-            self.source, self.table, known = tokens.name, tokens._table, TOKEN_COLUMNS
+            self.source, known = tokens.name, TOKEN_COLUMNS
+            self.size, self.table = len(tokens), tokens._table.take
         else:
             records = _as_records(tokens)
             self.source, known = records._source, (*TOKEN_COLUMNS, *records._extra_columns())
-            self.table, self._results = _rows(records)
+            row_tokens, self._results = _rows(records)
+            self.size, self.table = len(row_tokens), lambda rows: table_of(row_tokens[rows])
         self.known = {column.name: column for column in known}
         self.picked = columns is not None
         self.columns = [each for each in known if each.default] if columns is None else pick(self.known, columns)
 
     def values(self, columns: Sequence[Column], rows: slice) -> list[Sequence[Any]]:
-        batch = Batch(self.table.take(rows))
+        batch = Batch(self.table(rows))
         return [each.values(batch) if each in TOKEN_COLUMNS else self._extra_values(each)[rows] for each in columns]
 
     def batches(self, columns: Sequence[Column]) -> Iterator[list[Sequence[Any]]]:
-        return (self.values(columns, rows) for rows in batches(self.table.size, "writing"))
+        return (self.values(columns, rows) for rows in batches(self.size, "writing"))
 
     def _extra_values(self, column: Column) -> Sequence[Any]:
         if column.name not in self._extra:
@@ -63,12 +66,12 @@ def _as_records(tokens: Iterable[Any]) -> Records[Any]:
     return records if kind is records._kind else Records(records, records._source, kind)
 
 
-def _rows(records: Records[Any]) -> tuple[Table, Sequence[Any]]:
+def _rows(records: Records[Any]) -> tuple[Sequence[Token], Sequence[Any]]:
     """The token and the result of each row. A pair has the row of its first token, and a group a row for each."""
     if issubclass(records._kind, Record):
-        return table_of([result.token for result in records]), records
+        return [result.token for result in records], records
     if issubclass(records._kind, tuple):
-        return table_of([first for first, _ in records]), records
+        return [first for first, _ in records], records
     if issubclass(records._kind, list):
-        return table_of(list(chain.from_iterable(records))), [group for group in records for _ in group]
-    return table_of(records), records
+        return list(chain.from_iterable(records)), [group for group in records for _ in group]
+    return records, records

@@ -28,10 +28,17 @@ class Records(list[T]):
     (2, 'pre_tokenizer', 2)
     """
 
-    def __init__(self, items: Iterable[T] = (), source: str = "", kind: type = Token) -> None:
+    def __init__(
+        self, items: Iterable[T] = (), source: str = "", kind: type = Token, notes: Iterable[str] = ()
+    ) -> None:
         super().__init__(items)
-        self._source = source
+        self._source, self._notes = source, tuple(notes)
         self._kind = kind  # of the items, so that an empty list has its columns too
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What the command says about this list, such as which rules were assumed."""
+        return self._notes
 
     def _extra_columns(self) -> Sequence[Column]:
         return getattr(self._kind, "_columns", ())

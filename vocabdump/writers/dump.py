@@ -46,7 +46,7 @@ def dump(
     notes = check_layout(frame, format, raw)
     with opened(path) as out:
         notes += filter(None, [_write(frame, out, format, raw)])
-    return Dumped(format, frame.table.size, tuple(notes))
+    return Dumped(format, frame.size, tuple(notes))
 
 
 def check_layout(frame: Frame, format: Format, raw: bool) -> list[str]:

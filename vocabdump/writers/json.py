@@ -51,3 +51,15 @@ def write_document(document: object, out: Sink) -> None:
     import orjson
 
     out.write(_escaped(orjson.dumps(document, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE), _LINE_ENDS))
+
+
+def write_document_with_tokens(fields: dict[str, str | None], frame: Frame, out: Sink) -> None:
+    """As `write_document` writes these fields and then `tokens`, but a batch at a time: there may be millions."""
+    out.write(b"{\n")
+    for name, value in fields.items():
+        out.write(b'  "%s": %s,\n' % (name.encode(), _escaped(msgspec.json.encode(value), _LINE_ENDS)))
+    out.write(b'  "tokens": [')
+    for number, lines in enumerate(_batches(frame)):
+        records = b",\n".join(msgspec.json.format(line, indent=2) for line in lines.splitlines())
+        out.write((b"," * bool(number)) + (b"\n" + records).replace(b"\n", b"\n    "))
+    out.write(b"\n  ]\n}\n" if frame.size else b"]\n}\n")

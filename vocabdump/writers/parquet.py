@@ -9,6 +9,7 @@ from arro3.core import Array, DataType, RecordBatch, Table, list_array
 from arro3.io import write_parquet as write_table
 
 from vocabdump import __version__
+from vocabdump.limits import need_memory
 from vocabdump.text.display import printable
 from vocabdump.vocab.frame import Frame
 from vocabdump.writers.output import Sink
@@ -38,10 +39,14 @@ def write_parquet(frame: Frame, out: Sink) -> None:
         pairs = zip(columns, values, strict=True)
         return RecordBatch.from_pydict({column.name: _array(each, column.type) for column, each in pairs})
 
-    batches = list(map(record_batch, frame.batches(columns))) or [record_batch([[] for _ in columns])]
+    batches = []
+    for values in frame.batches(columns):
+        batches.append(record_batch(values))
+        if len(batches) % 256 == 0:
+            need_memory(2**27 + 64 * len(batches) * len(values[0]))  # for the next batches, and to write them all
     buffer = io.BytesIO()  # so that a full disk is Python's OSError, not an error from Rust
     write_table(
-        Table.from_batches(batches),
+        Table.from_batches(batches or [record_batch([[] for _ in columns])]),
         buffer,
         compression="zstd(1)",
         dictionary_enabled=False,  # nearly all values are distinct, and zstd takes care of the others

@@ -78,7 +78,7 @@ def _cells(column: Column, values: Sequence[Any]) -> list[str]:
 def write_table(frame: Frame, out: Sink) -> None:
     # Escaped for a terminal, `text` would be a copy of `display`.
     columns = [column for column in frame.columns if frame.picked or column.name != "text"]
-    step = frame.table.size // _SAMPLE + 1
+    step = frame.size // _SAMPLE + 1
     widths = []
     for column, values in zip(columns, frame.values(columns, slice(None, None, -step)), strict=True):
         cells = _cells(column, values)

@@ -1,21 +1,29 @@
-"""Tokens whose own text, encoded alone, does not give them back."""
+"""Tokens whose own text does not give them back."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from vocabdump.encoders.tokenizers import encoder_for, normalize, pipeline_of, stay_whole
-from vocabdump.errors import NoEncoderError
+from vocabdump.analysis.audit.trials import Trial, trials_for
+from vocabdump.encoders.choose import encoder_for
+from vocabdump.encoders.tokenizers import count_pieces, normalize, stay_whole
 from vocabdump.progress import batches
 from vocabdump.text.spelling import bytes_to_key
-from vocabdump.text.utf8 import loose_texts, undecodable_rows
+from vocabdump.text.utf8 import loose_text, text_or_none
 from vocabdump.vocab import Token, Vocab, check_vocab
 from vocabdump.vocab.columns import extra
-from vocabdump.vocab.metadata import Pipeline
 from vocabdump.vocab.records import Record, Records
+from vocabdump.vocab.table import Table
 from vocabdump.vocab.token import token_at
 
 Cause = Literal["normalizer", "added_token", "pre_tokenizer", "merges"]
 CAUSES: tuple[Cause, ...] = get_args(Cause)
+STAGES: dict[Cause, str] = {
+    "normalizer": "the normalizer changes the text",
+    "added_token": "an added token is cut out of it first",
+    "pre_tokenizer": "it is split before the merges see it",
+    "merges": "the model builds other tokens from it",
+}
 
 
 @dataclass(frozen=True)
@@ -43,62 +51,66 @@ def unreachable(vocab: Vocab) -> Records[Unreachable]:
     [457, 459]
     """
     check_vocab(vocab)
-    found: Records[Unreachable] = Records((), vocab.name, Unreachable)
-    pipeline = _testable_pipeline(vocab)
+    return Records(unreachable_among(vocab, vocab._ordinary), vocab.name, Unreachable, vocab._rules.notes)
+
+
+def unreachable_among(vocab: Vocab, table: Table) -> list[Unreachable]:
     encoder = encoder_for(vocab)
-    table = vocab._ordinary
-    encoded: dict[int, list[int]] = {}  # by row, for those that fail
+    first_text, trials = trials_for(vocab)
+    failed: dict[int, list[Trial]] = {}  # by row
     for part in batches(table.size, "encoding", size=4096):
-        data = table.data[part]
-        texts = loose_texts(data)
-        for row in undecodable_rows(data):
-            texts[row] = ""
-        results = zip(range(part.start, part.stop), table.ids[part], texts, encoder.encode_all(texts), strict=True)
-        encoded |= {row: ids for row, id, text, ids in results if ids != [id] and text}
-    if not encoded:
-        return found
+        texts = [text or "" for text in map(text_or_none, table.data[part])]
+        encoded = encoder.encode_all(list(map(first_text, texts)))
+        results = zip(range(part.start, part.stop), table.ids[part], texts, encoded, strict=True)
+        failed |= {row: trials(text) for row, id, text, ids in results if ids != [id] and text}
 
-    rows = list(encoded)
-    failed = [table.data[row].decode() for row in rows]
-    keys = [bytes_to_key(table.data[row]) for row in rows]
-    for row, key, normal, whole in zip(
-        rows, keys, normalize(pipeline, failed), stay_whole(pipeline, failed, keys), strict=True
-    ):
-        cause: Cause = "merges" if whole else "pre_tokenizer"
+    again = iter(encoder.encode_all([trial.whole for each in failed.values() for trial in each]))
+    results_of = {row: [next(again) for _ in each] for row, each in failed.items()}
+    rows = [row for row, each in results_of.items() if not any(table.ids[row] in ids for ids in each)]
+    main = [failed[row][0] for row in rows]
+    starts = encoder.encode_all([trial.before for trial in main])
+    own = [
+        _without(vocab, results_of[row][0], start, trial.after)
+        for row, start, trial in zip(rows, starts, main, strict=True)
+    ]
+    causes = _causes(vocab, main, own) if rows else []
+    return [
+        Unreachable(token_at(table, row), tuple(ids), cause) for row, ids, cause in zip(rows, own, causes, strict=True)
+    ]
+
+
+def _without(vocab: Vocab, ids: list[int], start: list[int], after: str) -> list[int]:
+    """The ids less those of the text that a trial puts round a token's own."""
+    ids = ids[len(start) :] if ids[: len(start)] == start else ids[:]
+    rest = after.encode()
+    while ids and rest and (last := vocab[ids[-1]].bytes.rstrip(b" ")) and rest.endswith(last):
+        rest = rest.removesuffix(last)
+        ids.pop()
+    return ids[:-1] if rest and ids[-1:] == [vocab._rules.unknown] else ids
+
+
+def _causes(vocab: Vocab, trials: Sequence[Trial], encoded: Sequence[list[int]]) -> list[Cause]:
+    rules, texts = vocab._rules, [trial.whole for trial in trials]
+    normal = list(map(loose_text, normalize(rules, texts)))
+    if vocab.spelling == "byte-level":
+        keys = [bytes_to_key(text.encode()) for text in texts]
         # A ByteLevel normalizer only spells the text as its key.
-        if normal != (key.encode() if _has(pipeline, "normalizer", "ByteLevel") else table.data[row]):
-            cause = "normalizer"
-        elif any(id in vocab._meta.added and vocab[id].token != _unknown(pipeline) for id in encoded[row]):
-            cause = "added_token"
-        found.append(Unreachable(token_at(table, row), tuple(encoded[row]), cause))
-    return found
+        expected = keys if any(step.get("type") == "ByteLevel" for step in rules.normalizer) else texts
+        whole = stay_whole(rules, texts, keys)
+    else:
+        mark = vocab._spelling.space
+        normal, expected = ([text.replace(mark, " ").strip(" ") for text in each] for each in (normal, texts))
+        whole = [count <= 1 for count in count_pieces(rules, [trial.word for trial in trials])]
 
-
-def _has(pipeline: Pipeline, stage: str, type: str) -> bool:
-    return any(step.get("type") == type for step in pipeline.steps(stage))
-
-
-def _unknown(pipeline: Pipeline) -> object:
-    """The unknown token is an added one, but comes from the model and not from a match in the text."""
-    return pipeline.settings["model"].get("unk_token")
-
-
-def _testable_pipeline(vocab: Vocab) -> Pipeline:
-    def meaningless(reason: str) -> NoEncoderError:
-        return NoEncoderError(
-            f"{vocab.name}: {reason}, so even sound tokens would not encode to themselves; "
-            "the test needs a byte-level vocabulary that adds no space"
-        )
-
-    if vocab.spelling != "byte-level":
-        raise meaningless(f"its spelling is {vocab.spelling}")
-    if vocab._spelling.suffix or vocab._spelling.prefix:
-        raise meaningless("it marks where words end or go on")
-    pipeline = pipeline_of(vocab)
-    if (
-        any(step.get("add_prefix_space") for step in pipeline.steps("pre_tokenizer"))
-        or _has(pipeline, "piece_normalizer", "PrefixSpace")
-        or _has(pipeline, "normalizer", "Prepend")
-    ):
-        raise meaningless("it puts a space before the text")
-    return pipeline
+    # The unknown token is an added one, but comes from the model and not from a match in the text.
+    added = {*vocab._meta.added, *(token.id for token in rules.added)} - {rules.unknown}
+    return [
+        "normalizer"
+        if ours != theirs
+        else "added_token"
+        if added.intersection(ids)
+        else "merges"
+        if stays
+        else "pre_tokenizer"
+        for ours, theirs, ids, stays in zip(normal, expected, encoded, whole, strict=True)
+    ]

@@ -1,11 +1,12 @@
 """The figures of the audit."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from vocabdump.analysis.audit.reachability import CAUSES, unreachable
+from vocabdump.analysis.audit.reachability import CAUSES, Cause, Unreachable, unreachable
 from vocabdump.arguments import check_flags
 from vocabdump.errors import NoEncoderError
 from vocabdump.progress import batches
@@ -29,6 +30,7 @@ DEFINITIONS = {
     "missing_bytes": "bytes that no token is on its own",
     "needed_missing_bytes": "those of them that occur in valid text",
     "unreachable": "ordinary tokens of valid text that, encoded alone, do not give their own id",
+    "unreachable_by_script": "those of them that hold a character of the script",
     "duplicate_ids": "ids whose bytes a lower id has too",
     "scripts": "ordinary tokens that hold a character of the script; Common only if there is no other",
 }
@@ -60,11 +62,13 @@ class Audit:
     shown_as_replacement: int
     missing_bytes: list[int]
     needed_missing_bytes: list[int]
-    unreachable: dict[str, int] | None
+    unreachable: dict[Cause, int] | None
     unreachable_not_checked: str | None  # why `unreachable` is None
     scripts: dict[str, int]
     longest: Records[Token]
     longest_by_script: dict[str, Records[Token]]
+    unreachable_by_script: dict[str, int] | None
+    notes: tuple[str, ...]
 
     def to_dict(self) -> dict[str, Any]:
         """What `-f json` gives."""
@@ -74,6 +78,7 @@ class Audit:
             "longest_by_script": {
                 name: [token.to_dict() for token in tokens] for name, tokens in self.longest_by_script.items()
             },
+            "notes": list(self.notes),
             "definitions": DEFINITIONS,
         }
 
@@ -95,12 +100,7 @@ def audit(vocab: Vocab, *, quick: bool = False) -> Audit:
     present = {*single_bytes, *(vocab[id].bytes for id in vocab._meta.added)}
     missing = [byte for byte in range(256) if bytes([byte]) not in present]
 
-    scripts: Counter[str] = Counter()
-    fields_with: dict[str, set[str | None]] = {}
-    for field, count in Counter(script_of).items():
-        for name in field.split("+") if field else ():
-            scripts[name] += count
-            fields_with.setdefault(name, set()).add(field)
+    scripts = _by_script(script_of)
     main_scripts = [name for name, _ in scripts.most_common() if name not in NEUTRAL][:_MAIN_SCRIPTS]
     lengths = list(map(len, ordinary.data))
     longest_first = sorted(range(ordinary.size), key=lengths.__getitem__, reverse=True)
@@ -110,7 +110,9 @@ def audit(vocab: Vocab, *, quick: bool = False) -> Audit:
         return Records(tokens_of(ordinary.take(list(rows))), vocab.name)
 
     rows = vocab._meta.embedding_rows
-    causes, not_checked = (None, "--quick skips it") if quick else _count_unreachable(vocab)
+    lost, not_checked = _unreachable(vocab, quick)
+    causes = Counter(each.cause for each in lost or [])
+    hit = _by_script(script_field([each.token.bytes for each in lost or []]))
     return Audit(
         tokens=table.size,
         ordinary=ordinary.size,
@@ -130,11 +132,15 @@ def audit(vocab: Vocab, *, quick: bool = False) -> Audit:
         shown_as_replacement=len(broken) + holding_replacement,
         missing_bytes=missing,
         needed_missing_bytes=[byte for byte in missing if byte not in NEVER_IN_TEXT],
-        unreachable=causes,
+        unreachable=None if lost is None else {cause: causes[cause] for cause in CAUSES},
         unreachable_not_checked=not_checked,
         scripts=dict(scripts.most_common()),
         longest=longest(set(script_of)),
-        longest_by_script={name: longest(fields_with[name]) for name in main_scripts},
+        longest_by_script={
+            name: longest({each for each in set(script_of) if name in (each or "").split("+")}) for name in main_scripts
+        },
+        unreachable_by_script=None if lost is None else dict(hit.most_common()),
+        notes=() if lost is None else lost.notes,
     )
 
 
@@ -152,9 +158,16 @@ def _survey(table: Table) -> tuple[list[bytes], int, list[str | None]]:
     return broken, holding, script_of
 
 
-def _count_unreachable(vocab: Vocab) -> tuple[dict[str, int] | None, str | None]:
+def _unreachable(vocab: Vocab, quick: bool) -> tuple[Records[Unreachable] | None, str | None]:
+    """The tokens, or else why they were not looked for."""
     try:
-        causes = Counter(found.cause for found in unreachable(vocab))
+        return (None, "--quick skips it") if quick else (unreachable(vocab), None)
     except NoEncoderError as error:
         return None, str(error).removeprefix(f"{vocab.name}: ")
-    return {cause: causes[cause] for cause in CAUSES}, None
+
+
+def _by_script(fields: Iterable[str | None]) -> Counter[str]:
+    scripts: Counter[str] = Counter()
+    for field, count in Counter(fields).items():
+        scripts.update(dict.fromkeys(field.split("+") if field else (), count))
+    return scripts

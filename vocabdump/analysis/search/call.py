@@ -75,4 +75,5 @@ def search(
     if limit is not None and limit < 0:
         raise VocabdumpError(f"the limit is {limit}; give 0 or more")
     asked = Query(query, exact, prefix, suffix, ignore_case, regex, hex, key, escapes, listed("script", script or ()))
-    return Matches(vocab, asked, find(filtered(vocab, added, special, undecodable, ids), asked, sort), limit)
+    table = filtered(vocab, added, special, undecodable, ids)
+    return Matches(vocab, asked, find(table, asked, sort, vocab._spelling), limit)

@@ -1,4 +1,6 @@
-"""What to tell someone whose search found no token that is the whole query."""
+"""What to tell someone who asks whether some text is one token."""
+
+from contextlib import suppress
 
 from vocabdump.analysis.search.matches import Query, find
 from vocabdump.arguments import option
@@ -16,9 +18,12 @@ def search_hints(vocab: Vocab, query: Query, found: Table) -> list[str]:
         return []
     data = query.data()
     whole = query._replace(exact=True, prefix=False, suffix=False, scripts=())
-    if data in found.data or find(vocab._table, whole, "id").size:
+    if query.exact and found.size:
+        return _if_not_emitted(vocab, data, found)
+    if data in found.data or find(vocab._table, whole, "id", vocab._spelling).size:
         return []
     hints = [f"no single token is {quote(loose_text(data))}; {_split(vocab, data)}"]
+    hints += _assumptions(vocab) if text_or_none(data) is not None else []
     text = text_or_none(data)
     if text is not None and not found.size and not query.hex:
         rules = vocab._spelling
@@ -29,6 +34,31 @@ def search_hints(vocab: Vocab, query: Query, found: Table) -> list[str]:
                 f"search for that, or add {option('key', True)}"
             )
     return hints
+
+
+def _if_not_emitted(vocab: Vocab, data: bytes, found: Table) -> list[str]:
+    """A token can be in the vocabulary, and yet never come from its own text."""
+    from vocabdump.analysis.audit.reachability import STAGES, unreachable_among
+    from vocabdump.analysis.encode import encode
+
+    text = text_or_none(data)
+    if text is None:
+        return []
+    try:
+        emitted = encode(vocab, text).tokens
+        if len(emitted) == 1 and emitted[0].id in found.ids:
+            return _assumptions(vocab)
+    except NoEncoderError as error:
+        return [f"whether the tokenizer emits it was not checked: {error}"]
+    hints = [f"alone, {quote(text)} is not encoded as a match but as {_listed(emitted)}"]
+    with suppress(NoEncoderError):
+        for lost in unreachable_among(vocab, found):
+            hints.append(f"the tokenizer never emits {lost.token.id} for this text (unreachable: {STAGES[lost.cause]})")
+    return hints + _assumptions(vocab)
+
+
+def _assumptions(vocab: Vocab) -> list[str]:
+    return [] if vocab._rules.refusal else vocab._rules.notes
 
 
 def _split(vocab: Vocab, data: bytes) -> str:

@@ -7,6 +7,7 @@ from vocabdump.arguments import check_flags, check_type, option
 from vocabdump.errors import VocabdumpError
 from vocabdump.progress import batches
 from vocabdump.text.display import quote, unescape
+from vocabdump.text.spelling import Spelling
 from vocabdump.text.utf8 import loose_bytes, loose_text, loose_texts
 from vocabdump.vocab.table import Table
 
@@ -46,11 +47,11 @@ class Query(NamedTuple):
         return unescape(self.text or "") if self.escapes else loose_bytes(self.text or "")
 
 
-def find(table: Table, query: Query, sort: Sort) -> Table:
+def find(table: Table, query: Query, sort: Sort, spelling: Spelling) -> Table:
     query.check()
     whole: set[int] = set()
     if query.text:
-        rows, whole = _by_regex(table, query) if query.regex else _by_bytes(table, query)
+        rows, whole = _by_regex(table, query) if query.regex else _by_bytes(table, query, spelling)
         whole = {table.ids[row] for row in whole}
         table = table.take(rows)
     if query.scripts:
@@ -61,16 +62,22 @@ def find(table: Table, query: Query, sort: Sort) -> Table:
     if sort != "id":
         rows.sort(key=lengths.__getitem__, reverse=sort == "length")
     if sort == "match" and whole:
-        literal = None if query.regex else query.data()
+        literal = None if query.regex else _as_word(query, spelling)
         rows.sort(key=lambda row: (table.ids[row] not in whole, table.data[row] != literal))
     return table.take(rows)
+
+
+def _as_word(query: Query, spelling: Spelling) -> bytes:
+    """Where the spelling marks words, an exact query for text also means the token that is this whole word."""
+    is_text = query.exact and isinstance(query.text, str) and not (query.key or query.hex)
+    return spelling.word_form(query.data()) if is_text else query.data()
 
 
 def _fold(data: bytes) -> bytes:
     return data.lower() if data.isascii() else loose_bytes(loose_text(data).casefold())
 
 
-def _by_bytes(table: Table, query: Query) -> tuple[list[int], set[int]]:
+def _by_bytes(table: Table, query: Query, spelling: Spelling) -> tuple[list[int], set[int]]:
     """The rows that match, and those of them that match as a whole."""
     needle = query.data()
     stacks = list(map(str.encode, table.keys)) if query.key else table.data
@@ -79,12 +86,16 @@ def _by_bytes(table: Table, query: Query) -> tuple[list[int], set[int]]:
     parts = batches(len(stacks), "searching")
     parts = (part for part in parts if needle in b"".join(stacks[part]))  # rules out most at once
     rows = [row for part in parts for row in range(part.start, part.stop) if needle in stacks[row]]
-    if query.exact or query.prefix:
+    if query.exact:
+        word = _as_word(query, spelling)
+        forms = (needle, _fold(word) if query.ignore_case else word)
+        rows = [row for row in rows if stacks[row] in forms]
+        return rows, set(rows)
+    if query.prefix:
         rows = [row for row in rows if stacks[row].startswith(needle)]
     elif query.suffix:
         rows = [row for row in rows if stacks[row].endswith(needle)]
-    whole = [row for row in rows if len(stacks[row]) == len(needle)]
-    return whole if query.exact else rows, set(whole)
+    return rows, {row for row in rows if len(stacks[row]) == len(needle)}
 
 
 def _by_regex(table: Table, query: Query) -> tuple[list[int], set[int]]:

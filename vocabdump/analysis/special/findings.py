@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from vocabdump.analysis.special.templates import Templates
-from vocabdump.encoders.tokenizers import pipeline_of, special_frame
+from vocabdump.encoders.choose import added_around
 from vocabdump.errors import NoEncoderError
 from vocabdump.sources.names import GENERATION_CONFIG, MODEL_CONFIG
 from vocabdump.text.display import quote
@@ -107,9 +107,9 @@ class Facts:
         return {token.id for token in added if token.content in literals} | self.templates.role_ids
 
     @cached_property
-    def frame(self) -> tuple[list[int], list[int]] | None:
-        """What the post-processor adds before and after a text; None if none can be run."""
+    def around(self) -> tuple[list[int], list[int]] | None:
+        """What the tokenizer adds before and after a text; None if that is not known."""
         try:
-            return special_frame(pipeline_of(self.vocab))
+            return added_around(self.vocab)
         except NoEncoderError:
             return None

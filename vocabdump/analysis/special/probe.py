@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from vocabdump.analysis.encode import check_text
-from vocabdump.encoders.tokenizers import encoder_for
+from vocabdump.encoders.choose import decoded_text, encoder_for
 from vocabdump.vocab import Token, Vocab, check_vocab
 from vocabdump.vocab.columns import extra
 from vocabdump.vocab.records import Record, Records
@@ -47,9 +47,10 @@ class TextProbe:
     skipped: str  # decoded with skip_special_tokens=True
     skipped_ids: list[int]
     injected: Records[Token]  # the added tokens that the text holds
+    notes: tuple[str, ...]
 
     def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {"injected": [token.to_dict() for token in self.injected]}
+        return vars(self) | {"injected": [token.to_dict() for token in self.injected], "notes": list(self.notes)}
 
 
 def probe(vocab: Vocab) -> Records[TokenProbe]:
@@ -64,10 +65,10 @@ def probe(vocab: Vocab) -> Records[TokenProbe]:
     alone = encoder.encode_all([token.content for token in added.values()])
     inside = encoder.encode_all([INSIDE.format(token.content) for token in added.values()])
     probes = [
-        TokenProbe(vocab[id], own, within, id in own and id in within, encoder.decode(own, skip_special=True))
+        TokenProbe(vocab[id], own, within, id in own and id in within, decoded_text(vocab, own, skip_special=True))
         for id, own, within in zip(added, alone, inside, strict=True)
     ]
-    return Records(probes, vocab.name, TokenProbe)
+    return Records(probes, vocab.name, TokenProbe, vocab._rules.notes)
 
 
 def probe_text(vocab: Vocab, text: str) -> TextProbe:
@@ -79,8 +80,8 @@ def probe_text(vocab: Vocab, text: str) -> TextProbe:
     check_vocab(vocab)
     check_text(text)
     encoder = encoder_for(vocab)
-    ids = encoder.encode(text)
-    kept, skipped = encoder.decode(ids, skip_special=False), encoder.decode(ids, skip_special=True)
+    (ids,) = encoder.encode_all([text])
+    kept, skipped = decoded_text(vocab, ids, skip_special=False), decoded_text(vocab, ids, skip_special=True)
     added = vocab._meta.added
     # The unknown token also stands in for characters that the model lacks, and is then not injected.
     injected = [
@@ -88,6 +89,6 @@ def probe_text(vocab: Vocab, text: str) -> TextProbe:
         for id in dict.fromkeys(ids)
         if id in added and ("normalized" in added[id].flags or added[id].content in text)
     ]
-    return TextProbe(
-        text, ids, kept, encoder.encode(kept), skipped, encoder.encode(skipped), Records(injected, vocab.name)
-    )
+    kept_ids, skipped_ids = encoder.encode_all([kept, skipped])
+    notes = tuple(vocab._rules.notes)
+    return TextProbe(text, ids, kept, kept_ids, skipped, skipped_ids, Records(injected, vocab.name), notes)

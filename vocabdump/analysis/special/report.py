@@ -94,7 +94,7 @@ def special(vocab: Vocab) -> SpecialReport:
         AddedTokenInfo(vocab[id], token.flags, tuple(dict.fromkeys(roles.get(id, ()))))
         for id, token in vocab._meta.added.items()
     ]
-    before, after = facts.frame or (None, None)
+    before, after = facts.around or (None, None)
     return SpecialReport(
         Records(tokens, vocab.name, AddedTokenInfo), findings, not_checked, facts.stop_sets, before, after
     )

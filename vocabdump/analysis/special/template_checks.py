@@ -32,13 +32,14 @@ def tag_is_special(facts: Facts) -> Iterator[Finding]:
 
 def double_bos(facts: Facts) -> Iterator[Finding]:
     templates = facts.need_template()
-    if facts.frame is None and facts.meta.adds_bos is None:
+    if facts.around is None and facts.meta.adds_bos is None:
         raise NotChecked("no post-processor can be run, and no file sets add_bos_token")
     bos = facts.meta.role_id("bos")
-    processed = facts.frame[0] if facts.frame else []
+    before = facts.around[0] if facts.around else []
+    processed = before if facts.meta.pipeline else [id for id in before if id == bos]  # not an engine's default id
     by_setting = [bos] if facts.meta.adds_bos and bos is not None else []
     if ids := [id for id in processed or by_setting if id in facts.in_template]:
-        adder = "the post-processor adds it" if processed else "add_bos_token asks for it"
+        adder = "the tokenizer adds it" if processed else "add_bos_token asks for it"
         yield finding(
             "note",
             f"The chat template writes {facts.names(ids)}, and {adder} too, so a rendered chat can start with it "

@@ -1,0 +1,28 @@
+from typing import get_args
+
+import click
+
+import vocabdump
+from vocabdump.analysis.explain import ReadAs
+from vocabdump.cli.job import Job, Loading
+from vocabdump.cli.options import TEXT, TakesNegativeNumbers, encoder_options, output_options
+from vocabdump.reports.explain import explain_lines
+from vocabdump.writers.formats import REPORT_FORMATS
+
+
+@click.command("explain", cls=TakesNegativeNumbers)
+@click.argument("source")
+@click.argument("token", type=TEXT)
+@click.option("--as", "read_as", type=click.Choice(get_args(ReadAs)), help="What TOKEN is. [default: by its form]")
+@output_options(REPORT_FORMATS)
+@encoder_options
+def command(source: str, token: str, read_as: ReadAs | None, job: Job, loading: Loading) -> int:
+    """Show how TOKEN is built, what is built from it, and whether its own text reaches it.
+
+    TOKEN is an id, a text or a stored key. Exits with 1 if it is text that is no single token.
+    """
+    vocab = job.load(source, loading)
+    result = vocabdump.explain(vocab, token, read_as=read_as)
+    job.notes += result.notes
+    job.write_report(result.to_dict, lambda: explain_lines(vocab, result))
+    return int(result.token is None)

@@ -1,0 +1,47 @@
+"""The encoder that runs a vocabulary's rules."""
+
+from weakref import WeakKeyDictionary
+
+from vocabdump.encoders.added import CuttingAdded
+from vocabdump.encoders.protocol import Encoder
+from vocabdump.encoders.sentencepiece import SentencePieceEncoder
+from vocabdump.encoders.tiktoken import TiktokenEncoder
+from vocabdump.encoders.tokenizers import TokenizersEncoder, run_post_processor
+from vocabdump.errors import NoEncoderError
+from vocabdump.vocab import Vocab
+
+_encoders: WeakKeyDictionary[Vocab, Encoder] = WeakKeyDictionary()
+
+
+def encoder_for(vocab: Vocab) -> Encoder:
+    if vocab not in _encoders:
+        _encoders[vocab] = _choose(vocab)
+    return _encoders[vocab]
+
+
+def _choose(vocab: Vocab) -> Encoder:
+    rules = vocab._rules
+    if rules.refusal:
+        rules.read_merges()  # if they are missing too, stating the split would not help
+        raise NoEncoderError(f"{rules.file}: {rules.refusal}")
+    if rules.sentencepiece:
+        return CuttingAdded(SentencePieceEncoder(rules), rules.added)
+    if rules.algorithm == "ranks":
+        return CuttingAdded(TiktokenEncoder(vocab), rules.added)
+    return TokenizersEncoder(vocab)
+
+
+def added_around(vocab: Vocab) -> tuple[list[int], list[int]] | None:
+    """The ids that `add_special_tokens=True` puts before and after a text; None if no file says."""
+    rules = vocab._rules
+    return run_post_processor(rules) if rules.pipeline else rules.around
+
+
+def decoded_text(vocab: Vocab, ids: list[int], skip_special: bool) -> str:
+    """What the tokenizer's own `decode` gives. Without a decoder of its own, that is the bytes joined."""
+    encoder = encoder_for(vocab)
+    if isinstance(encoder, TokenizersEncoder) and vocab._rules.pipeline:
+        return encoder.decode(ids, skip_special)
+    text = b"".join(vocab[id].bytes for id in ids if not (skip_special and vocab[id].special)).decode(errors="replace")
+    text = text.removeprefix(" ") if vocab._rules.has("Prepend") or vocab.spelling == "wordpiece" else text
+    return text.removesuffix(" ") if vocab._spelling.suffix else text

@@ -1,0 +1,38 @@
+"""Ranked byte strings, run by the tiktoken package."""
+
+import unicodedata
+from collections.abc import Sequence
+
+from vocabdump.arguments import option
+from vocabdump.encoders.guard import guarded
+from vocabdump.errors import NoEncoderError
+from vocabdump.limits import need_memory
+from vocabdump.vocab import Vocab
+from vocabdump.vocab.metadata import Origin
+
+
+class TiktokenEncoder:
+    def __init__(self, vocab: Vocab) -> None:
+        from tiktoken import Encoding
+
+        rules, table = vocab._rules, vocab._table
+        self._file, self._nfc = rules.file, rules.normalizer == [{"type": "NFC"}]
+        if [step.get("behavior") for step in rules.split] != ["Isolated"] or (rules.normalizer and not self._nfc):
+            raise NoEncoderError(f"{self._file}: tiktoken runs only one pattern; give another {option('split')}")
+        # A token that only a role names is one of the file's own.
+        foreign = {token.id for token in vocab._meta.added.values() if token.origin is not Origin.ROLE}
+        ranks = {data: id for id, data in zip(table.ids, table.data, strict=True) if id not in foreign}
+        self._missing = {byte for byte in range(256) if bytes([byte]) not in ranks}
+        with guarded(self._file, "tiktoken", "load it"):
+            pattern = rules.split[0]["pattern"]["Regex"]
+            self._encoding = Encoding(vocab.name, pat_str=pattern, mergeable_ranks=ranks, special_tokens={})
+
+    def encode_all(self, texts: Sequence[str]) -> list[list[int]]:
+        need_memory(200 * max(map(len, texts), default=0))
+        if self._nfc:
+            texts = [unicodedata.normalize("NFC", text) for text in texts]
+        if self._missing and (needed := self._missing.intersection("".join(texts).encode())):
+            problem = f"it has no token for the byte {min(needed):02X}, and tiktoken cannot encode text that holds one"
+            raise NoEncoderError(f"{self._file}: {problem}; check that the file is whole")
+        with guarded(self._file, "tiktoken", "encode with it"):
+            return list(map(self._encoding.encode_ordinary, texts))
