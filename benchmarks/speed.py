@@ -67,11 +67,22 @@ def beside_release(folder: Path, release: str, out: Path, rounds: int) -> None:
     report(f"{folder.name}, beside the release", commands, [(name, f"{name}, released") for name in jobs], rounds)
 
 
+def encoders(tokenizer_json: str, others: list[str], rounds: int) -> None:
+    """The same vocabulary in several formats."""
+    commands: dict[str, Command] = {}
+    for source in [tokenizer_json, *others]:
+        commands[f"encode {Path(source).name}"] = [VOCABDUMP, "encode", source, "你好, this is one sentence."]
+        commands[f"explain {Path(source).name}"] = [VOCABDUMP, "explain", source, "你好"]
+    first, *rest = commands
+    report("encoders", commands, [(name, first) for name in rest], rounds)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", type=Path, help="folders with a byte-level tokenizer.json")
     parser.add_argument("--old-python", help="a Python that has vocabdump and transformers")
     parser.add_argument("--release", help="the vocabdump command of an earlier release, to run beside this one")
+    parser.add_argument("--formats", nargs="+", help="one vocabulary in several formats, its tokenizer.json first")
     parser.add_argument("--ranks", help="a tiktoken rank file")
     parser.add_argument("--gguf", help="a GGUF file")
     parser.add_argument("--rounds", type=int, default=15)
@@ -85,6 +96,8 @@ def main() -> None:
                 model(folder, options.old_python, out, options.rounds)
             if options.release:
                 beside_release(folder, options.release, out, options.rounds)
+        if options.formats:
+            encoders(options.formats[0], options.formats[1:], options.rounds)
         commands: dict[str, Command] = {
             "bare Python": [sys.executable, "-c", "pass"],
             "import click": [sys.executable, "-c", "import click"],
