@@ -11,8 +11,8 @@ import click
 from vocabdump import progress
 from vocabdump.cli.console import ProgressBars, argument_text, hidden_standard_error, say
 from vocabdump.cli.job import Job, Loading
-from vocabdump.encoders.guard import muffler
 from vocabdump.errors import VocabdumpError
+from vocabdump.guard import muffler
 from vocabdump.text.spelling import SPELLINGS, SpellingName
 from vocabdump.writers.formats import DUMP_FORMATS, Format
 

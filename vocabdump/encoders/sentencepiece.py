@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from vocabdump.encoders.guard import guarded
+from vocabdump.guard import guarded
 from vocabdump.limits import need_memory
 from vocabdump.vocab.rules import Rules
 

@@ -4,8 +4,8 @@ import unicodedata
 from collections.abc import Sequence
 
 from vocabdump.arguments import option
-from vocabdump.encoders.guard import guarded
 from vocabdump.errors import NoEncoderError
+from vocabdump.guard import guarded
 from vocabdump.limits import need_memory
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.metadata import Origin

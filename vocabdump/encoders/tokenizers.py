@@ -6,8 +6,8 @@ from typing import Any
 import msgspec
 
 from vocabdump.encoders.documents import built_document, own_document, stages_of
-from vocabdump.encoders.guard import guarded
 from vocabdump.errors import NoEncoderError
+from vocabdump.guard import guarded
 from vocabdump.limits import need_memory
 from vocabdump.text.spelling import ALPHABET
 from vocabdump.vocab import Vocab
