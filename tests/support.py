@@ -18,6 +18,7 @@ import vocabdump
 ROOT = Path(__file__).parent.parent
 SAMPLE = ROOT / "samples" / "tiny"
 NEW_TOKENIZERS = hasattr(tokenizers.Tokenizer, "compile")
+FILES, PASTED = ROOT / "tests" / "cases" / "files", ROOT / "tests" / "cases" / "pastes"
 ALL_BYTES = [bytes([byte]) for byte in range(256)]
 BYTE_LEVEL = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False, "use_regex": True}
 # Ids in the sample.

@@ -31,7 +31,7 @@ def test_both_versions_and_byte_orders(tmp_path, big_endian, version):
         (" 你", False, False, "normal"),
         ("\\xe4", False, False, "byte"),
         ("<|end|>", True, True, "normal"),
-        ("  ", True, False, "normal"),
+        ("▁▁", True, False, "normal"),
         ("[PAD5]", False, False, "unused"),
     ]
     assert vocab[1].score == -1.5

@@ -1,8 +1,9 @@
 import pytest
+import sentencepiece
 from sentencepiece import SentencePieceProcessor
 
 import vocabdump
-from tests.support import train_sentencepiece
+from tests.support import ROOT, train_sentencepiece
 
 
 def assert_like_sentencepiece(path):
@@ -40,3 +41,20 @@ def test_no_cut_among_the_pieces_passes_as_whole(tmp_path):
         path.write_bytes(whole[:size])
         with pytest.raises(vocabdump.VocabdumpError, match="cut short"):
             vocabdump.load(path)
+
+
+def test_roles_are_those_that_the_package_reports(tmp_path):
+    sentencepiece.SentencePieceTrainer.train(
+        input=ROOT / "samples" / "text.txt",
+        model_prefix=tmp_path / "m",
+        vocab_size=300,
+        hard_vocab_limit=False,
+        bos_id=-1,
+        eos_id=-1,
+        pad_id=-1,
+        control_symbols=["<pad>", "</s>", "<s>"],
+        minloglevel=2,
+    )
+    theirs = sentencepiece.SentencePieceProcessor(str(tmp_path / "m.model"))
+    ours = {info.roles: info.token.id for info in vocabdump.special(vocabdump.load(tmp_path)).tokens}
+    assert ours == {(role,): getattr(theirs, f"{role}_id")() for role in ("unk", "pad", "eos", "bos")}

@@ -47,6 +47,8 @@ def decode(
             paste.as_bytes(item.text) if isinstance(item, Key) and not item.may_be_text else item for item in items
         ]
     found = _look_up(vocab, items, notes)
+    if skip_special and not any(token.special for token in vocab._meta.added.values()):
+        notes.append(f"no file of {vocab.name} states special tokens, so nothing is skipped")
     return decoded(vocab, [token for token in found if not (skip_special and token.special)], notes)
 
 
@@ -127,7 +129,10 @@ def _by_id(vocab: Vocab, id: int, notes: list[str]) -> Token:
         notes.append(f"{id} is a label (such as the one for 'no loss here'), not a token; it has no bytes")
         return Token(id, "", b"", kind="label")
     if id not in vocab and 0 <= id < (vocab._meta.embedding_rows or 0):
-        notes.append(f"{id} is a padding row of the embedding ({vocab._meta.embedding_rows:,} rows), not a token")
+        notes.append(
+            f"{id} is a padding row of the embedding ({vocab._meta.embedding_rows:,} rows): no file names a token for "
+            "it, though a model's own code may"
+        )
         return Token(id, "", b"", kind="padding")
     return vocab[id]
 

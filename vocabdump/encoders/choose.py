@@ -3,6 +3,7 @@
 from weakref import WeakKeyDictionary
 
 from vocabdump.encoders.added import CuttingAdded
+from vocabdump.encoders.longest_match import LongestMatchEncoder
 from vocabdump.encoders.protocol import Encoder
 from vocabdump.encoders.sentencepiece import SentencePieceEncoder
 from vocabdump.encoders.tiktoken import TiktokenEncoder
@@ -28,6 +29,8 @@ def _choose(vocab: Vocab) -> Encoder:
         return CuttingAdded(SentencePieceEncoder(rules), rules.added)
     if rules.algorithm == "ranks":
         return CuttingAdded(TiktokenEncoder(vocab), rules.added)
+    if rules.algorithm == "longest":
+        return CuttingAdded(LongestMatchEncoder(vocab), rules.added)
     return TokenizersEncoder(vocab)
 
 
@@ -43,5 +46,5 @@ def decoded_text(vocab: Vocab, ids: list[int], skip_special: bool) -> str:
     if isinstance(encoder, TokenizersEncoder) and vocab._rules.pipeline:
         return encoder.decode(ids, skip_special)
     text = b"".join(vocab[id].bytes for id in ids if not (skip_special and vocab[id].special)).decode(errors="replace")
-    text = text.removeprefix(" ") if vocab._rules.has("Prepend") or vocab.spelling == "wordpiece" else text
-    return text.removesuffix(" ") if vocab._spelling.suffix else text
+    text = text.removeprefix(" ") if vocab._rules.has("Prepend") or vocab._spelling.starts_words else text
+    return text.removesuffix(" ") if vocab._spelling.ends_words else text

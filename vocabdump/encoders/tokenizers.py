@@ -103,7 +103,7 @@ def normalize(rules: Rules, texts: Sequence[str]) -> list[bytes]:
 
 def stay_whole(rules: Rules, texts: Sequence[str], keys: Sequence[str]) -> list[bool]:
     """Whether each text reaches a byte-level model in one piece, spelled as its key."""
-    if rules.algorithm == "ranks":  # tiktoken takes bytes, so its rules do not spell them
+    if rules.algorithm in ("ranks", "longest"):  # these take bytes, so their rules do not spell them
         rules = msgspec.structs.replace(rules, split=[*rules.split, byte_level()])
     known = list(dict.fromkeys([*ALPHABET, *keys]))
     stated = {"byte_level": True} if rules.pipeline and rules.pipeline.settings["model"].get("byte_level") else {}

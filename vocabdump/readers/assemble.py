@@ -12,15 +12,19 @@ def assemble(name: str, draft: Draft) -> Vocab:
     table, meta = draft.table, draft.meta
     meta.added = _decide([*meta.listings, *_resolve_roles(draft)])
     beyond = []
+    # Such a space comes from the lack of a mark. In the other spellings, an entry of the model keeps its bytes.
+    loses_its_space = draft.spelling.name == "wordpiece" or draft.spelling.whole_words or draft.spelling.joiner
     for token in meta.added.values():
         row = table.row_of(token.id)
         if row is None:
             beyond.append(Token(token.id, token.content, token.content.encode(), True, token.special))
             continue
+        if table.added[row]:  # a dump states its records whole
+            continue
         table.added[row], table.special[row] = True, token.special
         if table.kinds[row] == "unused":
             table.kinds[row] = "normal"
-        if draft.spelling.name == "wordpiece":  # in the other spellings, an entry of the model keeps its bytes
+        if loses_its_space:
             table.data[row] = token.content.encode()
     in_order = not beyond or beyond[0].id > table.ids[-1]
     table.extend(table_of(beyond))

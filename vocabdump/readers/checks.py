@@ -25,7 +25,7 @@ def refuse_stand_ins(file: File, may_be_html: bool = False) -> None:
 
 def check_count(file: File, tokens: int) -> None:
     if tokens > MAX_TOKENS:
-        raise file.damaged(f"it has more than {MAX_TOKENS:,} tokens, which is the limit")
+        raise file.over_limit(f"it has more than {MAX_TOKENS:,} tokens")
 
 
 def check_id(file: File, id: object, key: str) -> int:

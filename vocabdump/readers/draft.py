@@ -1,5 +1,6 @@
 """What a reader returns, and the steps that readers share to build it."""
 
+import re
 from typing import Any, NamedTuple
 
 import msgspec
@@ -26,9 +27,9 @@ class Draft(NamedTuple):
 def mapping_in_id_order(file: File, mapping: dict[str, Any], *path: str) -> tuple[list[int], list[str]]:
     """The entries of a `{key: id}` object, which lies at `path` in a JSON file."""
     ids, keys = in_id_order(file, list(mapping.values()), list(mapping))
-    if ids[-1] == len(ids) - 1:
+    if ids[-1] == len(ids) - 1 and not _is_a_value(file, len(ids)):
         return ids, keys
-    # A gap may be a key that is listed twice, whose first id the JSON parser dropped.
+    # A gap, or an id above the highest, may be a key that is listed twice, whose first id the JSON parser dropped.
     pairs = parse_carefully(file, tuple)
     for step in path:
         pairs = dict(pairs)[step]
@@ -39,6 +40,12 @@ def mapping_in_id_order(file: File, mapping: dict[str, Any], *path: str) -> tupl
             f"the later one ({len(repeated)} such keys in all)"
         )
     return in_id_order(file, [id for _, id in pairs], [key for key, _ in pairs])
+
+
+def _is_a_value(file: File, number: int) -> bool:
+    """Whether the JSON gives this number for some key other than "id", which is that of an added token."""
+    places = (match.start() for match in re.finditer(rb"%d\s*[,}]" % number, file.utf8))
+    return any(re.search(rb'(?<!"id)"\s*:\s*\Z', file.utf8[max(place - 40, 0) : place]) for place in places)
 
 
 def spelled_table(ids: list[int], keys: list[str], spelling: Spelling) -> Table:

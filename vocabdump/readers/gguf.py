@@ -1,9 +1,11 @@
 """The vocabulary, roles and chat template in a GGUF file."""
 
+import re
 from functools import partial
 from typing import Any
 
 from vocabdump.arguments import option
+from vocabdump.readers.detect_spelling import check_keys, evidence
 from vocabdump.readers.draft import Draft
 from vocabdump.readers.gguf_metadata import read_metadata
 from vocabdump.readers.pieces import BYTE, NORMAL, UNUSED, piece_keys, typed_table
@@ -16,7 +18,14 @@ from vocabdump.vocab.metadata import ConfigId, Metadata, Role
 from vocabdump.vocab.table import Table
 
 _PREFIX = "tokenizer.ggml."
-_SPELLINGS = {"gpt2": "byte-level", "llama": "metaspace", "t5": "metaspace", "gemma4": "metaspace", "bert": "wordpiece"}
+_SPELLINGS = {"gpt2": "byte-level", "bert": "wordpiece", "rwkv": "literal"}
+_SPELLINGS |= dict.fromkeys(["llama", "t5", "gemma4"], "metaspace")
+# `gpt2` stands for any BPE with merges. For these values of `pre`, llama.cpp does not read its keys as byte-level.
+_SPELLINGS_BY_PRE = {"soprano": "literal"}
+_SPELLINGS_BY_PRE |= dict.fromkeys(
+    ["gemma4", "granite-embed-multi-311m", "mmbert", "sarvam-moe", "domyn-small"], "metaspace"
+)
+_RWKV_ESCAPE = re.compile(rb"\\(?:x([0-9a-fA-F]{2})|(.))", re.DOTALL)
 _ROLE_NAMES = {"unknown": "unk", "padding": "pad", "seperator": "sep", "separator": "sep"}  # sic
 _STOP_ROLES = ("eos", "eot", "eom")
 
@@ -35,9 +44,8 @@ def read(file: File, spelling_override: str | None) -> Draft:
     if not pieces:
         raise file.error("this GGUF file has no vocabulary; give the language model's own file, or its first part")
     keys = piece_keys(file, pieces)
-    model = entries.get(_PREFIX + "model")
-    model = loose_text(model) if isinstance(model, bytes) else ""
-    name = spelling_override or _SPELLINGS.get(model)
+    model, pre = (_text(entries.get(_PREFIX + name)) for name in ("model", "pre"))
+    name = spelling_override or (model == "gpt2" and _SPELLINGS_BY_PRE.get(pre)) or _SPELLINGS.get(model)
     if name is None:
         raise file.error(
             f"its tokenizer model is {quote(model)}, whose spelling is not known; "
@@ -45,26 +53,43 @@ def read(file: File, spelling_override: str | None) -> Draft:
         )
 
     stated_types = _array(file, entries, "token_type", int, len(keys))
-    types = stated_types or [BYTE if name == "metaspace" and BYTE_PIECE.fullmatch(key) else NORMAL for key in keys]
+    types = stated_types or [NORMAL] * len(keys)
+    # The converter for `gpt2` knows no byte pieces, and types them as normal.
+    untyped_bytes = name == "metaspace" and (not stated_types or model == "gpt2" or spelling_override)
     for id, key in enumerate(keys):
         if key.startswith("[PAD") and key == f"[PAD{id}]":  # older converters type their filler as user-defined
             types[id] = UNUSED
-    spelling = Spelling(name, byte_fallback=BYTE in types)
+        elif untyped_bytes and types[id] == NORMAL and BYTE_PIECE.fullmatch(key):
+            types[id] = BYTE
+    as_bert = name == "wordpiece" and evidence(keys) == ["wordpiece"]  # with `##`, which llama.cpp does not know
+    spelling = Spelling(name, prefix="##" if as_bert and spelling_override else "", byte_fallback=BYTE in types)
     table, meta = typed_table(file, keys, types, spelling)
     meta.typed_pieces = bool(stated_types)
-    if name == "wordpiece":
+    for token in meta.listings:  # llama.cpp emits a user-defined piece as it is stored, whatever the spelling
+        table.data[token.id] = token.content.encode()
+    if name == "wordpiece" and not spelling.prefix:
         _respell_words(table, types)
-    if scores := _array(file, entries, "scores", float, len(keys)):
-        table.scores[:] = scores
+    if model == "rwkv" and not spelling_override:
+        _unescape(table, types)
+    elif not spelling_override:
+        own_keys = [key for key, piece_type in zip(keys, types, strict=True) if piece_type <= NORMAL]
+        marks = spelling._replace(name="metaspace") if name == "wordpiece" else spelling
+        check_keys(file, own_keys, marks, f"the tokenizer model {quote(model)}")
+    if scores := _array(file, entries, "scores", int | float, len(keys)):
+        table.scores[:] = map(float, scores)
     _read_settings(file, entries, keys, meta)
     settings = {key.removeprefix(_PREFIX): value for key, value in entries.items() if not isinstance(value, list)}
     meta.read_rules = partial(gguf_rules, model, settings)
     return Draft("gguf", spelling, table, meta)
 
 
-def _array(file: File, entries: dict[str, Any], name: str, item: type, size: int | None = None) -> list[Any]:
+def _text(value: object) -> str:
+    return loose_text(value) if isinstance(value, bytes) else ""
+
+
+def _array(file: File, entries: dict[str, Any], name: str, item: Any, size: int | None = None) -> list[Any]:
     values = entries.get(_PREFIX + name, [])
-    if not isinstance(values, list) or (values and type(values[0]) is not item):
+    if not isinstance(values, list) or (values and not isinstance(values[0], item)):
         raise file.damaged(f"{_PREFIX}{name} is not an array of the right type")
     if values and size is not None and len(values) != size:
         raise file.damaged(f"{_PREFIX}{name} has {len(values):,} entries for {size:,} tokens")
@@ -74,7 +99,7 @@ def _array(file: File, entries: dict[str, Any], name: str, item: type, size: int
 def _respell_words(table: Table, types: list[int]) -> None:
     """GGUF marks the start of a word with `▁`, not a continuation with `##`, and leaves `[...]` unmarked."""
     for id, key in enumerate(table.keys):
-        if types[id] == NORMAL:
+        if types[id] <= NORMAL:
             if key.startswith("▁") and len(key) > 1:
                 key = " " + key[1:]
             elif key.startswith("[") and key.endswith("]"):
@@ -83,11 +108,25 @@ def _respell_words(table: Table, types: list[int]) -> None:
             table.data[id] = key.encode()
 
 
+def _unescape(table: Table, types: list[int]) -> None:
+    """RWKV's keys are written as the inside of a Python bytes literal."""
+
+    def unescaped(match: re.Match[bytes]) -> bytes:
+        return (
+            bytes([int(match[1], 16)]) if match[1] else {b"n": b"\n", b"r": b"\r", b"t": b"\t"}.get(match[2], match[2])
+        )
+
+    for id, key in enumerate(table.keys):
+        if types[id] <= NORMAL:
+            table.data[id] = _RWKV_ESCAPE.sub(unescaped, key.encode())
+
+
 def _read_settings(file: File, entries: dict[str, Any], keys: list[str], meta: Metadata) -> None:
     for key, value in entries.items():
         name = key.removeprefix(_PREFIX)
         if key.startswith("tokenizer.chat_template") and isinstance(value, bytes):
-            meta.templates.append((file.name, loose_text(value)))
+            place = 0 if key == "tokenizer.chat_template" else len(meta.templates)
+            meta.templates.insert(place, (file.name, loose_text(value)))
         elif name == "add_bos_token" and isinstance(value, bool):
             meta.adds_bos = value
         elif key.endswith(".vocab_size") and key.count(".") == 1 and type(value) is int:

@@ -9,7 +9,8 @@ from typing import Any, TypeVar
 import msgspec
 
 from vocabdump.errors import VocabdumpError
-from vocabdump.limits import MAX_JSON_NESTING
+from vocabdump.limits import MAX_JSON_NESTING, MAX_TOKENS
+from vocabdump.readers.checks import check_count
 from vocabdump.sources.file import AGAIN, File
 
 T = TypeVar("T")
@@ -19,6 +20,8 @@ _CHUNK = 2**16
 def parse_object(file: File, shape: type[T]) -> T | None:
     """A large file's JSON object, or None if it holds none. What a Struct leaves out is checked, but not built."""
     if shape not in file.parsed and file.first_text.startswith("{"):
+        if len(file.utf8) > 5 * MAX_TOKENS:  # so many entries could take all the memory before they are counted
+            check_count(file, file.utf8.count(b":"))
         try:
             file.parsed[shape] = msgspec.json.decode(file.utf8, type=shape)
             _check_utf8(file.utf8)
@@ -82,4 +85,4 @@ def check_nesting(file: File, document: object) -> None:
 
 
 def _too_deep(file: File) -> VocabdumpError:
-    return file.damaged(f"its JSON is nested more than {MAX_JSON_NESTING} deep, which is the limit")
+    return file.over_limit(f"its JSON is nested more than {MAX_JSON_NESTING} deep")

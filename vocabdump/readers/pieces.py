@@ -9,7 +9,7 @@ from vocabdump.text.spelling import BYTE_PIECE, Spelling
 from vocabdump.vocab.metadata import AddedToken, Metadata, Origin
 from vocabdump.vocab.table import Table
 
-NORMAL, UNKNOWN, CONTROL, USER_DEFINED, UNUSED, BYTE = range(1, 7)
+UNDEFINED, NORMAL, UNKNOWN, CONTROL, USER_DEFINED, UNUSED, BYTE = range(7)
 
 
 def piece_keys(file: File, pieces: Sequence[bytes]) -> list[str]:
@@ -24,7 +24,7 @@ def typed_table(file: File, keys: list[str], types: Sequence[int], spelling: Spe
     table = Table.ordinary(ids, keys, spelling.all_to_bytes(keys))
     meta = Metadata(typed_pieces=True)
     for id, piece_type in enumerate(types):
-        if piece_type == NORMAL:
+        if piece_type in (NORMAL, UNDEFINED):
             continue
         key = keys[id]
         if piece_type == BYTE:
@@ -40,5 +40,5 @@ def typed_table(file: File, keys: list[str], types: Sequence[int], spelling: Spe
             if special or spelling.name != "metaspace":
                 table.data[id] = key.encode()
         else:
-            raise file.damaged(f"token {id} has type {piece_type}, and the types are 1 to 6")
+            raise file.damaged(f"token {id} has type {piece_type}, and the types are 0 to 6")
     return table, meta

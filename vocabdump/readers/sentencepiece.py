@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from vocabdump.limits import MAX_SENTENCEPIECE_BYTES
+from vocabdump.readers.detect_spelling import check_keys
 from vocabdump.readers.draft import Draft
 from vocabdump.readers.pieces import BYTE, CONTROL, NORMAL, UNKNOWN, piece_keys, typed_table
 from vocabdump.readers.rules.stated import PieceSettings, sentencepiece_rules
@@ -20,7 +21,8 @@ _TRAINER_SPEC, _NORMALIZER_SPEC = 2 << 3 | _BYTES, 3 << 3 | _BYTES
 _SCORE, _TYPE = 2 << 3 | _FIXED32, 3 << 3 | _VARINT
 _MODEL_TYPE = 3 << 3 | _VARINT
 _CHARSMAP, _DUMMY_PREFIX, _EXTRA_SPACES = 2 << 3 | _BYTES, 3 << 3 | _VARINT, 4 << 3 | _VARINT
-_ROLE_FIELDS = {"unk": (40, 0), "bos": (41, 1), "eos": (42, 2), "pad": (43, -1)}  # field number, default id
+# The field that names each role's piece, and its default. sentencepiece goes by these, and not by the trainer's ids.
+_ROLE_FIELDS = {"unk": (45, b"<unk>"), "bos": (46, b"<s>"), "eos": (47, b"</s>"), "pad": (48, b"<pad>")}
 
 
 def matches(file: File) -> bool:
@@ -79,7 +81,7 @@ def _piece(message: bytes) -> tuple[bytes, float, int]:
 
 def read(file: File, spelling_override: str | None) -> Draft:
     if len(file.content) > MAX_SENTENCEPIECE_BYTES:
-        raise file.damaged(f"it is over {MAX_SENTENCEPIECE_BYTES >> 20} MiB, the limit for a SentencePiece model")
+        raise file.over_limit(f"it is over {MAX_SENTENCEPIECE_BYTES >> 20} MiB")
     pieces = []
     specs: dict[int, dict[int, Any]] = {}
     try:
@@ -98,13 +100,15 @@ def read(file: File, spelling_override: str | None) -> Draft:
     spelling = Spelling(name, prefix="##" if name == "wordpiece" else "", byte_fallback=BYTE in types)
     table, meta = typed_table(file, piece_keys(file, texts), types, spelling)
     table.scores[:] = scores
+    if not spelling_override:
+        check_keys(file, table.keys, spelling, "the format")
     trainer, normalizer = specs.get(_TRAINER_SPEC, {}), specs.get(_NORMALIZER_SPEC, {})
     prefix_space, collapse_spaces = (bool(normalizer.get(tag, True)) for tag in (_DUMMY_PREFIX, _EXTRA_SPACES))
     model_type, charsmap = trainer.get(_MODEL_TYPE, 1), normalizer.get(_CHARSMAP, b"")
     settings = PieceSettings(file.content, model_type, charsmap, prefix_space, collapse_spaces)
     meta.read_rules = partial(sentencepiece_rules, settings)
     for role, (field, default) in _ROLE_FIELDS.items():
-        id = trainer.get(field << 3, default)
-        if 0 <= id < table.size and types[id] == (UNKNOWN if role == "unk" else CONTROL):
+        piece = trainer.get(field << 3 | _BYTES) or default
+        if piece in texts and types[id := texts.index(piece)] == (UNKNOWN if role == "unk" else CONTROL):
             meta.roles.append(Role(role, table.keys[id], file.name, id))
     return Draft("sentencepiece", spelling, table, meta)

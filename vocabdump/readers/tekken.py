@@ -57,7 +57,7 @@ def read(file: File, spelling_override: str | None) -> Draft:
     if not 0 <= reserved < size:
         raise file.damaged("default_vocab_size and default_num_special_tokens do not fit")
     if reserved > MAX_RESERVED_IDS:
-        raise file.damaged(f"it reserves {reserved:,} ids, and the limit is {MAX_RESERVED_IDS:,}")
+        raise file.over_limit(f"it reserves {reserved:,} ids, more than {MAX_RESERVED_IDS:,}")
 
     used = [entry for entry in document.vocab if check_id(file, entry.rank, "a vocab entry") + reserved < size]
     ids, data = [entry.rank + reserved for entry in used], [entry.token_bytes for entry in used]

@@ -23,8 +23,10 @@ def read(file: File, spelling_override: str | None) -> Draft:
     text = file.text()
     check_count(file, max(map(text.count, "\r\n")))
     # Not splitlines(), which also cuts at U+2028 and U+0085: real files have those as tokens.
-    lines = text.replace("\r\n", "\n").replace("\r", "\n").rstrip(" \t\n").split("\n")
-    keys = [line.rstrip(" \t") or line for line in lines]
+    # A CR ends a line only in a file that has no other line ends; elsewhere it is part of a token, as in tokenizers.
+    text = text.rstrip(" \t\r\n")
+    lines = text.replace("\r\n", "\n").split("\n" if "\n" in text else "\r")
+    keys = [line.rstrip(" \t\r") or line for line in lines]
     blank = next((number for number, key in enumerate(keys, 1) if not key.strip(" \t")), None)
     if blank:
         file.warnings.append(

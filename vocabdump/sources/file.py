@@ -30,6 +30,9 @@ class File:
     def damaged(self, problem: str) -> VocabdumpError:
         return self.error(f"{problem}; the file is cut short or damaged: {AGAIN}")
 
+    def over_limit(self, problem: str) -> VocabdumpError:
+        return self.error(f"{problem}, which is the limit; check that it is the right file, or give a smaller one")
+
     def open(self) -> BinaryIO:
         """A stream that can seek. A pipe is read whole first."""
         if "content" in self.__dict__ or not os.path.isfile(self.path):

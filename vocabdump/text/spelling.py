@@ -97,19 +97,32 @@ class Spelling(NamedTuple):
     prefix: str = ""  # the mark of a piece that continues a word
     suffix: str = ""  # the mark of a piece that ends a word
     byte_fallback: bool = False
+    joiner: str = ""  # the mark at the end of a piece whose word goes on; any other piece ends a word
+    whole_words: bool = False  # each key is a word, and the spaces between words are not stored
+    replaces: tuple[tuple[str, str], ...] = ()  # what a decoder replaces in a key, and with what
 
     def __str__(self) -> str:
         extras = ["byte fallback"] * self.byte_fallback + [f"word end {self.suffix}"] * bool(self.suffix)
+        extras += [f"joiner {self.joiner}"] * bool(self.joiner) + ["a space before each word"] * self.whole_words
+        extras += (f"{quote(old)} for {quote(new)}" for old, new in self.replaces)
         return self.name + (" with " + " and ".join(extras) if extras else "")
+
+    @property
+    def ends_words(self) -> bool:
+        return bool(self.suffix or self.joiner)
+
+    @property
+    def starts_words(self) -> bool:
+        return (self.name == "wordpiece" or self.whole_words) and not self.ends_words
 
     @property
     def marks_words(self) -> bool:
         """Whether a token's space only says that a word starts or ends there."""
-        return self.name == "wordpiece" or bool(self.suffix)
+        return self.starts_words or self.ends_words
 
     def word_form(self, data: bytes) -> bytes:
         """The bytes of the token that is this whole word."""
-        return data + b" " if self.suffix else b" " + data if self.name == "wordpiece" else data
+        return data + b" " if self.ends_words else b" " + data if self.starts_words else data
 
     def byte_piece(self, key: str) -> bytes | None:
         """The byte, if `key` is a `<0xNN>` fallback piece."""
@@ -121,10 +134,15 @@ class Spelling(NamedTuple):
         before = after = b""
         if self.suffix and key.endswith(self.suffix):
             key, after = key.removesuffix(self.suffix), b" "
+        elif self.joiner:
+            goes_on = key.endswith(self.joiner) and key != self.joiner
+            key, after = (key.removesuffix(self.joiner), b"") if goes_on else (key, b" ")
         if self.prefix and key.startswith(self.prefix):
             key = key.removeprefix(self.prefix)
-        elif self.name == "wordpiece":
+        elif self.starts_words:
             before = b" "
+        for old, new in self.replaces:
+            key = key.replace(old, new)
         if self.name == "metaspace":
             key = key.replace(self.space, " ")
         elif self.name == "byte-level":
@@ -136,7 +154,7 @@ class Spelling(NamedTuple):
 
     def all_to_bytes(self, keys: Sequence[str]) -> list[bytes]:
         """`to_bytes` for a whole vocabulary."""
-        if self.prefix or self.suffix:
+        if self.prefix or self.marks_words or self.replaces:
             return list(map(self.to_bytes, keys))
         convert = _joined_keys_to_bytes if self.name == "byte-level" else self.to_bytes
         data: list[bytes] = []

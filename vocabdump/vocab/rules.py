@@ -12,7 +12,7 @@ from msgspec import Struct
 from vocabdump.vocab.metadata import AddedToken, Json, Pipeline
 
 # The first three are BPE, with the order of joins given by a list of merges, by ids or by scores.
-Algorithm = Literal["merges", "ranks", "scores", "unigram", "wordpiece", "words"]
+Algorithm = Literal["merges", "ranks", "scores", "unigram", "wordpiece", "words", "longest"]
 BPE: tuple[Algorithm, ...] = ("merges", "ranks", "scores")
 Merges = list[tuple[str, str]]
 

@@ -55,6 +55,8 @@ def gguf_rules(model: str, settings: dict[str, Any], vocab: Vocab) -> Rules:
         collapse = model == "t5" and flag("remove_extra_whitespaces", False)
         prefix_space = flag("add_space_prefix", model == "llama") or collapse
         rules.normalizer = sentencepiece_normalizer(_as_bytes(charsmap), collapse, prefix_space)
+    elif model == "rwkv":
+        rules.algorithm, rules.notes = "longest", []
     elif model == "bert":
         lowercase = flag("normalizer.lowercase", True)
         rules.algorithm, rules.split, rules.longest_word = "wordpiece", [{"type": "BertPreTokenizer"}], 1000

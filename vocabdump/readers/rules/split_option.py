@@ -32,6 +32,9 @@ def check_split(split: str) -> None:
 def stated_by_user(read_rules: Callable[[Vocab], Rules], split: str, vocab: Vocab) -> Rules:
     """A name stands for a normalizer too. A regex leaves the one that the vocabulary has."""
     rules = read_rules(vocab)
+    if rules.algorithm == "longest":
+        rules.notes = [f"warning: {option('split')} is ignored, because this vocabulary takes the longest match"]
+        return rules
     with_split(rules, vocab, _NAMED.get(split) or Split([split_at(split)], rules.normalizer, rules.whole_words))
     kept = split not in _NAMED and rules.assumed and ", ".join(step["type"] for step in rules.normalizer)
     rules.notes = [f"the normalizer ({kept}) is still assumed, since {option('split')} is a regex"] if kept else []

@@ -91,3 +91,18 @@ def around_by_settings(vocab: Vocab) -> tuple[list[int], list[int]] | None:
         return None
     bos, eos = meta.role_id("bos"), meta.role_id("eos")
     return [bos] if meta.adds_bos and bos is not None else [], [eos] if adds_eos and eos is not None else []
+
+
+def longest_match_rules(vocab: Vocab) -> Rules:
+    return Rules(file=vocab.files[0], algorithm="longest", added=from_sidecars(vocab), around=([], []))
+
+
+def no_rules(what: str, vocab: Vocab) -> Rules:
+    """For a file that lists tokens and nothing else."""
+    refusal = f"{what} lists tokens, but not how text is split into them; give the model's own tokenizer file"
+    read_merges = partial(_refuse, f"{vocab.files[0]}: {refusal}")
+    return Rules(file=vocab.files[0], algorithm="merges", read_merges=read_merges, refusal=refusal)
+
+
+def _refuse(message: str) -> Merges:
+    raise NoEncoderError(message)

@@ -1,0 +1,32 @@
+"""RWKV's rule: at each place, take the longest token that the bytes there start with. No library runs it."""
+
+from collections.abc import Iterator, Sequence
+
+from vocabdump.errors import NoEncoderError
+from vocabdump.vocab import Vocab
+
+
+class LongestMatchEncoder:
+    def __init__(self, vocab: Vocab) -> None:
+        table = vocab._ordinary
+        self._file = vocab._rules.file
+        self._ids = dict(zip(table.data, table.ids, strict=True))
+        self._lengths: dict[bytes, list[int]] = {}  # of the tokens that start with two bytes, the longest first
+        for length, start in sorted({(len(data), data[:2]) for data in self._ids if len(data) > 1}, reverse=True):
+            self._lengths.setdefault(start, []).append(length)
+
+    def encode_all(self, texts: Sequence[str]) -> list[list[int]]:
+        return [list(self._encode(text.encode())) for text in texts]
+
+    def _encode(self, data: bytes) -> Iterator[int]:
+        place = 0
+        while place < len(data):
+            for length in (*self._lengths.get(data[place : place + 2], ()), 1):
+                if (id := self._ids.get(data[place : place + length])) is not None:
+                    break
+            else:
+                raise NoEncoderError(
+                    f"{self._file}: it has no token for the byte {data[place]:02X}; check that it is whole"
+                )
+            yield id
+            place += length
