@@ -11,6 +11,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import vocabdump
+from tests.mirror import Mirror
 from tests.support import BITS, SAMPLE, Result
 from vocabdump.cli import run
 
@@ -92,3 +93,10 @@ def real_texts(languages):
     rng = random.Random(0)
     awkward = ["".join(rng.choices(BITS, k=rng.randint(1, 8))) for _ in range(200)]
     return [*(text[:6000] for text in languages.values()), Path(json.__file__).read_text(encoding="utf-8"), *awkward]
+
+
+@pytest.fixture
+def mirror(tmp_path):
+    with Mirror(tmp_path / "home") as server:
+        yield server
+        server.shutdown()

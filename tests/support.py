@@ -139,7 +139,7 @@ def write_gguf(path, model, tokens, types=None, big_endian=False, more=lambda wr
     return path
 
 
-def train_sentencepiece(directory, **options):
+def train_sentencepiece(directory, keep_vocab=False, **options):
     import sentencepiece
 
     sentencepiece.SentencePieceTrainer.train(
@@ -153,7 +153,8 @@ def train_sentencepiece(directory, **options):
         minloglevel=2,
         **options,
     )
-    (directory / "pieces.vocab").unlink()
+    if not keep_vocab:
+        (directory / "pieces.vocab").unlink()
     return directory / "pieces.model"
 
 
@@ -188,3 +189,9 @@ def write_bare(directory, config=None):
     if config:
         write_json(directory / "tokenizer_config.json", config)
     return directory
+
+
+def without_added_tokens_decoder(folder):
+    """So that the two older sidecars are read."""
+    with editing(folder / "tokenizer_config.json") as config:
+        del config["added_tokens_decoder"]

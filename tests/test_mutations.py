@@ -6,14 +6,16 @@ For a long run, set VOCABDUMP_MUTATIONS to the number of mutations for each test
 import json
 import os
 import random
+import shutil
 import tracemalloc
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
 import vocabdump
 from tests.analysis.test_decode import PASTES
-from tests.support import ALL_BYTES, train_sentencepiece, write_gguf, write_ranks
+from tests.support import ALL_BYTES, FILES, ROOT, train_sentencepiece, write_gguf, write_ranks
 
 ROUNDS = int(os.environ.get("VOCABDUMP_MUTATIONS", 200))
 BYTE_INSERTS = [b"\xff" * 8, b"\xff\xff\xff\x7f", b"\0" * 8, b"\n", b" ", b"=", b"9" * 30, b"\x09\0\0\0" * 9, b"\x80"]
@@ -56,8 +58,18 @@ def rank_seed(directory):
     return write_ranks(directory / "seed", [*ALL_BYTES[::20], b"hello", b""])
 
 
-@pytest.mark.parametrize("seed", [gguf_seed, small_sentencepiece, rank_seed])
-def test_binary_formats(tmp_path, seed):
+def copy_of(path):
+    return pytest.param(lambda directory: Path(shutil.copy(path, directory / "seed")), id=path.name)
+
+
+TEXT_SEEDS = [
+    *(FILES / name for name in ["rwkv/vocab_world.txt", "k2/tokens.txt", "spm/m.vocab", "idbytes/vocab.json"]),
+    *(ROOT / "tests/released/5e916fb" / name for name in ["decode.csv", "decode.jsonl", "search.json"]),
+]
+
+
+@pytest.mark.parametrize("seed", [gguf_seed, small_sentencepiece, rank_seed, *map(copy_of, TEXT_SEEDS)])
+def test_files(tmp_path, seed):
     path, rng, refused = seed(tmp_path), random.Random(0), 0
     whole = path.read_bytes()
     tracemalloc.start()

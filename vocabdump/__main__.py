@@ -7,7 +7,9 @@ import sys
 
 def main() -> None:
     gc.disable()  # a run makes millions of objects and no cycles to speak of
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that temporary files are removed
+    for ending in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        if signal.getsignal(ending) != signal.SIG_IGN:  # as under nohup
+            signal.signal(ending, lambda number, _: sys.exit(128 + number))  # so that temporary files are removed
     try:
         from vocabdump.cli import run
 

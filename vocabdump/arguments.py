@@ -1,8 +1,10 @@
 """Check the arguments of the public calls, and name them as the caller knows them."""
 
 import operator
+import os
 import reprlib
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from contextvars import ContextVar
 from typing import Any, get_args
 
@@ -42,6 +44,14 @@ def check_choice(name: str, value: object, choices: Any) -> None:
     choices = get_args(choices) or choices
     if value not in choices:
         raise VocabdumpError(f"{option(name)} cannot be {reprlib.repr(value)}; choose from {', '.join(choices)}")
+
+
+def checked_path(path: str | os.PathLike[str]) -> str:
+    name = os.fsdecode(path)
+    with suppress(UnicodeEncodeError):
+        if b"\0" not in os.fsencode(name):
+            return name
+    raise VocabdumpError(f"{name!r}: a path cannot hold a NUL or half of a surrogate pair; check the path")
 
 
 def listed(name: str, values: str | Iterable[str]) -> list[str]:

@@ -10,6 +10,7 @@ from tests.support import (
     ids,
     of_bytes,
     reference,
+    without_added_tokens_decoder,
     write_byte_level,
     write_json,
     write_tokenizer,
@@ -83,6 +84,7 @@ def test_a_fragment_is_found_in_the_first_whole_tokens_that_contain_it(sample):
 
 @pytest.mark.parametrize("format", ["table", "json", "jsonl", "csv", "tsv", "parquet", "map"])
 def test_each_list_comes_in_every_format(folder, cli, format):
+    without_added_tokens_decoder(folder)
     with editing(folder / "added_tokens.json") as document:
         document[" the"] = 465
     for listed, id in {"fragments": 456, "unreachable": 457, "duplicates": 262}.items():

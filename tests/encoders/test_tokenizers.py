@@ -15,6 +15,7 @@ from tests.support import (
     added,
     editing,
     reference,
+    without_added_tokens_decoder,
     write_byte_level,
     write_ranks,
 )
@@ -50,6 +51,7 @@ def test_stored_truncation_dropout_and_deep_sequences_do_not_change_the_split(fo
 
 
 def test_a_token_from_a_sidecar_is_matched(folder):
+    without_added_tokens_decoder(folder)
     with editing(folder / "added_tokens.json") as document:
         document["<extra>"] = 465
     assert vocabdump.encode(vocabdump.load(folder), "a<extra>").ids == [97, 465]

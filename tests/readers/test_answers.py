@@ -59,4 +59,4 @@ def test_known_tokens(real):
     assert ids(vocabdump.select(glm, special=True)) == list(range(154820, 154838))
     assert real("deepseek-v3")[0].text == "<｜begin▁of▁sentence｜>"
     assert vocabdump.decode(real("mistral-v0.1"), "243 162 155 134").text == "😃"
-    assert (real("wav2vec2").spelling, real("wav2vec2")[4].text) == ("literal", "|")
+    assert (real("wav2vec2").spelling, real("wav2vec2")[4].text) == ("literal", " ")

@@ -1,5 +1,6 @@
 """Files as editors save them, and as failed downloads leave them."""
 
+import gzip
 import json
 
 import pytest
@@ -55,6 +56,17 @@ def test_json_layout_makes_no_difference(folder, sample, style):
         (b'// mine\n{"a": 0}', "a comment"),
         (b"[1, 2]", "JSON array"),
         (b"#version: 0.2\na b\n", "merges"),
+        (gzip.compress(b'"bpe.txt#version: 0.2\na b\n', mtime=0), "compressed list of merges"),
+        (gzip.compress(b'{"a": 0}', mtime=0), "unpack it"),
+        (b'\x08\0\0\0\0\0\0\0{"a":{}}', "safetensors"),
+        (b"\x80\x04}.", "a pickle"),
+        (b"</s>: 0\n<unk>: 1\na: 2\nb: 3\n", "YAML"),
+        (b"a 5\nb 90\nc 5\nd 70\n", "neither ids nor counts"),
+        (b"a 0\nb 1\nc 1\n", "id 1 has two keys"),
+        (b"1 'a' 1\n2 'bc' 1\n", "line 2"),
+        (b'{"0": "a", "0": "b"}', "id 0 has two keys"),
+        (b'{"0": [256]}', "from 0 to 255"),
+        (b'{"eng": {"a": 0}, "fra": {"a": 0}}', "target_lang"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "any known format"),
         ('{"你": 0}'.encode("gbk"), "GBK"),
         (b'{"a": 0, "b": -1}', 'id of "b" is -1'),
@@ -73,10 +85,9 @@ def test_bad_input_gets_one_line(tmp_path, cli, content, cause):
     cli("dump", tmp_path / "input").assert_error(tmp_path / "input", cause)
 
 
-@pytest.mark.parametrize("format", ["json", "jsonl", "csv", "map"])
-def test_our_own_output_is_not_taken_for_a_vocabulary(tmp_path, cli, format):
-    cli("dump", SAMPLE, "-f", format, "-o", tmp_path / "out")
-    cli("dump", tmp_path / "out").assert_error("writes it, not a vocabulary")
+def test_a_vocab_json_past_the_limit_is_refused_before_it_is_parsed(tmp_path, cli):
+    (tmp_path / "vocab.json").write_bytes(b"{" + b'"a":0,' * 10_000_001)
+    cli("dump", tmp_path).assert_error("more than 10,000,000 tokens")
 
 
 def test_a_file_over_the_limit_is_refused_by_its_size(tmp_path, cli):

@@ -1,60 +1,11 @@
 """The Hub client runs for real, against a small server on this machine."""
 
-import hashlib
-import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-
 import pytest
 
 import vocabdump
-from tests.support import SAMPLE, process
-
-FILES = {path.name: path.read_bytes() for path in SAMPLE.iterdir()} | {"model.safetensors": b"", "code.py": b""}
-COMMIT = "a" * 40
-
-
-class Mirror(BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.server.paths.append(self.path)
-        status, headers, body = 200, {"X-Repo-Commit": COMMIT}, b""
-        if "/org/typo" in self.path:
-            status, headers = 401, {"X-Error-Code": "RepoNotFound"}
-        elif "/old" in self.path:
-            status, headers = 404, {"X-Error-Code": "RevisionNotFound"}
-        elif self.path.startswith("/api/models/"):
-            body = json.dumps({"id": "org/tiny", "siblings": [{"rfilename": name} for name in FILES]}).encode()
-        elif "/org/gated" in self.path:
-            status, headers = 401, {"X-Error-Code": "GatedRepo"}
-        else:
-            body = FILES.get(self.path.rpartition("/")[2], b"")
-        self.send_response(status)
-        for name, value in {**headers, "ETag": hashlib.sha1(body).hexdigest(), "Content-Length": len(body)}.items():
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(body if self.command == "GET" else b"")
-
-    do_HEAD = do_GET
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def mirror(tmp_path):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Mirror) as server:
-        server.paths = []
-        server.env = {
-            "HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}",
-            "HF_HOME": str(tmp_path),
-            "HF_HUB_CACHE": str(tmp_path / "hub"),
-            "HF_HUB_OFFLINE": "0",
-            "HF_TOKEN": "",
-            "no_proxy": "127.0.0.1",
-        }
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield server
-        server.shutdown()
+from tests.mirror import TINY
+from tests.support import FILES, SAMPLE, process, write_gguf
+from vocabdump.sources.address import hub_address
 
 
 def test_only_tokenizer_files_are_fetched_and_the_cache_serves_offline(mirror, cli):
@@ -89,3 +40,63 @@ def test_an_unreachable_hub_is_one_line(mirror):
 def test_gpt2_from_the_hub(hub_gpt2):
     vocab = vocabdump.load(hub_gpt2)
     assert (len(vocab), vocab[30266].bytes, vocab[50256].special) == (50257, b"\xe6\x9d", True)
+
+
+@pytest.mark.parametrize(
+    ("source", "address"),
+    [
+        ("org/m/", ("org/m", None, "")),
+        ("org/m@v1", ("org/m", "v1", "")),
+        ("org/m@refs/pr/3/sub", ("org/m", "refs/pr/3", "sub")),
+        ("org/m/sub/q4.gguf", ("org/m", None, "sub/q4.gguf")),
+        ("hf://org/m@v1/vocab.json", ("org/m", "v1", "vocab.json")),
+        ("https://huggingface.co/org/m/", ("org/m", None, "")),
+        ("huggingface.co/org/m?library=transformers", ("org/m", None, "")),
+        ("https://hf.co/org/m/tree/refs%2Fpr%2F3/sub", ("org/m", "refs/pr/3", "sub")),
+        ("https://huggingface.co/gpt2/blob/main/vocab.json", ("gpt2", "main", "vocab.json")),
+        ("https://huggingface.co/org/m/resolve/main/a%20b.gguf?download=true", ("org/m", "main", "a b.gguf")),
+    ],
+)
+def test_addresses(source, address):
+    assert hub_address(source, None, may_be_id=True) == address
+
+
+@pytest.mark.parametrize("source", ["https://example.com/org/m", "https://huggingface.co/datasets/org/m", "org/m@v2"])
+def test_other_addresses_are_refused(source):
+    with pytest.raises(vocabdump.VocabdumpError, match=r"no model on|names a revision"):
+        hub_address(source, "v1", may_be_id=True)
+
+
+@pytest.mark.parametrize("source", ["org/tiny@v1", "org/tiny/tokenizer/", "hf://org/tiny/tokenizer/tokenizer.json"])
+def test_a_tokenizer_in_a_subfolder(mirror, cli, source):
+    mirror.files = {f"tokenizer/{name}": content for name, content in TINY.items()} | {"unet/config.json": b"{}"}
+    assert process("special", source, "-f", "json", env=mirror.env).data == cli("special", SAMPLE, "-f", "json").data
+
+
+def test_a_huge_gguf_costs_only_its_metadata(mirror, tmp_path):
+    keys = [f"▁token{id:030}" for id in range(100_000)]
+    content = write_gguf(tmp_path / "made", "llama", keys).read_bytes()
+    mirror.files = dict.fromkeys(["mmproj.gguf", "q4.gguf", "q8.gguf"], content)
+    result = process("decode", "org/tiny", 99_999, "-f", "json", env=mirror.env)
+    assert result.json()["text"] == keys[-1].replace("▁", " ")
+    assert "2 GGUF files, and q4.gguf was read" in result.err
+    assert len(content) < mirror.sent < len(content) + 2**22
+    assert process("decode", "org/tiny/q8.gguf", 0, env=mirror.env).status == 0
+    assert mirror.paths[-1].endswith("q8.gguf")
+    process("dump", "org/tiny/q5.gguf", env=mirror.env).assert_error("no such file")
+    mirror.sends_parts = False
+    process("dump", "org/tiny", env=mirror.env).assert_error("does not send parts")
+
+
+@pytest.mark.parametrize("status", [401, 429])
+def test_a_cached_model_opens_when_the_listing_is_refused(mirror, status):
+    online = process("dump", "org/tiny", env=mirror.env)
+    mirror.refusal = status
+    refused = process("dump", "org/tiny", env=mirror.env)
+    assert (refused.status, refused.data) == (0, online.data)
+    assert "only its cache was read" in refused.err
+
+
+def test_an_adapter_on_the_hub_names_its_base_model(mirror):
+    mirror.files = {path.name: path.read_bytes() for path in (FILES / "peft").iterdir()}
+    process("dump", "org/tiny", env=mirror.env).assert_error("openai-community/gpt2")

@@ -1,9 +1,10 @@
 import shutil
+import sys
 
 import pytest
 
 import vocabdump
-from tests.support import SAMPLE, posix_only, write_ranks
+from tests.support import SAMPLE, posix_only, write_json, write_ranks
 
 
 @pytest.fixture(autouse=True)
@@ -12,7 +13,9 @@ def no_hub(monkeypatch, tmp_path):
     monkeypatch.setattr("vocabdump.sources.hub.fetch", lambda *_: pytest.fail("went to the Hub"))
 
 
-@pytest.mark.parametrize("source", ["tokenizer.json", "./nope", "a/b/c", "model/nope", "C:\\models\\x", "模型", ""])
+@pytest.mark.parametrize(
+    "source", ["tokenizer.json", "./nope", "model/b/c.json", "model/nope", "C:\\models\\x", "模型", ""]
+)
 def test_a_mistyped_path_is_a_missing_file(cli, folder, source):
     cli("dump", source).assert_error(source, "no such file or folder")
 
@@ -44,3 +47,31 @@ def test_a_folder_without_a_usual_name_is_searched_by_content(cli, tmp_path):
     assert len(vocabdump.load(tmp_path)) == 2
     write_ranks(tmp_path / "second", [b"a"])
     cli("dump", tmp_path).assert_error("2 vocabularies", "first, second")
+
+
+def test_a_models_folder_in_the_hub_cache(tmp_path, cli):
+    model = tmp_path / "models--org--tiny"
+    shutil.copytree(SAMPLE, model / "snapshots" / "abc")
+    (model / "snapshots" / "def").mkdir()
+    (model / "refs").mkdir()
+    (model / "refs" / "main").write_text("abc")
+    assert len(vocabdump.load(model)) == len(vocabdump.load(model, revision="abc")) == 465
+    cli("dump", model, "--revision", "v2").assert_error("no revision 'v2'")
+
+
+def test_a_pipeline_with_two_tokenizers_says_which_was_read(tmp_path):
+    for name in ("tokenizer", "tokenizer_2"):
+        shutil.copytree(SAMPLE, tmp_path / name)
+    assert "to read tokenizer_2" in vocabdump.load(tmp_path).warnings[0]
+
+
+def test_a_nul_in_a_path(sample):
+    for call in (vocabdump.load, lambda path: vocabdump.dump(sample, path), lambda path: vocabdump.view(sample, path)):
+        with pytest.raises(vocabdump.VocabdumpError, match="cannot hold a NUL"):
+            call("~\0.json")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a file system that takes any bytes as a name")
+def test_a_file_name_that_is_not_utf8(tmp_path, cli):
+    path = write_json(tmp_path / "\udcff.json", {"a": 0, "b": 5})
+    assert cli("special", path, "-f", "json").json()["findings"][0]["files"] == ["\\xff.json"]

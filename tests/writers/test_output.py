@@ -1,10 +1,13 @@
 import errno
 import os
+import signal
+import subprocess
+import sys
 
 import pytest
 
 import vocabdump
-from tests.support import SAMPLE, posix_only
+from tests.support import SAMPLE, Result, command, posix_only, write_bare
 from vocabdump.writers.output import output_file
 
 
@@ -54,3 +57,56 @@ def test_a_link_and_the_permissions_survive(tmp_path, sample):
 @pytest.mark.parametrize("format", ["json", "parquet"])
 def test_a_full_disk(cli, format):
     cli("dump", SAMPLE, "-f", format, "-o", "/dev/full").assert_error("free some space")
+
+
+def test_nor_after_a_change_of_folder_or_of_name(folder, monkeypatch):
+    monkeypatch.chdir(folder.parent)
+    tokens = vocabdump.select(vocabdump.load("model"), added=True)
+    monkeypatch.chdir(folder)
+    for name in ("tokenizer.json", (folder / "config.json").rename("other.json")):
+        with pytest.raises(vocabdump.VocabdumpError, match="one of the input files"):
+            vocabdump.dump(tokens, name)
+
+
+def test_a_models_unread_files_are_kept_but_an_earlier_dump_is_not(folder, cli):
+    before = write_bare(folder).joinpath("vocab.json").read_bytes()
+    cli("dump", folder, "-o", folder / "vocab.json").assert_error("the model's own files")
+    cli("dump", folder / "tokenizer.json", "-o", folder / "merges.txt").assert_error("the model's own files")
+    assert (folder / "vocab.json").read_bytes() == before
+    (folder / "vocab.json").unlink()
+    for name, format in [("vocab.json", "json"), ("vocab.json", "map"), ("vocab.txt", "table"), ("out.csv", "csv")] * 2:
+        assert cli("dump", folder, "-o", folder / name, "-f", format).status == 0
+
+
+def test_standard_input_is_an_input(tmp_path):
+    (path := tmp_path / "ids.txt").write_text("1 2")
+    with path.open() as ids:
+        done = subprocess.run(command("decode", SAMPLE, "-o", path), stdin=ids, capture_output=True)
+    assert (done.returncode, path.read_text()) == (2, "1 2")
+
+
+@posix_only
+def test_an_unreadable_standard_input(tmp_path):
+    with (tmp_path / "out").open("w") as write_only:
+        done = subprocess.run(command("decode", SAMPLE), stdin=write_only, capture_output=True)
+    Result(done.returncode, done.stdout, done.stderr.decode()).assert_error("standard input cannot be read")
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+@pytest.mark.parametrize("arguments", [["--help"], ["dump", "--help"], ["--version"]])
+def test_help_into_a_full_disk(arguments):
+    with open("/dev/full", "w") as full:
+        done = subprocess.run(command(*arguments), stdout=full, stderr=subprocess.PIPE)
+    Result(done.returncode, b"", done.stderr.decode()).assert_error("free some space")
+
+
+@posix_only
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_a_signal_leaves_no_temporary_file(tmp_path, name):
+    script = (
+        f"import signal, vocabdump.__main__, vocabdump.writers.dump as dump; "
+        f"signal.signal(signal.{name}, signal.SIG_DFL);"
+        f"dump.write_json = lambda *_: signal.raise_signal(signal.{name}); vocabdump.__main__.main()"
+    )
+    done = subprocess.run([sys.executable, "-c", script, "dump", SAMPLE, "-o", tmp_path / "out.json"])
+    assert (done.returncode, list(tmp_path.iterdir())) == (128 + getattr(signal, name), [])

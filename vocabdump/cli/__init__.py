@@ -47,7 +47,7 @@ class _LazyGroup(click.Group):
 def root() -> None:
     """Show what is really in a language model's vocabulary.
 
-    A SOURCE is a vocabulary file, a model folder or a Hugging Face Hub id.
+    A SOURCE is a vocabulary file, a model folder, a Hugging Face Hub id or URL, or a dump.
     """
 
 
@@ -77,6 +77,10 @@ def _run(arguments: Sequence[str]) -> int:
         message = str(error)
     except MemoryError:
         message = "there is not enough memory for this; free some, or use a larger machine"
+    except OSError as error:  # click writes the help and the version itself
+        from vocabdump.cli.console import failed_output
+
+        message = f"{error.filename}: {error.strerror}; check the path" if error.filename else failed_output(error)
     except click.Abort:  # Ctrl-C
         return 130
     from vocabdump.cli.console import say

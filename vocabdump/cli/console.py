@@ -2,22 +2,26 @@
 
 import codecs
 import errno
+import io
 import locale
 import os
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import islice
 from typing import TextIO
 
 from vocabdump.errors import VocabdumpError
 from vocabdump.limits import MAX_PASTE_BYTES
+from vocabdump.sources import inputs
 from vocabdump.sources.texts import encoding_of
 from vocabdump.text.display import printable
 from vocabdump.text.utf8 import loose_text
 from vocabdump.writers.output import Sink, cannot_write
 
 _BAR_DELAY = 1.0  # seconds
+_BLOCK = 2**20
 
 
 class _Stream:
@@ -43,10 +47,16 @@ def standard_output() -> Iterator[Sink]:
         yield _Stream(sys.stdout)
         sys.stdout.buffer.flush()
     except OSError as error:
-        _discard(sys.stdout)
+        message = failed_output(error)
         closed_pipe = error.errno == errno.EPIPE or (os.name == "nt" and error.errno == errno.EINVAL)
         if not closed_pipe:
-            raise cannot_write("standard output", error) from None
+            raise VocabdumpError(message) from None
+
+
+def failed_output(error: OSError) -> str:
+    """Give up on standard output, and return what to say."""
+    _discard(sys.stdout)
+    return str(cannot_write("standard output", error))
 
 
 def say(message: str) -> None:
@@ -75,13 +85,25 @@ def argument_text(argument: str) -> str:
     return argument
 
 
+def input_blocks() -> Iterator[bytes]:
+    """Standard input, a block at a time: a Windows console refuses a large read."""
+    try:
+        with suppress(io.UnsupportedOperation):
+            inputs.remember(sys.stdin.fileno())
+        while len(block := sys.stdin.buffer.read(_BLOCK)) == _BLOCK:
+            yield block
+        yield block
+    except OSError as error:
+        raise VocabdumpError(f"standard input cannot be read ({error.strerror}); check what is sent to it") from None
+
+
 def read_input(what: str) -> str:
     """Standard input: as UTF-8 or by its BOM, else in the locale's encoding. One final newline is dropped."""
     if sys.stdin is None:
         raise VocabdumpError(f"standard input is closed; give {what} as an argument")
     if sys.stdin.isatty():
         say(f"paste {what}, then press {'Ctrl-Z and Enter' if os.name == 'nt' else 'Ctrl-D'} on a new line")
-    data = sys.stdin.buffer.read(MAX_PASTE_BYTES + 1)
+    data = b"".join(islice(input_blocks(), MAX_PASTE_BYTES // _BLOCK + 1))
     if len(data) > MAX_PASTE_BYTES:
         raise VocabdumpError(f"standard input is over {MAX_PASTE_BYTES >> 20} MiB, the limit; give it in parts")
     for encoding in (encoding_of(data), "utf-8", locale.getencoding()):

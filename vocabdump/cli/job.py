@@ -47,7 +47,10 @@ class Job:
         vocab = vocabdump.load(source, **loading)
         main, *others = vocab.files
         is_local = os.path.lexists(os.path.expanduser(vocab.name))
-        names = [main if is_local else f"{vocab.name}: {os.path.basename(main)}", *map(os.path.basename, others)]
+        names = [
+            main if is_local or main == vocab.name else f"{vocab.name}: {os.path.basename(main)}",
+            *map(os.path.basename, others),
+        ]
         self.notes.append(f"read {', '.join(names)} ({len(vocab):,} tokens, {vocab._spelling})")
         self.notes += (f"warning: {warning}" for warning in vocab.warnings)
         return vocab

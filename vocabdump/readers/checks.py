@@ -28,6 +28,16 @@ def check_count(file: File, tokens: int) -> None:
         raise file.over_limit(f"it has more than {MAX_TOKENS:,} tokens")
 
 
+def text_lines(file: File) -> list[str]:
+    """Not by splitlines(), which also cuts at U+2028 and U+0085: real files have those as tokens.
+
+    A CR ends a line only in a file that has no other line ends. Elsewhere it is part of a token, as in tokenizers.
+    """
+    text = file.text().rstrip(" \t\r\n")
+    check_count(file, max(map(text.count, "\r\n")) + 1)
+    return text.replace("\r\n", "\n").split("\n" if "\n" in text else "\r")
+
+
 def check_id(file: File, id: object, key: str) -> int:
     if type(id) is not int or not 0 <= id <= MAX_ID:
         raise file.error(

@@ -10,7 +10,8 @@ from vocabdump.text.display import quote
 from vocabdump.vocab.metadata import AddedToken, ConfigId, Json, Metadata, Origin, Role
 
 _LISTS = ("extra_special_tokens", "additional_special_tokens", "model_specific_special_tokens")
-_RULES = ("add_eos_token", "add_prefix_space", "do_lower_case", "strip_accents", "tokenize_chinese_chars")
+_KEPT = ("add_eos_token", "add_prefix_space", "do_lower_case", "strip_accents", "tokenize_chinese_chars")
+_KEPT_FOR_READERS = ("added_tokens_decoder", "target_lang", "word_delimiter_token")
 _MAIN_ROLES = ("bos", "eos", "unk", "pad", "sep", "cls", "mask")
 # The parts of a multimodal config that use the text vocabulary; its other parts may have their own.
 _TEXT_CONFIGS = ("text_config", "llm_config", "language_config", "thinker_config", "decoder")
@@ -37,7 +38,10 @@ def _settings(file: File) -> Json:
 def tokenizer_config(file: File) -> Metadata:
     """tokenizer_config.json, and the files that hold a part of it."""
     settings = _settings(file)
-    meta = Metadata(roles=_roles(file, settings), settings={key: settings[key] for key in _RULES if key in settings})
+    meta = Metadata(
+        roles=_roles(file, settings),
+        settings={key: settings[key] for key in (*_KEPT, *_KEPT_FOR_READERS) if key in settings},
+    )
     entries = typed(file, settings.get("added_tokens_decoder") or {}, dict[str, Any], "added_tokens_decoder")
     for id, entry in entries.items():
         number = int(id) if id.isascii() and id.isdigit() and len(id) < 20 else id
@@ -46,12 +50,12 @@ def tokenizer_config(file: File) -> Metadata:
     check_one_key_per_id(file, meta.listings)
 
     template = settings.get("chat_template")
-    if isinstance(template, dict):  # several templates, by name
-        template = list(template.values())
-    for entry in template if isinstance(template, list) else [template]:
-        text = entry.get("template") if isinstance(entry, dict) else entry
-        if isinstance(text, str):
-            meta.templates.append((file.name, text))
+    named = template if isinstance(template, dict) else {"default": template}
+    if isinstance(template, list):
+        items = [each if isinstance(each, dict) else {"template": each} for each in template]
+        named = {str(each.get("name", place)): each.get("template") for place, each in enumerate(items)}
+    in_order = [named[name] for name in sorted(named, key=lambda name: name != "default")]
+    meta.templates = [(file.name, text) for text in in_order if isinstance(text, str)]
     if isinstance(settings.get("tokenizer_class"), str):
         meta.tokenizer_class = settings["tokenizer_class"]
     if isinstance(settings.get("add_bos_token"), bool):
@@ -97,6 +101,7 @@ def model_config(file: File) -> Metadata:
     meta = Metadata()
     sections = [("", _settings(file))]
     for prefix, section in sections:  # grows as nested configs are found
+        sizes = []
         for key, value in section.items():
             if key in _TEXT_CONFIGS and isinstance(value, dict):
                 sections.append((f"{prefix}{key}.", value))
@@ -104,13 +109,21 @@ def model_config(file: File) -> Metadata:
                 continue
             elif key == "model_type" and isinstance(value, str):
                 meta.settings.setdefault(key, value)
-            elif key == "vocab_size":
-                size = _whole_number(file, key, value)
-                meta.embedding_rows = meta.embedding_rows or size
+            elif key == "architectures" and "ForCTC" in str(value):
+                meta.settings["ctc"] = True
+            elif key in ("vocab_size", "padded_vocab_size"):
+                sizes.append(_whole_number(file, key, value))
             elif key.endswith(("_token_id", "_token_index")):
                 ids = [_whole_number(file, key, id) for id in (value if isinstance(value, list) else [value])]
                 meta.config_ids += [ConfigId(file.name, prefix + key, id) for id in ids if id >= 0]
+        meta.embedding_rows = max(sizes, default=0) or meta.embedding_rows  # the text model's own config wins
     return meta
+
+
+def base_model(file: File) -> str | None:
+    """What adapter_config.json names."""
+    name = _settings(file).get("base_model_name_or_path")
+    return name if isinstance(name, str) and name else None
 
 
 def _whole_number(file: File, key: str, value: object) -> int:

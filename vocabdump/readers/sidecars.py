@@ -1,6 +1,7 @@
 """Merge the files beside a vocabulary into its metadata, leaving out those of another vocabulary."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
@@ -13,13 +14,7 @@ from vocabdump.text.display import quote
 from vocabdump.text.utf8 import loose_bytes
 from vocabdump.vocab.metadata import LeftOut, Metadata
 
-# These change the records, so a broken one is an error. Earlier files take precedence.
-_TOKEN_FILES: dict[str, Callable[[File], Metadata]] = {
-    names.TOKENIZER_CONFIG: configs.tokenizer_config,
-    names.SPECIAL_TOKENS_MAP: configs.tokenizer_config,
-    names.ADDED_TOKENS: configs.added_tokens,
-}
-# These do not, so a broken one is named and left out.
+# A broken one of these is named and left out, since they do not change the records.
 _MODEL_FILES: dict[str, Callable[[File], Metadata]] = {
     names.MODEL_CONFIG: configs.model_config,
     names.GENERATION_CONFIG: configs.model_config,
@@ -29,21 +24,48 @@ _MODEL_FILES: dict[str, Callable[[File], Metadata]] = {
 
 
 def read_sidecars(draft: Draft, files: dict[str, File]) -> None:
+    """Choose among the files as transformers does."""
+    meta = draft.meta
     try:
-        if names.TOKENIZER_JSON in files and draft.format != tokenizer_json.FORMAT:
-            _read_tokenizer_json(draft, files[names.TOKENIZER_JSON])
-        for name, read in _TOKEN_FILES.items():
-            if name in files:
-                _merge(draft, files[name], read(files[name]))
+        _read_token_files(draft, files)
     except VocabdumpError as error:
         raise VocabdumpError(f"{error} (or pass {option('sidecars', False)}, to read the vocabulary alone)") from None
-    for name, read in _MODEL_FILES.items():
+    more_templates = [name for name in sorted(files) if name.startswith(names.MORE_TEMPLATES + "/")]
+    for name, read in (_MODEL_FILES | dict.fromkeys(more_templates, configs.chat_template)).items():
         if name in files:
             try:
                 _merge(draft, files[name], read(files[name]))
             except VocabdumpError as error:
                 _leave_out(draft, files[name], str(error).removeprefix(f"{files[name].path}: "))
-    _rank_roles(draft.meta)
+    if any(file.endswith(".jinja") for file, _ in meta.templates):  # these override the templates in the config
+        meta.templates = [each for each in meta.templates if each[0] != names.TOKENIZER_CONFIG]
+    # special_tokens_map.json overrides the config, where it is read. A role in the vocabulary file comes last.
+    order = [names.SPECIAL_TOKENS_MAP, names.TOKENIZER_CONFIG]
+    meta.roles.sort(key=lambda role: order.index(role.file) if role.file in order else len(order))
+
+
+def _read_token_files(draft: Draft, files: dict[str, File]) -> None:
+    """These change the records, so a broken one is an error. Earlier files take precedence."""
+
+    def merge(name: str, read: Callable[[File], Metadata]) -> None:
+        if name in files:
+            _merge(draft, files[name], read(files[name]))
+
+    if names.TOKENIZER_JSON in files and draft.format != tokenizer_json.FORMAT:
+        _read_tokenizer_json(draft, files[names.TOKENIZER_JSON])
+    merge(names.TOKENIZER_CONFIG, configs.tokenizer_config)
+    if "added_tokens_decoder" not in draft.meta.settings:  # it takes the place of the two older files
+        merge(names.SPECIAL_TOKENS_MAP, configs.tokenizer_config)
+        merge(names.ADDED_TOKENS, configs.added_tokens)
+    elif names.ADDED_TOKENS in files:
+        with suppress(VocabdumpError):  # other loaders still read it, so `special` compares it
+            draft.meta.superseded = configs.added_tokens(files[names.ADDED_TOKENS]).listings
+        known = {*draft.table.ids, *(token.id for token in draft.meta.listings)}
+        if lost := [token for token in draft.meta.superseded if token.id not in known]:
+            draft.meta.warnings.append(
+                f"{names.ADDED_TOKENS} is not read, as in transformers, because {names.TOKENIZER_CONFIG} has "
+                f"added_tokens_decoder; to keep its {quote(lost[0].content)}, list that there"
+            )
 
 
 def _read_tokenizer_json(draft: Draft, file: File) -> None:
@@ -94,15 +116,3 @@ def _contradicts(draft: Draft, file: File, id: int, theirs: str, ours: str) -> N
 def _leave_out(draft: Draft, file: File, reason: str, id: int | None = None) -> None:
     draft.meta.left_out.append(LeftOut(file.path, reason, id))
     draft.meta.warnings.append(f"{file.path} is left out: {reason}")
-
-
-def _rank_roles(meta: Metadata) -> None:
-    """Put first the role that transformers would use.
-
-    That is special_tokens_map.json's, unless the config has `added_tokens_decoder`; a role in the
-    vocabulary file itself comes last.
-    """
-    order = [names.SPECIAL_TOKENS_MAP, names.TOKENIZER_CONFIG]
-    if any(token.file == names.TOKENIZER_CONFIG for token in meta.listings):
-        order.reverse()
-    meta.roles.sort(key=lambda role: order.index(role.file) if role.file in order else len(order))

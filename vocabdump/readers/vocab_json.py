@@ -1,5 +1,7 @@
 """vocab.json: one object from key to id."""
 
+from typing import Any
+
 from vocabdump.readers.detect_spelling import detect_spelling
 from vocabdump.readers.draft import Draft, mapping_in_id_order, spelled_table
 from vocabdump.readers.json_file import parse_object
@@ -20,10 +22,11 @@ def matches(file: File) -> bool:
 
 
 def read(file: File, spelling_override: str | None) -> Draft:
-    entries = parse_object(file, dict) or {}
-    if "b'\\x80'" in entries or "b'\\xe4'" in entries:
-        raise file.error("this is a {text: id} map as `-f map` writes it, not a vocabulary; give the model's file")
-    ids, keys = mapping_in_id_order(file, entries)
+    return read_entries(file, parse_object(file, dict) or {}, spelling_override)
+
+
+def read_entries(file: File, entries: dict[str, Any], spelling_override: str | None, *path: str) -> Draft:
+    ids, keys = mapping_in_id_order(file, entries, *path)
     spelling = detect_spelling(file, keys, spelling_override)
     meta = Metadata(byte_level_decoder=spelling.name == "byte-level")
     return Draft("vocab.json", spelling, spelled_table(ids, keys, spelling), meta)

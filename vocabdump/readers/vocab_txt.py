@@ -2,7 +2,7 @@
 
 import re
 
-from vocabdump.readers.checks import check_count, in_id_order
+from vocabdump.readers.checks import in_id_order, text_lines
 from vocabdump.readers.detect_spelling import detect_spelling
 from vocabdump.readers.draft import Draft, spelled_table
 from vocabdump.sources.file import File
@@ -20,13 +20,7 @@ def matches(file: File) -> bool:
 
 
 def read(file: File, spelling_override: str | None) -> Draft:
-    text = file.text()
-    check_count(file, max(map(text.count, "\r\n")))
-    # Not splitlines(), which also cuts at U+2028 and U+0085: real files have those as tokens.
-    # A CR ends a line only in a file that has no other line ends; elsewhere it is part of a token, as in tokenizers.
-    text = text.rstrip(" \t\r\n")
-    lines = text.replace("\r\n", "\n").split("\n" if "\n" in text else "\r")
-    keys = [line.rstrip(" \t\r") or line for line in lines]
+    keys = [line.rstrip(" \t\r") or line for line in text_lines(file)]
     blank = next((number for number, key in enumerate(keys, 1) if not key.strip(" \t")), None)
     if blank:
         file.warnings.append(

@@ -16,8 +16,10 @@ AGAIN = "download or export it again"
 
 
 class File:
-    def __init__(self, path: str, content: bytes | None = None) -> None:
+    def __init__(self, path: str, content: bytes | None = None, *, is_input: bool = True) -> None:
         self.path = path
+        self._is_input = is_input  # else it is only looked at, and an output may replace it
+        self.beside: dict[str, File] = {}  # the other files of its model that may be read, by name
         self.name = os.path.basename(path)
         self.warnings: list[str] = []
         self.parsed: dict[object, Any] = {}  # so that recognising a format and reading it share one parse
@@ -41,7 +43,8 @@ class File:
 
     def _open(self) -> BinaryIO:
         try:
-            inputs.remember(self.path)
+            if self._is_input:
+                inputs.remember(self.path)
             return open(self.path, "rb")
         except FileNotFoundError:
             raise self.error(f"it is a link to a file that is gone; {AGAIN}") from None

@@ -1,92 +1,105 @@
 """Fetch the tokenizer and config files of a Hugging Face Hub model. Weights are never downloaded."""
 
-import logging
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+import posixpath
+from typing import NamedTuple
 
-from huggingface_hub import constants, errors, hf_hub_download, model_info, try_to_load_from_cache
-from huggingface_hub.utils.tqdm import are_progress_bars_disabled, disable_progress_bars, enable_progress_bars
+from huggingface_hub import constants, hf_hub_download, model_info
 
 from vocabdump.errors import VocabdumpError
-from vocabdump.sources.names import SIDECARS, Source, merges_name, preferred_name
+from vocabdump.sources import inputs, names
+from vocabdump.sources.address import Address
+from vocabdump.sources.file import File
+from vocabdump.sources.folders import snapshot_in
+from vocabdump.sources.hub_client import TIMEOUT, explain, silence
+from vocabdump.sources.remote import RemoteFile
 
-_LISTING_TIMEOUT = 15  # seconds; the client would wait for ever
+
+class Fetched(NamedTuple):
+    vocabulary: File | None
+    folder: dict[str, str]
+    warnings: tuple[str, ...]
+    address: Address
 
 
-def fetch(repo: str, revision: str | None, sidecars: bool) -> Source:
-    with _silence():
+class Cached(NamedTuple):
+    path: str
+    warning: str
+
+
+def fetch(address: Address, sidecars: bool) -> Fetched | Cached:
+    with silence():
         try:
-            return _download(repo, revision, sidecars)
+            return _download(address, sidecars)
         except VocabdumpError:
             raise
         except Exception as error:  # network errors share no base class across the client's versions
-            refused = isinstance(error, errors.RepositoryNotFoundError | errors.RevisionNotFoundError)
-            cached = None if refused else _from_cache(repo, revision)
-            if cached is None:
-                raise VocabdumpError(f"{repo}: {_explain(error, revision)}") from error
-            return cached
+            if path := _in_cache(address):
+                return Cached(path, "the Hub is offline, out of reach or refused, so only its cache was read")
+            raise VocabdumpError(f"{address.repo}: {explain(error, address.revision)}") from error
 
 
-def _download(repo: str, revision: str | None, sidecars: bool) -> Source:
-    siblings = model_info(repo, revision=revision, timeout=_LISTING_TIMEOUT).siblings or []
-    names = [sibling.rfilename for sibling in siblings if "/" not in sibling.rfilename]
-    main = preferred_name((name for name in names if not name.endswith(".gguf")), repo)
-    if main is None:
-        raise VocabdumpError(
-            f"{repo}: this Hub model has no tokenizer file at its top level (weights, GGUF included, are "
-            "never downloaded); download the file that you need and give its path"
+def listing(address: Address) -> list[str]:
+    siblings = model_info(address.repo, revision=address.revision, timeout=TIMEOUT).siblings or []
+    return sorted(sibling.rfilename for sibling in siblings)
+
+
+def _download(address: Address, sidecars: bool) -> Fetched:
+    paths = listing(address)
+    main, warnings = (address.path, []) if address.path in paths else _choose(address, paths)
+    if main.endswith(".gguf"):
+        address = address._replace(path=main)
+        return Fetched(RemoteFile(address), {}, tuple(warnings), address)
+    if main.endswith(names.WEIGHTS):
+        raise VocabdumpError(f"{address.repo}: {main} holds weights, and no vocabulary; give the model's id alone")
+    folder, name = posixpath.split(main)
+    wanted = [
+        other
+        for other in _inside(folder, paths)
+        if other in (name, names.merges_name(name)) or (sidecars and names.is_sidecar(other, name))
+    ]
+    local = {
+        other: str(hf_hub_download(address.repo, posixpath.join(folder, other), revision=address.revision))
+        for other in wanted
+    }
+    inputs.remember_folder(os.path.dirname(local[name]))
+    vocabulary = None if name == names.ADAPTER_CONFIG else File(local[name])
+    return Fetched(vocabulary, local, tuple(warnings), address._replace(path=folder))
+
+
+def _inside(folder: str, paths: list[str]) -> list[str]:
+    start = folder and folder + "/"
+    return [path.removeprefix(start) for path in paths if path.startswith(start)]
+
+
+def _choose(address: Address, paths: list[str]) -> tuple[str, list[str]]:
+    """The vocabulary in a folder of the repository, and what to say of the choice."""
+    where, inside = posixpath.join(address.repo, address.path).rstrip("/"), _inside(address.path, paths)
+    if not inside:
+        raise VocabdumpError(f"{where}: no such file or folder, here or in this Hub model; check the name")
+    for folder in ("", names.TOKENIZER_FOLDER):
+        top = [name for name in _inside(folder, inside) if "/" not in name and not name.endswith(".gguf")]
+        if name := names.preferred_name(top, where):
+            others = names.other_tokenizers(path.partition("/")[0] for path in inside) if folder else []
+            return posixpath.join(address.path, folder, name), others
+    if models := sorted(filter(names.is_gguf, inside), key=lambda path: path.count("/")):
+        choice = f"{where} has {len(models)} GGUF files, and {models[0]} was read; for another, give {where}/NAME.gguf"
+        return posixpath.join(address.path, models[0]), [choice] * (len(models) > 1)
+    if names.ADAPTER_CONFIG in inside:
+        return posixpath.join(address.path, names.ADAPTER_CONFIG), []
+    folders = sorted({posixpath.dirname(path) for path in inside if names.is_vocabulary(posixpath.basename(path))})
+    advice = f"give one of its folders, as in {where}/{folders[0]}" if folders else "give the path of a file in it"
+    raise VocabdumpError(f"{where}: this Hub model has no tokenizer file there; {advice}")
+
+
+def _in_cache(address: Address) -> str | None:
+    model = os.path.join(constants.HF_HUB_CACHE, "--".join(["models", *address.repo.split("/")]))
+    snapshot = snapshot_in(model, address.revision)
+    path = os.path.join(snapshot, *address.path.split("/")) if snapshot else ""
+    if os.path.isdir(path):
+        return (
+            path
+            if any(map(names.is_vocabulary, os.listdir(path))) or names.TOKENIZER_FOLDER in os.listdir(path)
+            else None
         )
-    wanted = {main, *(name for name in names if (sidecars and name in SIDECARS) or name == merges_name(main))}
-    paths = {name: str(hf_hub_download(repo, name, revision=revision)) for name in sorted(wanted)}
-    return Source(paths[main], paths)
-
-
-def _from_cache(repo: str, revision: str | None) -> Source | None:
-    probes = (*SIDECARS, "tokenizer.model", "tekken.json", "vocab.json", "vocab.txt", "spiece.model")
-    try:
-        hits = [try_to_load_from_cache(repo, name, revision=revision) for name in probes]
-    except (OSError, ValueError):
-        return None
-    folder = next((os.path.dirname(hit) for hit in hits if isinstance(hit, str)), None)
-    paths = {name: os.path.join(folder, name) for name in os.listdir(folder)} if folder else {}
-    main = preferred_name(paths, repo)
-    warning = "the Hub is offline or out of reach, so only the files already in its cache were read"
-    return Source(paths[main], paths, (warning,)) if main else None
-
-
-def _explain(error: Exception, revision: str | None) -> str:
-    log_in = "log in (`hf auth login`, or set HF_TOKEN)"
-    if isinstance(error, errors.GatedRepoError):
-        return f"this Hub model is gated; accept its terms on the Hub, then {log_in}"
-    if isinstance(error, errors.RevisionNotFoundError):
-        return f"this Hub model has no revision {revision!r}; give a branch, tag or commit that it has"
-    status = getattr(getattr(error.__cause__ or error, "response", None), "status_code", None)
-    if isinstance(error, errors.RepositoryNotFoundError | errors.HFValidationError) or status in (401, 403, 404):
-        at = f" at revision {revision!r}" if revision else ""
-        return f"no such file or folder, and the Hub offers no such model{at}; check the name, or {log_in}"
-    if constants.HF_HUB_OFFLINE:
-        return "no such file or folder, and not in the Hub cache; check the name, or unset HF_HUB_OFFLINE"
-    if isinstance(error, OSError) and error.filename:
-        return f"cannot write to the Hub cache ({error.strerror}); set HF_HOME to a folder with room"
-    return (
-        f"no such file or folder, and the Hub cannot be reached ({status or type(error).__name__}); "
-        "check the name and the network, or set HF_ENDPOINT to a mirror"
-    )
-
-
-@contextmanager
-def _silence() -> Iterator[None]:
-    """Keep the client's bars and log lines off stderr: the library prints nothing."""
-    logger = logging.getLogger("huggingface_hub")
-    level = logger.level
-    toggle_bars = not are_progress_bars_disabled() and constants.HF_HUB_DISABLE_PROGRESS_BARS is None
-    logger.setLevel(logging.CRITICAL)
-    if toggle_bars:
-        disable_progress_bars()
-    try:
-        yield
-    finally:
-        logger.setLevel(level)
-        if toggle_bars:
-            enable_progress_bars()
+    return path if os.path.isfile(path) else None

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from vocabdump.errors import VocabdumpError
 
@@ -14,6 +13,11 @@ MODEL_CONFIG = "config.json"
 GENERATION_CONFIG = "generation_config.json"
 CHAT_TEMPLATE = "chat_template.jinja"
 CHAT_TEMPLATE_JSON = "chat_template.json"
+MORE_TEMPLATES = "additional_chat_templates"  # a folder
+VOCAB_JSON = "vocab.json"
+TOKENIZER_FOLDER = "tokenizer"
+WEIGHTS = (".safetensors", ".bin", ".pt", ".pth", ".ckpt", ".onnx", ".h5", ".msgpack")
+ADAPTER_CONFIG = "adapter_config.json"
 SIDECARS = (
     TOKENIZER_JSON,
     TOKENIZER_CONFIG,
@@ -25,6 +29,7 @@ SIDECARS = (
     CHAT_TEMPLATE_JSON,
 )
 
+_GGUF = r"(?!.*mmproj).*(?<!-of-\d{5})\.gguf|.*-00001-of-\d{5}\.gguf"
 # Which file of a folder is the vocabulary, best first. Its format is then recognised by content.
 _PREFERRED = (
     r"tokenizer\.json",
@@ -33,14 +38,10 @@ _PREFERRED = (
     r"vocab\.json",
     r"vocab\.txt",
     r".*\.(tiktoken|model|spm)|tokenizer\.model\.v.*|tekken.*\.json",
-    r"(?!mmproj).*(?<!-of-\d{5})\.gguf|.*-00001-of-\d{5}\.gguf",
+    _GGUF,
+    r"rwkv_vocab.*\.txt|tokens\.txt|dict(\..+)?\.txt|.*\.vocab",
 )
-
-
-class Source(NamedTuple):
-    vocabulary: str | None  # None: a folder in which no file has one of the usual names
-    folder: dict[str, str]  # the files there that may be read: name -> path
-    warnings: tuple[str, ...] = ()
+_OTHER_NAMES = r".*(vocab\.json|merges\.txt|\.gguf)|encoder\.json|vocab\.bpe|bpe\.codes"
 
 
 def preferred_name(names: Iterable[str], where: str) -> str | None:
@@ -51,6 +52,33 @@ def preferred_name(names: Iterable[str], where: str) -> str | None:
         if found:
             return only_one(found, where)
     return None
+
+
+def is_vocabulary(name: str) -> bool:
+    return bool(re.fullmatch("|".join(_PREFERRED), name))
+
+
+def other_tokenizers(names: Iterable[str]) -> list[str]:
+    """A warning, if a pipeline's folder has more tokenizers than the one that is read."""
+    others = sorted({name for name in names if re.fullmatch(rf"{TOKENIZER_FOLDER}_\w+", name)})
+    return [f"{TOKENIZER_FOLDER}/ was read; to read {' or '.join(others)}, add that to the path"] if others else []
+
+
+def is_gguf(name: str) -> bool:
+    """Of a model in several parts, only the first has the vocabulary."""
+    return bool(re.fullmatch(_GGUF, name))
+
+
+def is_sidecar(name: str, vocabulary: str) -> bool:
+    """Whether a file, named from the vocabulary's folder, may say more about that vocabulary."""
+    is_template = name.startswith(MORE_TEMPLATES + "/") and name.endswith(".jinja")
+    numbers_pieces = name == VOCAB_JSON and vocabulary.endswith((".model", ".spm"))
+    return name in SIDECARS or is_template or numbers_pieces
+
+
+def is_tokenizer_file(name: str) -> bool:
+    """Whether a model's tokenizer may need a file of this name."""
+    return name in SIDECARS or is_vocabulary(name) or bool(re.fullmatch(_OTHER_NAMES, name))
 
 
 def merges_name(vocabulary: str) -> str | None:

@@ -1,46 +1,59 @@
-"""Turn a SOURCE (a file, a model folder or a Hub id) into local files."""
+"""Turn a SOURCE (a file, a model folder or an address on the Hub) into files."""
 
 import os
-import re
+from typing import NamedTuple
 
 from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
-from vocabdump.sources.names import SIDECARS, Source, merges_name, preferred_name
+from vocabdump.sources import inputs
+from vocabdump.sources.address import Address, hub_address
+from vocabdump.sources.file import File
+from vocabdump.sources.folders import files_beside, files_in, snapshot_in
+from vocabdump.sources.names import TOKENIZER_FOLDER, is_vocabulary, other_tokenizers
 
-_HUB_ID = r"(\w[\w.-]*/)?\w[\w.-]*"
-_FILE_ENDING = r"\.(jsonl?|txt|model|gguf|tiktoken|spm|jinja|csv|tsv|parquet|bin|safetensors)$"
+
+class Source(NamedTuple):
+    vocabulary: File | None  # None: it is one of the folder's files
+    folder: dict[str, str]  # the files there that may be read: name -> path
+    warnings: tuple[str, ...] = ()
+    address: Address | None = None  # of that folder, or of a GGUF file, on the Hub
 
 
 def resolve(source: str, *, revision: str | None, sidecars: bool, may_be_id: bool) -> Source:
     path = source if os.path.lexists(source) else os.path.expanduser(source)
-    if not os.path.lexists(path):
-        _require_hub_id(source, revision, may_be_id)
-        from vocabdump.sources import hub
+    if os.path.lexists(path):
+        return _local(path, revision)
+    address = hub_address(source, revision, may_be_id)
+    from vocabdump.sources import hub
 
-        return hub.fetch(source, revision, sidecars)
-    warnings = (f"{option('revision')} is ignored, because {source} is a local path",) if revision else ()
-    if os.path.isdir(path):
-        try:
-            paths = {name: os.path.join(path, name) for name in os.listdir(path)}
-        except OSError as error:
-            raise VocabdumpError(f"{source}: cannot list it ({error.strerror}); check its permissions") from None
-        files = {name: path for name, path in paths.items() if not os.path.isdir(path)}
-        name = preferred_name(files, source)
-        return Source(files[name] if name else None, files, warnings)
-    # Beside the path as given, not beside its target: the Hub cache links each file to a blob elsewhere.
-    names = filter(None, [*SIDECARS, merges_name(os.path.basename(path))])
-    beside = {name: os.path.join(os.path.dirname(path), name) for name in names}
-    return Source(path, {name: other for name, other in beside.items() if os.path.lexists(other)}, warnings)
+    found = hub.fetch(address, sidecars)
+    if isinstance(found, hub.Cached):
+        cached = _local(found.path, None)
+        return cached._replace(warnings=(found.warning, *cached.warnings))
+    return Source(*found)
 
 
-def _require_hub_id(source: str, revision: str | None, may_be_id: bool) -> None:
-    """Report a mistyped path as a missing file, without a trip to the network."""
-    missing = f"{source or repr(source)}: no such file or folder; check the path"
-    if not may_be_id or not re.fullmatch(_HUB_ID, source, re.ASCII):
-        raise VocabdumpError(missing)
-    if revision:
-        return
-    if re.search(_FILE_ENDING, source, re.IGNORECASE):
-        raise VocabdumpError(missing)
-    if os.path.isdir(os.path.dirname(source)):
-        raise VocabdumpError(f"{missing}, or add {option('revision', 'main')} if it is a Hub id")
+def _local(path: str, revision: str | None) -> Source:
+    warnings = []
+    if os.path.isdir(os.path.join(path, "snapshots")) and os.path.basename(os.path.abspath(path)).startswith(
+        "models--"
+    ):
+        snapshot = snapshot_in(path, revision)
+        if snapshot is None:
+            raise VocabdumpError(
+                f"{path}: this folder of the Hub cache has no revision {revision or 'main'!r}; "
+                "give one of the folders in its snapshots folder"
+            )
+        path = snapshot
+    elif revision:
+        warnings.append(f"{option('revision')} is ignored, because {path} is a local path")
+    if not os.path.isdir(path):
+        inputs.remember_folder(os.path.dirname(path))
+        return Source(File(path), files_beside(path), tuple(warnings))
+    files = files_in(path)
+    inner = os.path.join(path, TOKENIZER_FOLDER)
+    if os.path.isdir(inner) and not any(map(is_vocabulary, files)):  # as diffusers saves a pipeline
+        warnings += other_tokenizers(os.listdir(path))
+        path, files = inner, files_in(inner)
+    inputs.remember_folder(path)
+    return Source(None, files, tuple(warnings))

@@ -2,6 +2,7 @@
 
 import json
 
+from vocabdump.arguments import checked_path
 from vocabdump.errors import VocabdumpError
 from vocabdump.limits import MAX_PASTE_BYTES
 from vocabdump.sources import inputs
@@ -17,7 +18,7 @@ def encoding_of(head: bytes) -> str:
 def read_text(path: str) -> str:
     """Exactly as it is stored, less a BOM."""
     try:
-        inputs.remember(path)
+        inputs.remember(checked_path(path))
         with open(path, "rb") as stream:
             data = stream.read(MAX_PASTE_BYTES + 1)
         if len(data) > MAX_PASTE_BYTES:

@@ -8,6 +8,8 @@ from typing import Any, Literal, NamedTuple
 from vocabdump.text.display import Readings, read_all
 from vocabdump.vocab.table import Table
 
+FORMAT_VERSION = "1"  # of dumps
+
 # A `name` is ASCII that we wrote, such as hex digits. A `text` may hold anything, so writers take care with it.
 ColumnType = Literal["int", "float", "bool", "name", "text", "bytes", "ints", "texts"]
 

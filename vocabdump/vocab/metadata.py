@@ -114,16 +114,18 @@ class Metadata(Struct):
     left_out: list[LeftOut] = []
     warnings: list[str] = []
     listings: list[AddedToken] = []  # every file's, each in its own order
+    superseded: list[AddedToken] = []  # those of an added_tokens.json that transformers does not read
     added: dict[int, AddedToken] = {}  # the listing that decides, by id
     roles: list[Role] = []
     config_ids: list[ConfigId] = []
-    templates: list[tuple[str, str]] = []  # (file, chat template)
+    templates: list[tuple[str, str]] = []  # (file, chat template); the default one comes first
     pipeline: Pipeline | None = None
     read_rules: Callable[[Any], Any] | None = None  # from the finished Vocab to its Rules; it can be pickled
     settings: Json = {}  # what the configs say that bears on the rules, such as `do_lower_case`
     embedding_rows: int | None = None
     tokenizer_class: str | None = None
     adds_bos: bool | None = None  # the `add_bos_token` setting
+    other_numbering: str | None = None  # why the ids are only the file's own numbers, and not the model's
     typed_pieces: bool = False  # the file gives each token a type, as SentencePiece and GGUF do
     byte_level_decoder: bool = False  # tokenizers or transformers would decode it with ByteLevel
 

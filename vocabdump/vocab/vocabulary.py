@@ -52,10 +52,8 @@ class Vocab:
         if row is None:
             first, last = self._table.ids[0], self._table.ids[-1]
             gaps = "" if last - first + 1 == len(self) else ", with gaps"
-            raise UnknownIdError(
-                f"{self.name} has no id {id!r} (its ids run from {first} to {last}{gaps}); "
-                "check that the id comes from this model"
-            )
+            advice = self._meta.other_numbering or "check that the id comes from this model"
+            raise UnknownIdError(f"{self.name} has no id {id!r} (its ids run from {first} to {last}{gaps}); {advice}")
         return token_at(self._table, row)
 
     def _row(self, id: Any) -> int | None:

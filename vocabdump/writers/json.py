@@ -6,6 +6,8 @@ from typing import Any
 
 import msgspec
 
+from vocabdump.text.display import escape_match
+from vocabdump.text.utf8 import STRAY_BYTE
 from vocabdump.vocab.columns import Column
 from vocabdump.vocab.frame import Frame
 from vocabdump.writers.output import Sink
@@ -50,7 +52,14 @@ def write_document(document: object, out: Sink) -> None:
     """A report."""
     import orjson
 
-    out.write(_escaped(orjson.dumps(document, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE), _LINE_ENDS))
+    try:
+        encoded = orjson.dumps(document, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
+    except orjson.JSONEncodeError:  # it names a file whose name is not UTF-8
+        import json
+
+        text = json.dumps(document, indent=2, ensure_ascii=False) + "\n"
+        encoded = STRAY_BYTE.sub(lambda stray: "\\" + escape_match(stray), text).encode()
+    out.write(_escaped(encoded, _LINE_ENDS))
 
 
 def write_document_with_tokens(fields: dict[str, str | None], frame: Frame, out: Sink) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import Protocol, cast
 
-from vocabdump.arguments import wrong_type
+from vocabdump.arguments import checked_path, wrong_type
 from vocabdump.errors import VocabdumpError
 from vocabdump.sources import inputs
 
@@ -32,7 +32,7 @@ Destination = str | os.PathLike[str] | Sink
 def path_of(destination: Destination) -> str | None:
     """None for a stream."""
     if isinstance(destination, str | os.PathLike):
-        return os.fsdecode(destination)
+        return checked_path(destination)
     if not hasattr(destination, "write") or isinstance(destination, io.TextIOBase):
         raise wrong_type("path", destination, "a path, or a file that is open for writing bytes")
     return None
@@ -47,9 +47,9 @@ def opened(destination: Destination) -> AbstractContextManager[Sink]:
 def output_file(path: str) -> Iterator[Sink]:
     """Write beside `path`, then rename. Devices and pipes, which cannot be replaced, are written directly."""
     try:
-        exists = os.path.exists(path)
-        if inputs.is_input(path):
-            raise VocabdumpError(f"{path}: this is one of the input files; choose another output name")
+        exists = os.path.exists(checked_path(path))
+        if os.path.isfile(path):
+            _refuse_inputs(path)
         if os.path.isdir(path) or not os.path.basename(path):
             raise VocabdumpError(f"{path}: this names a folder; give the output a file name")
         if (exists and not os.path.isfile(path)) or path.startswith(("/dev/std", "/dev/fd/")):
@@ -65,6 +65,16 @@ def output_file(path: str) -> Iterator[Sink]:
         pass  # the reader has seen enough
     except OSError as error:
         raise cannot_write(path, error) from None
+
+
+def _refuse_inputs(path: str) -> None:
+    if inputs.is_input(path):
+        raise VocabdumpError(f"{path}: this is one of the input files; choose another output name")
+    if inputs.is_model_file(path):
+        from vocabdump.readers.detect import is_own_output
+
+        if not is_own_output(path):
+            raise VocabdumpError(f"{path}: this is one of the model's own files; choose another output name")
 
 
 @contextmanager

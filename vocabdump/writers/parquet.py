@@ -11,10 +11,10 @@ from arro3.io import write_parquet as write_table
 from vocabdump import __version__
 from vocabdump.limits import need_memory
 from vocabdump.text.display import printable
+from vocabdump.vocab.columns import FORMAT_VERSION
 from vocabdump.vocab.frame import Frame
 from vocabdump.writers.output import Sink
 
-FORMAT_VERSION = "1"
 _TYPES = {
     "int": DataType.int64(),
     "float": DataType.float64(),

@@ -28,7 +28,7 @@ def sidecar_left_out(facts: Facts) -> Iterator[Finding]:
 
 
 def files_disagree(facts: Facts) -> Iterator[Finding]:
-    listings = facts.meta.listings
+    listings = facts.meta.listings + facts.meta.superseded
     if len({token.file for token in listings}) < 2:
         raise NotChecked("fewer than two files list added tokens")
     by_content: dict[str, list[AddedToken]] = {}
@@ -50,7 +50,7 @@ def files_disagree(facts: Facts) -> Iterator[Finding]:
         # A piece's type is not the special flag, and often differs from it on purpose.
         harmless = field == "special" and Origin.PIECE_TYPE in (first.origin, other.origin)
         yield finding(
-            "note" if harmless else "error",
+            "note" if harmless else "warning" if other in facts.meta.superseded else "error",
             f"{quote(first.content)} has {field} {values[0]} in {file}, but {values[1]} in {other_file}{more}. "
             "Loaders differ in which they follow; make the files agree.",
             [token.id for pair in pairs for token in pair],

@@ -68,6 +68,10 @@ class Facts:
     def role_file(self, name: str) -> str:
         return next(role.file for role in self.meta.roles if role.name == name)
 
+    def need_model_ids(self) -> None:
+        if self.meta.other_numbering:
+            raise NotChecked("the ids of this file are not the model's")
+
     def need_role(self, name: str) -> int:
         id = self.meta.role_id(name)
         if id is None:
@@ -89,6 +93,7 @@ class Facts:
         return sets
 
     def need_stop_ids(self) -> tuple[str, list[int]]:
+        self.need_model_ids()
         if not self.stop_sets:
             raise NotChecked(f"no {GENERATION_CONFIG} or {MODEL_CONFIG} gives eos_token_id")
         return next(iter(self.stop_sets.items()))

@@ -21,6 +21,7 @@ def eos_not_a_stop_token(facts: Facts) -> Iterator[Finding]:
 
 
 def stop_sets_disjoint(facts: Facts) -> Iterator[Finding]:
+    facts.need_model_ids()
     if len(facts.stop_sets) < 2:
         raise NotChecked(f"it needs eos_token_id in both {GENERATION_CONFIG} and {MODEL_CONFIG}")
     for (file, stops), (other_file, others) in combinations(facts.stop_sets.items(), 2):
@@ -35,6 +36,7 @@ def stop_sets_disjoint(facts: Facts) -> Iterator[Finding]:
 
 
 def config_id_mismatch(facts: Facts) -> Iterator[Finding]:
+    facts.need_model_ids()
     meta = facts.meta
     if not meta.config_ids:
         raise NotChecked(f"no {MODEL_CONFIG} or {GENERATION_CONFIG} gives token ids")
@@ -105,6 +107,7 @@ def stop_not_special(facts: Facts) -> Iterator[Finding]:
 
 
 def ids_beyond_embedding(facts: Facts) -> Iterator[Finding]:
+    facts.need_model_ids()
     rows = facts.meta.embedding_rows
     if rows is None:
         raise NotChecked(f"no {MODEL_CONFIG} gives vocab_size")

@@ -1,0 +1,32 @@
+"""Files that people take for a vocabulary, and what to give instead."""
+
+import re
+import zlib
+from contextlib import suppress
+
+from vocabdump.sources.file import File
+
+_FOLDER = "give the model's folder or its tokenizer.json"
+_BY_START = {
+    rb"PK\x03\x04": f"a zip archive (a PyTorch checkpoint, or a spreadsheet); {_FOLDER}, or save the sheet as CSV",
+    rb"\x80[\x02-\x05]": f"a pickle, which is never opened; {_FOLDER}",
+    rb'....\0\0\0\0\{"': f"a safetensors file, which holds weights and no vocabulary; {_FOLDER}",
+    rb"lmgg|fmgg|tjgg": "a GGML file, from before GGUF; convert it to GGUF",
+    rb"\x1f\x8b|\x28\xb5\x2f\xfd|\xfd7zXZ|BZh\d1AY": "a compressed file; unpack it first",
+}
+_MERGES = re.compile(r'("[^"\n]*)?#version:')
+_YAML = re.compile(r".+: \d+")
+
+
+def refuse_other_files(file: File) -> None:
+    if file.head.startswith(b"\x1f\x8b"):
+        with suppress(zlib.error):
+            if _MERGES.match(zlib.decompressobj(31).decompress(file.head, 200).decode(errors="replace")):
+                raise file.error("this is a compressed list of merges, which has no ids; give the model's vocab.json")
+    for start, what in _BY_START.items():
+        if re.match(start, file.head, re.DOTALL):
+            raise file.error(f"this is {what}")
+    if _MERGES.match(file.first_text):
+        raise file.error("this is a list of merges, which has no ids; give the vocab.json beside it")
+    if len(file.first_lines) > 2 and all(map(_YAML.fullmatch, file.first_lines[:-1])):
+        raise file.error("this is YAML, as Marian writes a vocabulary, which is not read; give the model's vocab.json")

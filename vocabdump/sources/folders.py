@@ -1,0 +1,43 @@
+"""The files of a model that lie on this machine."""
+
+import os
+from collections.abc import Iterable
+
+from vocabdump.errors import VocabdumpError
+from vocabdump.sources.names import MORE_TEMPLATES, SIDECARS, VOCAB_JSON, merges_name
+
+
+def files_in(folder: str) -> dict[str, str]:
+    """Each file's path by its name. A pipe or a device is passed over, since reading it could wait for ever."""
+    try:
+        return _files(folder, os.listdir(folder))
+    except OSError as error:
+        raise VocabdumpError(f"{folder}: cannot list it ({error.strerror}); check its permissions") from None
+
+
+def files_beside(path: str) -> dict[str, str]:
+    """Beside the path as given, not beside its target: the Hub cache links each file to a blob elsewhere."""
+    return _files(os.path.dirname(path), filter(None, [*SIDECARS, VOCAB_JSON, merges_name(os.path.basename(path))]))
+
+
+def _files(folder: str, names: Iterable[str]) -> dict[str, str]:
+    templates = os.path.join(folder, MORE_TEMPLATES)
+    more = os.listdir(templates) if os.path.isdir(templates) and os.access(templates, os.R_OK) else []
+    paths = {name: os.path.join(folder, name) for name in [*names, *(f"{MORE_TEMPLATES}/{name}" for name in more)]}
+    return {name: path for name, path in paths.items() if os.path.isfile(path) or _is_broken_link(path)}
+
+
+def _is_broken_link(path: str) -> bool:
+    return os.path.lexists(path) and not os.path.exists(path)
+
+
+def snapshot_in(folder: str, revision: str | None) -> str | None:
+    """In one model's folder of the Hub cache, the folder of a revision."""
+    snapshots = os.path.join(folder, "snapshots")
+    commits = os.listdir(snapshots) if os.path.isdir(snapshots) else []
+    reference = os.path.join(folder, "refs", revision or "main")
+    if os.path.isfile(reference):
+        with open(reference, errors="replace") as stream:
+            revision = stream.read(100).strip()
+    found = [commit for commit in commits if commit.startswith(revision or "")]
+    return os.path.join(snapshots, found[0]) if len(found) == 1 else None
