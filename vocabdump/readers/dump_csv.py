@@ -42,7 +42,7 @@ def csv_columns(file: File) -> dict[str, list[Any]]:
         stream.readline()
     reader = csv.reader(stream, delimiter=header[1] or ",", strict=True)
     try:
-        names, *rows = [row for row in reader if any(row)]
+        names, *rows = [row for row in reader if "".join(row).strip()]
     except csv.Error as error:
         raise file.damaged(f"line {reader.line_num:,} is not valid CSV ({error})") from None
     names = [name.strip(' "').lower() for name in names]
