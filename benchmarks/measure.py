@@ -18,22 +18,25 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def run_once(command: Command) -> Cost:
+def run_once(command: Command, statuses: Sequence[int] = (0,)) -> Cost:
+    """A command that ends in `<` and a file gets that as its standard input."""
+    command, source = (command[:-2], command[-1]) if "<" in command else (command, os.devnull)
     start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    with open(source, "rb") as stdin:
+        process = subprocess.Popen(command, stdin=stdin, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - start
     if "-o" in command:  # or the next run would pay for freeing this one's disk blocks
         os.unlink(command[command.index("-o") + 1])
     process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode != 0 and not (process.returncode == 1 and "diff" in command):
+    if process.returncode not in statuses and not (process.returncode == 1 and "diff" in command):
         raise SystemExit(f"exit status {process.returncode} from: {' '.join(map(str, command))}")
     return Cost(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
 
 
-def side_by_side(commands: dict[str, Command], rounds: int) -> dict[str, list[Cost]]:
+def side_by_side(commands: dict[str, Command], rounds: int, statuses: Sequence[int] = (0,)) -> dict[str, list[Cost]]:
     """The runs of each command, after a warm-up. They take turns, so that all meet the same load."""
-    runs = [{name: run_once(command) for name, command in commands.items()} for _ in range(rounds + 1)]
+    runs = [{name: run_once(command, statuses) for name, command in commands.items()} for _ in range(rounds + 1)]
     return {name: [run[name] for run in runs[1:]] for name in commands}
 
 
