@@ -15,11 +15,14 @@ import pytest
 
 import vocabdump
 from tests.analysis.test_decode import PASTES
-from tests.support import ALL_BYTES, FILES, ROOT, train_sentencepiece, write_gguf, write_ranks
+from tests.paste.test_parse import NUMBERED, SPELLED
+from tests.support import ALL_BYTES, FILES, PASTED, ROOT, train_sentencepiece, write_gguf, write_ranks
 
 ROUNDS = int(os.environ.get("VOCABDUMP_MUTATIONS", 200))
 BYTE_INSERTS = [b"\xff" * 8, b"\xff\xff\xff\x7f", b"\0" * 8, b"\n", b" ", b"=", b"9" * 30, b"\x09\0\0\0" * 9, b"\x80"]
 TEXT_INSERTS = [*"[](){}'\",:\\ \n-=Ġ▁\ufffd\udce4\0", "\\x", "\\u", "\\ud83d", "9" * 5000, "b'", "<0x", "input_ids"]
+TEXT_INSERTS += ["tensor(", "None", "token", "bytes", "id", " -> '", "[UNK_BYTE_0xe2", "</w>", "```", ">>> ", "[]", "0"]
+REPORTED = [path.read_text(encoding="utf-8") for path in sorted(PASTED.iterdir())]
 JSON_VALUES = [None, True, -1, 2**70, 1.5, "", "x", [], [[]], [None], {}, {"type": []}, {"content": 1}, {"": ""}]
 
 
@@ -91,13 +94,13 @@ def test_files(tmp_path, seed):
 @pytest.mark.parametrize("read_as", [None, "keys", "bytes"])
 def test_pasted_input(sample, read_as):
     rng, read = random.Random(0), 0
-    for _ in range(ROUNDS):
-        text = mutated(rng, rng.choice(PASTES), TEXT_INSERTS)
+    for _ in range(5 * ROUNDS):
+        text = mutated(rng, rng.choice(PASTES + SPELLED + NUMBERED + REPORTED), TEXT_INSERTS)
         with suppress(vocabdump.VocabdumpError):
             read += bool(vocabdump.decode(sample, text, read_as=read_as).to_dict())
         with suppress(vocabdump.VocabdumpError):
             read += bool(vocabdump.ungarble(text, read_as=read_as).to_dict())
-    assert 0 < read < 2 * ROUNDS
+    assert 0 < read < 10 * ROUNDS
 
 
 def test_wrong_values_in_json_files(folder, cli):

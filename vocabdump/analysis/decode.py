@@ -1,23 +1,23 @@
 """What do these ids or keys say?"""
 
 import operator
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 from vocabdump.analysis.decoded import Decoded, decoded
-from vocabdump.analysis.shortest_split import shortest_split
+from vocabdump.analysis.look_up import look_up
 from vocabdump.arguments import check_choice, check_flags, wrong_type
-from vocabdump.errors import VocabdumpError
-from vocabdump.paste import forms as paste
-from vocabdump.paste.forms import Item, Key
-from vocabdump.text.display import quote
-from vocabdump.text.spelling import BYTE_PIECE
-from vocabdump.text.utf8 import loose_bytes, loose_text
-from vocabdump.vocab import Token, Vocab, check_vocab
-from vocabdump.vocab.token import token_at
+from vocabdump.paste.escapes import ID, as_bytes, expand_unicode, word
+from vocabdump.paste.items import Arguments, Item, Pasted, Piece, Unreadable, skipped_note
+from vocabdump.paste.llama_cpp import UNKNOWN_BYTE, UNKNOWN_BYTE_NOTE, without_markers
+from vocabdump.paste.parse import decimal_bytes, merges, parse, unfenced
+from vocabdump.text.utf8 import loose_text
+from vocabdump.vocab import Vocab, check_vocab
 
 ReadAs = Literal["ids", "keys", "bytes"]
 BytesLike = bytes | bytearray | memoryview
+_LABEL = re.compile(r"(?:>>>|[^\W\d][\w ]{0,40}[:：])\s")
 
 
 def decode(
@@ -39,26 +39,27 @@ def decode(
     check_flags(skip_special=skip_special)
     if read_as is not None:
         check_choice("read_as", read_as, ReadAs)
-    items, notes = _pasted(vocab, tokens, read_as) if isinstance(tokens, str) else (_given(tokens, read_as), [])
-    if read_as == "ids":
-        items = list(map(_as_id, items))
-    elif read_as == "bytes":
-        items = [
-            paste.as_bytes(item.text) if isinstance(item, Key) and not item.may_be_text else item for item in items
-        ]
-    found = _look_up(vocab, items, notes)
-    if skip_special and not any(token.special for token in vocab._meta.added.values()):
-        notes.append(f"no file of {vocab.name} states special tokens, so nothing is skipped")
-    return decoded(vocab, [token for token in found if not (skip_special and token.special)], notes)
+    pasted = _pasted(vocab, tokens, read_as) if isinstance(tokens, str) else Pasted([_given(tokens, read_as)], "")
+    rows, notes = pasted.rows, list(pasted.notes)
+    if read_as in ("ids", "bytes"):
+        rows = [list(map(_as_id if read_as == "ids" else _as_bytes, row)) for row in rows]
+    if len(rows) > 1:
+        notes.append(f"the input has {len(rows):,} rows, which were joined into one sequence")
+    found = look_up(vocab, rows, pasted.form, notes)
+    if skip_special:
+        found = [[token for token in row if not token.special] for row in found]
+        if not any(token.special for token in vocab._meta.added.values()):
+            notes.append(f"no file of {vocab.name} states special tokens, so nothing is skipped")
+    return decoded(vocab, found, notes)
 
 
 def _given(tokens: Any, read_as: ReadAs | None) -> list[Item]:
     def item(value: Any) -> Item:
         if isinstance(value, str | BytesLike):
-            return Key(value) if isinstance(value, str) else bytes(value)
+            return Piece(value) if isinstance(value, str) else Piece(data=bytes(value))
         if isinstance(value, bool):
             raise TypeError
-        return bytes([value]) if read_as == "bytes" else operator.index(value)
+        return Piece(data=bytes([value])) if read_as == "bytes" else operator.index(value)
 
     try:
         if isinstance(tokens, Mapping):
@@ -70,99 +71,62 @@ def _given(tokens: Any, read_as: ReadAs | None) -> list[Item]:
         raise wrong_type("tokens", tokens, f"a flat sequence of {takes}") from None
 
 
-def _pasted(vocab: Vocab, pasted_text: str, read_as: ReadAs | None) -> tuple[list[Item], list[str]]:
-    arguments = pasted_text.parts if isinstance(pasted_text, paste.Arguments) else [pasted_text]
-    text = " ".join(arguments).strip()
-    words = [word for argument in arguments for word in _words(vocab, argument)]
+def _pasted(vocab: Vocab, text: str, read_as: ReadAs | None) -> Pasted:
+    words = _words(vocab, text)
     if not words:
-        raise paste.unknown_form(text, "is empty")
+        raise Unreadable(text.strip(), "is empty")
     # `[]` and `"a"` are keys in many vocabularies, and so is `12`; but bare integers are ids.
-    has_ids = read_as != "keys" and any(isinstance(item, int) for word in words for item in paste.word(word))
-    if read_as in (None, "keys") and not has_ids and all(word in vocab._row_by_key for word in words):
-        return list(map(Key, words)), []
-
-    pasted = paste.parse(text)
-    items: list[Item]
-    if pasted and (read_as in (None, "ids") or pasted.form != "ids"):
-        items = pasted.items
-    elif read_as == "keys":
-        items = [Key(paste.expand_unicode(word)) for word in words]
-    elif read_as == "bytes":
-        items = list(map(paste.as_bytes, words))
-    else:
-        items = [item for word in words for item in paste.word(word)]
-    return items, list(pasted.notes if pasted else ())
-
-
-def _words(vocab: Vocab, argument: str) -> list[str]:
-    return [argument] if argument.strip("\r\n") and argument in vocab._row_by_key else argument.split()
+    has_ids = read_as != "keys" and any(map(ID.fullmatch, words))
+    if read_as in (None, "keys") and not has_ids and all(each in vocab._row_by_key for each in words):
+        return merges(text.splitlines()) or Pasted([list(map(Piece, words))], "keys")
+    try:
+        pasted = parse(text)
+    except Unreadable:
+        bare = _bare(vocab, text, read_as)
+        unknown = [each.text for each in bare.items if isinstance(each, Piece) and each.text not in vocab._row_by_key]
+        if re.search(r"""[\[({]\s*+(?:[\[{'"0-9]|b['"])""", unfenced(text)) and any(unknown):
+            raise  # it is a structure, and that error says more than one about its first word
+        return bare
+    if pasted.form == "ids" and read_as == "bytes" and (items := decimal_bytes(pasted, text)):
+        return Pasted([items], "bytes", pasted.notes)
+    return _bare(vocab, text, read_as) if pasted.form == "ids" and read_as in ("keys", "bytes") else pasted
 
 
-def _as_id(item: Item) -> int:
-    read = paste.word(item.text)[0] if isinstance(item, Key) else item
-    if not isinstance(read, int):
-        raise paste.unknown_form(read.text if isinstance(read, Key) else loose_text(read), "is not an id")
-    return read
+def _bare(vocab: Vocab, text: str, read_as: ReadAs | None) -> Pasted:
+    """Words with white space between them, perhaps after a label."""
+    notes: tuple[str, ...] = ()
+    if (inner := unfenced(text)) != text:
+        text = inner
+    if UNKNOWN_BYTE in text:
+        text, notes = without_markers(text, around=" "), (UNKNOWN_BYTE_NOTE,)
+    label = _LABEL.match(text)
+    if label and (label[0].startswith(">>>") or label[0].split()[-1] not in vocab._row_by_key):
+        text, notes = text[label.end() :], notes + skipped_note([label[0].strip()])
+    words = _words(vocab, text)
+    if not words:
+        raise Unreadable(label[0] if label else text, "holds no tokens")
+    if read_as in ("keys", "bytes"):
+        return Pasted([[Piece(expand_unicode(each)) for each in words]], read_as, notes)
+    return Pasted([[item for each in words for item in word(each)]], "words", notes)
 
 
-def _look_up(vocab: Vocab, items: Sequence[Item], notes: list[str]) -> list[Token]:
-    shows_keys = any(isinstance(item, Key) and _is_plainly_a_key(vocab, item.text) for item in items)
-    tokens = []
-    for item in items:
-        if isinstance(item, int):
-            tokens.append(_by_id(vocab, item, notes))
-        elif isinstance(item, bytes):
-            tokens += _by_bytes(vocab, item, notes)
-        elif item.id is not None:
-            tokens.append(_by_id(vocab, item.id, notes))
-        else:
-            tokens += _by_key(vocab, item, shows_keys, notes)
-    return tokens
+def _words(vocab: Vocab, text: str) -> list[str]:
+    def is_key(argument: str) -> bool:
+        return bool(argument.strip("\r\n")) and argument.split() != [argument] and argument in vocab._row_by_key
+
+    arguments = text.parts if isinstance(text, Arguments) else [text]
+    return [each for argument in arguments for each in ([argument] if is_key(argument) else argument.split())]
 
 
-def _is_plainly_a_key(vocab: Vocab, text: str) -> bool:
-    return len(text) > 1 and text in vocab._row_by_key and token_at(vocab._table, vocab._row_by_key[text]).text != text
+def _as_id(item: Item) -> Item:
+    if isinstance(item, int) or item.id is not None:
+        return item
+    if match := ID.fullmatch(item.text or ""):
+        return int(match[1])
+    raise Unreadable(item.text or loose_text(item.data or b""), "is not an id")
 
 
-def _by_id(vocab: Vocab, id: int, notes: list[str]) -> Token:
-    if -(2**63) <= id < 0:
-        notes.append(f"{id} is a label (such as the one for 'no loss here'), not a token; it has no bytes")
-        return Token(id, "", b"", kind="label")
-    if id not in vocab and 0 <= id < (vocab._meta.embedding_rows or 0):
-        notes.append(
-            f"{id} is a padding row of the embedding ({vocab._meta.embedding_rows:,} rows): no file names a token for "
-            "it, though a model's own code may"
-        )
-        return Token(id, "", b"", kind="padding")
-    return vocab[id]
-
-
-def _by_key(vocab: Vocab, key: Key, shows_keys: bool, notes: list[str]) -> list[Token]:
-    if key.text in vocab._row_by_key:
-        token = token_at(vocab._table, vocab._row_by_key[key.text])
-        # From an API that shows text, a lone `é` is the letter and not byte E9, and `č` is not a CR.
-        is_letter = len(key.text) == 1 and token.text != key.text and key.text not in "ĠĊ▁"
-        if shows_keys or not (key.may_be_text and is_letter):
-            return [token]
-    if "\ufffd" in key.text:
-        raise VocabdumpError(f"{quote(key.text)} holds U+FFFD: the bytes that it replaced are gone; decode the ids")
-    if match := BYTE_PIECE.fullmatch(key.text):
-        return _by_bytes(vocab, bytes.fromhex(match[1]), notes)
-    if key.may_be_text:
-        notes.append("some tokens were read as plain text, not as stored keys")
-        return _by_bytes(vocab, loose_bytes(key.text), notes)
-    raise paste.unknown_form(key.text, f"is no id or key of {vocab.name} (for text, use encode or ungarble)")
-
-
-def _by_bytes(vocab: Vocab, data: bytes, notes: list[str]) -> list[Token]:
-    tokens = (
-        shortest_split(vocab, data)
-        if data not in vocab._row_by_bytes
-        else [token_at(vocab._table, vocab._row_by_bytes[data])]
-    )
-    shown = quote(loose_text(data))
-    if tokens is None:
-        raise VocabdumpError(f"no tokens of {vocab.name} spell {shown}; ungarble reads bytes without a vocabulary")
-    if len(tokens) > 1:
-        notes.append(f"{shown} is not one token; these are the fewest that spell it, not the tokenizer's split")
-    return tokens
+def _as_bytes(item: Item) -> Item:
+    if isinstance(item, int) or item.text is None or item.may_be_text:
+        return item
+    return Piece(data=as_bytes(item.text))

@@ -1,10 +1,13 @@
 """The result of `decode` and `encode`."""
 
+import builtins
 import io
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
+from vocabdump.paste.items import separate_rows
 from vocabdump.text.readable import Readable
 from vocabdump.text.utf8 import CONTINUATION_BYTES, loose_bytes, loose_text
 from vocabdump.vocab import Token, Vocab
@@ -59,6 +62,7 @@ class Decoded(Readable):
     bytes: bytes
     notes: tuple[str, ...]
     tokens: Records[Token]
+    _rows: Sequence[builtins.bytes] = field(default=(), repr=False, compare=False)  # of a paste that has several
 
     @property
     def ids(self) -> list[int]:
@@ -74,5 +78,7 @@ class Decoded(Readable):
         return super().to_dict() | {"tokens": [token.to_dict() for token in self.tokens]}
 
 
-def decoded(vocab: Vocab, tokens: list[Token], notes: Iterable[str]) -> Decoded:
-    return Decoded(_joined(tokens), tuple(dict.fromkeys(notes)), TokenSequence(tokens, vocab.name))
+def decoded(vocab: Vocab, rows: list[list[Token]], notes: Iterable[str]) -> Decoded:
+    data = list(map(_joined, rows))
+    tokens = TokenSequence(chain.from_iterable(rows), vocab.name)
+    return Decoded(b"".join(data), tuple(dict.fromkeys(notes)), tokens, separate_rows(data))

@@ -40,7 +40,7 @@ def encode(vocab: Vocab, text: str, *, add_special: bool = False) -> Decoded:
         for id, token in token_of.items()
         if id in renumbered
     )
-    result = decoded(vocab, list(map(token_of.__getitem__, ids)), notes)
+    result = decoded(vocab, [list(map(token_of.__getitem__, ids))], notes)
     if add_special or _squeezed(vocab, result.bytes) == _squeezed(vocab, text.encode()):
         return result
     changed = (

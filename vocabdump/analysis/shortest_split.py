@@ -7,7 +7,9 @@ from vocabdump.vocab.token import token_at
 def shortest_split(vocab: Vocab, data: bytes) -> list[Token] | None:
     """None if no sequence of tokens spells `data`."""
     rows = vocab._row_by_bytes
-    lengths = sorted(length for length in set(map(len, rows)) if 0 < length <= len(data))
+    if data in rows:
+        return [token_at(vocab._table, rows[data])]
+    lengths = [length for length in vocab._lengths if 0 < length <= len(data)]
     best = {len(data): (0, 0)}  # start -> the number of tokens from there to the end, the first one's length
     for start in reversed(range(len(data))):
         options = [

@@ -1,28 +1,26 @@
 """What does `ä½łå¥½` say? Reads stored keys without a vocabulary, and leaves real text alone."""
 
+import builtins
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from vocabdump.arguments import check_choice, check_flags, option, strings
 from vocabdump.errors import VocabdumpError
-from vocabdump.paste import forms as paste
-from vocabdump.paste.forms import Key
+from vocabdump.paste.escapes import as_bytes, expand_unicode
+from vocabdump.paste.evidence import RUN, is_garbled, is_plainly_keys, look_byte_level
+from vocabdump.paste.items import ENTRIES, MERGES, Pasted, Piece, Unreadable, separate_rows
+from vocabdump.paste.llama_cpp import UNKNOWN_BYTE_NOTE, without_markers
+from vocabdump.paste.parse import decimal_bytes, parse, unfenced
+from vocabdump.paste.running_text import KEYS, PLAIN, WORD_END, read_text, spell, with_spaces
 from vocabdump.text.display import quote
 from vocabdump.text.readable import Readable
-from vocabdump.text.spelling import ALPHABET_CLASS, BYTE_PIECE, Spelling, bytes_to_key, key_to_bytes
-from vocabdump.text.utf8 import classify, loose_bytes, loose_text, text_or_none
+from vocabdump.text.spelling import BYTE_PIECE, Spelling, bytes_to_key, key_to_bytes
+from vocabdump.text.utf8 import loose_bytes, loose_text, text_or_none
 
 ReadAs = Literal["keys", "bytes"]
-_KEYS = "byte-level keys"
-_RUN = re.compile(f"[{ALPHABET_CLASS}]+")
-_MARKS = re.compile("[ĠĊĉ]")
-# The stand-ins for control bytes, less Ċ and ĉ. Most are letters of Czech, Polish or Latvian.
-_RISKY = "[Ā-Ĉċ-ğġ]"
-_RISKY_IN_A_WORD = re.compile(f"[A-Za-z](?!čĊ){_RISKY}|{_RISKY}[A-Za-z]")
-_SPACE_OR_CONTROL = re.compile(r"[\s\x00-\x1f\x7f-\x9f]")
-_LEAD_AND_CONTINUATION = re.compile("[Â-ô][¡-¬®-¿Ģ-Ń]")
 _LOST = "the input holds U+FFFD, and the bytes that it replaced are gone; get the token ids and decode those"
+_HAS_IDS = "the input holds ids, which mean nothing without a vocabulary; use `decode SOURCE`"
 
 
 @dataclass(frozen=True)
@@ -36,6 +34,7 @@ class Ungarbled(Readable):
     bytes: bytes
     notes: tuple[str, ...]
     reading: str
+    _entries: tuple[tuple[int, builtins.bytes], ...] = field(default=(), repr=False, compare=False)  # of vocab.json
 
 
 def ungarble(text: str | list[str], *, reverse: bool = False, read_as: ReadAs | None = None) -> Ungarbled:
@@ -57,115 +56,104 @@ def ungarble(text: str | list[str], *, reverse: bool = False, read_as: ReadAs | 
             (ignored,) if read_as else (),
             "text, to be spelled as a byte-level key",
         )
-    pasted = paste.parse(text) if isinstance(text, str) else paste.Pasted(list(map(Key, text)), "a list")
-    if pasted and (read_as is None or pasted.form != "ids"):
-        data, reading = _read_items(pasted, read_as)
-    elif read_as == "keys":
-        data, reading = key_to_bytes("".join(paste.expand_unicode(whole).split())), _KEYS
-    elif read_as == "bytes":
-        data, reading = paste.as_bytes(whole), "bytes"
-    elif not whole or re.match(r"""\s*\[\s*b?["']""", whole):
-        raise paste.unknown_form(whole, "is a list that is not well formed" if whole else "is empty")
+    if not whole:
+        raise Unreadable(whole, "is empty")
+    if isinstance(text, str):
+        result = _read_paste(text, read_as)
     else:
-        data, reading = _read_text(paste.expand_unicode(whole))
+        result = _read_items(Pasted([list(map(Piece, text))], "a list"), read_as)
 
     notes = []
-    if "\ufffd" in loose_text(data):
+    if "\ufffd" in loose_text(result.bytes) and _HAS_IDS not in result.notes:
         notes.append(_LOST)
-    if text_or_none(data) is None:
+    if result.text is None:
         notes.append("some bytes are not part of a whole character; add the tokens before and after")
-    elif not pasted and not data.isascii() and _RUN.fullmatch(whole) and data != key_to_bytes(whole):
-        as_key = quote(loose_text(key_to_bytes(whole)))
+    return replace(result, notes=(*result.notes, *notes))
+
+
+def _read_paste(text: str, read_as: ReadAs | None) -> Ungarbled:
+    try:
+        pasted = parse(text)
+    except Unreadable:
+        if re.match(r"""\s*\[\s*b?["']""", unfenced(text)) and read_as is None:
+            raise
+        return _read_bare(text, read_as)
+    if pasted.form == "ids" and read_as == "bytes" and (items := decimal_bytes(pasted, text)):
+        return _read_items(Pasted([items], "bytes", pasted.notes), read_as)
+    if pasted.form == "ids" and (read_as or pasted.labelled):
+        result = _read_bare(text, read_as)
+        looks_like_ids = not pasted.bare and len(pasted.items) > 2 and result.reading == PLAIN
+        return replace(result, notes=(*result.notes, *[_HAS_IDS] * looks_like_ids))
+    if pasted.labelled and (is_plainly_keys(text) or any(isinstance(item, int) for item in pasted.items)):
+        return _read_bare(text, read_as)
+    result = _read_items(pasted, read_as)
+    # A sentence can look like a label and some quoted words.
+    may_be_prose = pasted.labelled or (pasted.bare and pasted.form == "a list" and len(pasted.items) > 1)
+    shows_text = result.reading.startswith("plain text") and pasted.form == "a list"
+    is_quotation = pasted.labelled and pasted.bare and len(pasted.items) == 1 and read_as is None
+    return _read_bare(text, read_as) if is_quotation or (may_be_prose and shows_text) else result
+
+
+def _read_bare(text: str, read_as: ReadAs | None) -> Ungarbled:
+    inner = unfenced(text)
+    if read_as == "keys":
+        return Ungarbled(key_to_bytes("".join(expand_unicode(inner).split())), (), KEYS)
+    if read_as == "bytes":
+        return Ungarbled(as_bytes(inner), (), "bytes")
+    expanded = expand_unicode(inner)
+    if (restored := without_markers(expanded)) != expanded:
+        reading = "running text, in which llama.cpp's markers were mended"
+        return Ungarbled(loose_bytes(with_spaces(restored)), (UNKNOWN_BYTE_NOTE,), reading)
+    data, reading = read_text(expanded)
+    if inner != text and not reading.startswith((KEYS, "keys", "bytes")):  # in running text a fence is text too
+        data, reading = read_text(expand_unicode(text))
+    notes = []
+    if text_or_none(data) and not data.isascii() and RUN.fullmatch(text) and data != key_to_bytes(text):
+        as_key = quote(loose_text(key_to_bytes(text)))
         notes.append(f"as a key, it would be {as_key}; {option('read_as', 'keys')} reads it that way")
     return Ungarbled(data, tuple(notes), reading)
 
 
-def _read_items(pasted: paste.Pasted, read_as: ReadAs | None) -> tuple[bytes, str]:
-    items = [item for item in pasted.items if not isinstance(item, int)]
-    if len(items) < len(pasted.items):
-        raise VocabdumpError("the input holds ids, which mean nothing without a vocabulary; use `decode SOURCE`")
-    keys = [item.text for item in items if isinstance(item, Key) and not BYTE_PIECE.fullmatch(item.text)]
-    if read_as == "bytes":
-        return b"".join(item if isinstance(item, bytes) else paste.as_bytes(item.text) for item in items), "bytes"
+def _read_items(pasted: Pasted, read_as: ReadAs | None) -> Ungarbled:
+    rows = [[item for item in row if isinstance(item, Piece)] for row in pasted.rows]
+    pieces = [piece for row in rows for piece in row if piece.data is not None or piece.text is not None]
+    if len(pieces) < len(pasted.items):
+        raise VocabdumpError(_HAS_IDS)
+    texts = [piece.text for piece in pieces if piece.text is not None and piece.data is None]
+    spelling, reading = _spelling([text for text in texts if not BYTE_PIECE.fullmatch(text)], pasted.form, read_as)
 
-    def join(spelling: Spelling) -> bytes:
-        return b"".join(
-            item if isinstance(item, bytes) else spelling.byte_piece(item.text) or _spell(spelling, item.text)
-            for item in items
-        )
+    def bytes_of(piece: Piece) -> bytes:
+        if piece.data is not None or piece.text is None:
+            return piece.data or b""
+        return as_bytes(piece.text) if read_as == "bytes" and not piece.may_be_text else spell(spelling, piece.text)
 
-    byte_level = Spelling("byte-level", byte_fallback=True)
-    if not keys:
-        return join(byte_level), "bytes"
+    lines = separate_rows([b"".join(map(bytes_of, row)) for row in rows])
+    notes = list(pasted.notes)
+    if len(rows) > 1:
+        given = "each is a line" if len(lines) > 1 else "they were joined, since characters lie across them"
+        notes.append(f"the input has {len(rows):,} rows; {given}")
+    lost = [piece for piece in pieces if piece.data is None and (not piece.text or "\ufffd" in piece.text)]
+    if lost and all(piece.id is not None for piece in lost):
+        notes.append(_HAS_IDS)
+    elif any(not piece.text for piece in lost):
+        notes.append("some tokens are empty; a server may show a part of a character that way")
+    entries = [(row[0].id or 0, line) for row, line in zip(rows, lines, strict=False) if pasted.form == ENTRIES]
+    return Ungarbled(b"\n".join(lines), tuple(notes), reading, tuple(entries) if len(lines) > 1 else ())
+
+
+def _spelling(keys: list[str], form: str, read_as: ReadAs | None) -> tuple[Spelling, str]:
+    """One spelling for all the items."""
+    suffix = WORD_END * any(key.endswith(WORD_END) and key != WORD_END for key in keys)
+    if not keys or read_as == "bytes":
+        return Spelling("literal", byte_fallback=True), "bytes"
     if any("▁" in key and not key.startswith("<") for key in keys):
-        return join(Spelling("metaspace", byte_fallback=True)), f"metaspace keys, in {pasted.form}"
-    stated = read_as == "keys" or pasted.form == "lines of vocab.json"
-    if stated or _look_byte_level(keys, join(byte_level)):
-        return join(byte_level), f"{_KEYS}, in {pasted.form}"
+        return Spelling("metaspace", byte_fallback=True), f"metaspace keys, in {form}"
+    stems = [key.removesuffix(suffix) for key in keys]
+    are_entries = form in (ENTRIES, MERGES) and all(map(RUN.fullmatch, stems)) and "##" not in "".join(stems)
+    if read_as == "keys" or are_entries or look_byte_level(stems) or (form == ENTRIES and any(map(is_garbled, stems))):
+        return Spelling("byte-level", suffix=suffix, byte_fallback=True), f"{KEYS}, in {form}"
+    if suffix:
+        return Spelling("literal", suffix=suffix, byte_fallback=True), f"keys that end words with {suffix}, in {form}"
     if any(re.match(r"##\w", key) for key in keys):
-        return join(Spelling("wordpiece", prefix="##")), f"wordpiece keys, in {pasted.form}"
-    return join(Spelling("literal", byte_fallback=True)), f"plain text, in {pasted.form}"
-
-
-def _spell(spelling: Spelling, key: str) -> bytes:
-    is_text = text_or_none(loose_bytes(key)) == key
-    return spelling.to_bytes(key) if is_text else loose_bytes(key)
-
-
-def _look_byte_level(keys: list[str], data: bytes) -> bool:
-    """Whether the items of a list are keys. A list may start or end inside a character."""
-    fitting = "".join(key for key in keys if _RUN.fullmatch(key))
-    if _MARKS.search(fitting):
-        return True
-    return bool(_LEAD_AND_CONTINUATION.search(fitting)) and classify(data) != "invalid"
-
-
-def _as_key(run: str) -> str | None:
-    return text_or_none(key_to_bytes(run))
-
-
-def _plainly_keys(run: str) -> bool:
-    """Valid as a key, and with a sign of being one: a character of several bytes, or a mark such as `Ġ`."""
-    text = _as_key(run) if _RUN.fullmatch(run) else None
-    if text is None:
-        return False
-    return not text.isascii() or bool(_MARKS.search(run) and not _RISKY_IN_A_WORD.search(run))
-
-
-def _spaces_only_separate(words: list[str]) -> bool:
-    """In `I Ġthink Ġso` the spaces stand between keys; in `see ä½łå¥½ above` they belong to the text."""
-    garbled = [word for word in words if not word.isascii()]
-    if len(garbled) == len(words) or any(_as_key(word) is None for word in garbled):
-        return True
-    return sum(word.startswith("Ġ") for word in words[1:]) * 3 >= len(words)
-
-
-def _read_text(text: str) -> tuple[bytes, str]:
-    words = re.findall(r"[^ \t\r\n]+", text)
-    has_bytes = paste.expand_bytes(text) != text
-    if not has_bytes and _plainly_keys("".join(words)):
-        if words == [text]:
-            return key_to_bytes(text), _KEYS
-        if _spaces_only_separate(words):
-            return key_to_bytes("".join(words)), f"{_KEYS}, with white space between them"
-    if has_bytes and all(re.match(r"bytes:|\\+x|<0x|▁", word) for word in words):
-        joined = "".join(map(paste.expand_bytes, words)).replace("▁", " ")
-        return loose_bytes(joined), "bytes"
-
-    mended = paste.expand_bytes(_RUN.sub(lambda run: _mend(run[0]), text))
-    if len(words) > 1 and sum(word.startswith("▁") for word in words) * 2 >= len(words):
-        mended = re.sub(r"[ \t\r\n]+", "", mended)
-    # In a marker such as <｜end▁of▁sentence｜>, ▁ is itself.
-    mended = re.sub(r"(<[|｜][^<>\s]*>)|▁", lambda match: match[1] or " ", mended)
-    reading = "plain text, and left as it is" if mended == text else "running text, in which stray keys were mended"
-    return loose_bytes(mended), reading
-
-
-def _mend(run: str) -> str:
-    """One run of alphabet characters in running text. Each part between marks stands or falls alone."""
-    parts = []
-    for place, part in enumerate(re.split("(čĊ|[ĠĊĉ])", run)):
-        text = _as_key(part)
-        is_mark = place % 2 == 1
-        parts.append(text if text and (is_mark or not _SPACE_OR_CONTROL.search(text)) else part)
-    return "".join(parts)
+        return Spelling("wordpiece", prefix="##"), f"wordpiece keys, in {form}"
+    return Spelling("literal", byte_fallback=True), f"plain text, in {form}"

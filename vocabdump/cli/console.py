@@ -5,6 +5,7 @@ import errno
 import io
 import locale
 import os
+import re
 import sys
 import time
 from collections.abc import Iterator
@@ -97,8 +98,11 @@ def input_blocks() -> Iterator[bytes]:
         raise VocabdumpError(f"standard input cannot be read ({error.strerror}); check what is sent to it") from None
 
 
-def read_input(what: str) -> str:
-    """Standard input: as UTF-8 or by its BOM, else in the locale's encoding. One final newline is dropped."""
+def read_input(what: str, may_be_raw: re.Pattern[str] | None = None) -> str:
+    """Standard input: as UTF-8 or by its BOM, else in the locale's encoding. One final newline is dropped.
+
+    `may_be_raw` matches the output of a program that writes each token's bytes as they are.
+    """
     if sys.stdin is None:
         raise VocabdumpError(f"standard input is closed; give {what} as an argument")
     if sys.stdin.isatty():
@@ -106,6 +110,8 @@ def read_input(what: str) -> str:
     data = b"".join(islice(input_blocks(), MAX_PASTE_BYTES // _BLOCK + 1))
     if len(data) > MAX_PASTE_BYTES:
         raise VocabdumpError(f"standard input is over {MAX_PASTE_BYTES >> 20} MiB, the limit; give it in parts")
+    if may_be_raw and may_be_raw.search(loose_text(data)):
+        return loose_text(data.removeprefix(codecs.BOM_UTF8))
     for encoding in (encoding_of(data), "utf-8", locale.getencoding()):
         with suppress(UnicodeDecodeError, LookupError):
             text = data.decode(encoding)

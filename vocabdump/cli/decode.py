@@ -7,7 +7,8 @@ from vocabdump.analysis.decode import ReadAs
 from vocabdump.cli.console import read_input
 from vocabdump.cli.job import Job, Loading
 from vocabdump.cli.options import TEXT, TakesNegativeNumbers, output_options, source_options
-from vocabdump.paste.forms import Arguments
+from vocabdump.paste.items import Arguments
+from vocabdump.paste.llama_cpp import ARROW
 from vocabdump.writers.formats import LIST_FORMATS
 
 
@@ -26,5 +27,5 @@ def command(
     Lists, tensors, dicts with input_ids and escaped bytes can be pasted as they are.
     """
     vocab = job.load(source, loading)
-    pasted = Arguments(inputs) if inputs else read_input("the ids or keys")
+    pasted = Arguments(inputs) if inputs else read_input("the ids or keys", may_be_raw=ARROW)
     job.write_sequence(vocabdump.decode(vocab, pasted, read_as=read_as, skip_special=skip_special))

@@ -7,6 +7,7 @@ from vocabdump.analysis.ungarble import ReadAs
 from vocabdump.cli.console import read_input
 from vocabdump.cli.job import Job
 from vocabdump.cli.options import TEXT, TakesNegativeNumbers, output_options
+from vocabdump.paste.llama_cpp import ARROW
 from vocabdump.reports.ungarble import ungarble_lines
 from vocabdump.writers.formats import REPORT_FORMATS
 
@@ -21,7 +22,7 @@ def command(inputs: tuple[str, ...], reverse: bool, read_as: ReadAs | None, job:
 
     No vocabulary is needed, and real text is left alone.
     """
-    text = " ".join(inputs) if inputs else read_input("the garbled text")
+    text = " ".join(inputs) if inputs else read_input("the garbled text", may_be_raw=ARROW)
     result = vocabdump.ungarble(text, reverse=reverse, read_as=read_as)
     job.notes += [f"read as {result.reading}", *result.notes]
     job.write_report(result.to_dict, lambda: ungarble_lines(result))

@@ -1,6 +1,7 @@
 """The result of `decode` and `encode`, as a table or a JSON document."""
 
 from vocabdump.analysis.decoded import Decoded
+from vocabdump.text.display import display
 from vocabdump.text.readable import Readable
 from vocabdump.vocab.frame import Frame
 from vocabdump.writers.dump import check_layout
@@ -28,7 +29,7 @@ def write_sequence(
                 out.write((joint * bool(number) + joint.join(map(str, values))).encode())
             write_lines([ends], out)
     else:
-        write_lines([f'"{decoded.display}"'], out)
+        write_lines((f'"{display(row)}"' for row in decoded._rows), out)
     write_lines([""], out)
     write_table(frame, out)
     return notes

@@ -3,8 +3,9 @@
 import re
 
 from vocabdump.analysis.ungarble import Ungarbled
-from vocabdump.text.display import escape_match
+from vocabdump.text.display import display, escape_match
 from vocabdump.text.utf8 import loose_text
+from vocabdump.writers.table import aligned
 
 # The result is running text, so lines and tabs stay. Stray bytes, controls and bidi controls are escaped.
 _UNSAFE = re.compile(
@@ -13,4 +14,6 @@ _UNSAFE = re.compile(
 
 
 def ungarble_lines(result: Ungarbled) -> list[str]:
+    if result._entries:
+        return aligned([[str(id), f'"{display(data)}"'] for id, data in result._entries], right=[0])
     return [_UNSAFE.sub(escape_match, loose_text(result.bytes))]

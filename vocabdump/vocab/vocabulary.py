@@ -83,6 +83,11 @@ class Vocab:
         """For each byte string, the token that a tokenizer would emit."""
         return self._table.preferred_rows(self._table.data)
 
+    @cached_property
+    def _lengths(self) -> list[int]:
+        """The lengths in bytes that tokens have."""
+        return sorted(set(map(len, self._table.data)))
+
 
 def check_vocab(value: object, name: str = "vocab") -> None:
     check_type(name, value, Vocab, "a Vocab, which `vocabdump.load` gives")

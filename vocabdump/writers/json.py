@@ -69,6 +69,6 @@ def write_document_with_tokens(fields: dict[str, str | None], frame: Frame, out:
         out.write(b'  "%s": %s,\n' % (name.encode(), _escaped(msgspec.json.encode(value), _LINE_ENDS)))
     out.write(b'  "tokens": [')
     for number, lines in enumerate(_batches(frame)):
-        records = b",\n".join(msgspec.json.format(line, indent=2) for line in lines.splitlines())
-        out.write((b"," * bool(number)) + (b"\n" + records).replace(b"\n", b"\n    "))
+        records = msgspec.json.format(b"[%s]" % lines[:-1].replace(b"\n", b","), indent=2)[1:-2]
+        out.write((b"," * bool(number)) + records.replace(b"\n", b"\n  "))
     out.write(b"\n  ]\n}\n" if frame.size else b"]\n}\n")

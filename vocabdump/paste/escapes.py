@@ -1,0 +1,87 @@
+"""Escapes in a paste: in JSON's and Python's strings, and in bare words."""
+
+import re
+
+from vocabdump.errors import VocabdumpError
+from vocabdump.paste.items import Item, Piece, Unreadable
+from vocabdump.text.display import quote
+from vocabdump.text.spelling import BYTE_PIECE
+from vocabdump.text.utf8 import loose_bytes, loose_text
+
+ID = re.compile(r"(?:token_id:)?(-?[0-9]{1,19})")
+_BYTE_PIECES = re.compile(f"(?:{BYTE_PIECE.pattern})+")
+_HEX_ESCAPE = re.compile(r"\\{1,2}x([0-9a-fA-F]{2})")
+_UNICODE_ESCAPES = re.compile(r"(?:\\{1,2}u[0-9a-fA-F]{4})+")
+_STRING_ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\(?:x[0-9a-fA-F]{2}|U000[0-9a-fA-F]{5}|U0010[0-9a-fA-F]{4}|.)")
+_LETTER_ESCAPES = dict(zip("nrtbfav0\\'\"/", "\n\r\t\b\f\a\v\0\\'\"/", strict=True))
+
+
+def unquote(literal: str) -> str | bytes:
+    r"""The value of a quoted string. A `\xe4` in it may be a byte or a character, so it is kept as a stray byte."""
+    body = literal.removeprefix("b")[1:-1]
+    if not literal.startswith("b"):
+        return _unescape(body)
+    quoted_twice = not re.search(r"(?<!\\)\\x", body)
+    return loose_bytes(_unescape(re.sub(r"\\\\(?=x[0-9a-fA-F]{2})", r"\\", body) if quoted_twice else body))
+
+
+def _unescape(body: str) -> str:
+    def replace(match: re.Match[str]) -> str:
+        escape = match[0]
+        if len(escape) == 2:
+            return _LETTER_ESCAPES.get(escape[1], escape)
+        if escape[1] == "x":
+            return loose_text(bytes.fromhex(escape[2:]))
+        return _utf16(match) if escape[1] == "u" else chr(int(escape[2:], 16))
+
+    return _STRING_ESCAPE.sub(replace, body)
+
+
+def _utf16(match: re.Match[str]) -> str:
+    try:
+        return bytes.fromhex(re.sub(r"\\+u", "", match[0])).decode("utf-16-be")
+    except UnicodeDecodeError:
+        raise Unreadable(match[0], "is half of a surrogate pair") from None
+
+
+def expand_unicode(text: str) -> str:
+    r"""Turn each `\u0120` into its character."""
+    return _UNICODE_ESCAPES.sub(_utf16, text)
+
+
+def expand_bytes(text: str) -> str:
+    r"""Turn each `\xe4`, `bytes:\xe4` and `<0xE4>` into that byte, as `loose_text` holds it."""
+    text = re.sub(r"bytes:(?= ?\\{1,2}x[0-9a-fA-F]{2})", "", text)
+    for pattern in (_HEX_ESCAPE, BYTE_PIECE):
+        text = pattern.sub(lambda match: loose_text(bytes.fromhex(match[1])), text)
+    return text
+
+
+def spelled_bytes(text: str) -> bytes | None:
+    r"""The bytes, if a token is written as `bytes:\xe4` or `\xe4`."""
+    if not text.startswith("bytes:") and not _HEX_ESCAPE.search(text):
+        return None
+    return loose_bytes(_unescape(_HEX_ESCAPE.sub(r"\\x\1", text.removeprefix("bytes:"))))
+
+
+def word(text: str) -> list[Item]:
+    """The items in one bare word."""
+    if match := ID.fullmatch(text):
+        return [int(match[1])]
+    if _BYTE_PIECES.fullmatch(text):
+        return [Piece(match[0]) for match in BYTE_PIECE.finditer(text)]
+    data = spelled_bytes(text)
+    return [Piece(expand_unicode(text)) if data is None else Piece(data=data)]
+
+
+def as_bytes(text: str) -> bytes:
+    """A word that is known to be bytes: hex, or any of the escaped forms."""
+    digits = re.sub(r"(?i)0x|[\s,]", "", text)
+    if re.fullmatch(r"(?:[0-9a-fA-F]{2})+", digits):
+        return bytes.fromhex(digits)
+    expanded = expand_bytes(text)
+    if expanded == text:
+        raise VocabdumpError(
+            rf"{quote(text)} is not bytes; write pairs of hex digits (e4bd), a list ([228, 189]), \xe4\xbd or <0xE4>"
+        )
+    return loose_bytes(expanded)
