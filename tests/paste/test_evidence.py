@@ -27,7 +27,9 @@ SENTENCES = [
     "ĉu vi ŝatas la ĉambron",
     "İÇİN",
     "```\nSPÓŁKA\n```",
-    '{"name": "SPÓŁKA"}',
+    '{"name": "SPÓŁKA", "scores": [1, 2]}',
+    '{"tags": ["a", "b"]}',
+    "sum([1, 2])",
     *(PASTED / "real-text.txt").read_text(encoding="utf-8").splitlines(),
 ]
 # With nothing else to go by, these cannot be told: SÃ³ is Só, è®° is 记, and the key of Dû looks like LÃ».

@@ -14,13 +14,12 @@ class LineReader(Picker):
     def __init__(self, text: str) -> None:
         super().__init__()
         self.bare = True
-        self.labelled = False
         self._text = text
         self._found: list[tuple[str, list[Row]]] = []
         self._loose: list[Any] = []  # values with neither brackets nor a label: one row, over any number of lines
 
     def read(self, lines: list[Line]) -> list[Row]:
-        fields = [field for line in lines for field in line.fields if not _is_word(field, "}")]
+        fields = [field for line in lines for field in line.fields]
         if are_entries(fields):
             return self.entries(fields)
         if any(label(field) in TEXT_FIELDS and type(field.value) is str for field in fields):

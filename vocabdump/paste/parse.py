@@ -29,12 +29,12 @@ def unfenced(text: str) -> str:
 
 def parse(text: str) -> Pasted:
     """Raises Unreadable for a paste that is damaged, and for bare words and running text."""
-    text = unfenced(text).strip()
+    text = unfenced(text if "\n" in text else text.replace("\r", "\n")).strip()
     if pasted := arrow_lines(text) or merges(text.splitlines()):
         return pasted
-    reader = LineReader(text)
+    reader, (lines, is_cut) = LineReader(text), lines_of(text)
     try:
-        rows = reader.read(lines_of(text))
+        rows = reader.read(lines)
     except RecursionError:
         raise Unreadable(text, "is nested too deeply") from None
     if not rows:
@@ -42,6 +42,7 @@ def parse(text: str) -> Pasted:
     if reader.streamed or (reader.from_api and reader.form != ENTRIES and all(len(row) == 1 for row in rows)):
         rows = [list(chain.from_iterable(rows))]
     notes = skipped_note(reader.skipped) + (UNKNOWN_BYTE_NOTE,) * (UNKNOWN_BYTE in text)
+    notes += ("the input ends inside brackets, so more may have followed",) * is_cut
     if Piece not in set(map(type, chain.from_iterable(rows))):
         return Pasted(rows, "ids", notes, reader.bare, reader.labelled)
     rows = _one_reading(rows, reader.from_api)

@@ -6,7 +6,7 @@ from typing import Any
 
 from vocabdump.paste.escapes import ID
 from vocabdump.paste.items import ENTRIES, Item, Piece, Row, Unreadable
-from vocabdump.paste.syntax import Field, Group, Word, values_of
+from vocabdump.paste.syntax import CUT, Field, Group, Word, values_of
 
 # The names of fields are matched in lower case.
 TOKEN_LISTS = re.compile(r"(?:\w*_)?(?:ids|tokens|pieces)|sequences|\w+_token_logprobs")
@@ -35,6 +35,7 @@ class Picker:
     def __init__(self) -> None:
         self.form = ""
         self.skipped: list[str] = []
+        self.labelled = False  # there is text round the tokens, or they have a name that we do not know
         self.from_api = False  # tokens may be shown as text
         self.streamed = False  # each document goes on where the last one ended
 
@@ -137,6 +138,10 @@ class Picker:
         found, others = [], []
         for field in group.fields:
             name, value = label(field), field.value
+            if field.name is None and isinstance(value, list | Group):
+                if group.opener == "{":
+                    raise Unreadable(repr(value)[:40], "stands in a dict, but has no name")
+                self.labelled = True
             self.from_api |= "logprob" in name
             self.streamed |= name in ("delta", "done")
             if rows := self._field(name, value):
@@ -147,6 +152,7 @@ class Picker:
             lists = [field for field in others if _may_be_tokens(field)]
             found = [(label(field), self.rows(field.value)) for field in lists]
             self.skipped += (field.name for field in lists if field.name)
+            self.labelled = True
         if found:
             others.sort(key=lambda field: not isinstance(field.value, list | Group))
             self.skipped += (field.name or repr(field.value) for field in others)
@@ -200,6 +206,8 @@ def _bytes(value: Any) -> bytes | None:
 
 
 def _not_a_token(value: Any) -> Unreadable:
+    if value is CUT:
+        return Unreadable("[…", "has a list that is not closed")
     if value in ("...", "…"):
         return Unreadable(value, "shows that a list was shortened (print it with .tolist())")
     return Unreadable(str(value), "is no id, quoted key or bytes")

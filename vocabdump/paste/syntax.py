@@ -16,6 +16,9 @@ class Word(str):
     """Text that is not in quotes."""
 
 
+CUT = Word("(the end of the input)")
+
+
 class Numbers(list[int]):
     """Integers with no brackets of their own."""
 
@@ -59,13 +62,13 @@ _CONSTANTS = {"None": None, "null": None, "True": True, "true": True, "False": F
 _CLOSERS = {"[": "]", "(": ")", "{": "}"}
 
 
-def lines_of(text: str) -> list[Line]:
-    """The lines that hold anything."""
+def lines_of(text: str) -> tuple[list[Line], bool]:
+    """The lines that hold anything, and whether the paste ends inside brackets."""
     try:
         value = json.loads(text, object_pairs_hook=lambda pairs: Group("{", [Field(*pair) for pair in pairs]))
     except (ValueError, RecursionError):
         return _Scanner(text).lines()
-    return [Line(0, len(text), [Field(None, value)])]
+    return [Line(0, len(text), [Field(None, value)])], False
 
 
 class _Frame:
@@ -96,17 +99,18 @@ class _Scanner:
         self._stack = [_Frame("", 0)]
         self._lines: list[Line] = []
 
-    def lines(self) -> list[Line]:
+    def lines(self) -> tuple[list[Line], bool]:
         for match in _LEXEME.finditer(self._text):
             if match.lastgroup != "gap":
                 self._take(match.lastgroup, match[0], match.start())
-        last = self._stack[-1]
-        if len(self._stack) == 2 and last.opener == "{" and all(type(each.value) is int for each in last.fields):
-            self._take("close", "}", len(self._text))  # the first lines of a vocab.json
-        if len(self._stack) > 1:
-            raise Unreadable(self._text[self._stack[1].start :], "has a bracket that is not closed")
+        innermost = self._stack[-1]
+        if innermost.opener in ("[", "(") and not (innermost.fields and isinstance(innermost.fields[-1].value, Group)):
+            innermost.add(CUT, len(self._text))  # an error, if these are tokens and not a mask
+        is_cut = len(self._stack) > 1
+        while len(self._stack) > 1:
+            self._take("close", _CLOSERS[self._stack[-1].opener[-1]], len(self._text))
         self._end_line(len(self._text))
-        return self._lines
+        return self._lines, is_cut
 
     def _take(self, kind: str | None, lexeme: str, start: int) -> None:
         frame = self._stack[-1]
@@ -122,6 +126,8 @@ class _Scanner:
                 raise Unreadable(self._text[frame.start :], "has brackets that do not match")
             self._stack.pop()
             self._stack[-1].add(frame.closed(), frame.start)
+        elif kind == "close" and self._follows_a_field():
+            pass  # the paste starts inside a larger document
         elif kind == "colon" and frame.fields and frame.name is None:
             _, name, name_start = frame.fields.pop()
             frame.name = name if isinstance(name, str) else Word(self._text[name_start:start][:100])
@@ -130,6 +136,10 @@ class _Scanner:
                 self._end_line(start)
         else:
             frame.add(float(lexeme) if _FLOAT.fullmatch(lexeme) else _CONSTANTS.get(lexeme, Word(lexeme)), start)
+
+    def _follows_a_field(self) -> bool:
+        before = self._stack[-1].fields or (self._lines[-1].fields if self._lines else [])
+        return any(field.name is not None or isinstance(field.value, Group) for field in before[-1:])
 
     def _end_line(self, end: int) -> None:
         line = self._stack.pop()
