@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, strategies as st
 
 import vocabdump
-from tests.support import ALL_BYTES, SAMPLE, added, ids, of_bytes, train_sentencepiece, write_byte_level
+from tests.support import ALL_BYTES, FILES, SAMPLE, added, ids, of_bytes, train_sentencepiece, write_byte_level
 
 HAN = "".join(map(chr, range(0x4E00, 0xA000)))
 HANGUL = "".join(map(chr, range(0xAC00, 0xD7A4)))
@@ -116,3 +116,18 @@ def test_qwen(real):
 def test_other_spellings(real, name):
     assert spellable(real(name), [], HAN)
     assert spellable(real(name), vocabdump.ban(real(name), script="Han").ids, HAN) == set()
+
+
+def test_an_added_token_that_can_start_a_target_is_named(cli):
+    result = cli("ban", FILES / "added-lead-byte.json", "--chars", "你")
+    assert (228 in result.json(), "may leak" in result.err, '228 "\\xe4"' in result.err) == (False, True, True)
+    assert "may leak" not in cli("ban", FILES / "added-lead-byte.json", "--chars", "é").err
+
+
+def test_banning_the_replacement_character_is_explained(cli):
+    assert "still shown as U+FFFD" in cli("ban", SAMPLE, "--range", "FFFD").err
+    assert "U+FFFD" not in cli("ban", SAMPLE, "--chars", "a").err
+
+
+def test_the_cost_leads_with_what_people_write(real):
+    assert list(vocabdump.ban(real("qwen2.5"), emoji=True).cost)[:2] == ["Latin", "Han"]

@@ -4,6 +4,7 @@ from vocabdump.analysis.ban.ban_list import EMOJI, LOGIT_BIAS_CAP, BanList
 from vocabdump.reports.layout import shown
 from vocabdump.text.display import escape
 from vocabdump.text.scripts import character_class
+from vocabdump.vocab import Token
 
 _SCRIPTS = 8
 _EXAMPLES = 8
@@ -15,10 +16,17 @@ def ban_notes(result: BanList, consumer: str) -> list[str]:
         f"{len(result.ids):,} ids: {len(result.holding):,} hold a target, and {len(result.opening):,} more end "
         "inside a character that could become one"
     ]
-    if added := result.added_holding:
-        more = f" and {len(added) - _ADDED:,} more" if len(added) > _ADDED else ""
+    if result.added_holding:
+        notes.append(f"added tokens are never banned; these hold a target: {_some(result.added_holding)}")
+    if result.added_opening:
         notes.append(
-            f"added tokens are never banned; these hold a target: {', '.join(map(shown, added[:_ADDED]))}{more}"
+            "warning: the list may leak, since added tokens are never banned, and these can start a target: "
+            f"{_some(result.added_opening)}; add their ids yourself if the model does not need them"
+        )
+    if result._bans_replacement:
+        notes.append(
+            "banning U+FFFD bans only the real character; a fragment that is decoded alone, or left unfinished, is "
+            "still shown as U+FFFD"
         )
     lost = sum(map(len, result.cost.values()))
     notes.append(
@@ -37,6 +45,10 @@ def ban_notes(result: BanList, consumer: str) -> list[str]:
             "not cut, since it would leak; for a recipe, see 'Long lists' in docs/ban.md"
         )
     return notes
+
+
+def _some(tokens: list[Token]) -> str:
+    return ", ".join(map(shown, tokens[:_ADDED])) + f" and {len(tokens) - _ADDED:,} more" * (len(tokens) > _ADDED)
 
 
 def _examples(text: str) -> str:

@@ -1,15 +1,24 @@
 """The ids to ban, and what banning them costs."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from vocabdump.analysis.ban.spellable import across_tokens, to_text, within_tokens
 from vocabdump.arguments import check_choice, check_flags, check_type, listed, option
 from vocabdump.errors import VocabdumpError
 from vocabdump.text.display import quote
-from vocabdump.text.scripts import assigned, by_script, character_class, characters, rows_holding, script_class
+from vocabdump.text.scripts import (
+    assigned,
+    by_script,
+    character_class,
+    characters,
+    rows_holding,
+    script_class,
+    script_field,
+)
 from vocabdump.text.utf8 import points_starting_with, undecodable_rows, unfinished_tail
 from vocabdump.vocab import Token, Vocab, check_vocab
 from vocabdump.vocab.records import Records
@@ -33,6 +42,8 @@ class BanList:
     opening: list[int]  # the others: they end inside a character that could become one
     added_holding: Records[Token]  # added tokens are never banned; these hold a target
     cost: dict[str, str]  # by script, the other characters that can no longer be spelled
+    added_opening: Records[Token] = field(default_factory=Records)  # added tokens that can start a target
+    _bans_replacement: bool = field(default=False, repr=False)  # U+FFFD is a target
 
     def for_consumer(self, consumer: Consumer) -> Any:
         """The list in a consumer's own shape, ready for `json.dumps`."""
@@ -78,9 +89,8 @@ def ban(
     broken = table.take(undecodable_rows(table.data))
     tails = list(map(unfinished_tail, broken.data))
     dangerous = {tail for tail in set(tails) if tail and target.search(characters(points_starting_with(tail)))}
-    opening = {
-        id for id, tail, added in zip(broken.ids, tails, broken.added, strict=True) if tail in dangerous and not added
-    }
+    opens = [row for row, tail in enumerate(tails) if tail in dangerous]
+    opening = {broken.ids[row] for row in opens if not broken.added[row]}
     banned = holding | opening
 
     kept = [data for id, data in zip(table.ids, table.data, strict=True) if id not in banned]
@@ -90,15 +100,19 @@ def ban(
     lost |= {character for character in target.sub("", "".join(within_tokens(gone))) if not still >> ord(character) & 1}
     whole = within_tokens(kept)
     cost = by_script(assigned(target.sub("", "".join(sorted(lost - whole)))))
-    # By size alone, ancient scripts would come first and hide the ones that the model can write.
-    in_use = by_script("".join(sorted(whole))) if len(cost) > 1 else {}
-    order = sorted(cost, key=lambda name: (-len(in_use.get(name, "")), -len(cost[name])))
+    # By size alone, ancient scripts would come first and hide those that most of the vocabulary is written in.
+    in_use: Counter[str] = Counter()
+    for names, tokens in Counter(script_field(kept) if len(cost) > 1 else []).items():
+        in_use.update(dict.fromkeys((names or "").split("+"), tokens))
+    order = sorted(cost, key=lambda name: (-in_use[name], -len(cost[name])))
     return BanList(
         ids=sorted(banned),
         holding=sorted(holding),
         opening=sorted(opening - holding),
         added_holding=Records((token_at(table, row) for row in rows if table.added[row]), vocab.name),
         cost={name: cost[name] for name in order},
+        added_opening=Records((token_at(broken, row) for row in opens if broken.added[row]), vocab.name),
+        _bans_replacement=bool(target.match("\ufffd")),
     )
 
 
