@@ -124,7 +124,7 @@ def test_a_gguf_marker_must_not_be_typed_normal(tmp_path, type, codes):
 
 
 def test_every_rule_has_a_test():
-    assert {fault[0] for fault in FAULTS} | {"marker-is-normal"} == set(CHECKS)
+    assert {fault[0] for fault in FAULTS} | {"marker-is-normal", "turn-end-not-a-stop-token"} == set(CHECKS)
 
 
 def test_exit_status_by_level(folder, cli):

@@ -15,7 +15,10 @@ from vocabdump.writers.formats import REPORT_FORMATS
 @output_options(REPORT_FORMATS)
 @encoder_options
 def command(source: str, probe_all: bool, text: str | None, strict: bool, job: Job, loading: Loading) -> int:
-    """Show the added tokens of SOURCE with their flags and roles, and check them.
+    """Check the stop tokens, the chat template and the added tokens of SOURCE, and show their flags and roles.
+
+    In tokenizers, special or not, an added token is cut out whole, also from what a user types. By default the flag
+    only decides whether skip_special_tokens=True drops the token.
 
     Exits with 1 if a finding is an error.
     """

@@ -11,10 +11,6 @@ from vocabdump.vocab import Vocab
 from vocabdump.writers.table import BOOLEANS, aligned
 
 _SHORTEST_FOLD = 5
-_MEANING = (
-    "In tokenizers, special or not, an added token is cut out whole, also from what a user types. By default the flag "
-    "only decides whether skip_special_tokens=True drops the token."
-)
 
 
 def special_document(report: SpecialReport, probes: list[TokenProbe] | None, text_probe: TextProbe | None) -> object:
@@ -25,10 +21,9 @@ def special_document(report: SpecialReport, probes: list[TokenProbe] | None, tex
 def special_lines(
     vocab: Vocab, report: SpecialReport, probes: list[TokenProbe] | None, text_probe: TextProbe | None, fold: bool
 ) -> list[str]:
-    blocks = [_table(report.tokens, probes, fold), _summary(vocab, report)]
+    blocks = [_findings(report), _not_checked(report), _summary(vocab, report), _table(report.tokens, probes, fold)]
     if text_probe:
         blocks.append(_text_probe(text_probe))
-    blocks += [_findings(report), _not_checked(report)]
     return [line for block in blocks if block for line in ["", *block]][1:]
 
 
@@ -77,7 +72,11 @@ def _summary(vocab: Vocab, report: SpecialReport) -> list[str]:
         parts = [f"{named(ids)} {side} the text" for side, ids in sides.items() if ids]
         adds = f"With these files, add_special_tokens=True adds {' and '.join(parts) or 'nothing'}."
     stops = [f"Stop ids in {file}: {named(ids)}." for file, ids in report.stop_ids.items()]
-    return [line for text in (f"{counts} {_MEANING}", adds, *stops) for line in paragraph(text)]
+    if report.stops_by_name:
+        stops.append(f"llama.cpp also stops at these, by their names: {named(report.stops_by_name)}.")
+    if report.turn_end is not None:
+        stops.append(f"The chat template ends an assistant's turn with {named([report.turn_end])}.")
+    return [line for text in (*stops, adds, counts) for line in paragraph(text)]
 
 
 def _text_probe(probe: TextProbe) -> list[str]:

@@ -28,6 +28,7 @@ class Rules(Struct, dict=True, kw_only=True):
     unknown: int | None = None  # the id for what no token spells
     longest_word: int = 100  # in characters; WordPiece takes a longer one as unknown
     around: tuple[list[int], list[int]] | None = None  # the ids put before and after a text, if they are known
+    stops_by_name: list[int] = []  # ids at which the engine stops because of their keys, whatever the files say
     notes: list[str] = []  # what the rules were taken from, if the files do not state them
     assumed: bool = False  # the normalizer and split are a guess
     refusal: str | None = None  # why no text can be encoded: what is unknown, and what to do

@@ -118,3 +118,7 @@ class Facts:
             return added_around(self.vocab)
         except NoEncoderError:
             return None
+
+    @cached_property
+    def stops_by_name(self) -> list[int]:
+        return self.vocab._rules.stops_by_name

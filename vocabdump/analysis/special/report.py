@@ -1,10 +1,10 @@
 """Run every check, and gather the roles of the added tokens."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from vocabdump.analysis.special import file_checks, stop_checks, template_checks
+from vocabdump.analysis.special import file_checks, stop_checks, template_checks, turn_end
 from vocabdump.analysis.special.findings import LEVELS, Facts, Finding, NotChecked, is_stop
 from vocabdump.vocab import Token, Vocab, check_vocab
 from vocabdump.vocab.columns import extra
@@ -13,6 +13,7 @@ from vocabdump.vocab.records import Record, Records
 # The codes are public, and never change.
 CHECKS: dict[str, Callable[[Facts], Iterator[Finding]]] = {
     "eos-not-a-stop-token": stop_checks.eos_not_a_stop_token,
+    "turn-end-not-a-stop-token": turn_end.turn_end_not_a_stop_token,
     "stop-sets-disjoint": stop_checks.stop_sets_disjoint,
     "config-id-mismatch": stop_checks.config_id_mismatch,
     "stop-not-special": stop_checks.stop_not_special,
@@ -64,6 +65,8 @@ class SpecialReport:
     stop_ids: dict[str, list[int]]  # by file; generation follows the first
     adds_before: list[int] | None  # what add_special_tokens=True adds; None if no post-processor can be run
     adds_after: list[int] | None
+    turn_end: int | None = None  # the token that ends an assistant's turn in a rendered chat
+    stops_by_name: list[int] = field(default_factory=list)  # llama.cpp also stops at these, because of their keys
 
     def to_dict(self) -> dict[str, Any]:
         """What `-f json` gives."""
@@ -95,9 +98,12 @@ def special(vocab: Vocab) -> SpecialReport:
         for id, token in vocab._meta.added.items()
     ]
     before, after = facts.around or (None, None)
-    return SpecialReport(
-        Records(tokens, vocab.name, AddedTokenInfo), findings, not_checked, facts.stop_sets, before, after
-    )
+    try:
+        end = turn_end.find_turn_end(facts).id
+    except NotChecked:
+        end = None
+    listed = Records(tokens, vocab.name, AddedTokenInfo)
+    return SpecialReport(listed, findings, not_checked, facts.stop_sets, before, after, end, facts.stops_by_name)
 
 
 def _roles(facts: Facts) -> dict[int | None, list[str]]:

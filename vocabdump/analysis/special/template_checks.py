@@ -38,7 +38,13 @@ def double_bos(facts: Facts) -> Iterator[Finding]:
     before = facts.around[0] if facts.around else []
     processed = before if facts.meta.pipeline else [id for id in before if id == bos]  # not an engine's default id
     by_setting = [bos] if facts.meta.adds_bos and bos is not None else []
-    if ids := [id for id in processed or by_setting if id in facts.in_template]:
+
+    def is_written(id: int) -> bool:
+        if templates.rendering is None or id not in facts.vocab:
+            return id in facts.in_template
+        return templates.rendering.answered.lstrip().startswith(facts.vocab[id].token)
+
+    if ids := list(filter(is_written, processed or by_setting)):
         adder = "the tokenizer adds it" if processed else "add_bos_token asks for it"
         yield finding(
             "note",

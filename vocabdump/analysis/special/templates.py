@@ -1,8 +1,9 @@
-"""What a chat template mentions. Templates are read as text, and never run."""
+"""What a chat template mentions, in its text and in a rendered chat."""
 
 import re
 from collections.abc import Iterable
 
+from vocabdump.analysis.special.rendering import CannotRender, Rendering, render
 from vocabdump.vocab.metadata import Metadata
 
 _MARKER = re.compile(r"<[^<>\s{}'\"]{1,80}>|\[/?[A-Za-z_]{2,40}\]")
@@ -14,7 +15,16 @@ class Templates:
     def __init__(self, meta: Metadata) -> None:
         self.files = list(dict.fromkeys(file for file, _ in meta.templates))
         self.text = "\n".join(_COMMENT.sub("", text) for _, text in meta.templates)
-        self.markers = list(dict.fromkeys(_MARKER.findall(self.text)))  # what looks like <|x|>, <x> or [X]
+        self.rendering: Rendering | None = None
+        self.failure = ""  # why there is no rendering
+        if meta.templates:
+            tokens = {f"{role.name}_token": role.content for role in reversed(meta.roles)}
+            try:
+                self.rendering = render(meta.templates[0][1], tokens)
+            except CannotRender as reason:
+                self.failure = f"the chat template in {self.files[0]} cannot be rendered ({reason})"
+        # What looks like <|x|>, <x> or [X]. The rendering has those that the template puts together from parts.
+        self.markers = list(dict.fromkeys(_MARKER.findall("\n".join([self.text, *(self.rendering or ())]))))
         self.splits_on = {match[2] for match in _SPLIT.finditer(self.text)}
         variables = set(re.findall(r"\b(\w+)_token\b", self.text))
         self.role_ids = {id for name in variables if (id := meta.role_id(name)) is not None}

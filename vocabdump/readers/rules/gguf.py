@@ -39,12 +39,14 @@ def gguf_rules(model: str, settings: dict[str, Any], vocab: Vocab) -> Rules:
     pre = "gemma4" if model == "gemma4" else loose_text(pre) if isinstance(pre, bytes) else ""
     adds_bos = flag("add_bos_token", model == "llama" or pre in ADDS_BOS) or pre == "gemma4"
     added = {token.id: token for token in meta.listings}
-    for key in stops_by_name(vocab._row_by_key):
-        added.setdefault(vocab._row_by_key[key], AddedToken(vocab._row_by_key[key], key, True, Origin.ROLE, ""))
+    stops = {vocab._row_by_key[key]: key for key in stops_by_name(vocab._row_by_key)}
+    for id, key in stops.items():
+        added.setdefault(id, AddedToken(id, key, True, Origin.ROLE, ""))
     rules = Rules(
         file=vocab.files[0],
         algorithm="merges",
         added=list(added.values()),
+        stops_by_name=sorted(stops),
         unknown=next(iter(ids("unk", vocab.spelling != "byte-level")), None),
         around=(ids("bos", adds_bos), ids("eos", flag("add_eos_token", model == "t5"))),
         notes=["the split is llama.cpp's, which can differ from that of the publisher's tokenizer"],
