@@ -3,7 +3,7 @@ from collections.abc import Callable, Iterable
 import click
 
 import vocabdump
-from vocabdump.analysis.diff import Diff
+from vocabdump.analysis.diff.tokens import Diff
 from vocabdump.cli.job import Job, Loading
 from vocabdump.cli.options import output_options, source_options
 from vocabdump.reports.diff import diff_lines

@@ -1,6 +1,6 @@
 """The report of `diff`."""
 
-from vocabdump.analysis.diff import CAVEAT, MEANINGS, Diff
+from vocabdump.analysis.diff.tokens import CAVEAT, MEANINGS, Diff
 from vocabdump.reports.layout import paragraph, shown
 from vocabdump.vocab import Vocab
 from vocabdump.writers.table import BOOLEANS, aligned
