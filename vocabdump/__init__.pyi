@@ -5,7 +5,8 @@ from .analysis.audit.summary import Audit as Audit, audit as audit
 from .analysis.ban.ban_list import BanList as BanList, ban as ban
 from .analysis.decode import decode as decode
 from .analysis.decoded import Decoded as Decoded
-from .analysis.diff.tokens import Diff as Diff, diff as diff
+from .analysis.diff.findings import RuleChange as RuleChange
+from .analysis.diff.result import Diff as Diff, diff as diff
 from .analysis.encode import encode as encode
 from .analysis.explain import Explanation as Explanation, explain as explain
 from .analysis.merge_tree import MergeTree as MergeTree

@@ -30,6 +30,10 @@ class NoEncoderError(VocabdumpError):
     """
 
 
+class UnusableMergesError(NoEncoderError):
+    """The file that should give the merges has none, or wrong ones."""
+
+
 class ArgumentTypeError(VocabdumpError, TypeError):
     """A public call got an argument of the wrong type."""
 

@@ -54,8 +54,7 @@ def test_a_changed_flag_is_a_difference(folder, cli, sample):
     with editing(folder / "tokenizer.json") as document:
         document["added_tokens"][3]["special"] = True
     result = cli("diff", SAMPLE, folder)
-    assert (result.status, result.out.partition(":")[0]) == (1, "flags")
-    assert "do not prove equal tokenization" in result.out
+    assert (result.status, "Tokens: flags" in result.out) == (1, True)
     listed = cli("diff", SAMPLE, folder, "--list", "flags", "--columns", "id,special,special_b", "-f", "json")
     assert listed.json() == [{"id": THINK, "special": False, "special_b": True}]
     assert [(a.id, b.special) for a, b in vocabdump.diff(sample, vocabdump.load(folder)).flag_changes()] == [

@@ -1,7 +1,8 @@
 """The report of `diff`."""
 
-from vocabdump.analysis.diff.tokens import CAVEAT, MEANINGS, Diff
-from vocabdump.reports.layout import paragraph, shown
+from vocabdump.analysis.diff.result import Diff, meaning
+from vocabdump.reports.layout import by_reason, paragraph, shown
+from vocabdump.text.display import printable
 from vocabdump.vocab import Vocab
 from vocabdump.writers.table import BOOLEANS, aligned
 
@@ -17,14 +18,18 @@ def diff_lines(a: Vocab, b: Vocab, result: Diff) -> list[str]:
     ]
     if result.filler_a or result.filler_b:
         counts += [("filler_a", result.filler_a, "unused entries, not compared"), ("filler_b", result.filler_b, "")]
-    lines = [*paragraph(f"{result.verdict}: {MEANINGS[result.verdict]}."), ""]
-    lines += aligned([[name, f"{count:,}", meaning] for name, count, meaning in counts], right=(1,))
-    lines.append("")
+    sentence = meaning(result)
+    lines = [printable(f"{sentence[0].upper()}{sentence[1:]}."), ""]
+    for rule in result.rules:
+        lines += [rule.what, *paragraph(rule.a, "  A  "), *paragraph(rule.b, "  B  ")]
+    lines += [*[""] * bool(result.rules), f"Tokens: {result.verdict}"]
+    shown_counts = [[f"  {name}", f"{count:,}", words] for name, count, words in counts if count or name == "same"]
+    lines += aligned(shown_counts, right=(1,))
     if (id := result.first_difference) is not None:
-        lines += [f"The first id that differs is {id}:", f"  A  {_at(a, id)}", f"  B  {_at(b, id)}", ""]
+        lines += [f"The first id that differs is {id}:", f"  A  {_at(a, id)}", f"  B  {_at(b, id)}"]
     if result.flags and a._meta.typed_pieces != b._meta.typed_pieces:
         lines += paragraph("Converters type tokens that merely look special as CONTROL, which reads as special here.")
-    return [*lines, CAVEAT]
+    return lines + [""] * bool(result.not_compared) + by_reason("Not compared:", result.not_compared)
 
 
 def _at(vocab: Vocab, id: int) -> str:

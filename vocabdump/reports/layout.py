@@ -34,6 +34,15 @@ def indented(rows: list[list[str]], right: tuple[int, ...], label: str = "") -> 
     return [("" if number else label).ljust(_LABEL) + line for number, line in enumerate(aligned(rows, right))]
 
 
+def by_reason(title: str, reasons: dict[str, str]) -> list[str]:
+    """What was not checked, with each reason given once."""
+    names: dict[str, list[str]] = {}
+    for name, reason in reasons.items():
+        names.setdefault(reason, []).append(name)
+    lines = [line for reason, each in names.items() for line in paragraph(f"{', '.join(each)}: {reason}", "  ", 4)]
+    return [title, *lines] if lines else []
+
+
 def shown(token: Token, room: int = 40) -> str:
     """A token's id and text, cut to fit."""
     parts: list[str] = []

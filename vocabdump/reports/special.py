@@ -5,7 +5,7 @@ from itertools import groupby
 
 from vocabdump.analysis.special.probe import INSIDE, TextProbe, TokenProbe
 from vocabdump.analysis.special.report import AddedTokenInfo, SpecialReport
-from vocabdump.reports.layout import paragraph, shown
+from vocabdump.reports.layout import by_reason, paragraph, shown
 from vocabdump.text.display import escape, printable
 from vocabdump.vocab import Vocab
 from vocabdump.writers.table import BOOLEANS, aligned
@@ -21,7 +21,12 @@ def special_document(report: SpecialReport, probes: list[TokenProbe] | None, tex
 def special_lines(
     vocab: Vocab, report: SpecialReport, probes: list[TokenProbe] | None, text_probe: TextProbe | None, fold: bool
 ) -> list[str]:
-    blocks = [_findings(report), _not_checked(report), _summary(vocab, report), _table(report.tokens, probes, fold)]
+    blocks = [
+        _findings(report),
+        by_reason("Not checked:", report.not_checked),
+        _summary(vocab, report),
+        _table(report.tokens, probes, fold),
+    ]
     if text_probe:
         blocks.append(_text_probe(text_probe))
     return [line for block in blocks if block for line in ["", *block]][1:]
@@ -99,13 +104,3 @@ def _findings(report: SpecialReport) -> list[str]:
         lines.append(printable(f"{finding.level}: {finding.code} ({', '.join(finding.files)})"))
         lines += paragraph(finding.message, "  ")
     return lines or ["No findings."]
-
-
-def _not_checked(report: SpecialReport) -> list[str]:
-    by_reason: dict[str, list[str]] = {}
-    for code, reason in report.not_checked.items():
-        by_reason.setdefault(reason, []).append(code)
-    lines = [
-        line for reason, codes in by_reason.items() for line in paragraph(f"{', '.join(codes)}: {reason}", "  ", 4)
-    ]
-    return ["Not checked:", *lines] if lines else []

@@ -54,7 +54,7 @@ def aligned(rows: Sequence[Sequence[str]], right: Iterable[int] = ()) -> list[st
 
 def _cells(column: Column, values: Sequence[Any]) -> list[str]:
     """One column as the table shows it. Text is in quotes, so that spaces at its ends can be seen."""
-    match column.name, column.type:
+    match column.name.removesuffix("_b"), column.type:
         case "display", _:
             return [f'"{value}"' for value in values]
         case "token", _:
@@ -77,7 +77,7 @@ def _cells(column: Column, values: Sequence[Any]) -> list[str]:
 
 def write_table(frame: Frame, out: Sink) -> None:
     # Escaped for a terminal, `text` would be a copy of `display`.
-    columns = [column for column in frame.columns if frame.picked or column.name != "text"]
+    columns = [column for column in frame.columns if frame.picked or column.name not in ("text", "text_b")]
     step = frame.size // _SAMPLE + 1
     widths = []
     for column, values in zip(columns, frame.values(columns, slice(None, None, -step)), strict=True):

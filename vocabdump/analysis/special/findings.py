@@ -12,7 +12,7 @@ from vocabdump.errors import NoEncoderError
 from vocabdump.sources.names import GENERATION_CONFIG, MODEL_CONFIG
 from vocabdump.text.display import quote
 from vocabdump.vocab import Vocab
-from vocabdump.vocab.metadata import ConfigId
+from vocabdump.vocab.metadata import ConfigId, Metadata
 
 Level = Literal["error", "warning", "note"]
 LEVELS: tuple[Level, ...] = ("error", "warning", "note")
@@ -50,6 +50,15 @@ def is_stop(entry: ConfigId) -> bool:
     return entry.key.rpartition(".")[2] in ("eos_token_id", "eot_token_id", "eom_token_id")
 
 
+def stop_sets(meta: Metadata) -> dict[str, list[int]]:
+    """The stop ids that each file gives. The first file is the one that generation follows."""
+    sets: dict[str, list[int]] = {}
+    for entry in sorted(meta.config_ids, key=lambda entry: entry.file != GENERATION_CONFIG):
+        if is_stop(entry) and entry.id not in sets.setdefault(entry.file, []):
+            sets[entry.file].append(entry.id)
+    return sets
+
+
 class Facts:
     def __init__(self, vocab: Vocab) -> None:
         self.vocab = vocab
@@ -85,12 +94,7 @@ class Facts:
 
     @cached_property
     def stop_sets(self) -> dict[str, list[int]]:
-        """The stop ids that each file gives. The first file is the one that generation follows."""
-        sets: dict[str, list[int]] = {}
-        for entry in sorted(self.meta.config_ids, key=lambda entry: entry.file != GENERATION_CONFIG):
-            if is_stop(entry) and entry.id not in sets.setdefault(entry.file, []):
-                sets[entry.file].append(entry.id)
-        return sets
+        return stop_sets(self.meta)
 
     def need_stop_ids(self) -> tuple[str, list[int]]:
         self.need_model_ids()

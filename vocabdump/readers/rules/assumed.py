@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from vocabdump.arguments import option
-from vocabdump.errors import NoEncoderError, VocabdumpError
+from vocabdump.errors import NoEncoderError, UnusableMergesError, VocabdumpError
 from vocabdump.readers.rules.patterns import SPLITS
 from vocabdump.readers.rules.split_option import with_split
 from vocabdump.readers.rules.stated import around_by_settings, from_sidecars
@@ -160,7 +160,7 @@ def _read_merges(file: File | None, vocab: Vocab) -> Merges:
             merges.append((left, right))
         elif left and not left.startswith("#version"):
             problem = f"line {number} is {quote(line)}, which does not join two tokens of {vocab.name} into a third"
-            raise NoEncoderError(f"{file.path}: {problem}; take both files from one model, or {AGAIN}")
+            raise UnusableMergesError(f"{file.path}: {problem}; take both files from one model, or {AGAIN}")
     if not merges:
-        raise NoEncoderError(f"{file.path}: it holds no merges; {AGAIN}")
+        raise UnusableMergesError(f"{file.path}: it holds no merges; {AGAIN}")
     return merges

@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from vocabdump.arguments import option
-from vocabdump.errors import NoEncoderError
+from vocabdump.errors import UnusableMergesError
 from vocabdump.readers.gguf_metadata import Deferred
 from vocabdump.readers.rules.llama_cpp import ADDS_BOS, PRE_SPLITS, stops_by_name
 from vocabdump.readers.rules.split_option import with_split
@@ -88,7 +88,7 @@ def _as_bytes(array: object) -> bytes:
 def _read_merges(stored: object, vocab: Vocab) -> Merges:
     lines = stored.read() if isinstance(stored, Deferred) else None
     if not (isinstance(lines, list) and lines and isinstance(lines[0], bytes)):
-        raise NoEncoderError(
+        raise UnusableMergesError(
             f"{vocab.files[0]}: it has no merges, so llama.cpp refuses it too; convert the model again"
         )
     keys = vocab._row_by_key

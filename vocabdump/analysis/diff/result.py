@@ -1,0 +1,122 @@
+"""The call, and its result."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from vocabdump.analysis.diff.findings import RuleChange
+from vocabdump.analysis.diff.tokens import FlagChange, Moved, Reused, TokenChanges, Verdict, compare_tokens
+from vocabdump.arguments import check_flags, option, strings
+from vocabdump.vocab import Token, Vocab, check_vocab
+from vocabdump.vocab.records import Records
+from vocabdump.vocab.token import tokens_of
+
+_MEANINGS: dict[Verdict, str] = {
+    "moved": "some tokens have another id in B, so ids and embeddings do not carry over",
+    "reused": "some ids stand for another token in B",
+    "different": "each has tokens that the other lacks; the tokens they share keep their ids",
+    "extended": "B adds tokens, and every token of A keeps its id",
+    "truncated": "B lacks tokens of A, and every token of B keeps its id",
+    "flags": "the same tokens, of which some differ in `added` or `special`",
+    "identical": "the same tokens",
+}
+
+
+@dataclass(frozen=True)
+class Diff:
+    """The verdict and the counts are about tokens, and the last three fields about rules.
+
+    Each token of A is one of `same`, `moved`, `only_a` or `filler_a`; likewise for B.
+
+    >>> vocabdump.diff(vocab, vocab).same
+    465
+    """
+
+    verdict: Verdict
+    same: int
+    moved: int
+    only_a: int
+    only_b: int
+    reused: int  # ids that both use, for different bytes
+    flags: int  # same or moved tokens whose `added` or `special` changed
+    filler_a: int
+    filler_b: int
+    first_difference: int | None
+    _tokens: TokenChanges = field(repr=False, compare=False)
+    rules: list[RuleChange] = field(default_factory=list, hash=False)
+    not_compared: dict[str, str] = field(default_factory=dict, hash=False)  # a rule -> why
+    same_encoding: bool | None = None  # whether every text that was tried gives the same ids; None if not known
+
+    def moved_tokens(self) -> Records[tuple[Token, Token]]:
+        return self._tokens.pairs(self._tokens.moved, Moved)
+
+    def flag_changes(self) -> Records[tuple[Token, Token]]:
+        return self._tokens.pairs(self._tokens.flags, FlagChange)
+
+    def reused_tokens(self) -> Records[tuple[Token, Token]]:
+        return self._tokens.pairs(self._tokens.reused, Reused)
+
+    def only_a_tokens(self) -> Records[Token]:
+        return Records(tokens_of(self._tokens.a.take(self._tokens.only_a)), self._tokens.names[0])
+
+    def only_b_tokens(self) -> Records[Token]:
+        return Records(tokens_of(self._tokens.b.take(self._tokens.only_b)), self._tokens.names[1])
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `-f json` gives."""
+        fields = {name: value for name, value in vars(self).items() if name != "_tokens"}
+        caveat = "The verdict and the counts are about tokens alone; for the rest see `rules` and `not_compared`."
+        return fields | {"rules": [rule.to_dict() for rule in self.rules], "meaning": meaning(self), "caveat": caveat}
+
+
+def meaning(result: Diff) -> str:
+    """The whole result in one sentence."""
+    tokens, changed = _MEANINGS[result.verdict], [rule.what for rule in result.rules]
+    if result.verdict in ("moved", "reused", "different"):
+        return tokens
+    if "unreachable" in changed:
+        return f"{tokens}, but B harms tokens of A: text no longer reaches them"
+    if result.same_encoding is False:
+        return f"{tokens}, but they split text differently"
+    if changed:
+        return f"{tokens}, but they differ in {', '.join(changed)}"
+    if result.same_encoding is None:
+        return f"{tokens}; how they split text was not compared"
+    return f"{tokens}, and they split text alike"
+
+
+def diff(a: Vocab, b: Vocab, *, quick: bool = False, texts: str | Iterable[str] = ()) -> Diff:
+    """Compare two vocabularies: their tokens and, unless `quick`, their rules. Both also encode your `texts`.
+
+    >>> result = vocabdump.diff(vocab, vocabdump.load("samples/tiny/tokenizer.json"))
+    >>> result.verdict, result.rules, result.same_encoding
+    ('identical', [], True)
+    """
+    check_vocab(a, "a")
+    check_vocab(b, "b")
+    check_flags(quick=quick)
+    texts = strings("texts", texts, "a string, or a list of strings")
+    tokens = compare_tokens(a, b)
+    result = Diff(
+        verdict=tokens.verdict,
+        same=tokens.a.size - len(tokens.moved) - len(tokens.only_a),
+        moved=len(tokens.moved),
+        only_a=len(tokens.only_a),
+        only_b=len(tokens.only_b),
+        reused=len(tokens.reused),
+        flags=len(tokens.flags),
+        filler_a=len(a) - tokens.a.size,
+        filler_b=len(b) - tokens.b.size,
+        first_difference=tokens.first_difference,
+        _tokens=tokens,
+    )
+    if quick:
+        return replace(result, not_compared={"rules": f"{option('quick', True)} compares tokens only"})
+    from vocabdump.analysis.diff.rules import RULES, RuleComparison
+    from vocabdump.analysis.encode import check_text
+
+    for text in texts:
+        check_text(text)
+    found = RuleComparison(a, b, tokens, texts)
+    rules = [found.changes[what] for what in RULES if what in found.changes]
+    return replace(result, rules=rules, not_compared=found.not_compared, same_encoding=found.same_encoding)

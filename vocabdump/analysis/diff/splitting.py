@@ -1,0 +1,132 @@
+"""Compare what two tokenizers do to a text. Rules that are written differently may do the same, so they are run."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+from vocabdump.analysis.audit.reachability import unreachable_among
+from vocabdump.analysis.diff.findings import NotCompared, Sides, named
+from vocabdump.analysis.diff.probe import PROBE
+from vocabdump.encoders.choose import encoder_for
+from vocabdump.encoders.chunks import encode_long
+from vocabdump.encoders.tokenizers import count_pieces, normalize
+from vocabdump.errors import NoEncoderError
+from vocabdump.text.display import quote
+from vocabdump.text.utf8 import loose_text, text_or_none
+from vocabdump.vocab import Vocab
+from vocabdump.vocab.metadata import Json
+from vocabdump.vocab.token import table_of
+
+_SHORT = 24  # characters
+_BATCH = 2048
+_LONG = 10_000
+
+
+def need_stated(a: Vocab, b: Vocab) -> None:
+    for side, rules in (("A", a._rules), ("B", b._rules)):
+        if rules.refusal:
+            raise NotCompared(f"{side}: {rules.refusal.partition(';')[0]}")
+        if rules.assumed:
+            raise NotCompared(f"{side} does not state its split rules")
+
+
+def steps(stage: list[Json]) -> str:
+    """A stage, in a few words."""
+
+    def name(step: Json) -> str:
+        pattern = step.get("pattern")
+        if step.get("type") == "Split" and isinstance(pattern, dict):
+            return " ".join(map(str, pattern.values()))
+        if step.get("type") == "ByteLevel":
+            parts = ["a prefix space"] * bool(step.get("add_prefix_space"))
+            return ", ".join(parts + ["GPT-2's pattern"] * bool(step.get("use_regex", True)))
+        return str(step.get("type"))
+
+    return ", then ".join(filter(None, map(name, stage))) or "none"
+
+
+def _normalized(vocab: Vocab) -> list[str]:
+    """What becomes of spaces is left out where they are marked: files do that at different stages."""
+    texts = map(loose_text, normalize(vocab._rules, PROBE))
+    if vocab.spelling == "byte-level":
+        return list(texts)
+    return [" ".join(text.replace(vocab._spelling.space, " ").split()) for text in texts]
+
+
+def normalizer(a: Vocab, b: Vocab) -> Sides:
+    need_stated(a, b)
+    if a._rules.normalizer == b._rules.normalizer:
+        return None
+    for text, ours, theirs in zip(PROBE, _normalized(a), _normalized(b), strict=True):
+        if ours != theirs and (a.spelling == b.spelling or ours.split() != theirs.split()):
+            return (
+                f"{steps(a._rules.normalizer)}: {_spelled(text)} becomes {_spelled(ours)}",
+                f"{steps(b._rules.normalizer)}: it becomes {_spelled(theirs)}",
+            )
+    return None
+
+
+def _spelled(text: str) -> str:
+    """With combining marks as escapes, or two forms of a letter would look alike."""
+    return re.sub("[\u0300-\u036f\u3099\u309a\u1100-\u11ff]", lambda mark: f"\\u{ord(mark[0]):04x}", quote(text))
+
+
+def split(a: Vocab, b: Vocab) -> Sides:
+    """Only in byte-level vocabularies does every cut matter; for others, encoding shows those that do."""
+    need_stated(a, b)
+    if a._rules.split == b._rules.split or (a.spelling, b.spelling) != ("byte-level", "byte-level"):
+        return None
+    texts = [text for text, ours, theirs in zip(PROBE, _normalized(a), _normalized(b), strict=True) if ours == theirs]
+    if count_pieces(a._rules, texts) == count_pieces(b._rules, texts):
+        return None
+    return steps(a._rules.split), steps(b._rules.split)
+
+
+def with_added_tokens(a: Vocab, b: Vocab) -> Iterator[str]:
+    """Texts that hold the added tokens, but for those that only one side has."""
+    for vocab, other in ((a, b), (b, a)):
+        for token in vocab._rules.added:
+            if token.id in other and token.content.strip() and other[token.id].bytes == vocab[token.id].bytes:
+                yield from (f"a{token.content}b", f"a {token.content} b")
+
+
+def token_texts(vocab: Vocab) -> Iterator[str]:
+    return filter(None, map(text_or_none, vocab._ordinary.data))
+
+
+def first_split_differently(a: Vocab, b: Vocab, texts: Iterable[str]) -> str | None:
+    def encoded(vocab: Vocab, batch: Sequence[str]) -> list[list[int]]:
+        if max(map(len, batch)) > _LONG:
+            return [encode_long(vocab, text) for text in batch]
+        return encoder_for(vocab).encode_all(batch)
+
+    def differs(text: str) -> bool:
+        return encoded(a, [text]) != encoded(b, [text])
+
+    rest = iter(texts)
+    while batch := list(islice(rest, _BATCH)):
+        for text, ours, theirs in zip(batch, encoded(a, batch), encoded(b, batch), strict=True):
+            if ours != theirs:
+                step = len(text) // 2
+                while step and len(text) > _SHORT:
+                    shorter = next(filter(differs, [text[:-step], text[step:]]), None)
+                    text, step = shorter or text, min(step, len(shorter) // 2) if shorter else step // 2
+                return text
+    return None
+
+
+def both_splits(a: Vocab, b: Vocab, text: str) -> tuple[str, str]:
+    ours, theirs = encode_long(a, text), encode_long(b, text)
+    return f"{_spelled(text)} is {named(a, ours)}", f"{_spelled(text)} is {named(b, theirs)}"
+
+
+def harmed_tokens(a: Vocab, b: Vocab) -> list[int]:
+    """The ordinary tokens that come from their own text in A, and no longer do in B."""
+    own = a._ordinary
+    kept = own.take([row for row, id in enumerate(own.ids) if id in b and b[id].bytes == own.data[row]])
+    try:
+        lost = [found.token for found in unreachable_among(b, kept)]
+        were_lost = {found.token.id for found in unreachable_among(a, table_of(lost))}
+    except NoEncoderError as error:
+        raise NotCompared(str(error)) from None
+    return [token.id for token in lost if token.id not in were_lost]
