@@ -8,7 +8,7 @@ the tokens before it do not change with what follows, and no token of the vocabu
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from vocabdump.encoders.choose import encoder_for
@@ -67,15 +67,25 @@ class Cutter:
         pair = loose_bytes(last), loose_bytes(first)
         if self._vocab._rules.algorithm == "wordpiece":  # a word is known or unknown as a whole
             return first != " "
+        if (*pair[0][-1:], *pair[1][:1]) not in self._neighbours and all(pair):
+            return False
         if pair not in self._spanned:
-            tokens, fragments = self._joined
-            self._spanned[pair] = b"".join(pair) in tokens or pair[0][-1:] + pair[1][:1] in fragments
+            self._spanned[pair] = b"".join(pair) in self._tokens or pair[0][-1:] + pair[1][:1] in self._fragments
         return self._spanned[pair]
 
     @cached_property
-    def _joined(self) -> tuple[bytes, bytes]:
+    def _tokens(self) -> bytes:
+        return b"\xff".join(self._vocab._ordinary.data)
+
+    @cached_property
+    def _neighbours(self) -> set[tuple[int, ...]]:
+        """The pairs of bytes that lie side by side in some token. They settle most places without a search."""
+        return set(pairwise(self._tokens))
+
+    @cached_property
+    def _fragments(self) -> bytes:
         data = self._vocab._ordinary.data
-        return b"\xff".join(data), b"\xff".join(data[row] for row in undecodable_rows(data))
+        return b"\xff".join(data[row] for row in undecodable_rows(data))
 
 
 def encode_long(vocab: Vocab, text: str) -> list[int]:

@@ -1,7 +1,10 @@
 """Ranked byte strings, run by the tiktoken package."""
 
+import os
 import unicodedata
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 
 from vocabdump.arguments import option
 from vocabdump.errors import NoEncoderError
@@ -9,6 +12,8 @@ from vocabdump.guard import guarded
 from vocabdump.limits import need_memory
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.metadata import Origin
+
+_WORTH_THREADS = 100_000  # characters
 
 
 class TiktokenEncoder:
@@ -35,4 +40,15 @@ class TiktokenEncoder:
             problem = f"it has no token for the byte {min(needed):02X}, and tiktoken cannot encode text that holds one"
             raise NoEncoderError(f"{self._file}: {problem}; check that the file is whole")
         with guarded(self._file, "tiktoken", "encode with it"):
-            return list(map(self._encoding.encode_ordinary, texts))
+            if sum(map(len, texts)) < _WORTH_THREADS:
+                return self._encode_each(texts)
+            cores = os.cpu_count() or 1
+            size = len(texts) // cores + 1
+            with ThreadPoolExecutor(cores) as pool:  # tiktoken's own batch call makes a task of every text
+                parts = pool.map(
+                    self._encode_each, (texts[start : start + size] for start in range(0, len(texts), size))
+                )
+            return list(chain.from_iterable(parts))
+
+    def _encode_each(self, texts: Sequence[str]) -> list[list[int]]:
+        return list(map(self._encoding.encode_ordinary, texts))

@@ -16,6 +16,8 @@ from vocabdump.vocab.rules import Rules, byte_level
 
 _SPLITTING = ("normalizer", "piece_normalizer", "pre_tokenizer")
 _GROUP = 64
+_SHORT = 24  # characters
+_LONG = 500
 
 
 class _Engine:
@@ -41,7 +43,7 @@ class _Engine:
         with guarded(self._file, self._library, "encode with it"):
             if self._compiled:
                 return [each.ids for each in self._tokenizer.encode_batch(texts, add_special_tokens=add_special)]
-            if len(texts) < _GROUP or longest > 1000:
+            if len(texts) < _GROUP or sum(map(len, texts)) > _SHORT * len(texts):
                 return [each.ids for each in self._tokenizer.encode_batch_fast(texts, add_special_tokens=add_special)]
             # 0.x spends much on each result, so texts go in as the words of a few. Each word is encoded alone.
             starts = range(0, len(texts), _GROUP)
@@ -52,6 +54,17 @@ class _Engine:
             for word, id in zip(encoding.word_ids, encoding.ids, strict=True):
                 encoded[start + word].append(id)
         return encoded
+
+    def encode_arrays(self, texts: Sequence[str]) -> Sequence[Any]:
+        """1.x can hand long results to numpy, with no object for each id."""
+        if not self._compiled or sum(map(len, texts)) < _LONG * len(texts):
+            return self.encode_all(texts)
+        import numpy
+
+        need_memory(200 * max(map(len, texts), default=0))
+        with guarded(self._file, self._library, "encode with it"):
+            results = self._tokenizer.encode_batch(texts, add_special_tokens=False)
+        return [numpy.from_dlpack(each.ids_dlpack) for each in results]
 
     def decode(self, ids: list[int], skip_special: bool) -> str:
         with guarded(self._file, self._library, "decode with it"):
@@ -68,6 +81,10 @@ class TokenizersEncoder:
     def encode_all(self, texts: Sequence[str]) -> list[list[int]]:
         encoded = self._engine.encode_all(texts)
         return [list(map(self._stated.get, ids, ids)) for ids in encoded] if self._stated else encoded
+
+    def encode_arrays(self, texts: Sequence[str]) -> Sequence[Any]:
+        """As `encode_all`, but a text's ids may come as a numpy array."""
+        return self.encode_all(texts) if self._stated else self._engine.encode_arrays(texts)
 
     def decode(self, ids: list[int], skip_special: bool) -> str:
         return self._engine.decode(list(map(self._inner.get, ids, ids)), skip_special)
