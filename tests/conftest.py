@@ -40,7 +40,8 @@ def cli(monkeypatch):
         streams = {"stdin": stdin.encode() if isinstance(stdin, str) else stdin, "stdout": b"", "stderr": b""}
         with monkeypatch.context() as patch:
             for name, content in streams.items():
-                patch.setattr(sys, name, io.TextIOWrapper(io.BytesIO(content), "utf-8", write_through=True))
+                buffer = io.BufferedReader(io.BytesIO(content)) if name == "stdin" else io.BytesIO()
+                patch.setattr(sys, name, io.TextIOWrapper(buffer, "utf-8", write_through=True))
             status = run(list(map(str, arguments)))
             return Result(status, sys.stdout.buffer.getvalue(), sys.stderr.buffer.getvalue().decode())
 

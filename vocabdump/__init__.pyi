@@ -3,6 +3,8 @@ from .analysis.audit.fragments import Fragment as Fragment, fragments as fragmen
 from .analysis.audit.reachability import Unreachable as Unreachable, unreachable as unreachable
 from .analysis.audit.summary import Audit as Audit, audit as audit
 from .analysis.ban.ban_list import BanList as BanList, ban as ban
+from .analysis.count.call import count as count
+from .analysis.count.counts import Counts as Counts
 from .analysis.decode import decode as decode
 from .analysis.decoded import Decoded as Decoded
 from .analysis.diff.findings import RuleChange as RuleChange

@@ -1,6 +1,7 @@
 """A hook through which long loops report progress. The library itself shows nothing."""
 
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
 
 BATCH = 512
@@ -14,3 +15,15 @@ def batches(total: int, label: str, size: int = BATCH) -> Iterator[slice]:
     parts = (slice(start, min(start + size, total)) for start in range(0, total, size))
     watch = watcher.get()
     return watch(parts, total, label) if watch else parts
+
+
+Advance = Callable[[int], object]
+meter: ContextVar[Callable[[int | None, str], AbstractContextManager[Advance]] | None] = ContextVar(
+    "meter", default=None
+)
+
+
+def reading(total: int | None, label: str) -> AbstractContextManager[Advance]:
+    """Gives a function to call with each number of bytes that were read. `total` is None for a stream."""
+    show = meter.get()
+    return show(total, label) if show else nullcontext(lambda _: None)

@@ -19,6 +19,7 @@ COMMANDS = {
     "explain": "Show how one token is built, and whether text reaches it.",
     "ungarble": "Read garbled keys, without a vocabulary.",
     "audit": "Count fragments, unreachable tokens and missing bytes.",
+    "count": "Measure vocabularies on your own text.",
     "special": "Show and check the flags and roles of added tokens.",
     "diff": "Compare two vocabularies by their bytes.",
     "ban": "List the ids that keep some characters out.",

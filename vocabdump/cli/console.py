@@ -11,10 +11,11 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
-from typing import TextIO
+from typing import TextIO, cast
 
 from vocabdump.errors import VocabdumpError
 from vocabdump.limits import MAX_PASTE_BYTES
+from vocabdump.progress import Advance
 from vocabdump.sources import inputs
 from vocabdump.sources.texts import encoding_of
 from vocabdump.text.display import printable
@@ -86,12 +87,20 @@ def argument_text(argument: str) -> str:
     return argument
 
 
-def input_blocks() -> Iterator[bytes]:
-    """Standard input, a block at a time: a Windows console refuses a large read."""
+def input_stream(what: str) -> io.BufferedReader:
+    """Read it a block at a time: a Windows console refuses a large read."""
+    if sys.stdin is None:
+        raise VocabdumpError(f"standard input is closed; give {what} as an argument")
+    if sys.stdin.isatty():
+        say(f"paste {what}, then press {'Ctrl-Z and Enter' if os.name == 'nt' else 'Ctrl-D'} on a new line")
+    with suppress(io.UnsupportedOperation):
+        inputs.remember(sys.stdin.fileno())
+    return cast(io.BufferedReader, sys.stdin.buffer)
+
+
+def _blocks(stream: io.BufferedReader) -> Iterator[bytes]:
     try:
-        with suppress(io.UnsupportedOperation):
-            inputs.remember(sys.stdin.fileno())
-        while len(block := sys.stdin.buffer.read(_BLOCK)) == _BLOCK:
+        while len(block := stream.read(_BLOCK)) == _BLOCK:
             yield block
         yield block
     except OSError as error:
@@ -103,11 +112,7 @@ def read_input(what: str, may_be_raw: re.Pattern[str] | None = None) -> str:
 
     `may_be_raw` matches the output of a program that writes each token's bytes as they are.
     """
-    if sys.stdin is None:
-        raise VocabdumpError(f"standard input is closed; give {what} as an argument")
-    if sys.stdin.isatty():
-        say(f"paste {what}, then press {'Ctrl-Z and Enter' if os.name == 'nt' else 'Ctrl-D'} on a new line")
-    data = b"".join(islice(input_blocks(), MAX_PASTE_BYTES // _BLOCK + 1))
+    data = b"".join(islice(_blocks(input_stream(what)), MAX_PASTE_BYTES // _BLOCK + 1))
     if len(data) > MAX_PASTE_BYTES:
         raise VocabdumpError(f"standard input is over {MAX_PASTE_BYTES >> 20} MiB, the limit; give it in parts")
     if may_be_raw and may_be_raw.search(loose_text(data)):
@@ -141,6 +146,15 @@ class ProgressBars:
                     for rest in parts:
                         yield rest
                         bar.update(rest.stop - rest.start)
+
+
+@contextmanager
+def byte_bar(total: int | None, label: str) -> Iterator[Advance]:
+    """Shows bytes and the time left, once the reading has taken a second."""
+    from tqdm import tqdm
+
+    with tqdm(total=total, desc=printable(label), unit="B", unit_scale=True, leave=False, delay=_BAR_DELAY) as bar:
+        yield bar.update
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from typing import Any, TypedDict
 import click
 
 from vocabdump import progress
-from vocabdump.cli.console import ProgressBars, argument_text, hidden_standard_error, say
+from vocabdump.cli.console import ProgressBars, argument_text, byte_bar, hidden_standard_error, say
 from vocabdump.cli.job import Job, Loading
 from vocabdump.errors import VocabdumpError
 from vocabdump.guard import muffler
@@ -97,10 +97,11 @@ def output_options(formats: tuple[Format, ...] = (), lists: Sequence[str] = ()) 
             **rest: object,
         ) -> int | None:
             job = Job(offered if rest.get("listed") else formats, output, quiet, format, columns, raw)
-            if lists and not rest["listed"]:
+            if lists and not rest["listed"] and "csv" not in formats:
                 job.notes += _not_for_a_report(columns, raw)
             if not quiet and sys.stderr is not None and sys.stderr.isatty():
                 progress.watcher.set(ProgressBars(job.on_terminal))
+                progress.meter.set(byte_bar)
             muffler.set(hidden_standard_error)
             status = command(job=job, **rest)
             for note in [] if quiet else dict.fromkeys(job.notes):

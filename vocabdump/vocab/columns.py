@@ -41,7 +41,7 @@ def scripts_of(data: Sequence[bytes]) -> list[str | None]:
     return script_field(data)
 
 
-TOKEN_COLUMNS: Sequence[Column] = (
+TOKEN_COLUMNS: tuple[Column, ...] = (
     Column("id", "int", lambda batch: batch.table.ids),
     Column("token", "text", lambda batch: batch.table.keys),
     Column("text", "text", lambda batch: batch.readings.text),

@@ -8,7 +8,7 @@ from vocabdump.arguments import listed, wrong_type
 from vocabdump.errors import VocabdumpError
 from vocabdump.progress import batches
 from vocabdump.vocab.columns import TOKEN_COLUMNS, Batch, Column
-from vocabdump.vocab.records import Record, Records
+from vocabdump.vocab.records import Record, Records, Row
 from vocabdump.vocab.table import Table
 from vocabdump.vocab.token import Token, table_of
 from vocabdump.vocab.vocabulary import Vocab
@@ -20,14 +20,16 @@ class Frame:
     def __init__(self, tokens: Vocab | Iterable[Any], columns: str | Sequence[str] | None = None) -> None:
         self._extra: dict[str, Sequence[Any]] = {}  # those computed so far
         self.table: Callable[[slice], Table]  # the tokens of some rows
+        self.has_tokens = True
         if isinstance(tokens, Vocab):
             self.source, known = tokens.name, TOKEN_COLUMNS
             self.size, self.table = len(tokens), tokens._table.take
         else:
             records = _as_records(tokens)
-            self.source, known = records._source, (*TOKEN_COLUMNS, *records._extra_columns())
+            self.has_tokens = not issubclass(records._kind, Row)
+            self.source, known = records._source, (*TOKEN_COLUMNS * self.has_tokens, *records._extra_columns())
             row_tokens, self._results = _rows(records)
-            self.size, self.table = len(row_tokens), lambda rows: table_of(row_tokens[rows])
+            self.size, self.table = len(self._results), lambda rows: table_of(row_tokens[rows])
         self.known = {column.name: column for column in known}
         self.picked = columns is not None
         self.columns = [each for each in known if each.default] if columns is None else pick(self.known, columns)
@@ -68,6 +70,8 @@ def _as_records(tokens: Iterable[Any]) -> Records[Any]:
 
 def _rows(records: Records[Any]) -> tuple[Sequence[Token], Sequence[Any]]:
     """The token and the result of each row. A pair has the row of its first token, and a group a row for each."""
+    if issubclass(records._kind, Row):
+        return [], records
     if issubclass(records._kind, Record):
         return [result.token for result in records], records
     if issubclass(records._kind, tuple):

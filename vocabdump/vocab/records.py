@@ -20,6 +20,16 @@ class Record:
         return self.token.to_dict() | {column.name: column.values([self])[0] for column in self._columns}
 
 
+class Row:
+    """A result that is about no one token. It has only columns of its own."""
+
+    _columns: ClassVar[tuple[Column, ...]]
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `-f json` gives."""
+        return {column.name: column.values([self])[0] for column in self._columns}
+
+
 class Records(list[T]):
     """A list of tokens, or of results about tokens, that knows its columns. `dump` writes it in any format.
 

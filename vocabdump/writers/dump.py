@@ -51,6 +51,8 @@ def dump(
 
 def check_layout(frame: Frame, format: Format, raw: bool) -> list[str]:
     """Refuse columns that the format cannot hold, and return a warning if `raw` means nothing to it."""
+    if format == "map" and not frame.has_tokens:
+        raise VocabdumpError("a map holds tokens, and these rows are none; choose another format")
     if format == "map" and frame.picked:
         raise VocabdumpError(f"a map holds only text and id; leave out {option('columns')}, or choose another format")
     if format != "parquet" and any(column.type == "bytes" for column in frame.columns):

@@ -33,7 +33,7 @@ def _array(values: Sequence[Any], type: str) -> Array:
 
 
 def write_parquet(frame: Frame, out: Sink) -> None:
-    columns = frame.columns if frame.picked else [*frame.columns, frame.known["bytes"]]
+    columns = frame.columns if frame.picked or not frame.has_tokens else [*frame.columns, frame.known["bytes"]]
 
     def record_batch(values: list[Sequence[Any]]) -> RecordBatch:
         pairs = zip(columns, values, strict=True)

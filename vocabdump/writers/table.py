@@ -68,6 +68,10 @@ def _cells(column: Column, values: Sequence[Any]) -> list[str]:
             return [BOOLEANS[value] for value in values]
         case _, "ints":
             return [" ".join(map(str, each)) or "-" for each in values]
+        case "pieces", _:  # already escaped
+            return ['"' + "|".join(each) + '"' for each in values]
+        case "word" | "character", _:
+            return [f'"{escape(value)}"' for value in values]
         case _, "texts":
             return [" ".join(f'"{escape(value)}"' for value in each) or "-" for each in values]
         case _, "float":

@@ -1,0 +1,1 @@
+"""Measure a vocabulary on the user's own text."""

@@ -1,0 +1,74 @@
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import click
+
+import vocabdump
+from vocabdump.cli.console import input_stream
+from vocabdump.cli.job import Job, Loading
+from vocabdump.cli.options import encoder_options, output_options
+from vocabdump.reports.count import count_lines
+from vocabdump.sources.corpus import size_of
+from vocabdump.writers.formats import LIST_FORMATS
+
+_LISTS = ("used", "unused", "broken", "split-words")
+_STDIN = "-"
+
+
+@click.command("count")
+@click.argument("source")
+@click.argument("paths", metavar="[PATH]...", nargs=-1)
+@click.option("--vs", "others", metavar="SOURCE", multiple=True, help="Count with this vocabulary too.")
+@click.option("--field", metavar="NAME", help="The field that holds the text, in JSON Lines and Parquet.")
+@output_options(LIST_FORMATS, lists=_LISTS)
+@encoder_options
+def command(
+    source: str,
+    paths: tuple[str, ...],
+    others: tuple[str, ...],
+    field: str | None,
+    listed: str | None,
+    job: Job,
+    loading: Loading,
+) -> None:
+    """Count the tokens of your own text. A PATH is a file or a folder; without one, read stdin."""
+    if listed and others:
+        raise click.UsageError("--list is for one vocabulary; leave out --vs.")
+    paths = paths or (_STDIN,)
+    if paths.count(_STDIN) > 1:
+        raise click.UsageError("Standard input (-) can be given only once.")
+    pipes = [path for path in paths if path == _STDIN or size_of(path) is None]
+    # All are read first, so that a wrong name shows at once. --revision is of the first alone.
+    vocabs = [job.load(source, loading), *(job.load(other, loading | {"revision": None}) for other in others)]
+    results = []
+    with ExitStack() as stack:
+        copies = dict(_copied(pipes, stack)) if others else {}
+        while vocabs:
+            vocab = vocabs.pop(0)  # or all the encoders would stay in memory
+            for path in paths:
+                given = copies.get(path) or (input_stream("the text") if path == _STDIN else Path(path))
+                counts = vocabdump.count(
+                    vocab, given, field=field, broken=listed == "broken", split_words=listed == "split-words"
+                )
+                results.append(replace(counts, file=path))
+    job.notes += (note for counts in results for note in counts.notes)
+    if listed:
+        job.write_list(getattr(sum(results[1:], results[0]), listed.replace("-", "_"))(vocab))
+    elif job.format == "table" and job.columns is None:
+        job.write_report(list, lambda: count_lines(results, len(paths)))
+    else:
+        job.write_list(results)
+
+
+def _copied(pipes: list[str], stack: ExitStack) -> Iterator[tuple[str, Path]]:
+    """A pipe can be read only once, so several vocabularies get a copy of it."""
+    for pipe in pipes:
+        copy = Path(stack.enter_context(TemporaryDirectory(prefix="vocabdump-")), "stdin" if pipe == _STDIN else "pipe")
+        stream = input_stream("the text") if pipe == _STDIN else stack.enter_context(open(pipe, "rb"))  # noqa: SIM115
+        with copy.open("wb") as out:
+            shutil.copyfileobj(stream, out)
+        yield pipe, copy
