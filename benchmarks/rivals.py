@@ -38,6 +38,19 @@ def transformers_loop(path: str) -> list[str]:
     return [tokenizer.decode([id]) for id in range(len(tokenizer))]
 
 
+def count_loop(path: str) -> None:
+    from collections import Counter
+
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_file(path)
+    tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
+    counts: Counter[int] = Counter()
+    for line in sys.stdin:
+        counts.update(tokenizer.encode(line, add_special_tokens=False).ids)
+    print(counts.total(), len(counts))
+
+
 def tiktoken_loop(path: str) -> list[bytes]:
     import os
 
