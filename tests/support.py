@@ -139,7 +139,7 @@ def write_gguf(path, model, tokens, types=None, big_endian=False, more=lambda wr
     return path
 
 
-def train_sentencepiece(directory, keep_vocab=False, **options):
+def train_sentencepiece(directory, keep_vocab=False, byte_fallback=True, **options):
     import sentencepiece
 
     sentencepiece.SentencePieceTrainer.train(
@@ -147,7 +147,7 @@ def train_sentencepiece(directory, keep_vocab=False, **options):
         model_prefix=directory / "pieces",
         vocab_size=440,
         hard_vocab_limit=False,
-        byte_fallback=True,
+        byte_fallback=byte_fallback,
         control_symbols=["[CTRL]"],
         user_defined_symbols=["<user>"],
         minloglevel=2,

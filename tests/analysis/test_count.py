@@ -90,7 +90,7 @@ def test_a_record_is_one_text(sample, tmp_path, name, field):
         ("a.txt", b"a" * 600_000 + b"\xff", None, "not UTF-8"),
         ("a.gz", gzip.compress(b"a" * 99)[:-9], None, "cut short"),
         ("a.jsonl", b'{"text": "a"}\n{"text": "b', "text", "line 2"),
-        ("a.jsonl", b'{"body": "a"}', "text", "one of body"),
+        ("a.jsonl", b'{"body": "a"}', "text", "one of: body"),
         ("a.jsonl", b'{"text": ["a"]}', "text", "not a string"),
         ("a.jsonl", b'{"text": "\\ud800"}', "text", "surrogate"),
         ("a.parquet", None, None, "one of id, text, meta"),

@@ -182,7 +182,7 @@ class Corpus:
         for key in [field] if field in record else field.split("."):
             if not isinstance(value, dict) or key not in value:
                 problem = f"{unit} {number:,} has no field {field!r}"
-                raise VocabdumpError(f"{name}: {problem}; give {option('field')} one of {', '.join(record)}")
+                raise VocabdumpError(f"{name}: {problem}; give {option('field')} one of: {', '.join(record) or 'none'}")
             value = value[key]
         if value is None:
             self._nulls[name] += 1
