@@ -1,4 +1,4 @@
-"""The key-value section at the start of a GGUF file. The weights behind it are never touched."""
+"""The start of a GGUF file: its key-value section, and the list of its tensors."""
 
 import io
 import os
@@ -29,27 +29,65 @@ class Deferred(NamedTuple):
         return cursor.value(cursor.number("I"), keep=True)
 
 
+class TensorInfo(NamedTuple):
+    name: str
+    shape: list[int]  # rows first
+    type: int
+    start: int  # in the file
+
+
 def read_metadata(file: File, wanted: Callable[[str], bool], deferred: Container[str] = ()) -> dict[str, Any]:
     """The values of the wanted keys, with strings as bytes. The others are checked and passed over."""
     with file.open() as stream:
         cursor = _Cursor(file, stream)
-        version = cursor.take(8)[4:]
-        cursor.order = ">" if version[:2] == b"\0\0" else "<"
-        (number,) = struct.unpack(cursor.order + "I", version)
-        if number not in (2, 3):
-            raise file.error(f"it is GGUF version {number}, and only 2 and 3 are known; convert the model again")
-        cursor.number("Q")  # tensors
-        entries = {}
-        for _ in range(cursor.count(least_bytes=13, most=_MAX_ENTRIES)):
-            key = cursor.strings(1, keep=True)[0].decode(errors="replace")
-            start = cursor.offset
-            value = cursor.value(cursor.number("I"), keep=wanted(key) and key not in deferred)
-            if key in deferred:
-                stream.seek(start)
-                entries[key] = Deferred(file.path, cursor.order, stream.read(cursor.offset - start))
-            elif wanted(key):
-                entries[key] = value
-        return entries
+        _start(cursor)
+        return _entries(cursor, wanted, deferred)
+
+
+def read_tensor_infos(file: File) -> list[TensorInfo]:
+    """Where the weights are. This list follows the metadata."""
+    with file.open() as stream:
+        cursor = _Cursor(file, stream)
+        count = _start(cursor)
+        alignment = _entries(cursor, "general.alignment".__eq__, ()).get("general.alignment", 32)
+        if count > _MAX_ENTRIES or type(alignment) is not int or alignment < 1:
+            raise file.damaged("its list of tensors is not valid")
+        if cursor.order == ">":
+            raise file.error("its weights are big-endian, which is not read; give a little-endian file")
+        infos = []
+        for _ in range(count):
+            name = cursor.strings(1, keep=True)[0].decode(errors="replace")
+            dimensions = cursor.number("I")
+            if dimensions > 4:
+                raise file.damaged("its list of tensors is not valid")
+            shape = [cursor.number("Q") for _ in range(dimensions)]
+            infos.append(TensorInfo(name, shape[::-1], cursor.number("I"), cursor.number("Q")))
+    first = -(-cursor.offset // alignment) * alignment
+    return [info._replace(start=first + info.start) for info in infos]
+
+
+def _start(cursor: "_Cursor") -> int:
+    """Check the version, and return the number of tensors."""
+    version = cursor.take(8)[4:]
+    cursor.order = ">" if version[:2] == b"\0\0" else "<"
+    (number,) = struct.unpack(cursor.order + "I", version)
+    if number not in (2, 3):
+        raise cursor.file.error(f"it is GGUF version {number}, and only 2 and 3 are known; convert the model again")
+    return int(cursor.number("Q"))
+
+
+def _entries(cursor: "_Cursor", wanted: Callable[[str], bool], deferred: Container[str]) -> dict[str, Any]:
+    entries = {}
+    for _ in range(cursor.count(least_bytes=13, most=_MAX_ENTRIES)):
+        key = cursor.strings(1, keep=True)[0].decode(errors="replace")
+        start = cursor.offset
+        value = cursor.value(cursor.number("I"), keep=wanted(key) and key not in deferred)
+        if key in deferred:
+            cursor.stream.seek(start)
+            entries[key] = Deferred(cursor.file.path, cursor.order, cursor.stream.read(cursor.offset - start))
+        elif wanted(key):
+            entries[key] = value
+    return entries
 
 
 class _Cursor:
