@@ -2,6 +2,7 @@ from .analysis.audit.duplicates import duplicates as duplicates
 from .analysis.audit.fragments import Fragment as Fragment, fragments as fragments
 from .analysis.audit.reachability import Unreachable as Unreachable, unreachable as unreachable
 from .analysis.audit.summary import Audit as Audit, audit as audit
+from .analysis.audit.under_trained import UnderTrained as UnderTrained, under_trained as under_trained
 from .analysis.ban.ban_list import BanList as BanList, ban as ban
 from .analysis.count.call import count as count
 from .analysis.count.counts import Counts as Counts

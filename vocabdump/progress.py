@@ -27,3 +27,12 @@ def reading(total: int | None, label: str) -> AbstractContextManager[Advance]:
     """Gives a function to call with each number of bytes that were read. `total` is None for a stream."""
     show = meter.get()
     return show(total, label) if show else nullcontext(lambda _: None)
+
+
+announcer: ContextVar[Callable[[str], None] | None] = ContextVar("announcer", default=None)
+
+
+def announce(message: str) -> None:
+    """Say what is about to take long. Other notes wait for the end."""
+    if say := announcer.get():
+        say(message)

@@ -26,6 +26,7 @@ COMMANDS = {
     "view": "Write one HTML file in which to browse a vocabulary.",
 }
 _FLAGS = {"format": "-f", "ranges": "--range", "read_as": "--as", "sidecars": "--no-sidecars"}
+_FLAGS["weights"] = "--weights-from"
 
 
 class _LazyGroup(click.Group):

@@ -11,9 +11,13 @@ from vocabdump.writers.formats import REPORT_FORMATS
 @click.command("audit")
 @click.argument("source")
 @click.option("--quick", is_flag=True, help="Skip the test for unreachable tokens.")
-@output_options(REPORT_FORMATS, lists=["fragments", "unreachable", "duplicates"])
+@click.option("--weights", is_flag=True, help="Read the embedding too, and rank under-trained tokens.")
+@click.option("--weights-from", metavar="PATH", help="As --weights, from this file, folder or Hub id.")
+@output_options(REPORT_FORMATS, lists=["fragments", "unreachable", "duplicates", "under-trained"])
 @encoder_options
-def command(source: str, quick: bool, listed: str | None, job: Job, loading: Loading) -> None:
+def command(
+    source: str, quick: bool, weights: bool, weights_from: str | None, listed: str | None, job: Job, loading: Loading
+) -> None:
     """Report what in SOURCE is undecodable, unreachable or missing.
 
     The report comes as table or json; the other formats are for --list.
@@ -23,10 +27,14 @@ def command(source: str, quick: bool, listed: str | None, job: Job, loading: Loa
     vocab = job.load(source, loading)
     if listed:
         job.notes += ["warning: --quick is ignored, because it is only for the report"] * quick
-        records = getattr(vocabdump, listed)(vocab)
+        if listed == "under-trained":
+            records = vocabdump.under_trained(vocab, weights_from)
+        else:
+            job.notes += [f"warning: no weights are read for --list {listed}"] * bool(weights or weights_from)
+            records = getattr(vocabdump, listed)(vocab)
         job.notes += records.notes
         job.write_list(records)
     else:
-        result = vocabdump.audit(vocab, quick=quick)
+        result = vocabdump.audit(vocab, quick=quick, weights=weights_from or weights)
         job.notes += result.notes
         job.write_report(result.to_dict, lambda: audit_lines(vocab, result))

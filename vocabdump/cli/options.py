@@ -102,6 +102,7 @@ def output_options(formats: tuple[Format, ...] = (), lists: Sequence[str] = ()) 
             if not quiet and sys.stderr is not None and sys.stderr.isatty():
                 progress.watcher.set(ProgressBars(job.on_terminal))
                 progress.meter.set(byte_bar)
+            progress.announcer.set(None if quiet else say)
             muffler.set(hidden_standard_error)
             status = command(job=job, **rest)
             for note in [] if quiet else dict.fromkeys(job.notes):

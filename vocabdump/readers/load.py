@@ -15,6 +15,7 @@ from vocabdump.readers.rules.split_option import check_split, stated_by_user
 from vocabdump.readers.rules.stated import pipeline_rules
 from vocabdump.readers.sidecars import read_sidecars
 from vocabdump.sources import inputs
+from vocabdump.sources.address import Address
 from vocabdump.sources.file import File
 from vocabdump.sources.names import is_sidecar, merges_name
 from vocabdump.sources.resolve import resolve
@@ -49,12 +50,13 @@ def load(
         check_split(split)
     if spelling is not None:
         check_choice("spelling", spelling, SPELLINGS)
-    name, file = _find(source, revision, sidecars)
+    name, file, address = _find(source, revision, sidecars)
     merges = file.beside.get(merges_name(file.name) or "")
     file.beside = {other: each for other, each in file.beside.items() if sidecars and is_sidecar(other, file.name)}
     try:
         draft = read_file(file, spelling)
         draft.meta.files.append(file.path)
+        draft.meta.address = address
         draft.meta.warnings += file.warnings
         if draft.format not in _STANDING_ALONE:
             read_sidecars(draft, file.beside)
@@ -69,15 +71,15 @@ def load(
         raise VocabdumpError(f"{name}: reading failed ({error.strerror}); check the disk and try again") from None
 
 
-def _find(source: object, revision: str | None, sidecars: bool) -> tuple[str, File]:
-    """The name of a source, and its vocabulary file."""
+def _find(source: object, revision: str | None, sidecars: bool) -> tuple[str, File, Address | None]:
+    """The name of a source, its vocabulary file, and where it is on the Hub."""
     if isinstance(source, str | os.PathLike):
         name = checked_path(source)
         found = resolve(name, revision=revision, sidecars=sidecars, may_be_id=isinstance(source, str))
         file = found.vocabulary or File(find_vocabulary(found.folder, name))
         file.warnings += found.warnings
         file.beside = {other: File(path) for other, path in found.folder.items() if other != file.name}
-        return name, file
+        return name, file, found.address
     from vocabdump.sources.live import files_of
 
     file, file.beside = files_of(source)
@@ -85,7 +87,7 @@ def _find(source: object, revision: str | None, sidecars: bool) -> tuple[str, Fi
     file.warnings += [f"{option('revision')} is ignored, because {name} is not on the Hub"] if revision else []
     if os.path.isdir(name):
         inputs.remember_folder(name)
-    return name, file
+    return name, file, None
 
 
 def _choose_rules(draft: Draft, merges: File | None, split: str | None) -> None:

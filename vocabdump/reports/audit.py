@@ -3,6 +3,7 @@
 from vocabdump.analysis.audit.reachability import STAGES
 from vocabdump.analysis.audit.summary import Audit
 from vocabdump.reports.layout import indented, runs, section, shown, spans
+from vocabdump.reports.under_trained import under_trained_lines
 from vocabdump.vocab import Vocab
 
 _CLASSES = {
@@ -16,7 +17,8 @@ _BAR = 20
 
 
 def audit_lines(vocab: Vocab, result: Audit) -> list[str]:
-    return [*_size(result), *_fragments(result), *_bytes(vocab, result), *_unreachable(result), *_scripts(result)]
+    lines = [*_size(result), *_fragments(result), *_bytes(vocab, result), *_unreachable(result), *_scripts(result)]
+    return lines + (under_trained_lines(vocab, result.under_trained) if result.under_trained else [])
 
 
 def _size(result: Audit) -> list[str]:

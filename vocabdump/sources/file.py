@@ -18,6 +18,7 @@ AGAIN = "download or export it again"
 class File:
     def __init__(self, path: str, content: bytes | None = None, *, is_input: bool = True) -> None:
         self.path = path
+        self.is_remote = False
         self._is_input = is_input  # else it is only looked at, and an output may replace it
         self.beside: dict[str, File] = {}  # the other files of its model that may be read, by name
         self.name = os.path.basename(path)

@@ -1,4 +1,4 @@
-"""Fetch the tokenizer and config files of a Hugging Face Hub model. Weights are never downloaded."""
+"""Fetch the tokenizer and config files of a Hugging Face Hub model. Weights are not downloaded here."""
 
 import os
 import posixpath

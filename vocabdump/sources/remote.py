@@ -20,6 +20,7 @@ _AHEAD = 2**21  # bytes that are fetched at once from the start of a file
 class RemoteFile(File):
     def __init__(self, address: Address) -> None:
         super().__init__(f"{address.repo}/{address.path}")
+        self.is_remote = True
         self._address = address
         self._start = b""  # what has been fetched of it; metadata is read more than once
         self._size: int | None = None

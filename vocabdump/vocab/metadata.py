@@ -111,6 +111,7 @@ def flatten(component: object) -> Iterator[Json]:
 
 class Metadata(Struct):
     files: list[str] = []  # paths; the vocabulary file comes first
+    address: tuple[str, str | None, str] | None = None  # on the Hub: repository, revision, and folder or GGUF file
     left_out: list[LeftOut] = []
     warnings: list[str] = []
     listings: list[AddedToken] = []  # every file's, each in its own order

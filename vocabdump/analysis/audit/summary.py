@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any
 
 from vocabdump.analysis.audit.reachability import CAUSES, Cause, Unreachable, unreachable
+from vocabdump.analysis.audit.under_trained import Weights, ranking
 from vocabdump.arguments import check_flags
 from vocabdump.errors import NoEncoderError
 from vocabdump.progress import batches
@@ -69,10 +70,12 @@ class Audit:
     longest_by_script: dict[str, Records[Token]]
     unreachable_by_script: dict[str, int] | None
     notes: tuple[str, ...]
+    under_trained: dict[str, Any] | None = None  # as in the JSON; None if no weights were read
 
     def to_dict(self) -> dict[str, Any]:
         """What `-f json` gives."""
-        return vars(self) | {
+        fields = {name: value for name, value in vars(self).items() if name != "under_trained" or value}
+        return fields | {
             "gaps": [list(gap) for gap in self.gaps],
             "longest": [token.to_dict() for token in self.longest],
             "longest_by_script": {
@@ -83,14 +86,17 @@ class Audit:
         }
 
 
-def audit(vocab: Vocab, *, quick: bool = False) -> Audit:
+def audit(vocab: Vocab, *, quick: bool = False, weights: bool | Weights = False) -> Audit:
     """Count what is odd in a vocabulary. `quick` skips the test for unreachable tokens.
+
+    `weights` adds under-trained tokens: True reads the weights beside the vocabulary, and a path or Hub id reads those.
 
     >>> vocabdump.audit(vocab, quick=True).fragments
     178
     """
     check_vocab(vocab)
     check_flags(quick=quick)
+    ranked = ranking(vocab, None if weights is True else weights, test_reach=not quick) if weights else None
     table, ordinary = vocab._table, vocab._ordinary
     broken, holding_replacement, script_of = _survey(ordinary)
     classes = Counter(map(classify, broken))
@@ -140,7 +146,8 @@ def audit(vocab: Vocab, *, quick: bool = False) -> Audit:
             name: longest({each for each in set(script_of) if name in (each or "").split("+")}) for name in main_scripts
         },
         unreachable_by_script=None if lost is None else dict(hit.most_common()),
-        notes=() if lost is None else lost.notes,
+        notes=(*(() if lost is None else lost.notes), *(ranked[0].notes[1:] if ranked else ())),
+        under_trained=ranked[1] if ranked else None,
     )
 
 

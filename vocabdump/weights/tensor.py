@@ -1,0 +1,106 @@
+"""One tensor in a file, read a few rows at a time."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from functools import cached_property
+from tempfile import TemporaryFile
+from typing import BinaryIO, NamedTuple
+
+import numpy
+from numpy.typing import NDArray
+
+from vocabdump import progress
+from vocabdump.sources.file import File
+
+Floats = NDArray[numpy.float32]
+_CHUNK = 2**20  # values
+_REQUEST = 2**24  # bytes
+
+
+class Encoding(NamedTuple):
+    """How numbers are stored: in blocks of `values` values and `size` bytes."""
+
+    values: int
+    size: int
+    decode: Callable[[bytes], Floats]
+
+
+def _from_bfloat16(data: bytes) -> Floats:
+    """It is the upper half of a float32."""
+    widened: NDArray[numpy.uint32] = numpy.left_shift(numpy.frombuffer(data, "<u2"), 16, dtype=numpy.uint32)
+    return widened.view(numpy.float32)
+
+
+FLOATS = {
+    "F32": Encoding(1, 4, lambda data: numpy.frombuffer(data, "<f4")),
+    "F16": Encoding(1, 2, lambda data: numpy.frombuffer(data, "<f2").astype(numpy.float32)),
+    "BF16": Encoding(1, 2, _from_bfloat16),
+}
+
+
+class Tensor(NamedTuple):
+    file: File
+    name: str
+    shape: Sequence[int]
+    start: int
+    encoding: Callable[[], Encoding]  # it raises for a type that cannot be read
+
+
+class Matrix:
+    """A tensor with a row for each id. One on the Hub is fetched once, into a temporary file."""
+
+    def __init__(self, tensor: Tensor, stack: ExitStack) -> None:
+        self.name, self.file, self._stack = tensor.name, tensor.file, stack
+        self._start, self._encoding = tensor.start, tensor.encoding()
+        self.rows, self.width = tensor.shape
+        blocks, rest = divmod(self.width, self._encoding.values)
+        self._row_size = blocks * self._encoding.size
+        self._source = stack.enter_context(self.file.open())
+        size, end = self._source.seek(0, 2), self._start + self.rows * self._row_size
+        if rest or not blocks or end > size:
+            raise self.file.damaged(f"{self.name} would end at byte {end:,}, but the file has {size:,}")
+
+    def _decoded(self, data: bytes) -> Floats:
+        with numpy.errstate(all="ignore"):
+            return self._encoding.decode(data).reshape(-1, self.width)
+
+    def fetch(self) -> None:
+        """Make `take` cheap, before many rows are taken."""
+        self._local[0].flush()
+
+    def take(self, rows: Sequence[int]) -> Floats:
+        """A few rows."""
+        stream, start = self._local if "_local" in vars(self) else (self._source, self._start)
+        parts = []
+        for row in rows:
+            stream.seek(start + row * self._row_size)
+            parts.append(stream.read(self._row_size))
+        return self._decoded(b"".join(parts))
+
+    def chunks(self) -> Iterator[Floats]:
+        stream, start = self._local
+        step = max(_CHUNK // self.width, 1)
+        with progress.reading(self.rows * self._row_size, self.name) as advance:
+            for first in range(0, self.rows, step):
+                stream.seek(start + first * self._row_size)
+                data = stream.read(min(step, self.rows - first) * self._row_size)
+                yield self._decoded(data)
+                advance(len(data))
+
+    @cached_property
+    def _local(self) -> tuple[BinaryIO, int]:
+        if not self.file.is_remote:
+            return self._source, self._start
+        size = self.rows * self._row_size
+        progress.announce(f"fetching {self.name} ({size / 1e6:,.1f} MB) from {self.file.path}")
+        try:
+            copy = self._stack.enter_context(TemporaryFile(prefix="vocabdump-"))  # noqa: SIM115
+            self._source.seek(self._start)
+            with progress.reading(size, "fetching") as advance:
+                for done in range(0, size, _REQUEST):
+                    advance(copy.write(self._source.read(min(_REQUEST, size - done))))
+        except OSError as error:
+            raise self.file.error(
+                f"cannot keep {self.name} in a temporary file ({error.strerror}); free some space"
+            ) from None
+        return copy, 0
