@@ -51,6 +51,19 @@ def count_loop(path: str) -> None:
     print(counts.total(), len(counts))
 
 
+def row_norms(path: str) -> list[object]:
+    """Of the one bf16 matrix in a safetensors file, whose rows have 4,096 values."""
+    import numpy
+
+    norms = []
+    with open(path, "rb") as file:
+        file.seek(8 + int.from_bytes(file.read(8), "little"))
+        while data := file.read(2**22):
+            rows = (numpy.frombuffer(data, "<u2").astype(numpy.uint32) << 16).view(numpy.float32).reshape(-1, 4096)
+            norms.append(numpy.linalg.norm(rows, axis=1))
+    return norms
+
+
 def tiktoken_loop(path: str) -> list[bytes]:
     import os
 
