@@ -75,5 +75,5 @@ class Embeddings:
         if output.width != self.input.width:
             return output
         ours, theirs = self.input.take(rows), output.take(rows)
-        with numpy.errstate(all="ignore"):  # a copy in a GGUF file may be quantized in another way
-            return self.input if numpy.linalg.norm(ours - theirs) <= 0.15 * numpy.linalg.norm(ours) else output
+        # a copy in a GGUF file may be quantized in another way
+        return self.input if numpy.linalg.norm(ours - theirs) <= 0.15 * numpy.linalg.norm(ours) else output

@@ -61,8 +61,7 @@ class Matrix:
             raise self.file.damaged(f"{self.name} would end at byte {end:,}, but the file has {size:,}")
 
     def _decoded(self, data: bytes) -> Floats:
-        with numpy.errstate(all="ignore"):
-            return self._encoding.decode(data).reshape(-1, self.width)
+        return self._encoding.decode(data).reshape(-1, self.width)
 
     def fetch(self) -> None:
         """Make `take` cheap, before many rows are taken."""

@@ -73,19 +73,18 @@ def _known_unused(vocab: Vocab, rows: int) -> list[Reference]:
 def _pass(matrix: Matrix, towards: Floats | None) -> tuple[Floats, Floats]:
     """Each row's norm, and its cosine distance to each row of `towards`; without those, the mean row instead."""
     norms, products = [], []
-    with numpy.errstate(all="ignore"):
-        for chunk in matrix.chunks():
-            norms.append(numpy.sqrt(numpy.einsum("ij,ij->i", chunk, chunk)))
-            products.append(chunk.sum(0, keepdims=True) if towards is None else chunk @ towards.T)
-        norm, product = numpy.concatenate(norms), numpy.concatenate(products)
-        if len(broken := numpy.flatnonzero(~numpy.isfinite(norm))):
-            raise matrix.file.error(
-                f"{matrix.name} has NaN or infinity in {len(broken):,} of its rows, first in row {broken[0]}; "
-                "take a checkpoint from before that happened"
-            )
-        if towards is None:
-            return norm, product.sum(0) / matrix.rows
-        distances = 1 - product / norm[:, None] / numpy.linalg.norm(towards, axis=1)
+    for chunk in matrix.chunks():
+        norms.append(numpy.sqrt(numpy.einsum("ij,ij->i", chunk, chunk)))
+        products.append(chunk.sum(0, keepdims=True) if towards is None else chunk @ towards.T)
+    norm, product = numpy.concatenate(norms), numpy.concatenate(products)
+    if len(broken := numpy.flatnonzero(~numpy.isfinite(norm))):
+        raise matrix.file.error(
+            f"{matrix.name} has NaN or infinity in {len(broken):,} of its rows, first in row {broken[0]}; "
+            "take a checkpoint from before that happened"
+        )
+    if towards is None:
+        return norm, product.sum(0) / matrix.rows
+    distances = 1 - product / norm[:, None] / numpy.linalg.norm(towards, axis=1)
     # A row of zeros has no direction, and was surely not trained.
     return norm, numpy.where(norm[:, None] == 0, 0, numpy.nan_to_num(distances, nan=1).clip(0, 2))
 

@@ -65,7 +65,7 @@ def ranking(vocab: Vocab, weights: Weights | None, test_reach: bool) -> tuple[Re
     check_type("weights", weights, str | os.PathLike | None, "a path or a Hub id")
     if vocab._meta.other_numbering:
         raise VocabdumpError(f"{vocab.name}: its ids are not the rows of the model; {vocab._meta.other_numbering}")
-    with ExitStack() as stack:
+    with ExitStack() as stack, numpy.errstate(all="ignore"):  # NaN is looked for, and gets one line
         embeddings = Embeddings(vocab, None if weights is None else checked_path(weights), stack)
         found = indicator(vocab, embeddings)
 
