@@ -27,7 +27,7 @@ def test_every_token_is_what_tokenizers_decodes(sample):
         assert token.token == tokenizer.id_to_token(token.id)
 
 
-@pytest.mark.parametrize("id", [-1, 465, "1", 1.0, None])
+@pytest.mark.parametrize("id", [-1, 465, "no such text", 1.0, None])
 def test_an_unknown_id_is_a_key_error_too(sample, id):
     assert id not in sample
     with pytest.raises(KeyError, match="has no id") as raised:

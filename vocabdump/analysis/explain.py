@@ -14,14 +14,15 @@ from vocabdump.errors import NoEncoderError, VocabdumpError
 from vocabdump.text.display import quote
 from vocabdump.text.utf8 import loose_bytes, loose_text
 from vocabdump.vocab import Token, Vocab, check_vocab
+from vocabdump.vocab.brief import Brief
 from vocabdump.vocab.rules import BPE
 from vocabdump.vocab.token import table_of, token_at
 
 ReadAs = Literal["id", "text", "key"]
 
 
-@dataclass(frozen=True)
-class Explanation:
+@dataclass(frozen=True, repr=False)
+class Explanation(Brief):
     """All about one token. For text that is no single token, there is only `encodes_to`.
 
     >>> found = vocabdump.explain(vocab, 457)
@@ -36,6 +37,8 @@ class Explanation:
     cause: Cause | None
     encodes_to: list[int] | None
     notes: tuple[str, ...]
+
+    _brief = "token tree builds reachable cause"
 
     def to_dict(self) -> dict[str, Any]:
         """What `-f json` gives."""

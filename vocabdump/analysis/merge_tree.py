@@ -28,6 +28,10 @@ class MergeTree:
     rank: int | None
     parts: tuple["MergeTree", ...]
 
+    def __repr__(self) -> str:
+        parts = " + ".join(f'"{part.display[:40]}"' for part in self.parts)
+        return f'<MergeTree {self.id} "{self.display[:80]}"{parts and " = " + parts}>'
+
     def to_dict(self) -> dict[str, Any]:
         """What `-f json` gives."""
         return vars(self) | {"parts": [part.to_dict() for part in self.parts]}

@@ -17,14 +17,15 @@ from vocabdump.text.display import quote
 from vocabdump.text.readable import Readable
 from vocabdump.text.spelling import BYTE_PIECE, Spelling, bytes_to_key, key_to_bytes
 from vocabdump.text.utf8 import loose_bytes, loose_text, text_or_none
+from vocabdump.vocab.brief import Brief
 
 ReadAs = Literal["keys", "bytes"]
 _LOST = "the input holds U+FFFD, and the bytes that it replaced are gone; get the token ids and decode those"
 _HAS_IDS = "the input holds ids, which mean nothing without a vocabulary; use `decode SOURCE`"
 
 
-@dataclass(frozen=True)
-class Ungarbled(Readable):
+@dataclass(frozen=True, repr=False)
+class Ungarbled(Brief, Readable):
     """The bytes that the input stands for. `reading` says what the input was taken to be.
 
     >>> vocabdump.ungarble("Ġthe").reading
@@ -34,7 +35,9 @@ class Ungarbled(Readable):
     bytes: bytes
     notes: tuple[str, ...]
     reading: str
-    _entries: tuple[tuple[int, builtins.bytes], ...] = field(default=(), repr=False, compare=False)  # of vocab.json
+    _entries: tuple[tuple[int, builtins.bytes], ...] = field(default=(), compare=False)  # of vocab.json
+
+    _brief = "display reading notes"
 
 
 def ungarble(text: str | list[str], *, reverse: bool = False, read_as: ReadAs | None = None) -> Ungarbled:

@@ -116,10 +116,10 @@ def output_options(formats: tuple[Format, ...] = (), lists: Sequence[str] = ()) 
 
 def _not_for_a_report(columns: str | None, raw: bool) -> list[str]:
     if columns is not None:
-        from vocabdump.vocab.frame import Frame
+        from vocabdump.vocab.records import frame_of
 
         try:
-            Frame([], columns)
+            frame_of([], columns)
         except VocabdumpError as error:
             raise VocabdumpError(f"--columns is only for --list; {error}") from None
     given = ["--columns"] * (columns is not None) + ["--raw"] * raw

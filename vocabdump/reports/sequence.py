@@ -3,7 +3,6 @@
 from vocabdump.analysis.decoded import Decoded
 from vocabdump.text.display import display
 from vocabdump.text.readable import Readable
-from vocabdump.vocab.frame import Frame
 from vocabdump.writers.dump import check_layout
 from vocabdump.writers.formats import Format
 from vocabdump.writers.json import write_document_with_tokens
@@ -14,7 +13,7 @@ from vocabdump.writers.table import write_lines, write_table
 def write_sequence(
     decoded: Decoded, out: Sink, format: Format, columns: str | None, raw: bool, cuts: bool
 ) -> list[str]:
-    frame = Frame(decoded.tokens, columns)
+    frame = decoded.tokens._frame(columns)
     notes = check_layout(frame, format, raw)
     if format == "json":
         write_document_with_tokens(Readable.to_dict(decoded), frame, out)

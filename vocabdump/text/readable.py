@@ -1,7 +1,7 @@
 """What a token and a run of tokens have in common."""
 
 import builtins
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from vocabdump.text.display import display
 from vocabdump.text.utf8 import text_or_none
@@ -11,7 +11,8 @@ class Readable:
     """Bytes, with the three ways in which the record spells them."""
 
     __slots__ = ()
-    bytes: builtins.bytes
+    if TYPE_CHECKING:  # at run time, polars would take it for a subclass's first field
+        bytes: builtins.bytes
 
     @property
     def text(self) -> str | None:

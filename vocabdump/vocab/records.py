@@ -1,12 +1,18 @@
 """List results: tokens, or results that each add typed columns to a token's record."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain, islice
 from typing import Any, ClassVar, SupportsIndex, TypeVar, overload
 
+from vocabdump.arguments import wrong_type
+from vocabdump.vocab.brief import short
 from vocabdump.vocab.columns import Column
-from vocabdump.vocab.token import Token
+from vocabdump.vocab.frame import ColumnNames, Frame
+from vocabdump.vocab.tabular import SHOWN_ROWS, Tabular
+from vocabdump.vocab.token import Token, table_of
 
 T = TypeVar("T")
+_TAKES = "a Vocab, a list of tokens, or a list of results such as those of `fragments`"
 
 
 class Record:
@@ -30,7 +36,7 @@ class Row:
         return {column.name: column.values([self])[0] for column in self._columns}
 
 
-class Records(list[T]):
+class Records(Tabular, list[T]):
     """A list of tokens, or of results about tokens, that knows its columns. `dump` writes it in any format.
 
     >>> found = vocabdump.unreachable(vocab)
@@ -53,6 +59,23 @@ class Records(list[T]):
     def _extra_columns(self) -> Sequence[Column]:
         return getattr(self._kind, "_columns", ())
 
+    def _frame(self, columns: ColumnNames = None) -> Frame:
+        kinds = {Token if issubclass(kind, Token) else kind for kind in set(map(type, self))} or {self._kind}
+        kind = kinds.pop()
+        if kinds or not (kind is Token or hasattr(kind, "_columns")):
+            raise wrong_type("tokens", list(self), _TAKES + ", all of one kind")
+        extra = self._extra_columns() if kind is self._kind else getattr(kind, "_columns", ())
+        tokens, results = _rows(self, kind)
+        has_tokens = not issubclass(kind, Row)
+        return Frame(
+            self._source, len(results), lambda rows: table_of(tokens[rows]), columns, extra, results, has_tokens
+        )
+
+    def __repr__(self) -> str:
+        items = [short(item) for item in islice(self, SHOWN_ROWS)]
+        items += [f"… {len(self) - SHOWN_ROWS:,} more"] * (len(self) > SHOWN_ROWS)
+        return "[" + ",\n ".join(items) + "]"
+
     @overload
     def __getitem__(self, index: SupportsIndex) -> T: ...
     @overload
@@ -60,3 +83,24 @@ class Records(list[T]):
     def __getitem__(self, index: Any) -> Any:
         found = super().__getitem__(index)
         return Records(found, self._source, self._kind) if isinstance(index, slice) else found
+
+
+def _rows(records: Sequence[Any], kind: type) -> tuple[Sequence[Token], Sequence[Any]]:
+    """The token and the result of each row. A pair has the row of its first token, and a group a row for each."""
+    if issubclass(kind, Row):
+        return [], records
+    if issubclass(kind, Record):
+        return [result.token for result in records], records
+    if issubclass(kind, tuple):
+        return [first for first, _ in records], records
+    if issubclass(kind, list):
+        return list(chain.from_iterable(records)), [group for group in records for _ in group]
+    return records, records
+
+
+def frame_of(tokens: Tabular | Iterable[Any], columns: ColumnNames = None) -> Frame:
+    if isinstance(tokens, Tabular):
+        return tokens._frame(columns)
+    if not isinstance(tokens, Iterable) or isinstance(tokens, str | bytes):
+        raise wrong_type("tokens", tokens, _TAKES)
+    return Records(tokens)._frame(columns)

@@ -8,14 +8,17 @@ from typing import Any
 
 from vocabdump.text.readable import Readable
 from vocabdump.text.utf8 import Utf8Class, classify
+from vocabdump.vocab.brief import short
 from vocabdump.vocab.columns import TOKEN_COLUMNS, scripts_of
 from vocabdump.vocab.table import Kind, Table
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, repr=False)
 class Token(Readable):
     """One id of a vocabulary. Every field of the record is an attribute.
 
+    >>> vocab[300]
+    Token(id=300, text='你好')
     >>> vocab[300].token, vocab[300].text, vocab[280].text, vocab[280].hex
     ('ä½łå¥½', '你好', None, 'e4bd')
     """
@@ -27,6 +30,12 @@ class Token(Readable):
     special: bool | None = False
     kind: Kind = "normal"
     score: float | None = None
+
+    def __repr__(self) -> str:
+        parts = [f"id={self.id}", f"bytes={short(self.bytes)}" if self.text is None else f"text={short(self.text)}"]
+        parts += ["added=True", f"special={self.special}"] * self.added
+        parts += [f"kind={self.kind!r}"] * (self.kind != "normal")
+        return f"Token({', '.join(parts)})"
 
     @property
     def utf8(self) -> Utf8Class:

@@ -9,13 +9,15 @@ from typing import Any
 from vocabdump.arguments import check_type
 from vocabdump.errors import UnknownIdError
 from vocabdump.text.spelling import Spelling
+from vocabdump.vocab.frame import ColumnNames, Frame
 from vocabdump.vocab.metadata import Metadata
 from vocabdump.vocab.rules import Rules
 from vocabdump.vocab.table import Table
+from vocabdump.vocab.tabular import Tabular
 from vocabdump.vocab.token import Token, token_at, tokens_of
 
 
-class Vocab:
+class Vocab(Tabular):
     """The tokens of one model, in id order. Get one from `vocabdump.load`.
 
     >>> len(vocab), 300 in vocab, vocab[300].text, [token.text for token in vocab][-1]
@@ -45,7 +47,26 @@ class Vocab:
         return tokens_of(self._table.take(slice(None, None, -1)))
 
     def __contains__(self, id: object) -> bool:
-        return self._row(id) is not None
+        return (self.id_of(id) if isinstance(id, str | bytes) else self._row(id)) is not None
+
+    def id_of(self, text: str | bytes) -> int | None:
+        """The id of the token that is exactly this text or these bytes; of several, the one that a tokenizer emits.
+
+        Where the spelling marks words, as in BERT, a text means the whole word first.
+
+        >>> vocab.id_of("你好"), vocab.id_of(b"\\xe4\\xbd"), vocab.id_of("你好世界")
+        (300, 280, None)
+        """
+        check_type("text", text, str | bytes, "a string or bytes")
+        data = text if isinstance(text, bytes) else text.encode(errors="surrogatepass")
+        for form in [self._spelling.word_form(data)] * isinstance(text, str) + [data]:
+            row = self._row_by_bytes.get(form)
+            if row is not None and self._table.kinds[row] != "unused":
+                return self._table.ids[row]
+        return None
+
+    def _frame(self, columns: ColumnNames = None) -> Frame:
+        return Frame(self.name, len(self), self._table.take, columns)
 
     def __getitem__(self, id: int) -> Token:
         row = self._row(id)
@@ -53,6 +74,7 @@ class Vocab:
             first, last = self._table.ids[0], self._table.ids[-1]
             gaps = "" if last - first + 1 == len(self) else ", with gaps"
             advice = self._meta.other_numbering or "check that the id comes from this model"
+            advice = "to find a token by its text, use `id_of`" if isinstance(id, str | bytes) else advice
             raise UnknownIdError(f"{self.name} has no id {id!r} (its ids run from {first} to {last}{gaps}); {advice}")
         return token_at(self._table, row)
 

@@ -8,6 +8,7 @@ from vocabdump.arguments import check_flags, option
 from vocabdump.errors import VocabdumpError
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.frame import Frame
+from vocabdump.vocab.records import frame_of
 from vocabdump.writers.formats import DUMP_FORMATS, Format, choose_format
 from vocabdump.writers.json import write_json, write_jsonl
 from vocabdump.writers.map import write_map
@@ -41,7 +42,7 @@ def dump(
     178
     """
     check_flags(raw=raw)
-    frame = Frame(tokens, columns)
+    frame = frame_of(tokens, columns)
     format = choose_format(format, path_of(path), DUMP_FORMATS)
     notes = check_layout(frame, format, raw)
     with opened(path) as out:

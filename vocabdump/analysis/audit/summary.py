@@ -14,6 +14,7 @@ from vocabdump.progress import batches
 from vocabdump.text.scripts import NEUTRAL, script_field
 from vocabdump.text.utf8 import NEVER_IN_TEXT, UTF8_CLASSES, classify, undecodable_rows
 from vocabdump.vocab import Token, Vocab, check_vocab
+from vocabdump.vocab.brief import Brief
 from vocabdump.vocab.records import Records
 from vocabdump.vocab.table import Table
 from vocabdump.vocab.token import tokens_of
@@ -37,8 +38,8 @@ DEFINITIONS = {
 }
 
 
-@dataclass(frozen=True)
-class Audit:
+@dataclass(frozen=True, repr=False)
+class Audit(Brief):
     """The figures of `vocabdump audit`. `to_dict` gives their definitions too.
 
     >>> vocabdump.audit(vocab).utf8
@@ -71,6 +72,8 @@ class Audit:
     unreachable_by_script: dict[str, int] | None
     notes: tuple[str, ...]
     under_trained: dict[str, Any] | None = None  # as in the JSON; None if no weights were read
+
+    _brief = "tokens added fragments unreachable needed_missing_bytes scripts"
 
     def to_dict(self) -> dict[str, Any]:
         """What `-f json` gives."""

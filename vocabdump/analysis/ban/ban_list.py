@@ -21,6 +21,7 @@ from vocabdump.text.scripts import (
 )
 from vocabdump.text.utf8 import points_starting_with, undecodable_rows, unfinished_tail
 from vocabdump.vocab import Token, Vocab, check_vocab
+from vocabdump.vocab.brief import Brief
 from vocabdump.vocab.records import Records
 from vocabdump.vocab.token import token_at
 
@@ -29,8 +30,8 @@ EMOJI = r"\p{Extended_Pictographic}"  # the Emoji property would take digits too
 LOGIT_BIAS_CAP = 1024  # in vLLM and at OpenAI
 
 
-@dataclass(frozen=True)
-class BanList:
+@dataclass(frozen=True, repr=False)
+class BanList(Brief):
     """With `ids` banned, no sequence of the other ordinary tokens spells a target.
 
     >>> vocabdump.ban(vocab, chars="q").for_consumer("transformers")
@@ -43,7 +44,9 @@ class BanList:
     added_holding: Records[Token]  # added tokens are never banned; these hold a target
     cost: dict[str, str]  # by script, the other characters that can no longer be spelled
     added_opening: Records[Token] = field(default_factory=Records)  # added tokens that can start a target
-    _bans_replacement: bool = field(default=False, repr=False)  # U+FFFD is a target
+    _bans_replacement: bool = False  # U+FFFD is a target
+
+    _brief = "ids added_holding added_opening"
 
     def for_consumer(self, consumer: Consumer) -> Any:
         """The list in a consumer's own shape, ready for `json.dumps`."""

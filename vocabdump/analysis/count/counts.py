@@ -3,7 +3,7 @@
 import hashlib
 import math
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from vocabdump.analysis.count import lists
@@ -11,6 +11,7 @@ from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
 from vocabdump.text.display import printable
 from vocabdump.vocab import Vocab, check_vocab
+from vocabdump.vocab.brief import Brief
 from vocabdump.vocab.columns import extra
 from vocabdump.vocab.records import Records, Row
 
@@ -22,8 +23,8 @@ def fingerprint(vocab: Vocab) -> bytes:
     return hashlib.sha256(b"\xff".join(vocab._table.data) + str(vocab._table.ids[-1]).encode()).digest()
 
 
-@dataclass(frozen=True)
-class Counts(Row):
+@dataclass(frozen=True, repr=False)
+class Counts(Brief, Row):
     """What some texts cost in one vocabulary. Results for the same vocabulary add up, with `+` or `sum`.
 
     >>> both = vocabdump.count(vocab, ["你好"]) + vocabdump.count(vocab, ["你好世界"])
@@ -39,14 +40,16 @@ class Counts(Row):
     words: int
     fragment_tokens: int
     unknown_tokens: int
-    by_id: Counter[int] = field(repr=False)
-    _vocab: object = field(repr=False)  # its fingerprint
-    _visible: int = field(repr=False)  # characters that are not white space
-    _spelled: int = field(repr=False)  # the characters of the tokens, but for unknown ones
-    _spelled_visible: int = field(repr=False)
-    _broken: Runs | None = field(repr=False)
-    _split_words: Runs | None = field(repr=False)
-    _notes: tuple[str, ...] = field(repr=False)
+    by_id: Counter[int]
+    _vocab: object  # its fingerprint
+    _visible: int  # characters that are not white space
+    _spelled: int  # the characters of the tokens, but for unknown ones
+    _spelled_visible: int
+    _broken: Runs | None
+    _split_words: Runs | None
+    _notes: tuple[str, ...]
+
+    _brief = "source file tokens bytes_per_token distinct fragment_tokens unknown_tokens"
 
     _columns = (
         extra("source", "text", lambda counts: printable(counts.source)),  # a file's name need not be UTF-8

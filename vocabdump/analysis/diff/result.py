@@ -8,6 +8,7 @@ from vocabdump.analysis.diff.findings import RuleChange
 from vocabdump.analysis.diff.tokens import FlagChange, Moved, Reused, TokenChanges, Verdict, compare_tokens
 from vocabdump.arguments import check_flags, option, strings
 from vocabdump.vocab import Token, Vocab, check_vocab
+from vocabdump.vocab.brief import Brief
 from vocabdump.vocab.records import Records
 from vocabdump.vocab.token import tokens_of
 
@@ -22,8 +23,8 @@ _MEANINGS: dict[Verdict, str] = {
 }
 
 
-@dataclass(frozen=True)
-class Diff:
+@dataclass(frozen=True, repr=False)
+class Diff(Brief):
     """The verdict and the counts are about tokens, and the last three fields about rules.
 
     Each token of A is one of `same`, `moved`, `only_a` or `filler_a`; likewise for B.
@@ -42,10 +43,12 @@ class Diff:
     filler_a: int
     filler_b: int
     first_difference: int | None
-    _tokens: TokenChanges = field(repr=False, compare=False)
+    _tokens: TokenChanges = field(compare=False)
     rules: list[RuleChange] = field(default_factory=list, hash=False)
     not_compared: dict[str, str] = field(default_factory=dict, hash=False)  # a rule -> why
     same_encoding: bool | None = None  # whether every text that was tried gives the same ids; None if not known
+
+    _brief = "verdict same moved only_a only_b same_encoding rules"
 
     def moved_tokens(self) -> Records[tuple[Token, Token]]:
         return self._tokens.pairs(self._tokens.moved, Moved)

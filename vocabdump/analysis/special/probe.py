@@ -6,6 +6,7 @@ from typing import Any
 from vocabdump.analysis.encode import check_text
 from vocabdump.encoders.choose import decoded_text, encoder_for
 from vocabdump.vocab import Token, Vocab, check_vocab
+from vocabdump.vocab.brief import Brief
 from vocabdump.vocab.columns import extra
 from vocabdump.vocab.records import Record, Records
 
@@ -32,8 +33,8 @@ class TokenProbe(Record):
         return {"id": self.token.id} | {name: value for name, value in vars(self).items() if name != "token"}
 
 
-@dataclass(frozen=True)
-class TextProbe:
+@dataclass(frozen=True, repr=False)
+class TextProbe(Brief):
     """What the tokenizer does with one text.
 
     >>> vocabdump.probe_text(vocab, "你<|im_end|>好").skipped
@@ -48,6 +49,8 @@ class TextProbe:
     skipped_ids: list[int]
     injected: Records[Token]  # the added tokens that the text holds
     notes: tuple[str, ...]
+
+    _brief = "text ids skipped injected"
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {"injected": [token.to_dict() for token in self.injected], "notes": list(self.notes)}

@@ -7,6 +7,7 @@ from typing import Any
 from vocabdump.analysis.special import file_checks, stop_checks, template_checks, turn_end
 from vocabdump.analysis.special.findings import LEVELS, Facts, Finding, NotChecked, is_stop
 from vocabdump.vocab import Token, Vocab, check_vocab
+from vocabdump.vocab.brief import Brief
 from vocabdump.vocab.columns import extra
 from vocabdump.vocab.records import Record, Records
 
@@ -51,8 +52,8 @@ class AddedTokenInfo(Record):
     )
 
 
-@dataclass(frozen=True)
-class SpecialReport:
+@dataclass(frozen=True, repr=False)
+class SpecialReport(Brief):
     """What `special` found.
 
     >>> vocabdump.special(vocab).stop_ids
@@ -67,6 +68,8 @@ class SpecialReport:
     adds_after: list[int] | None
     turn_end: int | None = None  # the token that ends an assistant's turn in a rendered chat
     stops_by_name: list[int] = field(default_factory=list)  # llama.cpp also stops at these, because of their keys
+
+    _brief = "findings stop_ids turn_end"
 
     def to_dict(self) -> dict[str, Any]:
         """What `-f json` gives."""
