@@ -14,6 +14,7 @@ from .analysis.encode import encode as encode
 from .analysis.explain import Explanation as Explanation, explain as explain
 from .analysis.merge_tree import MergeTree as MergeTree
 from .analysis.search.call import Matches as Matches, search as search
+from .analysis.search.words import WordSplit as WordSplit, compare_words as compare_words
 from .analysis.select import select as select
 from .analysis.special.findings import Finding as Finding
 from .analysis.special.probe import (

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, strategies as st
 
 import vocabdump
-from tests.support import SAMPLE, ids, of_bytes, write_ranks
+from tests.support import ALL_BYTES, SAMPLE, ids, of_bytes, reference, train_sentencepiece, write_ranks
 
 TOKENS = ["other", " the", "the", "The", "then", "Straße", "你好", "a\nb", "a\\nb", "x.y", "好a"]
 
@@ -97,3 +97,47 @@ def test_exact_gives_the_word_form_first(tmp_path, keys, expected):
 def test_real_words(real):
     words = [("mbert", "你", 2262), ("mbert", "playing", 14879), ("../corpus-extra/clip", "my", 607)]
     assert [vocabdump.search(real(name), word, exact=True)[0].id for name, word, _ in words] == [id for *_, id in words]
+
+
+def test_only_one_script(tmp_path, cli):
+    path = write_ranks(tmp_path / "r", [text.encode() for text in ["a", "思う", " 思想，", "思a", "1"]])
+
+    def found(*arguments):
+        return [record["id"] for record in cli(*arguments, "-f", "json").json()]
+
+    assert found("dump", path, "--script", "Han") == [1, 2, 3]
+    assert (
+        found("dump", path, "--only-script", "Han") == found("search", path, "--script", "Han", "--only-script") == [2]
+    )
+    assert found("search", path, "思", "--only-script", "Han,Hiragana") == [1, 2]
+
+
+def test_ordinary_tokens(sample):
+    assert ids(vocabdump.select(sample, ordinary=True, ids="458-470")) == [458, 459]
+    assert not vocabdump.search(sample, "<|", ordinary=True)
+
+
+def test_a_backslash_without_a_match_gets_a_hint(cli):
+    assert "--escapes" in cli("search", SAMPLE, r"\n").err
+    assert "--escapes" not in cli("search", SAMPLE, r"\n\n\n\n", "--escapes").err
+
+
+def test_which_words_are_one_token(cli, tmp_path):
+    pieces = train_sentencepiece(tmp_path, byte_fallback=False)
+    (tmp_path / "words.txt").write_bytes("\ufeff你好\r\n the\r\n\r\n10\r\n饕\r\n".encode())
+    rows = cli("search", SAMPLE, "--words", tmp_path / "words.txt", "--vs", pieces, "-f", "json").json()
+    tokenizer = reference(SAMPLE / "tokenizer.json")
+    assert [row["ids"] for row in rows[::2]] == [tokenizer.encode(word).ids for word in ["你好", " the", "10", "饕"]]
+    assert [row["one_token"] for row in rows[::2]] == [True, True, False, False]
+    assert (rows[3]["pieces"], rows[7]["one_token"]) == ([" the"], False)
+    assert cli("search", SAMPLE, "--words", "-", stdin="饕").status == 1
+
+
+def test_matches_are_tried_in_another_vocabulary(cli, tmp_path):
+    other = write_ranks(tmp_path / "r", [*ALL_BYTES, "好".encode()])
+    result = cli("search", SAMPLE, "好", "--vs", other)
+    assert [line.split() for line in result.out.splitlines()[1:3]] == [
+        ['"好"', "yes,", "288", "yes,", "256"],
+        ['"你好"', "yes,", "300", "no,", "4", "tokens"],
+    ]
+    assert "cannot be run" in result.err

@@ -62,13 +62,14 @@ def test_ctrl_c_stops_a_slow_regex(tmp_path):
             running.kill()
 
 
-def on_a_terminal(arguments, streams=("stdout", "stderr"), env=None):
+def on_a_terminal(arguments, streams=("stdout", "stderr"), env=None, columns=100):
     import pty
     import termios
 
     ours, theirs = pty.openpty()
-    termios.tcsetwinsize(theirs, (24, 100))
-    with subprocess.Popen(arguments, env=os.environ | (env or {}), **dict.fromkeys(streams, theirs)):
+    termios.tcsetwinsize(theirs, (24, columns))
+    settings = os.environ | {"NO_COLOR": "1", "TERM": "xterm", "COLUMNS": "", "LINES": ""} | (env or {})
+    with subprocess.Popen(arguments, env=settings, **{"stdin": subprocess.DEVNULL} | dict.fromkeys(streams, theirs)):
         os.close(theirs)
         shown = b""
         with suppress(OSError):

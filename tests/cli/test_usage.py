@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 import vocabdump
@@ -13,12 +15,17 @@ def test_version(cli):
 def test_help(cli, name):
     assert f"  {name} " in cli("--help").out
     assert cli(name, "-h").out.startswith(f"Usage: vocabdump {name} ")
+    assert f"Examples:\n    vocabdump {name} " in cli("help", name).out
+
+
+def test_the_main_jobs_come_first(cli):
+    assert re.findall(r"(?m)^  (\w+)  ", cli("help").out)[:3] == ["dump", "search", "audit"]
 
 
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["dumb"], "No such command"),
+        (["dumb"], "Did you mean 'dump'?"),
         (["dump"], "Missing argument"),
         (["dump", SAMPLE, "-f", "xml"], "'xml' is not one of"),
         (["dump", SAMPLE, "--columns", "id,txt"], "unknown column 'txt'"),

@@ -56,7 +56,11 @@ def test_every_list_is_a_data_frame_and_an_arrow_stream(sample, tmp_path):
     for records in results(sample)[0]:
         vocabdump.dump(records, tmp_path / "out.parquet")
         expected = polars.read_parquet(tmp_path / "out.parquet").to_dicts()
-        assert pyarrow.table(records).to_pylist() == polars.from_dataframe(records).to_dicts() == expected
+        assert (
+            pyarrow.RecordBatchReader.from_stream(records).read_all().to_pylist()
+            == polars.from_dataframe(records).to_dicts()
+            == expected
+        )
         assert pyarrow.Table.from_pandas(records.to_pandas()).to_pylist() == expected
         assert duckdb.sql("select count(*) from records").fetchall() == [(len(expected),)]
 

@@ -3,17 +3,17 @@ from wcwidth import wcswidth
 
 from tests.support import ALL_BYTES, AWKWARD, SAMPLE, write_ranks, write_tokenizer
 from vocabdump.text.display import escape
-from vocabdump.writers.table import width
+from vocabdump.writers.columns import width
 
 
 def test_exact_output(cli):
     assert cli("dump", SAMPLE, "--ids", "10,256,259,300,463").out == (
-        " id  token    display     hex             utf8     added  special  kind\n"
-        ' 10  Ċ        "\\n"        0a              valid    false  false    normal\n'
-        '256  Ġt       " t"        2074            valid    false  false    normal\n'
-        '259  ä¸       "\\xe4\\xb8"  e4b8            cut_end  false  false    normal\n'
-        '300  ä½łå¥½   "你好"      e4bda0e5a5bd    valid    false  false    normal\n'
-        '463  <think>  "<think>"   3c7468696e6b3e  valid    true   false    normal\n'
+        " id  text        notes\n"
+        ' 10  "\\n"\n'
+        '256  " t"\n'
+        '259  "\\xe4\\xb8"  cut_end\n'
+        '300  "你好"\n'
+        '463  "<think>"   added\n'
     )
 
 

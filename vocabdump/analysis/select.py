@@ -2,7 +2,8 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from vocabdump.arguments import check_flags, listed, whole_numbers
 from vocabdump.errors import VocabdumpError
@@ -31,10 +32,35 @@ def _id_ranges(spec: str | Iterable[int]) -> list[range]:
     return spans
 
 
-def filtered(vocab: Vocab, added: bool, special: bool, undecodable: bool, ids: str | Iterable[int] | None) -> Table:
+class Filters(NamedTuple):
+    added: bool = False
+    special: bool = False
+    undecodable: bool = False
+    ids: str | Iterable[int] | None = None
+    ordinary: bool = False
+    script: str | Sequence[str] = ()
+    only_script: str | Sequence[str] = ()
+
+
+def by_script(table: Table, filters: Filters) -> Table:
+    """It is the slowest filter, so a search takes it last."""
+    any_of, only = listed("script", filters.script or ()), listed("only_script", filters.only_script or ())
+    if any_of or only:
+        from vocabdump.text.scripts import NEUTRAL, character_class, rows_holding, script_class
+
+        for scripts in filter(None, [any_of, only]):
+            table = table.take(rows_holding(character_class(script_class(scripts)), table.data))
+        if only:
+            table = table.without(rows_holding(character_class("^" + script_class([*only, *NEUTRAL])), table.data))
+    return table
+
+
+def filtered(vocab: Vocab, filters: Filters) -> Table:
+    """By all but the scripts."""
+    added, special, undecodable, ids, ordinary, *_ = filters
     check_vocab(vocab)
-    check_flags(added=added, special=special, undecodable=undecodable)
-    table = vocab._table
+    check_flags(added=added, special=special, undecodable=undecodable, ordinary=ordinary)
+    table = vocab._ordinary if ordinary else vocab._table
     if ids is not None:
         spans = [
             range(bisect_left(table.ids, each.start), bisect_left(table.ids, each.stop)) for each in _id_ranges(ids)
@@ -54,10 +80,14 @@ def select(
     special: bool = False,
     undecodable: bool = False,
     ids: str | Iterable[int] | None = None,
+    ordinary: bool = False,
+    script: str | Sequence[str] = (),
+    only_script: str | Sequence[str] = (),
 ) -> Records[Token]:
     """The tokens that meet every filter given, in id order.
 
     >>> [token.text for token in vocabdump.select(vocab, special=True, ids="0-461")]
     ['<|endoftext|>', '<|im_start|>']
     """
-    return Records(tokens_of(filtered(vocab, added, special, undecodable, ids)), vocab.name)
+    filters = Filters(added, special, undecodable, ids, ordinary, script, only_script)
+    return Records(tokens_of(by_script(filtered(vocab, filters), filters)), vocab.name)

@@ -11,22 +11,36 @@ from vocabdump.arguments import option_namer
 from vocabdump.errors import VocabdumpError
 
 # Each is `command` in the module of its name, which is imported only when it runs.
-COMMANDS = {
-    "dump": "List every token with its exact bytes and text.",
-    "search": "Find the tokens that hold some text or bytes.",
-    "decode": "Show what ids or stored keys say.",
-    "encode": "Show how a text is split into tokens.",
-    "explain": "Show how one token is built, and whether text reaches it.",
-    "ungarble": "Read garbled keys, without a vocabulary.",
-    "audit": "Count fragments, unreachable tokens and missing bytes.",
-    "count": "Measure vocabularies on your own text.",
-    "special": "Show and check the flags and roles of added tokens.",
-    "diff": "Compare two vocabularies by their bytes.",
-    "ban": "List the ids that keep some characters out.",
-    "view": "Write one HTML file in which to browse a vocabulary.",
+_GROUPS = {
+    "The main jobs": {
+        "dump": "List every token with its exact bytes and text.",
+        "search": "Find the tokens that hold some text or bytes.",
+        "audit": "Find fragments, and unreachable or under-trained tokens.",
+    },
+    "Ids, keys and text": {
+        "decode": "Show what ids or stored keys say.",
+        "encode": "Show how a text is split into tokens.",
+        "explain": "Show how one token is built, and whether text reaches it.",
+        "ungarble": "Read garbled keys, without a vocabulary.",
+    },
+    "Check and compare": {
+        "special": "Check stop tokens, the chat template and added tokens.",
+        "diff": "Compare two tokenizers: their tokens and their rules.",
+        "count": "Measure vocabularies on your own text.",
+    },
+    "Make a file": {
+        "ban": "List the ids that keep some characters out.",
+        "view": "Write one HTML page in which to browse a vocabulary.",
+    },
 }
-_FLAGS = {"format": "-f", "ranges": "--range", "read_as": "--as", "sidecars": "--no-sidecars"}
-_FLAGS["weights"] = "--weights-from"
+COMMANDS = {name: summary for group in _GROUPS.values() for name, summary in group.items()}
+_FLAGS = {
+    "format": "-f",
+    "ranges": "--range",
+    "read_as": "--as",
+    "sidecars": "--no-sidecars",
+    "weights": "--weights-from",
+}
 
 
 class _LazyGroup(click.Group):
@@ -39,12 +53,28 @@ class _LazyGroup(click.Group):
         command: click.Command = import_module(f"vocabdump.cli.{cmd_name}").command
         return command
 
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl(list(COMMANDS.items()))
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in COMMANDS and not args[0].startswith("-") and not ctx.resilient_parsing:
+            from difflib import get_close_matches
+
+            nearest = get_close_matches(args[0].lower(), COMMANDS, n=1)
+            ctx.fail(f"No such command {args[0]!r}." + "".join(f" Did you mean {name!r}?" for name in nearest))
+        return super().resolve_command(ctx, args)
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, group in _GROUPS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(8), summary) for name, summary in group.items()])
+        click.Command.format_options(self, ctx, formatter)
 
 
-@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(
+    cls=_LazyGroup,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="`vocabdump help COMMAND` gives a command's options, with examples.",
+)
 @click.version_option(__version__, message="vocabdump %(version)s")
 def root() -> None:
     """Show what is really in a language model's vocabulary.
@@ -66,6 +96,8 @@ def run(arguments: Sequence[str]) -> int:
 
 def _run(arguments: Sequence[str]) -> int:
     option_namer.set(_as_flag)
+    if arguments and arguments[0] == "help":
+        arguments = [*arguments[1:2], "--help"]
     try:
         # With the arguments given, click does not expand * and ~ in them on Windows: they may be tokens.
         return root.main(list(arguments), "vocabdump", standalone_mode=False) or 0

@@ -2,17 +2,23 @@ import click
 
 import vocabdump
 from vocabdump.cli.job import Job, Loading
-from vocabdump.cli.options import encoder_options, output_options
+from vocabdump.cli.options import PATH, encoder_options, examples, output_options
 from vocabdump.errors import VocabdumpError
 from vocabdump.reports.audit import audit_lines
 from vocabdump.writers.formats import REPORT_FORMATS
 
+_EXAMPLES = examples(
+    "audit Qwen/Qwen2.5-7B",
+    "audit ./model --list unreachable -o unreachable.csv",
+    "audit openai-community/gpt2 --weights",
+)
 
-@click.command("audit")
-@click.argument("source")
+
+@click.command("audit", epilog=_EXAMPLES)
+@click.argument("source", type=PATH)
 @click.option("--quick", is_flag=True, help="Skip the test for unreachable tokens.")
 @click.option("--weights", is_flag=True, help="Read the embedding too, and rank under-trained tokens.")
-@click.option("--weights-from", metavar="PATH", help="As --weights, from this file, folder or Hub id.")
+@click.option("--weights-from", type=PATH, metavar="PATH", help="As --weights, from this file, folder or Hub id.")
 @output_options(REPORT_FORMATS, lists=["fragments", "unreachable", "duplicates", "under-trained"])
 @encoder_options
 def command(

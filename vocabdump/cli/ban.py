@@ -6,12 +6,16 @@ import orjson
 import vocabdump
 from vocabdump.analysis.ban.ban_list import Consumer
 from vocabdump.cli.job import Job, Loading
-from vocabdump.cli.options import TEXT, output_options, source_options
+from vocabdump.cli.options import PATH, TEXT, examples, output_options, source_options
 from vocabdump.reports.ban import ban_notes
 
+_EXAMPLES = examples(
+    "ban Qwen/Qwen2.5-7B --script Han --for transformers -o ban.json", "ban ./model --chars — --for llama.cpp"
+)
 
-@click.command("ban")
-@click.argument("source")
+
+@click.command("ban", epilog=_EXAMPLES)
+@click.argument("source", type=PATH)
 @click.option("--script", metavar="NAME", multiple=True, help="A Unicode script, such as Han.")
 @click.option("--range", "ranges", metavar="FROM-TO", multiple=True, help="Code points in hex, such as 4E00-9FFF.")
 @click.option("--chars", type=TEXT, multiple=True, help="These characters.")

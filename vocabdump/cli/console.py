@@ -9,10 +9,11 @@ import re
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from itertools import islice
 from typing import TextIO, cast
 
+from vocabdump.cli.terminal import for_a_terminal, paged
 from vocabdump.errors import VocabdumpError
 from vocabdump.limits import MAX_PASTE_BYTES
 from vocabdump.progress import Advance
@@ -42,11 +43,12 @@ class _Stream:
 
 
 @contextmanager
-def standard_output() -> Iterator[Sink]:
+def standard_output(page: bool = False) -> Iterator[Sink]:
     if sys.stdout is None:
         raise VocabdumpError("standard output is closed; write to a file with -o")
     try:
-        yield _Stream(sys.stdout)
+        with (paged if page else nullcontext)(_Stream(sys.stdout)) as out:
+            yield out
         sys.stdout.buffer.flush()
     except OSError as error:
         message = failed_output(error)
@@ -62,10 +64,12 @@ def failed_output(error: OSError) -> str:
 
 
 def say(message: str) -> None:
-    """One line on standard error."""
+    """One line on standard error; a terminal gets it wrapped."""
     if sys.stderr is not None:
+        text = f"vocabdump: {printable(message)}"
         try:
-            _Stream(sys.stderr).write(f"vocabdump: {printable(message)}\n".encode(errors="backslashreplace"))
+            text = for_a_terminal(text, sys.stderr) if sys.stderr.isatty() else text
+            _Stream(sys.stderr).write(f"{text}\n".encode(errors="backslashreplace"))
             sys.stderr.buffer.flush()
         except OSError:
             _discard(sys.stderr)

@@ -10,7 +10,7 @@ import click
 import vocabdump
 from vocabdump.cli.console import input_stream
 from vocabdump.cli.job import Job, Loading
-from vocabdump.cli.options import encoder_options, output_options
+from vocabdump.cli.options import PATH, encoder_options, examples, output_options
 from vocabdump.reports.count import count_lines
 from vocabdump.sources.corpus import size_of
 from vocabdump.writers.formats import LIST_FORMATS
@@ -18,11 +18,16 @@ from vocabdump.writers.formats import LIST_FORMATS
 _LISTS = ("used", "unused", "broken", "split-words")
 _STDIN = "-"
 
+_EXAMPLES = examples(
+    "count Qwen/Qwen2.5-7B zh.txt src/ --vs openai-community/gpt2",
+    "count ./model corpus.jsonl.gz --field text --list unused",
+)
 
-@click.command("count")
-@click.argument("source")
-@click.argument("paths", metavar="[PATH]...", nargs=-1)
-@click.option("--vs", "others", metavar="SOURCE", multiple=True, help="Count with this vocabulary too.")
+
+@click.command("count", epilog=_EXAMPLES)
+@click.argument("source", type=PATH)
+@click.argument("paths", type=PATH, metavar="[PATH]...", nargs=-1)
+@click.option("--vs", "others", type=PATH, metavar="SOURCE", multiple=True, help="Count with this vocabulary too.")
 @click.option("--field", metavar="NAME", help="The field that holds the text, in JSON Lines and Parquet.")
 @output_options(LIST_FORMATS, lists=_LISTS)
 @encoder_options

@@ -5,7 +5,7 @@ import click
 import vocabdump
 from vocabdump.analysis.diff.result import Diff
 from vocabdump.cli.job import Job, Loading
-from vocabdump.cli.options import encoder_options, output_options
+from vocabdump.cli.options import PATH, encoder_options, examples, output_options
 from vocabdump.reports.diff import diff_lines
 from vocabdump.sources.texts import read_text
 from vocabdump.text.spelling import SPELLINGS, SpellingName
@@ -19,12 +19,16 @@ _LISTS: dict[str, Callable[[Diff], Iterable[object]]] = {
     "flags": Diff.flag_changes,
 }
 
+_EXAMPLES = examples("diff ./model model.gguf --strict", "diff Qwen/Qwen2.5-7B ./extended --list only-b")
 
-@click.command("diff")
-@click.argument("a")
-@click.argument("b")
+
+@click.command("diff", epilog=_EXAMPLES)
+@click.argument("a", type=PATH)
+@click.argument("b", type=PATH)
 @click.option("--strict", is_flag=True, help="Exit with 1 if the rules differ too.")
-@click.option("--text", "files", metavar="FILE", multiple=True, help="Encode this text of your own with both too.")
+@click.option(
+    "--text", "files", type=PATH, metavar="FILE", multiple=True, help="Encode this text of your own with both too."
+)
 @click.option("--quick", is_flag=True, help="Compare the tokens only.")
 @output_options(REPORT_FORMATS, lists=list(_LISTS))
 @encoder_options

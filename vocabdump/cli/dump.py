@@ -2,16 +2,22 @@ import click
 
 import vocabdump
 from vocabdump.cli.job import Job, Loading
-from vocabdump.cli.options import Filters, filter_options, output_options, source_options
+from vocabdump.cli.options import PATH, Filters, examples, filter_options, output_options, source_options
 from vocabdump.writers.formats import DUMP_FORMATS
 
+_EXAMPLES = examples(
+    "dump Qwen/Qwen2.5-7B -o vocab.csv",
+    "dump ./model --added",
+    "dump model.gguf --only-script Thai --columns id,token,hex",
+)
 
-@click.command("dump")
-@click.argument("source")
+
+@click.command("dump", epilog=_EXAMPLES)
+@click.argument("source", type=PATH)
 @output_options(DUMP_FORMATS)
 @filter_options
 @source_options
 def command(source: str, job: Job, filters: Filters, loading: Loading) -> None:
     """List every token of SOURCE with its exact bytes and text."""
     vocab = job.load(source, loading)
-    job.write_list(vocabdump.select(vocab, **filters) if {*filters.values()} - {False, None} else vocab)
+    job.write_list(vocabdump.select(vocab, **filters) if {*filters.values()} - {False, None, ()} else vocab)

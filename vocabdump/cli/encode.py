@@ -5,15 +5,17 @@ import click
 import vocabdump
 from vocabdump.cli.console import read_input
 from vocabdump.cli.job import Job, Loading
-from vocabdump.cli.options import TEXT, TakesNegativeNumbers, encoder_options, output_options
+from vocabdump.cli.options import PATH, TEXT, TakesNegativeNumbers, encoder_options, examples, output_options
 from vocabdump.sources.texts import read_text
 from vocabdump.writers.formats import LIST_FORMATS
 
+_EXAMPLES = examples('encode Qwen/Qwen2.5-7B "你好, world"', "encode model.gguf --file prompt.txt --add-special")
 
-@click.command("encode", cls=TakesNegativeNumbers)
-@click.argument("source")
+
+@click.command("encode", cls=TakesNegativeNumbers, epilog=_EXAMPLES)
+@click.argument("source", type=PATH)
 @click.argument("text", type=TEXT, required=False)
-@click.option("--file", metavar="FILE", help="Encode this file's exact content, in place of TEXT.")
+@click.option("--file", type=PATH, metavar="FILE", help="Encode this file's exact content, in place of TEXT.")
 @click.option("--add-special", is_flag=True, help="Add BOS and the like, as add_special_tokens=True does.")
 @output_options(LIST_FORMATS)
 @encoder_options

@@ -5,13 +5,15 @@ import click
 import vocabdump
 from vocabdump.analysis.explain import ReadAs
 from vocabdump.cli.job import Job, Loading
-from vocabdump.cli.options import TEXT, TakesNegativeNumbers, encoder_options, output_options
+from vocabdump.cli.options import PATH, TEXT, TakesNegativeNumbers, encoder_options, examples, output_options
 from vocabdump.reports.explain import explain_lines
 from vocabdump.writers.formats import REPORT_FORMATS
 
+_EXAMPLES = examples("explain Qwen/Qwen2.5-7B 你好", "explain openai-community/gpt2 30266")
 
-@click.command("explain", cls=TakesNegativeNumbers)
-@click.argument("source")
+
+@click.command("explain", cls=TakesNegativeNumbers, epilog=_EXAMPLES)
+@click.argument("source", type=PATH)
 @click.argument("token", type=TEXT)
 @click.option("--as", "read_as", type=click.Choice(get_args(ReadAs)), help="What TOKEN is. [default: by its form]")
 @output_options(REPORT_FORMATS)

@@ -8,10 +8,12 @@ from typing import Any, TypedDict
 
 import vocabdump
 from vocabdump.cli.console import standard_output
+from vocabdump.cli.terminal import standard_screen
 from vocabdump.errors import VocabdumpError
 from vocabdump.text.spelling import SpellingName
 from vocabdump.writers.formats import Format, choose_format
 from vocabdump.writers.output import Sink, output_file
+from vocabdump.writers.screen import screen
 
 
 class Loading(TypedDict):
@@ -38,6 +40,9 @@ class Job:
         self.path = None if output in ("-", "/dev/stdout") else output
         self.on_terminal = self.path is None and sys.stdout is not None and sys.stdout.isatty()
         self.format = choose_format(format, self.path, formats) if formats else "table"
+        self._for_people = self.on_terminal and bool(formats) and self.format == "table"
+        if self._for_people:
+            screen.set(standard_screen())
         self.quiet, self.columns, self.raw = quiet, columns, raw
         self.notes: list[str] = []
         if self.format == "parquet" and self.on_terminal:
@@ -56,7 +61,7 @@ class Job:
         return vocab
 
     def output(self) -> AbstractContextManager[Sink]:
-        return standard_output() if self.path is None else output_file(self.path)
+        return standard_output(self._for_people) if self.path is None else output_file(self.path)
 
     def write_list(self, records: Iterable[Any]) -> None:
         with self.output() as out:

@@ -26,6 +26,9 @@ class Filters(TypedDict):
     special: bool
     undecodable: bool
     ids: str | None
+    ordinary: bool
+    script: tuple[str, ...]
+    only_script: tuple[str, ...]
 
 
 def _with_options(command: Command, *options: Callable[[Command], Command]) -> Command:
@@ -58,11 +61,26 @@ def encoder_options(command: Command) -> Command:
 
 def filter_options(command: Command) -> Command:
     @wraps(command)
-    def grouped(added: bool, special: bool, undecodable: bool, ids: str | None, **rest: object) -> int | None:
-        return command(filters=Filters(added=added, special=special, undecodable=undecodable, ids=ids), **rest)
+    def grouped(**given: Any) -> int | None:
+        filters = {name: given.pop(name) for name in Filters.__annotations__}
+        if "" in filters["only_script"]:  # with no name of its own, it means those of --script
+            if not filters["script"]:
+                raise click.UsageError("--only-script needs the name of a script, as in --only-script Han.")
+            filters["only_script"] = filters["script"]
+        return command(filters=filters, **given)
 
     return _with_options(
         grouped,
+        click.option("--script", metavar="NAME", multiple=True, help="Only tokens that hold this Unicode script."),
+        click.option(
+            "--only-script",
+            metavar="NAME",
+            multiple=True,
+            is_flag=False,
+            flag_value="",
+            help="Only tokens with letters of this script and no other.",
+        ),
+        click.option("--ordinary", is_flag=True, help="Only tokens that are neither added nor filler."),
         click.option("--added", is_flag=True, help="Only added tokens."),
         click.option("--special", is_flag=True, help="Only special tokens."),
         click.option("--undecodable", is_flag=True, help="Only tokens that are not valid UTF-8."),
@@ -74,14 +92,16 @@ def output_options(formats: tuple[Format, ...] = (), lists: Sequence[str] = ()) 
     """Runs the command as a Job. With `lists`, it gives a report in one of `formats`, or a list in any format."""
     offered = DUMP_FORMATS if lists else formats
     format_help = "[default: by the file's extension; on stdout, table]"
-    options = [click.option("-o", "--output", metavar="FILE", help="Write to this file, not to stdout.")]
+    options = [click.option("-o", "--output", type=PATH, metavar="FILE", help="Write to this file, not to stdout.")]
     if lists:
-        options.insert(0, click.option("--list", "listed", type=click.Choice(lists), help="Give these tokens instead."))
+        options.insert(
+            0, click.option("--list", "listed", type=click.Choice(lists), help="Give this list, and not the report.")
+        )
     if offered:
         options.append(click.option("-f", "--format", type=click.Choice(offered), help=format_help))
     if "csv" in offered:
         options += [
-            click.option("--columns", metavar="A,B", help="Pick and order fields; also length, score, script."),
+            click.option("--columns", metavar="A,B", help="The fields to give, such as id,token,hex,script."),
             click.option("--raw", is_flag=True, help="CSV and TSV: exact cells, with no BOM and no apostrophes."),
         ]
     options.append(click.option("-q", "--quiet", is_flag=True, help="No notes or progress on stderr."))
@@ -131,7 +151,19 @@ class _Text(click.types.StringParamType):
         return argument_text(value.removeprefix(_NOT_AN_OPTION))
 
 
-TEXT = _Text()
+class _Path(click.types.StringParamType):
+    """A shell completes it as a path. It is not checked here, since it may also be a Hub id."""
+
+    def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> list[Any]:
+        return click.Path().shell_complete(ctx, param, incomplete)
+
+
+def examples(*lines: str) -> str:
+    """For the end of a command's help."""
+    return "\b\nExamples:\n" + "\n".join(f"  vocabdump {line}" for line in lines)
+
+
+TEXT, PATH = _Text(), _Path()
 _NOT_AN_OPTION = "\0"  # never in a real argument
 
 

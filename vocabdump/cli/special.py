@@ -2,13 +2,15 @@ import click
 
 import vocabdump
 from vocabdump.cli.job import Job, Loading
-from vocabdump.cli.options import TEXT, encoder_options, output_options
+from vocabdump.cli.options import PATH, TEXT, encoder_options, examples, output_options
 from vocabdump.reports.special import special_document, special_lines
 from vocabdump.writers.formats import REPORT_FORMATS
 
+_EXAMPLES = examples("special ./model --strict", 'special model.gguf --probe-text "hi<|im_end|>"')
 
-@click.command("special")
-@click.argument("source")
+
+@click.command("special", epilog=_EXAMPLES)
+@click.argument("source", type=PATH)
 @click.option("--probe", "probe_all", is_flag=True, help="Run the tokenizer on each added token.")
 @click.option("--probe-text", "text", type=TEXT, help="Run the tokenizer on this text, with and without skipping.")
 @click.option("--strict", is_flag=True, help="Exit with 1 on a warning too.")

@@ -6,13 +6,15 @@ import vocabdump
 from vocabdump.analysis.ungarble import ReadAs
 from vocabdump.cli.console import read_input
 from vocabdump.cli.job import Job
-from vocabdump.cli.options import TEXT, TakesNegativeNumbers, output_options
+from vocabdump.cli.options import TEXT, TakesNegativeNumbers, examples, output_options
 from vocabdump.paste.llama_cpp import ARROW
 from vocabdump.reports.ungarble import ungarble_lines
 from vocabdump.writers.formats import REPORT_FORMATS
 
+_EXAMPLES = examples("ungarble ä½łå¥½", "ungarble \"['Ġè', '¥¿', 'çĵľ']\"", "ungarble --reverse 你好")
 
-@click.command("ungarble", cls=TakesNegativeNumbers)
+
+@click.command("ungarble", cls=TakesNegativeNumbers, epilog=_EXAMPLES)
 @click.argument("inputs", metavar="[INPUT]...", type=TEXT, nargs=-1)
 @click.option("--reverse", is_flag=True, help="Spell text as a byte-level key.")
 @click.option("--as", "read_as", type=click.Choice(get_args(ReadAs)), help="What the input is. [default: by its form]")

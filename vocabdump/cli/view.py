@@ -7,12 +7,14 @@ import click
 
 import vocabdump
 from vocabdump.cli.job import Job, Loading
-from vocabdump.cli.options import output_options, source_options
+from vocabdump.cli.options import PATH, examples, output_options, source_options
 from vocabdump.errors import VocabdumpError
 
+_EXAMPLES = examples("view Qwen/Qwen2.5-7B --open", "view ./model -o vocab.html")
 
-@click.command("view")
-@click.argument("source")
+
+@click.command("view", epilog=_EXAMPLES)
+@click.argument("source", type=PATH)
 @click.option("--open", "open_it", is_flag=True, help="Open the page in a browser.")
 @output_options()
 @source_options

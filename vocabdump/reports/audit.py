@@ -49,9 +49,7 @@ def _fragments(result: Audit) -> list[str]:
             for name, text in _CLASSES.items()
         ]
         longer = result.fragments_longer_than_one_byte
-        rows.append(
-            ["all", f"{result.fragments - longer:,}", f"{longer:,}", "--list fragments says what each is a piece of"]
-        )
+        rows.append(["all", f"{result.fragments - longer:,}", f"{longer:,}", "--list fragments lists them"])
         lines += indented(rows, (1, 2))
     if not result.shown_as_replacement:
         return lines
@@ -103,11 +101,11 @@ def _scripts(result: Audit) -> list[str]:
     ]
     more = f"; {len(scripts)} in all" if len(scripts) > _SCRIPTS else ""
     longest = [
-        [name, f"{tokens[0].length:,}", *(shown(token, 26) for token in tokens[:2]), ""][:4]
+        [name, f"{tokens[0].length:,}", *(shown(token, 17) for token in tokens[:2]), ""][:4]
         for name, tokens in {"overall": result.longest, **result.longest_by_script}.items()
     ]
     return [
-        *section("Scripts", f"ordinary tokens that hold each (Common: only digits, signs, spaces){more}"),
+        *section("Scripts", f"ordinary tokens that hold each (Common: no letters){more}"),
         *indented(rows, (1, 2)),
         *section("Longest", "the greatest length in bytes, and the two longest tokens"),
         *indented(longest, (1,)),

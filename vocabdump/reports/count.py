@@ -1,21 +1,14 @@
 """The report of `count`: for each path, the vocabularies side by side."""
 
-import os
 from collections.abc import Sequence
 
 from vocabdump.analysis.count.counts import Counts
+from vocabdump.reports.layout import short_names
 from vocabdump.text.display import printable
-from vocabdump.writers.table import aligned
+from vocabdump.writers.columns import aligned
+from vocabdump.writers.screen import Styled
 
-_BAR = 16
-_LONGEST_NAME = 24
-
-
-def short_names(names: Sequence[str]) -> list[str]:
-    """The last part of each path, where that tells them apart."""
-    last = [os.path.basename(name.rstrip("/\\")) or name for name in names]
-    chosen = last if len(set(last)) == len(set(names)) else names
-    return [printable(name if len(name) <= _LONGEST_NAME else "…" + name[1 - _LONGEST_NAME :]) for name in chosen]
+_BAR = 14
 
 
 def count_lines(results: Sequence[Counts], paths: int) -> list[str]:
@@ -34,7 +27,7 @@ def count_lines(results: Sequence[Counts], paths: int) -> list[str]:
                 f"  {name}",
                 f"{counts.tokens:,}",
                 "█" * round(_BAR * counts.tokens / (most or 1)),
-                "lossy" if counts._loss() else f"{counts.tokens / (best or 1):.2f}x",
+                Styled("lossy", "warning") if counts._loss() else f"{counts.tokens / (best or 1):.2f}x",
                 f"{counts.bytes_per_token or 0:.2f}",
                 f"{counts.fragment_tokens / (counts.tokens or 1):.1%}",
             ]

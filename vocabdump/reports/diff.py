@@ -2,9 +2,10 @@
 
 from vocabdump.analysis.diff.result import Diff, meaning
 from vocabdump.reports.layout import by_reason, paragraph, shown
-from vocabdump.text.display import printable
 from vocabdump.vocab import Vocab
-from vocabdump.writers.table import BOOLEANS, aligned
+from vocabdump.writers.columns import aligned
+from vocabdump.writers.screen import paint
+from vocabdump.writers.table import BOOLEANS
 
 
 def diff_lines(a: Vocab, b: Vocab, result: Diff) -> list[str]:
@@ -19,9 +20,9 @@ def diff_lines(a: Vocab, b: Vocab, result: Diff) -> list[str]:
     if result.filler_a or result.filler_b:
         counts += [("filler_a", result.filler_a, "unused entries, not compared"), ("filler_b", result.filler_b, "")]
     sentence = meaning(result)
-    lines = [printable(f"{sentence[0].upper()}{sentence[1:]}."), ""]
+    lines = [paint(f"{sentence[0].upper()}{sentence[1:]}.", "heading"), ""]
     for rule in result.rules:
-        lines += [rule.what, *paragraph(rule.a, "  A  "), *paragraph(rule.b, "  B  ")]
+        lines += [paint(rule.what, "warning"), *paragraph(rule.a, "  A  "), *paragraph(rule.b, "  B  ")]
     lines += [*[""] * bool(result.rules), f"Tokens: {result.verdict}"]
     shown_counts = [[f"  {name}", f"{count:,}", words] for name, count, words in counts if count or name == "same"]
     lines += aligned(shown_counts, right=(1,))

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from vocabdump.analysis.audit.reachability import STAGES
 from vocabdump.analysis.explain import Explanation
 from vocabdump.analysis.merge_tree import MergeTree
-from vocabdump.reports.layout import indented, section, shown
+from vocabdump.reports.layout import indented, labelled, section, shown
 from vocabdump.text.completions import completions
 from vocabdump.text.display import escape
 from vocabdump.text.utf8 import STRAY_BYTE, loose_text, unfinished_tail
 from vocabdump.vocab import Token, Vocab
-from vocabdump.writers.table import BOOLEANS
+from vocabdump.writers.table import BOOLEANS, with_stray_bytes
 
 _SHOWN = 12
 _TREE_LINES = 40
@@ -53,9 +53,9 @@ def _record(token: Token) -> list[str]:
     ]
     facts += [] if token.score is None else [f"score {token.score:.7g}"]
     return [
-        f'{"Token":13}{token.id} "{token.display}"',
-        f"{'Stored as':13}{escape(token.token)}",
-        f"{'Bytes':13}{token.bytes.hex(' ')}",
+        *labelled("Token", [f'{"":13}{token.id} "{with_stray_bytes(token.display)}"']),
+        *labelled("Stored as", [f"{'':13}{escape(token.token)}"]),
+        *section("Bytes", token.bytes.hex(" ") or "none"),
         *section("", ", ".join(facts)),
     ]
 

@@ -1,37 +1,35 @@
 """Small pieces that the reports share."""
 
-import textwrap
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Sequence
 
 from vocabdump.text.display import escape, printable
 from vocabdump.text.utf8 import loose_text
 from vocabdump.vocab import Token
-from vocabdump.writers.table import aligned, width
+from vocabdump.writers.columns import aligned, width, wrapped
+from vocabdump.writers.screen import current, paint
 
-WIDTH = 100
 _LABEL = 13
+_LONGEST_NAME = 24
 
 
 def paragraph(text: str, first: str = "", indent: int | None = None) -> list[str]:
-    """Wrapped text, with `first` before its first line."""
-    rest = " " * (len(first) if indent is None else indent)
-    return textwrap.wrap(
-        printable(text),
-        WIDTH,
-        initial_indent=first,
-        subsequent_indent=rest,
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
+    """Wrapped text, with `first` before its first line. Lines are for 80 columns, or for the terminal up to 100."""
+    room = min(current().width or 80, 100)
+    return wrapped(printable(text), room, first, len(first) if indent is None else indent)
 
 
 def section(label: str, text: str) -> list[str]:
-    return paragraph(text, label.ljust(_LABEL))
+    return labelled(label, paragraph(text, " " * _LABEL))
+
+
+def labelled(label: str, lines: list[str]) -> list[str]:
+    return [paint(label, "heading") + line[len(label) :] for line in lines[:1]] + lines[1:]
 
 
 def indented(rows: list[list[str]], right: tuple[int, ...], label: str = "") -> list[str]:
     """A small table inside a section."""
-    return [("" if number else label).ljust(_LABEL) + line for number, line in enumerate(aligned(rows, right))]
+    return labelled(label, [" " * _LABEL + line for line in aligned(rows, right, _LABEL)])
 
 
 def by_reason(title: str, reasons: dict[str, str]) -> list[str]:
@@ -40,7 +38,7 @@ def by_reason(title: str, reasons: dict[str, str]) -> list[str]:
     for name, reason in reasons.items():
         names.setdefault(reason, []).append(name)
     lines = [line for reason, each in names.items() for line in paragraph(f"{', '.join(each)}: {reason}", "  ", 4)]
-    return [title, *lines] if lines else []
+    return [paint(title, "heading"), *lines] if lines else []
 
 
 def shown(token: Token, room: int = 40) -> str:
@@ -66,3 +64,10 @@ def runs(numbers: Iterable[int]) -> list[tuple[int, int]]:
         first = found.pop()[0] if found and found[-1][1] == number - 1 else number
         found.append((first, number))
     return found
+
+
+def short_names(names: Sequence[str]) -> list[str]:
+    """The last part of each path, where that tells them apart."""
+    last = [os.path.basename(name.rstrip("/\\")) or name for name in names]
+    chosen = last if len(set(last)) == len(set(names)) else names
+    return [printable(name if len(name) <= _LONGEST_NAME else "…" + name[1 - _LONGEST_NAME :]) for name in chosen]

@@ -7,7 +7,8 @@ from vocabdump.writers.dump import check_layout
 from vocabdump.writers.formats import Format
 from vocabdump.writers.json import write_document_with_tokens
 from vocabdump.writers.output import Sink
-from vocabdump.writers.table import write_lines, write_table
+from vocabdump.writers.screen import paint
+from vocabdump.writers.table import with_stray_bytes, write_lines, write_table
 
 
 def write_sequence(
@@ -22,13 +23,12 @@ def write_sequence(
         frame.columns.append(frame.known["shares"])
     if cuts:
         write_lines([f"{frame.size:,} token{'s' * (frame.size != 1)}"], out)
-        for name, joint, ends in (("id", " ", ""), ("display", "|", '"')):
+        for name, joint, ends in (("id", " ", ""), ("display", paint("|", "cut"), '"')):
             out.write(ends.encode())
             for number, (values,) in enumerate(frame.batches([frame.known[name]])):
-                out.write((joint * bool(number) + joint.join(map(str, values))).encode())
+                out.write((joint * bool(number) + joint.join(map(with_stray_bytes, map(str, values)))).encode())
             write_lines([ends], out)
     else:
-        write_lines((f'"{display(row)}"' for row in decoded._rows), out)
+        write_lines((f'"{with_stray_bytes(display(row))}"' for row in decoded._rows), out)
     write_lines([""], out)
-    write_table(frame, out)
-    return notes
+    return [*notes, *filter(None, [write_table(frame, out)])]

@@ -1,6 +1,7 @@
 """The report of `special`."""
 
 import re
+from collections.abc import Sequence
 from itertools import groupby
 
 from vocabdump.analysis.special.probe import INSIDE, TextProbe, TokenProbe
@@ -8,7 +9,9 @@ from vocabdump.analysis.special.report import AddedTokenInfo, SpecialReport
 from vocabdump.reports.layout import by_reason, paragraph, shown
 from vocabdump.text.display import escape, printable
 from vocabdump.vocab import Vocab
-from vocabdump.writers.table import BOOLEANS, aligned
+from vocabdump.writers.columns import aligned
+from vocabdump.writers.screen import Styled, paint
+from vocabdump.writers.table import BOOLEANS
 
 _SHORTEST_FOLD = 5
 
@@ -44,7 +47,8 @@ def _table(tokens: list[AddedTokenInfo], probes: list[TokenProbe] | None, fold: 
     entries = []
     for place, info in enumerate(tokens):
         token = info.token
-        row = [str(token.id), f'"{token.display}"', BOOLEANS[token.special], ",".join(info.flags) or "-"]
+        text = Styled(f'"{token.display}"', "special") if token.special else f'"{token.display}"'
+        row = [str(token.id), text, BOOLEANS[token.special], ",".join(info.flags) or "-"]
         row.append(printable(",".join(info.roles)) or "-")
         # Tokens of a run differ only in a number, and have consecutive ids.
         likeness = [token.id - place, re.sub(r"\d+", "0", token.display), *row[2:]]
@@ -53,7 +57,7 @@ def _table(tokens: list[AddedTokenInfo], probes: list[TokenProbe] | None, fold: 
             row += [_ids(probe.alone), _ids(probe.inside), BOOLEANS[probe.whole], f'"{escape(probe.after_skip)}"']
             likeness += [probe.whole, bool(probe.after_skip)]
         entries.append((likeness, row))
-    rows = [header]
+    rows: list[Sequence[str]] = [[Styled(name, "heading") for name in header]]
     for _, run in groupby(entries, key=lambda entry: entry[0]):
         alike = [row for _, row in run]
         if fold and len(alike) >= _SHORTEST_FOLD:
@@ -101,6 +105,7 @@ def _text_probe(probe: TextProbe) -> list[str]:
 def _findings(report: SpecialReport) -> list[str]:
     lines = []
     for finding in report.findings:
-        lines.append(printable(f"{finding.level}: {finding.code} ({', '.join(finding.files)})"))
+        first, *rest = paragraph(f"{finding.level}: {finding.code} ({', '.join(finding.files)})", indent=4)
+        lines += [paint(finding.level, finding.level) + first.removeprefix(finding.level), *rest]
         lines += paragraph(finding.message, "  ")
-    return lines or ["No findings."]
+    return lines or [paint("No findings.", "good")]

@@ -79,7 +79,7 @@ def _write(frame: Frame, out: Sink, format: Format, raw: bool) -> str | None:
         case "table":
             from vocabdump.writers.table import write_table
 
-            write_table(frame, out)
+            return write_table(frame, out)
         case _:
             (write_json if format == "json" else write_jsonl)(frame, out)
     return None

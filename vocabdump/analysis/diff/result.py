@@ -16,9 +16,9 @@ _MEANINGS: dict[Verdict, str] = {
     "moved": "some tokens have another id in B, so ids and embeddings do not carry over",
     "reused": "some ids stand for another token in B",
     "different": "each has tokens that the other lacks; the tokens they share keep their ids",
-    "extended": "B adds tokens, and every token of A keeps its id",
-    "truncated": "B lacks tokens of A, and every token of B keeps its id",
-    "flags": "the same tokens, of which some differ in `added` or `special`",
+    "extended": "B adds tokens",
+    "truncated": "B lacks some tokens of A",
+    "flags": "the same tokens with other flags",
     "identical": "the same tokens",
 }
 
@@ -78,14 +78,15 @@ def meaning(result: Diff) -> str:
     if result.verdict in ("moved", "reused", "different"):
         return tokens
     if "unreachable" in changed:
-        return f"{tokens}, but B harms tokens of A: text no longer reaches them"
+        return f"{tokens}, but that harms tokens of A: text no longer reaches them"
     if result.same_encoding is False:
         return f"{tokens}, but they split text differently"
     if changed:
         return f"{tokens}, but they differ in {', '.join(changed)}"
     if result.same_encoding is None:
         return f"{tokens}; how they split text was not compared"
-    return f"{tokens}, and they split text alike"
+    other = "other " * (result.verdict in ("extended", "truncated"))
+    return f"{tokens}, and they split {other}text alike"
 
 
 def diff(a: Vocab, b: Vocab, *, quick: bool = False, texts: str | Iterable[str] = ()) -> Diff:

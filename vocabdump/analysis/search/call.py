@@ -4,10 +4,11 @@ from collections.abc import Iterable, Sequence
 from typing import Any, SupportsIndex
 
 from vocabdump.analysis.search.matches import Query, Sort, find
-from vocabdump.analysis.select import filtered
-from vocabdump.arguments import check_choice, check_type, listed, option
+from vocabdump.analysis.select import Filters, filtered
+from vocabdump.arguments import check_choice, check_type, option
 from vocabdump.errors import VocabdumpError
 from vocabdump.vocab import Token, Vocab
+from vocabdump.vocab.frame import ColumnNames, Frame
 from vocabdump.vocab.records import Records
 from vocabdump.vocab.table import Table
 from vocabdump.vocab.token import tokens_of
@@ -40,6 +41,11 @@ class Matches(Records[Token]):
             notes.append(f"these are the first {len(self):,} of {self.total:,} matches")
         return (*notes, *search_hints(self._vocab, query, self._found))
 
+    def _frame(self, columns: ColumnNames = None) -> Frame:
+        frame = super()._frame(columns)
+        frame.match = self._query.span
+        return frame
+
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds the tokens, and not the whole vocabulary."""
         return Records, (list(self), self._source)
@@ -64,6 +70,8 @@ def search(
     special: bool = False,
     undecodable: bool = False,
     ids: str | Iterable[int] | None = None,
+    ordinary: bool = False,
+    only_script: str | Sequence[str] = (),
 ) -> Matches:
     """The tokens whose bytes hold the query: exact matches first, then shorter before longer.
 
@@ -74,6 +82,7 @@ def search(
     check_type("limit", limit, SupportsIndex | None, "a whole number")
     if limit is not None and limit < 0:
         raise VocabdumpError(f"the limit is {limit}; give 0 or more")
-    asked = Query(query, exact, prefix, suffix, ignore_case, regex, hex, key, escapes, listed("script", script or ()))
-    table = filtered(vocab, added, special, undecodable, ids)
+    filters = Filters(added, special, undecodable, ids, ordinary, script, only_script)
+    asked = Query(query, exact, prefix, suffix, ignore_case, regex, hex, key, escapes, filters)
+    table = filtered(vocab, filters)
     return Matches(vocab, asked, find(table, asked, sort, vocab._spelling), limit)

@@ -1,8 +1,10 @@
 """What to tell someone who asks whether some text is one token."""
 
+import re
 from contextlib import suppress
 
 from vocabdump.analysis.search.matches import Query, find
+from vocabdump.analysis.select import Filters
 from vocabdump.arguments import option
 from vocabdump.errors import NoEncoderError
 from vocabdump.text.display import quote
@@ -17,7 +19,7 @@ def search_hints(vocab: Vocab, query: Query, found: Table) -> list[str]:
     if not query.text or query.regex or query.key:
         return []
     data = query.data()
-    whole = query._replace(exact=True, prefix=False, suffix=False, scripts=())
+    whole = query._replace(exact=True, prefix=False, suffix=False, filters=Filters())
     if query.exact and found.size:
         return _if_not_emitted(vocab, data, found)
     if data in found.data or find(vocab._table, whole, "id", vocab._spelling).size:
@@ -26,6 +28,8 @@ def search_hints(vocab: Vocab, query: Query, found: Table) -> list[str]:
     hints += _assumptions(vocab) if text_or_none(data) is not None else []
     text = text_or_none(data)
     if text is not None and not found.size and not query.hex:
+        if not query.escapes and re.search(r"\\[nrtxuU]", text):
+            hints.append(f"a backslash was searched for as it is; {option('escapes', True)} reads \\n as a newline")
         rules = vocab._spelling
         spelled = rules.byte_piece(text) or rules.to_bytes(text)
         if spelled not in (data, b" " + data) and (text in vocab._row_by_key or text_or_none(spelled) is not None):

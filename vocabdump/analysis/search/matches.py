@@ -1,8 +1,8 @@
 """Match a query against a table of tokens."""
 
-from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from vocabdump.analysis.select import Filters, by_script
 from vocabdump.arguments import check_flags, check_type, option
 from vocabdump.errors import VocabdumpError
 from vocabdump.progress import batches
@@ -24,16 +24,16 @@ class Query(NamedTuple):
     hex: bool = False
     key: bool = False
     escapes: bool = False
-    scripts: Sequence[str] = ()
+    filters: Filters = Filters()
 
     def check(self) -> None:
         check_type("query", self.text, str | bytes | None, "a string or bytes")
-        check_flags(**{name: value for name, value in self._asdict().items() if name not in ("text", "scripts")})
+        check_flags(**{name: value for name, value in self._asdict().items() if name not in ("text", "filters")})
         for group in ("exact prefix suffix", "regex hex escapes", "hex key", "hex ignore_case"):
             chosen = [option(name) for name in group.split() if getattr(self, name)]
             if len(chosen) > 1:
                 raise VocabdumpError(f"{' and '.join(chosen)} do not go together; choose one")
-        if not self.text and (self.text is not None or not self.scripts):
+        if not self.text and (self.text is not None or not (self.filters.script or self.filters.only_script)):
             raise VocabdumpError(f"there is nothing to search for; give a query or {option('script')}")
 
     def data(self) -> bytes:
@@ -46,6 +46,22 @@ class Query(NamedTuple):
             return as_bytes(self.text or "")
         return unescape(self.text or "") if self.escapes else loose_bytes(self.text or "")
 
+    def span(self, text: str) -> tuple[int, int] | None:
+        """Where the query lies in a token's `loose_text`, to mark it."""
+        if not self.text or self.key:
+            return None
+        if self.regex:
+            import regex
+
+            source = loose_text(self.text) if isinstance(self.text, bytes) else self.text
+            found = regex.search(source, text, regex.IGNORECASE * self.ignore_case | regex.REVERSE * self.suffix)
+            return found.span() if found else None
+        needle = loose_text(self.data())
+        if self.ignore_case and len(text.lower()) == len(text):
+            needle, text = needle.lower(), text.lower()
+        start = text.rfind(needle) if self.suffix else text.find(needle)
+        return (start, start + len(needle)) if start >= 0 else None
+
 
 def find(table: Table, query: Query, sort: Sort, spelling: Spelling) -> Table:
     query.check()
@@ -54,8 +70,7 @@ def find(table: Table, query: Query, sort: Sort, spelling: Spelling) -> Table:
         rows, whole = _by_regex(table, query) if query.regex else _by_bytes(table, query, spelling)
         whole = {table.ids[row] for row in whole}
         table = table.take(rows)
-    if query.scripts:
-        table = _by_script(table, query.scripts)
+    table = by_script(table, query.filters)
 
     rows = list(range(table.size))
     lengths = list(map(len, table.data))
@@ -119,9 +134,3 @@ def _by_regex(table: Table, query: Query) -> tuple[list[int], set[int]]:
                 if pattern.fullmatch(text):
                     whole.add(row)
     return rows, whole
-
-
-def _by_script(table: Table, scripts: Sequence[str]) -> Table:
-    from vocabdump.text.scripts import character_class, rows_holding, script_class
-
-    return table.take(rows_holding(character_class(script_class(scripts)), table.data))
