@@ -62,7 +62,9 @@ def test_every_list_is_a_data_frame_and_an_arrow_stream(sample, tmp_path):
             == expected
         )
         assert pyarrow.Table.from_pandas(records.to_pandas()).to_pylist() == expected
-        assert duckdb.sql("select count(*) from records").fetchall() == [(len(expected),)]
+        arrow = records.to_arrow()
+        assert polars.DataFrame(arrow).to_dicts() == pyarrow.table(arrow).to_pylist() == expected
+        assert duckdb.sql("select count(*) from arrow").fetchall() == [(len(expected),)]
 
 
 def test_polars_takes_them_as_they_are(sample):

@@ -35,10 +35,14 @@ class Tabular:
             }
         )
 
-    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+    def to_arrow(self, columns: ColumnNames = None) -> Any:
+        """An Arrow table. Some libraries see that a `Records` is a list, and look no further; they all take this."""
         from vocabdump.vocab.arrow import arrow_table
 
-        return arrow_table(self._frame()).__arrow_c_stream__(requested_schema)
+        return arrow_table(self._frame(columns))
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self.to_arrow().__arrow_c_stream__(requested_schema)
 
     def _repr_html_(self) -> str:
         frame = self._frame()
