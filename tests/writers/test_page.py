@@ -81,16 +81,99 @@ def test_filters_sorting_and_the_empty_state(show, sample):
     expect(page.locator("#status")).to_have_text("465 tokens")
 
 
-def test_each_picture_filters_to_the_figure_of_the_audit(show, sample):
-    page, audit = show(sample), vocabdump.audit(sample, quick=True)
-    triples = sum(token.length == 3 for token in sample)
-    for name, count in {"Han": audit.scripts["Han"], "Fragments": audit.fragments, "Length 3": triples}.items():
+def test_each_picture_filters_to_what_the_command_finds(show, sample):
+    page = show(sample)
+    counts = {name: len(vocabdump.search(sample, script=name)) for name in ("Han", "Latin", "Common")}
+    counts["Fragments"] = len(vocabdump.select(sample, undecodable=True))
+    for name, count in counts.items():
         page.get_by_label(f"{name}: ").click()
         expect(page.locator("#status")).to_have_text(f"{count} of 465 tokens")
+    page.click("#picked button")
     page.get_by_label("Han, ids 300–309").click()
     assert shown_ids(page) == [300, 302, 303, 305]
-    page.click("#picked")
-    expect(page.locator("#status")).to_have_text("465 tokens")
+
+
+def test_any_script_can_be_picked_and_filters_combine(show, tmp_path):
+    keys = [*"aяαאبաაあア", "ก", "กก", "a你"]
+    page = show(vocabdump.load(write_tokenizer(tmp_path, keys, added_tokens=[added(12, "北京", special=False)])))
+    page.select_option("#script", "Thai")
+    assert shown_ids(page) == [9, 10]
+    page.get_by_label("Length 6: ").click()
+    assert shown_ids(page) == [10]
+    page.select_option("#script", "")
+    page.get_by_label("Han: 2 tokens").click()
+    assert (shown_ids(page), page.locator("#picked button").count()) == ([12], 2)
+
+
+@pytest.mark.parametrize(
+    ("query", "first"),
+    [
+        ('"你好"', 300),
+        ("“你好”", 300),
+        ("·the", 262),
+        ('" the"', 262),
+        ("U+4F60", 281),
+        ("U+4F60 U+597D", 300),
+        ("你好 ", 300),
+    ],
+)
+def test_search_forgives_what_the_page_shows(show, sample, query, first):
+    page = show(sample)
+    page.fill("#query", query)
+    assert shown_ids(page)[0] == first
+
+
+def test_case_and_the_way_a_row_matched(show, sample):
+    page = show(sample)
+    page.fill("#query", "HELLO")
+    assert shown_ids(page) == []
+    page.check("#fold")
+    assert shown_ids(page) == ids(vocabdump.search(sample, "HELLO", ignore_case=True))
+    page.uncheck("#fold")
+    for query, said in {"ä½łå¥½": ["by key"], "e4bda0e5": ["by hex"], "你好": []}.items():
+        page.fill("#query", query)
+        assert page.locator("#rows .matched").all_text_contents() == said
+
+
+def test_the_users_place_is_kept(show, sample):
+    page = show(sample)
+    page.fill("#query", "e4bd")
+    page.click("#row-280")
+    page.locator("#detail .chips button").last.click()
+    expect(page.locator("#row-280")).to_have_attribute("aria-selected", "true")
+    page.click("#detail .back")
+    expect(page.locator("#detail")).to_contain_text("cut_end")
+    page.fill("#query", "")
+    expect(page.locator("#row-280")).to_be_in_viewport(ratio=0.9)
+    page.select_option("#field", "id")
+    page.fill("#query", "no such")
+    expect(page.locator("#detail")).not_to_contain_text("cut_end")
+    page.click("#reset")
+    expect(page.locator("#field")).to_have_value("any")
+
+
+def test_a_key_can_be_selected_and_a_sorted_heading_is_whole(show, sample):
+    page = show(sample)
+    page.fill("#query", "你好")
+    page.dblclick("#row-300 .hex", position={"x": 20, "y": 15})
+    assert page.evaluate("getSelection().toString()").strip() == "e4bda0e5a5bd"
+    page.click("#sort-length")
+    assert page.locator("#sort-length").evaluate("each => each.scrollWidth <= each.clientWidth")
+
+
+@pytest.mark.parametrize("width", [400, 900])
+def test_the_detail_panel_does_not_cover_the_selected_row(show, sample, width):
+    page = show(sample)
+    page.set_viewport_size({"width": width, "height": 700})
+    for _ in range(2):
+        page.focus("#scroller")
+        page.keyboard.press("PageDown")
+        page.keyboard.press("PageDown")
+        selected = page.locator('#rows [aria-selected="true"]')
+        expect(selected).to_be_in_viewport(ratio=0.9)
+        expect(page.locator("#detail .large")).to_be_in_viewport()
+        assert selected.bounding_box()["y"] + 29 <= page.locator("#detail").bounding_box()["y"]
+        page.click("#overview summary")
 
 
 def test_the_keyboard_selects_a_fragment_and_tells_what_it_is_a_piece_of(show, sample):
@@ -148,6 +231,8 @@ def test_a_narrow_dark_window(show, sample):
 def test_qwen(show, real):
     page = show(real("qwen2.5"))
     page.locator("#query").press_sequentially("你好")
+    assert shown_ids(page) == [108386]
+    page.fill("#query", "108,386")
     assert shown_ids(page) == [108386]
 
 

@@ -131,19 +131,19 @@ _SHAPE = bytes(byte if byte > 127 else ord("a" if chr(byte).isalpha() else "0") 
 
 
 @lru_cache(maxsize=4096)
-def _field(codes: str) -> str | None:
+def _field(codes: str, with_neutral: bool) -> str | None:
     names = {NAMES[ord(code)] for code in set(codes)}
-    return "+".join(sorted(names - NEUTRAL or names)) or None
+    return "+".join(sorted(names if with_neutral else names - NEUTRAL or names)) or None
 
 
-def script_field(data: Sequence[bytes]) -> list[str | None]:
-    """The record's `script` for each of these tokens.
+def script_field(data: Sequence[bytes], with_neutral: bool = False) -> list[str | None]:
+    """The record's `script` for each of these tokens. `with_neutral` names Common and Inherited beside others too.
 
-    >>> script_field([b" the", "你a1".encode(), b"12", b""])
-    ['Latin', 'Han+Latin', 'Common', None]
+    >>> script_field([b" the", "你a1".encode(), b"12", b""]), script_field([b" the"], with_neutral=True)
+    (['Latin', 'Han+Latin', 'Common', None], ['Common+Latin'])
     """
     shapes = list(map(bytes.translate, data, repeat(_SHAPE)))
-    fields = {shape: _field(loose_text(shape).translate(_CODES)) for shape in set(shapes)}
+    fields = {shape: _field(loose_text(shape).translate(_CODES), with_neutral) for shape in set(shapes)}
     return list(map(fields.__getitem__, shapes))
 
 

@@ -69,7 +69,7 @@ def _coded(column: Sequence[Hashable]) -> dict[str, Any]:
 
 def _payload(vocab: Vocab) -> dict[str, Any]:
     table = vocab._table
-    (_, display, classes), scripts = read_all(table.data), script_field(table.data)
+    (_, display, classes), scripts = read_all(table.data), script_field(table.data, with_neutral=True)
     tails = {
         row: unfinished_tail(table.data[row]) for row, name in enumerate(classes) if name in ("cut_end", "cut_both")
     }

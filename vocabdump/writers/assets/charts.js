@@ -1,6 +1,6 @@
-// The overview. Each bar and cell is a button that hands a {label, test} filter to `pick`.
+// The overview. Each bar and cell is a button that hands a {label, test} filter, and itself, to `pick`.
 
-const COLOURS = ["#3b7dd8", "#d6495f", "#8792a2", "#2f9e77", "#9268d6", "#c99a12", "#1fa2b8"];
+const COLOURS = ["#3b7dd8", "#8792a2", "#d6495f", "#2f9e77", "#9268d6", "#c99a12", "#1fa2b8"];
 const OTHER_COLOUR = "#a58a73";
 const FRAGMENT_COLOUR = "#e8711a";
 const LENGTH_BINS = 16;
@@ -8,21 +8,12 @@ const STRIP_BINS = 48;
 
 // The main scripts, the rest together, and the fragments.
 function groupsOf(tokens) {
-  const names = tokens.script.values.map((field) => (field ? field.split("+") : []));
-  const totals = new Map();
-  for (let row = 0; row < tokens.size; row++) {
-    if (!tokens.isOrdinary(row)) continue;
-    for (const name of names[tokens.script.codes[row]]) totals.set(name, (totals.get(name) ?? 0) + 1);
-  }
-  const ranked = [...totals.keys()].sort((a, b) => totals.get(b) - totals.get(a));
-  const holding = (label, scripts, colour) => {
-    const holds = names.map((own) => own.some((name) => scripts.includes(name)));
-    return { label, colour, test: (row) => holds[tokens.script.codes[row]] && tokens.isOrdinary(row) };
-  };
+  const ranked = tokens.scriptTotals().map(([name]) => name);
+  const holding = (label, scripts, colour) => ({ label, colour, test: tokens.holding(scripts) });
   const groups = ranked.slice(0, COLOURS.length).map((name, place) => holding(name, [name], COLOURS[place]));
   const rest = ranked.slice(COLOURS.length);
   if (rest.length) groups.push(holding(rest.length > 1 ? `${rest.length} others` : rest[0], rest, OTHER_COLOUR));
-  const isFragment = (row) => tokens.isUndecodable(row) && tokens.isOrdinary(row);
+  const isFragment = (row) => tokens.isUndecodable(row);
   return [...groups, { label: "Fragments", colour: FRAGMENT_COLOUR, test: isFragment }];
 }
 
@@ -42,17 +33,17 @@ function fill(side, count, greatest) {
   return made;
 }
 
-function scriptBars(groups, ordinary, pick) {
+function scriptBars(groups, size, pick) {
   const greatest = Math.max(...groups.map((group) => group.total));
   return groups.map((group) => {
-    const share = element("span", "number", `${((100 * group.total) / (ordinary || 1)).toFixed(1)}%`);
+    const share = element("span", "number", `${((100 * group.total) / size).toFixed(1)}%`);
     const bar = element("span", "", fill("width", group.total, greatest));
     return filterButton("bar", group, group.total, pick, element("span", "name", group.label), bar, share);
   });
 }
 
 function lengthColumns(tokens, pick) {
-  const binOf = (row) => (tokens.isOrdinary(row) ? Math.min(tokens.lengths[row], LENGTH_BINS) : 0);
+  const binOf = (row) => Math.min(tokens.lengths[row], LENGTH_BINS);
   const counts = new Array(LENGTH_BINS + 1).fill(0);
   for (let row = 0; row < tokens.size; row++) counts[binOf(row)]++;
   const greatest = Math.max(...counts.slice(1));
@@ -110,7 +101,7 @@ function drawCharts(tokens, pick) {
     group.counts = edges.slice(1).map((stop, bin) => tokens.count(group.test, edges[bin], stop));
     group.total = group.counts.reduce((sum, count) => sum + count);
   }
-  byId("scripts").append(...scriptBars(groups, tokens.count((row) => tokens.isOrdinary(row)), pick));
+  byId("scripts").append(...scriptBars(groups, tokens.size, pick));
   byId("lengths").append(...lengthColumns(tokens, pick));
   byId("strip").append(...stripLanes(tokens, groups, edges, pick));
   document.querySelectorAll("[role=toolbar]").forEach(arrowKeys);

@@ -42,21 +42,22 @@ function characters(display) {
   return pieces.length ? [element("h2", "", title), element("div", "chips characters", ...pieces.map(chip))] : [];
 }
 
-function pieceOf(tokens, row, select) {
+function pieceOf(tokens, row, follow) {
   const parts = [element("h2", "", "A piece of"), element("p", "", CUTS[tokens.utf8Class(row)])];
   const opening = tokens.openings[tokens.tails[row]];
   if (opening) {
     const scripts = opening.scripts.slice(0, 6).join(", ") + (opening.scripts.length > 6 ? " …" : "");
-    parts.push(element("p", "", `Its end opens ${opening.span} (${scripts || "unassigned or private use"}).`));
+    parts.push(element("p", "", `Its last bytes can start ${opening.span} (${scripts || "unassigned or private use"}).`));
     parts.push(element("p", "token", [...opening.examples].join(" ")));
   }
   const whole = tokens.containing(row, 8);
-  const chip = (other) => button("", () => select(other), tokenText(tokens.display(other), 16), element("small", "", `${tokens.id(other)}`));
+  const chip = (other) => button("", () => follow(other), tokenText(tokens.display(other), 16), element("small", "", `${tokens.id(other)}`));
   parts.push(element("p", "hint", whole.length ? "Whole tokens that contain its bytes:" : "No whole token contains its bytes."));
   return [...parts, element("div", "chips", ...whole.map(chip))];
 }
 
-function showDetail(tokens, row, select) {
+// `cameFrom` is the table's selected row, if a chip has led to this one.
+function showDetail(tokens, row, follow, close, cameFrom = row) {
   const panel = byId("detail");
   const hadFocus = panel.contains(document.activeElement);
   panel.classList.toggle("vacant", row === null);
@@ -68,9 +69,9 @@ function showDetail(tokens, row, select) {
   } else {
     const large = tokenText(tokens.display(row), 40);
     large.classList.add("large");
-    const fragment = tokens.isUndecodable(row) ? pieceOf(tokens, row, select) : [];
-    const close = button("close", () => select(null), "Close");
-    panel.replaceChildren(close, large, record(tokens, row), ...fragment, ...characters(tokens.display(row)));
+    const fragment = tokens.isUndecodable(row) ? pieceOf(tokens, row, follow) : [];
+    const back = cameFrom === row ? [] : [button("back", () => follow(cameFrom), `← Back to ${tokens.id(cameFrom)}`)];
+    panel.replaceChildren(button("close", close, "Close"), ...back, large, record(tokens, row), ...fragment, ...characters(tokens.display(row)));
   }
-  if (hadFocus) byId("scroller").focus();
+  if (hadFocus) byId("scroller").focus({ preventScroll: true });
 }

@@ -8,34 +8,46 @@ function start(payload) {
     special: (row) => tokens.special(row),
     undecodable: (row) => tokens.isUndecodable(row),
   };
-  const state = { order: null, picked: null, selected: null };
+  const state = { order: null, selected: null };
+  const picked = new Map(); // at most one filter from each chart
   const table = new Table(tokens, select);
 
   function select(row) {
     state.selected = row;
-    if (table.rows[table.selected] !== row) {
-      table.selected = table.rows.indexOf(row);
-      table.draw();
-    }
-    showDetail(tokens, row, select);
+    if (row === null) table.selected = -1;
+    showDetail(tokens, row, follow, () => select(null));
+    if (row !== null) byId("detail").scrollIntoView({ block: "nearest" });
+    table.draw();
   }
 
-  function update() {
+  // A chip shows another token. The table stays as it is, and a button leads back.
+  function follow(row) {
+    showDetail(tokens, row, follow, () => select(null), state.selected);
+  }
+
+  function update(keepPlace = true) {
     const tests = Object.keys(boxes).filter((name) => byId(name).checked).map((name) => boxes[name]);
-    if (state.picked) tests.push(state.picked.test);
-    const rows = tokens.select(query.value, byId("field").value, tests, state.order);
-    table.show(rows, state.selected);
+    if (byId("script").value) tests.push(tokens.holding([byId("script").value]));
+    tests.push(...Array.from(picked.values(), (filter) => filter.test));
+    const ranks = query.value ? tokens.ranks(query.value, byId("field").value, byId("fold").checked) : null;
+    const rows = tokens.select(ranks, tests, state.order);
+    table.show(rows, ranks, state.selected, keepPlace);
+    if (table.selected < 0 && state.selected !== null) select(null);
     const order = state.order ?? (query.value ? null : { by: "id" });
     for (const by of ["id", "length"]) byId(`sort-${by}`).dataset.order = order?.by !== by ? "" : order.down ? "down" : "up";
     const part = query.value || tests.length ? `${counted(rows.length)} of ` : "";
     byId("status").textContent = `${part}${counted(tokens.size)} tokens${order || rows.length < 2 ? "" : ", best match first"}`;
   }
 
+  // A second click takes a filter away.
   function pick(filter, pressed) {
-    state.picked = filter === state.picked ? null : filter;
-    document.querySelector('.charts [aria-pressed="true"]')?.setAttribute("aria-pressed", "false");
-    if (state.picked) pressed.ariaPressed = "true";
-    Object.assign(byId("picked"), { hidden: !state.picked, textContent: state.picked?.label ?? "" });
+    const chart = pressed.closest("[role=toolbar]");
+    chart.querySelector('[aria-pressed="true"]')?.setAttribute("aria-pressed", "false");
+    if (picked.get(chart)?.pressed === pressed) picked.delete(chart);
+    else picked.set(chart, { ...filter, pressed });
+    pressed.setAttribute("aria-pressed", picked.has(chart));
+    const chip = (each) => Object.assign(button("", () => pick(each, each.pressed), each.label), { title: "Remove this filter" });
+    byId("picked").replaceChildren(...Array.from(picked.values(), chip));
     update();
   }
 
@@ -44,12 +56,12 @@ function start(payload) {
     const firstDown = by === "length" || !query.value;
     if (state.order?.by !== by) state.order = { by, down: firstDown };
     else state.order = state.order.down === firstDown && (by === "length" || query.value) ? { by, down: !firstDown } : null;
-    update();
+    update(false);
   }
 
   // While an input method composes, the box holds pinyin and not yet the query.
-  query.addEventListener("input", (event) => event.isComposing || update());
-  query.addEventListener("compositionend", update);
+  query.addEventListener("input", (event) => event.isComposing || update(!query.value));
+  query.addEventListener("compositionend", () => update(!query.value));
   query.addEventListener("keydown", (event) => {
     if (event.isComposing || event.keyCode === 229 || !["ArrowDown", "Enter"].includes(event.key)) return;
     event.preventDefault();
@@ -64,19 +76,22 @@ function start(payload) {
     query.focus();
     query.select();
   });
-  for (const name of ["field", ...Object.keys(boxes)]) byId(name).addEventListener("change", update);
+  for (const name of ["field", "fold", "script", ...Object.keys(boxes)]) byId(name).addEventListener("change", () => update());
   for (const by of ["id", "length"]) byId(`sort-${by}`).addEventListener("click", () => sort(by));
-  byId("picked").addEventListener("click", () => pick(null));
   byId("reset").addEventListener("click", () => {
     query.value = "";
-    for (const name of Object.keys(boxes)) byId(name).checked = false;
-    pick(null);
+    [byId("field").value, byId("script").value] = ["any", ""];
+    for (const name of ["fold", ...Object.keys(boxes)]) byId(name).checked = false;
+    for (const filter of [...picked.values()]) pick(filter, filter.pressed);
+    update();
     query.focus();
   });
 
   const [added, special, undecodable] = Object.values(boxes).map((test) => counted(tokens.count(test)));
   byId("summary").textContent =
     `${counted(tokens.size)} tokens · ${tokens.spelling} · ${added} added (${special} special) · ${undecodable} undecodable`;
+  const byName = tokens.scriptTotals().sort(([a], [b]) => a.localeCompare(b));
+  byId("script").append(...byName.map(([name, count]) => new Option(`${name} (${counted(count)})`, name)));
   select(null);
   update();
   requestAnimationFrame(() => setTimeout(drawCharts, 0, tokens, pick)); // the first rows do not wait for them

@@ -18,15 +18,28 @@ class Table {
     new ResizeObserver(() => this.draw()).observe(this.scroller);
   }
 
-  show(rows, selectedRow) {
+  // The selected row stays where it is on the screen, if it is among the new rows and `keepPlace` is set.
+  show(rows, ranks, selectedRow, keepPlace) {
+    const offset = this.selected < 0 ? 0 : this.selected * ROW_HEIGHT - this.scroller.scrollTop * this.scale;
     this.rows = rows;
+    this.ranks = ranks;
     this.selected = selectedRow === null ? -1 : rows.indexOf(selectedRow);
     this.elements.clear();
     this.scroller.hidden = !rows.length;
     byId("empty").hidden = rows.length > 0;
     byId("spacer").style.height = `${Math.min(rows.length * ROW_HEIGHT, TALLEST)}px`;
-    this.scroller.scrollTop = 0;
+    this.scroller.scrollTop = keepPlace && this.selected >= 0 ? (this.selected * ROW_HEIGHT - offset) / this.scale : 0;
+    if (keepPlace) this.reveal();
     this.draw();
+  }
+
+  // Scroll just as far as is needed to see the selected row.
+  reveal() {
+    if (this.selected < 0) return;
+    const { scrollTop, clientHeight } = this.scroller;
+    const highest = Math.floor((this.selected * ROW_HEIGHT) / this.scale);
+    const lowest = Math.ceil(((this.selected + 1) * ROW_HEIGHT - clientHeight) / this.scale);
+    this.scroller.scrollTop = Math.max(Math.min(scrollTop, highest), lowest);
   }
 
   // Pixels of the whole table for each pixel of scrolling.
@@ -48,14 +61,17 @@ class Table {
     }
     this.elements = kept;
     byId("rows").style.top = `${scrollTop - top + first * ROW_HEIGHT}px`;
-    byId("rows").replaceChildren(...kept.values());
+    const [shown, wanted] = [byId("rows").children, [...kept.values()]];
+    // Taking a row out and putting it back would end a selection of its text.
+    if (shown.length !== wanted.length || wanted.some((row, place) => row !== shown[place])) byId("rows").replaceChildren(...wanted);
     this.scroller.setAttribute("aria-activedescendant", kept.get(this.selected)?.id ?? "");
   }
 
   rowElement(place) {
     const { tokens } = this;
     const row = this.rows[place];
-    const tags = [];
+    const matchedBy = MATCHED_BY[this.ranks?.[row]];
+    const tags = matchedBy ? [element("span", "tag matched", `by ${matchedBy}`)] : [];
     if (tokens.isAdded(row)) tags.push(element("span", "tag", tokens.special(row) ? "special" : "added"));
     if (tokens.isUndecodable(row)) tags.push(element("span", "tag broken", tokens.utf8Class(row)));
     if (tokens.kind(row) !== "normal") tags.push(element("span", "tag plain", tokens.kind(row)));
@@ -77,12 +93,9 @@ class Table {
   select(place) {
     if (!this.rows.length) return;
     this.selected = Math.max(Math.min(place, this.rows.length - 1), 0);
-    const { scrollTop, clientHeight } = this.scroller;
-    const highest = Math.floor((this.selected * ROW_HEIGHT) / this.scale);
-    const lowest = Math.ceil(((this.selected + 1) * ROW_HEIGHT - clientHeight) / this.scale);
-    this.scroller.scrollTop = Math.max(Math.min(scrollTop, highest), lowest);
-    this.draw();
     this.onSelect(this.rows[this.selected]);
+    this.reveal(); // now, since in a narrow window the detail panel has just taken room from the table
+    this.draw();
   }
 
   onKey(event) {
