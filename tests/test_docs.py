@@ -49,9 +49,10 @@ def test_examples(name, cli, tmp_path, monkeypatch):
     assert doctest.DocTestRunner(verbose=False).run(session).failed == 0
 
 
-def test_the_example_from_the_hub(cli, hub_gpt2):
-    ((line, expected),) = [example for name in PAGES for example in examples(name) if hub_gpt2 in example[0]]
-    check(cli, line, expected)
+@pytest.mark.parametrize("example", [example for name in PAGES for example in examples(name) if HUB_ID in example[0]])
+def test_examples_from_the_hub(cli, hub_gpt2, example, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    check(cli, *example)
 
 
 @pytest.mark.parametrize("name", COMMANDS)
