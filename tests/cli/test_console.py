@@ -1,5 +1,6 @@
 """Encodings, pipes, signals and terminals, mostly with real processes."""
 
+import io
 import os
 import signal
 import subprocess
@@ -10,6 +11,7 @@ from contextlib import suppress
 import pytest
 
 from tests.support import NIHAO, SAMPLE, added, command, posix_only, process, write_byte_level, write_ranks
+from vocabdump.cli import run
 
 C_LOCALE = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
 
@@ -126,3 +128,23 @@ def test_a_profiler_gets_its_result(tmp_path):
 @pytest.mark.parametrize("text", ["\0abc", "a\0bc", "\0\0ab", "a\0"])
 def test_a_nul_on_stdin_is_not_taken_for_utf16(cli, text):
     assert cli("encode", SAMPLE, "-f", "json", stdin=text).json()["text"] == text
+
+
+@pytest.mark.parametrize("name", ["decode", "encode", "count"])
+def test_stdin_is_read_as_a_console_needs_it(monkeypatch, name):
+    """Windows refuses a large read, and a read after the end of input would wait for more."""
+
+    class Console(io.RawIOBase):
+        lines = iter([b"300\n", b""])
+
+        def readable(self):
+            return True
+
+        def readinto(self, buffer):
+            assert len(buffer) <= 2**25
+            line = next(self.lines)
+            buffer[: len(line)] = line
+            return len(line)
+
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(Console()), "utf-8"))
+    assert run([name, str(SAMPLE), "-q", "-o", os.devnull, "-f", "json"]) == 0

@@ -18,13 +18,12 @@ from vocabdump.errors import VocabdumpError
 from vocabdump.limits import MAX_PASTE_BYTES
 from vocabdump.progress import Advance
 from vocabdump.sources import inputs
-from vocabdump.sources.texts import encoding_of
+from vocabdump.sources.texts import BLOCK, blocks_of, encoding_of
 from vocabdump.text.display import printable
 from vocabdump.text.utf8 import loose_text
 from vocabdump.writers.output import Sink, cannot_write
 
 _BAR_DELAY = 1.0  # seconds
-_BLOCK = 2**20
 
 
 class _Stream:
@@ -92,7 +91,6 @@ def argument_text(argument: str) -> str:
 
 
 def input_stream(what: str) -> io.BufferedReader:
-    """Read it a block at a time: a Windows console refuses a large read."""
     if sys.stdin is None:
         raise VocabdumpError(f"standard input is closed; give {what} as an argument")
     if sys.stdin.isatty():
@@ -102,21 +100,15 @@ def input_stream(what: str) -> io.BufferedReader:
     return cast(io.BufferedReader, sys.stdin.buffer)
 
 
-def _blocks(stream: io.BufferedReader) -> Iterator[bytes]:
-    try:
-        while len(block := stream.read(_BLOCK)) == _BLOCK:
-            yield block
-        yield block
-    except OSError as error:
-        raise VocabdumpError(f"standard input cannot be read ({error.strerror}); check what is sent to it") from None
-
-
 def read_input(what: str, may_be_raw: re.Pattern[str] | None = None) -> str:
     """Standard input: as UTF-8 or by its BOM, else in the locale's encoding. One final newline is dropped.
 
     `may_be_raw` matches the output of a program that writes each token's bytes as they are.
     """
-    data = b"".join(islice(_blocks(input_stream(what)), MAX_PASTE_BYTES // _BLOCK + 1))
+    try:
+        data = b"".join(islice(blocks_of(input_stream(what)), MAX_PASTE_BYTES // BLOCK + 1))
+    except OSError as error:
+        raise VocabdumpError(f"standard input cannot be read ({error.strerror}); check what is sent to it") from None
     if len(data) > MAX_PASTE_BYTES:
         raise VocabdumpError(f"standard input is over {MAX_PASTE_BYTES >> 20} MiB, the limit; give it in parts")
     if may_be_raw and may_be_raw.search(loose_text(data)):

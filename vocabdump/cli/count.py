@@ -1,4 +1,3 @@
-import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
@@ -13,6 +12,7 @@ from vocabdump.cli.job import Job, Loading
 from vocabdump.cli.options import PATH, encoder_options, examples, output_options
 from vocabdump.reports.count import count_lines
 from vocabdump.sources.corpus import size_of
+from vocabdump.sources.texts import blocks_of
 from vocabdump.writers.formats import LIST_FORMATS
 
 _LISTS = ("used", "unused", "broken", "split-words")
@@ -75,5 +75,5 @@ def _copied(pipes: list[str], stack: ExitStack) -> Iterator[tuple[str, Path]]:
         copy = Path(stack.enter_context(TemporaryDirectory(prefix="vocabdump-")), "stdin" if pipe == _STDIN else "pipe")
         stream = input_stream("the text") if pipe == _STDIN else stack.enter_context(open(pipe, "rb"))  # noqa: SIM115
         with copy.open("wb") as out:
-            shutil.copyfileobj(stream, out)
+            out.writelines(blocks_of(stream))
         yield pipe, copy

@@ -19,10 +19,9 @@ from vocabdump.errors import VocabdumpError
 from vocabdump.guard import guarded
 from vocabdump.progress import Advance
 from vocabdump.sources import inputs
-from vocabdump.sources.texts import encoding_of
+from vocabdump.sources.texts import BLOCK, blocks_of, encoding_of
 
 Text = str | Iterator[str]  # whole, or in blocks
-_BLOCK = 2**18
 _RECORD_NAMES = re.compile(r"\.(jsonl?|ndjson)(\.gz)?$", re.IGNORECASE)
 _NOT_WALKED = (".git", ".hg", ".svn")
 _NAMED = 10
@@ -127,8 +126,8 @@ class Corpus:
     def _metered(self, texts: Iterable[str], stored: BinaryIO) -> Iterator[str]:
         done = pending = 0
         for text in chain(texts, [None]):
-            pending += _BLOCK if text is None else len(text) + 1
-            if pending >= _BLOCK // 4:
+            pending += BLOCK if text is None else len(text) + 1
+            if pending >= BLOCK // 4:
                 place = stored.tell() if stored.seekable() else done + pending
                 self._advance(max(place - done, 0))
                 done, pending = max(place, done), 0
@@ -196,7 +195,7 @@ class Corpus:
 
 def _blocks(stream: BufferedReader, encoding: str, name: str) -> Iterator[str]:
     with _errors(name):
-        yield from codecs.iterdecode(iter(partial(stream.read, _BLOCK), b""), encoding)
+        yield from codecs.iterdecode(blocks_of(stream), encoding)
 
 
 @contextmanager

@@ -1,11 +1,22 @@
 """The user's own text, from a file or a stream."""
 
 import json
+from collections.abc import Iterator
+from typing import BinaryIO
 
 from vocabdump.arguments import checked_path
 from vocabdump.errors import VocabdumpError
 from vocabdump.limits import MAX_PASTE_BYTES
 from vocabdump.sources import inputs
+
+BLOCK = 2**18  # bytes; a Windows console refuses a read of over 32 MiB
+
+
+def blocks_of(stream: BinaryIO) -> Iterator[bytes]:
+    """It stops at the first short block, or a terminal would wait for a second end of input."""
+    while len(block := stream.read(BLOCK)) == BLOCK:
+        yield block
+    yield block
 
 
 def encoding_of(head: bytes) -> str:
