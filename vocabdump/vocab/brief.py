@@ -17,7 +17,10 @@ def short(value: Any, items: int = _ITEMS, characters: int = _CHARACTERS) -> str
     if not isinstance(value, dict | list | tuple):
         return repr(value)
     if isinstance(value, dict):
-        parts = [f"{key!r}: {short(each, 3, characters // 2)}" for key, each in islice(value.items(), items)]
+        parts = [
+            f"{key!r}: {short(each, 3, 12 if isinstance(each, str) and not each.isascii() else characters)}"
+            for key, each in islice(value.items(), items)
+        ]
     else:
         parts = [short(each, 3, characters) for each in islice(value, items)]
     inside = ", ".join(parts + [f"… {len(value) - items:,} more"] * (len(value) > items))
@@ -44,5 +47,7 @@ def _html(value: Any) -> str:
     if isinstance(value, Tabular) and value:
         return value._repr_html_()
     if isinstance(value, list) and value and hasattr(value[0], "to_dict"):  # findings, and rules that differ
-        return "<br>".join(html_text(printable(short(each.to_dict(), 9, 800))) for each in value[:50])
-    return html_text(printable(short(value, 20, 200)))
+        return "<br>".join(
+            html_text(printable(", ".join(map(str, each.to_dict().values()))[:1000])) for each in value[:50]
+        )
+    return html_text(printable(short(value, 12, 200)))

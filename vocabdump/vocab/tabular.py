@@ -9,7 +9,7 @@ from vocabdump.vocab.columns import Column
 from vocabdump.vocab.frame import ColumnNames, Frame
 
 SHOWN_ROWS = 10
-_CELL = 60  # characters
+_CELL = 40  # characters
 _DTYPES = {"int": "int64", "float": "float64", "bool": "boolean"}
 
 
@@ -66,7 +66,8 @@ def html_text(text: str) -> str:
     """For text that is already printable."""
     import html
 
-    return f'<code style="white-space: pre-wrap; unicode-bidi: isolate">{html.escape(text)}</code>'
+    style = "white-space: pre-wrap; overflow-wrap: break-word; unicode-bidi: isolate"
+    return f'<code style="{style}">{html.escape(text)}</code>'
 
 
 def _cell(column: Column, value: Any) -> str:

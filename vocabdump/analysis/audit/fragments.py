@@ -7,6 +7,7 @@ from vocabdump.progress import batches
 from vocabdump.text.completions import completions
 from vocabdump.text.utf8 import text_or_none, undecodable_rows, unfinished_tail
 from vocabdump.vocab import Token, Vocab, check_vocab
+from vocabdump.vocab.brief import Brief
 from vocabdump.vocab.columns import extra
 from vocabdump.vocab.records import Record, Records
 from vocabdump.vocab.table import Table
@@ -16,8 +17,8 @@ _WHOLE_TOKENS = 3
 _INDEXED_BYTES = 12
 
 
-@dataclass(frozen=True)
-class Fragment(Record):
+@dataclass(frozen=True, repr=False)
+class Fragment(Brief, Record):
     """An ordinary token that is not valid UTF-8.
 
     >>> fragment = vocabdump.fragments(vocab)[100]
@@ -31,6 +32,7 @@ class Fragment(Record):
     examples: str
     found_in: tuple[Token, ...]  # some whole tokens that contain its bytes
 
+    _brief = "token opens scripts"
     _columns = (
         extra("opens", "name"),
         extra("scripts", "name", lambda fragment: "+".join(fragment.scripts) or None),

@@ -12,6 +12,7 @@ from vocabdump.errors import NoEncoderError
 from vocabdump.sources.names import GENERATION_CONFIG, MODEL_CONFIG
 from vocabdump.text.display import quote
 from vocabdump.vocab import Vocab
+from vocabdump.vocab.brief import Brief
 from vocabdump.vocab.metadata import ConfigId, Metadata
 
 Level = Literal["error", "warning", "note"]
@@ -19,8 +20,8 @@ LEVELS: tuple[Level, ...] = ("error", "warning", "note")
 _NAMED = 5
 
 
-@dataclass(frozen=True)
-class Finding:
+@dataclass(frozen=True, repr=False)
+class Finding(Brief):
     """One thing that `special` found wrong.
 
     >>> vocabdump.Finding("id-gaps", "warning", "No token has the ids 3-5.", (3, 5), ("vocab.json",)).to_dict()["ids"]
@@ -32,6 +33,8 @@ class Finding:
     message: str  # what is wrong, then what to do
     ids: tuple[int, ...]
     files: tuple[str, ...]
+
+    _brief = "level code ids message"
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {"ids": list(self.ids), "files": list(self.files)}
