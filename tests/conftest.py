@@ -14,11 +14,19 @@ import vocabdump
 from tests.mirror import Mirror
 from tests.support import BITS, SAMPLE, Result
 from vocabdump.cli import run
+from vocabdump.sources import inputs
 
 settings.register_profile(
     "quick", derandomize=True, database=None, deadline=None, max_examples=100, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def no_earlier_inputs(monkeypatch):
+    """A process remembers every input, and checks each output against them all."""
+    for name in ("_paths", "_identities", "_folders"):
+        monkeypatch.setattr(inputs, name, set())
 
 
 @pytest.fixture(scope="session")

@@ -8,14 +8,14 @@ from vocabdump.cli import COMMANDS
 
 
 def test_version(cli):
-    assert cli("--version").out == f"vocabdump {vocabdump.__version__}\n"
+    assert cli("--version").out.splitlines() == [f"vocabdump {vocabdump.__version__}"]
 
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_help(cli, name):
     assert f"  {name} " in cli("--help").out
     assert cli(name, "-h").out.startswith(f"Usage: vocabdump {name} ")
-    assert f"Examples:\n    vocabdump {name} " in cli("help", name).out
+    assert re.search(rf"Examples:\s+vocabdump {name} ", cli("help", name).out)
 
 
 def test_the_main_jobs_come_first(cli):
