@@ -28,7 +28,10 @@ assert run("dump", TINY, "-f", "parquet").startswith(b"PAR1")
 assert '"你好"'.encode() in run("search", TINY, "--script", "Han")
 assert result("decode", TINY, "280", "160")["text"] == result("ungarble", "ä½ł")["text"] == "你"
 assert result("special", TINY, "--probe")["findings"] == []
+assert result("special", TINY)["turn_end"] == 462
 assert result("diff", TINY, TINY)["verdict"] == "identical"
+assert result("count", TINY, SAMPLES / "text.txt", "--list", "split-words")[0]["saves"] > 1
+assert result("audit", TINY, "--weights-from", SAMPLES / "tiny.safetensors")["under_trained"]["flagged"] == 3
 assert 300 in json.loads(run("ban", TINY, "--script", "Han"))
 
 with tempfile.TemporaryDirectory() as temporary:

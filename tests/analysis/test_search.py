@@ -124,7 +124,7 @@ def test_a_backslash_without_a_match_gets_a_hint(cli):
 
 def test_which_words_are_one_token(cli, tmp_path):
     pieces = train_sentencepiece(tmp_path, byte_fallback=False)
-    (tmp_path / "words.txt").write_bytes("\ufeff你好\r\n the\r\n\r\n10\r\n饕\r\n".encode())
+    (tmp_path / "words.txt").write_bytes("\ufeff你好\r\n the \r\n\r\n10\r\n饕\r\n".encode())
     rows = cli("search", SAMPLE, "--words", tmp_path / "words.txt", "--vs", pieces, "-f", "json").json()
     tokenizer = reference(SAMPLE / "tokenizer.json")
     assert [row["ids"] for row in rows[::2]] == [tokenizer.encode(word).ids for word in ["你好", " the", "10", "饕"]]

@@ -17,6 +17,7 @@ from vocabdump.cli.options import (
     filter_options,
     output_options,
 )
+from vocabdump.errors import VocabdumpError
 from vocabdump.sources.texts import read_text
 from vocabdump.writers.formats import LIST_FORMATS
 
@@ -84,7 +85,9 @@ def command(
         if {*keywords.values(), *filters.values()} - {False, None, (), "match"}:
             job.notes.append("warning: the other options of a search are ignored, because --words is given")
         text = read_input("the words") if words == "-" else read_text(words)
-        return _compare(job, vocabs, [line for line in re.split("\r\n?|\n", text) if line.strip()])
+        if not text.strip():
+            raise VocabdumpError(f"{words}: it holds no words; write one to a line")
+        return _compare(job, vocabs, [line.rstrip() for line in re.split("[\r\n]", text) if line.strip()])
     found = vocabdump.search(vocab, query, **keywords, **filters)
     if others:
         is_word = query and not any(keywords[name] for name in ("regex", "hex", "key", "escapes"))
