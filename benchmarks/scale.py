@@ -55,7 +55,7 @@ def commands(folder: Path, name: str, other: str) -> dict[str, Command]:
         "dump": [VOCABDUMP, "dump", source, "-o", folder / "out.json"],
         "search": [VOCABDUMP, "search", source, "a", "--limit", "10"],
         "audit --quick": [VOCABDUMP, "audit", source, "--quick"],
-        "diff": [VOCABDUMP, "diff", source, folder / f"{other}.json"],
+        "diff --quick": [VOCABDUMP, "diff", source, folder / f"{other}.json", "--quick"],
     }
 
 

@@ -59,12 +59,23 @@ def beside_release(folder: Path, release: str, out: Path, rounds: int) -> None:
     jobs: dict[str, Command] = {
         **{f"dump {name}": ["dump", folder, "-o", out / f"dump.{name}"] for name in ("json", "csv", "parquet")},
         "search": ["search", folder, "你好"],
+        "ban": ["ban", folder, "--range", "4E00-9FFF"],
+        "audit --quick": ["audit", folder, "--quick"],
         "audit": ["audit", folder],
         "--help": ["--help"],
     }
     programs = {"": VOCABDUMP, ", released": release}
     commands = {name + side: [program, *job] for name, job in jobs.items() for side, program in programs.items()}
     report(f"{folder.name}, beside the release", commands, [(name, f"{name}, released") for name in jobs], rounds)
+
+
+def diffs(a: str, b: str, release: str | None, rounds: int) -> None:
+    commands: dict[str, Command] = {
+        "diff": [VOCABDUMP, "diff", a, b],
+        "diff --quick": [VOCABDUMP, "diff", a, b, "--quick"],
+    }
+    commands |= {"diff, released": [release, "diff", a, b]} if release else {}
+    report(f"{Path(a).name} against {Path(b).name}", commands, [("diff", name) for name in list(commands)[1:]], rounds)
 
 
 def encoders(tokenizer_json: str, others: list[str], rounds: int) -> None:
@@ -83,6 +94,7 @@ def main() -> None:
     parser.add_argument("--old-python", help="a Python that has vocabdump and transformers")
     parser.add_argument("--release", help="the vocabdump command of an earlier release, to run beside this one")
     parser.add_argument("--formats", nargs="+", help="one vocabulary in several formats, its tokenizer.json first")
+    parser.add_argument("--diff", nargs=2, action="append", default=[], metavar=("A", "B"), help="two to compare")
     parser.add_argument("--ranks", help="a tiktoken rank file")
     parser.add_argument("--gguf", help="a GGUF file")
     parser.add_argument("--rounds", type=int, default=15)
@@ -96,6 +108,8 @@ def main() -> None:
                 model(folder, options.old_python, out, options.rounds)
             if options.release:
                 beside_release(folder, options.release, out, options.rounds)
+        for a, b in options.diff:
+            diffs(a, b, options.release, options.rounds)
         if options.formats:
             encoders(options.formats[0], options.formats[1:], options.rounds)
         commands: dict[str, Command] = {
