@@ -35,8 +35,8 @@ def count(
     `field` names the text in JSON Lines and Parquet. `broken` and `split_words` keep what those lists need.
 
     >>> from pathlib import Path
-    >>> vocabdump.count(vocab, ["你好世界", "hello"]).tokens, vocabdump.count(vocab, Path("samples/text.txt")).file
-    (3, 'samples/text.txt')
+    >>> vocabdump.count(vocab, ["你好世界", "hello"]).tokens, vocabdump.count(vocab, Path("samples/text.txt")).tokens
+    (3, 454)
     """
     check_vocab(vocab)
     check_flags(broken=broken, split_words=split_words)
