@@ -57,7 +57,8 @@ class Diff(Brief):
         return self._tokens.pairs(self._tokens.flags, FlagChange)
 
     def reused_tokens(self) -> Records[tuple[Token, Token]]:
-        return self._tokens.pairs(self._tokens.reused, Reused)
+        tokens = self._tokens
+        return tokens.pairs([(row, tokens.b.row_of(tokens.a.ids[row]) or 0) for row in tokens.reused], Reused)
 
     def only_a_tokens(self) -> Records[Token]:
         return Records(tokens_of(self._tokens.a.take(self._tokens.only_a)), self._tokens.names[0])

@@ -43,7 +43,7 @@ class TokenChanges(NamedTuple):
     moved: Pairs
     only_a: list[int]
     only_b: list[int]
-    reused: Pairs
+    reused: list[int]  # rows of A
     flags: Pairs
     first_difference: int | None
 
@@ -91,15 +91,16 @@ def _flags_differ(left: Table, right: Table, a: int, b: int) -> bool:
     return left.added[a] != right.added[b] or left.special[a] != right.special[b]
 
 
-def _match_by_id(left: Table, right: Table) -> tuple[list[int], list[int], Pairs, Pairs]:
-    """The rows of each that are not the same, and the pairs with a reused id and with changed flags."""
+def _match_by_id(left: Table, right: Table) -> tuple[list[int], list[int], list[int], Pairs]:
+    """The rows of each that are not the same, those of A whose id is reused, and the pairs with changed flags."""
     unmatched = dict(zip(right.ids, range(right.size), strict=True))
     rest_a, flags, reused = [], [], []
     for a, id in enumerate(left.ids):
         b = unmatched.get(id)
         if b is None or left.data[a] != right.data[b]:
             rest_a.append(a)
-            reused += [] if b is None else [(a, b)]
+            if b is not None:
+                reused.append(a)
         elif _flags_differ(left, right, a, unmatched.pop(id)):
             flags.append((a, b))
     return rest_a, list(unmatched.values()), reused, flags
