@@ -29,10 +29,14 @@ class Chunk(NamedTuple):
 
 class Cutter:
     def __init__(self, vocab: Vocab, size: int = CHUNK) -> None:
-        self._vocab, self._size, self._encoder = vocab, size, encoder_for(vocab)
+        self._vocab, self._size = vocab, size
         self._window = 64 + max((len(token.content) for token in vocab._meta.added.values()), default=0)
         self._places = [_WORD_END] if vocab._rules.algorithm == "words" else [_WORD_END, _INSIDE_A_WORD]
         self._spanned: dict[tuple[bytes, bytes], bool] = {}
+
+    def prepare(self) -> object:
+        """Build now what the first cut would."""
+        return self._neighbours, self._fragments
 
     def chunks(self, blocks: Iterable[str]) -> Iterator[Chunk]:
         """Of one text, which comes in blocks."""
@@ -55,7 +59,9 @@ class Cutter:
             for match in islice(pattern.finditer(text, target, target + self._size), _TRIES):
                 place = match.start()
                 first = max(start, place - self._window)
-                before, both = self._encoder.encode_all([text[first:place], text[first : place + self._window]])
+                before, both = encoder_for(self._vocab).encode_all(
+                    [text[first:place], text[first : place + self._window]]
+                )
                 size = len(before)
                 if 0 < size < len(both) and both[:size] == before and not self._could_span(*both[size - 1 : size + 1]):
                     return place, first, size

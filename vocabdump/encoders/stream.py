@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from itertools import chain
 from typing import NamedTuple
 
@@ -13,12 +13,14 @@ from vocabdump.encoders.choose import encoder_for
 from vocabdump.encoders.chunks import CHUNK, Chunk, Cutter
 from vocabdump.encoders.protocol import Encoder
 from vocabdump.encoders.tokenizers import TokenizersEncoder
+from vocabdump.guard import muffler
 from vocabdump.vocab import Vocab
 
 _BATCH = 2**18  # characters
 _COST_OF_A_TEXT = 32  # as characters, so that a batch of empty texts ends too
 # A library spreads each batch over the cores. With two batches at once, they also work while Python does.
 _AT_ONCE = 2
+_QUICK = 0.05  # seconds; an encoder that is ready by then was loaded before, or is small
 
 
 class Encoded(NamedTuple):
@@ -30,10 +32,15 @@ class Encoded(NamedTuple):
 
 def encode_stream(vocab: Vocab, texts: Iterable[str | Iterator[str]], size: int = CHUNK) -> Iterator[Encoded]:
     """Exactly the ids of encoding each text whole, in order. A long text may come in blocks."""
-    encoder = encoder_for(vocab)
+    cutter = Cutter(vocab, size)
     waiting: deque[Future[Encoded]] = deque()
     with ThreadPoolExecutor(_AT_ONCE) as pool:
-        for number, batch in enumerate(_batches(Cutter(vocab, size), texts, size)):
+        with muffler.get()():  # loading runs outside Python, so there is time for the cutter's tables
+            loading = pool.submit(encoder_for, vocab)
+            if not wait([loading], _QUICK).done:
+                cutter.prepare()
+            encoder = loading.result()
+        for number, batch in enumerate(_batches(cutter, texts, size)):
             if number == 0:  # in this thread, where the command keeps a library's panic off the screen
                 yield _encode(encoder, batch)
                 continue
