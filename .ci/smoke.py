@@ -30,12 +30,13 @@ assert result("decode", TINY, "280", "160")["text"] == result("ungarble", "ä½�
 assert result("special", TINY, "--probe")["findings"] == []
 assert result("special", TINY)["turn_end"] == 462
 assert result("diff", TINY, TINY)["verdict"] == "identical"
-assert result("count", TINY, SAMPLES / "text.txt", "--list", "split-words")[0]["saves"] > 1
 assert result("audit", TINY, "--weights-from", SAMPLES / "tiny.safetensors")["under_trained"]["flagged"] == 3
 assert 300 in json.loads(run("ban", TINY, "--script", "Han"))
 
 with tempfile.TemporaryDirectory() as temporary:
     folder = Path(temporary)
+    (folder / "words").write_text("the zebra and the zebra")
+    assert [each["word"] for each in result("count", TINY, folder / "words", "--list", "split-words")] == [" zebra"]
     lines = (b"%s %d\n" % (base64.b64encode(bytes.fromhex(each["hex"])), each["id"]) for each in records[:460])
     (folder / "ranks").write_bytes(b"".join(lines))
     model = json.loads((TINY / "tokenizer.json").read_bytes())["model"]
