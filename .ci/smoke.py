@@ -36,7 +36,8 @@ assert 300 in json.loads(run("ban", TINY, "--script", "Han"))
 with tempfile.TemporaryDirectory() as temporary:
     folder = Path(temporary)
     (folder / "words").write_text("the zebra and the zebra")
-    assert [each["word"] for each in result("count", TINY, folder / "words", "--list", "split-words")] == [" zebra"]
+    words = result("count", TINY, folder / "words", "--list", "split-words")
+    assert [(each["word"], each["saves"]) for each in words] == [(" zebra", 10)]  # twice, six tokens become one
     lines = (b"%s %d\n" % (base64.b64encode(bytes.fromhex(each["hex"])), each["id"]) for each in records[:460])
     (folder / "ranks").write_bytes(b"".join(lines))
     model = json.loads((TINY / "tokenizer.json").read_bytes())["model"]
