@@ -10,6 +10,7 @@ MAX_GGUF_NESTING = 8
 MAX_PASTE_BYTES = 64 * 2**20
 MAX_TEMPLATE_CHARACTERS = 100_000
 TEMPLATE_FUEL = 100_000  # minijinja's measure of the time and memory that a rendering may take
+TEMPLATE_SECONDS = 10
 
 
 def need_memory(size: int) -> None:

@@ -83,6 +83,33 @@ def test_what_cannot_be_rendered_is_not_checked(folder, template, reason):
     assert reason in found.not_checked[CODE]
 
 
+@pytest.mark.parametrize(
+    "template",
+    [
+        "{{ " + "1+" * 49_000 + "1 }}",
+        "{{ a" + ".a" * 49_000 + " }}",
+        "{{ " + "-" * 99_000 + "1 }}",
+        "{% if a %}" + "{%elif a%}" * 9_900 + "{% endif %}",
+    ],
+    ids=["sum", "attributes", "signs", "branches"],
+)
+def test_a_template_that_overflows_the_stack_is_not_checked(folder, template):
+    found = report(folder, template)
+    assert found.turn_end is None
+    assert "cannot be rendered" in found.not_checked[CODE]
+
+
+def test_a_template_that_takes_too_long_is_not_checked(folder, monkeypatch):
+    monkeypatch.setattr("vocabdump.analysis.special.rendering.TEMPLATE_SECONDS", 0)
+    assert "more than 0 seconds" in report(folder, CHATML).not_checked[CODE]
+
+
+def test_rendering_imports_nothing_from_the_models_folder(folder, monkeypatch):
+    (folder / "minijinja.py").write_text("raise SystemExit(1)")
+    monkeypatch.chdir(folder)
+    assert report(folder, CHATML).turn_end == IM_END
+
+
 @pytest.mark.parametrize(("marker", "said"), [("<|im_end|>", []), ("<|done|>", [CODE])])
 def test_llama_cpp_stops_at_some_names(tmp_path, cli, marker, said):
     def more(writer):

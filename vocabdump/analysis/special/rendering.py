@@ -5,9 +5,12 @@ minijinja runs the template within a limit of fuel. It is handed strings only, s
 
 import json
 import re
+import subprocess
+import sys
 from typing import NamedTuple
 
-from vocabdump.limits import MAX_TEMPLATE_CHARACTERS, TEMPLATE_FUEL
+from vocabdump.analysis.special import engine
+from vocabdump.limits import MAX_TEMPLATE_CHARACTERS, TEMPLATE_FUEL, TEMPLATE_SECONDS
 from vocabdump.text.display import printable
 
 QUESTION, ANSWER, FOLLOW_UP = "Which way is north", "Towards the pole star", "And by day"
@@ -35,33 +38,52 @@ def render(template: str, tokens: dict[str, str]) -> Rendering:
     if len(template) > MAX_TEMPLATE_CHARACTERS:
         raise CannotRender(f"it is longer than {MAX_TEMPLATE_CHARACTERS:,} characters")
     source = _GENERATION_TAG.sub(lambda tag: tag[1] + ("endif" if tag[2] else "if true"), template)
+    chats = [_prelude(turns, in_parts) + source for in_parts in (False, True) for turns in (2, 3)]
+    results = _run_engine(chats, tokens)
     try:
-        return Rendering(_render(source, tokens, 2, in_parts=False), _render(source, tokens, 3, in_parts=False))
+        return Rendering(*map(_text, results[:2]))
     except CannotRender as first:
         try:  # the template of a multimodal model may take only lists of parts
-            return Rendering(_render(source, tokens, 2, in_parts=True), _render(source, tokens, 3, in_parts=True))
+            return Rendering(*map(_text, results[2:]))
         except CannotRender:
             raise first from None
 
 
-def _render(source: str, tokens: dict[str, str], turns: int, in_parts: bool) -> str:
-    from minijinja import Environment, TemplateError
-
+def _prelude(turns: int, in_parts: bool) -> str:
     messages = [
         {"role": role, "content": [{"type": "text", "text": text}] if in_parts else text}
         for role, text in _TURNS[:turns]
     ]
     settings = {"messages": json.dumps(messages), "add_generation_prompt": "false", "tools": "none"}
-    prelude = _PRELUDE + "".join(f"{{% set {name} = {value} %}}" for name, value in settings.items())
-    environment = Environment(fuel=TEMPLATE_FUEL, trim_blocks=True, lstrip_blocks=True, debug=False)
+    return _PRELUDE + "".join(f"{{% set {name} = {value} %}}" for name, value in settings.items())
+
+
+def _run_engine(sources: list[str], tokens: dict[str, str]) -> list[dict[str, str]]:
     try:
-        text = environment.render_str(prelude + source, **tokens)
-    except TemplateError as error:
-        if error.kind == "OutOfFuel":
-            raise CannotRender("it ran out of fuel, the limit on time and memory") from None
-        raise CannotRender(printable(f"line {error.line}: {error.detail or error.kind}"[:200])) from None
-    except UnicodeEncodeError:
-        raise CannotRender("it is not valid Unicode") from None
+        done = subprocess.run(
+            [sys.executable, "-P", engine.__file__],
+            input=json.dumps([sources, tokens, TEMPLATE_FUEL]).encode(),
+            capture_output=True,
+            timeout=TEMPLATE_SECONDS,
+            check=True,
+        )
+        results: list[dict[str, str]] = json.loads(done.stdout)
+    except subprocess.TimeoutExpired:
+        raise CannotRender(f"it takes more than {TEMPLATE_SECONDS} seconds") from None
+    except subprocess.CalledProcessError as error:
+        said = error.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise CannotRender(
+            printable(f"minijinja crashed with status {error.returncode} {said}"[:200].strip())
+        ) from None
+    except (OSError, ValueError) as error:
+        raise CannotRender(printable(f"minijinja cannot be run: {error}"[:200])) from None
+    return results
+
+
+def _text(result: dict[str, str]) -> str:
+    if "error" in result:
+        raise CannotRender(printable(result["error"][:200]))
+    text = result["text"]
     if _REFUSED in text:
         raise CannotRender(printable(f"it refuses the chat: {text.split(_REFUSED)[1][:200]}"))
     if ANSWER not in text:
