@@ -113,4 +113,8 @@ def test_a_word_delimiter_needs_a_config(tmp_path):
 def test_a_pipe_with_the_name_of_a_sidecar_is_passed_over(folder):
     (folder / "config.json").unlink()
     os.mkfifo(folder / "config.json")
-    assert len(vocabdump.load(folder).files) == len(vocabdump.load(folder / "tokenizer.json").files) == 4
+    for source in (folder, folder / "tokenizer.json"):
+        vocab = vocabdump.load(source)
+        assert len(vocab.files) == 4
+        assert "config.json is left out: it is not a regular file" in vocab.warnings[0]
+        assert not vocabdump.load(source, sidecars=False).warnings

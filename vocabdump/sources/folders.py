@@ -27,6 +27,16 @@ def _files(folder: str, names: Iterable[str]) -> dict[str, str]:
     return {name: path for name, path in paths.items() if os.path.isfile(path) or _is_broken_link(path)}
 
 
+def passed_over(folder: str, vocabulary: str = "") -> list[str]:
+    """A warning for each pipe, device or folder that has the name of a sidecar."""
+    paths = (os.path.join(folder, name) for name in SIDECARS if name != vocabulary)
+    return [
+        f"{path} is left out: it is not a regular file; put the file itself there"
+        for path in paths
+        if os.path.exists(path) and not os.path.isfile(path)
+    ]
+
+
 def _is_broken_link(path: str) -> bool:
     return os.path.lexists(path) and not os.path.exists(path)
 

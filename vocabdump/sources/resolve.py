@@ -8,7 +8,7 @@ from vocabdump.errors import VocabdumpError
 from vocabdump.sources import inputs
 from vocabdump.sources.address import Address, hub_address
 from vocabdump.sources.file import File
-from vocabdump.sources.folders import files_beside, files_in, snapshot_in
+from vocabdump.sources.folders import files_beside, files_in, passed_over, snapshot_in
 from vocabdump.sources.names import TOKENIZER_FOLDER, is_vocabulary, other_tokenizers
 
 
@@ -22,18 +22,18 @@ class Source(NamedTuple):
 def resolve(source: str, *, revision: str | None, sidecars: bool, may_be_id: bool) -> Source:
     path = source if os.path.lexists(source) else os.path.expanduser(source)
     if os.path.lexists(path):
-        return _local(path, revision)
+        return _local(path, revision, sidecars)
     address = hub_address(source, revision, may_be_id)
     from vocabdump.sources import hub
 
     found = hub.fetch(address, sidecars)
     if isinstance(found, hub.Cached):
-        cached = _local(found.path, None)
+        cached = _local(found.path, None, sidecars)
         return cached._replace(warnings=(found.warning, *cached.warnings))
     return Source(*found)
 
 
-def _local(path: str, revision: str | None) -> Source:
+def _local(path: str, revision: str | None, sidecars: bool) -> Source:
     warnings = []
     if os.path.isdir(os.path.join(path, "snapshots")) and os.path.basename(os.path.abspath(path)).startswith(
         "models--"
@@ -49,6 +49,7 @@ def _local(path: str, revision: str | None) -> Source:
         warnings.append(f"{option('revision')} is ignored, because {path} is a local path")
     if not os.path.isdir(path):
         inputs.remember_folder(os.path.dirname(path))
+        warnings += passed_over(*os.path.split(path)) if sidecars else []
         return Source(File(path), files_beside(path), tuple(warnings))
     files = files_in(path)
     inner = os.path.join(path, TOKENIZER_FOLDER)
@@ -56,4 +57,5 @@ def _local(path: str, revision: str | None) -> Source:
         warnings += other_tokenizers(os.listdir(path))
         path, files = inner, files_in(inner)
     inputs.remember_folder(path)
+    warnings += passed_over(path) if sidecars else []
     return Source(None, files, tuple(warnings))
