@@ -69,6 +69,7 @@ def test_a_turn_that_the_users_marker_ends(folder, stops, said):
     [
         ("\n{% if %}", "line 2"),
         ("{{ raise_exception('no system message') }}" + CHATML, "no system message"),
+        ("{{ raise_exception('a\x1bb') }}" + CHATML, r"a\u001bb"),
         ("{% for a in range(9999) %}{% for b in range(9999) %}{% endfor %}{% endfor %}", "fuel"),
         ("{% set n = namespace(s='a') %}{% for a in range(99) %}{% set n.s = n.s ~ n.s %}{% endfor %}", "fuel"),
         ("{{ messages.__class__.__mro__[0] }}" + CHATML, "cannot be rendered"),

@@ -11,13 +11,12 @@ from typing import NamedTuple
 
 from vocabdump.analysis.special import engine
 from vocabdump.limits import MAX_TEMPLATE_CHARACTERS, TEMPLATE_FUEL, TEMPLATE_SECONDS
-from vocabdump.text.display import printable
 
 QUESTION, ANSWER, FOLLOW_UP = "Which way is north", "Towards the pole star", "And by day"
 _TURNS = [("user", QUESTION), ("assistant", ANSWER), ("user", FOLLOW_UP)]
 _REFUSED = "\ufdd0"  # a noncharacter
 # What transformers gives every template. It is one line, so that an error's line number is the template's own.
-_PRELUDE = (
+_MACROS = (
     f"{{% macro raise_exception(message) %}}{_REFUSED}{{{{ message }}}}{_REFUSED}{{% endmacro %}}"
     "{% macro strftime_now(format) %}1 January 2025{% endmacro %}"
 )
@@ -25,7 +24,7 @@ _GENERATION_TAG = re.compile(r"(\{%[-+]?\s*)(end)?generation(?=\s*[-+]?%\})")  #
 
 
 class CannotRender(Exception):
-    """The argument says why."""
+    """The argument says why. It may quote the template, and is not escaped."""
 
 
 class Rendering(NamedTuple):
@@ -55,7 +54,7 @@ def _prelude(turns: int, in_parts: bool) -> str:
         for role, text in _TURNS[:turns]
     ]
     settings = {"messages": json.dumps(messages), "add_generation_prompt": "false", "tools": "none"}
-    return _PRELUDE + "".join(f"{{% set {name} = {value} %}}" for name, value in settings.items())
+    return _MACROS + "".join(f"{{% set {name} = {value} %}}" for name, value in settings.items())
 
 
 def _run_engine(sources: list[str], tokens: dict[str, str]) -> list[dict[str, str]]:
@@ -72,20 +71,18 @@ def _run_engine(sources: list[str], tokens: dict[str, str]) -> list[dict[str, st
         raise CannotRender(f"it takes more than {TEMPLATE_SECONDS} seconds") from None
     except subprocess.CalledProcessError as error:
         said = error.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        raise CannotRender(
-            printable(f"minijinja crashed with status {error.returncode} {said}"[:200].strip())
-        ) from None
+        raise CannotRender(f"minijinja crashed with status {error.returncode} {said}"[:200].strip()) from None
     except (OSError, ValueError) as error:
-        raise CannotRender(printable(f"minijinja cannot be run: {error}"[:200])) from None
+        raise CannotRender(f"minijinja cannot be run: {error}"[:200]) from None
     return results
 
 
 def _text(result: dict[str, str]) -> str:
     if "error" in result:
-        raise CannotRender(printable(result["error"][:200]))
+        raise CannotRender(result["error"][:200])
     text = result["text"]
     if _REFUSED in text:
-        raise CannotRender(printable(f"it refuses the chat: {text.split(_REFUSED)[1][:200]}"))
+        raise CannotRender(f"it refuses the chat: {text.split(_REFUSED)[1][:200]}")
     if ANSWER not in text:
         raise CannotRender("it leaves out the assistant's text")
     return text

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from vocabdump.analysis.special.rendering import CannotRender, Rendering, render
+from vocabdump.text.display import printable
 from vocabdump.vocab.metadata import Metadata
 
 _MARKER = re.compile(r"<[^<>\s{}'\"]{1,80}>|\[/?[A-Za-z_]{2,40}\]")
@@ -22,7 +23,7 @@ class Templates:
             try:
                 self.rendering = render(meta.templates[0][1], tokens)
             except CannotRender as reason:
-                self.failure = f"the chat template in {self.files[0]} cannot be rendered ({reason})"
+                self.failure = f"the chat template in {self.files[0]} cannot be rendered ({printable(str(reason))})"
         # What looks like <|x|>, <x> or [X]. The rendering has those that the template puts together from parts.
         self.markers = list(dict.fromkeys(_MARKER.findall("\n".join([self.text, *(self.rendering or ())]))))
         self.splits_on = {match[2] for match in _SPLIT.finditer(self.text)}
