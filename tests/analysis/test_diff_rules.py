@@ -126,6 +126,19 @@ def test_an_extension(sample, folder, content, harms):
     )
 
 
+@pytest.mark.parametrize(
+    ("change", "rest"),
+    [({}, "but they split other text alike"), ({"normalizer": None}, "and they split text differently")],
+)
+def test_the_first_line_after_a_loss_of_tokens(sample, folder, cli, change, rest):
+    with editing(folder / "tokenizer.json") as document:
+        document["added_tokens"].append(added(len(sample), "<|new|>", special=False))
+    shorter = shutil.copytree(SAMPLE, folder.with_name("shorter"))
+    with editing(shorter / "tokenizer.json") as document:
+        document.update(change)
+    assert cli("diff", folder, shorter).out.splitlines()[0] == f"B lacks some tokens of A, {rest}."
+
+
 def test_reused_ids_are_listed_with_both_tokens(tmp_path, cli):
     a, b = (write_gguf(tmp_path / last, "llama", ["a", "b", last]) for last in "cd")
     (record,) = cli("diff", a, b, "--list", "reused", "-f", "json").json()

@@ -78,16 +78,17 @@ def meaning(result: Diff) -> str:
     tokens, changed = _MEANINGS[result.verdict], [rule.what for rule in result.rules]
     if result.verdict in ("moved", "reused", "different"):
         return tokens
+    worse, better = ("and", "but") if result.verdict == "truncated" else ("but", "and")
     if "unreachable" in changed:
-        return f"{tokens}, but that harms tokens of A: text no longer reaches them"
+        return f"{tokens}, {worse} that harms tokens of A: text no longer reaches them"
     if result.same_encoding is False:
-        return f"{tokens}, but they split text differently"
+        return f"{tokens}, {worse} they split text differently"
     if changed:
-        return f"{tokens}, but they differ in {', '.join(changed)}"
+        return f"{tokens}, {worse} they differ in {', '.join(changed)}"
     if result.same_encoding is None:
         return f"{tokens}; how they split text was not compared"
     other = "other " * (result.verdict in ("extended", "truncated"))
-    return f"{tokens}, and they split {other}text alike"
+    return f"{tokens}, {better} they split {other}text alike"
 
 
 def diff(a: Vocab, b: Vocab, *, quick: bool = False, texts: str | Iterable[str] = ()) -> Diff:
