@@ -3,7 +3,7 @@
 from itertools import zip_longest
 
 from vocabdump.analysis.diff.findings import NotCompared, Sides, named, need
-from vocabdump.analysis.special.findings import stop_sets
+from vocabdump.analysis.stop_ids import stop_sets
 from vocabdump.encoders.choose import added_around
 from vocabdump.text.display import quote
 from vocabdump.vocab import Vocab

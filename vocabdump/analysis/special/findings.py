@@ -7,13 +7,13 @@ from functools import cached_property
 from typing import Any, Literal
 
 from vocabdump.analysis.special.templates import Templates
+from vocabdump.analysis.stop_ids import stop_sets
 from vocabdump.encoders.choose import added_around
 from vocabdump.errors import NoEncoderError
 from vocabdump.sources.names import GENERATION_CONFIG, MODEL_CONFIG
 from vocabdump.text.display import quote
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.brief import Brief
-from vocabdump.vocab.metadata import ConfigId, Metadata
 
 Level = Literal["error", "warning", "note"]
 LEVELS: tuple[Level, ...] = ("error", "warning", "note")
@@ -47,19 +47,6 @@ def finding(level: Level, message: str, ids: Iterable[int], files: Iterable[str]
 
 class NotChecked(Exception):
     """A check lacks a file that it needs. The argument says which."""
-
-
-def is_stop(entry: ConfigId) -> bool:
-    return entry.key.rpartition(".")[2] in ("eos_token_id", "eot_token_id", "eom_token_id")
-
-
-def stop_sets(meta: Metadata) -> dict[str, list[int]]:
-    """The stop ids that each file gives. The first file is the one that generation follows."""
-    sets: dict[str, list[int]] = {}
-    for entry in sorted(meta.config_ids, key=lambda entry: entry.file != GENERATION_CONFIG):
-        if is_stop(entry) and entry.id not in sets.setdefault(entry.file, []):
-            sets[entry.file].append(entry.id)
-    return sets
 
 
 class Facts:

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from vocabdump.analysis.special import file_checks, stop_checks, template_checks, turn_end
-from vocabdump.analysis.special.findings import LEVELS, Facts, Finding, NotChecked, is_stop
+from vocabdump.analysis.special.findings import LEVELS, Facts, Finding, NotChecked
+from vocabdump.analysis.stop_ids import is_stop
 from vocabdump.vocab import Token, Vocab, check_vocab
 from vocabdump.vocab.brief import Brief
 from vocabdump.vocab.columns import extra

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from itertools import combinations
 
-from vocabdump.analysis.special.findings import Facts, Finding, NotChecked, finding, is_stop
+from vocabdump.analysis.special.findings import Facts, Finding, NotChecked, finding
+from vocabdump.analysis.stop_ids import is_stop
 from vocabdump.sources.names import GENERATION_CONFIG, MODEL_CONFIG
 
 
