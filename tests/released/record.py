@@ -1,24 +1,30 @@
 """Record what a release gives, for the tests beside this file. In the root of a checkout, with that release installed:
 
-python tests/released/record.py COMMIT
+python -m tests.released.record COMMIT
 """
 
+import contextlib
 import inspect
+import io
 import json
 import os
 import pickle
 import shlex
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import click
 
 import vocabdump
+from tests.support import ALL_BYTES, write_bare, write_ranks
 from vocabdump.cli import root
 
 LISTS = ["json", "jsonl", "csv", "tsv", "parquet"]
 OTHER = "tests/released/other.json"
+WEIGHTS = "samples/tiny.safetensors"
+COUNT = "count samples/tiny samples/text.txt"
 # Their output must stay the same, byte for byte. Parquet must have the same schema, rows and metadata.
 EXACT = {
     **{f"dump.{format}": f"dump samples/tiny -f {format}" for format in [*LISTS, "map"]},
@@ -38,6 +44,13 @@ EXACT = {
     **{f"unreachable.{each}": f"audit samples/tiny --list unreachable -f {each}" for each in [*LISTS, "map"]},
     "duplicates.json": f"audit {OTHER} --list duplicates -f json",
     **{f"diff-{name}.json": f"diff {OTHER} samples/tiny --list {name} -f json" for name in ["moved", "flags"]},
+    "diff-reused.json": f"diff {OTHER} samples/tiny --list reused -f json",
+    **{f"count.{format}": f"{COUNT} --vs samples/tiny/tokenizer.json -f {format}" for format in LISTS},
+    **{f"count-{name}.json": f"{COUNT} --list {name} -f json" for name in ["used", "unused", "broken"]},
+    "count-split-words.json": f"{COUNT} --list split-words -f json",
+    "count-field.json": "count samples/tiny tests/released/records.jsonl --field text -f json",
+    "dump-filters.jsonl": "dump samples/tiny --ordinary --only-script Han -f jsonl",
+    "dump-of-a-dump.json": "dump tests/released/5e916fb/dump.csv -f json",
     "diff-only-a.json": f"diff {OTHER} samples/tiny --list only-a -f json",
     "diff-only-b.json": f"diff samples/tiny {OTHER} --list only-b -f json",
     **{
@@ -53,6 +66,15 @@ REPORTS = {
     "special-findings.json": f"special {OTHER} --strict -f json",
     "diff.json": f"diff samples/tiny {OTHER} -f json",
     "diff-identical.json": "diff samples/tiny samples/tiny -f json",
+    "diff-quick.json": f"diff samples/tiny {OTHER} --quick -f json",
+    "diff-text.json": "diff samples/tiny samples/tiny --strict --text samples/text.txt -f json",
+    "explain.json": "explain samples/tiny 你好 -f json",
+    "explain-unreachable.json": "explain samples/tiny 457 --as id -f json",
+    "explain-no-token.json": "explain samples/tiny 你好世界 -f json",
+    "weights.json": f"audit samples/tiny --weights-from {WEIGHTS} -f json",
+    "under-trained.json": f"audit samples/tiny --weights-from {WEIGHTS} --list under-trained -f json",
+    "words.json": "search samples/tiny --words tests/released/words.txt -f json",
+    "search-vs.json": "search samples/tiny 好 --vs samples/tiny/tokenizer.json -f json",
 }
 
 
@@ -80,6 +102,63 @@ def commands():
     return {name: parameters(root.get_command(context, name)) for name in root.list_commands(context)}
 
 
+def results():
+    """One result of each kind, by name. Each is pickled, and must load in every later release."""
+    vocab = vocabdump.load("samples/tiny")
+    other = vocabdump.load(OTHER)
+    counts = vocabdump.count(vocab, ["the zebra, the zebra 饕"], broken=True, split_words=True)
+    changes = vocabdump.diff(other, vocab)
+    return {
+        "select": vocabdump.select(vocab, added=True),
+        "search": vocabdump.search(vocab, "好"),
+        "words": vocabdump.compare_words(vocab, ["你好世界"]),
+        "dumped": vocabdump.dump(vocab, io.BytesIO(), format="json"),
+        "decoded": vocabdump.decode(vocab, [280, 160]),
+        "explanation": vocabdump.explain(vocab, 300),
+        "ungarbled": vocabdump.ungarble("ä½ł"),
+        "audit": vocabdump.audit(vocab),
+        "under_trained": vocabdump.under_trained(vocab, WEIGHTS),
+        "fragments": vocabdump.fragments(vocab)[100:102],
+        "unreachable": vocabdump.unreachable(vocab),
+        "duplicates": vocabdump.duplicates(other),
+        "counts": counts,
+        "used": counts.used(vocab),
+        "unused": counts.unused(vocab)[:2],
+        "broken": counts.broken(vocab),
+        "split_words": counts.split_words(vocab),
+        "special": vocabdump.special(vocab),
+        "finding": vocabdump.Finding("id-gaps", "warning", "text", (3,), ("vocab.json",)),
+        "probe": vocabdump.probe(vocab),
+        "probe_text": vocabdump.probe_text(vocab, "a<think>"),
+        "diff": changes,
+        "moved": changes.moved_tokens(),
+        "reused": changes.reused_tokens(),
+        "flag_changes": changes.flag_changes(),
+        "rule_change": vocabdump.RuleChange("eos", "1", "2"),
+        "ban": vocabdump.ban(vocab, chars="q"),
+    }
+
+
+def vocabularies():
+    """One vocabulary for each way in which rules are read, with what it makes of a text."""
+    files = Path("tests/cases/files")
+    with tempfile.TemporaryDirectory() as temporary, contextlib.chdir(temporary):
+        write_bare(Path(), {"tokenizer_class": "Qwen2Tokenizer"})
+        write_ranks(Path("ranks"), [*ALL_BYTES, b"he"])
+        loaded = [vocabdump.load("vocab.json"), vocabdump.load("ranks", sidecars=False, split="gpt2")]
+    names = ["bert", "rwkv", "codeids", "k2", "userdef.gguf"]
+    loaded += [vocabdump.load(files / name) for name in names]
+    loaded.append(vocabdump.load("samples/tiny"))
+    return [(vocab, ids_or_none(vocab)) for vocab in loaded]
+
+
+def ids_or_none(vocab):
+    try:
+        return vocabdump.encode(vocab, "hello a").ids
+    except vocabdump.NoEncoderError:
+        return None
+
+
 def main(folder):
     folder.mkdir()
     program = os.path.join(os.path.dirname(sys.executable), "vocabdump")
@@ -92,6 +171,8 @@ def main(folder):
     tokens = [vocab[280], vocab[462], vocabdump.Token(7, "▁a", b" a", True, None, "unused", -1.5)]
     for protocol in (2, 5):
         (folder / f"tokens-{protocol}.pickle").write_bytes(pickle.dumps(tokens, protocol))
+    (folder / "results.pkl").write_bytes(pickle.dumps(results()))
+    (folder / "vocabularies.pkl").write_bytes(pickle.dumps(vocabularies()))
     public = {name: getattr(vocabdump, name) for name in vocabdump.__all__}
     contract = {
         "names": list(public),

@@ -1,5 +1,6 @@
 """What each release promised still holds. Add to these tests and their folders, and take nothing away."""
 
+import contextlib
 import io
 import json
 import pickle
@@ -10,12 +11,14 @@ import pyarrow.parquet
 import pytest
 
 import vocabdump
-from tests.released.record import OTHER, commands, signature
+from tests.released.record import OTHER, commands, ids_or_none, results, signature
 from tests.support import ROOT, SAMPLE, editing, process
 
 CONTRACTS = {path.parent: json.loads(path.read_bytes()) for path in Path(__file__).parent.glob("*/contract.json")}
-# Sentences for people, which may be reworded.
-PROSE = {"message", "meaning", "caveat", "definitions", "not_checked", "unreachable_not_checked"}
+PROSE = {
+    *("message", "meaning", "caveat", "definitions", "notes", "a", "b"),
+    *("not_checked", "not_compared", "unreachable_not_checked"),
+}
 ATTRIBUTES = {
     "Vocab": "name format spelling files warnings",
     "Token": "id token text display hex utf8 added special kind bytes length score script to_dict",
@@ -36,6 +39,21 @@ ATTRIBUTES = {
     "Diff": """verdict first_difference same moved only_a only_b reused flags filler_a filler_b moved_tokens
         flag_changes only_a_tokens only_b_tokens to_dict""",
     "BanList": "ids holding opening added_holding cost for_consumer",
+}
+# What 71698b3 added, by the name of a result in `results`.
+ADDED_ATTRIBUTES = {
+    "select": "notes to_pandas to_arrow",
+    "search": "total notes",
+    "decoded": "labels",
+    "explanation": "token tree builds reachable cause encodes_to notes to_dict",
+    "audit": "unreachable_by_script under_trained notes",
+    "counts": """source file tokens bytes characters bytes_per_token tokens_per_word distinct fragment_tokens
+        unknown_tokens renyi_efficiency words by_id notes used unused broken split_words to_dict""",
+    "special": "stops_by_name turn_end",
+    "probe_text": "notes",
+    "diff": "rules not_compared same_encoding reused_tokens",
+    "rule_change": "what a b to_dict",
+    "ban": "added_opening",
 }
 
 
@@ -90,6 +108,18 @@ def test_attributes(sample, other, tmp_path):
         assert [attribute for attribute in attributes.split() if not hasattr(result, attribute)] == []
 
 
+@pytest.fixture(scope="module")
+def fresh():
+    with contextlib.chdir(ROOT):
+        return results()
+
+
+@pytest.mark.parametrize("name", ADDED_ATTRIBUTES)
+def test_added_attributes(fresh, name):
+    missing = [attribute for attribute in ADDED_ATTRIBUTES[name].split() if not hasattr(fresh[name], attribute)]
+    assert missing == []
+
+
 def test_lists_are_lists(sample, other):
     changes = vocabdump.diff(other, sample)
     assert vocabdump.select(sample, ids=[1, 2]) == [sample[1], sample[2]]
@@ -117,6 +147,55 @@ def test_pickled_tokens(sample, path):
     assert pickle.loads(path.read_bytes()) == pickle.loads(pickle.dumps(tokens)) == tokens
 
 
+def as_data(result):
+    """What a result holds, in a form that `assert_holds` can compare."""
+    if isinstance(result, vocabdump.Records):
+        out = io.BytesIO()
+        vocabdump.dump(result, out, format="json")
+        return json.loads(out.getvalue())
+    if hasattr(result, "to_dict"):
+        return json.loads(json.dumps(result.to_dict()))
+    return result.ids if isinstance(result, vocabdump.BanList) else result
+
+
+@pytest.mark.parametrize("path", sorted(Path(__file__).parent.glob("*/results.pkl")), ids=lambda path: path.parent.name)
+def test_pickled_results(fresh, sample, path):
+    loaded = pickle.loads(path.read_bytes())
+    for name, result in loaded.items():
+        assert isinstance(fresh[name], type(result)), name
+        assert repr(result)
+        assert_holds(as_data(result), stored_fields(as_data(fresh[name]), as_data(result)))
+    assert (loaded["counts"] + fresh["counts"]).tokens == 2 * fresh["counts"].tokens
+    assert loaded["counts"].broken(sample) == fresh["broken"]
+    assert loaded["diff"].moved_tokens() == fresh["moved"]
+
+
+def stored_fields(now, released):
+    """The fields of today's result that a result of that release has a value for."""
+    if not isinstance(now, dict):
+        return now
+    return {name: value for name, value in now.items() if released.get(name) is not None}
+
+
+@pytest.mark.parametrize(
+    "path", sorted(Path(__file__).parent.glob("*/vocabularies.pkl")), ids=lambda path: path.parent.name
+)
+def test_pickled_vocabularies(sample, path):
+    loaded = pickle.loads(path.read_bytes())
+    for vocab, ids in loaded:
+        assert ids_or_none(vocab) == ids, vocab
+        assert list(pickle.loads(pickle.dumps(vocab))) == list(vocab)
+    tiny, _ = loaded[-1]
+    assert list(tiny) == list(sample)
+    assert vocabdump.special(tiny) == vocabdump.special(sample)
+
+
+@pytest.mark.parametrize("folder", CONTRACTS, ids=lambda folder: folder.name)
+@pytest.mark.parametrize("format", ["json", "jsonl", "csv", "tsv", "parquet"])
+def test_dumps_are_read_back(sample, folder, format):
+    assert list(vocabdump.load(folder / f"dump.{format}")) == list(sample)
+
+
 @pytest.mark.parametrize(("folder", "name"), each("commands"))
 def test_commands_and_flags(folder, name):
     now = commands()[name]
@@ -139,6 +218,8 @@ def assert_holds(now, released):
     elif isinstance(released, list):
         for ours, theirs in zip(now, released, strict=True):
             assert_holds(ours, theirs)
+    elif isinstance(released, float):  # numpy's last digits differ between machines
+        assert now == pytest.approx(released, rel=1e-4, abs=1e-5)
     else:
         assert (type(now), now) == (type(released), released)
 
