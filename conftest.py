@@ -14,4 +14,6 @@ def example_setting(request):
         folder = request.getfixturevalue("tmp_path")
         shutil.copytree(Path(__file__).with_name("samples"), folder / "samples")
         request.getfixturevalue("monkeypatch").chdir(folder)
-        request.getfixturevalue("doctest_namespace").update(vocabdump=vocabdump, vocab=vocabdump.load("samples/tiny"))
+        request.getfixturevalue("doctest_namespace").update(
+            vocabdump=vocabdump, vocab=vocabdump.load("samples/tiny")
+        )

@@ -30,15 +30,25 @@ assert result("decode", TINY, "280", "160")["text"] == result("ungarble", "ä½�
 assert result("special", TINY, "--probe")["findings"] == []
 assert result("special", TINY)["turn_end"] == 462
 assert result("diff", TINY, TINY)["verdict"] == "identical"
-assert result("audit", TINY, "--weights-from", SAMPLES / "tiny.safetensors")["under_trained"]["flagged"] == 3
+assert (
+    result("audit", TINY, "--weights-from", SAMPLES / "tiny.safetensors")["under_trained"][
+        "flagged"
+    ]
+    == 3
+)
 assert 300 in json.loads(run("ban", TINY, "--script", "Han"))
 
 with tempfile.TemporaryDirectory() as temporary:
     folder = Path(temporary)
     (folder / "words").write_text("the zebra and the zebra")
     words = result("count", TINY, folder / "words", "--list", "split-words")
-    assert [(each["word"], each["saves"]) for each in words] == [(" zebra", 10)]  # twice, six tokens become one
-    lines = (b"%s %d\n" % (base64.b64encode(bytes.fromhex(each["hex"])), each["id"]) for each in records[:460])
+    assert [(each["word"], each["saves"]) for each in words] == [
+        (" zebra", 10)
+    ]  # twice, six tokens become one
+    lines = (
+        b"%s %d\n" % (base64.b64encode(bytes.fromhex(each["hex"])), each["id"])
+        for each in records[:460]
+    )
     (folder / "ranks").write_bytes(b"".join(lines))
     model = json.loads((TINY / "tokenizer.json").read_bytes())["model"]
     (folder / "vocab.json").write_text(json.dumps(model["vocab"]))
@@ -48,6 +58,9 @@ with tempfile.TemporaryDirectory() as temporary:
         assert result("explain", *source, "你好")["reachable"]
         assert result("audit", *source)["unreachable"]["pre_tokenizer"] == 1
     sentencepiece.SentencePieceTrainer.train(
-        input=SAMPLES / "text.txt", model_prefix=folder / "pieces", hard_vocab_limit=False, minloglevel=2
+        input=SAMPLES / "text.txt",
+        model_prefix=folder / "pieces",
+        hard_vocab_limit=False,
+        minloglevel=2,
     )
     assert result("encode", folder / "pieces.model", "the token")["text"] == " the token"

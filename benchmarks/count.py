@@ -32,7 +32,11 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     pythons = {"1.x": sys.executable} | ({"0.x": options.old_python} if options.old_python else {})
-    code = [path for path in Path(sysconfig.get_path("stdlib")).rglob("*.py") if "site-packages" not in path.parts]
+    code = [
+        path
+        for path in Path(sysconfig.get_path("stdlib")).rglob("*.py")
+        if "site-packages" not in path.parts
+    ]
     with tempfile.TemporaryDirectory() as temporary:
         files = {
             "languages": write(Path(temporary, "languages"), options.texts.glob("*.txt"), SIZE),
@@ -41,7 +45,12 @@ def main() -> None:
         commands: dict[str, Command] = {}
         for version, python in pythons.items():
             for name, file in files.items():
-                commands[f"{name}, {version}"] = [Path(python).with_name("vocabdump"), "count", options.model, file]
+                commands[f"{name}, {version}"] = [
+                    Path(python).with_name("vocabdump"),
+                    "count",
+                    options.model,
+                    file,
+                ]
                 commands[f"{name}, {version} loop"] = [
                     python,
                     RIVALS,
@@ -68,7 +77,15 @@ def main() -> None:
         for name, ours in best.items()
         if (loop := best.get(f"{name} loop"))
     ]
-    rows.append(["300 MB of both, 1.x", f"{best['large'].seconds:.1f}", f"{best['large'].megabytes:.0f}", "", ""])
+    rows.append(
+        [
+            "300 MB of both, 1.x",
+            f"{best['large'].seconds:.1f}",
+            f"{best['large'].megabytes:.0f}",
+            "",
+            "",
+        ]
+    )
     print_table(["text, tokenizers", "count, s", "count, MB", "loop, s", "times as fast"], rows)
 
 

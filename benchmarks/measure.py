@@ -23,7 +23,9 @@ def run_once(command: Command, statuses: Sequence[int] = (0,)) -> Cost:
     command, source = (command[:-2], command[-1]) if "<" in command else (command, os.devnull)
     start = time.perf_counter()
     with open(source, "rb") as stdin:
-        process = subprocess.Popen(command, stdin=stdin, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        process = subprocess.Popen(
+            command, stdin=stdin, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
     _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - start
     if "-o" in command:  # or the next run would pay for freeing this one's disk blocks
@@ -34,9 +36,14 @@ def run_once(command: Command, statuses: Sequence[int] = (0,)) -> Cost:
     return Cost(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
 
 
-def side_by_side(commands: dict[str, Command], rounds: int, statuses: Sequence[int] = (0,)) -> dict[str, list[Cost]]:
+def side_by_side(
+    commands: dict[str, Command], rounds: int, statuses: Sequence[int] = (0,)
+) -> dict[str, list[Cost]]:
     """The runs of each command, after a warm-up. They take turns, so that all meet the same load."""
-    runs = [{name: run_once(command, statuses) for name, command in commands.items()} for _ in range(rounds + 1)]
+    runs = [
+        {name: run_once(command, statuses) for name, command in commands.items()}
+        for _ in range(rounds + 1)
+    ]
     return {name: [run[name] for run in runs[1:]] for name in commands}
 
 

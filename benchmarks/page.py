@@ -46,7 +46,10 @@ def main() -> None:
         ["ms", "median", "worst", "runs"],
         (
             [name, f"{statistics.median(times):.0f}", f"{max(times):.0f}", str(len(times))]
-            for name, times in (("opening to first rows", first_rows), ("keystroke to results", keystrokes))
+            for name, times in (
+                ("opening to first rows", first_rows),
+                ("keystroke to results", keystrokes),
+            )
         ),
     )
 

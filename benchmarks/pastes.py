@@ -13,7 +13,9 @@ PASTES = {
     'a list of `\\"a `': (40_000, lambda size: "[" + '\\"a ' * size),
     "logprobs that are not one token": (
         2_000,
-        lambda size: json.dumps([{"token": f"qz{number}x zz", "logprob": -1.0} for number in range(size)]),
+        lambda size: json.dumps(
+            [{"token": f"qz{number}x zz", "logprob": -1.0} for number in range(size)]
+        ),
     ),
     "ids": (1_000_000, lambda size: str(random.Random(0).choices(range(30_000), k=size))),
 }
@@ -30,12 +32,24 @@ def main() -> None:
             for times in (1, 4):
                 path = Path(folder, f"{len(commands)}.txt")
                 path.write_text(make(size * times), encoding="utf-8")
-                commands[f"{name} {times}"] = [VOCABDUMP, "decode", options.model, "-f", "json", "<", path]
+                commands[f"{name} {times}"] = [
+                    VOCABDUMP,
+                    "decode",
+                    options.model,
+                    "-f",
+                    "json",
+                    "<",
+                    path,
+                ]
         runs = side_by_side(commands, options.rounds, statuses=(0, 2))
     print_table(
         ["paste", "items", "s", "s at 4 times the items"],
         (
-            [name, f"{size:,}", *(f"{min(runs[f'{name} {times}']).seconds:.2f}" for times in (1, 4))]
+            [
+                name,
+                f"{size:,}",
+                *(f"{min(runs[f'{name} {times}']).seconds:.2f}" for times in (1, 4)),
+            ]
             for name, (size, _) in PASTES.items()
         ),
     )

@@ -22,13 +22,23 @@ def floor(path: str) -> object:
 
 def tokenizers_loop(path: str) -> list[str]:
     tokenizer = load(path)
-    return [tokenizer.decode([id], skip_special_tokens=False) for id in range(tokenizer.get_vocab_size())]
+    return [
+        tokenizer.decode([id], skip_special_tokens=False)
+        for id in range(tokenizer.get_vocab_size())
+    ]
 
 
 def reencode_loop(path: str) -> list[int]:
     tokenizer = load(path)
-    texts = [tokenizer.decode([id], skip_special_tokens=False) for id in range(tokenizer.get_vocab_size())]
-    return [id for id, text in enumerate(texts) if tokenizer.encode(text, add_special_tokens=False).ids != [id]]
+    texts = [
+        tokenizer.decode([id], skip_special_tokens=False)
+        for id in range(tokenizer.get_vocab_size())
+    ]
+    return [
+        id
+        for id, text in enumerate(texts)
+        if tokenizer.encode(text, add_special_tokens=False).ids != [id]
+    ]
 
 
 def transformers_loop(path: str) -> list[str]:
@@ -59,7 +69,11 @@ def row_norms(path: str) -> list[object]:
     with open(path, "rb") as file:
         file.seek(8 + int.from_bytes(file.read(8), "little"))
         while data := file.read(2**22):
-            rows = (numpy.frombuffer(data, "<u2").astype(numpy.uint32) << 16).view(numpy.float32).reshape(-1, 4096)
+            rows = (
+                (numpy.frombuffer(data, "<u2").astype(numpy.uint32) << 16)
+                .view(numpy.float32)
+                .reshape(-1, 4096)
+            )
             norms.append(numpy.linalg.norm(rows, axis=1))
     return norms
 
@@ -71,7 +85,9 @@ def tiktoken_loop(path: str) -> list[bytes]:
     from tiktoken import Encoding
     from tiktoken.load import load_tiktoken_bpe
 
-    encoding = Encoding("ranks", pat_str=r"\S+|\s+", mergeable_ranks=load_tiktoken_bpe(path), special_tokens={})
+    encoding = Encoding(
+        "ranks", pat_str=r"\S+|\s+", mergeable_ranks=load_tiktoken_bpe(path), special_tokens={}
+    )
     return [encoding.decode_single_token_bytes(id) for id in range(encoding.n_vocab)]
 
 

@@ -19,10 +19,15 @@ def write(path: Path, size: int, shape: str = "plain", shuffle: bool = False) ->
     from vocabdump import bytes_to_key
 
     rng = random.Random(0)
-    letters = ["abcdefghijklmnopqrstuvwxyz"] * 4 + ["абвгдежзиклмнопрст", "".join(map(chr, range(0x4E00, 0x6000)))]
+    letters = ["abcdefghijklmnopqrstuvwxyz"] * 4 + [
+        "абвгдежзиклмнопрст",
+        "".join(map(chr, range(0x4E00, 0x6000))),
+    ]
     tokens = dict.fromkeys(bytes([byte]) for byte in range(256))
     while len(tokens) < size:
-        word = (" " * rng.randrange(2) + "".join(rng.choices(rng.choice(letters), k=rng.randint(4, 7)))).encode()
+        word = (
+            " " * rng.randrange(2) + "".join(rng.choices(rng.choice(letters), k=rng.randint(4, 7)))
+        ).encode()
         tokens[word[:-1] if rng.random() < 0.01 else word] = None
     keys = list(map(bytes_to_key, tokens))
     if shuffle:
@@ -62,7 +67,9 @@ def commands(folder: Path, name: str, other: str) -> dict[str, Command]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--generate", type=Path, metavar="FOLDER", help="only write the vocabularies")
+    parser.add_argument(
+        "--generate", type=Path, metavar="FOLDER", help="only write the vocabularies"
+    )
     options = parser.parse_args()
     if options.generate:
         generate(options.generate)
@@ -73,7 +80,10 @@ def main() -> None:
         subprocess.run([sys.executable, __file__, "--generate", folder], check=True)
         sets = {name: commands(folder, name, f"{name}-shuffled") for name in SIZES}
         sets |= {shape: commands(folder, shape, "plain") for shape in SHAPES}
-        runs = side_by_side({f"{name}/{job}": run for name in sets for job, run in sets[name].items()}, options.rounds)
+        runs = side_by_side(
+            {f"{name}/{job}": run for name in sets for job, run in sets[name].items()},
+            options.rounds,
+        )
     costs = {name: min(each) for name, each in runs.items()}
 
     def cell(name: str, job: str) -> str:
@@ -81,14 +91,24 @@ def main() -> None:
 
     def growth(job: str) -> list[str]:
         pairs = zip(costs[f"small/{job}"], costs[f"large/{job}"], strict=True)
-        return [f"{large / SIZES['large'] / (small / SIZES['small']):.2f}" for small, large in pairs]
+        return [
+            f"{large / SIZES['large'] / (small / SIZES['small']):.2f}" for small, large in pairs
+        ]
 
     jobs = list(sets["small"])
     print_table(
-        ["command", *(f"{size:,} tokens" for size in SIZES.values()), "time per token ×", "memory per token ×"],
+        [
+            "command",
+            *(f"{size:,} tokens" for size in SIZES.values()),
+            "time per token ×",
+            "memory per token ×",
+        ],
         ([job, cell("small", job), cell("large", job), *growth(job)] for job in jobs),
     )
-    print_table(["50,000 tokens, and", *jobs], ([shape, *(cell(shape, job) for job in jobs)] for shape in SHAPES))
+    print_table(
+        ["50,000 tokens, and", *jobs],
+        ([shape, *(cell(shape, job) for job in jobs)] for shape in SHAPES),
+    )
 
 
 if __name__ == "__main__":

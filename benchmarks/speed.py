@@ -12,7 +12,9 @@ RIVALS = Path(__file__).with_name("rivals.py")
 Comparison = tuple[str, str]
 
 
-def report(title: str, commands: dict[str, Command], comparisons: list[Comparison], rounds: int) -> None:
+def report(
+    title: str, commands: dict[str, Command], comparisons: list[Comparison], rounds: int
+) -> None:
     runs = side_by_side(commands, rounds)
     best = {name: min(costs) for name, costs in runs.items()}
 
@@ -21,8 +23,14 @@ def report(title: str, commands: dict[str, Command], comparisons: list[Compariso
         return [f"{a} ÷ {b}", f"{best[a].seconds / best[b].seconds:.2f}", f"{typical:.2f}"]
 
     print(f"### {title}\n")
-    print_table(["fastest run", "s", "MB"], ([name, f"{s:.3f}", f"{mb:.0f}"] for name, (s, mb) in best.items()))
-    print_table(["time", "of the fastest runs", "median of the rounds"], (ratios(a, b) for a, b in comparisons))
+    print_table(
+        ["fastest run", "s", "MB"],
+        ([name, f"{s:.3f}", f"{mb:.0f}"] for name, (s, mb) in best.items()),
+    )
+    print_table(
+        ["time", "of the fastest runs", "median of the rounds"],
+        (ratios(a, b) for a, b in comparisons),
+    )
 
 
 def model(folder: Path, old_python: str, out: Path, rounds: int) -> None:
@@ -45,10 +53,16 @@ def model(folder: Path, old_python: str, out: Path, rounds: int) -> None:
         "re-encode loop, 1.x": [sys.executable, RIVALS, "reencode_loop", file],
     }
     comparisons = [
-        *((rival, "dump JSON") for rival in ("transformers script", "tokenizers 0.x loop", "tokenizers 1.x loop")),
+        *(
+            (rival, "dump JSON")
+            for rival in ("transformers script", "tokenizers 0.x loop", "tokenizers 1.x loop")
+        ),
         ("dump JSON", "floor"),
         ("search", "floor"),
-        *((ours, "dump JSON") for ours in ("dump CSV", "dump Parquet", "search", "ban", "audit --quick")),
+        *(
+            (ours, "dump JSON")
+            for ours in ("dump CSV", "dump Parquet", "search", "ban", "audit --quick")
+        ),
         ("audit, 0.x", "re-encode loop, 0.x"),
         ("audit, 1.x", "re-encode loop, 1.x"),
     ]
@@ -57,7 +71,10 @@ def model(folder: Path, old_python: str, out: Path, rounds: int) -> None:
 
 def beside_release(folder: Path, release: str, out: Path, rounds: int) -> None:
     jobs: dict[str, Command] = {
-        **{f"dump {name}": ["dump", folder, "-o", out / f"dump.{name}"] for name in ("json", "csv", "parquet")},
+        **{
+            f"dump {name}": ["dump", folder, "-o", out / f"dump.{name}"]
+            for name in ("json", "csv", "parquet")
+        },
         "search": ["search", folder, "你好"],
         "ban": ["ban", folder, "--range", "4E00-9FFF"],
         "audit --quick": ["audit", folder, "--quick"],
@@ -65,8 +82,17 @@ def beside_release(folder: Path, release: str, out: Path, rounds: int) -> None:
         "--help": ["--help"],
     }
     programs = {"": VOCABDUMP, ", released": release}
-    commands = {name + side: [program, *job] for name, job in jobs.items() for side, program in programs.items()}
-    report(f"{folder.name}, beside the release", commands, [(name, f"{name}, released") for name in jobs], rounds)
+    commands = {
+        name + side: [program, *job]
+        for name, job in jobs.items()
+        for side, program in programs.items()
+    }
+    report(
+        f"{folder.name}, beside the release",
+        commands,
+        [(name, f"{name}, released") for name in jobs],
+        rounds,
+    )
 
 
 def diffs(a: str, b: str, release: str | None, rounds: int) -> None:
@@ -75,14 +101,24 @@ def diffs(a: str, b: str, release: str | None, rounds: int) -> None:
         "diff --quick": [VOCABDUMP, "diff", a, b, "--quick"],
     }
     commands |= {"diff, released": [release, "diff", a, b]} if release else {}
-    report(f"{Path(a).name} against {Path(b).name}", commands, [("diff", name) for name in list(commands)[1:]], rounds)
+    report(
+        f"{Path(a).name} against {Path(b).name}",
+        commands,
+        [("diff", name) for name in list(commands)[1:]],
+        rounds,
+    )
 
 
 def encoders(tokenizer_json: str, others: list[str], rounds: int) -> None:
     """The same vocabulary in several formats."""
     commands: dict[str, Command] = {}
     for source in [tokenizer_json, *others]:
-        commands[f"encode {Path(source).name}"] = [VOCABDUMP, "encode", source, "你好, this is one sentence."]
+        commands[f"encode {Path(source).name}"] = [
+            VOCABDUMP,
+            "encode",
+            source,
+            "你好, this is one sentence.",
+        ]
         commands[f"explain {Path(source).name}"] = [VOCABDUMP, "explain", source, "你好"]
     first, *rest = commands
     report("encoders", commands, [(name, first) for name in rest], rounds)
@@ -90,11 +126,19 @@ def encoders(tokenizer_json: str, others: list[str], rounds: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", nargs="*", type=Path, help="folders with a byte-level tokenizer.json")
+    parser.add_argument(
+        "models", nargs="*", type=Path, help="folders with a byte-level tokenizer.json"
+    )
     parser.add_argument("--old-python", help="a Python that has vocabdump and transformers")
-    parser.add_argument("--release", help="the vocabdump command of an earlier release, to run beside this one")
-    parser.add_argument("--formats", nargs="+", help="one vocabulary in several formats, its tokenizer.json first")
-    parser.add_argument("--diff", nargs=2, action="append", default=[], metavar=("A", "B"), help="two to compare")
+    parser.add_argument(
+        "--release", help="the vocabdump command of an earlier release, to run beside this one"
+    )
+    parser.add_argument(
+        "--formats", nargs="+", help="one vocabulary in several formats, its tokenizer.json first"
+    )
+    parser.add_argument(
+        "--diff", nargs=2, action="append", default=[], metavar=("A", "B"), help="two to compare"
+    )
     parser.add_argument("--ranks", help="a tiktoken rank file")
     parser.add_argument("--gguf", help="a GGUF file")
     parser.add_argument("--rounds", type=int, default=15)
@@ -118,8 +162,15 @@ def main() -> None:
             "--help": [VOCABDUMP, "--help"],
             "ungarble": [VOCABDUMP, "ungarble", "ä½łæĺ¯"],
         }
-        comparisons = [("--help", "bare Python"), ("import click", "bare Python"), ("ungarble", "--help")]
-        for name, rival, path in (("tiktoken", "tiktoken_loop", options.ranks), ("gguf", "gguf_reader", options.gguf)):
+        comparisons = [
+            ("--help", "bare Python"),
+            ("import click", "bare Python"),
+            ("ungarble", "--help"),
+        ]
+        for name, rival, path in (
+            ("tiktoken", "tiktoken_loop", options.ranks),
+            ("gguf", "gguf_reader", options.gguf),
+        ):
             if path:
                 commands[f"{name} script"] = [sys.executable, RIVALS, rival, path]
                 commands[f"dump {name} file"] = [VOCABDUMP, "dump", path, "-o", out / "dump.json"]

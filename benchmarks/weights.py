@@ -23,7 +23,11 @@ def generate(path: Path) -> None:
     with path.open("wb") as out:
         out.write(len(header).to_bytes(8, "little") + header)
         for _ in range(ROWS // 256):
-            out.write((rng.standard_normal((256, WIDTH), numpy.float32).view(numpy.uint32) >> 16).astype("<u2"))
+            out.write(
+                (rng.standard_normal((256, WIDTH), numpy.float32).view(numpy.uint32) >> 16).astype(
+                    "<u2"
+                )
+            )
 
 
 def main() -> None:
@@ -45,10 +49,21 @@ def main() -> None:
             "audit --weights": [VOCABDUMP, "audit", options.model, "--weights"],
             "large: numpy's row norms": [sys.executable, RIVALS, "row_norms", large],
             "large: audit --weights": [VOCABDUMP, "audit", options.llama3, "--weights-from", large],
-            "large: --list": [VOCABDUMP, "audit", options.llama3, "--weights-from", large, "--list", "under-trained"],
+            "large: --list": [
+                VOCABDUMP,
+                "audit",
+                options.llama3,
+                "--weights-from",
+                large,
+                "--list",
+                "under-trained",
+            ],
         }
         best = {name: min(costs) for name, costs in side_by_side(commands, options.rounds).items()}
-    print_table(["fastest run", "s", "MB"], ([name, f"{s:.2f}", f"{mb:.0f}"] for name, (s, mb) in best.items()))
+    print_table(
+        ["fastest run", "s", "MB"],
+        ([name, f"{s:.2f}", f"{mb:.0f}"] for name, (s, mb) in best.items()),
+    )
 
 
 if __name__ == "__main__":

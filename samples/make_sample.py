@@ -23,7 +23,13 @@ ODD_MERGES = [
     (b"\xcc", b"\x81"),
     (b"e", b"\xcc\x81"),  # unreachable: NFC turns it into one letter
 ]
-ADDED = {"<|endoftext|>": True, "<|im_start|>": True, "<|im_end|>": True, "<think>": False, "</think>": False}
+ADDED = {
+    "<|endoftext|>": True,
+    "<|im_start|>": True,
+    "<|im_end|>": True,
+    "<think>": False,
+    "</think>": False,
+}
 TEMPLATE = """\
 {% for message in messages %}<|im_start|>{{ message.role }}
 {{ message.content.split('</think>')[-1] }}<|im_end|>
@@ -51,11 +57,21 @@ def learn(text: str) -> list[tuple[bytes, bytes]]:
 
 def documents() -> dict[str, object]:
     merges = learn((HERE / "text.txt").read_text(encoding="utf-8")) + ODD_MERGES
-    tokens = dict.fromkeys([bytes([byte]) for byte in range(256)] + [left + right for left, right in merges])
+    tokens = dict.fromkeys(
+        [bytes([byte]) for byte in range(256)] + [left + right for left, right in merges]
+    )
     ids = {content: id for id, content in enumerate(ADDED, len(tokens))}
     flags = {"single_word": False, "lstrip": False, "rstrip": False, "normalized": False}
-    added = {ids[content]: {"content": content, **flags, "special": special} for content, special in ADDED.items()}
-    byte_level = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False, "use_regex": False}
+    added = {
+        ids[content]: {"content": content, **flags, "special": special}
+        for content, special in ADDED.items()
+    }
+    byte_level = {
+        "type": "ByteLevel",
+        "add_prefix_space": False,
+        "trim_offsets": False,
+        "use_regex": False,
+    }
     split = {"type": "Split", "pattern": {"Regex": SPLIT}, "behavior": "Isolated", "invert": False}
     return {
         "tokenizer.json": {
@@ -78,7 +94,10 @@ def documents() -> dict[str, object]:
             "added_tokens_decoder": added,
         },
         "config.json": {"vocab_size": 512, "eos_token_id": ids["<|im_end|>"]},
-        "generation_config.json": {"eos_token_id": [ids["<|im_end|>"]], "pad_token_id": ids["<|endoftext|>"]},
+        "generation_config.json": {
+            "eos_token_id": [ids["<|im_end|>"]],
+            "pad_token_id": ids["<|endoftext|>"],
+        },
     }
 
 
@@ -86,7 +105,9 @@ def main() -> None:
     folder = Path(sys.argv[1]) if sys.argv[1:] else HERE / "tiny"
     folder.mkdir(exist_ok=True)
     for name, document in documents().items():
-        (folder / name).write_bytes(json.dumps(document, ensure_ascii=False, indent=1).encode() + b"\n")
+        (folder / name).write_bytes(
+            json.dumps(document, ensure_ascii=False, indent=1).encode() + b"\n"
+        )
     (folder / "chat_template.jinja").write_bytes(TEMPLATE.encode())
 
 

@@ -17,7 +17,12 @@ from vocabdump.cli import run
 from vocabdump.sources import inputs
 
 settings.register_profile(
-    "quick", derandomize=True, database=None, deadline=None, max_examples=100, suppress_health_check=list(HealthCheck)
+    "quick",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=100,
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
 
@@ -45,13 +50,19 @@ def cli(monkeypatch):
     """Runs the command inside this process."""
 
     def call(*arguments, stdin=b""):
-        streams = {"stdin": stdin.encode() if isinstance(stdin, str) else stdin, "stdout": b"", "stderr": b""}
+        streams = {
+            "stdin": stdin.encode() if isinstance(stdin, str) else stdin,
+            "stdout": b"",
+            "stderr": b"",
+        }
         with monkeypatch.context() as patch:
             for name, content in streams.items():
                 buffer = io.BufferedReader(io.BytesIO(content)) if name == "stdin" else io.BytesIO()
                 patch.setattr(sys, name, io.TextIOWrapper(buffer, "utf-8", write_through=True))
             status = run(list(map(str, arguments)))
-            return Result(status, sys.stdout.buffer.getvalue(), sys.stderr.buffer.getvalue().decode())
+            return Result(
+                status, sys.stdout.buffer.getvalue(), sys.stderr.buffer.getvalue().decode()
+            )
 
     return call
 
@@ -93,7 +104,9 @@ def extra(corpus):
 @pytest.fixture(scope="session")
 def languages(corpus):
     """The same text in twelve languages."""
-    return {path.stem: path.read_bytes().decode() for path in sorted(corpus.parent.glob("text/*.txt"))}
+    return {
+        path.stem: path.read_bytes().decode() for path in sorted(corpus.parent.glob("text/*.txt"))
+    }
 
 
 @pytest.fixture(scope="session")
@@ -101,7 +114,11 @@ def real_texts(languages):
     """Some of each language, code, and awkward strings."""
     rng = random.Random(0)
     awkward = ["".join(rng.choices(BITS, k=rng.randint(1, 8))) for _ in range(200)]
-    return [*(text[:6000] for text in languages.values()), Path(json.__file__).read_text(encoding="utf-8"), *awkward]
+    return [
+        *(text[:6000] for text in languages.values()),
+        Path(json.__file__).read_text(encoding="utf-8"),
+        *awkward,
+    ]
 
 
 @pytest.fixture

@@ -9,7 +9,10 @@ from urllib.parse import unquote
 
 from tests.support import SAMPLE
 
-TINY = {path.name: path.read_bytes() for path in SAMPLE.iterdir()} | {"model.safetensors": b"", "code.py": b""}
+TINY = {path.name: path.read_bytes() for path in SAMPLE.iterdir()} | {
+    "model.safetensors": b"",
+    "code.py": b"",
+}
 HUGE = 20 * 2**30  # the size of every GGUF file; zeros follow its content
 
 
@@ -19,11 +22,16 @@ class _Handler(BaseHTTPRequestHandler):
         server.paths.append(path)
         status, headers, body = 200, {"X-Repo-Commit": "a" * 40}, b""
         if server.refusal or "/org/typo" in path:
-            status, headers = server.refusal or 401, {} if server.refusal == 429 else {"X-Error-Code": "RepoNotFound"}
+            status, headers = (
+                server.refusal or 401,
+                {} if server.refusal == 429 else {"X-Error-Code": "RepoNotFound"},
+            )
         elif "/old" in path:
             status, headers = 404, {"X-Error-Code": "RevisionNotFound"}
         elif path.startswith("/api/models/"):
-            body = json.dumps({"id": "org/tiny", "siblings": [{"rfilename": name} for name in server.files]}).encode()
+            body = json.dumps(
+                {"id": "org/tiny", "siblings": [{"rfilename": name} for name in server.files]}
+            ).encode()
         elif "/org/gated" in path:
             status, headers = 401, {"X-Error-Code": "GatedRepo"}
         else:
@@ -35,7 +43,11 @@ class _Handler(BaseHTTPRequestHandler):
             headers["Content-Range"] = f"bytes {first}-{last}/{size}"
         length = HUGE if status == 200 and path.endswith(".gguf") else len(body)
         self.send_response(status)
-        for name, value in {**headers, "ETag": hashlib.sha1(body).hexdigest(), "Content-Length": length}.items():
+        for name, value in {
+            **headers,
+            "ETag": hashlib.sha1(body).hexdigest(),
+            "Content-Length": length,
+        }.items():
             self.send_header(name, value)
         self.end_headers()
         if self.command == "GET":
@@ -51,7 +63,13 @@ class _Handler(BaseHTTPRequestHandler):
 class Mirror(ThreadingHTTPServer):
     def __init__(self, home):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.files, self.paths, self.sent, self.refusal, self.sends_parts = dict(TINY), [], 0, None, True
+        self.files, self.paths, self.sent, self.refusal, self.sends_parts = (
+            dict(TINY),
+            [],
+            0,
+            None,
+            True,
+        )
         self.env = {
             "HF_ENDPOINT": f"http://127.0.0.1:{self.server_port}",
             "HF_HOME": str(home),

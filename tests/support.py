@@ -20,14 +20,61 @@ SAMPLE = ROOT / "samples" / "tiny"
 NEW_TOKENIZERS = hasattr(tokenizers.Tokenizer, "compile")
 FILES, PASTED = ROOT / "tests" / "cases" / "files", ROOT / "tests" / "cases" / "pastes"
 ALL_BYTES = [bytes([byte]) for byte in range(256)]
-BYTE_LEVEL = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False, "use_regex": True}
+BYTE_LEVEL = {
+    "type": "ByteLevel",
+    "add_prefix_space": False,
+    "trim_offsets": False,
+    "use_regex": True,
+}
 # Ids in the sample.
 NIHAO, ENDOFTEXT, IM_START, IM_END, THINK, END_THINK = 300, 460, 461, 462, 463, 464
 
 AWKWARD = [
-    *(text.encode() for text in ["=SUM(A1)", "-wh", "+1", "@x", "'q", "\tx", "\rx", "007", "1e5", "TRUE", "false"]),
-    *(text.encode() for text in ["NA", "null", "", " 12 ", 'a","b', '",', "a\r\nb", "a\\nb", "%s %d", "a\0b", "你好"]),
-    *(text.encode() for text in ["a\u2028b", "\x85", "\u202eabc", "\ufeff", "\ufffd", "\x1b[31m", "😀", '",\n  "']),
+    *(
+        text.encode()
+        for text in [
+            "=SUM(A1)",
+            "-wh",
+            "+1",
+            "@x",
+            "'q",
+            "\tx",
+            "\rx",
+            "007",
+            "1e5",
+            "TRUE",
+            "false",
+        ]
+    ),
+    *(
+        text.encode()
+        for text in [
+            "NA",
+            "null",
+            "",
+            " 12 ",
+            'a","b',
+            '",',
+            "a\r\nb",
+            "a\\nb",
+            "%s %d",
+            "a\0b",
+            "你好",
+        ]
+    ),
+    *(
+        text.encode()
+        for text in [
+            "a\u2028b",
+            "\x85",
+            "\u202eabc",
+            "\ufeff",
+            "\ufffd",
+            "\x1b[31m",
+            "😀",
+            '",\n  "',
+        ]
+    ),
     *(b"\xb7\xb8", b"a\xe6\x9d", b"\xa0\xe5", b"\xed\xa0\x80"),
 ]
 
@@ -77,7 +124,9 @@ def command(*arguments):
 
 
 def process(*arguments, env=None, stdin=b""):
-    done = subprocess.run(command(*arguments), input=stdin, capture_output=True, env=os.environ | (env or {}))
+    done = subprocess.run(
+        command(*arguments), input=stdin, capture_output=True, env=os.environ | (env or {})
+    )
     return Result(done.returncode, done.stdout, done.stderr.decode())
 
 
@@ -109,8 +158,13 @@ def write_tokenizer(directory, keys, model=(), **settings):
 
 def write_byte_level(directory, tokens, model=(), **settings):
     """All 256 bytes, each at its own value, then these tokens."""
-    keys = map(vocabdump.bytes_to_key, ALL_BYTES + [t.encode() if isinstance(t, str) else t for t in tokens])
-    return write_tokenizer(directory, keys, model, **{"pre_tokenizer": BYTE_LEVEL, "decoder": BYTE_LEVEL} | settings)
+    keys = map(
+        vocabdump.bytes_to_key,
+        ALL_BYTES + [t.encode() if isinstance(t, str) else t for t in tokens],
+    )
+    return write_tokenizer(
+        directory, keys, model, **{"pre_tokenizer": BYTE_LEVEL, "decoder": BYTE_LEVEL} | settings
+    )
 
 
 def write_ranks(path, tokens):
@@ -127,7 +181,9 @@ def of_bytes(directory, tokens):
 def write_gguf(path, model, tokens, types=None, big_endian=False, more=lambda writer: None):
     import gguf
 
-    writer = gguf.GGUFWriter(path, "llama", endianess=gguf.GGUFEndian.BIG if big_endian else gguf.GGUFEndian.LITTLE)
+    writer = gguf.GGUFWriter(
+        path, "llama", endianess=gguf.GGUFEndian.BIG if big_endian else gguf.GGUFEndian.LITTLE
+    )
     writer.add_tokenizer_model(model)
     writer.add_token_list(tokens)
     if types:

@@ -17,7 +17,10 @@ WRONG = [
     ("source", lambda v: vocabdump.load(b"path")),
     ("revision", lambda v: vocabdump.load(SAMPLE, revision=1)),
     ("sidecars", lambda v: vocabdump.load(SAMPLE, sidecars="no")),
-    *(("ids", lambda v, x=x: vocabdump.select(v, ids=x)) for x in (300, ["1"], [1.0], b"12", [True, False])),
+    *(
+        ("ids", lambda v, x=x: vocabdump.select(v, ids=x))
+        for x in (300, ["1"], [1.0], b"12", [True, False])
+    ),
     ("added", lambda v: vocabdump.select(v, added="false")),
     ("query", lambda v: vocabdump.search(v, 300)),
     ("regex", lambda v: vocabdump.search(v, "a", regex="a+")),
@@ -25,7 +28,10 @@ WRONG = [
     ("script", lambda v: vocabdump.search(v, script=5)),
     ("chars", lambda v: vocabdump.ban(v, chars=["你好"])),
     ("ranges", lambda v: vocabdump.ban(v, ranges=range(0x4E00, 0x9FFF))),
-    *(("tokens", lambda v, x=x: vocabdump.decode(v, x)) for x in (300, [[1]], [1.5], [True], {"input_ids": [1]})),
+    *(
+        ("tokens", lambda v, x=x: vocabdump.decode(v, x))
+        for x in (300, [[1]], [1.5], [True], {"input_ids": [1]})
+    ),
     ("text", lambda v: vocabdump.encode(v, b"a")),
     ("text", lambda v: vocabdump.probe_text(v, ["a"])),
     *(("text", lambda v, x=x: vocabdump.ungarble(x)) for x in (b"a", [1], None)),
@@ -48,22 +54,36 @@ def test_a_wrong_type_is_named(sample, name, call):
 def test_every_call_that_takes_a_vocabulary_refuses_a_path():
     calls = [getattr(vocabdump, name) for name in vocabdump.__all__]
     for call in filter(inspect.isfunction, calls):
-        required = [each.name for each in inspect.signature(call).parameters.values() if each.default is each.empty]
+        required = [
+            each.name
+            for each in inspect.signature(call).parameters.values()
+            if each.default is each.empty
+        ]
         if required[:1] == ["vocab"]:
             with pytest.raises(TypeError, match="`vocab` takes a Vocab"):
                 call(*["samples/tiny"] * len(required))
 
 
 def test_other_shapes_of_a_right_argument(sample):
-    for data in (bytearray("你好".encode()), memoryview("你好".encode()), [bytearray("你好".encode())]):
+    for data in (
+        bytearray("你好".encode()),
+        memoryview("你好".encode()),
+        [bytearray("你好".encode())],
+    ):
         assert vocabdump.decode(sample, data).ids == [300]
     readings = {"ids": [10], "keys": [457], "bytes": [16], None: [457]}
-    assert {each: vocabdump.decode(sample, ["10"], read_as=each).ids for each in readings} == readings
+    assert {
+        each: vocabdump.decode(sample, ["10"], read_as=each).ids for each in readings
+    } == readings
     assert ids(vocabdump.select(sample, ids=numpy.array([3, 1]), added=numpy.False_)) == [1, 3]
 
 
 def test_reversed_passes_over_gaps(tmp_path):
-    assert ids(reversed(vocabdump.load(write_tokenizer(tmp_path, {"a": 0, "b": 5, "c": 9})))) == [9, 5, 0]
+    assert ids(reversed(vocabdump.load(write_tokenizer(tmp_path, {"a": 0, "b": 5, "c": 9})))) == [
+        9,
+        5,
+        0,
+    ]
 
 
 @pytest.mark.parametrize(
@@ -84,12 +104,21 @@ def test_python_is_told_of_keywords_and_not_flags(sample, cli, call, advice):
 
 def test_each_name_has_an_example_and_shows_only_what_the_manual_lists(sample):
     manual = (SAMPLE.parent.parent / "docs").joinpath
-    words = set(re.findall(r"\w+", "".join(manual(name).read_text("utf-8") for name in ("library.md", "commands.md"))))
+    words = set(
+        re.findall(
+            r"\w+",
+            "".join(manual(name).read_text("utf-8") for name in ("library.md", "commands.md")),
+        )
+    )
     words |= {*sample[0].to_dict(), *dir(list), *dir(Exception)}
     assert {name for name in dir(sample) if name[0] != "_"} <= words
     for name in vocabdump.__all__:
         value = getattr(vocabdump, name)
         assert ">>> " in value.__doc__, name
         if inspect.isclass(value):
-            fields = [each.name for each in dataclasses.fields(value)] if dataclasses.is_dataclass(value) else []
+            fields = (
+                [each.name for each in dataclasses.fields(value)]
+                if dataclasses.is_dataclass(value)
+                else []
+            )
             assert {each for each in [*dir(value), *fields] if each[0] != "_"} <= words, name

@@ -24,21 +24,29 @@ def text_of(name):
 
 
 def blocks(name, language):
-    return "".join(re.findall(rf"^```{language}\n(.*?)^```", text_of(name), re.MULTILINE | re.DOTALL))
+    return "".join(
+        re.findall(rf"^```{language}\n(.*?)^```", text_of(name), re.MULTILINE | re.DOTALL)
+    )
 
 
 def examples(name):
-    return [example.partition("\n")[::2] for example in f"\n{blocks(name, 'console')}".split("\n$ ")[1:]]
+    return [
+        example.partition("\n")[::2] for example in f"\n{blocks(name, 'console')}".split("\n$ ")[1:]
+    ]
 
 
 def check(cli, line, expected):
     result = cli(*shlex.split(line)[1:])
     notes = re.sub(r"vocabdump: read .* tokens, .*\n", "", result.err)
     pattern = ".*".join(map(re.escape, re.split(r"(?m)^\.\.\.$", expected.rstrip("\n"))))
-    assert re.fullmatch(pattern, (result.out + notes).rstrip("\n"), re.DOTALL), f"{line}\n{result.out}{notes}"
+    assert re.fullmatch(pattern, (result.out + notes).rstrip("\n"), re.DOTALL), (
+        f"{line}\n{result.out}{notes}"
+    )
 
 
-@pytest.mark.parametrize("name", [name for name in PAGES if re.search("```(console|pycon)", text_of(name))])
+@pytest.mark.parametrize(
+    "name", [name for name in PAGES if re.search("```(console|pycon)", text_of(name))]
+)
 def test_examples(name, cli, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "samples", tmp_path / "samples")
     monkeypatch.chdir(tmp_path)
@@ -49,7 +57,9 @@ def test_examples(name, cli, tmp_path, monkeypatch):
     assert doctest.DocTestRunner(verbose=False).run(session).failed == 0
 
 
-@pytest.mark.parametrize("example", [example for name in PAGES for example in examples(name) if HUB_ID in example[0]])
+@pytest.mark.parametrize(
+    "example", [example for name in PAGES for example in examples(name) if HUB_ID in example[0]]
+)
 def test_examples_from_the_hub(cli, hub_gpt2, example, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     check(cli, *example)
@@ -62,7 +72,9 @@ def test_every_command_and_option_is_described(name):
     assert f"`{name} " in text_of("README.md")
     for option in import_module(f"vocabdump.cli.{name}").command.params:
         if isinstance(option, click.Option):
-            assert all(re.search(f"`{flag}[` ]", shared + section) for flag in option.opts), option.opts
+            assert all(re.search(f"`{flag}[` ]", shared + section) for flag in option.opts), (
+                option.opts
+            )
 
 
 def test_every_public_name_and_argument_is_described():
@@ -70,7 +82,10 @@ def test_every_public_name_and_argument_is_described():
     for name in vocabdump.__all__:
         value = getattr(vocabdump, name)
         if inspect.isfunction(value):
-            parameters = [each.replace(default=each.empty, annotation=each.empty) for each in parameters_of(value)]
+            parameters = [
+                each.replace(default=each.empty, annotation=each.empty)
+                for each in parameters_of(value)
+            ]
             name += str(inspect.Signature(parameters))
         assert f"`{name}`" in page
 

@@ -16,22 +16,83 @@ import pytest
 import vocabdump
 from tests.analysis.test_decode import PASTES
 from tests.paste.test_parse import NUMBERED, SPELLED
-from tests.support import ALL_BYTES, FILES, PASTED, ROOT, train_sentencepiece, write_gguf, write_ranks
+from tests.support import (
+    ALL_BYTES,
+    FILES,
+    PASTED,
+    ROOT,
+    train_sentencepiece,
+    write_gguf,
+    write_ranks,
+)
 
 ROUNDS = int(os.environ.get("VOCABDUMP_MUTATIONS", 200))
-BYTE_INSERTS = [b"\xff" * 8, b"\xff\xff\xff\x7f", b"\0" * 8, b"\n", b" ", b"=", b"9" * 30, b"\x09\0\0\0" * 9, b"\x80"]
-TEXT_INSERTS = [*"[](){}'\",:\\ \n-=Ġ▁\ufffd\udce4\0", "\\x", "\\u", "\\ud83d", "9" * 5000, "b'", "<0x", "input_ids"]
-TEXT_INSERTS += ["tensor(", "None", "token", "bytes", "id", " -> '", "[UNK_BYTE_0xe2", "</w>", "```", ">>> ", "[]", "0"]
+BYTE_INSERTS = [
+    b"\xff" * 8,
+    b"\xff\xff\xff\x7f",
+    b"\0" * 8,
+    b"\n",
+    b" ",
+    b"=",
+    b"9" * 30,
+    b"\x09\0\0\0" * 9,
+    b"\x80",
+]
+TEXT_INSERTS = [
+    *"[](){}'\",:\\ \n-=Ġ▁\ufffd\udce4\0",
+    "\\x",
+    "\\u",
+    "\\ud83d",
+    "9" * 5000,
+    "b'",
+    "<0x",
+    "input_ids",
+]
+TEXT_INSERTS += [
+    "tensor(",
+    "None",
+    "token",
+    "bytes",
+    "id",
+    " -> '",
+    "[UNK_BYTE_0xe2",
+    "</w>",
+    "```",
+    ">>> ",
+    "[]",
+    "0",
+]
 REPORTED = [path.read_text(encoding="utf-8") for path in sorted(PASTED.iterdir())]
-JSON_VALUES = [None, True, -1, 2**70, 1.5, "", "x", [], [[]], [None], {}, {"type": []}, {"content": 1}, {"": ""}]
+JSON_VALUES = [
+    None,
+    True,
+    -1,
+    2**70,
+    1.5,
+    "",
+    "x",
+    [],
+    [[]],
+    [None],
+    {},
+    {"type": []},
+    {"content": 1},
+    {"": ""},
+]
 
 
 def mutated(rng, whole, inserts):
     for _ in range(rng.randint(1, 4)):
         start = rng.randrange(len(whole) + 1)
         noise = rng.randbytes(1) if isinstance(whole, bytes) else chr(rng.randrange(0x200))
-        new = rng.choice([noise, rng.choice(inserts), whole[:0], whole[rng.randrange(len(whole) + 1) :][:20]])
-        whole = whole[:start] + new + whole[start + rng.choice([len(new), len(new), len(new), 0, 7, 10**9]) :]
+        new = rng.choice(
+            [noise, rng.choice(inserts), whole[:0], whole[rng.randrange(len(whole) + 1) :][:20]]
+        )
+        whole = (
+            whole[:start]
+            + new
+            + whole[start + rng.choice([len(new), len(new), len(new), 0, 7, 10**9]) :]
+        )
     return whole
 
 
@@ -42,7 +103,9 @@ def gguf_seed(directory):
         writer.add_eos_token_id(0)
         writer.add_chat_template("<s>")
 
-    return write_gguf(directory / "seed", "llama", ["<s>", "▁a", "<0x41>", "你"], [3, 1, 6, 4], more=more)
+    return write_gguf(
+        directory / "seed", "llama", ["<s>", "▁a", "<0x41>", "你"], [3, 1, 6, 4], more=more
+    )
 
 
 def small_sentencepiece(directory):
@@ -51,7 +114,10 @@ def small_sentencepiece(directory):
     path = train_sentencepiece(directory, normalization_rule_name="identity")
     model = ModelProto.FromString(path.read_bytes())
     del model.pieces[8:-8]
-    for name in ("input", "model_prefix"):  # they hold temporary paths, which would change the mutations
+    for name in (
+        "input",
+        "model_prefix",
+    ):  # they hold temporary paths, which would change the mutations
         model.trainer_spec.ClearField(name)
     path.write_bytes(model.SerializeToString())
     return path
@@ -66,12 +132,20 @@ def copy_of(path):
 
 
 TEXT_SEEDS = [
-    *(FILES / name for name in ["rwkv/vocab_world.txt", "k2/tokens.txt", "spm/m.vocab", "idbytes/vocab.json"]),
-    *(ROOT / "tests/released/5e916fb" / name for name in ["decode.csv", "decode.jsonl", "search.json"]),
+    *(
+        FILES / name
+        for name in ["rwkv/vocab_world.txt", "k2/tokens.txt", "spm/m.vocab", "idbytes/vocab.json"]
+    ),
+    *(
+        ROOT / "tests/released/5e916fb" / name
+        for name in ["decode.csv", "decode.jsonl", "search.json"]
+    ),
 ]
 
 
-@pytest.mark.parametrize("seed", [gguf_seed, small_sentencepiece, rank_seed, *map(copy_of, TEXT_SEEDS)])
+@pytest.mark.parametrize(
+    "seed", [gguf_seed, small_sentencepiece, rank_seed, *map(copy_of, TEXT_SEEDS)]
+)
 def test_files(tmp_path, seed):
     path, rng, refused = seed(tmp_path), random.Random(0), 0
     whole = path.read_bytes()
@@ -109,11 +183,20 @@ def test_wrong_values_in_json_files(folder, cli):
         path = rng.choice([*sorted(folder.glob("*.json")), *[folder / "tokenizer.json"] * 3])
         whole = path.read_bytes()
         document = value = json.loads(whole)
-        while value is document or (isinstance(value, dict | list) and value and rng.random() < 0.7):
-            parent, key = value, rng.choice(list(value) if isinstance(value, dict) else range(len(value)))
+        while value is document or (
+            isinstance(value, dict | list) and value and rng.random() < 0.7
+        ):
+            parent, key = (
+                value,
+                rng.choice(list(value) if isinstance(value, dict) else range(len(value))),
+            )
             value = parent[key]
         parent[key] = rng.choice(JSON_VALUES)
         path.write_text(json.dumps(document))
-        statuses.add(cli(*rng.choice([["special", "--probe"], ["special"], ["audit"], ["dump"]]), folder).status)
+        statuses.add(
+            cli(
+                *rng.choice([["special", "--probe"], ["special"], ["audit"], ["dump"]]), folder
+            ).status
+        )
         path.write_bytes(whole)
     assert {0, 2} <= statuses <= {0, 1, 2}

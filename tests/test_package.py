@@ -7,7 +7,17 @@ import pytest
 import vocabdump
 from tests.support import ROOT, SAMPLE, command
 
-HEAVY = {"tokenizers", "huggingface_hub", "arro3", "regex", "wcwidth", "tqdm", "numpy", "tiktoken", "sentencepiece"}
+HEAVY = {
+    "tokenizers",
+    "huggingface_hub",
+    "arro3",
+    "regex",
+    "wcwidth",
+    "tqdm",
+    "numpy",
+    "tiktoken",
+    "sentencepiece",
+}
 
 
 @pytest.mark.parametrize(
@@ -25,8 +35,12 @@ HEAVY = {"tokenizers", "huggingface_hub", "arro3", "regex", "wcwidth", "tqdm", "
 )
 def test_a_command_imports_only_the_heavy_libraries_that_it_needs(arguments, needed):
     environment = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
-    log = subprocess.run(command(*arguments), env=environment, capture_output=True, check=True).stderr.decode()
-    assert {line.rpartition("|")[2].strip().partition(".")[0] for line in log.splitlines()} & HEAVY == needed
+    log = subprocess.run(
+        command(*arguments), env=environment, capture_output=True, check=True
+    ).stderr.decode()
+    assert {
+        line.rpartition("|")[2].strip().partition(".")[0] for line in log.splitlines()
+    } & HEAVY == needed
 
 
 def test_every_public_name_is_the_thing_and_not_a_module():

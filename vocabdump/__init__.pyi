@@ -2,7 +2,10 @@ from .analysis.audit.duplicates import duplicates as duplicates
 from .analysis.audit.fragments import Fragment as Fragment, fragments as fragments
 from .analysis.audit.reachability import Unreachable as Unreachable, unreachable as unreachable
 from .analysis.audit.summary import Audit as Audit, audit as audit
-from .analysis.audit.under_trained import UnderTrained as UnderTrained, under_trained as under_trained
+from .analysis.audit.under_trained import (
+    UnderTrained as UnderTrained,
+    under_trained as under_trained,
+)
 from .analysis.ban.ban_list import BanList as BanList, ban as ban
 from .analysis.count.call import count as count
 from .analysis.count.counts import Counts as Counts
@@ -29,7 +32,11 @@ from .analysis.special.report import (
     special as special,
 )
 from .analysis.ungarble import Ungarbled as Ungarbled, ungarble as ungarble
-from .errors import NoEncoderError as NoEncoderError, UnknownIdError as UnknownIdError, VocabdumpError as VocabdumpError
+from .errors import (
+    NoEncoderError as NoEncoderError,
+    UnknownIdError as UnknownIdError,
+    VocabdumpError as VocabdumpError,
+)
 from .readers.load import load as load
 from .text.spelling import (
     bytes_to_key as bytes_to_key,

@@ -9,7 +9,9 @@ def main() -> None:
     gc.disable()  # a run makes millions of objects and no cycles to speak of
     for ending in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
         if signal.getsignal(ending) != signal.SIG_IGN:  # as under nohup
-            signal.signal(ending, lambda number, _: sys.exit(128 + number))  # so that temporary files are removed
+            signal.signal(
+                ending, lambda number, _: sys.exit(128 + number)
+            )  # so that temporary files are removed
     try:
         from vocabdump.cli import run
 

@@ -10,7 +10,9 @@ from typing import Any, get_args
 
 from vocabdump.errors import ArgumentTypeError, VocabdumpError
 
-option_namer: ContextVar[Callable[[str, object], str] | None] = ContextVar("option_namer", default=None)
+option_namer: ContextVar[Callable[[str, object], str] | None] = ContextVar(
+    "option_namer", default=None
+)
 
 
 def option(name: str, value: object = None) -> str:
@@ -25,7 +27,9 @@ def option(name: str, value: object = None) -> str:
 
 
 def wrong_type(name: str, value: object, takes: str) -> ArgumentTypeError:
-    return ArgumentTypeError(f"`{name}` takes {takes}, not the {type(value).__name__} {reprlib.repr(value)}")
+    return ArgumentTypeError(
+        f"`{name}` takes {takes}, not the {type(value).__name__} {reprlib.repr(value)}"
+    )
 
 
 def check_type(name: str, value: object, types: Any, takes: str) -> None:
@@ -43,7 +47,9 @@ def check_choice(name: str, value: object, choices: Any) -> None:
     """`choices` is a tuple or a Literal."""
     choices = get_args(choices) or choices
     if value not in choices:
-        raise VocabdumpError(f"{option(name)} cannot be {reprlib.repr(value)}; choose from {', '.join(choices)}")
+        raise VocabdumpError(
+            f"{option(name)} cannot be {reprlib.repr(value)}; choose from {', '.join(choices)}"
+        )
 
 
 def checked_path(path: str | os.PathLike[str]) -> str:
@@ -51,7 +57,9 @@ def checked_path(path: str | os.PathLike[str]) -> str:
     with suppress(UnicodeEncodeError):
         if b"\0" not in os.fsencode(name):
             return name
-    raise VocabdumpError(f"{name!r}: a path cannot hold a NUL or half of a surrogate pair; check the path")
+    raise VocabdumpError(
+        f"{name!r}: a path cannot hold a NUL or half of a surrogate pair; check the path"
+    )
 
 
 def listed(name: str, values: str | Iterable[str]) -> list[str]:
@@ -65,7 +73,9 @@ def listed(name: str, values: str | Iterable[str]) -> list[str]:
 
 
 def strings(name: str, values: str | Iterable[str], takes: str) -> list[str]:
-    given = list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+    given = (
+        list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+    )
     if not all(isinstance(value, str) for value in given):
         raise wrong_type(name, values, takes)
     return given
@@ -75,7 +85,9 @@ def whole_numbers(name: str, values: Any, takes: str) -> list[int]:
     """Also from an array or a tensor. A mask of booleans is refused, and so are bytes."""
     try:
         given = list(values.tolist() if hasattr(values, "tolist") else values)
-        if not isinstance(values, bytes | bytearray | memoryview) and bool not in set(map(type, given)):
+        if not isinstance(values, bytes | bytearray | memoryview) and bool not in set(
+            map(type, given)
+        ):
             return list(map(operator.index, given))
     except TypeError:
         pass

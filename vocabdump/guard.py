@@ -7,17 +7,23 @@ from contextvars import ContextVar
 from vocabdump.errors import NoEncoderError, VocabdumpError
 
 # Rust prints a panic before Python sees it. The command sets this to something that hides standard error.
-muffler: ContextVar[Callable[[], AbstractContextManager[None]]] = ContextVar("muffler", default=nullcontext)
+muffler: ContextVar[Callable[[], AbstractContextManager[None]]] = ContextVar(
+    "muffler", default=nullcontext
+)
 
 
 @contextmanager
-def guarded(file: str, library: str, task: str, raised: type[VocabdumpError] = NoEncoderError) -> Iterator[None]:
+def guarded(
+    file: str, library: str, task: str, raised: type[VocabdumpError] = NoEncoderError
+) -> Iterator[None]:
     try:
         with muffler.get()():
             yield
     except MemoryError:
         raise
-    except BaseException as error:  # tokenizers 0.x raises plain Exception, and a panic is not even that
+    except (
+        BaseException
+    ) as error:  # tokenizers 0.x raises plain Exception, and a panic is not even that
         if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
             raise
         raise raised(

@@ -20,22 +20,38 @@ from tests.support import (
 def test_the_sample_has_every_class_and_the_command_agrees_with_the_library(sample, cli):
     audit, tokenizer = vocabdump.audit(sample), reference(SAMPLE / "tokenizer.json")
     assert all(audit.utf8.values())
-    assert audit.shown_as_replacement == sum("\ufffd" in tokenizer.decode([id]) for id in ids(sample))
+    assert audit.shown_as_replacement == sum(
+        "\ufffd" in tokenizer.decode([id]) for id in ids(sample)
+    )
     assert cli("audit", SAMPLE, "-f", "json").json() == audit.to_dict()
 
 
 def test_fragments_bytes_and_scripts(tmp_path):
     texts = ["\ufffd", "你好", "a你", "яя", "ab", "ab"]
     singles = [data for data in ALL_BYTES if data not in (b"\x04", b"\xc0")]
-    audit = vocabdump.audit(of_bytes(tmp_path, [*singles, *map(str.encode, texts), b"\xef\xbf\xbd\xe4"]))
-    assert audit.utf8 == {"valid": 133, "cut_start": 64, "cut_end": 52, "cut_both": 0, "invalid": 12}
-    assert (audit.fragments_longer_than_one_byte, audit.replacement_character, audit.duplicate_ids) == (1, 1, 1)
+    audit = vocabdump.audit(
+        of_bytes(tmp_path, [*singles, *map(str.encode, texts), b"\xef\xbf\xbd\xe4"])
+    )
+    assert audit.utf8 == {
+        "valid": 133,
+        "cut_start": 64,
+        "cut_end": 52,
+        "cut_both": 0,
+        "invalid": 12,
+    }
+    assert (
+        audit.fragments_longer_than_one_byte,
+        audit.replacement_character,
+        audit.duplicate_ids,
+    ) == (1, 1, 1)
     assert (audit.missing_bytes, audit.needed_missing_bytes) == ([0x04, 0xC0], [0x04])
     assert audit.scripts == {"Common": 77, "Latin": 55, "Han": 2, "Cyrillic": 1}
     assert [token.text for token in audit.longest_by_script["Han"]] == ["你好", "a你"]
 
 
-@pytest.mark.parametrize(("rows", "padding", "words"), [(12, 2, "2 of them padding"), (8, -2, "2 TOO FEW")])
+@pytest.mark.parametrize(
+    ("rows", "padding", "words"), [(12, 2, "2 of them padding"), (8, -2, "2 TOO FEW")]
+)
 def test_gaps_and_embedding_rows(tmp_path, cli, rows, padding, words):
     write_tokenizer(tmp_path, {"a": 1, "b": 2, "c": 9})
     write_json(tmp_path / "config.json", {"text_config": {"vocab_size": rows}})
@@ -59,12 +75,21 @@ def test_each_cause_of_an_unreachable_token(tmp_path):
         "<x>y": "added_token",
     }
     for each in found:
-        assert list(each.encodes_to) == tokenizer.encode(each.token.text, add_special_tokens=False).ids
+        assert (
+            list(each.encodes_to) == tokenizer.encode(each.token.text, add_special_tokens=False).ids
+        )
 
 
 def test_a_test_that_means_nothing_is_not_reported_as_zero(tmp_path, cli):
     sources = [
-        ([write_byte_level(tmp_path / "a", [], pre_tokenizer=BYTE_LEVEL | {"add_prefix_space": True})], "a space"),
+        (
+            [
+                write_byte_level(
+                    tmp_path / "a", [], pre_tokenizer=BYTE_LEVEL | {"add_prefix_space": True}
+                )
+            ],
+            "a space",
+        ),
         ([write_json(tmp_path / "vocab.json", {"Ġa": 0})], "no merges.txt"),
         ([SAMPLE, "--quick"], "--quick"),
     ]
@@ -79,7 +104,10 @@ def test_a_fragment_is_found_in_the_first_whole_tokens_that_contain_it(sample):
     found = vocabdump.fragments(sample)
     assert ids(each.token for each in found) == ids(token for token in sample if token.text is None)
     for each in found:
-        assert list(each.found_in) == [token for token in sample if token.text and each.token.bytes in token.bytes][:3]
+        assert (
+            list(each.found_in)
+            == [token for token in sample if token.text and each.token.bytes in token.bytes][:3]
+        )
 
 
 @pytest.mark.parametrize("format", ["table", "json", "jsonl", "csv", "tsv", "parquet", "map"])
@@ -95,7 +123,11 @@ def test_each_list_comes_in_every_format(folder, cli, format):
 
 def test_real_vocabularies(real):
     fragment = next(each for each in vocabdump.fragments(real("gpt2")) if each.token.id == 30266)
-    assert (fragment.opens, fragment.scripts, "東" in fragment.examples) == ("U+6740-677F", ("Han",), True)
+    assert (fragment.opens, fragment.scripts, "東" in fragment.examples) == (
+        "U+6740-677F",
+        ("Han",),
+        True,
+    )
     assert vocabdump.audit(real("gpt2"), quick=True).replacement_character == 8
     assert len(vocabdump.audit(real("smollm2"), quick=True).missing_bytes) == 21
     qwen = vocabdump.audit(real("qwen2.5"), quick=True)
@@ -109,7 +141,10 @@ def test_the_scripts_that_are_hit_hardest_are_named(corpus, cli):
 
 
 def lost(path):
-    return {each.token.token: (each.cause, each.encodes_to) for each in vocabdump.unreachable(vocabdump.load(path))}
+    return {
+        each.token.token: (each.cause, each.encodes_to)
+        for each in vocabdump.unreachable(vocabdump.load(path))
+    }
 
 
 def test_a_piece_that_goes_on_a_word_is_tested_after_one(tmp_path):
@@ -118,7 +153,12 @@ def test_a_piece_that_goes_on_a_word_is_tested_after_one(tmp_path):
 
 
 def test_a_metaspace_piece_is_tested_without_the_space_that_is_put_first(tmp_path):
-    keys, model = ["<unk>", "▁", "a", "b", "▁a", "ab", "ba", "a▁"], {"merges": ["▁ a", "a b"], "unk_token": "<unk>"}
+    keys, model = (
+        ["<unk>", "▁", "a", "b", "▁a", "ab", "ba", "a▁"],
+        {"merges": ["▁ a", "a b"], "unk_token": "<unk>"},
+    )
     metaspace = {"type": "Metaspace", "replacement": "▁", "prepend_scheme": "always", "split": True}
-    path = write_tokenizer(tmp_path, keys, model, pre_tokenizer=metaspace, added_tokens=[added(0, "<unk>")])
+    path = write_tokenizer(
+        tmp_path, keys, model, pre_tokenizer=metaspace, added_tokens=[added(0, "<unk>")]
+    )
     assert lost(path) == {"ba": ("merges", (3, 2)), "a▁": ("pre_tokenizer", (2, 1))}

@@ -2,7 +2,16 @@ import pytest
 from hypothesis import given, strategies as st
 
 import vocabdump
-from tests.support import ALL_BYTES, FILES, SAMPLE, added, ids, of_bytes, train_sentencepiece, write_byte_level
+from tests.support import (
+    ALL_BYTES,
+    FILES,
+    SAMPLE,
+    added,
+    ids,
+    of_bytes,
+    train_sentencepiece,
+    write_byte_level,
+)
 
 HAN = "".join(map(chr, range(0x4E00, 0xA000)))
 HANGUL = "".join(map(chr, range(0xAC00, 0xD7A4)))
@@ -17,17 +26,26 @@ def spellable(vocab, banned, characters):
     """
     banned = set(banned)
     tokens = {token.bytes for token in vocab if token.id not in banned and not token.added}
-    inside = {character for data in tokens for character in data.decode(errors="ignore") if character.encode() in data}
+    inside = {
+        character
+        for data in tokens
+        for character in data.decode(errors="ignore")
+        if character.encode() in data
+    }
     ends = {data[-size:] for data in tokens for size in (1, 2, 3)}
     starts = {data[:size] for data in tokens for size in (1, 2, 3)}
 
     def finishes(rest):
-        return rest in starts or any(rest[:size] in tokens and finishes(rest[size:]) for size in range(1, len(rest)))
+        return rest in starts or any(
+            rest[:size] in tokens and finishes(rest[size:]) for size in range(1, len(rest))
+        )
 
     def across(data):
         return any(data[:size] in ends and finishes(data[size:]) for size in range(1, len(data)))
 
-    return {character for character in characters if character in inside or across(character.encode())}
+    return {
+        character for character in characters if character in inside or across(character.encode())
+    }
 
 
 @st.composite
@@ -43,7 +61,9 @@ def test_nothing_leaks_and_the_cost_is_exact(tmp_path, tokens, targets):
     assert spellable(vocab, result.ids, targets) == set()
     cost = set("".join(result.cost.values()))
     watched = cost | set(FEW)
-    assert cost == spellable(vocab, [], watched) - spellable(vocab, result.ids, watched) - set(targets)
+    assert cost == spellable(vocab, [], watched) - spellable(vocab, result.ids, watched) - set(
+        targets
+    )
 
 
 def test_the_usual_scan_leaks_and_ours_does_not(sample):
@@ -77,13 +97,19 @@ def test_added_tokens_stay_and_are_named(tmp_path, cli):
 
 def test_the_cost_names_lost_emoji(cli, tmp_path):
     path = write_byte_level(tmp_path, [])
-    assert " emoji (" in cli("ban", path, "--script", "Han").err  # rare Han shares its lead byte with them
+    assert (
+        " emoji (" in cli("ban", path, "--script", "Han").err
+    )  # rare Han shares its lead byte with them
     assert " emoji (" not in cli("ban", path, "--range", "4E00-9FFF").err
 
 
 @pytest.mark.parametrize(
     ("consumer", "shape"),
-    [("transformers", {"suppress_tokens": [113]}), ("llama.cpp", [[113, False]]), ("logit-bias", {"113": -100})],
+    [
+        ("transformers", {"suppress_tokens": [113]}),
+        ("llama.cpp", [[113, False]]),
+        ("logit-bias", {"113": -100}),
+    ],
 )
 def test_shapes(cli, consumer, shape):
     assert cli("ban", SAMPLE, "--chars", "q", "--for", consumer).json() == shape
@@ -98,7 +124,11 @@ def test_a_long_list_is_never_cut(tmp_path, cli, size, warned):
 
 @pytest.mark.parametrize(
     ("arguments", "cause"),
-    [([], "nothing to ban"), (["--range", "9-1"], "4E00-9FFF"), (["--script", "Hangeul"], "nearest: Hangul")],
+    [
+        ([], "nothing to ban"),
+        (["--range", "9-1"], "4E00-9FFF"),
+        (["--script", "Hangeul"], "nearest: Hangul"),
+    ],
 )
 def test_bad_targets(cli, arguments, cause):
     cli("ban", SAMPLE, *arguments).assert_error(cause)
@@ -120,7 +150,11 @@ def test_other_spellings(real, name):
 
 def test_an_added_token_that_can_start_a_target_is_named(cli):
     result = cli("ban", FILES / "added-lead-byte.json", "--chars", "你")
-    assert (228 in result.json(), "may leak" in result.err, '228 "\\xe4"' in result.err) == (False, True, True)
+    assert (228 in result.json(), "may leak" in result.err, '228 "\\xe4"' in result.err) == (
+        False,
+        True,
+        True,
+    )
     assert "may leak" not in cli("ban", FILES / "added-lead-byte.json", "--chars", "é").err
 
 

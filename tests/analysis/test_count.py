@@ -21,11 +21,15 @@ from vocabdump.encoders.stream import encode_stream
 TOKENIZER = reference(SAMPLE / "tokenizer.json")
 TEXT = (ROOT / "samples" / "text.txt").read_bytes().decode()
 RECORDS = ["你好 世界\r\n", "", " the 饕餮 🐟<think>", "a\u2028b"]
-TEXTS = st.lists(st.lists(st.sampled_from([*BITS, "饕", "<think>", "\u3000"])).map("".join), max_size=5)
+TEXTS = st.lists(
+    st.lists(st.sampled_from([*BITS, "饕", "<think>", "\u3000"])).map("".join), max_size=5
+)
 
 
 def expected(texts):
-    return Counter(id for text in texts for id in TOKENIZER.encode(text, add_special_tokens=False).ids)
+    return Counter(
+        id for text in texts for id in TOKENIZER.encode(text, add_special_tokens=False).ids
+    )
 
 
 @given(TEXTS)
@@ -34,7 +38,9 @@ def test_every_figure(sample, texts):
     assert (counts.by_id, counts.tokens, counts.distinct) == (by_id, by_id.total(), len(by_id))
     assert (counts.bytes, counts.characters) == (len("".join(texts).encode()), len("".join(texts)))
     assert counts.words == sum(len(text.split()) for text in texts)
-    assert counts.fragment_tokens == sum(times for id, times in by_id.items() if sample[id].text is None)
+    assert counts.fragment_tokens == sum(
+        times for id, times in by_id.items() if sample[id].text is None
+    )
 
 
 def test_renyi_efficiency(sample):
@@ -46,7 +52,9 @@ def test_renyi_efficiency(sample):
 @settings(max_examples=25)
 @given(st.lists(LONG_TEXTS, min_size=1, max_size=3), st.integers(5, 90))
 def test_a_stream_has_the_ids_of_each_whole_text(vocab, texts, size):  # noqa: F811
-    blocks = [iter([text[:77], text[77:]]) if place % 2 else text for place, text in enumerate(texts)]
+    blocks = [
+        iter([text[:77], text[77:]]) if place % 2 else text for place, text in enumerate(texts)
+    ]
     ids = [id for batch in encode_stream(vocab, blocks, size) for id in batch.ids.tolist()]
     assert ids == [id for whole in encoder_for(vocab).encode_all(texts) for id in whole]
 
@@ -56,7 +64,11 @@ def test_one_huge_line(sample, tmp_path, joint):
     text = joint.join(TEXT.split()) * (900_000 // len(TEXT))
     (tmp_path / "line.txt").write_bytes(text.encode())
     counts = vocabdump.count(sample, tmp_path / "line.txt")
-    assert (counts.by_id, counts.words, counts.characters) == (expected([text]), len(text.split()), len(text))
+    assert (counts.by_id, counts.words, counts.characters) == (
+        expected([text]),
+        len(text.split()),
+        len(text),
+    )
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -111,7 +123,9 @@ def test_in_a_folder_it_is_a_note_and_none_of_it_counts(cli, tmp_path):
     result = cli("count", SAMPLE, tmp_path / "in", "-f", "json")
     assert (result.json()[0]["bytes"], "b.txt" in result.err) == (5, True)
     cli("count", SAMPLE, tmp_path / "none").assert_error("none")
-    cli("count", SAMPLE, tmp_path / "in", "-o", tmp_path / "in" / "deep" / "a.txt").assert_error("input")
+    cli("count", SAMPLE, tmp_path / "in", "-o", tmp_path / "in" / "deep" / "a.txt").assert_error(
+        "input"
+    )
 
 
 def test_a_row_for_each_vocabulary_and_path(cli, tmp_path):
@@ -131,20 +145,35 @@ def test_a_row_for_each_vocabulary_and_path(cli, tmp_path):
 
 
 def test_a_real_pipe():
-    result = process("count", SAMPLE, "--field", "text", "-f", "json", stdin=gzip.compress(b'{"text": "hello"}\n' * 3))
+    result = process(
+        "count",
+        SAMPLE,
+        "--field",
+        "text",
+        "-f",
+        "json",
+        stdin=gzip.compress(b'{"text": "hello"}\n' * 3),
+    )
     assert result.json()[0]["tokens"] == 3
 
 
 def test_a_count_that_is_low_because_text_is_lost(cli, tmp_path):
     model = train_sentencepiece(tmp_path, byte_fallback=False)
     result = cli("count", model, "--vs", SAMPLE, stdin="ሰላምለዓለም " * 9)
-    assert ("unknown tokens" in result.err, "lossy" in result.out, "1.00x" in result.out) == (True, True, True)
+    assert ("unknown tokens" in result.err, "lossy" in result.out, "1.00x" in result.out) == (
+        True,
+        True,
+        True,
+    )
     assert "too low" not in cli("count", model, stdin="the hello").err
 
 
 def test_used_and_unused(sample):
     counts = vocabdump.count(sample, ["你好", "你好", "q"])
-    assert [(each.token.text, each.count) for each in counts.used(sample)] == [("你好", 2), ("q", 1)]
+    assert [(each.token.text, each.count) for each in counts.used(sample)] == [
+        ("你好", 2),
+        ("q", 1),
+    ]
     needed = {each.token.id for each in counts.unused(sample) if each.needed}
     parts = {sample[id].bytes for id in needed if 256 <= id < 460}
     assert needed >= {*range(256), *range(460, 465)} - {113}
@@ -153,7 +182,9 @@ def test_used_and_unused(sample):
 
 def test_trimming_what_is_not_needed_changes_no_split(sample, tmp_path):
     text = TEXT[:400]
-    gone = {each.token.token for each in vocabdump.count(sample, text).unused(sample) if not each.needed}
+    gone = {
+        each.token.token for each in vocabdump.count(sample, text).unused(sample) if not each.needed
+    }
     document = json.loads((SAMPLE / "tokenizer.json").read_bytes()) | {"added_tokens": []}
     model = document["model"]
     keys = [key for key in model["vocab"] if key not in gone]
@@ -162,7 +193,9 @@ def test_trimming_what_is_not_needed_changes_no_split(sample, tmp_path):
     model["merges"] = [pair for pair in pairs if not gone & {*pair, "".join(pair)}]
     trimmed = reference(write_json(tmp_path / "trimmed.json", document))
     assert len(gone) > 50
-    assert [keys[id] for id in trimmed.encode(text).ids] == [sample[id].token for id in TOKENIZER.encode(text).ids]
+    assert [keys[id] for id in trimmed.encode(text).ids] == [
+        sample[id].token for id in TOKENIZER.encode(text).ids
+    ]
 
 
 @given(TEXTS)
@@ -171,20 +204,38 @@ def test_broken_characters(sample, texts):
     for text in texts:
         pieces = [sample[id].bytes for id in TOKENIZER.encode(text).ids]
         owners = iter([place for place, piece in enumerate(pieces) for _ in piece])
-        broken.update(each for each in b"".join(pieces).decode() if len({next(owners) for _ in each.encode()}) > 1)
-    assert {row.character: row.count for row in vocabdump.count(sample, texts, broken=True).broken(sample)} == broken
+        broken.update(
+            each
+            for each in b"".join(pieces).decode()
+            if len({next(owners) for _ in each.encode()}) > 1
+        )
+    assert {
+        row.character: row.count
+        for row in vocabdump.count(sample, texts, broken=True).broken(sample)
+    } == broken
 
 
 def test_split_words(cli):
     rows = cli(
-        "count", SAMPLE, "--list", "split-words", "-f", "json", stdin="the zzz, the zzz qq 12 qq qq 12 jjjj"
+        "count",
+        SAMPLE,
+        "--list",
+        "split-words",
+        "-f",
+        "json",
+        stdin="the zzz, the zzz qq 12 qq qq 12 jjjj",
     ).json()
-    assert [(row["word"], row["count"], row["saves"]) for row in rows] == [(" qq", 3, 6), (" zzz", 2, 6)]
+    assert [(row["word"], row["count"], row["saves"]) for row in rows] == [
+        (" qq", 3, 6),
+        (" zzz", 2, 6),
+    ]
     assert rows[0]["ids"] == TOKENIZER.encode(" qq").ids
 
 
 def test_shards_add_up(sample, tmp_path):
-    shards = [vocabdump.count(sample, [line], broken=True, split_words=True) for line in TEXT.splitlines()]
+    shards = [
+        vocabdump.count(sample, [line], broken=True, split_words=True) for line in TEXT.splitlines()
+    ]
     total = sum(pickle.loads(pickle.dumps(shards)))
     whole = vocabdump.count(sample, TEXT.splitlines(), broken=True, split_words=True)
     assert (total, total.split_words(sample)) == (whole, whole.split_words(sample))
@@ -195,13 +246,17 @@ def test_shards_add_up(sample, tmp_path):
 def test_the_manuals_dask_recipe(sample, tmp_path, monkeypatch):
     distributed = pytest.importorskip("distributed")
     manual = (ROOT / "docs" / "count.md").read_text(encoding="utf-8")
-    recipe = re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1].replace('"Qwen/Qwen2.5-7B"', repr(str(SAMPLE)))
+    recipe = re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1].replace(
+        '"Qwen/Qwen2.5-7B"', repr(str(SAMPLE))
+    )
     (tmp_path / "corpus").mkdir()
     for number in range(9):
         write_records(tmp_path / "corpus" / f"{number}.jsonl.gz")
     monkeypatch.chdir(tmp_path)
     names = {}
-    with distributed.Client(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None):
+    with distributed.Client(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    ):
         exec(recipe, names)
     assert names["total"].by_id == expected(RECORDS * 9)
     assert Path("unused.parquet").exists()
@@ -232,6 +287,11 @@ def test_real_text(real, corpus, file, name, figures):
 )
 def test_the_published_counts_of_petrov_et_al(real, corpus, languages, column, name):
     with open(corpus.parent / "text" / "published.csv", encoding="utf-8") as table:
-        published = {row["file"].removesuffix(".txt"): int(row[column]) for row in csv.DictReader(table)}
-    ours = {file: vocabdump.count(real(name), text.replace("\n", " ")).tokens for file, text in languages.items()}
+        published = {
+            row["file"].removesuffix(".txt"): int(row[column]) for row in csv.DictReader(table)
+        }
+    ours = {
+        file: vocabdump.count(real(name), text.replace("\n", " ")).tokens
+        for file, text in languages.items()
+    }
     assert ours == published

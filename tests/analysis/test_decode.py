@@ -42,22 +42,34 @@ def test_what_people_paste(cli, paste):
         cli("decode", SAMPLE, "-f", "json", stdin=paste),
         cli("decode", SAMPLE, *paste.split(), "-f", "json"),
     ):
-        assert (result.json()["text"], [token["id"] for token in result.json()["tokens"]]) == ("你", [280, 160])
+        assert (result.json()["text"], [token["id"] for token in result.json()["tokens"]]) == (
+            "你",
+            [280, 160],
+        )
 
 
 @given(st.lists(st.integers(0, 464) | st.integers(459, 464)), st.booleans())
 def test_text_and_skipping_are_those_of_tokenizers(sample, ids, skip):
     decoded = vocabdump.decode(sample, ids, skip_special=skip)
-    assert decoded.bytes.decode(errors="replace") == SAMPLE_TOKENIZER.decode(ids, skip_special_tokens=skip)
+    assert decoded.bytes.decode(errors="replace") == SAMPLE_TOKENIZER.decode(
+        ids, skip_special_tokens=skip
+    )
 
 
 def test_tokens_that_share_a_character_are_marked(sample):
-    assert vocabdump.decode(sample, [97, 228, 189, 160, 323, 149, 140, 228]).shared == ["", *"你你你界界界", ""]
+    assert vocabdump.decode(sample, [97, 228, 189, 160, 323, 149, 140, 228]).shared == [
+        "",
+        *"你你你界界界",
+        "",
+    ]
 
 
 def test_labels_and_padding_rows_are_shown_as_that(cli):
     result = cli("decode", SAMPLE, 97, -100, 500, "-f", "json").json()
-    assert (result["text"], [token["kind"] for token in result["tokens"]]) == ("a", ["normal", "label", "padding"])
+    assert (result["text"], [token["kind"] for token in result["tokens"]]) == (
+        "a",
+        ["normal", "label", "padding"],
+    )
     cli("decode", SAMPLE, 512).assert_error("no id 512")
 
 
@@ -72,7 +84,10 @@ def test_an_api_that_shows_text_is_read_as_text(sample):
 
 
 def test_an_id_beside_a_lost_token_recovers_it(sample):
-    assert vocabdump.decode(sample, "{280: Logprob(logprob=-0.1, rank=1, decoded_token='\ufffd')}").hex == "e4bd"
+    assert (
+        vocabdump.decode(sample, "{280: Logprob(logprob=-0.1, rank=1, decoded_token='\ufffd')}").hex
+        == "e4bd"
+    )
 
 
 def test_byte_pieces_are_bytes(sample):
@@ -80,7 +95,15 @@ def test_byte_pieces_are_bytes(sample):
 
 
 @pytest.mark.parametrize(
-    "paste", ["", "[1, 2", "1.5 2", "tensor([1, ..., 2])", "{'attention_mask': [1]}", "__import__('os').getcwd()"]
+    "paste",
+    [
+        "",
+        "[1, 2",
+        "1.5 2",
+        "tensor([1, ..., 2])",
+        "{'attention_mask': [1]}",
+        "__import__('os').getcwd()",
+    ],
 )
 def test_input_that_fits_no_form_gets_the_accepted_ones(cli, paste):
     cli("decode", SAMPLE, stdin=paste).assert_error("accepted: ids")
@@ -93,4 +116,7 @@ def test_gpt2(real):
 
 def test_an_argument_may_be_a_key_that_holds_a_space(tmp_path, cli):
     path = write_tokenizer(tmp_path, ["a", "b", "a b"])
-    assert cli("decode", path, "b", "a b", "--columns", "id", "-f", "jsonl").out == '{"id":1}\n{"id":2}\n'
+    assert (
+        cli("decode", path, "b", "a b", "--columns", "id", "-f", "jsonl").out
+        == '{"id":1}\n{"id":2}\n'
+    )

@@ -30,7 +30,10 @@ def test_verdicts(tmp_path, a, b, verdict, first):
 
 
 def test_different(tmp_path):
-    a, b = write_json(tmp_path / "a", {"x": 0, "y": 1}), write_json(tmp_path / "b", {"x": 0, "z": 2})
+    a, b = (
+        write_json(tmp_path / "a", {"x": 0, "y": 1}),
+        write_json(tmp_path / "b", {"x": 0, "z": 2}),
+    )
     assert vocabdump.diff(vocabdump.load(a), vocabdump.load(b)).verdict == "different"
 
 
@@ -41,13 +44,19 @@ def test_counts_are_those_of_multisets(tmp_path, a, b):
     assert result.same + result.moved == (Counter(a) & Counter(b)).total()
     assert Counter(token.text for token in result.only_a_tokens()) == Counter(a) - Counter(b)
     assert Counter(token.text for token in result.only_b_tokens()) == Counter(b) - Counter(a)
-    assert all(left.bytes == right.bytes and left.id != right.id for left, right in result.moved_tokens())
+    assert all(
+        left.bytes == right.bytes and left.id != right.id for left, right in result.moved_tokens()
+    )
 
 
 def test_format_and_filler_make_no_difference(tmp_path, cli):
     gguf = write_gguf(tmp_path / "m.gguf", "llama", ["▁a", "<0xE4>", "[PAD2]"], [1, 6, 5])
     result = cli("diff", write_ranks(tmp_path / "r", [b" a", b"\xe4"]), gguf, "-f", "json")
-    assert (result.status, result.json()["verdict"], result.json()["filler_b"]) == (0, "identical", 1)
+    assert (result.status, result.json()["verdict"], result.json()["filler_b"]) == (
+        0,
+        "identical",
+        1,
+    )
 
 
 def test_a_changed_flag_is_a_difference(folder, cli, sample):
@@ -55,19 +64,24 @@ def test_a_changed_flag_is_a_difference(folder, cli, sample):
         document["added_tokens"][3]["special"] = True
     result = cli("diff", SAMPLE, folder)
     assert (result.status, "Tokens: flags" in result.out) == (1, True)
-    listed = cli("diff", SAMPLE, folder, "--list", "flags", "--columns", "id,special,special_b", "-f", "json")
+    listed = cli(
+        "diff", SAMPLE, folder, "--list", "flags", "--columns", "id,special,special_b", "-f", "json"
+    )
     assert listed.json() == [{"id": THINK, "special": False, "special_b": True}]
-    assert [(a.id, b.special) for a, b in vocabdump.diff(sample, vocabdump.load(folder)).flag_changes()] == [
-        (THINK, True)
-    ]
+    assert [
+        (a.id, b.special) for a, b in vocabdump.diff(sample, vocabdump.load(folder)).flag_changes()
+    ] == [(THINK, True)]
 
 
 @pytest.mark.parametrize(
-    ("listed", "columns", "row"), [("moved", "id,id_b", "0,1"), ("only-a", "text", '"b"'), ("only-b", "text", '"c"')]
+    ("listed", "columns", "row"),
+    [("moved", "id,id_b", "0,1"), ("only-a", "text", '"b"'), ("only-b", "text", '"c"')],
 )
 def test_lists(tmp_path, cli, listed, columns, row):
     a, b = write_ranks(tmp_path / "a", [b"a", b"b"]), write_ranks(tmp_path / "b", [b"c", b"a"])
-    assert cli("diff", a, b, "--list", listed, "--columns", columns, "-f", "csv").out.splitlines()[1:] == [row]
+    assert cli("diff", a, b, "--list", listed, "--columns", columns, "-f", "csv").out.splitlines()[
+        1:
+    ] == [row]
 
 
 @pytest.mark.parametrize(

@@ -4,10 +4,22 @@ import shutil
 import pytest
 
 import vocabdump
-from tests.support import ENDOFTEXT, IM_END, IM_START, SAMPLE, added, editing, reference, write_bare, write_gguf
+from tests.support import (
+    ENDOFTEXT,
+    IM_END,
+    IM_START,
+    SAMPLE,
+    added,
+    editing,
+    reference,
+    write_bare,
+    write_gguf,
+)
 
 TOKENIZER = json.loads((SAMPLE / "tokenizer.json").read_bytes())
-MERGES = [merge if isinstance(merge, str) else " ".join(merge) for merge in TOKENIZER["model"]["merges"]]
+MERGES = [
+    merge if isinstance(merge, str) else " ".join(merge) for merge in TOKENIZER["model"]["merges"]
+]
 QWEN = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
 
 
@@ -61,20 +73,29 @@ def test_a_conversion(sample, plain, tmp_path, cli, fault, found, same):
     path = converted(sample, tmp_path / "b.gguf", **fault)
     assert changes(vocabdump.load(plain), path) == (found, same)
     default, strict = cli("diff", plain, path, "-f", "json"), cli("diff", plain, path, "--strict")
-    assert (default.status, default.json()["verdict"], strict.status) == (0, "identical", int(bool(found)))
+    assert (default.status, default.json()["verdict"], strict.status) == (
+        0,
+        "identical",
+        int(bool(found)),
+    )
     assert all(list(rule) == ["what", "a", "b"] for rule in default.json()["rules"])
-    assert (strict.out.splitlines()[0] == "The same tokens, and they split text alike.") == (not fault)
+    assert (strict.out.splitlines()[0] == "The same tokens, and they split text alike.") == (
+        not fault
+    )
 
 
 def test_the_text_that_is_shown_does_split_differently(sample, folder, cli):
     with editing(folder / "tokenizer.json") as document:
         document["normalizer"] = None
     assert changes(sample, folder) == (["normalizer", "encoding"], False)
-    assert cli("diff", SAMPLE, folder).out.startswith("The same tokens, but they split text differently.\n")
+    assert cli("diff", SAMPLE, folder).out.startswith(
+        "The same tokens, but they split text differently.\n"
+    )
     shown = vocabdump.diff(sample, vocabdump.load(folder)).rules[-1].a
     text = json.loads(shown.partition(" is ")[0])
     assert (
-        reference(SAMPLE / "tokenizer.json").encode(text).ids != reference(folder / "tokenizer.json").encode(text).ids
+        reference(SAMPLE / "tokenizer.json").encode(text).ids
+        != reference(folder / "tokenizer.json").encode(text).ids
     )
 
 
@@ -92,12 +113,19 @@ def test_two_spellings_of_one_pattern_are_no_difference(sample, folder):
 def test_the_users_text_finds_what_the_probe_does_not(sample, folder, tmp_path, cli):
     with editing(folder / "tokenizer.json") as document:
         document["normalizer"] = {"type": "Sequence", "normalizers": [document["normalizer"]]}
-        document["normalizer"]["normalizers"].append({"type": "Replace", "pattern": {"String": "qzq"}, "content": "x"})
+        document["normalizer"]["normalizers"].append(
+            {"type": "Replace", "pattern": {"String": "qzq"}, "content": "x"}
+        )
     assert changes(sample, folder) == ([], True)
     (tmp_path / "own.txt").write_text("the cat " * 50 + "qzq" + " and so on" * 50)
     result = cli("diff", SAMPLE, folder, "--text", tmp_path / "own.txt", "--strict", "-f", "json")
     shown = result.json()["rules"][-1]["a"].partition(" is ")[0]
-    assert (result.status, result.json()["same_encoding"], "qzq" in shown, len(shown) < 30) == (1, False, True, True)
+    assert (result.status, result.json()["same_encoding"], "qzq" in shown, len(shown) < 30) == (
+        1,
+        False,
+        True,
+        True,
+    )
 
 
 def test_what_is_not_stated_is_not_the_same(sample, tmp_path, cli):
@@ -128,7 +156,10 @@ def test_an_extension(sample, folder, content, harms):
 
 @pytest.mark.parametrize(
     ("change", "rest"),
-    [({}, "but they split other text alike"), ({"normalizer": None}, "and they split text differently")],
+    [
+        ({}, "but they split other text alike"),
+        ({"normalizer": None}, "and they split text differently"),
+    ],
 )
 def test_the_first_line_after_a_loss_of_tokens(sample, folder, cli, change, rest):
     with editing(folder / "tokenizer.json") as document:
@@ -148,7 +179,11 @@ def test_reused_ids_are_listed_with_both_tokens(tmp_path, cli):
 def test_real_conversions(real, extra):
     assert vocabdump.diff(real("gpt2"), real("gguf/ggml-vocab-gpt-2.gguf")).same_encoding is True
     result = vocabdump.diff(real("qwen2.5"), vocabdump.load(extra / "gguf/ggml-vocab-qwen2.gguf"))
-    assert (result.rules[0].what, result.rules[0].a[:3], result.rules[0].b[:4]) == ("normalizer", "NFC", "none")
+    assert (result.rules[0].what, result.rules[0].a[:3], result.rules[0].b[:4]) == (
+        "normalizer",
+        "NFC",
+        "none",
+    )
 
 
 def test_real_merges_against_ranks(real):

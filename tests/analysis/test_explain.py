@@ -1,7 +1,15 @@
 import pytest
 
 import vocabdump
-from tests.support import NIHAO, SAMPLE, THINK, train_sentencepiece, write_bare, write_byte_level, write_ranks
+from tests.support import (
+    NIHAO,
+    SAMPLE,
+    THINK,
+    train_sentencepiece,
+    write_bare,
+    write_byte_level,
+    write_ranks,
+)
 
 
 def shape(tree):
@@ -11,25 +19,39 @@ def shape(tree):
 @pytest.mark.parametrize("asked", [NIHAO, "300", "你好", "ä½łå¥½", "你好".encode()])
 def test_an_id_a_text_or_a_key(sample, cli, asked):
     result = vocabdump.explain(sample, asked)
-    assert (result.token.id, shape(result.tree)[1], result.reachable) == (NIHAO, (281, (280, 228, 189), 160), True)
+    assert (result.token.id, shape(result.tree)[1], result.reachable) == (
+        NIHAO,
+        (281, (280, 228, 189), 160),
+        True,
+    )
     assert cli("explain", SAMPLE, "你好", "-f", "json").json() == result.to_dict()
 
 
 def test_an_ambiguous_token_says_how_it_was_read(sample):
-    assert [vocabdump.explain(sample, "10", read_as=each).token.id for each in (None, "text")] == [10, 457]
+    assert [vocabdump.explain(sample, "10", read_as=each).token.id for each in (None, "text")] == [
+        10,
+        457,
+    ]
     assert "read_as='text' gives another" in vocabdump.explain(sample, "10").notes[0]
     assert vocabdump.explain(sample, "é", read_as="key").token.bytes == b"\xe9"
 
 
 def test_the_tree_follows_the_joins_and_not_the_first_merge_that_spells_it(tmp_path):
     path = write_byte_level(
-        tmp_path, ["bc", "ab", "abc", "cd", "bcd"], {"merges": ["b c", "a b", "ab c", "a bc", "c d", "b cd"]}
+        tmp_path,
+        ["bc", "ab", "abc", "cd", "bcd"],
+        {"merges": ["b c", "a b", "ab c", "a bc", "c d", "b cd"]},
     )
     vocab = vocabdump.load(path)
     built, lost = vocabdump.explain(vocab, "abc"), vocabdump.explain(vocab, "bcd")
     assert (shape(built.tree), built.tree.rank) == ((258, 97, (256, 98, 99)), 3)
     assert [vocabdump.explain(vocab, text).builds for text in ("bc", "ab")] == [[258], []]
-    assert (lost.tree, lost.reachable, lost.cause, lost.encodes_to) == (None, False, "merges", [256, 100])
+    assert (lost.tree, lost.reachable, lost.cause, lost.encodes_to) == (
+        None,
+        False,
+        "merges",
+        [256, 100],
+    )
     assert 'stop at 256 "bc", 100 "d"' in lost.notes[0]
 
 
@@ -49,23 +71,44 @@ def test_without_split_rules_there_is_still_a_tree(tmp_path, sample):
 
 @pytest.mark.parametrize("kind", ["bpe", "unigram"])
 def test_sentencepiece(tmp_path, kind):
-    result = vocabdump.explain(vocabdump.load(train_sentencepiece(tmp_path, model_type=kind)), " the")
-    assert (result.reachable, result.tree and result.tree.display) == (True, " the" if kind == "bpe" else None)
+    result = vocabdump.explain(
+        vocabdump.load(train_sentencepiece(tmp_path, model_type=kind)), " the"
+    )
+    assert (result.reachable, result.tree and result.tree.display) == (
+        True,
+        " the" if kind == "bpe" else None,
+    )
 
 
 def test_text_that_is_no_token_gets_its_split(cli):
     result = cli("explain", SAMPLE, "你好世界", "-f", "json")
-    assert (result.status, result.json()["token"], result.json()["encodes_to"]) == (1, None, [300, 325])
+    assert (result.status, result.json()["token"], result.json()["encodes_to"]) == (
+        1,
+        None,
+        [300, 325],
+    )
     cli("explain", SAMPLE, 9999).assert_error("no id 9999")
 
 
 def test_every_sort_of_token_has_a_screen(cli):
-    words = {0: "U+0000", 160: "no text of its own", 280: "U+4F40-4F7F", 457: "pre_tokenizer", THINK: "added true"}
+    words = {
+        0: "U+0000",
+        160: "no text of its own",
+        280: "U+4F40-4F7F",
+        457: "pre_tokenizer",
+        THINK: "added true",
+    }
     assert [id for id, word in words.items() if word not in cli("explain", SAMPLE, id).out] == []
 
 
 @pytest.mark.parametrize(
-    "name", ["qwen2.5", "qwen2.5-vocab-only", "qwen-tiktoken", "../corpus-extra/gguf/ggml-vocab-qwen2.gguf"]
+    "name",
+    [
+        "qwen2.5",
+        "qwen2.5-vocab-only",
+        "qwen-tiktoken",
+        "../corpus-extra/gguf/ggml-vocab-qwen2.gguf",
+    ],
 )
 def test_qwen_in_every_format(real, name):
     tree = vocabdump.explain(real(name), "你好").tree
@@ -75,9 +118,17 @@ def test_qwen_in_every_format(real, name):
     )
     assert 56568 in vocabdump.explain(real(name), 8519).builds
     lost = vocabdump.explain(real(name), 125459)
-    assert (lost.reachable, lost.cause, lost.encodes_to) == (False, "pre_tokenizer", [123886, 83546])
+    assert (lost.reachable, lost.cause, lost.encodes_to) == (
+        False,
+        "pre_tokenizer",
+        [123886, 83546],
+    )
 
 
 def test_a_token_that_is_only_a_whole_word(real):
     result = vocabdump.explain(real("llama3.1"), 100769)
-    assert (result.tree, result.reachable, "only as a whole word" in result.notes[0]) == (None, True, True)
+    assert (result.tree, result.reachable, "only as a whole word" in result.notes[0]) == (
+        None,
+        True,
+        True,
+    )

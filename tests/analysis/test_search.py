@@ -2,7 +2,15 @@ import pytest
 from hypothesis import given, strategies as st
 
 import vocabdump
-from tests.support import ALL_BYTES, SAMPLE, ids, of_bytes, reference, train_sentencepiece, write_ranks
+from tests.support import (
+    ALL_BYTES,
+    SAMPLE,
+    ids,
+    of_bytes,
+    reference,
+    train_sentencepiece,
+    write_ranks,
+)
 
 TOKENS = ["other", " the", "the", "The", "then", "Straße", "你好", "a\nb", "a\\nb", "x.y", "好a"]
 
@@ -44,7 +52,9 @@ def test_options(vocab, query, options, expected):
 
 @given(st.lists(st.sampled_from(b"\0 the\xe4\xbd\xa0"), min_size=1, max_size=3).map(bytes))
 def test_it_finds_what_a_plain_scan_finds(sample, needle):
-    assert ids(vocabdump.search(sample, needle, sort="id")) == [token.id for token in sample if needle in token.bytes]
+    assert ids(vocabdump.search(sample, needle, sort="id")) == [
+        token.id for token in sample if needle in token.bytes
+    ]
 
 
 @pytest.mark.parametrize(
@@ -66,7 +76,11 @@ def test_without_a_whole_token_the_split_is_shown(cli, tmp_path):
     result = cli("search", SAMPLE, "你好世界")
     assert result.status == 1
     assert 'the tokenizer splits it as 300 "你好", 325 "世界"' in result.err
-    result = cli("search", write_ranks(tmp_path / "r", [b"a", b"b", b"c", b"d", b"ab", b"bcd", b"abcde"]), "abcd")
+    result = cli(
+        "search",
+        write_ranks(tmp_path / "r", [b"a", b"b", b"c", b"d", b"ab", b"bcd", b"abcde"]),
+        "abcd",
+    )
     assert result.status == 0
     assert "fewest tokens" in result.err
     assert 'not the model\'s split) are 0 "a", 5 "bcd"' in result.err
@@ -77,7 +91,8 @@ def test_a_stored_key_is_explained(cli):
 
 
 @pytest.mark.parametrize(
-    ("name", "first"), [("qwen2.5", [108386]), ("glm-5.2", [109377]), ("deepseek-v3", [30594]), ("gpt2", [])]
+    ("name", "first"),
+    [("qwen2.5", [108386]), ("glm-5.2", [109377]), ("deepseek-v3", [30594]), ("gpt2", [])],
 )
 def test_real_vocabularies(real, name, first):
     assert ids(vocabdump.search(real(name), "你好", limit=1)) == first
@@ -88,26 +103,38 @@ def test_an_exact_match_that_is_never_emitted_gets_a_note(cli):
     assert len(cli("search", SAMPLE, "你好", "--exact").err.splitlines()) == 1
 
 
-@pytest.mark.parametrize(("keys", "expected"), [(["##my", "my", "##s"], [1, 0]), (["my", "my</w>", "s</w>"], [1, 0])])
+@pytest.mark.parametrize(
+    ("keys", "expected"), [(["##my", "my", "##s"], [1, 0]), (["my", "my</w>", "s</w>"], [1, 0])]
+)
 def test_exact_gives_the_word_form_first(tmp_path, keys, expected):
     (tmp_path / "vocab.txt").write_text("\n".join(keys))
     assert ids(vocabdump.search(vocabdump.load(tmp_path), "my", exact=True)) == expected
 
 
 def test_real_words(real):
-    words = [("mbert", "你", 2262), ("mbert", "playing", 14879), ("../corpus-extra/clip", "my", 607)]
-    assert [vocabdump.search(real(name), word, exact=True)[0].id for name, word, _ in words] == [id for *_, id in words]
+    words = [
+        ("mbert", "你", 2262),
+        ("mbert", "playing", 14879),
+        ("../corpus-extra/clip", "my", 607),
+    ]
+    assert [vocabdump.search(real(name), word, exact=True)[0].id for name, word, _ in words] == [
+        id for *_, id in words
+    ]
 
 
 def test_only_one_script(tmp_path, cli):
-    path = write_ranks(tmp_path / "r", [text.encode() for text in ["a", "思う", " 思想，", "思a", "1"]])
+    path = write_ranks(
+        tmp_path / "r", [text.encode() for text in ["a", "思う", " 思想，", "思a", "1"]]
+    )
 
     def found(*arguments):
         return [record["id"] for record in cli(*arguments, "-f", "json").json()]
 
     assert found("dump", path, "--script", "Han") == [1, 2, 3]
     assert (
-        found("dump", path, "--only-script", "Han") == found("search", path, "--script", "Han", "--only-script") == [2]
+        found("dump", path, "--only-script", "Han")
+        == found("search", path, "--script", "Han", "--only-script")
+        == [2]
     )
     assert found("search", path, "思", "--only-script", "Han,Hiragana") == [1, 2]
 
@@ -125,9 +152,13 @@ def test_a_backslash_without_a_match_gets_a_hint(cli):
 def test_which_words_are_one_token(cli, tmp_path):
     pieces = train_sentencepiece(tmp_path, byte_fallback=False)
     (tmp_path / "words.txt").write_bytes("\ufeff你好\r\n the \r\n\r\n10\r\n饕\r\n".encode())
-    rows = cli("search", SAMPLE, "--words", tmp_path / "words.txt", "--vs", pieces, "-f", "json").json()
+    rows = cli(
+        "search", SAMPLE, "--words", tmp_path / "words.txt", "--vs", pieces, "-f", "json"
+    ).json()
     tokenizer = reference(SAMPLE / "tokenizer.json")
-    assert [row["ids"] for row in rows[::2]] == [tokenizer.encode(word).ids for word in ["你好", " the", "10", "饕"]]
+    assert [row["ids"] for row in rows[::2]] == [
+        tokenizer.encode(word).ids for word in ["你好", " the", "10", "饕"]
+    ]
     assert [row["one_token"] for row in rows[::2]] == [True, True, False, False]
     assert (rows[3]["pieces"], rows[7]["one_token"]) == ([" the"], False)
     assert cli("search", SAMPLE, "--words", "-", stdin="饕").status == 1

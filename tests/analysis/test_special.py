@@ -34,7 +34,9 @@ def flag(content, special, files=("tokenizer.json", "tokenizer_config.json")):
     def edit(folder):
         for name in files:
             with editing(folder / name) as document:
-                for entry in document.get("added_tokens") or document["added_tokens_decoder"].values():
+                for entry in (
+                    document.get("added_tokens") or document["added_tokens_decoder"].values()
+                ):
                     entry["special"] = special if entry["content"] == content else entry["special"]
 
     return edit
@@ -59,20 +61,45 @@ def reverse_added(folder):
 
 # The sample is the folder without any of these faults.
 FAULTS = [
-    ("eos-not-a-stop-token", "error", IM_END, [setting("generation_config.json", eos_token_id=ENDOFTEXT)]),
+    (
+        "eos-not-a-stop-token",
+        "error",
+        IM_END,
+        [setting("generation_config.json", eos_token_id=ENDOFTEXT)],
+    ),
     ("stop-sets-disjoint", "warning", ENDOFTEXT, [setting("config.json", eos_token_id=ENDOFTEXT)]),
     ("config-id-mismatch", "error", 2, [setting("config.json", eos_token_id=2)]),
     ("config-id-mismatch", "warning", 1, [setting("config.json", text_config={"pad_token_id": 1})]),
     ("config-id-mismatch", "warning", 9999, [setting("config.json", image_token_id=9999)]),
     ("stop-not-special", "warning", IM_END, [flag("<|im_end|>", False)]),
-    ("pad-is-stop-token", "note", IM_END, [setting("tokenizer_config.json", pad_token="<|im_end|>")]),
+    (
+        "pad-is-stop-token",
+        "note",
+        IM_END,
+        [setting("tokenizer_config.json", pad_token="<|im_end|>")],
+    ),
     ("ids-beyond-embedding", "warning", END_THINK, [setting("config.json", vocab_size=END_THINK)]),
     ("tag-is-special", "note", THINK, [flag("<think>", True)]),
-    ("double-bos", "note", IM_START, [setting("tokenizer_config.json", bos_token="<|im_start|>", add_bos_token=True)]),
+    (
+        "double-bos",
+        "note",
+        IM_START,
+        [setting("tokenizer_config.json", bos_token="<|im_start|>", add_bos_token=True)],
+    ),
     ("marker-lookalike", "warning", IM_END, [template("{{ text }}<｜im▁end｜>")]),
-    ("sidecar-left-out", "error", 97, [without_added_tokens_decoder, setting("added_tokens.json", other=97)]),
+    (
+        "sidecar-left-out",
+        "error",
+        97,
+        [without_added_tokens_decoder, setting("added_tokens.json", other=97)],
+    ),
     ("files-disagree", "error", THINK, [flag("<think>", True, ["tokenizer_config.json"])]),
-    ("files-disagree", "error", 465, [without_added_tokens_decoder, setting("added_tokens.json", **{"<think>": 465})]),
+    (
+        "files-disagree",
+        "error",
+        465,
+        [without_added_tokens_decoder, setting("added_tokens.json", **{"<think>": 465})],
+    ),
     ("files-disagree", "warning", 465, [setting("added_tokens.json", **{"<think>": 465})]),
     ("id-gaps", "warning", 465, [append(470, "<far>")]),
     ("id-renumbered", "warning", ENDOFTEXT, [reverse_added]),
@@ -119,12 +146,21 @@ def test_no_false_alarm(folder, edit):
 @pytest.mark.parametrize(("type", "codes"), [(1, ["marker-is-normal"]), (3, []), (4, [])])
 def test_a_gguf_marker_must_not_be_typed_normal(tmp_path, type, codes):
     path = tmp_path / "m.gguf"
-    write_gguf(path, "llama", ["a", "<turn>"], [1, type], more=lambda writer: writer.add_chat_template("<turn>a"))
+    write_gguf(
+        path,
+        "llama",
+        ["a", "<turn>"],
+        [1, type],
+        more=lambda writer: writer.add_chat_template("<turn>a"),
+    )
     assert [finding.code for finding in found(path)] == codes
 
 
 def test_every_rule_has_a_test():
-    assert {fault[0] for fault in FAULTS} | {"marker-is-normal", "turn-end-not-a-stop-token"} == set(CHECKS)
+    assert {fault[0] for fault in FAULTS} | {
+        "marker-is-normal",
+        "turn-end-not-a-stop-token",
+    } == set(CHECKS)
 
 
 def test_exit_status_by_level(folder, cli):
@@ -141,12 +177,17 @@ def test_exit_status_by_level(folder, cli):
 
 def test_a_rule_that_lacks_its_file_is_listed_as_not_checked():
     report = vocabdump.special(vocabdump.load(SAMPLE, sidecars=False))
-    assert {"eos-not-a-stop-token", "double-bos", "class-contradicts-file"} <= set(report.not_checked)
+    assert {"eos-not-a-stop-token", "double-bos", "class-contradicts-file"} <= set(
+        report.not_checked
+    )
 
 
 def test_roles_and_flags(folder, cli):
     (folder / "chat_template.jinja").unlink()
-    setting("tokenizer_config.json", chat_template=[{"name": "default", "template": "{{ eos_token }}<think>"}])(folder)
+    setting(
+        "tokenizer_config.json",
+        chat_template=[{"name": "default", "template": "{{ eos_token }}<think>"}],
+    )(folder)
     with editing(folder / "tokenizer.json") as document:
         document["added_tokens"][1]["lstrip"] = True
     report = cli("special", folder, "-f", "json").json()
@@ -173,7 +214,11 @@ def test_the_probe_sees_a_token_that_does_not_stay_whole(tmp_path):
 def test_skipping_is_lossy(sample):
     probe = vocabdump.probe_text(sample, "你<|im_end|>好<think>")
     assert (probe.ids, probe.kept_ids) == ([281, IM_END, 288, THINK],) * 2
-    assert (probe.skipped, probe.skipped_ids, ids(probe.injected)) == ("你好<think>", [300, THINK], [IM_END, THINK])
+    assert (probe.skipped, probe.skipped_ids, ids(probe.injected)) == (
+        "你好<think>",
+        [300, THINK],
+        [IM_END, THINK],
+    )
 
 
 def test_no_stock_model_gets_an_error_and_its_warnings_are_the_known_ones(corpus):
@@ -194,13 +239,16 @@ def test_no_stock_model_gets_an_error_and_its_warnings_are_the_known_ones(corpus
 def test_glm(corpus, real):
     vocab = real("glm-5.2")
     report = vocabdump.special(vocab)
-    listed = json.loads((corpus / "glm-5.2" / "tokenizer_config.json").read_bytes())["extra_special_tokens"]
+    listed = json.loads((corpus / "glm-5.2" / "tokenizer_config.json").read_bytes())[
+        "extra_special_tokens"
+    ]
     assert {info.token.text for info in report.tokens if info.token.special} == set(listed)
     assert [each.whole for each in vocabdump.probe(vocab)] == [True] * 36
     assert report.adds_before == report.adds_after == []
     assert vocabdump.encode(vocab, "hello world", add_special=True).ids == [14978, 1879]
     probe = vocabdump.probe_text(
-        vocab, "[gMASK]<sop><|user|>\nwhat is 2+2<|assistant|><think>user wants arithmetic</think>It is 4.<|endoftext|>"
+        vocab,
+        "[gMASK]<sop><|user|>\nwhat is 2+2<|assistant|><think>user wants arithmetic</think>It is 4.<|endoftext|>",
     )
     assert probe.skipped == "\nwhat is 2+2<think>user wants arithmetic</think>It is 4."
     assert (len(probe.ids), len(probe.skipped_ids)) == (22, 17)
@@ -214,9 +262,15 @@ def test_glm_with_stop_ids_and_a_special_think_tag(corpus, tmp_path):
     report = vocabdump.special(vocabdump.load(tmp_path))
     stops = {info.token.id: info.token.special for info in report.tokens if "stop" in info.roles}
     assert stops == {154820: True, 154827: True, 154829: True}
-    assert any("tag on which the chat template splits: 154842" in finding.message for finding in report.findings)
+    assert any(
+        "tag on which the chat template splits: 154842" in finding.message
+        for finding in report.findings
+    )
 
 
 def test_llama_adds_a_bos_that_its_template_has_too(real):
     report = vocabdump.special(real("llama3.1"))
-    assert (report.adds_before, [finding.code for finding in report.findings]) == ([128000], ["double-bos"])
+    assert (report.adds_before, [finding.code for finding in report.findings]) == (
+        [128000],
+        ["double-bos"],
+    )

@@ -45,7 +45,12 @@ def test_a_model_that_never_stops(cli, folder, stops):
         (CHATML.replace("<|im_end|>", "{{ eos_token }}"), ENDOFTEXT),
         (CHATML.replace("<|im_end|>", "{% if not loop.last %}<|im_end|>{% endif %}"), IM_END),
         (CHATML.replace("<|im_end|>", "{{ eos_token if loop.last else '<|im_end|>' }}"), ENDOFTEXT),
-        (CHATML.replace("{{ m.content }}", "{%- generation %}{{ m.content }}{% endgeneration -%}"), IM_END),
+        (
+            CHATML.replace(
+                "{{ m.content }}", "{%- generation %}{{ m.content }}{% endgeneration -%}"
+            ),
+            IM_END,
+        ),
         (CHATML.replace("m.content", "m.content[0]['text'].strip()"), IM_END),
         ("{{ strftime_now('%d') }}" + CHATML, IM_END),
     ],
@@ -55,11 +60,11 @@ def test_the_end_of_a_turn(folder, template, end):
     assert (found.turn_end, codes(found)) == (end, [CODE] * (end != ENDOFTEXT))
 
 
-@pytest.mark.parametrize(("stops", "said"), [([], None), ([ENDOFTEXT], [CODE]), ([ENDOFTEXT, IM_START], [])])
+@pytest.mark.parametrize(
+    ("stops", "said"), [([], None), ([ENDOFTEXT], [CODE]), ([ENDOFTEXT, IM_START], [])]
+)
 def test_a_turn_that_the_users_marker_ends(folder, stops, said):
-    template = (
-        "{% for m in messages %}{{ '<|im_start|>' if m.role == 'user' else '<think>' }}{{ m.content }}{% endfor %}"
-    )
+    template = "{% for m in messages %}{{ '<|im_start|>' if m.role == 'user' else '<think>' }}{{ m.content }}{% endfor %}"
     found = report(folder, template, stops)
     assert (codes(found), CODE in found.not_checked) == (said or [], said is None)
 
@@ -71,7 +76,10 @@ def test_a_turn_that_the_users_marker_ends(folder, stops, said):
         ("{{ raise_exception('no system message') }}" + CHATML, "no system message"),
         ("{{ raise_exception('a\x1bb') }}" + CHATML, r"a\u001bb"),
         ("{% for a in range(9999) %}{% for b in range(9999) %}{% endfor %}{% endfor %}", "fuel"),
-        ("{% set n = namespace(s='a') %}{% for a in range(99) %}{% set n.s = n.s ~ n.s %}{% endfor %}", "fuel"),
+        (
+            "{% set n = namespace(s='a') %}{% for a in range(99) %}{% set n.s = n.s ~ n.s %}{% endfor %}",
+            "fuel",
+        ),
         ("{{ messages.__class__.__mro__[0] }}" + CHATML, "cannot be rendered"),
         ("{% include 'config.json' %}" + CHATML, "cannot be rendered"),
         ("<|im_end|>", "leaves out"),
@@ -117,16 +125,22 @@ def test_llama_cpp_stops_at_some_names(tmp_path, cli, marker, said):
         writer.add_eos_token_id(1)
         writer.add_chat_template("{% for m in messages %}{{ m.content }}" + marker + "{% endfor %}")
 
-    path = write_gguf(tmp_path / "a.gguf", "llama", ["a", "<|endoftext|>", marker], [1, 3, 3], more=more)
+    path = write_gguf(
+        tmp_path / "a.gguf", "llama", ["a", "<|endoftext|>", marker], [1, 3, 3], more=more
+    )
     assert codes(vocabdump.special(vocabdump.load(path))) == said
     assert 'by their names: 1 "<|endoftext|>"' in cli("special", path).out
 
 
 def test_a_marker_that_is_put_together_is_checked(folder):
-    assert codes(report(folder, CHATML.replace("<|im_start|>", "{{ '<|im' + '-start|>' }}"))) == ["marker-lookalike"]
+    assert codes(report(folder, CHATML.replace("<|im_start|>", "{{ '<|im' + '-start|>' }}"))) == [
+        "marker-lookalike"
+    ]
 
 
-@pytest.mark.parametrize(("name", "eos", "end"), [("qwen2.5", 151643, 151645), ("llama3.1", 128001, 128009)])
+@pytest.mark.parametrize(
+    ("name", "eos", "end"), [("qwen2.5", 151643, 151645), ("llama3.1", 128001, 128009)]
+)
 def test_real_models(corpus, real, tmp_path, name, eos, end):
     assert CODE not in codes(vocabdump.special(real(name)))
     folder = shutil.copytree(corpus / name, tmp_path / name, copy_function=shutil.copyfile)
@@ -134,9 +148,9 @@ def test_real_models(corpus, real, tmp_path, name, eos, end):
     with editing(folder / "tokenizer_config.json") as config:
         config["eos_token"] = real(name)[eos].token
     (folder / "generation_config.json").write_text(json.dumps({"eos_token_id": eos}))
-    assert [each.ids for each in vocabdump.special(vocabdump.load(folder)).findings if each.code == CODE] == [
-        (end, eos)
-    ]
+    assert [
+        each.ids for each in vocabdump.special(vocabdump.load(folder)).findings if each.code == CODE
+    ] == [(end, eos)]
 
 
 def test_glm_is_not_checked_without_its_generation_config(real):

@@ -34,7 +34,9 @@ def test_garbled_input_is_read(garbled, text):
     assert vocabdump.ungarble(garbled).text == text
 
 
-@pytest.mark.parametrize("paste", [paste for paste in PASTES if "280" not in paste or "ä½" in paste])
+@pytest.mark.parametrize(
+    "paste", [paste for paste in PASTES if "280" not in paste or "ä½" in paste]
+)
 def test_every_paste_without_ids(paste):
     assert vocabdump.ungarble(paste).text == "你"
 
@@ -73,7 +75,11 @@ def test_the_reading_is_said_and_can_be_chosen(cli):
     assert "--as keys" in cli("ungarble", "é").err
     assert 'as a key, it would be " \\xe8\\xa5"' in cli("ungarble", "Ġè¥").err
     assert "--as keys" in cli("ungarble", "čaj").err
-    assert cli("ungarble", "é", "--as", "keys", "-f", "json").json() == {"text": None, "display": "\\xe9", "hex": "e9"}
+    assert cli("ungarble", "é", "--as", "keys", "-f", "json").json() == {
+        "text": None,
+        "display": "\\xe9",
+        "hex": "e9",
+    }
 
 
 def test_lost_bytes_and_ids_are_explained(cli):

@@ -10,13 +10,24 @@ from contextlib import suppress
 
 import pytest
 
-from tests.support import NIHAO, SAMPLE, added, command, posix_only, process, write_byte_level, write_ranks
+from tests.support import (
+    NIHAO,
+    SAMPLE,
+    added,
+    command,
+    posix_only,
+    process,
+    write_byte_level,
+    write_ranks,
+)
 from vocabdump.cli import run
 
 C_LOCALE = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
 
 
-@pytest.mark.parametrize("env", [{"PYTHONIOENCODING": "gbk"}, {"PYTHONIOENCODING": "cp1252"}, C_LOCALE])
+@pytest.mark.parametrize(
+    "env", [{"PYTHONIOENCODING": "gbk"}, {"PYTHONIOENCODING": "cp1252"}, C_LOCALE]
+)
 def test_a_pipe_gets_utf8_in_any_locale(cli, env):
     assert process("dump", SAMPLE, env=env).data == cli("dump", SAMPLE).data
     assert process("search", SAMPLE, "你好", "-f", "json", env=env).json()[0]["id"] == NIHAO
@@ -25,7 +36,10 @@ def test_a_pipe_gets_utf8_in_any_locale(cli, env):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk"])
 def test_stdin_is_utf8_or_by_its_bom_or_in_the_locale(cli, monkeypatch, encoding):
     monkeypatch.setattr("locale.getencoding", lambda: "gbk")
-    assert cli("encode", SAMPLE, "-f", "json", stdin="你好\r\n".encode(encoding)).json()["text"] == "你好"
+    assert (
+        cli("encode", SAMPLE, "-f", "json", stdin="你好\r\n".encode(encoding)).json()["text"]
+        == "你好"
+    )
 
 
 @pytest.fixture
@@ -34,7 +48,9 @@ def large(tmp_path):
 
 
 def test_a_closed_pipe_ends_quietly(large):
-    with subprocess.Popen(command("dump", large, "-q"), stdout=subprocess.PIPE, stderr=subprocess.PIPE) as running:
+    with subprocess.Popen(
+        command("dump", large, "-q"), stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as running:
         running.stdout.readline()
         running.stdout.close()
         assert (running.stderr.read(), running.wait()) == (b"", 0)
@@ -70,8 +86,12 @@ def on_a_terminal(arguments, streams=("stdout", "stderr"), env=None, columns=100
 
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (24, columns))
-    settings = os.environ | {"NO_COLOR": "1", "TERM": "xterm", "COLUMNS": "", "LINES": ""} | (env or {})
-    with subprocess.Popen(arguments, env=settings, **{"stdin": subprocess.DEVNULL} | dict.fromkeys(streams, theirs)):
+    settings = (
+        os.environ | {"NO_COLOR": "1", "TERM": "xterm", "COLUMNS": "", "LINES": ""} | (env or {})
+    )
+    with subprocess.Popen(
+        arguments, env=settings, **{"stdin": subprocess.DEVNULL} | dict.fromkeys(streams, theirs)
+    ):
         os.close(theirs)
         shown = b""
         with suppress(OSError):
@@ -83,10 +103,21 @@ def on_a_terminal(arguments, streams=("stdout", "stderr"), env=None, columns=100
 
 @posix_only
 def test_a_bar_shows_only_for_long_work_on_a_terminal(large, tmp_path):
-    script = "import vocabdump.cli.console as c, vocabdump.__main__ as m; c._BAR_DELAY = {}; m.main()"
+    script = (
+        "import vocabdump.cli.console as c, vocabdump.__main__ as m; c._BAR_DELAY = {}; m.main()"
+    )
 
     def dump(delay, *more):
-        return [sys.executable, "-c", script.format(delay), "dump", large, "-o", tmp_path / "out.json", *more]
+        return [
+            sys.executable,
+            "-c",
+            script.format(delay),
+            "dump",
+            large,
+            "-o",
+            tmp_path / "out.json",
+            *more,
+        ]
 
     assert b"tokens/s" in on_a_terminal(dump(0))
     assert b"tokens/s" not in on_a_terminal(dump(3600))
@@ -96,7 +127,9 @@ def test_a_bar_shows_only_for_long_work_on_a_terminal(large, tmp_path):
 
 @posix_only
 def test_a_terminal_gets_its_own_encoding_and_nothing_binary():
-    shown = on_a_terminal(command("dump", SAMPLE, "--ids", "300,377"), env={"PYTHONIOENCODING": "gbk"}).decode("gbk")
+    shown = on_a_terminal(
+        command("dump", SAMPLE, "--ids", "300,377"), env={"PYTHONIOENCODING": "gbk"}
+    ).decode("gbk")
     assert '"你好"' in shown
     assert '"\\U0001f600"' in shown
     assert b"add -o" in on_a_terminal(command("dump", SAMPLE, "-f", "parquet"))
@@ -104,7 +137,9 @@ def test_a_terminal_gets_its_own_encoding_and_nothing_binary():
 
 @posix_only
 def test_reserved_tokens_fold_only_on_a_terminal(tmp_path, cli):
-    path = write_byte_level(tmp_path, [], added_tokens=[added(256 + n, f"<|reserved_{n}|>") for n in range(50)])
+    path = write_byte_level(
+        tmp_path, [], added_tokens=[added(256 + n, f"<|reserved_{n}|>") for n in range(50)]
+    )
     assert b'256-305  "<|reserved_0|>" and 49 alike' in on_a_terminal(command("special", path))
     assert cli("special", path).out.count("<|reserved_") == 50
 
@@ -113,14 +148,25 @@ def test_reserved_tokens_fold_only_on_a_terminal(tmp_path, cli):
 def test_a_full_standard_stream_does_not_change_the_exit_status():
     buffered = os.environ | {"PYTHONUNBUFFERED": ""}
     with open("/dev/full", "wb") as full:
-        done = subprocess.run(command("search", SAMPLE, "好"), stdout=full, stderr=subprocess.PIPE, env=buffered)
+        done = subprocess.run(
+            command("search", SAMPLE, "好"), stdout=full, stderr=subprocess.PIPE, env=buffered
+        )
         assert (done.returncode, len(done.stderr.splitlines())) == (2, 1)
-        done = subprocess.run(command("search", SAMPLE, "好"), stdout=subprocess.PIPE, stderr=full, env=buffered)
+        done = subprocess.run(
+            command("search", SAMPLE, "好"), stdout=subprocess.PIPE, stderr=full, env=buffered
+        )
         assert done.returncode == 0
 
 
 def test_a_profiler_gets_its_result(tmp_path):
-    profiled = [sys.executable, "-m", "cProfile", "-o", tmp_path / "profile", *command("dump", SAMPLE)[1:]]
+    profiled = [
+        sys.executable,
+        "-m",
+        "cProfile",
+        "-o",
+        tmp_path / "profile",
+        *command("dump", SAMPLE)[1:],
+    ]
     subprocess.run(profiled, capture_output=True, check=True)
     assert (tmp_path / "profile").stat().st_size
 

@@ -36,20 +36,32 @@ def shown(*arguments, **settings):
 )
 def test_everything_fits_80_columns(arguments, monkeypatch):
     monkeypatch.chdir(ROOT)
-    assert max(map(wcswidth, shown(*arguments, *["-q"] * (len(arguments) > 1), columns=80).splitlines())) <= 80
+    assert (
+        max(
+            map(
+                wcswidth, shown(*arguments, *["-q"] * (len(arguments) > 1), columns=80).splitlines()
+            )
+        )
+        <= 80
+    )
 
 
 def test_long_text_is_cut_on_a_terminal_only(tmp_path, cli):
     path = write_ranks(tmp_path / "r", [b"a", "你".encode() * 60, b"\xff" * 60])
     table = shown("dump", path, columns=80)
-    assert [line.partition("…")[0][-4:] for line in table.splitlines()[2:4]] == ["你你你你", "\\xff"]
+    assert [line.partition("…")[0][-4:] for line in table.splitlines()[2:4]] == [
+        "你你你你",
+        "\\xff",
+    ]
     assert "--columns" in table
     assert "你" * 60 in shown("dump", path, "--columns", "id,display", columns=80)
     assert "你" * 60 in cli("dump", path).out
 
 
 def test_a_wide_window_has_the_key_and_the_hex():
-    assert [shown("dump", SAMPLE, "--ids", 300, "-q", columns=size).split() for size in (80, 140)] == [
+    assert [
+        shown("dump", SAMPLE, "--ids", 300, "-q", columns=size).split() for size in (80, 140)
+    ] == [
         ["id", "text", "300", '"你好"'],
         ["id", "text", "token", "hex", "300", '"你好"', "ä½łå¥½", "e4bda0e5a5bd"],
     ]
@@ -75,7 +87,10 @@ def test_colour_only_adds_to_the_text(arguments, painted):
 
 def test_other_formats_get_no_colour_and_no_pager(cli):
     settings = {"streams": ALL, "env": COLOUR | {"PAGER": "wc -l"}}
-    assert shown("dump", SAMPLE, "-f", "jsonl", "-q", **settings) == cli("dump", SAMPLE, "-f", "jsonl").out
+    assert (
+        shown("dump", SAMPLE, "-f", "jsonl", "-q", **settings)
+        == cli("dump", SAMPLE, "-f", "jsonl").out
+    )
 
 
 def test_only_long_output_goes_to_the_pager():
@@ -86,11 +101,16 @@ def test_only_long_output_goes_to_the_pager():
 
 def test_leaving_the_pager_ends_quietly(tmp_path):
     path = write_ranks(tmp_path / "r", [b"%d" % number for number in range(50_000)])
-    assert shown("dump", path, "-q", streams=ALL, env={"PAGER": "head -1"}).split() == ["id", "text", "notes"]
+    assert shown("dump", path, "-q", streams=ALL, env={"PAGER": "head -1"}).split() == [
+        "id",
+        "text",
+        "notes",
+    ]
 
 
 @pytest.mark.parametrize(
-    ("words", "offered"), [("se", "plain,search"), ("dump sam", "file,sam"), ("diff a b -o x", "file,x")]
+    ("words", "offered"),
+    [("se", "plain,search"), ("dump sam", "file,sam"), ("diff a b -o x", "file,x")],
 )
 def test_the_shell_completes_commands_and_paths(words, offered):
     env = {

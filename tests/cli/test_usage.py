@@ -55,7 +55,16 @@ def test_the_command_writes_what_the_library_writes(cli, tmp_path, format):
 
 def test_filters_and_columns(cli):
     result = cli(
-        "dump", SAMPLE, "--added", "--special", "--ids", "0-460", "--columns", "length,script,id", "-f", "jsonl"
+        "dump",
+        SAMPLE,
+        "--added",
+        "--special",
+        "--ids",
+        "0-460",
+        "--columns",
+        "length,script,id",
+        "-f",
+        "jsonl",
     )
     assert result.out == '{"length":13,"script":"Latin","id":460}\n'
 

@@ -19,10 +19,12 @@ from vocabdump.encoders.choose import encoder_for
 from vocabdump.encoders.chunks import Cutter
 
 WORDS = (ROOT / "samples" / "text.txt").read_text(encoding="utf-8").split()
-PARTS = st.sampled_from([*BITS, "<think>", "<|im_end|>", "<user>", "ab ab", " ab", "a b!"]) | st.sampled_from(WORDS)
-LONG_TEXTS = st.tuples(st.lists(PARTS, min_size=1, max_size=40), st.sampled_from(["", " ", "\n"])).map(
-    lambda drawn: (drawn[1].join(drawn[0]) * 600)[:600]
-)
+PARTS = st.sampled_from(
+    [*BITS, "<think>", "<|im_end|>", "<user>", "ab ab", " ab", "a b!"]
+) | st.sampled_from(WORDS)
+LONG_TEXTS = st.tuples(
+    st.lists(PARTS, min_size=1, max_size=40), st.sampled_from(["", " ", "\n"])
+).map(lambda drawn: (drawn[1].join(drawn[0]) * 600)[:600])
 LETTERS = sorted(set("".join(WORDS)) | set("ab!"))
 
 
@@ -31,7 +33,11 @@ def across_words(folder):
     merges = {"merges": ["a b", "Ġ ab", "Ġab Ġab"]}
     no_split = BYTE_LEVEL | {"use_regex": False}
     return write_byte_level(
-        folder, ["ab", " ab", " ab ab"], merges, pre_tokenizer=no_split, added_tokens=[added(259, "a b!", lstrip=True)]
+        folder,
+        ["ab", " ab", " ab ab"],
+        merges,
+        pre_tokenizer=no_split,
+        added_tokens=[added(259, "a b!", lstrip=True)],
     )
 
 
@@ -49,17 +55,24 @@ def word_pieces(folder):
 def word_ends(folder):
     keys = [*LETTERS, *(f"{letter}</w>" for letter in LETTERS), "ab</w>"]
     return write_tokenizer(
-        folder, keys, {"end_of_word_suffix": "</w>", "merges": ["a b</w>"]}, pre_tokenizer={"type": "WhitespaceSplit"}
+        folder,
+        keys,
+        {"end_of_word_suffix": "</w>", "merges": ["a b</w>"]},
+        pre_tokenizer={"type": "WhitespaceSplit"},
     )
 
 
 MAKERS = {
     "byte-level": lambda folder: SAMPLE,
-    "prefix space": lambda folder: write_byte_level(folder, [], pre_tokenizer=BYTE_LEVEL | {"add_prefix_space": True}),
+    "prefix space": lambda folder: write_byte_level(
+        folder, [], pre_tokenizer=BYTE_LEVEL | {"add_prefix_space": True}
+    ),
     "across words": across_words,
     "wordpiece": word_pieces,
     "word ends": word_ends,
-    "ranks": lambda folder: write_ranks(folder / "r", [t.bytes for t in vocabdump.load(SAMPLE) if not t.added]),
+    "ranks": lambda folder: write_ranks(
+        folder / "r", [t.bytes for t in vocabdump.load(SAMPLE) if not t.added]
+    ),
     "sentencepiece bpe": lambda folder: train_sentencepiece(folder, model_type="bpe"),
     "sentencepiece unigram": train_sentencepiece,
 }
@@ -72,9 +85,15 @@ def vocab(request, tmp_path_factory):
 
 
 def in_chunks(vocab, text, size, block):
-    chunks = list(Cutter(vocab, size).chunks(text[start : start + block] for start in range(0, len(text), block)))
+    chunks = list(
+        Cutter(vocab, size).chunks(
+            text[start : start + block] for start in range(0, len(text), block)
+        )
+    )
     encoded = encoder_for(vocab).encode_all([chunk.text for chunk in chunks])
-    return [id for chunk, ids in zip(chunks, encoded, strict=True) for id in ids[chunk.skip :]], len(chunks)
+    return [
+        id for chunk, ids in zip(chunks, encoded, strict=True) for id in ids[chunk.skip :]
+    ], len(chunks)
 
 
 @settings(max_examples=60)
@@ -87,7 +106,9 @@ def test_plain_text_does_get_cut(vocab):
     assert in_chunks(vocab, " ".join(WORDS), 50, 100)[1] > 5
 
 
-@pytest.mark.parametrize("name", ["qwen2.5", "mistral-v0.1", "mistral-spm", "t5", "mbert", "mistral-tekken"])
+@pytest.mark.parametrize(
+    "name", ["qwen2.5", "mistral-v0.1", "mistral-spm", "t5", "mbert", "mistral-tekken"]
+)
 def test_real_vocabularies(real, languages, name):
     text = "".join(text[:5000] for text in languages.values())
     for shape in (text, "".join(text.split())):

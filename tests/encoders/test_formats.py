@@ -61,12 +61,19 @@ def ranks(request, tmp_path_factory):
     pairs = [(a + b).encode() for a in " \n\r\t'sSaT1234!/;" for b in " \n\r\t'sSaTh1234!/;"]
     tokens = [*ALL_BYTES, *pairs, b"123", b"The", b"\n\n\n"]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(openai_public, "load_tiktoken_bpe", lambda *_, **__: {data: id for id, data in enumerate(tokens)})
-        settings = getattr(openai_public, request.param)() | {"special_tokens": {}, "explicit_n_vocab": None}
+        patch.setattr(
+            openai_public,
+            "load_tiktoken_bpe",
+            lambda *_, **__: {data: id for id, data in enumerate(tokens)},
+        )
+        settings = getattr(openai_public, request.param)() | {
+            "special_tokens": {},
+            "explicit_n_vocab": None,
+        }
     split = request.param.removesuffix("_base").replace("r50k", "gpt2")
-    return vocabdump.load(write_ranks(tmp_path_factory.mktemp("r") / "r", tokens), split=split), tiktoken.Encoding(
-        **settings
-    )
+    return vocabdump.load(
+        write_ranks(tmp_path_factory.mktemp("r") / "r", tokens), split=split
+    ), tiktoken.Encoding(**settings)
 
 
 @given(TEXTS)
@@ -75,21 +82,47 @@ def test_the_named_splits_are_those_of_tiktoken(ranks, text):
 
 
 def test_an_assumption_is_announced_wherever_it_is_used(bare, cli):
-    uses = [["encode", "a"], ["explain", "a"], ["audit"], ["audit", "--list", "unreachable"], ["search", "你好世界"]]
-    for command, *more in [*uses, ["special", "--probe"], ["special", "--probe-text", "a"], ["search", "a", "--exact"]]:
-        assert "qwen2 were assumed, from the class Qwen2Tokenizer" in cli(command, bare.name, *more).err
-    assert "assumed" not in cli("dump", bare.name).err + cli("encode", bare.name, "a", "--split", "qwen2").err
+    uses = [
+        ["encode", "a"],
+        ["explain", "a"],
+        ["audit"],
+        ["audit", "--list", "unreachable"],
+        ["search", "你好世界"],
+    ]
+    for command, *more in [
+        *uses,
+        ["special", "--probe"],
+        ["special", "--probe-text", "a"],
+        ["search", "a", "--exact"],
+    ]:
+        assert (
+            "qwen2 were assumed, from the class Qwen2Tokenizer"
+            in cli(command, bare.name, *more).err
+        )
+    assert (
+        "assumed"
+        not in cli("dump", bare.name).err + cli("encode", bare.name, "a", "--split", "qwen2").err
+    )
 
 
-@pytest.mark.parametrize("config", [None, {"tokenizer_class": "FSMTTokenizer"}, {"tokenizer_class": "BertTokenizer"}])
+@pytest.mark.parametrize(
+    "config", [None, {"tokenizer_class": "FSMTTokenizer"}, {"tokenizer_class": "BertTokenizer"}]
+)
 def test_with_nothing_to_go_on_the_split_is_asked_for(tmp_path, cli, config):
     write_bare(tmp_path, config)
     cli("encode", tmp_path, "你好").assert_error("--split")
-    assert cli("encode", tmp_path, "你好", "--split", r"\S+|\s+", "-f", "json").json()["tokens"][0]["id"] == 300
+    assert (
+        cli("encode", tmp_path, "你好", "--split", r"\S+|\s+", "-f", "json").json()["tokens"][0][
+            "id"
+        ]
+        == 300
+    )
     assert vocabdump.encode(vocabdump.load(tmp_path, split=r"\S"), "你好").ids == [281, 288]
 
 
-@pytest.mark.parametrize(("split", "cause"), [("qwen", "nearest: qwen2"), ("(", "valid regex"), ("a*", "empty text")])
+@pytest.mark.parametrize(
+    ("split", "cause"), [("qwen", "nearest: qwen2"), ("(", "valid regex"), ("a*", "empty text")]
+)
 def test_a_bad_split(cli, split, cause):
     cli("encode", SAMPLE, "a", "--split", split).assert_error(cause)
 
@@ -99,7 +132,8 @@ def test_a_file_that_states_its_rules_keeps_them(cli):
 
 
 @pytest.mark.parametrize(
-    ("content", "cause"), [(None, "no merges.txt"), (b"", "no merges"), (b"a b c\n", "line 1"), (b"\xff a\n", "UTF-8")]
+    ("content", "cause"),
+    [(None, "no merges.txt"), (b"", "no merges"), (b"a b c\n", "line 1"), (b"\xff a\n", "UTF-8")],
 )
 def test_bad_merges_stop_only_what_needs_them(tmp_path, cli, content, cause):
     merges = write_bare(tmp_path, QWEN) / "merges.txt"
@@ -114,11 +148,15 @@ def test_the_rules_outlive_the_files_and_can_be_pickled(tmp_path):
     vocab = vocabdump.load(tmp_path / "m")
     shutil.rmtree(tmp_path / "m")
     assert (
-        vocabdump.encode(vocab, "你好").ids == vocabdump.encode(pickle.loads(pickle.dumps(vocab)), "你好").ids == [300]
+        vocabdump.encode(vocab, "你好").ids
+        == vocabdump.encode(pickle.loads(pickle.dumps(vocab)), "你好").ids
+        == [300]
     )
 
 
-@pytest.mark.parametrize(("words", "ids"), [(["play"], [1, 4, 3, 2]), (["Play", "play"], [1, 4, 3, 2])])
+@pytest.mark.parametrize(
+    ("words", "ids"), [(["play"], [1, 4, 3, 2]), (["Play", "play"], [1, 4, 3, 2])]
+)
 def test_vocab_txt_is_lower_cased_only_if_it_has_no_capitals(tmp_path, words, ids):
     (tmp_path / "vocab.txt").write_text("\n".join(["[UNK]", "[CLS]", "[SEP]", "##ing", *words]))
     assert vocabdump.encode(vocabdump.load(tmp_path), "Playing", add_special=True).ids == ids
@@ -126,20 +164,30 @@ def test_vocab_txt_is_lower_cased_only_if_it_has_no_capitals(tmp_path, words, id
 
 def test_tokens_from_a_sidecar_are_cut_out_before_tiktoken_runs(tmp_path):
     write_ranks(tmp_path / "r.tiktoken", ALL_BYTES)
-    listed = {"256": {"content": "<a>", "lstrip": True}, "300": {"content": "<a>b", "special": True}}
+    listed = {
+        "256": {"content": "<a>", "lstrip": True},
+        "300": {"content": "<a>b", "special": True},
+    }
     write_json(tmp_path / "tokenizer_config.json", {"added_tokens_decoder": listed})
     vocab = vocabdump.load(tmp_path, split="gpt2")
     assert vocabdump.encode(vocab, "x <a> <a>b").ids == [120, 256, 32, 300]
-    assert [(each.whole, each.after_skip) for each in vocabdump.probe(vocab)] == [(False, "<a>"), (True, "")]
+    assert [(each.whole, each.after_skip) for each in vocabdump.probe(vocab)] == [
+        (False, "<a>"),
+        (True, ""),
+    ]
 
 
-@pytest.mark.parametrize(("pre", "cause"), [("kimi-k2", "--split"), ("future", "--split"), ("gpt-2", "no merges")])
+@pytest.mark.parametrize(
+    ("pre", "cause"), [("kimi-k2", "--split"), ("future", "--split"), ("gpt-2", "no merges")]
+)
 def test_a_gguf_that_cannot_be_run(tmp_path, cli, pre, cause):
     def more(writer):
         writer.add_tokenizer_pre(pre)
         writer.add_token_merges(["a b"] * (pre != "gpt-2"))
 
-    cli("encode", write_gguf(tmp_path / "m", "gpt2", ["a", "b", "ab"], more=more), "ab").assert_error(cause)
+    cli(
+        "encode", write_gguf(tmp_path / "m", "gpt2", ["a", "b", "ab"], more=more), "ab"
+    ).assert_error(cause)
 
 
 @pytest.mark.parametrize(("model", "kind"), [("llama", "bpe"), ("t5", "unigram")])
@@ -154,17 +202,29 @@ def test_a_gguf_equals_the_sentencepiece_model_that_it_was_made_from(tmp_path, m
         writer.add_remove_extra_whitespaces(True)
         writer.add_precompiled_charsmap(proto.normalizer_spec.precompiled_charsmap)
 
-    gguf = write_gguf(tmp_path / "m", model, [p.piece for p in proto.pieces], [p.type for p in proto.pieces], more=more)
+    gguf = write_gguf(
+        tmp_path / "m",
+        model,
+        [p.piece for p in proto.pieces],
+        [p.type for p in proto.pieces],
+        more=more,
+    )
     texts = ["the tokenizer reads 你好", "hello world", *[" ｔhe  token "] * (model == "t5")]
-    assert encoded(vocabdump.load(gguf), texts) == SentencePieceProcessor(model_file=str(path)).encode(texts)
+    assert encoded(vocabdump.load(gguf), texts) == SentencePieceProcessor(
+        model_file=str(path)
+    ).encode(texts)
     assert "llama.cpp's" in vocabdump.encode(vocabdump.load(gguf), "a").notes[0]
 
 
 def test_a_panic_is_one_line(tmp_path):
     path = write_ranks(tmp_path / "r", ALL_BYTES)
     process("encode", path, "ab", "--split", r"\b|a").assert_error("tiktoken cannot encode")
-    process("encode", write_ranks(path, [b"a"]), "ab", "--split", "gpt2").assert_error("no token for the byte 62")
-    path = write_byte_level(tmp_path, ["ab"], {"merges": ["a b"], "continuing_subword_prefix": "##"})
+    process("encode", write_ranks(path, [b"a"]), "ab", "--split", "gpt2").assert_error(
+        "no token for the byte 62"
+    )
+    path = write_byte_level(
+        tmp_path, ["ab"], {"merges": ["a b"], "continuing_subword_prefix": "##"}
+    )
     process("encode", path, "ab").assert_error("cannot load it")
 
 
@@ -173,7 +233,10 @@ def test_real_models_without_their_tokenizer_json(corpus, real_texts, tmp_path, 
     for path in (corpus / name).iterdir():
         if path.name != "tokenizer.json":
             shutil.copyfile(path, tmp_path / path.name)
-    vocab, tokenizer = vocabdump.load(tmp_path), reference(corpus / name.removesuffix("-vocab-only") / "tokenizer.json")
+    vocab, tokenizer = (
+        vocabdump.load(tmp_path),
+        reference(corpus / name.removesuffix("-vocab-only") / "tokenizer.json"),
+    )
     texts = [*real_texts, "a <mask> [MASK]<|endoftext|></s>"]
     assert encoded(vocab, texts) == expected(tokenizer, texts)
     assert vocabdump.encode(vocab, "a", add_special=True).ids == tokenizer.encode("a").ids
@@ -182,7 +245,8 @@ def test_real_models_without_their_tokenizer_json(corpus, real_texts, tmp_path, 
 def test_real_clip(extra, real_texts):
     tokenizer = pytest.importorskip("transformers").CLIPTokenizer.from_pretrained(extra / "clip")
     assert (
-        encoded(vocabdump.load(extra / "clip"), real_texts) == tokenizer(real_texts, add_special_tokens=False).input_ids
+        encoded(vocabdump.load(extra / "clip"), real_texts)
+        == tokenizer(real_texts, add_special_tokens=False).input_ids
     )
 
 
@@ -191,18 +255,40 @@ def test_real_ranks(corpus, real, real_texts):
         reference(corpus / "qwen2.5" / "tokenizer.json"), real_texts
     )
     document = json.loads((corpus / "mistral-tekken" / "tekken.json").read_bytes())
-    used = {base64.b64decode(entry["token_bytes"]): entry["rank"] + 1000 for entry in document["vocab"][:130_072]}
-    tekken = tiktoken.Encoding("", pat_str=document["config"]["pattern"], mergeable_ranks=used, special_tokens={})
+    used = {
+        base64.b64decode(entry["token_bytes"]): entry["rank"] + 1000
+        for entry in document["vocab"][:130_072]
+    }
+    tekken = tiktoken.Encoding(
+        "", pat_str=document["config"]["pattern"], mergeable_ranks=used, special_tokens={}
+    )
     assert encoded(real("mistral-tekken"), real_texts) == tekken.encode_ordinary_batch(real_texts)
 
 
 @pytest.mark.parametrize(
-    "name", ["bert-bge", "deepseek-coder", "falcon", "gemma-4", "gpt-2", "llama-bpe", "llama-spm", "phi-3", "qwen2"]
+    "name",
+    [
+        "bert-bge",
+        "deepseek-coder",
+        "falcon",
+        "gemma-4",
+        "gpt-2",
+        "llama-bpe",
+        "llama-spm",
+        "phi-3",
+        "qwen2",
+    ],
 )
 def test_real_gguf_files_equal_llama_cpp(corpus, extra, name):
     (path,) = corpus.parent.glob(f"corpus*/gguf/ggml-vocab-{name}.gguf")
     marker = "\n__ggml_vocab_test__\n"
-    texts = (extra / "gguf" / f"{path.name}.inp").read_bytes().decode().removesuffix(marker).split(marker)
+    texts = (
+        (extra / "gguf" / f"{path.name}.inp")
+        .read_bytes()
+        .decode()
+        .removesuffix(marker)
+        .split(marker)
+    )
     lines = (extra / "gguf" / f"{path.name}.out").read_text().splitlines()
     assert encoded(vocabdump.load(path), texts) == [list(map(int, line.split())) for line in lines]
 
@@ -216,15 +302,29 @@ def test_our_patterns_split_as_those_of_llama_cpp(extra, real_texts):
         pieces = [text]
         for pattern in patterns:
             cut = regex.compile(pattern.replace(r"\z", r"\Z").replace(r"\s+$", r"\s+\Z"))
-            pieces = [part for piece in pieces for part in cut.sub("\ud800\\g<0>\ud800", piece).split("\ud800") if part]
+            pieces = [
+                part
+                for piece in pieces
+                for part in cut.sub("\ud800\\g<0>\ud800", piece).split("\ud800")
+                if part
+            ]
         return pieces
 
-    texts = [text[:400] for text in real_texts] + [" " * 700 + "a", "IMGIMGABZ <sentinel:12> 1234567 A'LL"]
+    texts = [text[:400] for text in real_texts] + [
+        " " * 700 + "a",
+        "IMGIMGABZ <sentinel:12> 1234567 A'LL",
+    ]
     for group in json.loads((extra / "gguf" / "pre-tokenizers.json").read_bytes()):
         names = set(group["names"]) - {"whitespace", "superbpe", "kimi-k2", "afmoe"}
-        assert {name for name in names if PRE_SPLITS[name].whole_words} == set(group["ignore_merges"])
-        for ours in {tuple(step["pattern"]["Regex"] for step in PRE_SPLITS[name].steps) for name in names}:
-            assert [split(ours, text) for text in texts] == [split(group["regexes"], text) for text in texts], names
+        assert {name for name in names if PRE_SPLITS[name].whole_words} == set(
+            group["ignore_merges"]
+        )
+        for ours in {
+            tuple(step["pattern"]["Regex"] for step in PRE_SPLITS[name].steps) for name in names
+        }:
+            assert [split(ours, text) for text in texts] == [
+                split(group["regexes"], text) for text in texts
+            ], names
 
 
 def test_every_pattern_runs_in_tokenizers(tmp_path):
@@ -232,4 +332,7 @@ def test_every_pattern_runs_in_tokenizers(tmp_path):
 
     write_bare(tmp_path)
     for name in {str(split): name for name, split in PRE_SPLITS.items()}.values():
-        assert vocabdump.encode(vocabdump.load(tmp_path, split=name), "Hi 你好, 12\n").text == "Hi 你好, 12\n"
+        assert (
+            vocabdump.encode(vocabdump.load(tmp_path, split=name), "Hi 你好, 12\n").text
+            == "Hi 你好, 12\n"
+        )

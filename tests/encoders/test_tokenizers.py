@@ -23,19 +23,29 @@ from tests.support import (
 SAMPLE_TOKENIZER = reference(SAMPLE / "tokenizer.json")
 
 
-@given(st.lists(st.text() | st.sampled_from(["你好", " token", "<think>", "<|im_end|>"])).map("".join))
+@given(
+    st.lists(st.text() | st.sampled_from(["你好", " token", "<think>", "<|im_end|>"])).map("".join)
+)
 def test_the_split_is_that_of_tokenizers(sample, text):
-    assert vocabdump.encode(sample, text).ids == SAMPLE_TOKENIZER.encode(text, add_special_tokens=False).ids
+    assert (
+        vocabdump.encode(sample, text).ids
+        == SAMPLE_TOKENIZER.encode(text, add_special_tokens=False).ids
+    )
 
 
 def test_bos_comes_only_when_asked_for(folder):
     with editing(folder / "tokenizer.json") as document:
-        bos, text = {"SpecialToken": {"id": "bos", "type_id": 0}}, {"Sequence": {"id": "A", "type_id": 0}}
+        bos, text = (
+            {"SpecialToken": {"id": "bos", "type_id": 0}},
+            {"Sequence": {"id": "A", "type_id": 0}},
+        )
         document["post_processor"] = {
             "type": "TemplateProcessing",
             "single": [bos, text],
             "pair": [bos, text, {"Sequence": {"id": "B", "type_id": 0}}],
-            "special_tokens": {"bos": {"id": "bos", "ids": [ENDOFTEXT], "tokens": ["<|endoftext|>"]}},
+            "special_tokens": {
+                "bos": {"id": "bos", "ids": [ENDOFTEXT], "tokens": ["<|endoftext|>"]}
+            },
         }
     vocab = vocabdump.load(folder)
     assert vocabdump.encode(vocab, "你好").ids == [NIHAO]
@@ -44,9 +54,17 @@ def test_bos_comes_only_when_asked_for(folder):
 
 def test_stored_truncation_dropout_and_deep_sequences_do_not_change_the_split(folder):
     with editing(folder / "tokenizer.json") as document:
-        document["truncation"] = {"max_length": 1, "strategy": "LongestFirst", "stride": 0, "direction": "Right"}
+        document["truncation"] = {
+            "max_length": 1,
+            "strategy": "LongestFirst",
+            "stride": 0,
+            "direction": "Right",
+        }
         document["model"]["dropout"] = 1.0
-        document["pre_tokenizer"] = {"type": "Sequence", "pretokenizers": [document["pre_tokenizer"]]}
+        document["pre_tokenizer"] = {
+            "type": "Sequence",
+            "pretokenizers": [document["pre_tokenizer"]],
+        }
     assert vocabdump.encode(vocabdump.load(folder), "你好</think>").ids == [NIHAO, END_THINK]
 
 
@@ -103,13 +121,20 @@ def test_the_new_layout_gives_the_same_results(folder, sample):
 @pytest.mark.skipif(NEW_TOKENIZERS, reason="tokenizers 1.0 runs this layout")
 def test_old_tokenizers_reads_the_new_layout_but_says_that_it_cannot_run_it(tmp_path, cli):
     path = write_byte_level(
-        tmp_path, [" a"], {"byte_level": True}, version="2.0", pre_tokenizer=None, decoder=BYTE_LEVEL
+        tmp_path,
+        [" a"],
+        {"byte_level": True},
+        version="2.0",
+        pre_tokenizer=None,
+        decoder=BYTE_LEVEL,
     )
     assert vocabdump.load(path)[256].text == " a"
     cli("encode", path, "a").assert_error("cannot run this layout", "tokenizers>=1")
 
 
-@pytest.mark.parametrize("name", ["qwen2.5", "llama3.1", "mistral-v0.1", "t5", "mbert", "whisper", "roberta"])
+@pytest.mark.parametrize(
+    "name", ["qwen2.5", "llama3.1", "mistral-v0.1", "t5", "mbert", "whisper", "roberta"]
+)
 def test_real_pipelines(corpus, real, name):
     text, tokenizer = "Hello, 世界 🧑‍🚀\n  naïve</s>", reference(corpus / name / "tokenizer.json")
     for special in (False, True):
@@ -119,7 +144,11 @@ def test_real_pipelines(corpus, real, name):
 
 def test_a_file_is_encoded_exactly_and_a_file_name_gets_a_hint(tmp_path, cli):
     (tmp_path / "text").write_bytes("你好\r\n".encode("utf-8-sig"))
-    assert cli("encode", SAMPLE, "--file", tmp_path / "text").out.startswith('3 tokens\n300 13 10\n"你好|\\r|\\n"\n')
+    assert cli("encode", SAMPLE, "--file", tmp_path / "text").out.startswith(
+        '3 tokens\n300 13 10\n"你好|\\r|\\n"\n'
+    )
     assert "--file" in cli("encode", SAMPLE, tmp_path / "text").err
-    cli("encode", SAMPLE, "--file", tmp_path / "text", "-o", tmp_path / "text", "-f", "json").assert_error("input")
+    cli(
+        "encode", SAMPLE, "--file", tmp_path / "text", "-o", tmp_path / "text", "-f", "json"
+    ).assert_error("input")
     cli("encode", SAMPLE, "--file", tmp_path / "none").assert_error("cannot read it")

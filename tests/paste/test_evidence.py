@@ -14,7 +14,20 @@ WORDS = """
     café été à où déjà noël maïs ça sûr dû thé
     irmã amanhã maçã avó avô está você lã pão só é não
 """.split()  # noqa: SIM905
-FRAMES = ["{}", "«{}»", "»{}«", "a {}»", "{}«", "{}®", "{}©", "{}²", "{}°", "„{}“", "ele disse: «a {}»¹.", "{}®»"]
+FRAMES = [
+    "{}",
+    "«{}»",
+    "»{}«",
+    "a {}»",
+    "{}«",
+    "{}®",
+    "{}©",
+    "{}²",
+    "{}°",
+    "„{}“",
+    "ele disse: «a {}»¹.",
+    "{}®»",
+]
 SENTENCES = [
     'He said: "no", and left.',
     '"Yes" "No"',
@@ -43,8 +56,12 @@ def key_of(text):
 @pytest.mark.parametrize("case", [str.lower, str.upper, str.title])
 def test_accented_letters_beside_signs(case):
     texts = {frame.format(case(word)) for word in WORDS for frame in FRAMES} - AMBIGUOUS
-    assert {text: result for text in texts if (result := vocabdump.ungarble(text).text) != text} == {}
-    assert {text: result for text in texts if (result := vocabdump.ungarble(key_of(text)).text) != text} == {}
+    assert {
+        text: result for text in texts if (result := vocabdump.ungarble(text).text) != text
+    } == {}
+    assert {
+        text: result for text in texts if (result := vocabdump.ungarble(key_of(text)).text) != text
+    } == {}
 
 
 @pytest.mark.parametrize("text", SENTENCES)
@@ -53,7 +70,9 @@ def test_sentences(text):
     assert vocabdump.ungarble(key_of(text)).text == text
 
 
-@pytest.mark.parametrize("text", ["é", "Só", "Où", "từ", "ALİ", "10μm", "я", "ש", "қазақ", "T恤", "LEGO®"])
+@pytest.mark.parametrize(
+    "text", ["é", "Só", "Où", "từ", "ALİ", "10μm", "я", "ש", "қазақ", "T恤", "LEGO®"]
+)
 def test_short_keys(text):
     assert vocabdump.ungarble(key_of(text)).text == text
 

@@ -14,8 +14,17 @@ def logprob(token, data, **more):
 
 
 def reply(*content, **more):
-    choice = {"index": 0, "message": {"role": "assistant", "content": "你"}, "logprobs": {"content": content}, **more}
-    return {"id": "chatcmpl-1", "choices": [choice], "usage": {"prompt_tokens": 5, "completion_tokens": 2}}
+    choice = {
+        "index": 0,
+        "message": {"role": "assistant", "content": "你"},
+        "logprobs": {"content": content},
+        **more,
+    }
+    return {
+        "id": "chatcmpl-1",
+        "choices": [choice],
+        "usage": {"prompt_tokens": 5, "completion_tokens": 2},
+    }
 
 
 def chunk(*content):
@@ -49,12 +58,21 @@ SPELLED = [
     json.dumps(reply(logprob("token_id:280", [228, 189]), logprob("token_id:160", [160]))),
     json.dumps(reply(*LOST, token_ids=[280, 160])),
     chunk() + chunk(LOST[0]) + chunk(LOST[1]) + "data: [DONE]",
-    json.dumps({"model": "m", "response": "你", "done": True, "context": [1, 2, 3], "logprobs": LOST}),
+    json.dumps(
+        {"model": "m", "response": "你", "done": True, "context": [1, 2, 3], "logprobs": LOST}
+    ),
     json.dumps(
         {
             "tokens": [],
-            "generation_settings": {"samplers": ["top_k"], "lora": [{"id": 0}], "preserved_tokens": [5]},
-            "completion_probabilities": [logprob("", [228, 189], id=280), logprob("", [160], id=160)],
+            "generation_settings": {
+                "samplers": ["top_k"],
+                "lora": [{"id": 0}],
+                "preserved_tokens": [5],
+            },
+            "completion_probabilities": [
+                logprob("", [228, 189], id=280),
+                logprob("", [160], id=160),
+            ],
         }
     ),
     r"{'logprobs': {'tokens': ['bytes:\\xe4\\xbd', 'bytes:\\xa0'], 'token_logprobs': [0, -1], 'text_offset': [0, 0],"
@@ -101,7 +119,9 @@ NUMBERED = [
     "CompletionOutput(index=0, text='你', token_ids=(280, 160), cumulative_logprob=-0.2, logprobs=[{280: Logprob("
     "logprob=-0.1, decoded_token='')}, {160: Logprob(logprob=-0.1, decoded_token='你')}], finish_reason=length)",
     '{"meta_info": {"output_token_logprobs": [[-0.1, 280, null], [-0.2, 160, null]]}}',
-    json.dumps([logprob("\ufffd", [239, 191, 189], id=280), logprob("\ufffd", [239, 191, 189], id=160)]),
+    json.dumps(
+        [logprob("\ufffd", [239, 191, 189], id=280), logprob("\ufffd", [239, 191, 189], id=160)]
+    ),
 ]
 
 
@@ -127,7 +147,10 @@ def test_ungarble_does_not_ask_for_ids_that_it_was_given(cli, paste):
 @pytest.mark.parametrize(
     ("name", "text"),
     [
-        *((name, "你") for name in ["arrow.txt", "tokenize.json", "tokenize-pieces.json", "labelled-ids.txt"]),
+        *(
+            (name, "你")
+            for name in ["arrow.txt", "tokenize.json", "tokenize-pieces.json", "labelled-ids.txt"]
+        ),
         ("escaped-list.txt", "你"),
         ("two-rows.jsonl", "你好"),
         ("vllm-none.txt", "你好"),
@@ -158,7 +181,10 @@ def test_reported_pastes_without_one(cli, name, text, said):
 
 
 def test_the_table_of_entries_keeps_their_ids(cli):
-    assert cli("ungarble", stdin=(PASTED / "vocab-lines.txt").read_bytes()).out == '400  "да"\n401  "не"\n402  "то"\n'
+    assert (
+        cli("ungarble", stdin=(PASTED / "vocab-lines.txt").read_bytes()).out
+        == '400  "да"\n401  "не"\n402  "то"\n'
+    )
 
 
 @pytest.mark.parametrize(
@@ -243,11 +269,20 @@ def test_text_that_happens_to_be_a_key_is_text(sample):
 
 
 def test_empty_tokens_are_not_dropped_silently(sample):
-    assert "empty tokens" in str(vocabdump.decode(sample, json.dumps([logprob("a", None), logprob("", None)])).notes)
+    assert "empty tokens" in str(
+        vocabdump.decode(sample, json.dumps([logprob("a", None), logprob("", None)])).notes
+    )
 
 
 @pytest.mark.parametrize(
-    "paste", ["[228, 189, 160]", "228 189 160", "bytes: [[228, 189], [160]]", "[0xe4, 0xbd, 0xa0]", "e4 bd a0"]
+    "paste",
+    [
+        "[228, 189, 160]",
+        "228 189 160",
+        "bytes: [[228, 189], [160]]",
+        "[0xe4, 0xbd, 0xa0]",
+        "e4 bd a0",
+    ],
 )
 def test_lists_of_bytes(sample, paste):
     assert vocabdump.ungarble(paste, read_as="bytes").text == "你"
@@ -255,7 +290,10 @@ def test_lists_of_bytes(sample, paste):
 
 
 def test_numbers_are_hex_only_in_bare_pairs(cli):
-    assert [vocabdump.ungarble(paste, read_as="bytes").text for paste in ("41 42", "[41, 42]")] == ["AB", ")*"]
+    assert [vocabdump.ungarble(paste, read_as="bytes").text for paste in ("41 42", "[41, 42]")] == [
+        "AB",
+        ")*",
+    ]
     cli("ungarble", "[1, 256]", "--as", "bytes").assert_error("256 is not a byte")
 
 
@@ -266,7 +304,12 @@ def test_llama_tokenize_prints_raw_bytes(cli):
         assert (result.json()["text"], "warning" in result.err) == ("你'\n", False)
 
 
-@given(st.lists(st.text("▁ab]é你", min_size=1, max_size=4).map("▁x".__add__).map(lambda key: key + "y"), min_size=1))
+@given(
+    st.lists(
+        st.text("▁ab]é你", min_size=1, max_size=4).map("▁x".__add__).map(lambda key: key + "y"),
+        min_size=1,
+    )
+)
 def test_unknown_byte_markers(keys):
     def shown(character, key):
         marker = f"[UNK_BYTE_0x{character.encode().hex()}{key}]"
@@ -278,7 +321,12 @@ def test_unknown_byte_markers(keys):
 
 @pytest.mark.parametrize(
     ("paste", "text"),
-    [("blue</w> fi sh</w>", "blue fish "), ("ðŁĲŁ</w>", "🐟 "), ("['thé</w>']", "thé "), ("<w>a</w>", "<w>a</w>")],
+    [
+        ("blue</w> fi sh</w>", "blue fish "),
+        ("ðŁĲŁ</w>", "🐟 "),
+        ("['thé</w>']", "thé "),
+        ("<w>a</w>", "<w>a</w>"),
+    ],
 )
 def test_word_ends(paste, text):
     assert vocabdump.ungarble(paste).text == text

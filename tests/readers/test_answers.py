@@ -10,8 +10,16 @@ from tests.support import ids
 MODELS = "qwen2.5 glm-5.2 gpt2 deepseek-v3 deepseek-coder llama3.1 smollm2 whisper roberta mistral-v0.1 t5 mbert"
 FILES = [
     *(f"{name}/tokenizer.json" for name in MODELS.split()),
-    *("qwen-tiktoken/qwen.tiktoken", "mistral-tekken/tekken.json", "mistral-spm/tokenizer.model", "t5/spiece.model"),
-    *(f"gguf/ggml-vocab-{name}.gguf" for name in ("bert-bge", "deepseek-coder", "gpt-2", "gpt-neox", "llama-spm")),
+    *(
+        "qwen-tiktoken/qwen.tiktoken",
+        "mistral-tekken/tekken.json",
+        "mistral-spm/tokenizer.model",
+        "t5/spiece.model",
+    ),
+    *(
+        f"gguf/ggml-vocab-{name}.gguf"
+        for name in ("bert-bge", "deepseek-coder", "gpt-2", "gpt-neox", "llama-spm")
+    ),
 ]
 
 
@@ -24,7 +32,9 @@ def test_a_file_matches_its_answers(corpus, answers, name):
     expected = answers("vocabularies.json")[name]
     vocab = vocabdump.load(corpus / name, sidecars=False)
     audit = vocabdump.audit(vocab, quick="unreachable" not in expected)
-    lines = "".join(f"{token.id} {token.hex}\n" for token in vocab if not token.added and token.kind != "unused")
+    lines = "".join(
+        f"{token.id} {token.hex}\n" for token in vocab if not token.added and token.kind != "unused"
+    )
     reserved = 1000 if vocab.format == "tekken" else 0  # the answers do not count them
     found = {
         "ordinary": audit.ordinary,
@@ -32,7 +42,9 @@ def test_a_file_matches_its_answers(corpus, answers, name):
         "special": audit.special - reserved,
         "utf8": {name: count for name, count in audit.utf8.items() if count},
         "sha256": hashlib.sha256(lines.encode()).hexdigest(),
-        "unreachable": {cause: count for cause, count in (audit.unreachable or {}).items() if count},
+        "unreachable": {
+            cause: count for cause, count in (audit.unreachable or {}).items() if count
+        },
         "fragments_longer_than_one_byte": audit.fragments_longer_than_one_byte,
     }
     assert {key: found[key] for key in expected} == expected
@@ -45,7 +57,11 @@ def test_the_qwen_map_holds_the_sample(corpus, answers, cli):
 
 @pytest.mark.parametrize(
     ("bare", "full"),
-    [("qwen2.5-vocab-only", "qwen2.5"), ("whisper/vocab.json", "whisper"), ("mbert/vocab.txt", "mbert")],
+    [
+        ("qwen2.5-vocab-only", "qwen2.5"),
+        ("whisper/vocab.json", "whisper"),
+        ("mbert/vocab.txt", "mbert"),
+    ],
 )
 def test_a_bare_vocabulary_with_sidecars_equals_its_tokenizer_json(real, bare, full):
     assert list(real(bare)) == list(real(full))

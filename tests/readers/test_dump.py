@@ -9,7 +9,16 @@ import pyarrow.parquet
 import pytest
 
 import vocabdump
-from tests.support import ALL_BYTES, AWKWARD, FILES, ROOT, SAMPLE, all_bytes, of_bytes, write_tokenizer
+from tests.support import (
+    ALL_BYTES,
+    AWKWARD,
+    FILES,
+    ROOT,
+    SAMPLE,
+    all_bytes,
+    of_bytes,
+    write_tokenizer,
+)
 
 FORMATS = [
     ("json", False),
@@ -31,7 +40,9 @@ def awkward(tmp_path):
 
 @pytest.mark.parametrize(("format", "raw"), FORMATS)
 def test_every_format_reads_back(tmp_path, sample, awkward, format, raw):
-    words = write_tokenizer(tmp_path, ["'", "=", "##'s", "''", "1"], decoder={"type": "WordPiece", "prefix": "##"})
+    words = write_tokenizer(
+        tmp_path, ["'", "=", "##'s", "''", "1"], decoder={"type": "WordPiece", "prefix": "##"}
+    )
     others = [vocabdump.load(path) for path in (words, FILES / "userdef.gguf", FILES / "at-at")]
     for number, vocab in enumerate([sample, awkward, *others]):
         vocabdump.dump(vocab, tmp_path / f"{number}.out", format=format, raw=raw)
@@ -42,7 +53,16 @@ def test_every_format_reads_back(tmp_path, sample, awkward, format, raw):
 
 @pytest.mark.parametrize(
     "name",
-    ["dump.json", "dump.jsonl", "dump.csv", "dump.tsv", "dump-raw.csv", "dump-raw.tsv", "dump.parquet", "dump.map"],
+    [
+        "dump.json",
+        "dump.jsonl",
+        "dump.csv",
+        "dump.tsv",
+        "dump-raw.csv",
+        "dump-raw.tsv",
+        "dump.parquet",
+        "dump.map",
+    ],
 )
 def test_the_dumps_of_every_release_open_whole(sample, name):
     paths = list(ROOT.glob(f"tests/released/*/{name}"))
@@ -53,7 +73,9 @@ def test_the_dumps_of_every_release_open_whole(sample, name):
 @pytest.mark.parametrize("format", ["json", "jsonl", "csv", "parquet"])
 def test_a_list_is_a_vocabulary_with_gaps(cli, folder, sample, format):
     path = folder / f"some.{format}"
-    cli("decode", SAMPLE, 462, -100, 7, 7, "-o", path, "-f", "jsonl" if format == "json" else format)
+    cli(
+        "decode", SAMPLE, 462, -100, 7, 7, "-o", path, "-f", "jsonl" if format == "json" else format
+    )
     assert list(vocabdump.load(path)) == [sample[7], sample[462]]
     cli("encode", path, "a").assert_error("a dump lists tokens")
     for columns, lacking in [("id,text", "column hex"), ("hex,token", "column id")]:
@@ -69,13 +91,23 @@ def as_a_spreadsheet_saves(vocab, delimiter, raw=False):
         with suppress(ValueError):
             if re.fullmatch(r"[\d.eE +-]+", cell) and (number := float(cell)) < 1e308:
                 return (
-                    f"{number:.0f}" if number < 1e11 else f"{number:.2E}".replace(".", "," if delimiter == ";" else ".")
+                    f"{number:.0f}"
+                    if number < 1e11
+                    else f"{number:.2E}".replace(".", "," if delimiter == ";" else ".")
                 )
-        return cell.upper() if cell in ("true", "false") else "#NAME?" if cell.startswith("=") else cell
+        return (
+            cell.upper()
+            if cell in ("true", "false")
+            else "#NAME?"
+            if cell.startswith("=")
+            else cell
+        )
 
     vocabdump.dump(vocab, written := io.BytesIO(), format="csv", raw=raw)
     rows = csv.reader(io.StringIO(written.getvalue().decode("utf-8-sig"), newline=""))
-    csv.writer(saved := io.StringIO(), delimiter=delimiter).writerows(map(retyped, row) for row in rows)
+    csv.writer(saved := io.StringIO(), delimiter=delimiter).writerows(
+        map(retyped, row) for row in rows
+    )
     return saved.getvalue()
 
 

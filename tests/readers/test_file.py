@@ -34,7 +34,9 @@ def test_every_text_format_reads_like_the_clean_file(folder, sample, tmp_path, s
     assert [token.text for token in vocabdump.load(words)] == [" [UNK]", " 你", "ing"]
 
 
-@pytest.mark.parametrize("style", [{}, {"indent": "\t", "sort_keys": True}, {"separators": (",", " : ")}])
+@pytest.mark.parametrize(
+    "style", [{}, {"indent": "\t", "sort_keys": True}, {"separators": (",", " : ")}]
+)
 def test_json_layout_makes_no_difference(folder, sample, style):
     (folder / "tokenizer.json").write_text("\n " + json.dumps(json.loads(WHOLE), **style))
     assert list(vocabdump.load(folder)) == list(sample)

@@ -23,7 +23,9 @@ def test_both_versions_and_byte_orders(tmp_path, big_endian, version):
     keys = ["<unk>", "▁你", "<0xE4>", "<|end|>", "▁▁", "[PAD5]"]
     types = [UNKNOWN, NORMAL, BYTE, CONTROL, USER_DEFINED, USER_DEFINED]
     path = write_gguf(tmp_path / "model", "llama", keys, types, big_endian, settings)
-    path.write_bytes(b"GGUF" + struct.pack(">I" if big_endian else "<I", version) + path.read_bytes()[8:])
+    path.write_bytes(
+        b"GGUF" + struct.pack(">I" if big_endian else "<I", version) + path.read_bytes()[8:]
+    )
     write_json(tmp_path / "added_tokens.json", {"<not a sidecar>": 6})
     vocab = vocabdump.load(path)
     assert [(token.display, token.added, token.special, token.kind) for token in vocab] == [
@@ -42,12 +44,19 @@ def test_both_versions_and_byte_orders(tmp_path, big_endian, version):
     ("model", "keys", "types", "expected"),
     [
         ("gpt2", ["Ġa", "Ġb", "é"], [NORMAL, CONTROL, USER_DEFINED], [" a", "Ġb", "é"]),
-        ("bert", ["▁to", "ing", "[unused1]", "[CLS]"], [NORMAL] * 3 + [CONTROL], [" to", "ing", " [unused1]", "[CLS]"]),
+        (
+            "bert",
+            ["▁to", "ing", "[unused1]", "[CLS]"],
+            [NORMAL] * 3 + [CONTROL],
+            [" to", "ing", " [unused1]", "[CLS]"],
+        ),
         ("llama", ["▁a", "<0x41>"], None, [" a", "A"]),
     ],
 )
 def test_each_model_has_its_spelling(tmp_path, model, keys, types, expected):
-    assert [token.text for token in vocabdump.load(write_gguf(tmp_path / "m", model, keys, types))] == expected
+    assert [
+        token.text for token in vocabdump.load(write_gguf(tmp_path / "m", model, keys, types))
+    ] == expected
 
 
 def test_an_unknown_model_is_not_guessed(tmp_path, cli):
@@ -76,7 +85,9 @@ def test_every_cut_is_refused(tmp_path):
 def test_a_size_beyond_the_file_is_refused(tmp_path, cli, offset):
     path = write_gguf(tmp_path / "m", "gpt2", ["a"])
     content = bytearray(path.read_bytes())
-    struct.pack_into("<Q", content, content.index(b"ggml.tokens") + len(b"ggml.tokens") + offset, 2**60)
+    struct.pack_into(
+        "<Q", content, content.index(b"ggml.tokens") + len(b"ggml.tokens") + offset, 2**60
+    )
     path.write_bytes(content)
     cli("dump", path).assert_error("more bytes, but the file has")
 
@@ -84,7 +95,13 @@ def test_a_size_beyond_the_file_is_refused(tmp_path, cli, offset):
 def test_a_real_file_has_what_the_gguf_package_finds(corpus):
     path = corpus / "gguf" / "ggml-vocab-llama-spm.gguf"
     fields = gguf.GGUFReader(path).fields
-    columns = [fields[f"tokenizer.ggml.{name}"].contents() for name in ("tokens", "scores", "token_type")]
-    assert [(token.token, token.score, token.special, token.kind == "byte") for token in vocabdump.load(path)] == [
-        (key, score, type in (UNKNOWN, CONTROL), type == BYTE) for key, score, type in zip(*columns, strict=True)
+    columns = [
+        fields[f"tokenizer.ggml.{name}"].contents() for name in ("tokens", "scores", "token_type")
+    ]
+    assert [
+        (token.token, token.score, token.special, token.kind == "byte")
+        for token in vocabdump.load(path)
+    ] == [
+        (key, score, type in (UNKNOWN, CONTROL), type == BYTE)
+        for key, score, type in zip(*columns, strict=True)
     ]

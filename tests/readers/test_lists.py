@@ -24,7 +24,9 @@ from tests.support import FILES, all_bytes, train_sentencepiece, write_json
 def test_each_is_read(source, ids, text):
     vocab = vocabdump.load(FILES / source)
     assert vocabdump.decode(vocab, ids).text == text
-    assert ["fairseq's numbering" in warning for warning in vocab.warnings] == [True] * (source == "fairseq")
+    assert ["fairseq's numbering" in warning for warning in vocab.warnings] == [True] * (
+        source == "fairseq"
+    )
 
 
 @pytest.mark.parametrize("content", ["<blk> 0\n  1\n{ 2\n", "<blk>\t0\r\n{\t2\r\n\t1\r\n\r\n"])
@@ -37,7 +39,9 @@ def test_a_vocab_file_has_the_bytes_of_its_model(tmp_path):
     model = vocabdump.load(train_sentencepiece(tmp_path, keep_vocab=True))
     listed = vocabdump.load(tmp_path / "pieces.vocab")
     assert all_bytes(listed) == all_bytes(model)
-    assert [token.score for token in listed] == pytest.approx([token.score for token in model], rel=1e-4)
+    assert [token.score for token in listed] == pytest.approx(
+        [token.score for token in model], rel=1e-4
+    )
     with pytest.raises(vocabdump.NoEncoderError, match="not how text is split"):
         vocabdump.encode(listed, "a")
 
@@ -65,9 +69,13 @@ def test_rwkv_takes_the_longest_match(source):
 def test_real_lists(extra, real_texts):
     assert (len(sherpa := vocabdump.load(extra / "sherpa")), sherpa[3].text) == (6257, " AS")
     (path,) = (extra / "rwkv").iterdir()
-    lines = [line.split(" ", 1) for line in path.read_text(encoding="utf-8").rstrip("\n").split("\n")]
+    lines = [
+        line.split(" ", 1) for line in path.read_text(encoding="utf-8").rstrip("\n").split("\n")
+    ]
     values = {int(id): ast.literal_eval(rest.rpartition(" ")[0]) for id, rest in lines}
-    id_of = {value.encode() if isinstance(value, str) else value: id for id, value in values.items()}
+    id_of = {
+        value.encode() if isinstance(value, str) else value: id for id, value in values.items()
+    }
     vocab = vocabdump.load(path)
     assert {token.bytes: token.id for token in vocab} == id_of
     for text in real_texts:

@@ -7,7 +7,15 @@ import tokenizers
 from hypothesis import given, strategies as st
 
 import vocabdump
-from tests.support import BYTE_LEVEL, FILES, NEW_TOKENIZERS, ROOT, write_byte_level, write_gguf, write_tokenizer
+from tests.support import (
+    BYTE_LEVEL,
+    FILES,
+    NEW_TOKENIZERS,
+    ROOT,
+    write_byte_level,
+    write_gguf,
+    write_tokenizer,
+)
 
 PIECES = [f"<0x{byte:02X}>" for byte in range(256)]
 
@@ -63,10 +71,16 @@ def test_keys_that_contradict_the_file_get_a_warning_that_names_the_cure(cli, tm
         assert (cured[1].text.strip(), cured.warnings) == ("b", ())
 
 
-@pytest.mark.parametrize(("pre", "texts"), [("sarvam-moe", [" é", "é", "A"]), ("soprano", ["▁é", "é", "<0x41>"])])
+@pytest.mark.parametrize(
+    ("pre", "texts"), [("sarvam-moe", [" é", "é", "A"]), ("soprano", ["▁é", "é", "<0x41>"])]
+)
 def test_pre_can_say_that_gpt2_is_not_byte_level(tmp_path, pre, texts):
     path = write_gguf(
-        tmp_path / "m.gguf", "gpt2", ["▁é", "é", "<0x41>"], [1] * 3, more=lambda w: w.add_tokenizer_pre(pre)
+        tmp_path / "m.gguf",
+        "gpt2",
+        ["▁é", "é", "<0x41>"],
+        [1] * 3,
+        more=lambda w: w.add_tokenizer_pre(pre),
     )
     assert [token.text for token in vocabdump.load(path)] == texts
 
@@ -74,11 +88,19 @@ def test_pre_can_say_that_gpt2_is_not_byte_level(tmp_path, pre, texts):
 def test_byte_pieces_without_byte_fallback_are_noted(tmp_path):
     path = write_tokenizer(tmp_path, [*PIECES, "▁a"], decoder=replace("▁", " "))
     assert "byte fallback is off" in vocabdump.load(path).warnings[0]
-    assert [vocabdump.load(path, spelling=name)[65].text for name in (None, "metaspace")] == ["<0x41>", "A"]
+    assert [vocabdump.load(path, spelling=name)[65].text for name in (None, "metaspace")] == [
+        "<0x41>",
+        "A",
+    ]
 
 
 @pytest.mark.parametrize(
-    "step", [{"type": "New"}, replace("a+", "a", "Regex"), {"type": "Strip", "content": "_", "start": 1, "stop": 0}]
+    "step",
+    [
+        {"type": "New"},
+        replace("a+", "a", "Regex"),
+        {"type": "Strip", "content": "_", "start": 1, "stop": 0},
+    ],
 )
 def test_a_decoder_step_that_is_not_applied_gets_a_warning(tmp_path, step):
     assert (
@@ -102,9 +124,17 @@ def recipes():
         yield model, {}, None, p.Metaspace(), d.Metaspace()
         yield model, {}, None, p.Metaspace("_"), d.Metaspace("_")
         for mark in ("▁", "␣", "<sp>"):
-            split = p.Split(mark, "merged_with_next") if len(mark) == 1 else p.Split(mark, "isolated")
+            split = (
+                p.Split(mark, "merged_with_next") if len(mark) == 1 else p.Split(mark, "isolated")
+            )
             if len(mark) == 1 or model == "WordLevel":
-                yield model, {}, n.Replace(" ", mark), split, d.Sequence([d.Replace(mark, " "), d.Fuse()])
+                yield (
+                    model,
+                    {},
+                    n.Replace(" ", mark),
+                    split,
+                    d.Sequence([d.Replace(mark, " "), d.Fuse()]),
+                )
         yield model, {}, n.Replace(" ", "|"), p.Split("|", "isolated"), d.CTC()
         yield model, {}, None, p.Split(" ", "isolated"), d.Fuse()
     yield "WordLevel", {}, None, words, None
@@ -120,12 +150,18 @@ def recipes():
 
 @pytest.mark.skipif(NEW_TOKENIZERS, reason="tokenizers 1.0 has no trainers")
 @pytest.mark.parametrize(
-    "recipe", [] if NEW_TOKENIZERS else list(recipes()), ids=lambda each: f"{each[0]}-{type(each[4]).__name__}"
+    "recipe",
+    [] if NEW_TOKENIZERS else list(recipes()),
+    ids=lambda each: f"{each[0]}-{type(each[4]).__name__}",
 )
 def test_joined_bytes_are_what_a_trained_tokenizer_decodes(tmp_path, recipe):
     model, marks, normalizer, pre_tokenizer, decoder = recipe
     tokenizer = tokenizers.Tokenizer(getattr(tokenizers.models, model)())
-    for stage, step in {"normalizer": normalizer, "pre_tokenizer": pre_tokenizer, "decoder": decoder}.items():
+    for stage, step in {
+        "normalizer": normalizer,
+        "pre_tokenizer": pre_tokenizer,
+        "decoder": decoder,
+    }.items():
         if step:
             setattr(tokenizer, stage, step)
     text = (ROOT / "samples" / "text.txt").read_text(encoding="utf-8")

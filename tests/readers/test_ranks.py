@@ -25,7 +25,13 @@ def test_lines_may_come_in_any_order(tmp_path):
 
 @pytest.mark.parametrize(
     ("line", "cause"),
-    [(b"Yw", "line 3"), (b"Y*== 2", "line 3"), (b"Yw== 2 3", "line 3"), (b"Yw== 1", "two keys"), (b"Yw== -2", "is -2")],
+    [
+        (b"Yw", "line 3"),
+        (b"Y*== 2", "line 3"),
+        (b"Yw== 2 3", "line 3"),
+        (b"Yw== 1", "two keys"),
+        (b"Yw== -2", "is -2"),
+    ],
 )
 def test_a_damaged_line_is_named(tmp_path, cli, line, cause):
     (tmp_path / "r").write_bytes(b"YQ== 0\nYg== 1\n" + line)

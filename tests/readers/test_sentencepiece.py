@@ -7,22 +7,33 @@ from tests.support import ROOT, train_sentencepiece
 
 
 def assert_like_sentencepiece(path):
-    processor, vocab = SentencePieceProcessor(model_file=str(path)), vocabdump.load(path, sidecars=False)
+    processor, vocab = (
+        SentencePieceProcessor(model_file=str(path)),
+        vocabdump.load(path, sidecars=False),
+    )
     assert len(vocab) == processor.get_piece_size()
     letter = processor.piece_to_id("a")
     for token in vocab:
-        assert (token.token, token.score) == (processor.id_to_piece(token.id), processor.get_score(token.id))
+        assert (token.token, token.score) == (
+            processor.id_to_piece(token.id),
+            processor.get_score(token.id),
+        )
         assert token.special == (processor.is_control(token.id) or processor.is_unknown(token.id))
         assert (token.kind == "byte") == processor.is_byte(token.id)
         if not token.special:
-            assert "a" + token.bytes.decode(errors="replace") == processor.decode([letter, token.id])
+            assert "a" + token.bytes.decode(errors="replace") == processor.decode(
+                [letter, token.id]
+            )
     return vocab
 
 
 @pytest.mark.parametrize("model_type", ["unigram", "bpe"])
 def test_it_reads_what_sentencepiece_reads(tmp_path, model_type):
     vocab = assert_like_sentencepiece(train_sentencepiece(tmp_path, model_type=model_type))
-    roles = {info.token.text: (info.token.special, *info.roles) for info in vocabdump.special(vocab).tokens}
+    roles = {
+        info.token.text: (info.token.special, *info.roles)
+        for info in vocabdump.special(vocab).tokens
+    }
     assert roles == {"<unk>": (True, "unk"), "<s>": (True, "bos"), "</s>": (True, "eos")} | {
         "[CTRL]": (True,),
         "<user>": (False,),
@@ -56,5 +67,9 @@ def test_roles_are_those_that_the_package_reports(tmp_path):
         minloglevel=2,
     )
     theirs = sentencepiece.SentencePieceProcessor(str(tmp_path / "m.model"))
-    ours = {info.roles: info.token.id for info in vocabdump.special(vocabdump.load(tmp_path)).tokens}
-    assert ours == {(role,): getattr(theirs, f"{role}_id")() for role in ("unk", "pad", "eos", "bos")}
+    ours = {
+        info.roles: info.token.id for info in vocabdump.special(vocabdump.load(tmp_path)).tokens
+    }
+    assert ours == {
+        (role,): getattr(theirs, f"{role}_id")() for role in ("unk", "pad", "eos", "bos")
+    }

@@ -22,12 +22,21 @@ def flags(vocab):
 
 def test_every_sidecar_adds_tokens_and_the_flag_is_the_one_stated(tmp_path):
     write_ranks(tmp_path / "tiktoken.model", ALL_BYTES)
-    listed = {"256": {"content": "<plain>", "special": False}, "257": {"content": "<flagged>", "special": True}}
-    write_json(tmp_path / "tokenizer_config.json", {"added_tokens_decoder": listed, "eos_token": "<plain>"})
+    listed = {
+        "256": {"content": "<plain>", "special": False},
+        "257": {"content": "<flagged>", "special": True},
+    }
+    write_json(
+        tmp_path / "tokenizer_config.json", {"added_tokens_decoder": listed, "eos_token": "<plain>"}
+    )
     assert flags(vocabdump.load(tmp_path)) == {"<plain>": False, "<flagged>": True}
     write_json(tmp_path / "tokenizer_config.json", {"eos_token": "<role>"})
     write_json(tmp_path / "added_tokens.json", {"<role>": 258, "<listed>": 259, "<unstated>": 260})
-    roles = {"bos_token": {"content": "<role>"}, "pad_token": "!", "additional_special_tokens": ["<listed>"]}
+    roles = {
+        "bos_token": {"content": "<role>"},
+        "pad_token": "!",
+        "additional_special_tokens": ["<listed>"],
+    }
     write_json(tmp_path / "special_tokens_map.json", roles)
     vocab = vocabdump.load(tmp_path)
     special = dict.fromkeys(["!", "<role>", "<listed>"], True)
@@ -49,7 +58,9 @@ def test_a_sidecar_of_another_vocabulary_is_left_out_with_a_warning(folder, cli,
     assert "added_tokens.json is left out: it gives id 462" in cli("dump", folder).err
 
 
-@pytest.mark.parametrize("name", ["tokenizer_config.json", "special_tokens_map.json", "added_tokens.json"])
+@pytest.mark.parametrize(
+    "name", ["tokenizer_config.json", "special_tokens_map.json", "added_tokens.json"]
+)
 @pytest.mark.parametrize("content", ["", "[]", '{"eos_token": ', '{"eos_token": -1}'])
 def test_a_broken_file_of_tokens_is_an_error(folder, cli, name, content):
     without_added_tokens_decoder(folder)
@@ -74,7 +85,8 @@ def test_added_tokens_decoder_takes_the_place_of_the_older_files():
 
 
 @pytest.mark.parametrize(
-    ("name", "codes"), [("stale-template", []), ("named-templates", ["marker-lookalike"]), ("text-config", [])]
+    ("name", "codes"),
+    [("stale-template", []), ("named-templates", ["marker-lookalike"]), ("text-config", [])],
 )
 def test_templates_and_sizes_are_chosen_as_in_transformers(name, codes):
     findings = vocabdump.special(vocabdump.load(FILES / name)).findings
@@ -83,27 +95,43 @@ def test_templates_and_sizes_are_chosen_as_in_transformers(name, codes):
 
 def test_rows_that_only_padded_vocab_size_gives():
     result = vocabdump.decode(vocabdump.load(FILES / "codeids"), [6, 8, 3])
-    assert (result.text, [token.kind for token in result.tokens]) == (" sun", ["padding", "padding", "normal"])
+    assert (result.text, [token.kind for token in result.tokens]) == (
+        " sun",
+        ["padding", "padding", "normal"],
+    )
 
 
 def test_skipping_says_when_no_file_states_special_tokens():
-    result = vocabdump.decode(vocabdump.load(FILES / "bert" / "vocab.txt"), [2, 5], skip_special=True)
+    result = vocabdump.decode(
+        vocabdump.load(FILES / "bert" / "vocab.txt"), [2, 5], skip_special=True
+    )
     assert "nothing is skipped" in result.notes[0]
 
 
 @pytest.mark.parametrize(
     ("source", "cause"),
-    [("offset", "ids are shifted"), ("marian/source.spm", "vocab.json beside it gives the model's")],
+    [
+        ("offset", "ids are shifted"),
+        ("marian/source.spm", "vocab.json beside it gives the model's"),
+    ],
 )
 def test_piece_numbers_that_are_not_the_models_ids(cli, source, cause):
-    for command in (["dump"], ["decode", 3], ["decode", 7], ["special", "--strict"], ["search", "e"]):
+    for command in (
+        ["dump"],
+        ["decode", 3],
+        ["decode", 7],
+        ["special", "--strict"],
+        ["search", "e"],
+    ):
         assert cause in cli(command[0], FILES / source, *command[1:]).err
     assert vocabdump.special(vocabdump.load(FILES / source)).findings == []
     assert vocabdump.load(FILES / "marian").warnings == ()
 
 
 def test_a_word_delimiter_needs_a_config(tmp_path):
-    write_json(tmp_path / "vocab.json", {key: id for id, key in enumerate(["<pad>", *"|ABCDEFGHIJ"])})
+    write_json(
+        tmp_path / "vocab.json", {key: id for id, key in enumerate(["<pad>", *"|ABCDEFGHIJ"])}
+    )
     assert "word_delimiter_token" in vocabdump.load(tmp_path).warnings[0]
     write_json(tmp_path / "config.json", {"architectures": ["HubertForCTC"]})
     assert vocabdump.decode(vocabdump.load(tmp_path), [2, 1, 3]).text == "A B"

@@ -19,7 +19,13 @@ def tekken(tmp_path):
 def test_ids_are_offset_and_the_list_is_cut(tekken):
     vocab = vocabdump.load(tekken)
     assert len(vocab) == 287
-    assert [vocab[id].text for id in (2, 19, 20, 95, 286)] == ["</s>", "[TOOL_CONTENT]", "<SPECIAL_20>", "A", "kept"]
+    assert [vocab[id].text for id in (2, 19, 20, 95, 286)] == [
+        "</s>",
+        "[TOOL_CONTENT]",
+        "<SPECIAL_20>",
+        "A",
+        "kept",
+    ]
     assert [token.special for token in vocab] == [True] * 30 + [False] * 257
 
 
@@ -41,7 +47,9 @@ def test_a_newer_file_lists_its_special_tokens(tekken, cli):
         (lambda document: document["vocab"].pop(5), "needs 257 tokens"),
         (lambda document: document["vocab"][5].update(token_bytes="*"), "entry 5"),
         (
-            lambda document: document["config"].update(default_num_special_tokens=10**9, default_vocab_size=10**10),
+            lambda document: document["config"].update(
+                default_num_special_tokens=10**9, default_vocab_size=10**10
+            ),
             "limit",
         ),
     ],

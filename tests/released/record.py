@@ -35,18 +35,38 @@ EXACT = {
     "search-script.jsonl": "search samples/tiny --script Han --sort length --limit 5 -f jsonl",
     "search-nothing.json": "search samples/tiny zzz -f json",
     **{f"search.{format}": f"search samples/tiny 好 -f {format}" for format in LISTS},
-    **{f"decode.{format}": f"decode samples/tiny 280 160 462 -100 500 -f {format}" for format in LISTS},
+    **{
+        f"decode.{format}": f"decode samples/tiny 280 160 462 -100 500 -f {format}"
+        for format in LISTS
+    },
     "decode-columns.json": "decode samples/tiny ä½ ł --columns hex,id -f json",
-    **{f"encode.{format}": f"encode samples/tiny '饕 hello<think>' -f {format}" for format in LISTS},
+    **{
+        f"encode.{format}": f"encode samples/tiny '饕 hello<think>' -f {format}" for format in LISTS
+    },
     "ungarble.json": "ungarble ä½łæĺ¯ -f json",
-    **{f"fragments.{format}": f"audit samples/tiny --list fragments -f {format}" for format in ["json", "csv"]},
+    **{
+        f"fragments.{format}": f"audit samples/tiny --list fragments -f {format}"
+        for format in ["json", "csv"]
+    },
     "fragments.parquet": "audit samples/tiny --list fragments -f parquet",
-    **{f"unreachable.{each}": f"audit samples/tiny --list unreachable -f {each}" for each in [*LISTS, "map"]},
+    **{
+        f"unreachable.{each}": f"audit samples/tiny --list unreachable -f {each}"
+        for each in [*LISTS, "map"]
+    },
     "duplicates.json": f"audit {OTHER} --list duplicates -f json",
-    **{f"diff-{name}.json": f"diff {OTHER} samples/tiny --list {name} -f json" for name in ["moved", "flags"]},
+    **{
+        f"diff-{name}.json": f"diff {OTHER} samples/tiny --list {name} -f json"
+        for name in ["moved", "flags"]
+    },
     "diff-reused.json": f"diff {OTHER} samples/tiny --list reused -f json",
-    **{f"count.{format}": f"{COUNT} --vs samples/tiny/tokenizer.json -f {format}" for format in LISTS},
-    **{f"count-{name}.json": f"{COUNT} --list {name} -f json" for name in ["used", "unused", "broken"]},
+    **{
+        f"count.{format}": f"{COUNT} --vs samples/tiny/tokenizer.json -f {format}"
+        for format in LISTS
+    },
+    **{
+        f"count-{name}.json": f"{COUNT} --list {name} -f json"
+        for name in ["used", "unused", "broken"]
+    },
     "count-split-words.json": f"{COUNT} --list split-words -f json",
     "count-field.json": "count samples/tiny tests/released/records.jsonl --field text -f json",
     "dump-filters.jsonl": "dump samples/tiny --ordinary --only-script Han -f jsonl",
@@ -88,18 +108,26 @@ def signature(function):
 def parameters(command):
     """By flag, or for an argument by its place."""
     found = {}
-    for place, each in enumerate(each for each in command.params if isinstance(each, click.Argument)):
+    for place, each in enumerate(
+        each for each in command.params if isinstance(each, click.Argument)
+    ):
         found[str(place)] = {"required": each.required, "nargs": each.nargs}
     for each in command.params:
         if isinstance(each, click.Option):
-            shape = {"flag": each.is_flag, "multiple": each.multiple, "choices": getattr(each.type, "choices", [])}
+            shape = {
+                "flag": each.is_flag,
+                "multiple": each.multiple,
+                "choices": getattr(each.type, "choices", []),
+            }
             found |= dict.fromkeys(each.opts, shape)
     return found
 
 
 def commands():
     context = click.Context(root)
-    return {name: parameters(root.get_command(context, name)) for name in root.list_commands(context)}
+    return {
+        name: parameters(root.get_command(context, name)) for name in root.list_commands(context)
+    }
 
 
 def results():
@@ -145,7 +173,10 @@ def vocabularies():
     with tempfile.TemporaryDirectory() as temporary, contextlib.chdir(temporary):
         write_bare(Path(), {"tokenizer_class": "Qwen2Tokenizer"})
         write_ranks(Path("ranks"), [*ALL_BYTES, b"he"])
-        loaded = [vocabdump.load("vocab.json"), vocabdump.load("ranks", sidecars=False, split="gpt2")]
+        loaded = [
+            vocabdump.load("vocab.json"),
+            vocabdump.load("ranks", sidecars=False, split="gpt2"),
+        ]
     names = ["bert", "rwkv", "codeids", "k2", "userdef.gguf"]
     loaded += [vocabdump.load(files / name) for name in names]
     loaded.append(vocabdump.load("samples/tiny"))
@@ -176,11 +207,15 @@ def main(folder):
     public = {name: getattr(vocabdump, name) for name in vocabdump.__all__}
     contract = {
         "names": list(public),
-        "calls": {name: signature(value) for name, value in public.items() if inspect.isfunction(value)},
+        "calls": {
+            name: signature(value) for name, value in public.items() if inspect.isfunction(value)
+        },
         "commands": commands(),
         "runs": runs,
     }
-    (folder / "contract.json").write_text(json.dumps(contract, ensure_ascii=False, indent=1) + "\n", encoding="utf-8")
+    (folder / "contract.json").write_text(
+        json.dumps(contract, ensure_ascii=False, indent=1) + "\n", encoding="utf-8"
+    )
 
 
 if __name__ == "__main__":

@@ -14,7 +14,10 @@ import vocabdump
 from tests.released.record import OTHER, commands, ids_or_none, results, signature
 from tests.support import ROOT, SAMPLE, editing, process
 
-CONTRACTS = {path.parent: json.loads(path.read_bytes()) for path in Path(__file__).parent.glob("*/contract.json")}
+CONTRACTS = {
+    path.parent: json.loads(path.read_bytes())
+    for path in Path(__file__).parent.glob("*/contract.json")
+}
 PROSE = {
     *("message", "meaning", "caveat", "definitions", "notes", "a", "b"),
     *("not_checked", "not_compared", "unreachable_not_checked"),
@@ -105,7 +108,9 @@ def test_attributes(sample, other, tmp_path):
     ]
     for (name, attributes), result in zip(ATTRIBUTES.items(), results, strict=True):
         assert isinstance(result, getattr(vocabdump, name))
-        assert [attribute for attribute in attributes.split() if not hasattr(result, attribute)] == []
+        assert [
+            attribute for attribute in attributes.split() if not hasattr(result, attribute)
+        ] == []
 
 
 @pytest.fixture(scope="module")
@@ -116,20 +121,34 @@ def fresh():
 
 @pytest.mark.parametrize("name", ADDED_ATTRIBUTES)
 def test_added_attributes(fresh, name):
-    missing = [attribute for attribute in ADDED_ATTRIBUTES[name].split() if not hasattr(fresh[name], attribute)]
+    missing = [
+        attribute
+        for attribute in ADDED_ATTRIBUTES[name].split()
+        if not hasattr(fresh[name], attribute)
+    ]
     assert missing == []
 
 
 def test_lists_are_lists(sample, other):
     changes = vocabdump.diff(other, sample)
     assert vocabdump.select(sample, ids=[1, 2]) == [sample[1], sample[2]]
-    assert vocabdump.search(sample, "好")[::-1] + [sample[0]] == [sample[300], sample[288], sample[0]]  # noqa: RUF005
+    assert vocabdump.search(sample, "好")[::-1] + [sample[0]] == [
+        sample[300],
+        sample[288],
+        sample[0],
+    ]  # noqa: RUF005
     assert vocabdump.decode(sample, [2, 1]).tokens == [sample[2], sample[1]]
     assert vocabdump.duplicates(other) == [[other[1], other[3]]]
     assert changes.moved_tokens() == [(other[1], sample[262])]
     assert changes.flag_changes() == [(other[463], sample[463])]
     assert changes.only_a_tokens() == [other[2], other[3], other[464]]
-    for call in (vocabdump.select, vocabdump.fragments, vocabdump.unreachable, vocabdump.duplicates, vocabdump.probe):
+    for call in (
+        vocabdump.select,
+        vocabdump.fragments,
+        vocabdump.unreachable,
+        vocabdump.duplicates,
+        vocabdump.probe,
+    ):
         found = call(sample)
         assert isinstance(found, list)
         assert pickle.loads(pickle.dumps(found)) == found
@@ -141,7 +160,9 @@ def test_errors():
     assert issubclass(vocabdump.UnknownIdError, KeyError)
 
 
-@pytest.mark.parametrize("path", sorted(Path(__file__).parent.glob("*/*.pickle")), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "path", sorted(Path(__file__).parent.glob("*/*.pickle")), ids=lambda path: path.name
+)
 def test_pickled_tokens(sample, path):
     tokens = [sample[280], sample[462], vocabdump.Token(7, "▁a", b" a", True, None, "unused", -1.5)]
     assert pickle.loads(path.read_bytes()) == pickle.loads(pickle.dumps(tokens)) == tokens
@@ -158,7 +179,9 @@ def as_data(result):
     return result.ids if isinstance(result, vocabdump.BanList) else result
 
 
-@pytest.mark.parametrize("path", sorted(Path(__file__).parent.glob("*/results.pkl")), ids=lambda path: path.parent.name)
+@pytest.mark.parametrize(
+    "path", sorted(Path(__file__).parent.glob("*/results.pkl")), ids=lambda path: path.parent.name
+)
 def test_pickled_results(fresh, sample, path):
     loaded = pickle.loads(path.read_bytes())
     for name, result in loaded.items():
@@ -178,7 +201,9 @@ def stored_fields(now, released):
 
 
 @pytest.mark.parametrize(
-    "path", sorted(Path(__file__).parent.glob("*/vocabularies.pkl")), ids=lambda path: path.parent.name
+    "path",
+    sorted(Path(__file__).parent.glob("*/vocabularies.pkl")),
+    ids=lambda path: path.parent.name,
 )
 def test_pickled_vocabularies(sample, path):
     loaded = pickle.loads(path.read_bytes())

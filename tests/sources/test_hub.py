@@ -54,23 +54,35 @@ def test_gpt2_from_the_hub(hub_gpt2):
         ("huggingface.co/org/m?library=transformers", ("org/m", None, "")),
         ("https://hf.co/org/m/tree/refs%2Fpr%2F3/sub", ("org/m", "refs/pr/3", "sub")),
         ("https://huggingface.co/gpt2/blob/main/vocab.json", ("gpt2", "main", "vocab.json")),
-        ("https://huggingface.co/org/m/resolve/main/a%20b.gguf?download=true", ("org/m", "main", "a b.gguf")),
+        (
+            "https://huggingface.co/org/m/resolve/main/a%20b.gguf?download=true",
+            ("org/m", "main", "a b.gguf"),
+        ),
     ],
 )
 def test_addresses(source, address):
     assert hub_address(source, None, may_be_id=True) == address
 
 
-@pytest.mark.parametrize("source", ["https://example.com/org/m", "https://huggingface.co/datasets/org/m", "org/m@v2"])
+@pytest.mark.parametrize(
+    "source", ["https://example.com/org/m", "https://huggingface.co/datasets/org/m", "org/m@v2"]
+)
 def test_other_addresses_are_refused(source):
     with pytest.raises(vocabdump.VocabdumpError, match=r"no model on|names a revision"):
         hub_address(source, "v1", may_be_id=True)
 
 
-@pytest.mark.parametrize("source", ["org/tiny@v1", "org/tiny/tokenizer/", "hf://org/tiny/tokenizer/tokenizer.json"])
+@pytest.mark.parametrize(
+    "source", ["org/tiny@v1", "org/tiny/tokenizer/", "hf://org/tiny/tokenizer/tokenizer.json"]
+)
 def test_a_tokenizer_in_a_subfolder(mirror, cli, source):
-    mirror.files = {f"tokenizer/{name}": content for name, content in TINY.items()} | {"unet/config.json": b"{}"}
-    assert process("special", source, "-f", "json", env=mirror.env).data == cli("special", SAMPLE, "-f", "json").data
+    mirror.files = {f"tokenizer/{name}": content for name, content in TINY.items()} | {
+        "unet/config.json": b"{}"
+    }
+    assert (
+        process("special", source, "-f", "json", env=mirror.env).data
+        == cli("special", SAMPLE, "-f", "json").data
+    )
 
 
 def test_a_huge_gguf_costs_only_its_metadata(mirror, tmp_path):

@@ -14,7 +14,8 @@ def no_hub(monkeypatch, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "source", ["tokenizer.json", "./nope", "model/b/c.json", "model/nope", "C:\\models\\x", "模型", ""]
+    "source",
+    ["tokenizer.json", "./nope", "model/b/c.json", "model/nope", "C:\\models\\x", "模型", ""],
 )
 def test_a_mistyped_path_is_a_missing_file(cli, folder, source):
     cli("dump", source).assert_error(source, "no such file or folder")
@@ -37,7 +38,10 @@ def test_sidecars_lie_beside_a_link_as_in_the_hub_cache(folder, tmp_path, sample
         path.symlink_to(path.rename(tmp_path / f"blob{number}"))
     assert len(vocabdump.load(folder / "tokenizer.json").files) == len(sample.files) == 5
     (folder / "tokenizer_config.json").resolve().unlink()
-    with pytest.raises(vocabdump.VocabdumpError, match=r"tokenizer_config\.json: it is a link to a file that is gone"):
+    with pytest.raises(
+        vocabdump.VocabdumpError,
+        match=r"tokenizer_config\.json: it is a link to a file that is gone",
+    ):
         vocabdump.load(folder)
 
 
@@ -66,12 +70,18 @@ def test_a_pipeline_with_two_tokenizers_says_which_was_read(tmp_path):
 
 
 def test_a_nul_in_a_path(sample):
-    for call in (vocabdump.load, lambda path: vocabdump.dump(sample, path), lambda path: vocabdump.view(sample, path)):
+    for call in (
+        vocabdump.load,
+        lambda path: vocabdump.dump(sample, path),
+        lambda path: vocabdump.view(sample, path),
+    ):
         with pytest.raises(vocabdump.VocabdumpError, match="cannot hold a NUL"):
             call("~\0.json")
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs a file system that takes any bytes as a name")
+@pytest.mark.skipif(
+    sys.platform != "linux", reason="needs a file system that takes any bytes as a name"
+)
 def test_a_file_name_that_is_not_utf8(tmp_path, cli):
     path = write_json(tmp_path / "\udcff.json", {"a": 0, "b": 5})
     assert cli("special", path, "-f", "json").json()["findings"][0]["files"] == ["\\xff.json"]

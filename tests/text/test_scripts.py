@@ -18,7 +18,9 @@ def test_the_script_field_follows_regex(text, stray):
     assert scripts.script_field([text.encode() + stray]) == [expected]
 
 
-@pytest.mark.parametrize(("name", "nearest"), [("Cyrilic", "Cyrillic"), ("Chinese", "Han"), ("Hann}", "Han")])
+@pytest.mark.parametrize(
+    ("name", "nearest"), [("Cyrilic", "Cyrillic"), ("Chinese", "Han"), ("Hann}", "Han")]
+)
 def test_an_unknown_script_gets_the_nearest(name, nearest):
     with pytest.raises(VocabdumpError, match=f"nearest: {nearest}"):
         scripts.script_class([name])

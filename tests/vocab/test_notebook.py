@@ -13,16 +13,36 @@ from tests.support import FILES, SAMPLE, added, of_bytes, train_sentencepiece, w
 def results(vocab):
     counts = vocabdump.count(vocab, "饕餮 zzz 饕餮 zzz", broken=True, split_words=True)
     changes = vocabdump.diff(vocab, vocabdump.load(FILES / "added-lead-byte.json"))
-    lists = [vocabdump.select(vocab), vocabdump.search(vocab, "a"), vocabdump.fragments(vocab), vocabdump.probe(vocab)]
+    lists = [
+        vocabdump.select(vocab),
+        vocabdump.search(vocab, "a"),
+        vocabdump.fragments(vocab),
+        vocabdump.probe(vocab),
+    ]
     lists += [
         vocabdump.unreachable(vocab),
         vocabdump.duplicates(vocab),
         changes.flag_changes(),
         changes.reused_tokens(),
     ]
-    lists += [counts.used(vocab), counts.unused(vocab), counts.broken(vocab), counts.split_words(vocab)]
-    reports = [vocabdump.audit(vocab), vocabdump.special(vocab), vocabdump.ban(vocab, script="Han"), changes, counts]
-    reports += [vocabdump.decode(vocab, range(400)), vocabdump.explain(vocab, 300), vocabdump.ungarble("Ġa" * 999)]
+    lists += [
+        counts.used(vocab),
+        counts.unused(vocab),
+        counts.broken(vocab),
+        counts.split_words(vocab),
+    ]
+    reports = [
+        vocabdump.audit(vocab),
+        vocabdump.special(vocab),
+        vocabdump.ban(vocab, script="Han"),
+        changes,
+        counts,
+    ]
+    reports += [
+        vocabdump.decode(vocab, range(400)),
+        vocabdump.explain(vocab, 300),
+        vocabdump.ungarble("Ġa" * 999),
+    ]
     return [vocab, *lists], [*reports, vocabdump.probe_text(vocab, "<think>" * 999)]
 
 
@@ -42,11 +62,18 @@ def test_every_repr_is_short(sample):
 
 def test_html_holds_tokens_as_text(tmp_path):
     evil = "<img src=x onerror=alert(1)>"
-    vocab = vocabdump.load(write_tokenizer(tmp_path, [evil, "a\u202eb"], added_tokens=[added(2, "<script>")]))
+    vocab = vocabdump.load(
+        write_tokenizer(tmp_path, [evil, "a\u202eb"], added_tokens=[added(2, "<script>")])
+    )
     tags, texts = set(), []
     parser = HTMLParser()
     parser.handle_starttag, parser.handle_data = lambda tag, _: tags.add(tag), texts.append
-    for result in (vocab, vocabdump.decode(vocab, [0, 1, 2]), vocabdump.special(vocab), vocabdump.audit(vocab)):
+    for result in (
+        vocab,
+        vocabdump.decode(vocab, [0, 1, 2]),
+        vocabdump.special(vocab),
+        vocabdump.audit(vocab),
+    ):
         parser.feed(result._repr_html_())
     assert tags <= {"table", "caption", "thead", "tbody", "tr", "th", "td", "code", "p", "br"}
     assert (f'"{evil}"' in texts, "\u202e" in "".join(texts)) == (True, False)
@@ -69,7 +96,9 @@ def test_every_list_is_a_data_frame_and_an_arrow_stream(sample, tmp_path):
 
 def test_polars_takes_them_as_they_are(sample):
     assert polars.DataFrame(sample)["text"][300] == "你好"
-    assert polars.DataFrame(vocabdump.search(sample, "你好"))["id"].to_list() == [300]  # as a list of dataclasses
+    assert polars.DataFrame(vocabdump.search(sample, "你好"))["id"].to_list() == [
+        300
+    ]  # as a list of dataclasses
 
 
 def test_pandas_is_optional(sample, monkeypatch):
@@ -80,11 +109,20 @@ def test_pandas_is_optional(sample, monkeypatch):
 
 
 def test_id_of(sample, tmp_path):
-    assert ["你好" in sample, b"\xe4" in sample, "ä½łå¥½" in sample, "\ud800" in sample] == [True, True, False, False]
+    assert ["你好" in sample, b"\xe4" in sample, "ä½łå¥½" in sample, "\ud800" in sample] == [
+        True,
+        True,
+        False,
+        False,
+    ]
     pieces = vocabdump.load(train_sentencepiece(tmp_path))
     assert pieces[pieces.id_of("a")].token == "a"  # and not <0x61>
     words = vocabdump.load(
-        write_tokenizer(tmp_path, ["##ing", "ing", "##s"], {"type": "WordPiece", "continuing_subword_prefix": "##"}),
+        write_tokenizer(
+            tmp_path,
+            ["##ing", "ing", "##s"],
+            {"type": "WordPiece", "continuing_subword_prefix": "##"},
+        ),
         sidecars=False,
     )
     assert (words.id_of("ing"), words.id_of(b"ing"), words.id_of("s")) == (1, 0, 2)
@@ -103,4 +141,8 @@ def test_labels(tmp_path, pieces, labels):
 
 
 def test_a_label_inside_a_character():
-    assert vocabdump.decode(vocabdump.load(SAMPLE), [280, -100, 160]).labels == ["你 1/2", "(label -100)", "你 2/2"]
+    assert vocabdump.decode(vocabdump.load(SAMPLE), [280, -100, 160]).labels == [
+        "你 1/2",
+        "(label -100)",
+        "你 2/2",
+    ]

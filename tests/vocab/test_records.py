@@ -12,9 +12,15 @@ from tests.support import ROOT, SAMPLE
 LISTS = {
     ("audit", SAMPLE, "--list", "fragments"): lambda sample, other: vocabdump.fragments(sample),
     ("audit", SAMPLE, "--list", "unreachable"): lambda sample, other: vocabdump.unreachable(sample),
-    ("audit", ROOT / OTHER, "--list", "duplicates"): lambda sample, other: vocabdump.duplicates(other),
-    ("diff", ROOT / OTHER, SAMPLE, "--list", "moved"): lambda a, b: vocabdump.diff(b, a).moved_tokens(),
-    ("diff", ROOT / OTHER, SAMPLE, "--list", "flags"): lambda a, b: vocabdump.diff(b, a).flag_changes(),
+    ("audit", ROOT / OTHER, "--list", "duplicates"): lambda sample, other: vocabdump.duplicates(
+        other
+    ),
+    ("diff", ROOT / OTHER, SAMPLE, "--list", "moved"): lambda a, b: vocabdump.diff(
+        b, a
+    ).moved_tokens(),
+    ("diff", ROOT / OTHER, SAMPLE, "--list", "flags"): lambda a, b: vocabdump.diff(
+        b, a
+    ).flag_changes(),
     ("search", SAMPLE, "好"): lambda sample, other: vocabdump.search(sample, "好"),
 }
 
@@ -26,22 +32,35 @@ def written(records, format="json", **options):
 
 @pytest.mark.parametrize("format", ["json", "csv", "table"])
 @pytest.mark.parametrize("arguments", LISTS, ids=lambda arguments: arguments[-1])
-def test_a_result_and_a_plain_copy_of_it_are_written_as_by_the_command(sample, cli, arguments, format):
+def test_a_result_and_a_plain_copy_of_it_are_written_as_by_the_command(
+    sample, cli, arguments, format
+):
     records = LISTS[arguments](sample, vocabdump.load(ROOT / OTHER))
-    assert written(records, format) == written(list(records), format) == cli(*arguments, "-f", format).data
+    assert (
+        written(records, format)
+        == written(list(records), format)
+        == cli(*arguments, "-f", format).data
+    )
 
 
-@pytest.mark.parametrize("call", [vocabdump.fragments, vocabdump.unreachable, lambda v: vocabdump.special(v).tokens])
+@pytest.mark.parametrize(
+    "call", [vocabdump.fragments, vocabdump.unreachable, lambda v: vocabdump.special(v).tokens]
+)
 def test_to_dict_is_the_written_record(sample, call):
     assert [each.to_dict() for each in call(sample)] == json.loads(written(call(sample)))
 
 
 def test_an_empty_list_keeps_its_columns(sample):
-    assert written(vocabdump.unreachable(sample)[:0], "csv").endswith(b'"kind","cause","encodes_to"\r\n')
+    assert written(vocabdump.unreachable(sample)[:0], "csv").endswith(
+        b'"kind","cause","encodes_to"\r\n'
+    )
 
 
 def test_probes_are_records(sample):
-    assert written(vocabdump.probe(sample)[:1], "jsonl", columns="id,inside") == b'{"id":460,"inside":[97,460,98]}\n'
+    assert (
+        written(vocabdump.probe(sample)[:1], "jsonl", columns="id,inside")
+        == b'{"id":460,"inside":[97,460,98]}\n'
+    )
 
 
 @pytest.mark.parametrize(("ids", "shares"), [([97], [""]), ([280, 160], ["你", "你"])])
@@ -50,5 +69,9 @@ def test_shares_can_be_asked_for_whatever_the_input(cli, ids, shares):
         return cli("decode", SAMPLE, *ids, "--columns", "id,shares", "-f", format)
 
     expected = [{"id": id, "shares": each} for id, each in zip(ids, shares, strict=True)]
-    assert run("json").json()["tokens"] == list(map(json.loads, run("jsonl").out.splitlines())) == expected
+    assert (
+        run("json").json()["tokens"]
+        == list(map(json.loads, run("jsonl").out.splitlines()))
+        == expected
+    )
     assert "shares" in run("table").out

@@ -23,7 +23,9 @@ def test_every_token_is_what_tokenizers_decodes(sample):
     tokenizer = reference(SAMPLE / "tokenizer.json")
     assert ids(sample) == list(range(tokenizer.get_vocab_size()))
     for token in sample:
-        assert token.bytes.decode(errors="replace") == tokenizer.decode([token.id], skip_special_tokens=False)
+        assert token.bytes.decode(errors="replace") == tokenizer.decode(
+            [token.id], skip_special_tokens=False
+        )
         assert token.token == tokenizer.id_to_token(token.id)
 
 

@@ -53,7 +53,11 @@ def audited(folder, tensors=None, **options):
         save_file(tensors, folder / "model.safetensors")
     vocab = vocabdump.load(folder)
     section = vocabdump.audit(vocab, weights=options.get("weights", True)).under_trained
-    flagged = sorted(each.token.id for each in vocabdump.under_trained(vocab, options.get("weights")) if each.flagged)
+    flagged = sorted(
+        each.token.id
+        for each in vocabdump.under_trained(vocab, options.get("weights"))
+        if each.flagged
+    )
     assert section["flagged"] == len(flagged)
     return section["method"], section["reference"], section["tied"], flagged
 
@@ -68,7 +72,10 @@ def audited(folder, tensors=None, **options):
         ({INPUT: trained(3), OUTPUT: clustered()}, ("cosine", "bytes", False)),
         ({INPUT: clustered([*PLANTED, *range(465, 512)])}, ("cosine", "padding", True)),
         (
-            {"model.language_model.embed_tokens.weight": clustered(), "vision.embedding.weight": trained(rows=9)},
+            {
+                "model.language_model.embed_tokens.weight": clustered(),
+                "vision.embedding.weight": trained(rows=9),
+            },
             ("cosine", "bytes", True),
         ),
     ],
@@ -95,8 +102,15 @@ def test_bfloat16_and_shards(folder):
     data = save({INPUT: halves})
     length = int.from_bytes(data[:8], "little")
     header = data[8 : 8 + length].replace(b'"U16"', b'"BF16"')  # so the data is not aligned either
-    (folder / "a.safetensors").write_bytes(len(header).to_bytes(8, "little") + header + data[8 + length :])
-    index = {"weight_map": {INPUT: "a.safetensors", "model.layers.0.mlp.weight": "not-downloaded.safetensors"}}
+    (folder / "a.safetensors").write_bytes(
+        len(header).to_bytes(8, "little") + header + data[8 + length :]
+    )
+    index = {
+        "weight_map": {
+            INPUT: "a.safetensors",
+            "model.layers.0.mlp.weight": "not-downloaded.safetensors",
+        }
+    }
     (folder / "model.safetensors.index.json").write_text(json.dumps(index))
     assert audited(folder)[-1] == PLANTED
 
@@ -136,17 +150,29 @@ def with_nan():
 @pytest.mark.parametrize(
     ("name", "content", "said"),
     [
-        ("model.safetensors", save({INPUT: trained(rows=400)}), "400 rows, which does not fit the 465"),
+        (
+            "model.safetensors",
+            save({INPUT: trained(rows=400)}),
+            "400 rows, which does not fit the 465",
+        ),
         ("model.safetensors", save({INPUT: trained(rows=5000)}), "does not fit"),
         ("model.safetensors", save({INPUT: clustered()})[:-9], "cut short"),
-        ("model.safetensors", save({INPUT: with_nan()}), "NaN or infinity in 1 of its rows, first in row 7"),
+        (
+            "model.safetensors",
+            save({INPUT: with_nan()}),
+            "NaN or infinity in 1 of its rows, first in row 7",
+        ),
         ("model.safetensors", save({INPUT: numpy.ones((512, 8), numpy.uint32)}), "packed integers"),
         ("model.safetensors", save({INPUT: numpy.zeros((512, 8), numpy.float32)}), "alike or zero"),
         ("model.safetensors", save({"lora_A.weight": trained()}), "no token embedding"),
         ("model.safetensors", b"version https://git-lfs.github.com/spec/v1\n", "Git LFS"),
         ("model.safetensors", pickle.dumps({}), "never opened"),
         ("pytorch_model.bin", pickle.dumps({}), "never opened"),
-        ("model.safetensors.index.json", json.dumps({"weight_map": {INPUT: "../a"}}).encode(), "not beside it"),
+        (
+            "model.safetensors.index.json",
+            json.dumps({"weight_map": {INPUT: "../a"}}).encode(),
+            "not beside it",
+        ),
         ("notes.md", b"", "--weights-from"),
     ],
     ids=lambda value: value[:24] if isinstance(value, str) else "",
@@ -158,11 +184,15 @@ def test_weights_that_cannot_be_used(folder, cli, name, content, said):
 
 def test_the_weights_are_an_input(folder, cli):
     save_file({INPUT: clustered()}, folder / "model.safetensors")
-    cli("audit", folder, "--weights", "-f", "json", "-o", folder / "model.safetensors").assert_error("input")
+    cli(
+        "audit", folder, "--weights", "-f", "json", "-o", folder / "model.safetensors"
+    ).assert_error("input")
 
 
 def test_from_the_hub_only_the_tensor_is_fetched(mirror):
-    mirror.files["model.safetensors"] = save({"a.weight": trained(rows=200_000), INPUT: clustered()})
+    mirror.files["model.safetensors"] = save(
+        {"a.weight": trained(rows=200_000), INPUT: clustered()}
+    )
     process("audit", "org/tiny", env=mirror.env)
     assert not any("safetensors" in path for path in mirror.paths)
     result = process("audit", "org/tiny", "--list", "under-trained", "-f", "json", env=mirror.env)
@@ -203,7 +233,9 @@ def test_gpt2_against_the_published_tokens(hub_gpt2, answers, tmp_path):
     assert sum(each.token.id in verified for each in found[:33]) >= 29
     assert set() < {each.token.id for each in found if each.flagged} <= verified
     with safe_open(path, "numpy") as file:
-        quantized = write_gguf_weights(tmp_path / "q8.gguf", {"token_embd.weight": file.get_tensor("wte.weight")})
+        quantized = write_gguf_weights(
+            tmp_path / "q8.gguf", {"token_embd.weight": file.get_tensor("wte.weight")}
+        )
     kept = {each.token for each in vocabdump.under_trained(vocab, quantized)[:30]}
     assert len(kept & {each.token for each in found[:30]}) >= 28
 

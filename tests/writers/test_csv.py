@@ -26,26 +26,55 @@ def test_no_reader_loses_or_splits_a_row(vocab, tmp_path, name, delimiter, raw):
     assert path.read_bytes().startswith(b'"id"' if raw else b'\xef\xbb\xbf"id"')
     readers = {
         "csv": read(path, delimiter),
-        "pandas": pandas.read_csv(path, sep=delimiter, dtype=str, keep_default_na=False).to_dict("records"),
-        "duckdb": duckdb.sql(f"from read_csv('{path}', all_varchar=true)").df().fillna("").to_dict("records"),
+        "pandas": pandas.read_csv(path, sep=delimiter, dtype=str, keep_default_na=False).to_dict(
+            "records"
+        ),
+        "duckdb": duckdb.sql(f"from read_csv('{path}', all_varchar=true)")
+        .df()
+        .fillna("")
+        .to_dict("records"),
     }
     for reader, rows in readers.items():
-        assert [(int(row["id"]), row["hex"]) for row in rows] == [(token.id, token.hex) for token in vocab], reader
+        assert [(int(row["id"]), row["hex"]) for row in rows] == [
+            (token.id, token.hex) for token in vocab
+        ], reader
         for field in ("token", "text", "display"):
             cells = [row[field] if raw else row[field].removeprefix("'") for row in rows]
             assert cells == [getattr(token, field) or "" for token in vocab], reader
 
 
 def test_just_the_risky_cells_are_guarded(tmp_path):
-    risky = ["=SUM", "-wh", "+1", "@x", "'s", "\tx", "\rx", "007", "1e5", " 12", ".5", "50%", "1/2", "TRUE", " false"]
+    risky = [
+        "=SUM",
+        "-wh",
+        "+1",
+        "@x",
+        "'s",
+        "\tx",
+        "\rx",
+        "007",
+        "1e5",
+        " 12",
+        ".5",
+        "50%",
+        "1/2",
+        "TRUE",
+        " false",
+    ]
     safe = ["a=b", "你好", "e5", "truth", "1st", ".", " ", ""]
-    dumped = vocabdump.dump(of_bytes(tmp_path, list(map(str.encode, risky + safe))), tmp_path / "o.csv", columns="text")
-    assert [row["text"] for row in read(tmp_path / "o.csv")] == ["'" + text for text in risky] + safe
+    dumped = vocabdump.dump(
+        of_bytes(tmp_path, list(map(str.encode, risky + safe))), tmp_path / "o.csv", columns="text"
+    )
+    assert [row["text"] for row in read(tmp_path / "o.csv")] == [
+        "'" + text for text in risky
+    ] + safe
     assert dumped.notes[0].startswith(f"{len(risky)} cells")
 
 
 def test_null_differs_from_empty_text(tmp_path):
-    vocabdump.dump(of_bytes(tmp_path, [b"\xe4", b""]), tmp_path / "out.csv", columns="text,id", raw=True)
+    vocabdump.dump(
+        of_bytes(tmp_path, [b"\xe4", b""]), tmp_path / "out.csv", columns="text,id", raw=True
+    )
     assert (tmp_path / "out.csv").read_bytes() == b'"text","id"\r\n,0\r\n"",1\r\n'
 
 

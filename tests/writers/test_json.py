@@ -21,9 +21,13 @@ TOKENS = st.builds(
 )
 
 
-@given(st.lists(TOKENS), st.sampled_from([None, ["hex", "id"], ["kind"], ["text", "length", "script"]]))
+@given(
+    st.lists(TOKENS), st.sampled_from([None, ["hex", "id"], ["kind"], ["text", "length", "script"]])
+)
 def test_json_is_what_the_standard_library_writes(tmp_path, tokens, columns):
-    records = [{name: getattr(token, name) for name in columns or token.to_dict()} for token in tokens]
+    records = [
+        {name: getattr(token, name) for name in columns or token.to_dict()} for token in tokens
+    ]
     vocabdump.dump(tokens, tmp_path / "out.json", columns=columns)
     assert json.dumps(json.loads((tmp_path / "out.json").read_bytes())) == json.dumps(records)
 
@@ -42,7 +46,9 @@ def test_one_record_to_a_line_and_no_ascii_escapes(tmp_path):
 def test_pandas_and_duckdb_read_it(tmp_path, name):
     vocab = of_bytes(tmp_path, AWKWARD)
     vocabdump.dump(vocab, tmp_path / name)
-    assert duckdb.read_json(str(tmp_path / name)).fetchall() == [tuple(token.to_dict().values()) for token in vocab]
+    assert duckdb.read_json(str(tmp_path / name)).fetchall() == [
+        tuple(token.to_dict().values()) for token in vocab
+    ]
     frame = pandas.read_json(tmp_path / name, lines=name.endswith("l"))
     assert list(frame.display) == [token.display for token in vocab]
 
@@ -50,14 +56,19 @@ def test_pandas_and_duckdb_read_it(tmp_path, name):
 def test_a_map_keys_fragments_by_their_repr(tmp_path, cli):
     written = cli("dump", write_byte_level(tmp_path, [b"\xb7\xb8", "你好"]), "-f", "map").json()
     assert (written["b'\\xb7\\xb8'"], written["你好"]) == (256, 257)
-    assert [ast.literal_eval(key) for key, id in written.items() if 128 <= id < 256] == ALL_BYTES[128:]
+    assert [ast.literal_eval(key) for key, id in written.items() if 128 <= id < 256] == ALL_BYTES[
+        128:
+    ]
 
 
 def test_a_map_keeps_the_id_that_a_tokenizer_emits(tmp_path, cli):
     decoder = {"type": "Metaspace"}
     keys, model = ["<0x41>", "A", "▁b", "<0x42>"], {"byte_fallback": True}
     result = cli(
-        "dump", write_tokenizer(tmp_path, keys, model, decoder=decoder, added_tokens=[added(4, " b")]), "-f", "map"
+        "dump",
+        write_tokenizer(tmp_path, keys, model, decoder=decoder, added_tokens=[added(4, " b")]),
+        "-f",
+        "map",
     )
     assert result.json() == {"A": 1, " b": 4, "B": 3}
     assert "left out 2 " in result.err

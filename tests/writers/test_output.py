@@ -13,7 +13,10 @@ from vocabdump.writers.output import output_file
 
 @pytest.mark.parametrize(
     ("failure", "raised"),
-    [(KeyboardInterrupt(), KeyboardInterrupt), (OSError(errno.ENOSPC, "No space"), vocabdump.VocabdumpError)],
+    [
+        (KeyboardInterrupt(), KeyboardInterrupt),
+        (OSError(errno.ENOSPC, "No space"), vocabdump.VocabdumpError),
+    ],
 )
 def test_a_failure_leaves_the_old_file_whole_and_nothing_else(tmp_path, failure, raised):
     (tmp_path / "out").write_text("old")
@@ -37,7 +40,8 @@ def test_nor_by_the_library(folder):
 
 
 @pytest.mark.parametrize(
-    ("name", "cause"), [("no/out.json", "create its folder"), ("out.xlsx", "no format"), ("out", "no format")]
+    ("name", "cause"),
+    [("no/out.json", "create its folder"), ("out.xlsx", "no format"), ("out", "no format")],
 )
 def test_a_bad_output_name(tmp_path, cli, name, cause):
     cli("dump", SAMPLE, "-o", tmp_path / name).assert_error(tmp_path / name, cause)
@@ -71,10 +75,17 @@ def test_nor_after_a_change_of_folder_or_of_name(folder, monkeypatch):
 def test_a_models_unread_files_are_kept_but_an_earlier_dump_is_not(folder, cli):
     before = write_bare(folder).joinpath("vocab.json").read_bytes()
     cli("dump", folder, "-o", folder / "vocab.json").assert_error("the model's own files")
-    cli("dump", folder / "tokenizer.json", "-o", folder / "merges.txt").assert_error("the model's own files")
+    cli("dump", folder / "tokenizer.json", "-o", folder / "merges.txt").assert_error(
+        "the model's own files"
+    )
     assert (folder / "vocab.json").read_bytes() == before
     (folder / "vocab.json").unlink()
-    for name, format in [("vocab.json", "json"), ("vocab.json", "map"), ("vocab.txt", "table"), ("out.csv", "csv")] * 2:
+    for name, format in [
+        ("vocab.json", "json"),
+        ("vocab.json", "map"),
+        ("vocab.txt", "table"),
+        ("out.csv", "csv"),
+    ] * 2:
         assert cli("dump", folder, "-o", folder / name, "-f", format).status == 0
 
 
@@ -89,7 +100,9 @@ def test_standard_input_is_an_input(tmp_path):
 def test_an_unreadable_standard_input(tmp_path):
     with (tmp_path / "out").open("w") as write_only:
         done = subprocess.run(command("decode", SAMPLE), stdin=write_only, capture_output=True)
-    Result(done.returncode, done.stdout, done.stderr.decode()).assert_error("standard input cannot be read")
+    Result(done.returncode, done.stdout, done.stderr.decode()).assert_error(
+        "standard input cannot be read"
+    )
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
@@ -108,5 +121,7 @@ def test_a_signal_leaves_no_temporary_file(tmp_path, name):
         f"signal.signal(signal.{name}, signal.SIG_DFL);"
         f"dump.write_json = lambda *_: signal.raise_signal(signal.{name}); vocabdump.__main__.main()"
     )
-    done = subprocess.run([sys.executable, "-c", script, "dump", SAMPLE, "-o", tmp_path / "out.json"])
+    done = subprocess.run(
+        [sys.executable, "-c", script, "dump", SAMPLE, "-o", tmp_path / "out.json"]
+    )
     assert (done.returncode, list(tmp_path.iterdir())) == (128 + getattr(signal, name), [])

@@ -11,7 +11,9 @@ from tests.support import NIHAO, SAMPLE, added, ids, of_bytes, posix_only, write
 
 @pytest.fixture(scope="module")
 def browser():
-    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    path = next(
+        filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
+    )
     if path is None:
         pytest.skip("there is no Chromium on PATH")
     with sync_playwright() as playwright:
@@ -60,7 +62,9 @@ def test_pinyin_is_not_searched_while_an_input_method_composes(show, sample):
     page = show(sample)
     page.focus("#query")
     session = page.context.new_cdp_session(page)
-    session.send("Input.imeSetComposition", {"text": "nihao", "selectionStart": 5, "selectionEnd": 5})
+    session.send(
+        "Input.imeSetComposition", {"text": "nihao", "selectionStart": 5, "selectionEnd": 5}
+    )
     expect(page.locator("#query")).to_have_value("nihao")
     expect(page.locator("#status")).to_have_text("465 tokens")
     session.send("Input.insertText", {"text": "你好"})
@@ -83,7 +87,9 @@ def test_filters_sorting_and_the_empty_state(show, sample):
 
 def test_each_picture_filters_to_what_the_command_finds(show, sample):
     page = show(sample)
-    counts = {name: len(vocabdump.search(sample, script=name)) for name in ("Han", "Latin", "Common")}
+    counts = {
+        name: len(vocabdump.search(sample, script=name)) for name in ("Han", "Latin", "Common")
+    }
     counts["Fragments"] = len(vocabdump.select(sample, undecodable=True))
     for name, count in counts.items():
         page.get_by_label(f"{name}: ").click()
@@ -95,7 +101,11 @@ def test_each_picture_filters_to_what_the_command_finds(show, sample):
 
 def test_any_script_can_be_picked_and_filters_combine(show, tmp_path):
     keys = [*"aяαאبաაあア", "ก", "กก", "a你"]
-    page = show(vocabdump.load(write_tokenizer(tmp_path, keys, added_tokens=[added(12, "北京", special=False)])))
+    page = show(
+        vocabdump.load(
+            write_tokenizer(tmp_path, keys, added_tokens=[added(12, "北京", special=False)])
+        )
+    )
     page.select_option("#script", "Thai")
     assert shown_ids(page) == [9, 10]
     page.get_by_label("Length 6: ").click()
@@ -189,7 +199,9 @@ def test_the_keyboard_selects_a_fragment_and_tells_what_it_is_a_piece_of(show, s
 
 def test_spaces_newlines_and_stray_bytes_are_marked(show, tmp_path):
     page = show(of_bytes(tmp_path, [b" a\\n\n\xe4"]))
-    marks = [page.locator(f"#rows .{name}").all_text_contents() for name in ("space", "escape", "stray")]
+    marks = [
+        page.locator(f"#rows .{name}").all_text_contents() for name in ("space", "escape", "stray")
+    ]
     assert marks == [["·"], ["\\n"], ["\\xe4"]]
 
 
@@ -202,16 +214,24 @@ def test_text_of_each_width_is_decoded_and_a_bom_is_kept(show, tmp_path):
 def test_markup_in_tokens_and_file_names_stays_text(show, tmp_path):
     keys = ["</script>", "<!--", "<img/src=x/onerror=alert(1)>", "\u202eabc", "{{data}}"]
     name = "<img src=x onerror=alert(1)>{{script}}\u202e.json"
-    path = write_tokenizer(tmp_path, keys, added_tokens=[added(9, "<script>")]).rename(tmp_path / name)
+    path = write_tokenizer(tmp_path, keys, added_tokens=[added(9, "<script>")]).rename(
+        tmp_path / name
+    )
     page = show(vocabdump.load(path))
     expected = [key.replace("\u202e", "\\u202e") for key in [*keys, "<script>"]]
-    assert page.locator("#rows .text").all_text_contents() == page.locator("#rows .key").all_text_contents() == expected
+    assert (
+        page.locator("#rows .text").all_text_contents()
+        == page.locator("#rows .key").all_text_contents()
+        == expected
+    )
     assert page.text_content("h1") == name.replace("\u202e", "\\u202e")
     assert page.locator("img").count() == 0
     assert str(tmp_path) not in page.content()
 
 
-@pytest.mark.parametrize("size", [260_000, 520_000])  # the second is past the height that an element may have
+@pytest.mark.parametrize(
+    "size", [260_000, 520_000]
+)  # the second is past the height that an element may have
 def test_the_last_row_can_be_reached(show, tmp_path, size):
     page = show(of_bytes(tmp_path, [b"a"] * size))
     page.evaluate("document.getElementById('scroller').scrollTop = 1e9")

@@ -20,7 +20,9 @@ def firefox(tmp_path):
         port = free.getsockname()[1]
     (tmp_path / "user.js").write_text(f'user_pref("marionette.port", {port});\n')
     arguments = [path, "--headless", "--marionette", "--no-remote", "--profile", tmp_path]
-    with subprocess.Popen(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+    with subprocess.Popen(
+        arguments, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as process:
         try:
             client = marionette.Marionette("127.0.0.1", port=port)
             client.raise_for_port(timeout=120)
@@ -37,7 +39,10 @@ def test_search_pick_and_select(firefox, sample, tmp_path):
     firefox.set_window_rect(width=1300, height=900)
     firefox.navigate((tmp_path / "vocab.html").as_uri())
     firefox.find_element("css selector", '#scripts [aria-label^="Han: "]').click()
-    assert firefox.find_element("id", "status").text == f"{len(vocabdump.search(sample, script='Han'))} of 465 tokens"
+    assert (
+        firefox.find_element("id", "status").text
+        == f"{len(vocabdump.search(sample, script='Han'))} of 465 tokens"
+    )
     firefox.find_element("id", "query").send_keys("你好")
     firefox.find_element("id", f"row-{NIHAO}").click()
     assert "U+597D" in firefox.find_element("id", "detail").text

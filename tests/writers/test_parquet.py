@@ -12,10 +12,19 @@ def test_types_nulls_and_metadata(tmp_path):
     records = [token.to_dict() | {"bytes": token.bytes} for token in vocab]
     table = pyarrow.parquet.read_table(path)
     assert table.to_pylist() == records
-    assert list(map(str, table.schema.types)) == ["int64", *["string"] * 5, "bool", "bool", "string", "binary"]
+    assert list(map(str, table.schema.types)) == [
+        "int64",
+        *["string"] * 5,
+        "bool",
+        "bool",
+        "string",
+        "binary",
+    ]
     assert table.schema.metadata[b"vocabdump.format_version"] == b"1"
     assert pyarrow.parquet.read_metadata(path).row_group(0).column(1).compression == "ZSTD"
-    assert duckdb.read_parquet(str(path)).fetchall() == [tuple(record.values()) for record in records]
+    assert duckdb.read_parquet(str(path)).fetchall() == [
+        tuple(record.values()) for record in records
+    ]
     assert (b"vocabdump.source", vocab.name.encode()) in duckdb.sql(
         f"select key, value from parquet_kv_metadata('{path}')"
     ).fetchall()

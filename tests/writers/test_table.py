@@ -28,6 +28,8 @@ def test_rows_line_up_and_nothing_reaches_the_terminal(tmp_path, cli):
         write_tokenizer(tmp_path, ["\x1b[2J", "\u202eabc", "a\nb", " 你 ", "\x9b"]),
     ]
     for source in sources:
-        lines = cli("dump", source, "--no-sidecars", "--columns", "token,text,display,id").out.split("\n")[:-1]
+        lines = cli(
+            "dump", source, "--no-sidecars", "--columns", "token,text,display,id"
+        ).out.split("\n")[:-1]
         assert len(set(map(wcswidth, lines))) == 1
         assert not regex.search(r"[\p{Cc}\p{Cf}]", "".join(lines))

@@ -39,7 +39,11 @@ def decode(
     check_flags(skip_special=skip_special)
     if read_as is not None:
         check_choice("read_as", read_as, ReadAs)
-    pasted = _pasted(vocab, tokens, read_as) if isinstance(tokens, str) else Pasted([_given(tokens, read_as)], "")
+    pasted = (
+        _pasted(vocab, tokens, read_as)
+        if isinstance(tokens, str)
+        else Pasted([_given(tokens, read_as)], "")
+    )
     rows, notes = pasted.rows, list(pasted.notes)
     if read_as in ("ids", "bytes"):
         rows = [list(map(_as_id if read_as == "ids" else _as_bytes, row)) for row in rows]
@@ -64,10 +68,20 @@ def _given(tokens: Any, read_as: ReadAs | None) -> list[Item]:
     try:
         if isinstance(tokens, Mapping):
             raise TypeError
-        values = [tokens] if isinstance(tokens, BytesLike) else tokens.tolist() if hasattr(tokens, "tolist") else tokens
+        values = (
+            [tokens]
+            if isinstance(tokens, BytesLike)
+            else tokens.tolist()
+            if hasattr(tokens, "tolist")
+            else tokens
+        )
         return list(map(item, values))
     except (TypeError, ValueError):
-        takes = "byte values from 0 to 255" if read_as == "bytes" else "ids, keys or bytes (of a batch, pass one row)"
+        takes = (
+            "byte values from 0 to 255"
+            if read_as == "bytes"
+            else "ids, keys or bytes (of a batch, pass one row)"
+        )
         raise wrong_type("tokens", tokens, f"a flat sequence of {takes}") from None
 
 
@@ -77,19 +91,31 @@ def _pasted(vocab: Vocab, text: str, read_as: ReadAs | None) -> Pasted:
         raise Unreadable(text.strip(), "is empty")
     # `[]` and `"a"` are keys in many vocabularies, and so is `12`; but bare integers are ids.
     has_ids = read_as != "keys" and any(map(ID.fullmatch, words))
-    if read_as in (None, "keys") and not has_ids and all(each in vocab._row_by_key for each in words):
+    if (
+        read_as in (None, "keys")
+        and not has_ids
+        and all(each in vocab._row_by_key for each in words)
+    ):
         return merges(text.splitlines()) or Pasted([list(map(Piece, words))], "keys")
     try:
         pasted = parse(text)
     except Unreadable:
         bare = _bare(vocab, text, read_as)
-        unknown = [each.text for each in bare.items if isinstance(each, Piece) and each.text not in vocab._row_by_key]
+        unknown = [
+            each.text
+            for each in bare.items
+            if isinstance(each, Piece) and each.text not in vocab._row_by_key
+        ]
         if re.search(r"""[\[({]\s*+(?:[\[{'"0-9]|b['"])""", unfenced(text)) and any(unknown):
             raise  # it is a structure, and that error says more than one about its first word
         return bare
     if pasted.form == "ids" and read_as == "bytes" and (items := decimal_bytes(pasted, text)):
         return Pasted([items], "bytes", pasted.notes)
-    return _bare(vocab, text, read_as) if pasted.form == "ids" and read_as in ("keys", "bytes") else pasted
+    return (
+        _bare(vocab, text, read_as)
+        if pasted.form == "ids" and read_as in ("keys", "bytes")
+        else pasted
+    )
 
 
 def _bare(vocab: Vocab, text: str, read_as: ReadAs | None) -> Pasted:
@@ -112,10 +138,18 @@ def _bare(vocab: Vocab, text: str, read_as: ReadAs | None) -> Pasted:
 
 def _words(vocab: Vocab, text: str) -> list[str]:
     def is_key(argument: str) -> bool:
-        return bool(argument.strip("\r\n")) and argument.split() != [argument] and argument in vocab._row_by_key
+        return (
+            bool(argument.strip("\r\n"))
+            and argument.split() != [argument]
+            and argument in vocab._row_by_key
+        )
 
     arguments = text.parts if isinstance(text, Arguments) else [text]
-    return [each for argument in arguments for each in ([argument] if is_key(argument) else argument.split())]
+    return [
+        each
+        for argument in arguments
+        for each in ([argument] if is_key(argument) else argument.split())
+    ]
 
 
 def _as_id(item: Item) -> Item:

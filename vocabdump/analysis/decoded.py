@@ -65,8 +65,14 @@ def labels(tokens: Sequence[Token]) -> list[str]:
         if start == end:
             found.append(f"({token.kind} {token.id})" if token.kind != "normal" else "")
             continue
-        whole = data[first[0] + len(loose_bytes(first[1])) if first else start : last[0] if last else end]
-        parts = [share(first) if first else "", display(whole), share(last) if last and last != first else ""]
+        whole = data[
+            first[0] + len(loose_bytes(first[1])) if first else start : last[0] if last else end
+        ]
+        parts = [
+            share(first) if first else "",
+            display(whole),
+            share(last) if last and last != first else "",
+        ]
         found.append(parts[0] + " " * bool(first and (whole or parts[2])) + parts[1] + parts[2])
     return found
 
@@ -90,7 +96,9 @@ class Decoded(Brief, Readable):
     bytes: bytes
     notes: tuple[str, ...]
     tokens: Records[Token]
-    _rows: Sequence[builtins.bytes] = field(default=(), compare=False)  # of a paste that has several
+    _rows: Sequence[builtins.bytes] = field(
+        default=(), compare=False
+    )  # of a paste that has several
 
     _brief = "display ids notes"
 

@@ -15,7 +15,9 @@ from vocabdump.vocab import Vocab, check_vocab
 def check_text(text: str) -> None:
     check_type("text", text, str, "one string")
     if text_or_none(loose_bytes(text)) != text:
-        raise VocabdumpError(f"{quote(text)} is not valid Unicode; a tokenizer takes whole characters only")
+        raise VocabdumpError(
+            f"{quote(text)} is not valid Unicode; a tokenizer takes whole characters only"
+        )
 
 
 def encode(vocab: Vocab, text: str, *, add_special: bool = False) -> Decoded:
@@ -30,7 +32,11 @@ def encode(vocab: Vocab, text: str, *, add_special: bool = False) -> Decoded:
     ids, notes = encode_long(vocab, text), list(vocab._rules.notes)
     if add_special:
         around = added_around(vocab)
-        notes += [] if around else [f"no file of {vocab.name} says what is added round a text, so nothing was"]
+        notes += (
+            []
+            if around
+            else [f"no file of {vocab.name} says what is added round a text, so nothing was"]
+        )
         ids = around[0] + ids + around[1] if around else ids
     token_of = {id: vocab[id] for id in dict.fromkeys(ids)}
     renumbered = vocab._meta.renumbered()

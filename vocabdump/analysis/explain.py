@@ -42,11 +42,16 @@ class Explanation(Brief):
 
     def to_dict(self) -> dict[str, Any]:
         """What `-f json` gives."""
-        parts = {"token": self.token and self.token.to_dict(), "tree": self.tree and self.tree.to_dict()}
+        parts = {
+            "token": self.token and self.token.to_dict(),
+            "tree": self.tree and self.tree.to_dict(),
+        }
         return vars(self) | parts | {"notes": list(self.notes)}
 
 
-def explain(vocab: Vocab, token: int | str | bytes | Token, *, read_as: ReadAs | None = None) -> Explanation:
+def explain(
+    vocab: Vocab, token: int | str | bytes | Token, *, read_as: ReadAs | None = None
+) -> Explanation:
     """How a token is built, what is built from it, and whether its own text reaches it.
 
     A string is an id if it is digits, else a token's text, else a stored key. `read_as` says which.
@@ -64,7 +69,9 @@ def explain(vocab: Vocab, token: int | str | bytes | Token, *, read_as: ReadAs |
         return Explanation(None, None, [], None, None, _split(vocab, token, notes), tuple(notes))
     tree, builds = _merges(vocab, found, notes)
     reachable, cause, encodes_to = _reach(vocab, found, notes)
-    return Explanation(found, tree, builds, reachable, cause, encodes_to, tuple(dict.fromkeys(notes)))
+    return Explanation(
+        found, tree, builds, reachable, cause, encodes_to, tuple(dict.fromkeys(notes))
+    )
 
 
 def _find(vocab: Vocab, asked: object, read_as: ReadAs | None, notes: list[str]) -> Token | None:
@@ -79,20 +86,28 @@ def _find(vocab: Vocab, asked: object, read_as: ReadAs | None, notes: list[str])
 
     data = loose_bytes(asked)
     by_text = _with_bytes(vocab, vocab._spelling.word_form(data)) or _with_bytes(vocab, data)
-    by_key = token_at(vocab._table, vocab._row_by_key[asked]) if asked in vocab._row_by_key else None
+    by_key = (
+        token_at(vocab._table, vocab._row_by_key[asked]) if asked in vocab._row_by_key else None
+    )
     is_id = bool(re.fullmatch("-?[0-9]{1,19}", asked))
     reading = read_as or ("id" if is_id else "key" if by_key and not by_text else "text")
     if (reading == "id" and not is_id) or (reading == "key" and by_key is None):
-        raise VocabdumpError(f"{quote(asked)} is no {reading} of {vocab.name}; leave out {option('read_as')}")
+        raise VocabdumpError(
+            f"{quote(asked)} is no {reading} of {vocab.name}; leave out {option('read_as')}"
+        )
     found = vocab[int(asked)] if reading == "id" else by_key if reading == "key" else by_text
     other: tuple[ReadAs, Token | None] = ("text", by_text) if reading == "id" else ("key", by_key)
     if read_as is None and other[1] not in (None, found):
-        notes.append(f"{quote(asked)} was read as {reading}; {option('read_as', other[0])} gives another token")
+        notes.append(
+            f"{quote(asked)} was read as {reading}; {option('read_as', other[0])} gives another token"
+        )
     return found
 
 
 def _with_bytes(vocab: Vocab, data: bytes) -> Token | None:
-    return token_at(vocab._table, vocab._row_by_bytes[data]) if data in vocab._row_by_bytes else None
+    return (
+        token_at(vocab._table, vocab._row_by_bytes[data]) if data in vocab._row_by_bytes else None
+    )
 
 
 def _split(vocab: Vocab, asked: str | bytes, notes: list[str]) -> list[int]:
@@ -102,17 +117,25 @@ def _split(vocab: Vocab, asked: str | bytes, notes: list[str]) -> list[int]:
         notes += encoded.notes
         return encoded.ids
     except (NoEncoderError, UnicodeDecodeError) as error:
-        why = error if isinstance(error, NoEncoderError) else f"{quote(loose_text(data))} is not whole text"
+        why = (
+            error
+            if isinstance(error, NoEncoderError)
+            else f"{quote(loose_text(data))} is not whole text"
+        )
         notes.append(f"these are the fewest tokens that spell it, not the model's split: {why}")
         return [token.id for token in shortest_split(vocab, data) or []]
 
 
 def _merges(vocab: Vocab, token: Token, notes: list[str]) -> tuple[MergeTree | None, list[int]]:
     if vocab._rules.algorithm not in BPE:
-        notes.append(f"there is no merge tree, because the model is {vocab._rules.algorithm} and not BPE")
+        notes.append(
+            f"there is no merge tree, because the model is {vocab._rules.algorithm} and not BPE"
+        )
         return None, []
     if token.kind != "normal" or len(token.token) > LONGEST or not token.token:
-        kind = {"byte": "a fallback byte", "unused": "filler"}.get(token.kind, "empty or too long to replay")
+        kind = {"byte": "a fallback byte", "unused": "filler"}.get(
+            token.kind, "empty or too long to replay"
+        )
         notes.append(f"there is no merge tree, because the token is {kind}")
         return None, []
     try:
@@ -132,7 +155,9 @@ def _merges(vocab: Vocab, token: Token, notes: list[str]) -> tuple[MergeTree | N
     return None, []
 
 
-def _reach(vocab: Vocab, token: Token, notes: list[str]) -> tuple[bool | None, Cause | None, list[int] | None]:
+def _reach(
+    vocab: Vocab, token: Token, notes: list[str]
+) -> tuple[bool | None, Cause | None, list[int] | None]:
     if not token.text or token.kind == "unused":
         return None, None, None
     cause: Cause | None

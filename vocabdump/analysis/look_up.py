@@ -16,8 +16,15 @@ _MOST_NOTES = 5  # of one kind
 
 
 def look_up(vocab: Vocab, rows: list[Row], form: str, notes: list[str]) -> list[list[Token]]:
-    texts = [item.text for row in rows for item in row if isinstance(item, Piece) and item.text and not item.data]
-    finder = _Finder(vocab, form, shows_keys=vocab.spelling != "byte-level" or look_byte_level(texts))
+    texts = [
+        item.text
+        for row in rows
+        for item in row
+        if isinstance(item, Piece) and item.text and not item.data
+    ]
+    finder = _Finder(
+        vocab, form, shows_keys=vocab.spelling != "byte-level" or look_byte_level(texts)
+    )
     tokens_of = cache(finder.tokens)
     found = [[token for item in row for token in tokens_of(item)] for row in rows]
     for kind in finder.notes.values():
@@ -50,7 +57,10 @@ class _Finder:
     def _by_id(self, id: int) -> Token:
         vocab = self._vocab
         if -(2**63) <= id < 0:
-            self._note("label", f"{id} is a label (such as the one for 'no loss here'), not a token; it has no bytes")
+            self._note(
+                "label",
+                f"{id} is a label (such as the one for 'no loss here'), not a token; it has no bytes",
+            )
             return Token(id, "", b"", kind="label")
         if id not in vocab and 0 <= id < (vocab._meta.embedding_rows or 0):
             self._note(
@@ -69,7 +79,9 @@ class _Finder:
         if self._form == ENTRIES and text not in self._vocab._row_by_key:
             raise self._no_key(text)
         # Servers trim spaces, and show a character at the last of the tokens that spell it.
-        is_lossy = "\ufffd" in text or token.text is None or text.strip() in ("", token.text.strip())
+        is_lossy = (
+            "\ufffd" in text or token.text is None or text.strip() in ("", token.text.strip())
+        )
         if not is_lossy or (piece.data and token.text is None and token.bytes not in piece.data):
             self._note(
                 "mismatch",
@@ -85,28 +97,38 @@ class _Finder:
             if self._shows_keys or not may_be_text or token.text == text or token.added:
                 return [token]
         if "\ufffd" in text:
-            raise VocabdumpError(f"{quote(text)} holds U+FFFD: the bytes that it replaced are gone; decode the ids")
+            raise VocabdumpError(
+                f"{quote(text)} holds U+FFFD: the bytes that it replaced are gone; decode the ids"
+            )
         if match := BYTE_PIECE.fullmatch(text):
             return self._by_bytes(bytes.fromhex(match[1]))
         if not may_be_text:
             raise self._no_key(text)
         if not text:
-            self._note("empty", "warning: the input has empty tokens, with no id and no bytes; they are left out")
+            self._note(
+                "empty",
+                "warning: the input has empty tokens, with no id and no bytes; they are left out",
+            )
             return []
         self.notes["text"] = ["some tokens were read as plain text, not as stored keys"]
         return self._by_bytes(loose_bytes(text))
 
     def _no_key(self, text: str) -> Unreadable:
-        return Unreadable(text, f"is no id or key of {self._vocab.name} (for text, use encode or ungarble)")
+        return Unreadable(
+            text, f"is no id or key of {self._vocab.name} (for text, use encode or ungarble)"
+        )
 
     def _by_bytes(self, data: bytes) -> list[Token]:
         tokens = shortest_split(self._vocab, data)
         shown = quote(loose_text(data))
         if tokens is None:
             name = self._vocab.name
-            raise VocabdumpError(f"no tokens of {name} spell {shown}; ungarble reads bytes without a vocabulary")
+            raise VocabdumpError(
+                f"no tokens of {name} spell {shown}; ungarble reads bytes without a vocabulary"
+            )
         if len(tokens) > 1:
             self._note(
-                "split", f"{shown} is not one token; these are the fewest that spell it, not the tokenizer's split"
+                "split",
+                f"{shown} is not one token; these are the fewest that spell it, not the tokenizer's split",
             )
         return tokens

@@ -44,13 +44,17 @@ Node = tuple[str, int | None, tuple[Any, ...]]
 class Replay:
     def __init__(self, vocab: Vocab) -> None:
         self._vocab, self._spelling, rules = vocab, vocab._spelling, vocab._rules
-        self._ranks: dict[Any, int]  # by the pair or, where any two tokens may be joined, by the result
+        self._ranks: dict[
+            Any, int
+        ]  # by the pair or, where any two tokens may be joined, by the result
         self._by_pair = rules.algorithm == "merges"
         if self._by_pair:
             self._ranks = dict(zip(rules.merges, range(len(rules.merges)), strict=True))
         else:
             table = vocab._table
-            foreign = {token.id for token in vocab._meta.added.values() if token.origin is not Origin.ROLE}
+            foreign = {
+                token.id for token in vocab._meta.added.values() if token.origin is not Origin.ROLE
+            }
             rows = [
                 row
                 for row, key in enumerate(table.keys)
@@ -94,8 +98,12 @@ class Replay:
     def built_from(self, key: str) -> list[int]:
         """The tokens of which this one is one of the two parts."""
         table, bare = self._vocab._ordinary, key.removeprefix(self._spelling.prefix)
-        near = ((id, other) for id, other in zip(table.ids, table.keys, strict=True) if bare in other)
-        return [id for id, other in near if any(self._ways(other, key)) and key in self.parts(other)]
+        near = (
+            (id, other) for id, other in zip(table.ids, table.keys, strict=True) if bare in other
+        )
+        return [
+            id for id, other in near if any(self._ways(other, key)) and key in self.parts(other)
+        ]
 
     def _ways(self, whole: str, part: str) -> Iterator[tuple[str, str]]:
         """The joins that could make `whole` with `part` on one side."""
@@ -114,4 +122,6 @@ class Replay:
         key, rank, parts = node
         row = self._vocab._row_by_key.get(key)
         id = None if row is None else self._vocab._table.ids[row]
-        return MergeTree(id, display(self._spelling.to_bytes(key)), rank, tuple(map(self.tree, parts)))
+        return MergeTree(
+            id, display(self._spelling.to_bytes(key)), rank, tuple(map(self.tree, parts))
+        )

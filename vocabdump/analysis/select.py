@@ -21,13 +21,16 @@ def _id_ranges(spec: str | Iterable[int]) -> list[range]:
         return [spec]
     if not isinstance(spec, str):
         return [
-            range(id, id + 1) for id in whole_numbers("ids", spec, 'a list of ids, or a string such as "100-200,305"')
+            range(id, id + 1)
+            for id in whole_numbers("ids", spec, 'a list of ids, or a string such as "100-200,305"')
         ]
     spans = []
     for part in listed("ids", spec):
         match = re.fullmatch(r"([0-9]{1,20})(?:\s*-\s*([0-9]{1,20}))?", part)
         if not match or int(match[2] or match[1]) < int(match[1]):
-            raise VocabdumpError(f"bad ids {quote(part)}; write ids and rising ranges, as in 100-200,305")
+            raise VocabdumpError(
+                f"bad ids {quote(part)}; write ids and rising ranges, as in 100-200,305"
+            )
         spans.append(range(int(match[1]), int(match[2] or match[1]) + 1))
     return spans
 
@@ -44,14 +47,19 @@ class Filters(NamedTuple):
 
 def by_script(table: Table, filters: Filters) -> Table:
     """It is the slowest filter, so a search takes it last."""
-    any_of, only = listed("script", filters.script or ()), listed("only_script", filters.only_script or ())
+    any_of, only = (
+        listed("script", filters.script or ()),
+        listed("only_script", filters.only_script or ()),
+    )
     if any_of or only:
         from vocabdump.text.scripts import NEUTRAL, character_class, rows_holding, script_class
 
         for scripts in filter(None, [any_of, only]):
             table = table.take(rows_holding(character_class(script_class(scripts)), table.data))
         if only:
-            table = table.without(rows_holding(character_class("^" + script_class([*only, *NEUTRAL])), table.data))
+            table = table.without(
+                rows_holding(character_class("^" + script_class([*only, *NEUTRAL])), table.data)
+            )
     return table
 
 
@@ -63,7 +71,8 @@ def filtered(vocab: Vocab, filters: Filters) -> Table:
     table = vocab._ordinary if ordinary else vocab._table
     if ids is not None:
         spans = [
-            range(bisect_left(table.ids, each.start), bisect_left(table.ids, each.stop)) for each in _id_ranges(ids)
+            range(bisect_left(table.ids, each.start), bisect_left(table.ids, each.stop))
+            for each in _id_ranges(ids)
         ]
         table = table.take(sorted(set().union(*spans)))
     if added:

@@ -10,7 +10,9 @@ def shortest_split(vocab: Vocab, data: bytes) -> list[Token] | None:
     if data in rows:
         return [token_at(vocab._table, rows[data])]
     lengths = [length for length in vocab._lengths if 0 < length <= len(data)]
-    best = {len(data): (0, 0)}  # start -> the number of tokens from there to the end, the first one's length
+    best = {
+        len(data): (0, 0)
+    }  # start -> the number of tokens from there to the end, the first one's length
     for start in reversed(range(len(data))):
         options = [
             (best[start + length][0] + 1, -length)

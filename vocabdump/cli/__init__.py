@@ -60,7 +60,10 @@ class _LazyGroup(click.Group):
             from difflib import get_close_matches
 
             nearest = get_close_matches(args[0].lower(), COMMANDS, n=1)
-            ctx.fail(f"No such command {args[0]!r}." + "".join(f" Did you mean {name!r}?" for name in nearest))
+            ctx.fail(
+                f"No such command {args[0]!r}."
+                + "".join(f" Did you mean {name!r}?" for name in nearest)
+            )
         return super().resolve_command(ctx, args)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -114,7 +117,11 @@ def _run(arguments: Sequence[str]) -> int:
     except OSError as error:  # click writes the help and the version itself
         from vocabdump.cli.console import failed_output
 
-        message = f"{error.filename}: {error.strerror}; check the path" if error.filename else failed_output(error)
+        message = (
+            f"{error.filename}: {error.strerror}; check the path"
+            if error.filename
+            else failed_output(error)
+        )
     except click.Abort:  # Ctrl-C
         return 130
     from vocabdump.cli.console import say

@@ -17,26 +17,43 @@ _EXAMPLES = examples(
 @click.command("audit", epilog=_EXAMPLES)
 @click.argument("source", type=PATH)
 @click.option("--quick", is_flag=True, help="Skip the test for unreachable tokens.")
-@click.option("--weights", is_flag=True, help="Read the embedding too, and rank under-trained tokens.")
-@click.option("--weights-from", type=PATH, metavar="PATH", help="As --weights, from this file, folder or Hub id.")
+@click.option(
+    "--weights", is_flag=True, help="Read the embedding too, and rank under-trained tokens."
+)
+@click.option(
+    "--weights-from",
+    type=PATH,
+    metavar="PATH",
+    help="As --weights, from this file, folder or Hub id.",
+)
 @output_options(REPORT_FORMATS, lists=["fragments", "unreachable", "duplicates", "under-trained"])
 @encoder_options
 def command(
-    source: str, quick: bool, weights: bool, weights_from: str | None, listed: str | None, job: Job, loading: Loading
+    source: str,
+    quick: bool,
+    weights: bool,
+    weights_from: str | None,
+    listed: str | None,
+    job: Job,
+    loading: Loading,
 ) -> None:
     """Report what in SOURCE is undecodable, unreachable or missing.
 
     The report comes as table or json; the other formats are for --list.
     """
     if quick and listed == "unreachable":
-        raise VocabdumpError("--quick skips the test that --list unreachable needs; leave out --quick")
+        raise VocabdumpError(
+            "--quick skips the test that --list unreachable needs; leave out --quick"
+        )
     vocab = job.load(source, loading)
     if listed:
         job.notes += ["warning: --quick is ignored, because it is only for the report"] * quick
         if listed == "under-trained":
             records = vocabdump.under_trained(vocab, weights_from)
         else:
-            job.notes += [f"warning: no weights are read for --list {listed}"] * bool(weights or weights_from)
+            job.notes += [f"warning: no weights are read for --list {listed}"] * bool(
+                weights or weights_from
+            )
             records = getattr(vocabdump, listed)(vocab)
         job.notes += records.notes
         job.write_list(records)

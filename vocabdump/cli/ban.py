@@ -10,14 +10,21 @@ from vocabdump.cli.options import PATH, TEXT, examples, output_options, source_o
 from vocabdump.reports.ban import ban_notes
 
 _EXAMPLES = examples(
-    "ban Qwen/Qwen2.5-7B --script Han --for transformers -o ban.json", "ban ./model --chars — --for llama.cpp"
+    "ban Qwen/Qwen2.5-7B --script Han --for transformers -o ban.json",
+    "ban ./model --chars — --for llama.cpp",
 )
 
 
 @click.command("ban", epilog=_EXAMPLES)
 @click.argument("source", type=PATH)
 @click.option("--script", metavar="NAME", multiple=True, help="A Unicode script, such as Han.")
-@click.option("--range", "ranges", metavar="FROM-TO", multiple=True, help="Code points in hex, such as 4E00-9FFF.")
+@click.option(
+    "--range",
+    "ranges",
+    metavar="FROM-TO",
+    multiple=True,
+    help="Code points in hex, such as 4E00-9FFF.",
+)
 @click.option("--chars", type=TEXT, multiple=True, help="These characters.")
 @click.option("--emoji", is_flag=True, help="Pictographs, but not digits.")
 @click.option(
@@ -43,7 +50,9 @@ def command(
 
     The targets add up, and each option can be repeated. What the ban costs goes to stderr.
     """
-    result = vocabdump.ban(job.load(source, loading), script=script, ranges=ranges, chars="".join(chars), emoji=emoji)
+    result = vocabdump.ban(
+        job.load(source, loading), script=script, ranges=ranges, chars="".join(chars), emoji=emoji
+    )
     with job.output() as out:
         out.write(orjson.dumps(result.for_consumer(consumer), option=orjson.OPT_APPEND_NEWLINE))
     job.notes += ban_notes(result, consumer)

@@ -51,7 +51,9 @@ def standard_output(page: bool = False) -> Iterator[Sink]:
         sys.stdout.buffer.flush()
     except OSError as error:
         message = failed_output(error)
-        closed_pipe = error.errno == errno.EPIPE or (os.name == "nt" and error.errno == errno.EINVAL)
+        closed_pipe = error.errno == errno.EPIPE or (
+            os.name == "nt" and error.errno == errno.EINVAL
+        )
         if not closed_pipe:
             raise VocabdumpError(message) from None
 
@@ -94,7 +96,9 @@ def input_stream(what: str) -> io.BufferedReader:
     if sys.stdin is None:
         raise VocabdumpError(f"standard input is closed; give {what} as an argument")
     if sys.stdin.isatty():
-        say(f"paste {what}, then press {'Ctrl-Z and Enter' if os.name == 'nt' else 'Ctrl-D'} on a new line")
+        say(
+            f"paste {what}, then press {'Ctrl-Z and Enter' if os.name == 'nt' else 'Ctrl-D'} on a new line"
+        )
     with suppress(io.UnsupportedOperation):
         inputs.remember(sys.stdin.fileno())
     return cast(io.BufferedReader, sys.stdin.buffer)
@@ -108,16 +112,22 @@ def read_input(what: str, may_be_raw: re.Pattern[str] | None = None) -> str:
     try:
         data = b"".join(islice(blocks_of(input_stream(what)), MAX_PASTE_BYTES // BLOCK + 1))
     except OSError as error:
-        raise VocabdumpError(f"standard input cannot be read ({error.strerror}); check what is sent to it") from None
+        raise VocabdumpError(
+            f"standard input cannot be read ({error.strerror}); check what is sent to it"
+        ) from None
     if len(data) > MAX_PASTE_BYTES:
-        raise VocabdumpError(f"standard input is over {MAX_PASTE_BYTES >> 20} MiB, the limit; give it in parts")
+        raise VocabdumpError(
+            f"standard input is over {MAX_PASTE_BYTES >> 20} MiB, the limit; give it in parts"
+        )
     if may_be_raw and may_be_raw.search(loose_text(data)):
         return loose_text(data.removeprefix(codecs.BOM_UTF8))
     for encoding in (encoding_of(data), "utf-8", locale.getencoding()):
         with suppress(UnicodeDecodeError, LookupError):
             text = data.decode(encoding)
             return text[:-1].removesuffix("\r") if text.endswith("\n") else text
-    raise VocabdumpError(f"standard input is neither UTF-8 nor {locale.getencoding()}; send it as UTF-8")
+    raise VocabdumpError(
+        f"standard input is neither UTF-8 nor {locale.getencoding()}; send it as UTF-8"
+    )
 
 
 class ProgressBars:
@@ -137,7 +147,12 @@ class ProgressBars:
                 from tqdm import tqdm
 
                 with tqdm(
-                    total=total, initial=part.stop, desc=label, unit=" tokens", unit_scale=True, leave=False
+                    total=total,
+                    initial=part.stop,
+                    desc=label,
+                    unit=" tokens",
+                    unit_scale=True,
+                    leave=False,
                 ) as bar:
                     for rest in parts:
                         yield rest
@@ -149,7 +164,9 @@ def byte_bar(total: int | None, label: str) -> Iterator[Advance]:
     """Shows bytes and the time left, once the reading has taken a second."""
     from tqdm import tqdm
 
-    with tqdm(total=total, desc=printable(label), unit="B", unit_scale=True, leave=False, delay=_BAR_DELAY) as bar:
+    with tqdm(
+        total=total, desc=printable(label), unit="B", unit_scale=True, leave=False, delay=_BAR_DELAY
+    ) as bar:
         yield bar.update
 
 

@@ -27,8 +27,17 @@ _EXAMPLES = examples(
 @click.command("count", epilog=_EXAMPLES)
 @click.argument("source", type=PATH)
 @click.argument("paths", type=PATH, metavar="[PATH]...", nargs=-1)
-@click.option("--vs", "others", type=PATH, metavar="SOURCE", multiple=True, help="Count with this vocabulary too.")
-@click.option("--field", metavar="NAME", help="The field that holds the text, in JSON Lines and Parquet.")
+@click.option(
+    "--vs",
+    "others",
+    type=PATH,
+    metavar="SOURCE",
+    multiple=True,
+    help="Count with this vocabulary too.",
+)
+@click.option(
+    "--field", metavar="NAME", help="The field that holds the text, in JSON Lines and Parquet."
+)
 @output_options(LIST_FORMATS, lists=_LISTS)
 @encoder_options
 def command(
@@ -48,16 +57,25 @@ def command(
         raise click.UsageError("Standard input (-) can be given only once.")
     pipes = [path for path in paths if path == _STDIN or size_of(path) is None]
     # All are read first, so that a wrong name shows at once. --revision is of the first alone.
-    vocabs = [job.load(source, loading), *(job.load(other, loading | {"revision": None}) for other in others)]
+    vocabs = [
+        job.load(source, loading),
+        *(job.load(other, loading | {"revision": None}) for other in others),
+    ]
     results = []
     with ExitStack() as stack:
         copies = dict(_copied(pipes, stack)) if others else {}
         while vocabs:
             vocab = vocabs.pop(0)  # or all the encoders would stay in memory
             for path in paths:
-                given = copies.get(path) or (input_stream("the text") if path == _STDIN else Path(path))
+                given = copies.get(path) or (
+                    input_stream("the text") if path == _STDIN else Path(path)
+                )
                 counts = vocabdump.count(
-                    vocab, given, field=field, broken=listed == "broken", split_words=listed == "split-words"
+                    vocab,
+                    given,
+                    field=field,
+                    broken=listed == "broken",
+                    split_words=listed == "split-words",
                 )
                 results.append(replace(counts, file=path))
     job.notes += (note for counts in results for note in counts.notes)
@@ -72,8 +90,13 @@ def command(
 def _copied(pipes: list[str], stack: ExitStack) -> Iterator[tuple[str, Path]]:
     """A pipe can be read only once, so several vocabularies get a copy of it."""
     for pipe in pipes:
-        copy = Path(stack.enter_context(TemporaryDirectory(prefix="vocabdump-")), "stdin" if pipe == _STDIN else "pipe")
-        stream = input_stream("the text") if pipe == _STDIN else stack.enter_context(open(pipe, "rb"))  # noqa: SIM115
+        copy = Path(
+            stack.enter_context(TemporaryDirectory(prefix="vocabdump-")),
+            "stdin" if pipe == _STDIN else "pipe",
+        )
+        stream = (
+            input_stream("the text") if pipe == _STDIN else stack.enter_context(open(pipe, "rb"))
+        )  # noqa: SIM115
         with copy.open("wb") as out:
             out.writelines(blocks_of(stream))
         yield pipe, copy

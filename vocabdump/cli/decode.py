@@ -6,25 +6,44 @@ import vocabdump
 from vocabdump.analysis.decode import ReadAs
 from vocabdump.cli.console import read_input
 from vocabdump.cli.job import Job, Loading
-from vocabdump.cli.options import PATH, TEXT, TakesNegativeNumbers, examples, output_options, source_options
+from vocabdump.cli.options import (
+    PATH,
+    TEXT,
+    TakesNegativeNumbers,
+    examples,
+    output_options,
+    source_options,
+)
 from vocabdump.paste.items import Arguments
 from vocabdump.paste.llama_cpp import ARROW
 from vocabdump.writers.formats import LIST_FORMATS
 
 _EXAMPLES = examples(
-    "decode openai-community/gpt2 30266 109", 'decode ./model "tensor([[9707, 11]])"', "decode ./model < logprobs.json"
+    "decode openai-community/gpt2 30266 109",
+    'decode ./model "tensor([[9707, 11]])"',
+    "decode ./model < logprobs.json",
 )
 
 
 @click.command("decode", cls=TakesNegativeNumbers, epilog=_EXAMPLES)
 @click.argument("source", type=PATH)
 @click.argument("inputs", metavar="[INPUT]...", type=TEXT, nargs=-1)
-@click.option("--as", "read_as", type=click.Choice(get_args(ReadAs)), help="What the input is. [default: by its form]")
+@click.option(
+    "--as",
+    "read_as",
+    type=click.Choice(get_args(ReadAs)),
+    help="What the input is. [default: by its form]",
+)
 @click.option("--skip-special", is_flag=True, help="Drop the special tokens, as tokenizers does.")
 @output_options(LIST_FORMATS)
 @source_options
 def command(
-    source: str, inputs: tuple[str, ...], read_as: ReadAs | None, skip_special: bool, job: Job, loading: Loading
+    source: str,
+    inputs: tuple[str, ...],
+    read_as: ReadAs | None,
+    skip_special: bool,
+    job: Job,
+    loading: Loading,
 ) -> None:
     """Show what ids or stored keys say. Without INPUT, read them from stdin.
 

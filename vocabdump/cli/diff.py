@@ -19,7 +19,9 @@ _LISTS: dict[str, Callable[[Diff], Iterable[object]]] = {
     "flags": Diff.flag_changes,
 }
 
-_EXAMPLES = examples("diff ./model model.gguf --strict", "diff Qwen/Qwen2.5-7B ./extended --list only-b")
+_EXAMPLES = examples(
+    "diff ./model model.gguf --strict", "diff Qwen/Qwen2.5-7B ./extended --list only-b"
+)
 
 
 @click.command("diff", epilog=_EXAMPLES)
@@ -27,7 +29,12 @@ _EXAMPLES = examples("diff ./model model.gguf --strict", "diff Qwen/Qwen2.5-7B .
 @click.argument("b", type=PATH)
 @click.option("--strict", is_flag=True, help="Exit with 1 if the rules differ too.")
 @click.option(
-    "--text", "files", type=PATH, metavar="FILE", multiple=True, help="Encode this text of your own with both too."
+    "--text",
+    "files",
+    type=PATH,
+    metavar="FILE",
+    multiple=True,
+    help="Encode this text of your own with both too.",
 )
 @click.option("--quick", is_flag=True, help="Compare the tokens only.")
 @output_options(REPORT_FORMATS, lists=list(_LISTS))
@@ -50,12 +57,19 @@ def command(
 
     Exits with 1 if the tokens differ. The report comes as table or json; the other formats are for --list.
     """
-    for_b = loading | {"revision": revision_b or loading["revision"], "spelling": spelling_b or loading["spelling"]}
+    for_b = loading | {
+        "revision": revision_b or loading["revision"],
+        "spelling": spelling_b or loading["spelling"],
+    }
     first, second = job.load(a, loading), job.load(b, for_b)
-    result = vocabdump.diff(first, second, quick=quick or bool(listed and not strict), texts=map(read_text, files))
+    result = vocabdump.diff(
+        first, second, quick=quick or bool(listed and not strict), texts=map(read_text, files)
+    )
     if quick:
         ignored = ["--strict"] * strict + ["--text"] * bool(files)
-        job.notes += (f"warning: {flag} is ignored, because --quick compares tokens only" for flag in ignored)
+        job.notes += (
+            f"warning: {flag} is ignored, because --quick compares tokens only" for flag in ignored
+        )
     if listed:
         job.write_list(_LISTS[listed](result))
     else:

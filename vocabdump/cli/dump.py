@@ -2,7 +2,14 @@ import click
 
 import vocabdump
 from vocabdump.cli.job import Job, Loading
-from vocabdump.cli.options import PATH, Filters, examples, filter_options, output_options, source_options
+from vocabdump.cli.options import (
+    PATH,
+    Filters,
+    examples,
+    filter_options,
+    output_options,
+    source_options,
+)
 from vocabdump.writers.formats import DUMP_FORMATS
 
 _EXAMPLES = examples(
@@ -20,4 +27,6 @@ _EXAMPLES = examples(
 def command(source: str, job: Job, filters: Filters, loading: Loading) -> None:
     """List every token of SOURCE with its exact bytes and text."""
     vocab = job.load(source, loading)
-    job.write_list(vocabdump.select(vocab, **filters) if {*filters.values()} - {False, None, ()} else vocab)
+    job.write_list(
+        vocabdump.select(vocab, **filters) if {*filters.values()} - {False, None, ()} else vocab
+    )

@@ -5,7 +5,14 @@ import click
 import vocabdump
 from vocabdump.analysis.explain import ReadAs
 from vocabdump.cli.job import Job, Loading
-from vocabdump.cli.options import PATH, TEXT, TakesNegativeNumbers, encoder_options, examples, output_options
+from vocabdump.cli.options import (
+    PATH,
+    TEXT,
+    TakesNegativeNumbers,
+    encoder_options,
+    examples,
+    output_options,
+)
 from vocabdump.reports.explain import explain_lines
 from vocabdump.writers.formats import REPORT_FORMATS
 
@@ -15,7 +22,12 @@ _EXAMPLES = examples("explain Qwen/Qwen2.5-7B 你好", "explain openai-community
 @click.command("explain", cls=TakesNegativeNumbers, epilog=_EXAMPLES)
 @click.argument("source", type=PATH)
 @click.argument("token", type=TEXT)
-@click.option("--as", "read_as", type=click.Choice(get_args(ReadAs)), help="What TOKEN is. [default: by its form]")
+@click.option(
+    "--as",
+    "read_as",
+    type=click.Choice(get_args(ReadAs)),
+    help="What TOKEN is. [default: by its form]",
+)
 @output_options(REPORT_FORMATS)
 @encoder_options
 def command(source: str, token: str, read_as: ReadAs | None, job: Job, loading: Loading) -> int:

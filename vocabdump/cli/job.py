@@ -46,7 +46,9 @@ class Job:
         self.quiet, self.columns, self.raw = quiet, columns, raw
         self.notes: list[str] = []
         if self.format == "parquet" and self.on_terminal:
-            raise VocabdumpError("Parquet is binary, and would garble the terminal; add -o FILE.parquet")
+            raise VocabdumpError(
+                "Parquet is binary, and would garble the terminal; add -o FILE.parquet"
+            )
 
     def load(self, source: str, loading: Loading) -> "vocabdump.Vocab":
         vocab = vocabdump.load(source, **loading)
@@ -65,9 +67,13 @@ class Job:
 
     def write_list(self, records: Iterable[Any]) -> None:
         with self.output() as out:
-            self.notes += vocabdump.dump(records, out, format=self.format, columns=self.columns, raw=self.raw).notes
+            self.notes += vocabdump.dump(
+                records, out, format=self.format, columns=self.columns, raw=self.raw
+            ).notes
 
-    def write_report(self, document: Callable[[], object], lines: Callable[[], Iterable[str]]) -> None:
+    def write_report(
+        self, document: Callable[[], object], lines: Callable[[], Iterable[str]]
+    ) -> None:
         """A result as JSON, or as lines for people. Only the one that is needed is made."""
         from vocabdump.writers.json import write_document
         from vocabdump.writers.table import write_lines

@@ -40,22 +40,34 @@ def _with_options(command: Command, *options: Callable[[Command], Command]) -> C
 def source_options(command: Command) -> Command:
     @wraps(command)
     def grouped(
-        revision: str | None, no_sidecars: bool, spelling: SpellingName | None, split: str | None = None, **rest: object
+        revision: str | None,
+        no_sidecars: bool,
+        spelling: SpellingName | None,
+        split: str | None = None,
+        **rest: object,
     ) -> int | None:
-        loading = Loading(revision=revision, sidecars=not no_sidecars, spelling=spelling, split=split)
+        loading = Loading(
+            revision=revision, sidecars=not no_sidecars, spelling=spelling, split=split
+        )
         return command(loading=loading, **rest)
 
     return _with_options(
         grouped,
         click.option("--revision", metavar="REV", help="A branch, tag or commit of a Hub model."),
         click.option("--no-sidecars", is_flag=True, help="Read the vocabulary file alone."),
-        click.option("--spelling", type=click.Choice(SPELLINGS), help="How keys spell bytes. [default: detected]"),
+        click.option(
+            "--spelling",
+            type=click.Choice(SPELLINGS),
+            help="How keys spell bytes. [default: detected]",
+        ),
     )
 
 
 def encoder_options(command: Command) -> Command:
     """For the commands that may encode."""
-    split_help = "The split rules, if the files do not state them: gpt2, qwen2, llama3, cl100k, o200k ..."
+    split_help = (
+        "The split rules, if the files do not state them: gpt2, qwen2, llama3, cl100k, o200k ..."
+    )
     return click.option("--split", metavar="NAME|REGEX", help=split_help)(source_options(command))
 
 
@@ -65,13 +77,20 @@ def filter_options(command: Command) -> Command:
         filters = {name: given.pop(name) for name in Filters.__annotations__}
         if "" in filters["only_script"]:  # with no name of its own, it means those of --script
             if not filters["script"]:
-                raise click.UsageError("--only-script needs the name of a script, as in --only-script Han.")
+                raise click.UsageError(
+                    "--only-script needs the name of a script, as in --only-script Han."
+                )
             filters["only_script"] = filters["script"]
         return command(filters=filters, **given)
 
     return _with_options(
         grouped,
-        click.option("--script", metavar="NAME", multiple=True, help="Only tokens that hold this Unicode script."),
+        click.option(
+            "--script",
+            metavar="NAME",
+            multiple=True,
+            help="Only tokens that hold this Unicode script.",
+        ),
         click.option(
             "--only-script",
             metavar="NAME",
@@ -80,7 +99,9 @@ def filter_options(command: Command) -> Command:
             flag_value="",
             help="Only tokens with letters of this script and no other.",
         ),
-        click.option("--ordinary", is_flag=True, help="Only tokens that are neither added nor filler."),
+        click.option(
+            "--ordinary", is_flag=True, help="Only tokens that are neither added nor filler."
+        ),
         click.option("--added", is_flag=True, help="Only added tokens."),
         click.option("--special", is_flag=True, help="Only special tokens."),
         click.option("--undecodable", is_flag=True, help="Only tokens that are not valid UTF-8."),
@@ -88,23 +109,43 @@ def filter_options(command: Command) -> Command:
     )
 
 
-def output_options(formats: tuple[Format, ...] = (), lists: Sequence[str] = ()) -> Callable[[Command], Command]:
+def output_options(
+    formats: tuple[Format, ...] = (), lists: Sequence[str] = ()
+) -> Callable[[Command], Command]:
     """Runs the command as a Job. With `lists`, it gives a report in one of `formats`, or a list in any format."""
     offered = DUMP_FORMATS if lists else formats
     format_help = "[default: by the file's extension; on stdout, table]"
-    options = [click.option("-o", "--output", type=PATH, metavar="FILE", help="Write to this file, not to stdout.")]
+    options = [
+        click.option(
+            "-o", "--output", type=PATH, metavar="FILE", help="Write to this file, not to stdout."
+        )
+    ]
     if lists:
         options.insert(
-            0, click.option("--list", "listed", type=click.Choice(lists), help="Give this list, and not the report.")
+            0,
+            click.option(
+                "--list",
+                "listed",
+                type=click.Choice(lists),
+                help="Give this list, and not the report.",
+            ),
         )
     if offered:
         options.append(click.option("-f", "--format", type=click.Choice(offered), help=format_help))
     if "csv" in offered:
         options += [
-            click.option("--columns", metavar="A,B", help="The fields to give, such as id,token,hex,script."),
-            click.option("--raw", is_flag=True, help="CSV and TSV: exact cells, with no BOM and no apostrophes."),
+            click.option(
+                "--columns", metavar="A,B", help="The fields to give, such as id,token,hex,script."
+            ),
+            click.option(
+                "--raw",
+                is_flag=True,
+                help="CSV and TSV: exact cells, with no BOM and no apostrophes.",
+            ),
         ]
-    options.append(click.option("-q", "--quiet", is_flag=True, help="No notes or progress on stderr."))
+    options.append(
+        click.option("-q", "--quiet", is_flag=True, help="No notes or progress on stderr.")
+    )
 
     def decorate(command: Command) -> Command:
         @wraps(command)
@@ -116,7 +157,9 @@ def output_options(formats: tuple[Format, ...] = (), lists: Sequence[str] = ()) 
             raw: bool = False,
             **rest: object,
         ) -> int | None:
-            job = Job(offered if rest.get("listed") else formats, output, quiet, format, columns, raw)
+            job = Job(
+                offered if rest.get("listed") else formats, output, quiet, format, columns, raw
+            )
             if lists and not rest["listed"] and "csv" not in formats:
                 job.notes += _not_for_a_report(columns, raw)
             if not quiet and sys.stderr is not None and sys.stderr.isatty():
@@ -154,7 +197,9 @@ class _Text(click.types.StringParamType):
 class _Path(click.types.StringParamType):
     """A shell completes it as a path. It is not checked here, since it may also be a Hub id."""
 
-    def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> list[Any]:
+    def shell_complete(
+        self, ctx: click.Context, param: click.Parameter, incomplete: str
+    ) -> list[Any]:
         return click.Path().shell_complete(ctx, param, incomplete)
 
 
@@ -178,7 +223,9 @@ class TakesNegativeNumbers(click.Command):
             for name in option.opts
         }
         marked = [
-            _NOT_AN_OPTION + argument if re.match("-[0-9]", argument) and before not in take_values else argument
+            _NOT_AN_OPTION + argument
+            if re.match("-[0-9]", argument) and before not in take_values
+            else argument
             for before, argument in zip(["", *args], args, strict=False)
         ]
         return super().parse_args(ctx, marked)

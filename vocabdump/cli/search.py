@@ -54,12 +54,29 @@ _EXAMPLES = examples(
 @click.option("--hex", is_flag=True, help="The query is bytes in hex, as in e4bd.")
 @click.option("--key", is_flag=True, help="Search the stored keys, not the bytes.")
 @click.option("--escapes", is_flag=True, help=r"The query has escapes such as \n and \xe4.")
-@click.option("--words", type=PATH, metavar="FILE", help="Show which of these words, one to a line, are one token.")
-@click.option("--vs", "others", type=PATH, metavar="SOURCE", multiple=True, help="Show that for this vocabulary too.")
 @click.option(
-    "--sort", type=click.Choice(get_args(Sort)), default="match", help="length: longest first. [default: match]"
+    "--words",
+    type=PATH,
+    metavar="FILE",
+    help="Show which of these words, one to a line, are one token.",
 )
-@click.option("--limit", type=click.IntRange(min=0), metavar="N", help="Give the first N tokens only.")
+@click.option(
+    "--vs",
+    "others",
+    type=PATH,
+    metavar="SOURCE",
+    multiple=True,
+    help="Show that for this vocabulary too.",
+)
+@click.option(
+    "--sort",
+    type=click.Choice(get_args(Sort)),
+    default="match",
+    help="length: longest first. [default: match]",
+)
+@click.option(
+    "--limit", type=click.IntRange(min=0), metavar="N", help="Give the first N tokens only."
+)
 @output_options(LIST_FORMATS)
 @filter_options
 @encoder_options
@@ -83,11 +100,15 @@ def command(
         if query is not None:
             raise click.UsageError("Give either QUERY or --words.")
         if {*keywords.values(), *filters.values()} - {False, None, (), "match"}:
-            job.notes.append("warning: the other options of a search are ignored, because --words is given")
+            job.notes.append(
+                "warning: the other options of a search are ignored, because --words is given"
+            )
         text = read_input("the words") if words == "-" else read_text(words)
         if not text.strip():
             raise VocabdumpError(f"{words}: it holds no words; write one to a line")
-        return _compare(job, vocabs, [line.rstrip() for line in re.split("[\r\n]", text) if line.strip()])
+        return _compare(
+            job, vocabs, [line.rstrip() for line in re.split("[\r\n]", text) if line.strip()]
+        )
     found = vocabdump.search(vocab, query, **keywords, **filters)
     if others:
         is_word = query and not any(keywords[name] for name in ("regex", "hex", "key", "escapes"))

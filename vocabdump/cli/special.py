@@ -12,11 +12,18 @@ _EXAMPLES = examples("special ./model --strict", 'special model.gguf --probe-tex
 @click.command("special", epilog=_EXAMPLES)
 @click.argument("source", type=PATH)
 @click.option("--probe", "probe_all", is_flag=True, help="Run the tokenizer on each added token.")
-@click.option("--probe-text", "text", type=TEXT, help="Run the tokenizer on this text, with and without skipping.")
+@click.option(
+    "--probe-text",
+    "text",
+    type=TEXT,
+    help="Run the tokenizer on this text, with and without skipping.",
+)
 @click.option("--strict", is_flag=True, help="Exit with 1 on a warning too.")
 @output_options(REPORT_FORMATS)
 @encoder_options
-def command(source: str, probe_all: bool, text: str | None, strict: bool, job: Job, loading: Loading) -> int:
+def command(
+    source: str, probe_all: bool, text: str | None, strict: bool, job: Job, loading: Loading
+) -> int:
     """Check the stop tokens, the chat template and the added tokens of SOURCE, and show their flags and roles.
 
     In tokenizers, special or not, an added token is cut out whole, also from what a user types. By default the flag

@@ -24,7 +24,8 @@ def shows_colour(stream: TextIO) -> bool:
         handle, mode = ctypes.c_void_p(msvcrt.get_osfhandle(stream.fileno())), ctypes.c_ulong()
         console = ctypes.windll.kernel32
         return bool(
-            console.GetConsoleMode(handle, ctypes.byref(mode)) and console.SetConsoleMode(handle, mode.value | 4)
+            console.GetConsoleMode(handle, ctypes.byref(mode))
+            and console.SetConsoleMode(handle, mode.value | 4)
         )
     return True
 
@@ -39,7 +40,9 @@ def for_a_terminal(note: str, stream: TextIO) -> str:
     from vocabdump.writers.columns import wrapped
 
     with suppress(OSError):  # a device such as NUL, which passes for a terminal
-        note = "\n".join(wrapped(note, (os.get_terminal_size(stream.fileno()).columns or 80) - 1, "", 2))
+        note = "\n".join(
+            wrapped(note, (os.get_terminal_size(stream.fileno()).columns or 80) - 1, "", 2)
+        )
     for level in ("error", "warning"):
         if note.startswith(f"vocabdump: {level}:") and shows_colour(stream):
             return note.replace(level, coloured(level, level), 1)
@@ -51,7 +54,11 @@ def _pager() -> str | None:
     if os.environ.get("TERM") == "dumb" or sys.stdin is None or not sys.stdin.isatty():
         return None
     command = os.environ.get("PAGER", "less").strip()
-    return command if command and (shutil.which(command.split()[0]) or command.startswith('"')) else None
+    return (
+        command
+        if command and (shutil.which(command.split()[0]) or command.startswith('"'))
+        else None
+    )
 
 
 class _Paging:

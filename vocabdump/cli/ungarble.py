@@ -11,13 +11,20 @@ from vocabdump.paste.llama_cpp import ARROW
 from vocabdump.reports.ungarble import ungarble_lines
 from vocabdump.writers.formats import REPORT_FORMATS
 
-_EXAMPLES = examples("ungarble ä½łå¥½", "ungarble \"['Ġè', '¥¿', 'çĵľ']\"", "ungarble --reverse 你好")
+_EXAMPLES = examples(
+    "ungarble ä½łå¥½", "ungarble \"['Ġè', '¥¿', 'çĵľ']\"", "ungarble --reverse 你好"
+)
 
 
 @click.command("ungarble", cls=TakesNegativeNumbers, epilog=_EXAMPLES)
 @click.argument("inputs", metavar="[INPUT]...", type=TEXT, nargs=-1)
 @click.option("--reverse", is_flag=True, help="Spell text as a byte-level key.")
-@click.option("--as", "read_as", type=click.Choice(get_args(ReadAs)), help="What the input is. [default: by its form]")
+@click.option(
+    "--as",
+    "read_as",
+    type=click.Choice(get_args(ReadAs)),
+    help="What the input is. [default: by its form]",
+)
 @output_options(REPORT_FORMATS)
 def command(inputs: tuple[str, ...], reverse: bool, read_as: ReadAs | None, job: Job) -> None:
     """Read garbled keys, escaped bytes, or text with stray keys in it. Without INPUT, read stdin.

@@ -9,7 +9,11 @@ from vocabdump.vocab.metadata import AddedToken
 
 
 def _pattern(token: AddedToken) -> str:
-    return rf"(?<!\w){re.escape(token.content)}(?!\w)" if "single_word" in token.flags else re.escape(token.content)
+    return (
+        rf"(?<!\w){re.escape(token.content)}(?!\w)"
+        if "single_word" in token.flags
+        else re.escape(token.content)
+    )
 
 
 class CuttingAdded:
@@ -27,7 +31,8 @@ class CuttingAdded:
         return [
             list(
                 chain.from_iterable(
-                    [self._added[part].id] if place % 2 else next(encoded) for place, part in enumerate(parts)
+                    [self._added[part].id] if place % 2 else next(encoded)
+                    for place, part in enumerate(parts)
                 )
             )
             for parts in cut

@@ -45,6 +45,12 @@ def decoded_text(vocab: Vocab, ids: list[int], skip_special: bool) -> str:
     encoder = encoder_for(vocab)
     if isinstance(encoder, TokenizersEncoder) and vocab._rules.pipeline:
         return encoder.decode(ids, skip_special)
-    text = b"".join(vocab[id].bytes for id in ids if not (skip_special and vocab[id].special)).decode(errors="replace")
-    text = text.removeprefix(" ") if vocab._rules.has("Prepend") or vocab._spelling.starts_words else text
+    text = b"".join(
+        vocab[id].bytes for id in ids if not (skip_special and vocab[id].special)
+    ).decode(errors="replace")
+    text = (
+        text.removeprefix(" ")
+        if vocab._rules.has("Prepend") or vocab._spelling.starts_words
+        else text
+    )
     return text.removesuffix(" ") if vocab._spelling.ends_words else text

@@ -30,8 +30,12 @@ class Chunk(NamedTuple):
 class Cutter:
     def __init__(self, vocab: Vocab, size: int = CHUNK) -> None:
         self._vocab, self._size = vocab, size
-        self._window = 64 + max((len(token.content) for token in vocab._meta.added.values()), default=0)
-        self._places = [_WORD_END] if vocab._rules.algorithm == "words" else [_WORD_END, _INSIDE_A_WORD]
+        self._window = 64 + max(
+            (len(token.content) for token in vocab._meta.added.values()), default=0
+        )
+        self._places = (
+            [_WORD_END] if vocab._rules.algorithm == "words" else [_WORD_END, _INSIDE_A_WORD]
+        )
         self._spanned: dict[tuple[bytes, bytes], bool] = {}
 
     def prepare(self) -> object:
@@ -63,20 +67,29 @@ class Cutter:
                     [text[first:place], text[first : place + self._window]]
                 )
                 size = len(before)
-                if 0 < size < len(both) and both[:size] == before and not self._could_span(*both[size - 1 : size + 1]):
+                if (
+                    0 < size < len(both)
+                    and both[:size] == before
+                    and not self._could_span(*both[size - 1 : size + 1])
+                ):
                     return place, first, size
         return None
 
     def _could_span(self, left: int, right: int) -> bool:
         """Whether some token holds the characters on both sides of the cut between two tokens, or parts of them."""
-        last, first = loose_text(self._vocab[left].bytes)[-1:], loose_text(self._vocab[right].bytes)[:1]
+        last, first = (
+            loose_text(self._vocab[left].bytes)[-1:],
+            loose_text(self._vocab[right].bytes)[:1],
+        )
         pair = loose_bytes(last), loose_bytes(first)
         if self._vocab._rules.algorithm == "wordpiece":  # a word is known or unknown as a whole
             return first != " "
         if (*pair[0][-1:], *pair[1][:1]) not in self._neighbours and all(pair):
             return False
         if pair not in self._spanned:
-            self._spanned[pair] = b"".join(pair) in self._tokens or pair[0][-1:] + pair[1][:1] in self._fragments
+            self._spanned[pair] = (
+                b"".join(pair) in self._tokens or pair[0][-1:] + pair[1][:1] in self._fragments
+            )
         return self._spanned[pair]
 
     @cached_property
@@ -98,6 +111,8 @@ def encode_long(vocab: Vocab, text: str) -> list[int]:
     ids: list[int] = []
     chunks = Cutter(vocab).chunks([text])
     while batch := list(islice(chunks, _BATCH)):
-        for chunk, encoded in zip(batch, encoder_for(vocab).encode_all([each.text for each in batch]), strict=True):
+        for chunk, encoded in zip(
+            batch, encoder_for(vocab).encode_all([each.text for each in batch]), strict=True
+        ):
             ids += encoded[chunk.skip :]
     return ids

@@ -17,15 +17,23 @@ _STAGES = ("normalizer", "piece_normalizer", "pre_tokenizer", "post_processor", 
 
 class Document(NamedTuple):
     content: bytes
-    stated: dict[int, int]  # the id that the files state, for each that tokenizers numbers otherwise
+    stated: dict[
+        int, int
+    ]  # the id that the files state, for each that tokenizers numbers otherwise
 
 
 def stages_of(rules: Rules) -> Json:
     """Nested sequences are opened, because 1.0 refuses a ByteLevel that lies two deep."""
     if rules.pipeline is None:
         steps = {"normalizer": rules.normalizer, "pre_tokenizer": rules.split}
-        return {name: {"type": "Sequence", SEQUENCE_KEYS[name]: each} for name, each in steps.items() if each}
-    stages = {name: rules.pipeline.settings[name] for name in _STAGES if name in rules.pipeline.settings}
+        return {
+            name: {"type": "Sequence", SEQUENCE_KEYS[name]: each}
+            for name, each in steps.items()
+            if each
+        }
+    stages = {
+        name: rules.pipeline.settings[name] for name in _STAGES if name in rules.pipeline.settings
+    }
     for name, children in SEQUENCE_KEYS.items():
         if isinstance(stages.get(name), dict) and children in stages[name]:
             stages[name] = {**stages[name], children: rules.pipeline.steps(name)}
@@ -56,7 +64,9 @@ def own_document(rules: Rules, pipeline: Pipeline) -> Document:
 
     changes = {name: stage for name, stage in stages_of(rules).items() if stage != settings[name]}
     changes |= {name: None for name in ("truncation", "padding") if settings.get(name)}
-    if more := [_entry(token) for token in rules.added if token.origin is not Origin.TOKENIZER_JSON]:
+    if more := [
+        _entry(token) for token in rules.added if token.origin is not Origin.TOKENIZER_JSON
+    ]:
         changes["added_tokens"] = (settings.get("added_tokens") or []) + more
     if not changes and top == pipeline.model_size and settings["model"].get("dropout") is None:
         return Document(pipeline.content, stated)
@@ -84,7 +94,11 @@ def built_document(vocab: Vocab) -> Document:
             for key, text, added in zip(keys, texts, table.added, strict=True)
         ]
     # tokenizers 1.x would take an added run of spaces for the key that spells the same bytes.
-    literal = {token.id for token in rules.added if vocab.spelling == "byte-level" and not is_byte_level(token.content)}
+    literal = {
+        token.id
+        for token in rules.added
+        if vocab.spelling == "byte-level" and not is_byte_level(token.content)
+    }
     ids = {key: id for key, id in zip(keys, table.ids, strict=True) if id not in literal}
     numbers = dict(zip(ids, range(len(ids)), strict=True))
     unknown = next((key for key, id in ids.items() if id == rules.unknown), None)
@@ -99,15 +113,24 @@ def built_document(vocab: Vocab) -> Document:
     else:
         merges = merges_by_score(vocab) if rules.algorithm == "scores" else rules.merges
         model = {"type": "BPE", "vocab": numbers, "merges": merges, "unk_token": unknown}
-        model |= {"byte_fallback": vocab._spelling.byte_fallback, "ignore_merges": rules.whole_words}
+        model |= {
+            "byte_fallback": vocab._spelling.byte_fallback,
+            "ignore_merges": rules.whole_words,
+        }
         model |= {"continuing_subword_prefix": vocab._spelling.prefix or None}
         model |= {"end_of_word_suffix": vocab._spelling.suffix or None}
 
     added = [token for token in rules.added if token.content]
     ids |= {token.content: token.id for token in added}
-    document = {"version": "1.0", "added_tokens": list(map(_entry, added)), **stages_of(rules), "model": model}
+    document = {
+        "version": "1.0",
+        "added_tokens": list(map(_entry, added)),
+        **stages_of(rules),
+        "model": model,
+    }
     return Document(
-        msgspec.json.encode(document), {number: id for number, id in enumerate(ids.values()) if number != id}
+        msgspec.json.encode(document),
+        {number: id for number, id in enumerate(ids.values()) if number != id},
     )
 
 

@@ -11,8 +11,12 @@ class LongestMatchEncoder:
         table = vocab._ordinary
         self._file = vocab._rules.file
         self._ids = dict(zip(table.data, table.ids, strict=True))
-        self._lengths: dict[bytes, list[int]] = {}  # of the tokens that start with two bytes, the longest first
-        for length, start in sorted({(len(data), data[:2]) for data in self._ids if len(data) > 1}, reverse=True):
+        self._lengths: dict[
+            bytes, list[int]
+        ] = {}  # of the tokens that start with two bytes, the longest first
+        for length, start in sorted(
+            {(len(data), data[:2]) for data in self._ids if len(data) > 1}, reverse=True
+        ):
             self._lengths.setdefault(start, []).append(length)
 
     def encode_all(self, texts: Sequence[str]) -> list[list[int]]:

@@ -30,18 +30,24 @@ class Encoded(NamedTuple):
     starts: NDArray[numpy.int64]  # the places in `ids` where each begins
 
 
-def encode_stream(vocab: Vocab, texts: Iterable[str | Iterator[str]], size: int = CHUNK) -> Iterator[Encoded]:
+def encode_stream(
+    vocab: Vocab, texts: Iterable[str | Iterator[str]], size: int = CHUNK
+) -> Iterator[Encoded]:
     """Exactly the ids of encoding each text whole, in order. A long text may come in blocks."""
     cutter = Cutter(vocab, size)
     waiting: deque[Future[Encoded]] = deque()
     with ThreadPoolExecutor(_AT_ONCE) as pool:
-        with muffler.get()():  # loading runs outside Python, so there is time for the cutter's tables
+        with (
+            muffler.get()()
+        ):  # loading runs outside Python, so there is time for the cutter's tables
             loading = pool.submit(encoder_for, vocab)
             if not wait([loading], _QUICK).done:
                 cutter.prepare()
             encoder = loading.result()
         for number, batch in enumerate(_batches(cutter, texts, size)):
-            if number == 0:  # in this thread, where the command keeps a library's panic off the screen
+            if (
+                number == 0
+            ):  # in this thread, where the command keeps a library's panic off the screen
                 yield _encode(encoder, batch)
                 continue
             waiting.append(pool.submit(_encode, encoder, batch))
@@ -51,11 +57,17 @@ def encode_stream(vocab: Vocab, texts: Iterable[str | Iterator[str]], size: int 
             yield rest.result()
 
 
-def _batches(cutter: Cutter, texts: Iterable[str | Iterator[str]], size: int) -> Iterator[list[Chunk]]:
+def _batches(
+    cutter: Cutter, texts: Iterable[str | Iterator[str]], size: int
+) -> Iterator[list[Chunk]]:
     batch, filled = [], 0
     for text in texts:
         is_short = isinstance(text, str) and len(text) <= size
-        for chunk in [Chunk(str(text), 0)] if is_short else cutter.chunks([text] if isinstance(text, str) else text):
+        for chunk in (
+            [Chunk(str(text), 0)]
+            if is_short
+            else cutter.chunks([text] if isinstance(text, str) else text)
+        ):
             batch.append(chunk)
             filled += len(chunk.text) + _COST_OF_A_TEXT
             if filled >= _BATCH:
@@ -68,7 +80,9 @@ def _batches(cutter: Cutter, texts: Iterable[str | Iterator[str]], size: int) ->
 def _encode(encoder: Encoder, batch: list[Chunk]) -> Encoded:
     encode = encoder.encode_arrays if isinstance(encoder, TokenizersEncoder) else encoder.encode_all
     encoded = encode([chunk.text for chunk in batch])
-    parts = [ids[chunk.skip :] if chunk.skip else ids for chunk, ids in zip(batch, encoded, strict=True)]
+    parts = [
+        ids[chunk.skip :] if chunk.skip else ids for chunk, ids in zip(batch, encoded, strict=True)
+    ]
     ends = numpy.cumsum(list(map(len, parts)))
     if isinstance(parts[0], list):
         ids = numpy.fromiter(chain.from_iterable(parts), numpy.int64, ends[-1])

@@ -22,15 +22,25 @@ class TiktokenEncoder:
 
         rules, table = vocab._rules, vocab._table
         self._file, self._nfc = rules.file, rules.normalizer == [{"type": "NFC"}]
-        if [step.get("behavior") for step in rules.split] != ["Isolated"] or (rules.normalizer and not self._nfc):
-            raise NoEncoderError(f"{self._file}: tiktoken runs only one pattern; give another {option('split')}")
+        if [step.get("behavior") for step in rules.split] != ["Isolated"] or (
+            rules.normalizer and not self._nfc
+        ):
+            raise NoEncoderError(
+                f"{self._file}: tiktoken runs only one pattern; give another {option('split')}"
+            )
         # A token that only a role names is one of the file's own.
-        foreign = {token.id for token in vocab._meta.added.values() if token.origin is not Origin.ROLE}
-        ranks = {data: id for id, data in zip(table.ids, table.data, strict=True) if id not in foreign}
+        foreign = {
+            token.id for token in vocab._meta.added.values() if token.origin is not Origin.ROLE
+        }
+        ranks = {
+            data: id for id, data in zip(table.ids, table.data, strict=True) if id not in foreign
+        }
         self._missing = {byte for byte in range(256) if bytes([byte]) not in ranks}
         with guarded(self._file, "tiktoken", "load it"):
             pattern = rules.split[0]["pattern"]["Regex"]
-            self._encoding = Encoding(vocab.name, pat_str=pattern, mergeable_ranks=ranks, special_tokens={})
+            self._encoding = Encoding(
+                vocab.name, pat_str=pattern, mergeable_ranks=ranks, special_tokens={}
+            )
 
     def encode_all(self, texts: Sequence[str]) -> list[list[int]]:
         need_memory(200 * max(map(len, texts), default=0))
@@ -44,9 +54,12 @@ class TiktokenEncoder:
                 return self._encode_each(texts)
             cores = os.cpu_count() or 1
             size = len(texts) // cores + 1
-            with ThreadPoolExecutor(cores) as pool:  # tiktoken's own batch call makes a task of every text
+            with ThreadPoolExecutor(
+                cores
+            ) as pool:  # tiktoken's own batch call makes a task of every text
                 parts = pool.map(
-                    self._encode_each, (texts[start : start + size] for start in range(0, len(texts), size))
+                    self._encode_each,
+                    (texts[start : start + size] for start in range(0, len(texts), size)),
                 )
             return list(chain.from_iterable(parts))
 

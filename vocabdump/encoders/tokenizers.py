@@ -42,13 +42,23 @@ class _Engine:
         need_memory(longest * (200 if self._compiled else 800))
         with guarded(self._file, self._library, "encode with it"):
             if self._compiled:
-                return [each.ids for each in self._tokenizer.encode_batch(texts, add_special_tokens=add_special)]
+                return [
+                    each.ids
+                    for each in self._tokenizer.encode_batch(texts, add_special_tokens=add_special)
+                ]
             if len(texts) < _GROUP or sum(map(len, texts)) > _SHORT * len(texts):
-                return [each.ids for each in self._tokenizer.encode_batch_fast(texts, add_special_tokens=add_special)]
+                return [
+                    each.ids
+                    for each in self._tokenizer.encode_batch_fast(
+                        texts, add_special_tokens=add_special
+                    )
+                ]
             # 0.x spends much on each result, so texts go in as the words of a few. Each word is encoded alone.
             starts = range(0, len(texts), _GROUP)
             groups = [texts[start : start + _GROUP] for start in starts]
-            results = self._tokenizer.encode_batch(groups, is_pretokenized=True, add_special_tokens=False)
+            results = self._tokenizer.encode_batch(
+                groups, is_pretokenized=True, add_special_tokens=False
+            )
         encoded: list[list[int]] = [[] for _ in texts]
         for start, encoding in zip(starts, results, strict=True):
             for word, id in zip(encoding.word_ids, encoding.ids, strict=True):
@@ -74,13 +84,17 @@ class _Engine:
 class TokenizersEncoder:
     def __init__(self, vocab: Vocab) -> None:
         rules = vocab._rules
-        content, self._stated = own_document(rules, rules.pipeline) if rules.pipeline else built_document(vocab)
+        content, self._stated = (
+            own_document(rules, rules.pipeline) if rules.pipeline else built_document(vocab)
+        )
         self._inner = {id: number for number, id in self._stated.items()}
         self._engine = _Engine(rules, content)
 
     def encode_all(self, texts: Sequence[str]) -> list[list[int]]:
         encoded = self._engine.encode_all(texts)
-        return [list(map(self._stated.get, ids, ids)) for ids in encoded] if self._stated else encoded
+        return (
+            [list(map(self._stated.get, ids, ids)) for ids in encoded] if self._stated else encoded
+        )
 
     def encode_arrays(self, texts: Sequence[str]) -> Sequence[Any]:
         """As `encode_all`, but a text's ids may come as a numpy array."""
@@ -94,20 +108,31 @@ def _layout(rules: Rules) -> object:
     return rules.pipeline.settings.get("version", "1.0") if rules.pipeline else "1.0"
 
 
-def _some_stages(rules: Rules, stages: Sequence[str], keys: Sequence[str], **model: object) -> _Engine:
+def _some_stages(
+    rules: Rules, stages: Sequence[str], keys: Sequence[str], **model: object
+) -> _Engine:
     """Some stages of the rules, on a BPE model of these keys and no merges.
 
     tokenizers 1.0 cannot run a stage alone, and this way both generations take the same path.
     """
-    document: Json = {name: stage if name in stages else None for name, stage in stages_of(rules).items()}
+    document: Json = {
+        name: stage if name in stages else None for name, stage in stages_of(rules).items()
+    }
     document |= {"version": _layout(rules), "added_tokens": []}
-    document["model"] = {"type": "BPE", "vocab": {key: id for id, key in enumerate(keys)}, "merges": [], **model}
+    document["model"] = {
+        "type": "BPE",
+        "vocab": {key: id for id, key in enumerate(keys)},
+        "merges": [],
+        **model,
+    }
     return _Engine(rules, msgspec.json.encode(document))
 
 
 def run_post_processor(rules: Rules) -> tuple[list[int], list[int]]:
     """The ids that it puts before and after a text."""
-    first, second = _some_stages(rules, ["post_processor"], ["a", "b"]).encode_all(["a", "b"], add_special=True)
+    first, second = _some_stages(rules, ["post_processor"], ["a", "b"]).encode_all(
+        ["a", "b"], add_special=True
+    )
     place = next((place for place, id in enumerate(first) if second[place] != id), len(first))
     return first[:place], first[place + 1 :]
 
@@ -115,19 +140,37 @@ def run_post_processor(rules: Rules) -> tuple[list[int], list[int]]:
 def normalize(rules: Rules, texts: Sequence[str]) -> list[bytes]:
     """What the normalizer alone makes of each text."""
     pieces = [f"<0x{byte:02X}>" for byte in range(256)]
-    return list(map(bytes, _some_stages(rules, ["normalizer"], pieces, byte_fallback=True).encode_all(texts)))
+    return list(
+        map(
+            bytes, _some_stages(rules, ["normalizer"], pieces, byte_fallback=True).encode_all(texts)
+        )
+    )
 
 
 def stay_whole(rules: Rules, texts: Sequence[str], keys: Sequence[str]) -> list[bool]:
     """Whether each text reaches a byte-level model in one piece, spelled as its key."""
-    if rules.algorithm in ("ranks", "longest"):  # these take bytes, so their rules do not spell them
+    if rules.algorithm in (
+        "ranks",
+        "longest",
+    ):  # these take bytes, so their rules do not spell them
         rules = msgspec.structs.replace(rules, split=[*rules.split, byte_level()])
     known = list(dict.fromkeys([*ALPHABET, *keys]))
-    stated = {"byte_level": True} if rules.pipeline and rules.pipeline.settings["model"].get("byte_level") else {}
+    stated = (
+        {"byte_level": True}
+        if rules.pipeline and rules.pipeline.settings["model"].get("byte_level")
+        else {}
+    )
     encoded = _some_stages(rules, _SPLITTING, known, ignore_merges=True, **stated).encode_all(texts)
     return [len(ids) == 1 and known[ids[0]] == key for ids, key in zip(encoded, keys, strict=True)]
 
 
 def count_pieces(rules: Rules, texts: Sequence[str]) -> list[int]:
     """Into how many pieces each text is split. Each piece becomes one unknown token."""
-    return list(map(len, _some_stages(rules, _SPLITTING, ["\0?"], unk_token="\0?", fuse_unk=True).encode_all(texts)))
+    return list(
+        map(
+            len,
+            _some_stages(rules, _SPLITTING, ["\0?"], unk_token="\0?", fuse_unk=True).encode_all(
+                texts
+            ),
+        )
+    )

@@ -12,7 +12,9 @@ ID = re.compile(r"(?:token_id:)?(-?[0-9]{1,19})")
 _BYTE_PIECES = re.compile(f"(?:{BYTE_PIECE.pattern})+")
 _HEX_ESCAPE = re.compile(r"\\{1,2}x([0-9a-fA-F]{2})")
 _UNICODE_ESCAPES = re.compile(r"(?:\\{1,2}u[0-9a-fA-F]{4})+")
-_STRING_ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\(?:x[0-9a-fA-F]{2}|U000[0-9a-fA-F]{5}|U0010[0-9a-fA-F]{4}|.)")
+_STRING_ESCAPE = re.compile(
+    r"(?:\\u[0-9a-fA-F]{4})+|\\(?:x[0-9a-fA-F]{2}|U000[0-9a-fA-F]{5}|U0010[0-9a-fA-F]{4}|.)"
+)
 _LETTER_ESCAPES = dict(zip("nrtbfav0\\'\"/", "\n\r\t\b\f\a\v\0\\'\"/", strict=True))
 
 
@@ -22,7 +24,9 @@ def unquote(literal: str) -> str | bytes:
     if not literal.startswith("b"):
         return _unescape(body)
     quoted_twice = not re.search(r"(?<!\\)\\x", body)
-    return loose_bytes(_unescape(re.sub(r"\\\\(?=x[0-9a-fA-F]{2})", r"\\", body) if quoted_twice else body))
+    return loose_bytes(
+        _unescape(re.sub(r"\\\\(?=x[0-9a-fA-F]{2})", r"\\", body) if quoted_twice else body)
+    )
 
 
 def _unescape(body: str) -> str:

@@ -67,7 +67,11 @@ class Unreadable(VocabdumpError):
 def skipped_note(names: Iterable[str]) -> tuple[str, ...]:
     distinct = list(dict.fromkeys(names))
     more = f", and {len(distinct) - _MOST_NAMED:,} more" * (len(distinct) > _MOST_NAMED)
-    return (f"not read as tokens: {', '.join(map(quote, distinct[:_MOST_NAMED]))}{more}",) if distinct else ()
+    return (
+        (f"not read as tokens: {', '.join(map(quote, distinct[:_MOST_NAMED]))}{more}",)
+        if distinct
+        else ()
+    )
 
 
 def separate_rows(rows: list[bytes]) -> list[bytes]:

@@ -4,7 +4,15 @@ import re
 from typing import Any
 
 from vocabdump.paste.items import Row, Unreadable
-from vocabdump.paste.picker import NOT_TOKENS, TEXT_FIELDS, TOKEN_LISTS, Picker, are_entries, label, side_by_side
+from vocabdump.paste.picker import (
+    NOT_TOKENS,
+    TEXT_FIELDS,
+    TOKEN_LISTS,
+    Picker,
+    are_entries,
+    label,
+    side_by_side,
+)
 from vocabdump.paste.syntax import Field, Group, Line, Numbers, Word, values_of
 
 _PROMPT = re.compile(r"\s*(?:>>>|\$ |In ?\[[0-9]*\]:)")
@@ -16,7 +24,9 @@ class LineReader(Picker):
         self.bare = True
         self._text = text
         self._found: list[tuple[str, list[Row]]] = []
-        self._loose: list[Any] = []  # values with neither brackets nor a label: one row, over any number of lines
+        self._loose: list[
+            Any
+        ] = []  # values with neither brackets nor a label: one row, over any number of lines
 
     def read(self, lines: list[Line]) -> list[Row]:
         fields = [field for line in lines for field in line.fields]
@@ -70,7 +80,10 @@ class LineReader(Picker):
         self._end_loose()
         self.bare = False
         starts = {field.start for field in data}
-        if all(field.name is None and (field.start in starts or _is_plain(field.value)) for field in line.fields):
+        if all(
+            field.name is None and (field.start in starts or _is_plain(field.value))
+            for field in line.fields
+        ):
             if len(data) < len(line.fields):
                 self._found.append(("", self._sequence(values_of(line.fields))))
                 return
@@ -85,7 +98,9 @@ class LineReader(Picker):
                     return
                 if isinstance(field.value, Group) and field.name is None:
                     self.skipped.append(field.value.opener + "…")
-                elif field.name is None and (field.start > data[-1].start or not isinstance(field.value, Word)):
+                elif field.name is None and (
+                    field.start > data[-1].start or not isinstance(field.value, Word)
+                ):
                     raise self._unreadable(field.start, line.end)
                 else:
                     self.skipped.append(field.name or field.value)
@@ -102,7 +117,9 @@ class LineReader(Picker):
     def _take_bare(self, line: Line, single_too: bool = False) -> bool:
         """A line with no data in brackets. False if it is a label with one value, or with words."""
         fields = line.fields[_is_word(line.fields[0], ">>>") :]
-        first = max((place for place, field in enumerate(fields) if field.name is not None), default=0)
+        first = max(
+            (place for place, field in enumerate(fields) if field.name is not None), default=0
+        )
         values = values_of(fields[first:])
         name = label(fields[first]) if fields else ""
         if not name and not all(map(_is_plain, values)):
@@ -149,8 +166,12 @@ def _is_tag(value: Any) -> bool:
     """Brackets as logs have them: `[INFO]`, `[engine.py:39]`, `(pid=7)`, and the shape of an array."""
     if isinstance(value, Group):
         is_named_in_quotes = any(type(field.name) is str for field in value.fields)
-        return value.opener == "torch.Size(" or (value.opener in ("[", "(") and not is_named_in_quotes)
-    kinds = [int if isinstance(each, Word) and each.startswith("0x") else type(each) for each in value]
+        return value.opener == "torch.Size(" or (
+            value.opener in ("[", "(") and not is_named_in_quotes
+        )
+    kinds = [
+        int if isinstance(each, Word) and each.startswith("0x") else type(each) for each in value
+    ]
     return Word in kinds and kinds.count(int) < 2 and not {str, bytes, list, Group} & {*kinds}
 
 
@@ -162,5 +183,7 @@ def _bracketed(fields: list[Field]) -> list[Field]:
         for field in fields
         if type(field.value) in (list, Group)
         and not _is_tag(field.value)
-        and not (label(field)[:1] in ("", "[") and field.start < last_named and len(field.value) == 1)
+        and not (
+            label(field)[:1] in ("", "[") and field.start < last_named and len(field.value) == 1
+        )
     ]

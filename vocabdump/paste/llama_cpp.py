@@ -34,7 +34,9 @@ def arrow_lines(text: str) -> Pasted | None:
     for line in others:
         if re.match(r"\s*+[0-9]++\s*+(?:->|$)", line):
             raise Unreadable(line, "might be a token, but is not whole")
-    return Pasted([row], "the lines of llama-tokenize", skipped_note(filter(None, map(str.strip, others))))
+    return Pasted(
+        [row], "the lines of llama-tokenize", skipped_note(filter(None, map(str.strip, others)))
+    )
 
 
 def without_markers(text: str, around: str = "") -> str:
@@ -48,7 +50,11 @@ def without_markers(text: str, around: str = "") -> str:
         parts.append(text[done : marker.start()])
         character = text_or_none(bytes.fromhex(marker[1])) or "\ufffd"
         reach = text[marker.end() : marker.end() + _LONGEST_KEY].partition(UNKNOWN_BYTE)[0]
-        keys = [reach[:end] for end, each in enumerate(reach) if each == "]" and character in reach[:end]]
+        keys = [
+            reach[:end]
+            for end, each in enumerate(reach)
+            if each == "]" and character in reach[:end]
+        ]
         for key in reversed(keys):
             rest = key[key.index(character) :]
             if end := _end_of_token(text, marker.start(), rest, key):
@@ -65,7 +71,9 @@ def _end_of_token(text: str, place: int, characters: str, key: str) -> int | Non
     for character in characters:
         if not is_byte_level(character):
             character = f"{UNKNOWN_BYTE}{character.encode(errors='replace').hex()}{key}]"
-        elif not character.isascii():  # it was taken for a byte, which is shown in one way or another, or not at all
+        elif (
+            not character.isascii()
+        ):  # it was taken for a byte, which is shown in one way or another, or not at all
             place += not text[place : place + 1].isascii()
             continue
         if not text.startswith(character, place):

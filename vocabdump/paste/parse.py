@@ -6,7 +6,16 @@ from itertools import chain
 from vocabdump.errors import VocabdumpError
 from vocabdump.paste.escapes import spelled_bytes
 from vocabdump.paste.evidence import MARKS, is_garbled
-from vocabdump.paste.items import ENTRIES, MERGES, Item, Pasted, Piece, Row, Unreadable, skipped_note
+from vocabdump.paste.items import (
+    ENTRIES,
+    MERGES,
+    Item,
+    Pasted,
+    Piece,
+    Row,
+    Unreadable,
+    skipped_note,
+)
 from vocabdump.paste.lines import LineReader
 from vocabdump.paste.llama_cpp import UNKNOWN_BYTE, UNKNOWN_BYTE_NOTE, arrow_lines, without_markers
 from vocabdump.paste.syntax import lines_of
@@ -17,7 +26,9 @@ _FENCE = re.compile(r"^[ \t]*+(?:```|~~~)[\w+-]*+[ \t\r]*+$\n?", re.MULTILINE)
 _INLINE_CODE = re.compile(r"`([^`\n]++)`")
 _PAIR = re.compile(r"(\S++) (\S++)")
 _AS_CHARACTERS = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}
-_SURELY_A_BYTE = re.compile("[\udca1-\udcac\udcae-\udcff]")  # Python escapes the other characters, but not these
+_SURELY_A_BYTE = re.compile(
+    "[\udca1-\udcac\udcae-\udcff]"
+)  # Python escapes the other characters, but not these
 
 
 def unfenced(text: str) -> str:
@@ -39,7 +50,9 @@ def parse(text: str) -> Pasted:
         raise Unreadable(text, "is nested too deeply") from None
     if not rows:
         raise Unreadable(text, "holds no tokens")
-    if reader.streamed or (reader.from_api and reader.form != ENTRIES and all(len(row) == 1 for row in rows)):
+    if reader.streamed or (
+        reader.from_api and reader.form != ENTRIES and all(len(row) == 1 for row in rows)
+    ):
         rows = [list(chain.from_iterable(rows))]
     notes = skipped_note(reader.skipped) + (UNKNOWN_BYTE_NOTE,) * (UNKNOWN_BYTE in text)
     notes += ("the input ends inside brackets, so more may have followed",) * is_cut
@@ -59,9 +72,18 @@ def merges(lines: list[str]) -> Pasted | None:
         return None
     rows: list[Row] = [[Piece(key) for key in pair.groups()] for pair in pairs if pair]
     keys = "".join(_text(item) for row in rows for item in row)
-    if all(line.rstrip(",\r ").endswith(('"', "'", "]", "}")) or ": " in line for line in lines[:2]) and not header:
+    if (
+        all(
+            line.rstrip(",\r ").endswith(('"', "'", "]", "}")) or ": " in line for line in lines[:2]
+        )
+        and not header
+    ):
         return None
-    are_keys = "▁" in keys or "</w>" in keys or (is_byte_level(keys) and (MARKS.search(keys) or is_garbled(keys)))
+    are_keys = (
+        "▁" in keys
+        or "</w>" in keys
+        or (is_byte_level(keys) and (MARKS.search(keys) or is_garbled(keys)))
+    )
     return Pasted(rows, MERGES, skipped_note(header), bare=True) if header or are_keys else None
 
 
@@ -75,7 +97,9 @@ def _one_reading(rows: list[Row], from_api: bool) -> list[Row]:
     texts = [piece.text for piece in pieces if piece.text]
     joined = "".join(texts)
     are_keys = bool(re.search("[Ā-Ń]", joined)) and is_byte_level(joined.translate(_AS_CHARACTERS))
-    has_bytes = any(piece.data for piece in pieces) or any(spelled_bytes(text) is not None for text in texts)
+    has_bytes = any(piece.data for piece in pieces) or any(
+        spelled_bytes(text) is not None for text in texts
+    )
     are_bytes = not are_keys and (has_bytes or bool(_SURELY_A_BYTE.search(joined)))
 
     def settled(piece: Piece) -> Piece:
@@ -99,13 +123,23 @@ def _one_reading(rows: list[Row], from_api: bool) -> list[Row]:
 def _only_repeats(data: bytes, text: str) -> bool:
     """Whether bytes were made from the text that is shown, which may be mojibake or U+FFFD, and so add nothing."""
     encoded = loose_bytes(text)
-    return data == encoded or "\ufffd".encode() in data or (is_garbled(text) and encoded.startswith(data))
+    return (
+        data == encoded
+        or "\ufffd".encode() in data
+        or (is_garbled(text) and encoded.startswith(data))
+    )
 
 
 def decimal_bytes(pasted: Pasted, text: str) -> list[Item] | None:
     """Numbers as bytes, a row for each token. None if they are pairs of hex digits, as in `10 20`."""
-    if pasted.bare and not pasted.labelled and all(len(number) % 2 == 0 for number in re.findall("[0-9]+", text)):
+    if (
+        pasted.bare
+        and not pasted.labelled
+        and all(len(number) % 2 == 0 for number in re.findall("[0-9]+", text))
+    ):
         return None
     if wrong := [item for item in pasted.items if not isinstance(item, int) or not 0 <= item < 256]:
-        raise VocabdumpError(f"{wrong[0]} is not a byte; the numbers in a list of bytes run from 0 to 255")
+        raise VocabdumpError(
+            f"{wrong[0]} is not a byte; the numbers in a list of bytes run from 0 to 255"
+        )
     return [Piece(data=bytes(item for item in row if isinstance(item, int))) for row in pasted.rows]

@@ -28,14 +28,18 @@ def is_array(value: Any) -> bool:
 
 
 def are_entries(fields: list[Field]) -> bool:
-    return bool(fields) and all(type(name) is str and type(value) is int for name, value, _ in fields)
+    return bool(fields) and all(
+        type(name) is str and type(value) is int for name, value, _ in fields
+    )
 
 
 class Picker:
     def __init__(self) -> None:
         self.form = ""
         self.skipped: list[str] = []
-        self.labelled = False  # there is text round the tokens, or they have a name that we do not know
+        self.labelled = (
+            False  # there is text round the tokens, or they have a name that we do not know
+        )
         self.from_api = False  # tokens may be shown as text
         self.streamed = False  # each document goes on where the last one ended
 
@@ -64,7 +68,11 @@ class Picker:
         if type(value) is int:
             return value
         if type(value) is str:
-            return int(value[9:]) if value.startswith("token_id:") and ID.fullmatch(value) else Piece(value)
+            return (
+                int(value[9:])
+                if value.startswith("token_id:") and ID.fullmatch(value)
+                else Piece(value)
+            )
         if isinstance(value, bytes):
             return Piece(data=value)
         if isinstance(value, Word) and re.fullmatch("0x[0-9a-fA-F]{2}", value):
@@ -81,7 +89,9 @@ class Picker:
             self.skipped.append("None, for a first token that has no logprob")
             values = values[1:]
         rows: list[Row] = [[]]
-        items = [self._tuple(value) if isinstance(value, list) else self.item(value) for value in values]
+        items = [
+            self._tuple(value) if isinstance(value, list) else self.item(value) for value in values
+        ]
         holds_tokens = items.count(None) < len(items)
         without_tokens = []
         for value, item in zip(values, items, strict=True):
@@ -92,7 +102,9 @@ class Picker:
             elif isinstance(value, Group):
                 without_tokens.append("{" + ", ".join(filter(None, map(label, value.fields))) + "}")
         if without_tokens and holds_tokens:
-            raise Unreadable(without_tokens[0], "stands among tokens, but gives no id, bytes or text")
+            raise Unreadable(
+                without_tokens[0], "stands among tokens, but gives no id, bytes or text"
+            )
         self.skipped += without_tokens if len(rows) > 1 else []
         if {int, str} <= set(map(type, values)):
             raise Unreadable(repr(values[:9]), "mixes numbers with strings")
@@ -102,7 +114,9 @@ class Picker:
         """One token as `('Ġa', 257)`, or as SGLang's `(-0.5, 257, ' a')`."""
         ids = [each for each in values[:3] if type(each) is int]
         texts = [each for each in values[:3] if type(each) is str]
-        is_triple = len(values) == 3 and type(values[1]) is int and isinstance(values[2], str | None)
+        is_triple = (
+            len(values) == 3 and type(values[1]) is int and isinstance(values[2], str | None)
+        )
         if not is_triple and not len(values) == len(ids) * 2 == len(texts) * 2 == 2:
             return None
         self.from_api = True
@@ -110,27 +124,43 @@ class Picker:
 
     def _described(self, fields: list[Field]) -> Item | None:
         """One token as a record describes it. Of vLLM's `{id: Logprob(…), …}`, the sampled token is the first."""
-        if fields and all((name or "").isdecimal() and isinstance(value, Group | float) for name, value, _ in fields):
+        if fields and all(
+            (name or "").isdecimal() and isinstance(value, Group | float)
+            for name, value, _ in fields
+        ):
             self.skipped += ["the alternatives to each token"] * (len(fields) > 1)
             name, value, _ = fields[0]
             if not ID.fullmatch(name or ""):
                 return None
-            return self._described([Field("id", int(name or "")), *(value.fields if isinstance(value, Group) else [])])
+            return self._described(
+                [Field("id", int(name or "")), *(value.fields if isinstance(value, Group) else [])]
+            )
         named = {label(field): field.value for field in fields}
-        if any(TOKEN_LISTS.fullmatch(name) and isinstance(value, list | Group) for name, value in named.items()):
+        if any(
+            TOKEN_LISTS.fullmatch(name) and isinstance(value, list | Group)
+            for name, value in named.items()
+        ):
             return None
         is_scored = any(name in named for name in ("logprob", "prob", "probs", "special"))
         texts = [named.get(name) for name in (*TEXT_FIELDS, *("text", "content") * is_scored)]
         shown = next((self.item(text) for text in texts if isinstance(text, str | bytes)), None)
         piece = shown if isinstance(shown, Piece) else Piece(id=shown)
-        if data := next(filter(None, (_bytes(named.get(name)) for name in ("bytes", "piece"))), None):
+        if data := next(
+            filter(None, (_bytes(named.get(name)) for name in ("bytes", "piece"))), None
+        ):
             piece = piece._replace(data=data)
         if any(name in named for name in (*TEXT_FIELDS, "bytes")) or is_scored or len(named) == 1:
-            piece = piece._replace(id=next((named[key] for key in _ID_FIELDS if type(named.get(key)) is int), piece.id))
+            piece = piece._replace(
+                id=next((named[key] for key in _ID_FIELDS if type(named.get(key)) is int), piece.id)
+            )
         if piece == Piece():
             return None
         self.form, self.from_api = "the sampled tokens of logprobs" if is_scored else "a list", True
-        self.skipped += (name for name, value in named.items() if value and isinstance(value, list) and "top" in name)
+        self.skipped += (
+            name
+            for name, value in named.items()
+            if value and isinstance(value, list) and "top" in name
+        )
         return piece
 
     def _record(self, group: Group, nested: bool) -> list[Row]:
@@ -192,7 +222,9 @@ def _both(one: Item, other: Item) -> Item:
 
 
 def _may_be_tokens(field: Field) -> bool:
-    return (isinstance(field.value, list) or is_array(field.value)) and not NOT_TOKENS.search(label(field))
+    return (isinstance(field.value, list) or is_array(field.value)) and not NOT_TOKENS.search(
+        label(field)
+    )
 
 
 def _positional(array: Group) -> list[Any]:

@@ -36,7 +36,9 @@ def read_text(text: str) -> tuple[bytes, str]:
     if len(words) > 1 and sum(word.startswith("▁") for word in words) * 2 >= len(words):
         mended = re.sub(r"[ \t\r\n]+", "", mended)
     mended = with_spaces(mended)
-    return loose_bytes(mended), PLAIN if mended == text else "running text, in which stray keys were mended"
+    return loose_bytes(
+        mended
+    ), PLAIN if mended == text else "running text, in which stray keys were mended"
 
 
 def with_spaces(text: str) -> str:
@@ -58,7 +60,10 @@ def _end_words(words: list[str]) -> bool:
 def _spaces_only_separate(words: list[str]) -> bool:
     """In `I Ġthink Ġso` the spaces stand between keys; in `see ä½łå¥½ above` they belong to the text."""
     accented = [word for word in words if not word.isascii()]
-    if any(as_key(word) and re.search("[A-Za-z]", word) and not is_plainly_keys(word) for word in accented):
+    if any(
+        as_key(word) and re.search("[A-Za-z]", word) and not is_plainly_keys(word)
+        for word in accented
+    ):
         return False  # such as SPÓŁKA
     if len(accented) == len(words) or any(as_key(word) is None for word in accented):
         return True
@@ -69,8 +74,12 @@ def _keys_in_lines(text: str) -> bytes:
     """One key to a line is one sequence, and so are lines that cut a character. Other lines stay lines."""
     lines = [_WORDS.findall(line) for line in text.strip().splitlines()]
     keys = ["".join(words) for words in lines]
-    are_texts = any(len(words) > 1 or MARKS.search("".join(words).lstrip("ĠĊĉ").rstrip("Ċ")) for words in lines)
-    return (b"\n" if are_texts and None not in map(as_key, keys) else b"").join(map(key_to_bytes, keys))
+    are_texts = any(
+        len(words) > 1 or MARKS.search("".join(words).lstrip("ĠĊĉ").rstrip("Ċ")) for words in lines
+    )
+    return (b"\n" if are_texts and None not in map(as_key, keys) else b"").join(
+        map(key_to_bytes, keys)
+    )
 
 
 def _mend(text: str) -> str:
@@ -82,7 +91,9 @@ def _mend(text: str) -> str:
         parts = marks.split(run[0])
         for place, part in enumerate(parts):
             read = as_key(part)
-            if read and (place % 2 or (is_garbled(part, in_real_text) and not _SPACE_OR_CONTROL.search(read))):
+            if read and (
+                place % 2 or (is_garbled(part, in_real_text) and not _SPACE_OR_CONTROL.search(read))
+            ):
                 parts[place] = read
         return "".join(parts)
 

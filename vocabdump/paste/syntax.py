@@ -57,15 +57,26 @@ _LEXEME = re.compile(
        | (?P<word>    (?: \\. | [^\s,，、;:=：\[\](){{}}"\x1b] )++ (?:\[[0-9]\w*\])? | . )""",
     re.VERBOSE,
 )
-_FLOAT = re.compile(r"[-+]?(?:[0-9]+\.[0-9]*(?:e[-+]?[0-9]+)?|[0-9]+e[-+][0-9]+|inf|Infinity|nan|NaN)")
-_CONSTANTS = {"None": None, "null": None, "True": True, "true": True, "False": False, "false": False}
+_FLOAT = re.compile(
+    r"[-+]?(?:[0-9]+\.[0-9]*(?:e[-+]?[0-9]+)?|[0-9]+e[-+][0-9]+|inf|Infinity|nan|NaN)"
+)
+_CONSTANTS = {
+    "None": None,
+    "null": None,
+    "True": True,
+    "true": True,
+    "False": False,
+    "false": False,
+}
 _CLOSERS = {"[": "]", "(": ")", "{": "}"}
 
 
 def lines_of(text: str) -> tuple[list[Line], bool]:
     """The lines that hold anything, and whether the paste ends inside brackets."""
     try:
-        value = json.loads(text, object_pairs_hook=lambda pairs: Group("{", [Field(*pair) for pair in pairs]))
+        value = json.loads(
+            text, object_pairs_hook=lambda pairs: Group("{", [Field(*pair) for pair in pairs])
+        )
     except (ValueError, RecursionError):
         return _Scanner(text).lines()
     return [Line(0, len(text), [Field(None, value)])], False
@@ -90,7 +101,11 @@ class _Frame:
 
 
 def values_of(fields: list[Field]) -> list[Any]:
-    return [each for _, value, _ in fields for each in (value if isinstance(value, Numbers) else [value])]
+    return [
+        each
+        for _, value, _ in fields
+        for each in (value if isinstance(value, Numbers) else [value])
+    ]
 
 
 class _Scanner:
@@ -104,7 +119,9 @@ class _Scanner:
             if match.lastgroup != "gap":
                 self._take(match.lastgroup, match[0], match.start())
         innermost = self._stack[-1]
-        if innermost.opener in ("[", "(") and not (innermost.fields and isinstance(innermost.fields[-1].value, Group)):
+        if innermost.opener in ("[", "(") and not (
+            innermost.fields and isinstance(innermost.fields[-1].value, Group)
+        ):
             innermost.add(CUT, len(self._text))  # an error, if these are tokens and not a mask
         is_cut = len(self._stack) > 1
         while len(self._stack) > 1:
@@ -135,11 +152,16 @@ class _Scanner:
             if not frame.opener:
                 self._end_line(start)
         else:
-            frame.add(float(lexeme) if _FLOAT.fullmatch(lexeme) else _CONSTANTS.get(lexeme, Word(lexeme)), start)
+            frame.add(
+                float(lexeme) if _FLOAT.fullmatch(lexeme) else _CONSTANTS.get(lexeme, Word(lexeme)),
+                start,
+            )
 
     def _follows_a_field(self) -> bool:
         before = self._stack[-1].fields or (self._lines[-1].fields if self._lines else [])
-        return any(field.name is not None or isinstance(field.value, Group) for field in before[-1:])
+        return any(
+            field.name is not None or isinstance(field.value, Group) for field in before[-1:]
+        )
 
     def _end_line(self, end: int) -> None:
         line = self._stack.pop()

@@ -13,11 +13,15 @@ def assemble(name: str, draft: Draft) -> Vocab:
     meta.added = _decide([*meta.listings, *_resolve_roles(draft)])
     beyond = []
     # Such a space comes from the lack of a mark. In the other spellings, an entry of the model keeps its bytes.
-    loses_its_space = draft.spelling.name == "wordpiece" or draft.spelling.whole_words or draft.spelling.joiner
+    loses_its_space = (
+        draft.spelling.name == "wordpiece" or draft.spelling.whole_words or draft.spelling.joiner
+    )
     for token in meta.added.values():
         row = table.row_of(token.id)
         if row is None:
-            beyond.append(Token(token.id, token.content, token.content.encode(), True, token.special))
+            beyond.append(
+                Token(token.id, token.content, token.content.encode(), True, token.special)
+            )
             continue
         if table.added[row]:  # a dump states its records whole
             continue
@@ -34,12 +38,20 @@ def assemble(name: str, draft: Draft) -> Vocab:
 def _resolve_roles(draft: Draft) -> list[AddedToken]:
     """Fill in each role's id. A token that a role names is added and special, unless a file says otherwise."""
     meta = draft.meta
-    id_of = {token.content: token.id for token in sorted(meta.listings, key=lambda t: t.origin, reverse=True)}
+    id_of = {
+        token.content: token.id
+        for token in sorted(meta.listings, key=lambda t: t.origin, reverse=True)
+    }
     if any(role.id is None and role.content not in id_of for role in meta.roles):
         id_of = dict(zip(draft.table.keys, draft.table.ids, strict=True)) | id_of
-    meta.roles = [replace(role, id=id_of.get(role.content)) if role.id is None else role for role in meta.roles]
+    meta.roles = [
+        replace(role, id=id_of.get(role.content)) if role.id is None else role
+        for role in meta.roles
+    ]
     return [
-        AddedToken(role.id, role.content, True, Origin.ROLE, role.file) for role in meta.roles if role.id is not None
+        AddedToken(role.id, role.content, True, Origin.ROLE, role.file)
+        for role in meta.roles
+        if role.id is not None
     ]
 
 

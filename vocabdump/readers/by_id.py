@@ -19,7 +19,9 @@ FORMAT = "json by id"
 
 def matches(file: File) -> bool:
     first = list(islice((parse_object(file, dict) or {}).items(), 1000))
-    return bool(first) and all(key.isdecimal() and isinstance(value, str | list) for key, value in first)
+    return bool(first) and all(
+        key.isdecimal() and isinstance(value, str | list) for key, value in first
+    )
 
 
 def read(file: File, spelling_override: str | None) -> Draft:
@@ -36,11 +38,15 @@ def read(file: File, spelling_override: str | None) -> Draft:
         data = bytes_of_texts(file, values)
     else:
         data = [_as_bytes(file, key, value) for key, value in pairs]
-    return Draft(FORMAT, Spelling("byte-level"), raw_table(file, ids, data, spelling_override), meta)
+    return Draft(
+        FORMAT, Spelling("byte-level"), raw_table(file, ids, data, spelling_override), meta
+    )
 
 
 def _as_bytes(file: File, key: str, value: object) -> bytes:
-    if not (isinstance(value, list) and all(type(byte) is int and 0 <= byte < 256 for byte in value)):
+    if not (
+        isinstance(value, list) and all(type(byte) is int and 0 <= byte < 256 for byte in value)
+    ):
         raise file.error(
             f"id {quote(key)} has {repr(value)[:40]}; give each id a list of bytes from 0 to 255, or a key"
         )

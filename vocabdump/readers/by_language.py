@@ -11,7 +11,9 @@ from vocabdump.sources.names import TOKENIZER_CONFIG
 
 def matches(file: File) -> bool:
     tables = list((parse_object(file, dict) or {}).values())
-    return bool(tables) and all(isinstance(each, dict) and set(map(type, each.values())) == {int} for each in tables)
+    return bool(tables) and all(
+        isinstance(each, dict) and set(map(type, each.values())) == {int} for each in tables
+    )
 
 
 def read(file: File, spelling_override: str | None) -> Draft:
@@ -21,7 +23,11 @@ def read(file: File, spelling_override: str | None) -> Draft:
     if language is None and len(tables) == 1:
         (language,) = tables
     if not isinstance(language, str) or language not in tables:
-        choices = did_you_mean(language, list(tables)) if isinstance(language, str) else ", ".join(list(tables)[:5])
+        choices = (
+            did_you_mean(language, list(tables))
+            if isinstance(language, str)
+            else ", ".join(list(tables)[:5])
+        )
         raise file.error(
             f"it has a vocabulary for each of {len(tables):,} languages ({choices}); "
             f"name one as target_lang in a {TOKENIZER_CONFIG} beside it"

@@ -19,8 +19,12 @@ def refuse_stand_ins(file: File, may_be_html: bool = False) -> None:
         raise file.error(f"the file is empty; {AGAIN}")
     if file.first_text.startswith("version https://git-lfs"):
         raise file.error("this is a Git LFS pointer, not the file itself; run `git lfs pull`")
-    if not may_be_html and re.match(r"(?i)<(!doctype\s|html\b|head\b|body\b|\?xml\s|!--\s)", file.first_text):
-        raise file.error("this is an HTML page; download the raw file (on the Hub: /resolve/, not /blob/)")
+    if not may_be_html and re.match(
+        r"(?i)<(!doctype\s|html\b|head\b|body\b|\?xml\s|!--\s)", file.first_text
+    ):
+        raise file.error(
+            "this is an HTML page; download the raw file (on the Hub: /resolve/, not /blob/)"
+        )
 
 
 def check_count(file: File, tokens: int) -> None:
@@ -48,7 +52,9 @@ def check_id(file: File, id: object, key: str) -> int:
 
 
 def two_keys(file: File, id: int, first: str, second: str) -> VocabdumpError:
-    return file.error(f"id {id} has two keys, {quote(first)} and {quote(second)}; give each its own id")
+    return file.error(
+        f"id {id} has two keys, {quote(first)} and {quote(second)}; give each its own id"
+    )
 
 
 def check_one_key_per_id(file: File, tokens: Sequence[AddedToken]) -> None:

@@ -10,7 +10,13 @@ from vocabdump.text.display import quote
 from vocabdump.vocab.metadata import AddedToken, ConfigId, Json, Metadata, Origin, Role
 
 _LISTS = ("extra_special_tokens", "additional_special_tokens", "model_specific_special_tokens")
-_KEPT = ("add_eos_token", "add_prefix_space", "do_lower_case", "strip_accents", "tokenize_chinese_chars")
+_KEPT = (
+    "add_eos_token",
+    "add_prefix_space",
+    "do_lower_case",
+    "strip_accents",
+    "tokenize_chinese_chars",
+)
 _KEPT_FOR_READERS = ("added_tokens_decoder", "target_lang", "word_delimiter_token")
 _MAIN_ROLES = ("bos", "eos", "unk", "pad", "sep", "cls", "mask")
 # The parts of a multimodal config that use the text vocabulary; its other parts may have their own.
@@ -23,7 +29,9 @@ def _settings(file: File) -> Json:
         for key, value in pairs:
             if key in entries and entries[key] != value:
                 if key.isdecimal() and isinstance(value, dict) and "content" in value:
-                    raise file.error(f"id {key} is listed twice, with different tokens; give each its own id")
+                    raise file.error(
+                        f"id {key} is listed twice, with different tokens; give each its own id"
+                    )
                 file.warnings.append(f"{file.name} has {quote(key)} twice; the later value counts")
             entries[key] = value
         return entries
@@ -42,7 +50,9 @@ def tokenizer_config(file: File) -> Metadata:
         roles=_roles(file, settings),
         settings={key: settings[key] for key in (*_KEPT, *_KEPT_FOR_READERS) if key in settings},
     )
-    entries = typed(file, settings.get("added_tokens_decoder") or {}, dict[str, Any], "added_tokens_decoder")
+    entries = typed(
+        file, settings.get("added_tokens_decoder") or {}, dict[str, Any], "added_tokens_decoder"
+    )
     for id, entry in entries.items():
         number = int(id) if id.isascii() and id.isdigit() and len(id) < 20 else id
         listed = typed(file, entry, Listed, f"added_tokens_decoder {id}")
@@ -53,7 +63,9 @@ def tokenizer_config(file: File) -> Metadata:
     named = template if isinstance(template, dict) else {"default": template}
     if isinstance(template, list):
         items = [each if isinstance(each, dict) else {"template": each} for each in template]
-        named = {str(each.get("name", place)): each.get("template") for place, each in enumerate(items)}
+        named = {
+            str(each.get("name", place)): each.get("template") for place, each in enumerate(items)
+        }
     in_order = [named[name] for name in sorted(named, key=lambda name: name != "default")]
     meta.templates = [(file.name, text) for text in in_order if isinstance(text, str)]
     if isinstance(settings.get("tokenizer_class"), str):
@@ -69,7 +81,9 @@ def _roles(file: File, settings: Json) -> list[Role]:
         values = settings.get(key) or []
         if not isinstance(values, dict | list):
             raise file.error(f'"{key}" is neither a list nor an object; correct it, or {AGAIN}')
-        named += values.items() if isinstance(values, dict) else [("listed", value) for value in values]
+        named += (
+            values.items() if isinstance(values, dict) else [("listed", value) for value in values]
+        )
     roles = []
     for key, value in named:
         name = key.removesuffix("_token")
@@ -78,7 +92,9 @@ def _roles(file: File, settings: Json) -> list[Role]:
             roles += [Role(name, content, file.name)] if content else []
         elif value is not None and name in (*_MAIN_ROLES, "listed"):
             where = "a special-token list" if name == "listed" else f'"{key}"'
-            raise file.error(f"{where} holds {repr(value)[:40]}, not a token's text; correct it, or {AGAIN}")
+            raise file.error(
+                f"{where} holds {repr(value)[:40]}, not a token's text; correct it, or {AGAIN}"
+            )
     return roles
 
 
@@ -114,9 +130,14 @@ def model_config(file: File) -> Metadata:
             elif key in ("vocab_size", "padded_vocab_size"):
                 sizes.append(_whole_number(file, key, value))
             elif key.endswith(("_token_id", "_token_index")):
-                ids = [_whole_number(file, key, id) for id in (value if isinstance(value, list) else [value])]
+                ids = [
+                    _whole_number(file, key, id)
+                    for id in (value if isinstance(value, list) else [value])
+                ]
                 meta.config_ids += [ConfigId(file.name, prefix + key, id) for id in ids if id >= 0]
-        meta.embedding_rows = max(sizes, default=0) or meta.embedding_rows  # the text model's own config wins
+        meta.embedding_rows = (
+            max(sizes, default=0) or meta.embedding_rows
+        )  # the text model's own config wins
     return meta
 
 

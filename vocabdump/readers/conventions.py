@@ -11,7 +11,11 @@ from vocabdump.sources.file import File
 
 # The model types, and the tokenizer classes of the same names, that put ids of their own before the pieces.
 _SHIFTING = "xlmroberta camembert mbart mbart50 nllb m2m100 xglm plbart pegasus seamlessm4t bartpho mluke layoutxlm"
-_SHIFTED_FILES = ("sentencepiece.bpe.model", "source.spm", "target.spm")  # as fairseq and Marian name them
+_SHIFTED_FILES = (
+    "sentencepiece.bpe.model",
+    "source.spm",
+    "target.spm",
+)  # as fairseq and Marian name them
 
 
 def with_word_delimiter(draft: Draft) -> Draft:
@@ -24,8 +28,15 @@ def with_word_delimiter(draft: Draft) -> Draft:
     delimiter = stated or ("|" if is_ctc and "word_delimiter_token" not in meta.settings else None)
     if delimiter in keys and delimiter and delimiter != " ":
         spelling = draft.spelling._replace(space=delimiter, replaces=((delimiter, " "),))
-        return draft._replace(spelling=spelling, table=spelled_table(draft.table.ids, keys, spelling))
-    if "|" in keys and " " not in keys and len(keys) > 9 and all(len(key) == 1 or key[:1] in "<[" for key in keys):
+        return draft._replace(
+            spelling=spelling, table=spelled_table(draft.table.ids, keys, spelling)
+        )
+    if (
+        "|" in keys
+        and " " not in keys
+        and len(keys) > 9
+        and all(len(key) == 1 or key[:1] in "<[" for key in keys)
+    ):
         meta.warnings.append(
             'its keys are single characters with "|" but no space, as in a CTC model, where "|" stands for a space; '
             f"it is read so only if a {names.TOKENIZER_CONFIG} beside it gives it as word_delimiter_token"
@@ -37,7 +48,9 @@ def check_numbering(draft: Draft, files: dict[str, File]) -> None:
     """Warn if the pieces of a SentencePiece file are numbered otherwise than the model's ids."""
     meta = draft.meta
     if reason := None if meta.pipeline else _other_numbering(draft, files):
-        meta.other_numbering = f"these are the piece numbers of {os.path.basename(meta.files[0])}, and {reason}"
+        meta.other_numbering = (
+            f"these are the piece numbers of {os.path.basename(meta.files[0])}, and {reason}"
+        )
         meta.warnings.append(meta.other_numbering)
         meta.config_ids, meta.embedding_rows = [], None
 
@@ -47,7 +60,9 @@ def _other_numbering(draft: Draft, files: dict[str, File]) -> str | None:
     ids = None
     with suppress(VocabdumpError):
         ids = parse_object(files[names.VOCAB_JSON], dict) if names.VOCAB_JSON in files else None
-        if ids and any(ids.get(key, id) != id for key, id in zip(table.keys, table.ids, strict=True)):
+        if ids and any(
+            ids.get(key, id) != id for key, id in zip(table.keys, table.ids, strict=True)
+        ):
             return f"the {names.VOCAB_JSON} beside it gives the model's ids, which differ; give that file"
     shifted = f"the model's ids are shifted against them; give the model's {names.TOKENIZER_JSON}"
     if other := next((left.file for left in meta.left_out if left.id is not None), None):
@@ -55,7 +70,10 @@ def _other_numbering(draft: Draft, files: dict[str, File]) -> str | None:
     short = (meta.tokenizer_class or "").removesuffix("Fast").removesuffix("Tokenizer")
     kind = (short or meta.settings.get("model_type", "")).lower().replace("-", "").replace("_", "")
     stated = {entry.key: entry.id for entry in meta.config_ids}
-    as_fairseq = (stated.get("bos_token_id"), stated.get("pad_token_id")) == (0, 1) and meta.role_id("unk") == 0
+    as_fairseq = (stated.get("bos_token_id"), stated.get("pad_token_id")) == (
+        0,
+        1,
+    ) and meta.role_id("unk") == 0
     if kind in _SHIFTING.split() or as_fairseq:
         return f"by the config beside it, {shifted}"
     if os.path.basename(meta.files[0]) in _SHIFTED_FILES and not (kind or ids):

@@ -25,7 +25,13 @@ from vocabdump.readers.draft import Draft
 from vocabdump.readers.json_file import parse_carefully
 from vocabdump.readers.other_files import refuse_other_files
 from vocabdump.sources.file import File
-from vocabdump.sources.names import ADAPTER_CONFIG, SIDECARS, is_vocabulary, only_one, preferred_name
+from vocabdump.sources.names import (
+    ADAPTER_CONFIG,
+    SIDECARS,
+    is_vocabulary,
+    only_one,
+    preferred_name,
+)
 
 
 class Reader(Protocol):
@@ -52,28 +58,39 @@ READERS: list[Reader] = [
     two_columns,
     vocab_txt,
 ]
-_EXPECTED = (
-    "give a model folder, tokenizer.json, vocab.json, vocab.txt, or a tiktoken, tekken, SentencePiece or GGUF file"
-)
+_EXPECTED = "give a model folder, tokenizer.json, vocab.json, vocab.txt, or a tiktoken, tekken, SentencePiece or GGUF file"
 _WRAPPED_JSON = re.compile(r'(?:(?:```|//|/\*|# ).*+\s*+)++[{[]\s*[{"]')
 _JSON = re.compile(r'\{|\[\s*(?:[\[{"\]\d-]|$)')
 
 
 def _reader_for(file: File, may_be_words: bool) -> Reader | None:
     """Almost any list of words passes for a vocab.txt, so that reader is not always tried."""
-    return next((each for each in READERS if (may_be_words or each is not vocab_txt) and each.matches(file)), None)
+    return next(
+        (
+            each
+            for each in READERS
+            if (may_be_words or each is not vocab_txt) and each.matches(file)
+        ),
+        None,
+    )
 
 
 def read_file(file: File, spelling_override: str | None) -> Draft:
     refuse_stand_ins(file)
     refuse_other_files(file)
     if _WRAPPED_JSON.match(file.first_text):
-        raise file.error("a comment or a Markdown fence stands before its JSON; remove all but the JSON itself")
+        raise file.error(
+            "a comment or a Markdown fence stands before its JSON; remove all but the JSON itself"
+        )
     is_json = _JSON.match(file.first_text)
     if reader := _reader_for(file, may_be_words=not is_json):
         return reader.read(file, spelling_override)
     if is_json:
-        shape = "a JSON array" if isinstance(parse_carefully(file), list) else "a config or some other JSON"
+        shape = (
+            "a JSON array"
+            if isinstance(parse_carefully(file), list)
+            else "a config or some other JSON"
+        )
         raise file.error(f"this is {shape}, not a vocabulary; {_EXPECTED}")
     raise file.error(f"this is not a vocabulary in any known format; {_EXPECTED}")
 
@@ -89,18 +106,26 @@ def is_own_output(path: str) -> bool:
 
 def find_vocabulary(folder: dict[str, str], where: str) -> str:
     """The path of a folder's vocabulary: by its name or, failing that, its content. A dump comes last."""
-    files = {name: File(path, is_input=False) for name, path in sorted(folder.items()) if "/" not in name}
+    files = {
+        name: File(path, is_input=False) for name, path in sorted(folder.items()) if "/" not in name
+    }
     named = list(filter(is_vocabulary, files))
-    if name := preferred_name([name for name in named if len(named) == 1 or not _is_dump(files[name])], where):
+    if name := preferred_name(
+        [name for name in named if len(named) == 1 or not _is_dump(files[name])], where
+    ):
         return folder[name]
     if ADAPTER_CONFIG in files:
         base = base_model(files[ADAPTER_CONFIG])
         advice = f"give its base model, {base}" if base else "give its base model"
-        raise VocabdumpError(f"{where}: this is an adapter, which has no vocabulary of its own; {advice}")
+        raise VocabdumpError(
+            f"{where}: this is an adapter, which has no vocabulary of its own; {advice}"
+        )
     found = [name for name, file in files.items() if name not in SIDECARS and _reads(file)]
     if not found:
         raise VocabdumpError(f"{where}: this folder holds no vocabulary; {_EXPECTED}")
-    return folder[only_one([name for name in found if not is_own_output(folder[name])] or found, where)]
+    return folder[
+        only_one([name for name in found if not is_own_output(folder[name])] or found, where)
+    ]
 
 
 def _is_dump(file: File) -> bool:
@@ -114,6 +139,8 @@ def _reads(file: File) -> bool:
     """If it does not, nothing says that it was meant as the vocabulary."""
     try:
         reader = _reader_for(file, may_be_words=False)
-        return reader is not None and (reader not in (vocab_json, two_columns) or bool(reader.read(file, "literal")))
+        return reader is not None and (
+            reader not in (vocab_json, two_columns) or bool(reader.read(file, "literal"))
+        )
     except VocabdumpError:
         return False

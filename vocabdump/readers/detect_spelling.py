@@ -29,7 +29,10 @@ def _spells_bytes(key: str) -> bool:
 
 def has_every_byte(keys: Sequence[str]) -> bool:
     """Whether there is a `<0xNN>` key for each byte."""
-    return "<0x80>" in keys and sum(len(key) == 6 and bool(BYTE_PIECE.fullmatch(key)) for key in keys) >= 256
+    return (
+        "<0x80>" in keys
+        and sum(len(key) == 6 and bool(BYTE_PIECE.fullmatch(key)) for key in keys) >= 256
+    )
 
 
 def evidence(keys: Sequence[str]) -> list[str]:
@@ -55,7 +58,11 @@ def evidence(keys: Sequence[str]) -> list[str]:
 def _with_few_marks(keys: Sequence[str]) -> str:
     """A vocabulary of mostly single characters is metaspace if it has `▁` at all in a word, or beside byte pieces."""
     marked = [key for key in keys if "▁" in key]
-    return "metaspace" if any(map(_MARKED_WORD.match, marked)) or (marked and has_every_byte(keys)) else "literal"
+    return (
+        "metaspace"
+        if any(map(_MARKED_WORD.match, marked)) or (marked and has_every_byte(keys))
+        else "literal"
+    )
 
 
 def detect_spelling(file: File, keys: Sequence[str], spelling_override: str | None) -> Spelling:
@@ -71,7 +78,9 @@ def detect_spelling(file: File, keys: Sequence[str], spelling_override: str | No
     if name == "literal":
         name = _with_few_marks(keys)
     suffix = "</w>" if _is_many(sum(key[-4:] == "</w>" for key in keys), keys) else ""
-    has_joiner = name == "literal" and _is_many(sum(key[-2:] == "@@" and key[-3:-2] not in "@" for key in keys), keys)
+    has_joiner = name == "literal" and _is_many(
+        sum(key[-2:] == "@@" and key[-3:-2] not in "@" for key in keys), keys
+    )
     some_bytes = name == "metaspace" and any(map(BYTE_PIECE.fullmatch, keys))
     return Spelling(
         name,
@@ -86,9 +95,15 @@ def check_keys(file: File, keys: Sequence[str], spelling: Spelling, stated_by: s
     """Warn if the keys contradict the spelling that the file states."""
     sample = keys[:: len(keys) // _SAMPLE + 1]
     looks = evidence(sample)
-    if looks == ["literal"]:  # keys with no mark fit any spelling, if its alphabet has their characters
+    if looks == [
+        "literal"
+    ]:  # keys with no mark fit any spelling, if its alphabet has their characters
         foreign = sum(not _MARKER.fullmatch(key) for key in filter(_OUTSIDE.search, sample))
-        looks = [_with_few_marks(keys)] if spelling.name == "byte-level" and foreign * 4 > len(sample) else []
+        looks = (
+            [_with_few_marks(keys)]
+            if spelling.name == "byte-level" and foreign * 4 > len(sample)
+            else []
+        )
     if len(looks) == 1 and looks != [spelling.name]:
         file.warnings.append(
             f"{stated_by} in {file.name} makes it {spelling.name}, but its keys look {looks[0]}; "

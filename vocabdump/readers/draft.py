@@ -24,7 +24,9 @@ class Draft(NamedTuple):
     meta: Metadata
 
 
-def mapping_in_id_order(file: File, mapping: dict[str, Any], *path: str) -> tuple[list[int], list[str]]:
+def mapping_in_id_order(
+    file: File, mapping: dict[str, Any], *path: str
+) -> tuple[list[int], list[str]]:
     """The entries of a `{key: id}` object, which lies at `path` in a JSON file."""
     ids, keys = in_id_order(file, list(mapping.values()), list(mapping))
     if ids[-1] == len(ids) - 1 and not _is_a_value(file, len(ids)):
@@ -45,7 +47,9 @@ def mapping_in_id_order(file: File, mapping: dict[str, Any], *path: str) -> tupl
 def _is_a_value(file: File, number: int) -> bool:
     """Whether the JSON gives this number for some key other than "id", which is that of an added token."""
     places = (match.start() for match in re.finditer(rb"%d\s*[,}]" % number, file.utf8))
-    return any(re.search(rb'(?<!"id)"\s*:\s*\Z', file.utf8[max(place - 40, 0) : place]) for place in places)
+    return any(
+        re.search(rb'(?<!"id)"\s*:\s*\Z', file.utf8[max(place - 40, 0) : place]) for place in places
+    )
 
 
 def spelled_table(ids: list[int], keys: list[str], spelling: Spelling) -> Table:
@@ -57,10 +61,14 @@ def spelled_table(ids: list[int], keys: list[str], spelling: Spelling) -> Table:
     return table
 
 
-def raw_table(file: File, ids: list[Any], data: list[bytes], spelling_override: str | None) -> Table:
+def raw_table(
+    file: File, ids: list[Any], data: list[bytes], spelling_override: str | None
+) -> Table:
     """The table of a format that stores bytes, not keys."""
     if spelling_override not in (None, "byte-level"):
-        raise file.error(f"it stores raw bytes, so it has no spelling to choose; leave out {option('spelling')}")
+        raise file.error(
+            f"it stores raw bytes, so it has no spelling to choose; leave out {option('spelling')}"
+        )
     ordered, keys = in_id_order(file, ids, all_to_keys(data))
     if ordered is not ids:
         data = Spelling("byte-level").all_to_bytes(keys)
@@ -80,4 +88,6 @@ class Listed(msgspec.Struct):
 
     def as_added(self, file: File, id: object, origin: Origin) -> AddedToken:
         flags = tuple(flag for flag in MATCH_FLAGS if getattr(self, flag))
-        return AddedToken(check_id(file, id, self.content), self.content, self.special, origin, file.name, flags)
+        return AddedToken(
+            check_id(file, id, self.content), self.content, self.special, origin, file.name, flags
+        )

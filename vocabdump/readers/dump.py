@@ -40,16 +40,27 @@ def matches(file: File) -> bool:
 
 def read(file: File, spelling_override: str | None) -> Draft:
     if is_table(file):
-        raise file.error("this is a table for people, which is not read back; dump again as JSON, CSV or Parquet")
+        raise file.error(
+            "this is a table for people, which is not read back; dump again as JSON, CSV or Parquet"
+        )
     if spelling_override:
-        raise file.error(f"a dump states its bytes, so it has no spelling to choose; leave out {option('spelling')}")
+        raise file.error(
+            f"a dump states its bytes, so it has no spelling to choose; leave out {option('spelling')}"
+        )
     table = _in_id_order(file, _table(file, columns_of(file)))
     listings = [
         AddedToken(id, key, special, Origin.TOKENIZER_CONFIG, file.name)
-        for id, key, added, special in zip(table.ids, table.keys, table.added, table.special, strict=True)
+        for id, key, added, special in zip(
+            table.ids, table.keys, table.added, table.special, strict=True
+        )
         if added
     ]
-    return Draft("dump", _spelling(table), table, Metadata(listings=listings, read_rules=partial(no_rules, "a dump")))
+    return Draft(
+        "dump",
+        _spelling(table),
+        table,
+        Metadata(listings=listings, read_rules=partial(no_rules, "a dump")),
+    )
 
 
 def _table(file: File, columns: Columns) -> Table:
@@ -67,12 +78,21 @@ def _table(file: File, columns: Columns) -> Table:
         except msgspec.ValidationError as error:
             record = int(str(error).rpartition("[")[2].strip("]`"))
             value = repr(columns[name][record])[:40]
-            raise file.error(f"record {record + 1:,} has {value} as its {name}; correct it, or dump again") from None
+            raise file.error(
+                f"record {record + 1:,} has {value} as its {name}; correct it, or dump again"
+            ) from None
 
     data = typed("bytes", bytes)
     keys = typed("token", str) if "token" in columns else all_to_keys(data)
     flags = typed("added", bool, False), typed("special", bool | None, False)
-    return Table(typed("id", int), keys, data, *flags, typed("kind", Kind, "normal"), typed("score", float | None))
+    return Table(
+        typed("id", int),
+        keys,
+        data,
+        *flags,
+        typed("kind", Kind, "normal"),
+        typed("score", float | None),
+    )
 
 
 def _in_id_order(file: File, table: Table) -> Table:
@@ -82,7 +102,9 @@ def _in_id_order(file: File, table: Table) -> Table:
         if kind not in ("label", "padding"):
             first = rows.setdefault(check_id(file, id, table.keys[row]), row)
             if first != row and table.take([first]) != table.take([row]):
-                raise file.error(f"id {id} has two different records, for {quote(table.keys[row])}; keep one of them")
+                raise file.error(
+                    f"id {id} has two different records, for {quote(table.keys[row])}; keep one of them"
+                )
     if not rows:
         raise file.error("this dump holds no tokens; dump again, with fewer filters")
     return table.take([rows[id] for id in sorted(rows)])
@@ -93,6 +115,9 @@ def _spelling(table: Table) -> Spelling:
     sample = table.take(slice(None, None, table.size // 1000 + 1))
 
     def fitting(spelling: Spelling) -> int:
-        return sum(spelling.to_bytes(key) == data for key, data in zip(sample.keys, sample.data, strict=True))
+        return sum(
+            spelling.to_bytes(key) == data
+            for key, data in zip(sample.keys, sample.data, strict=True)
+        )
 
     return max(_SPELLINGS, key=fitting)._replace(byte_fallback="byte" in table.kinds)

@@ -22,7 +22,12 @@ _ARRAY = re.compile(rf'\[\s*(?:\]\s*$|\{{[^{{]*?"(?:{"|".join(_NAMES)})"\s*:)')
 
 
 def is_records(file: File) -> bool:
-    return file.head.startswith(b"PAR1") or bool(_ARRAY.match(file.first_text)) or _is_jsonl(file) or has_header(file)
+    return (
+        file.head.startswith(b"PAR1")
+        or bool(_ARRAY.match(file.first_text))
+        or _is_jsonl(file)
+        or has_header(file)
+    )
 
 
 def _is_jsonl(file: File) -> bool:
@@ -58,7 +63,9 @@ def _bytes(file: File, name: str, value: Any) -> bytes:
     try:
         return bytes.fromhex(value) if name == "hex" else unescape(value)
     except (ValueError, TypeError, VocabdumpError):
-        raise file.error(f"a record has {quote(str(value))} as its {name}; correct it, or dump again") from None
+        raise file.error(
+            f"a record has {quote(str(value))} as its {name}; correct it, or dump again"
+        ) from None
 
 
 def _json_columns(file: File) -> Columns:
@@ -66,7 +73,11 @@ def _json_columns(file: File) -> Columns:
     records = None
     is_array = file.first_text.startswith("[")
     with suppress(ValueError, RecursionError):
-        records = msgspec.json.decode(file.utf8) if is_array else msgspec.json.Decoder().decode_lines(file.utf8)
+        records = (
+            msgspec.json.decode(file.utf8)
+            if is_array
+            else msgspec.json.Decoder().decode_lines(file.utf8)
+        )
     if records is None:  # this says where the mistake is
         lines = file.text().split("\n")
         records = (
@@ -95,7 +106,9 @@ def _parquet_columns(file: File) -> Columns:
     with guarded(file.path, "arro3", "read it", VocabdumpError):
         table = read_parquet(file.open()).read_all()
         version = table.schema.metadata.get(b"vocabdump.format_version", b"1").decode()
-        columns = {name: list(table[name].to_pylist()) for name in _NAMES if name in table.column_names}
+        columns = {
+            name: list(table[name].to_pylist()) for name in _NAMES if name in table.column_names
+        }
     if version != FORMAT_VERSION:
         raise file.error(
             f"it is a dump of format version {quote(version)}, which is newer than this; upgrade vocabdump"

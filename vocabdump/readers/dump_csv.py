@@ -18,7 +18,8 @@ _NAME = "|".join(column.name for column in TOKEN_COLUMNS)
 _CELL, _OURS = r'[\w: "]*+', rf'[ "]*+(?:{_NAME})[ "]*+'
 # Two of our names, or one that is quoted as we write it. Title rows may stand above it.
 _HEADER = re.compile(
-    rf'^(?:{_CELL}[,;\t])*?{_OURS}([,;\t])(?:{_CELL}\1)*?{_OURS}(?:\1|$)|\A"(?:{_NAME})"$', re.IGNORECASE | re.MULTILINE
+    rf'^(?:{_CELL}[,;\t])*?{_OURS}([,;\t])(?:{_CELL}\1)*?{_OURS}(?:\1|$)|\A"(?:{_NAME})"$',
+    re.IGNORECASE | re.MULTILINE,
 )
 _BOOLEANS = {"true": True, "false": False, "": None, "1": True, "0": False}
 _AGAIN = "read the dump as it was written, or have the spreadsheet import every column as text"
@@ -47,7 +48,9 @@ def csv_columns(file: File) -> dict[str, list[Any]]:
         raise file.damaged(f"line {reader.line_num:,} is not valid CSV ({error})") from None
     names = [name.strip(' "').lower() for name in names]
     if odd := next((row for row in rows if len(row) != len(names)), None):
-        raise file.error(f"the row of {quote(odd[0])} has {len(odd)} cells, not {len(names)}; {_AGAIN}")
+        raise file.error(
+            f"the row of {quote(odd[0])} has {len(odd)} cells, not {len(names)}; {_AGAIN}"
+        )
     cells = {name: [row[place] for row in rows] for place, name in enumerate(names)}
     return _typed(file, cells)
 
@@ -55,13 +58,20 @@ def csv_columns(file: File) -> dict[str, list[Any]]:
 def _typed(file: File, cells: dict[str, list[str]]) -> dict[str, list[Any]]:
     """A cell that is not of its type stays as it is, for the caller to name."""
     columns: dict[str, list[Any]] = {name: cells[name] for name in ("kind",) if name in cells}
-    for name, convert in {"id": int, "score": _number, "added": _boolean, "special": _boolean}.items():
+    for name, convert in {
+        "id": int,
+        "score": _number,
+        "added": _boolean,
+        "special": _boolean,
+    }.items():
         if name in cells:
             columns[name] = [_or_as_it_is(convert, cell) for cell in cells[name]]
     if "hex" not in cells:  # `display` alone cannot say whether its apostrophe is a guard
         return columns
     shown: Sequence[str | None] = cells.get("display") or [None for _ in cells["hex"]]
-    data = columns["bytes"] = [_bytes(file, *pair) for pair in zip(cells["hex"], shown, strict=True)]
+    data = columns["bytes"] = [
+        _bytes(file, *pair) for pair in zip(cells["hex"], shown, strict=True)
+    ]
     if "token" in cells:
         columns["token"] = [_key(file, *pair) for pair in zip(cells["token"], data, strict=True)]
     return columns
@@ -90,9 +100,13 @@ def _bytes(file: File, hex: str, shown: str | None) -> bytes:
             return data
     for reading in [] if shown is None else [shown.removeprefix("'"), shown]:
         with suppress(ValueError, VocabdumpError):
-            if math.isclose(float(unescape(reading).hex()), _number(hex) or 0, rel_tol=_precision(hex)):
+            if math.isclose(
+                float(unescape(reading).hex()), _number(hex) or 0, rel_tol=_precision(hex)
+            ):
                 return unescape(reading)
-    cells = f"the hex {quote(hex)}" + (" is not whole bytes" if shown is None else f" is not that of {quote(shown)}")
+    cells = f"the hex {quote(hex)}" + (
+        " is not whole bytes" if shown is None else f" is not that of {quote(shown)}"
+    )
     raise file.error(f"{cells}, so a spreadsheet or an editor has changed cells; {_AGAIN}")
 
 
@@ -108,5 +122,7 @@ def _key(file: File, cell: str, data: bytes) -> str:
     key = cell[1:] if len(cell) - len(cell.lstrip("'")) > len(own) - len(own.lstrip(b"'")) else cell
     line_ends = [key.count(end) for end in "\r\n"]
     if (data and not key) or (any(line_ends) and line_ends != [data.count(end) for end in b"\r\n"]):
-        raise file.error(f"the token of {quote(display(data))} was changed, as when line ends are converted; {_AGAIN}")
+        raise file.error(
+            f"the token of {quote(display(data))} was changed, as when line ends are converted; {_AGAIN}"
+        )
     return key

@@ -11,7 +11,19 @@ from vocabdump.readers.checks import check_count
 from vocabdump.sources.file import File
 
 _STRING, _ARRAY = 8, 9
-_SCALARS = {0: "B", 1: "b", 2: "H", 3: "h", 4: "I", 5: "i", 6: "f", 7: "?", 10: "Q", 11: "q", 12: "d"}
+_SCALARS = {
+    0: "B",
+    1: "b",
+    2: "H",
+    3: "h",
+    4: "I",
+    5: "i",
+    6: "f",
+    7: "?",
+    10: "Q",
+    11: "q",
+    12: "d",
+}
 _WINDOW = 2**20
 _MAX_ENTRIES = 100_000  # real files have under a hundred; it also bounds an array of arrays
 
@@ -36,7 +48,9 @@ class TensorInfo(NamedTuple):
     start: int  # in the file
 
 
-def read_metadata(file: File, wanted: Callable[[str], bool], deferred: Container[str] = ()) -> dict[str, Any]:
+def read_metadata(
+    file: File, wanted: Callable[[str], bool], deferred: Container[str] = ()
+) -> dict[str, Any]:
     """The values of the wanted keys, with strings as bytes. The others are checked and passed over."""
     with file.open() as stream:
         cursor = _Cursor(file, stream)
@@ -53,7 +67,9 @@ def read_tensor_infos(file: File) -> list[TensorInfo]:
         if count > _MAX_ENTRIES or type(alignment) is not int or alignment < 1:
             raise file.damaged("its list of tensors is not valid")
         if cursor.order == ">":
-            raise file.error("its weights are big-endian, which is not read; give a little-endian file")
+            raise file.error(
+                "its weights are big-endian, which is not read; give a little-endian file"
+            )
         infos = []
         for _ in range(count):
             name = cursor.strings(1, keep=True)[0].decode(errors="replace")
@@ -72,11 +88,15 @@ def _start(cursor: "_Cursor") -> int:
     cursor.order = ">" if version[:2] == b"\0\0" else "<"
     (number,) = struct.unpack(cursor.order + "I", version)
     if number not in (2, 3):
-        raise cursor.file.error(f"it is GGUF version {number}, and only 2 and 3 are known; convert the model again")
+        raise cursor.file.error(
+            f"it is GGUF version {number}, and only 2 and 3 are known; convert the model again"
+        )
     return int(cursor.number("Q"))
 
 
-def _entries(cursor: "_Cursor", wanted: Callable[[str], bool], deferred: Container[str]) -> dict[str, Any]:
+def _entries(
+    cursor: "_Cursor", wanted: Callable[[str], bool], deferred: Container[str]
+) -> dict[str, Any]:
     entries = {}
     for _ in range(cursor.count(least_bytes=13, most=_MAX_ENTRIES)):
         key = cursor.strings(1, keep=True)[0].decode(errors="replace")
@@ -84,7 +104,9 @@ def _entries(cursor: "_Cursor", wanted: Callable[[str], bool], deferred: Contain
         value = cursor.value(cursor.number("I"), keep=wanted(key) and key not in deferred)
         if key in deferred:
             cursor.stream.seek(start)
-            entries[key] = Deferred(cursor.file.path, cursor.order, cursor.stream.read(cursor.offset - start))
+            entries[key] = Deferred(
+                cursor.file.path, cursor.order, cursor.stream.read(cursor.offset - start)
+            )
         elif wanted(key):
             entries[key] = value
     return entries
@@ -113,7 +135,9 @@ class _Cursor:
                 f"at byte {offset:,} its GGUF metadata needs {length:,} more bytes, but the file has {self.size:,}"
             )
         if offset + length > MAX_FILE_BYTES:
-            raise self.file.damaged(f"its GGUF metadata claims more than {MAX_FILE_BYTES >> 20} MiB, the limit")
+            raise self.file.damaged(
+                f"its GGUF metadata claims more than {MAX_FILE_BYTES >> 20} MiB, the limit"
+            )
 
     def take(self, length: int, keep: bool = True) -> bytes:
         self.check_room(length)
@@ -132,7 +156,9 @@ class _Cursor:
         self.check_room(count * least_bytes)
         check_count(self.file, count)
         if most is not None and count > most:
-            raise self.file.damaged(f"its GGUF metadata claims {count:,} entries, and the limit is {most:,}")
+            raise self.file.damaged(
+                f"its GGUF metadata claims {count:,} entries, and the limit is {most:,}"
+            )
         return count
 
     def strings(self, count: int, keep: bool) -> list[bytes]:
@@ -141,7 +167,11 @@ class _Cursor:
         while count:
             # Those that lie inside the window, without a call for each.
             window, position, end = self.window, self.position, len(self.window)
-            while count and position + 8 <= end and (stop := position + 8 + unpack(window, position)[0]) <= end:
+            while (
+                count
+                and position + 8 <= end
+                and (stop := position + 8 + unpack(window, position)[0]) <= end
+            ):
                 if keep:
                     strings.append(window[position + 8 : stop])
                 position = stop
@@ -160,7 +190,9 @@ class _Cursor:
         if value_type != _ARRAY:
             raise self.file.damaged(f"its GGUF metadata has a value of unknown type {value_type}")
         if depth >= MAX_GGUF_NESTING:
-            raise self.file.damaged(f"its GGUF arrays are nested more than {MAX_GGUF_NESTING} deep, the limit")
+            raise self.file.damaged(
+                f"its GGUF arrays are nested more than {MAX_GGUF_NESTING} deep, the limit"
+            )
         item_type = self.number("I")
         if item_type == _STRING:
             return self.strings(self.count(least_bytes=8), keep)

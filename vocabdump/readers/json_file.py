@@ -20,7 +20,9 @@ _CHUNK = 2**16
 def parse_object(file: File, shape: type[T]) -> T | None:
     """A large file's JSON object, or None if it holds none. What a Struct leaves out is checked, but not built."""
     if shape not in file.parsed and file.first_text.startswith("{"):
-        if len(file.utf8) > 5 * MAX_TOKENS:  # so many entries could take all the memory before they are counted
+        if (
+            len(file.utf8) > 5 * MAX_TOKENS
+        ):  # so many entries could take all the memory before they are counted
             check_count(file, file.utf8.count(b":"))
         try:
             file.parsed[shape] = msgspec.json.decode(file.utf8, type=shape)
@@ -43,12 +45,17 @@ def typed(file: File, value: object, shape: type[T], name: str = "") -> T:
         return msgspec.convert(value, shape)
     except msgspec.ValidationError as error:
         problem, _, path = str(error).partition(" - at ")
-        steps = [f"entry {step}" if step.isdigit() else f'"{step}"' for step in re.findall(r"\w+", f"{name} {path}")]
+        steps = [
+            f"entry {step}" if step.isdigit() else f'"{step}"'
+            for step in re.findall(r"\w+", f"{name} {path}")
+        ]
         where = " of ".join(reversed(steps)) or "its JSON"
         raise file.error(f"{where} is wrong ({problem}); correct it, or {AGAIN}") from None
 
 
-def parse_carefully(file: File, on_object: Callable[[list[tuple[str, Any]]], object] | None = None) -> Any:
+def parse_carefully(
+    file: File, on_object: Callable[[list[tuple[str, Any]]], object] | None = None
+) -> Any:
     """The standard library is slower, but reads NaN, says where a mistake is, and shows `on_object` repeated keys."""
     text = file.text()
     try:
@@ -80,7 +87,11 @@ def check_nesting(file: File, document: object) -> None:
         containers = [value for value in level if isinstance(value, dict | list | tuple)]
         if not containers:
             return
-        level = [child for value in containers for child in (value.values() if isinstance(value, dict) else value)]
+        level = [
+            child
+            for value in containers
+            for child in (value.values() if isinstance(value, dict) else value)
+        ]
     raise _too_deep(file)
 
 

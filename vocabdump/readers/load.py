@@ -43,7 +43,9 @@ def load(
     """
     check_type("revision", revision, str | None, "a branch, tag or commit, as a string")
     if revision is not None and not revision.isprintable():
-        raise VocabdumpError(f"{option('revision')} cannot be {revision!r}; give a branch, tag or commit")
+        raise VocabdumpError(
+            f"{option('revision')} cannot be {revision!r}; give a branch, tag or commit"
+        )
     check_flags(sidecars=sidecars)
     check_type("split", split, str | None, "a name or a regex, as a string")
     if split is not None:
@@ -52,7 +54,11 @@ def load(
         check_choice("spelling", spelling, SPELLINGS)
     name, file, address = _find(source, revision, sidecars)
     merges = file.beside.get(merges_name(file.name) or "")
-    file.beside = {other: each for other, each in file.beside.items() if sidecars and is_sidecar(other, file.name)}
+    file.beside = {
+        other: each
+        for other, each in file.beside.items()
+        if sidecars and is_sidecar(other, file.name)
+    }
     try:
         draft = read_file(file, spelling)
         draft.meta.files.append(file.path)
@@ -66,25 +72,35 @@ def load(
         _choose_rules(draft, merges, split)
         return assemble(name, draft)
     except MemoryError:
-        raise file.error("there is not enough memory to read it; free some, or use a larger machine") from None
+        raise file.error(
+            "there is not enough memory to read it; free some, or use a larger machine"
+        ) from None
     except OSError as error:
-        raise VocabdumpError(f"{name}: reading failed ({error.strerror}); check the disk and try again") from None
+        raise VocabdumpError(
+            f"{name}: reading failed ({error.strerror}); check the disk and try again"
+        ) from None
 
 
 def _find(source: object, revision: str | None, sidecars: bool) -> tuple[str, File, Address | None]:
     """The name of a source, its vocabulary file, and where it is on the Hub."""
     if isinstance(source, str | os.PathLike):
         name = checked_path(source)
-        found = resolve(name, revision=revision, sidecars=sidecars, may_be_id=isinstance(source, str))
+        found = resolve(
+            name, revision=revision, sidecars=sidecars, may_be_id=isinstance(source, str)
+        )
         file = found.vocabulary or File(find_vocabulary(found.folder, name))
         file.warnings += found.warnings
-        file.beside = {other: File(path) for other, path in found.folder.items() if other != file.name}
+        file.beside = {
+            other: File(path) for other, path in found.folder.items() if other != file.name
+        }
         return name, file, found.address
     from vocabdump.sources.live import files_of
 
     file, file.beside = files_of(source)
     name = getattr(source, "name_or_path", None) or file.path
-    file.warnings += [f"{option('revision')} is ignored, because {name} is not on the Hub"] if revision else []
+    file.warnings += (
+        [f"{option('revision')} is ignored, because {name} is not on the Hub"] if revision else []
+    )
     if os.path.isdir(name):
         inputs.remember_folder(name)
     return name, file, None
@@ -94,12 +110,16 @@ def _choose_rules(draft: Draft, merges: File | None, split: str | None) -> None:
     """A tokenizer.json beside the vocabulary knows best, unless the user states the split."""
     meta = draft.meta
     if split is not None and draft.format in ("tokenizer.json", "sentencepiece"):
-        meta.warnings.append(f"{option('split')} is ignored, because {meta.files[0]} states its own rules")
+        meta.warnings.append(
+            f"{option('split')} is ignored, because {meta.files[0]} states its own rules"
+        )
         split = None
     if meta.pipeline and split is None:
         meta.read_rules = partial(pipeline_rules, meta.pipeline)
     elif meta.read_rules is None:
-        with suppress(VocabdumpError):  # whatever needs the merges will try again, and say what is wrong
+        with suppress(
+            VocabdumpError
+        ):  # whatever needs the merges will try again, and say what is wrong
             merges = merges and File(merges.path, merges.content)
         meta.read_rules = partial(key_rules, merges)
     if split is not None:

@@ -21,12 +21,20 @@ _YAML = re.compile(r".+: \d+")
 def refuse_other_files(file: File) -> None:
     if file.head.startswith(b"\x1f\x8b"):
         with suppress(zlib.error):
-            if _MERGES.match(zlib.decompressobj(31).decompress(file.head, 200).decode(errors="replace")):
-                raise file.error("this is a compressed list of merges, which has no ids; give the model's vocab.json")
+            if _MERGES.match(
+                zlib.decompressobj(31).decompress(file.head, 200).decode(errors="replace")
+            ):
+                raise file.error(
+                    "this is a compressed list of merges, which has no ids; give the model's vocab.json"
+                )
     for start, what in _BY_START.items():
         if re.match(start, file.head, re.DOTALL):
             raise file.error(f"this is {what}")
     if _MERGES.match(file.first_text):
-        raise file.error("this is a list of merges, which has no ids; give the vocab.json beside it")
+        raise file.error(
+            "this is a list of merges, which has no ids; give the vocab.json beside it"
+        )
     if len(file.first_lines) > 2 and all(map(_YAML.fullmatch, file.first_lines[:-1])):
-        raise file.error("this is YAML, as Marian writes a vocabulary, which is not read; give the model's vocab.json")
+        raise file.error(
+            "this is YAML, as Marian writes a vocabulary, which is not read; give the model's vocab.json"
+        )

@@ -19,7 +19,9 @@ def piece_keys(file: File, pieces: Sequence[bytes]) -> list[str]:
         raise file.damaged(f"token {pieces.index(error.object)} is not valid UTF-8") from None
 
 
-def typed_table(file: File, keys: list[str], types: Sequence[int], spelling: Spelling) -> tuple[Table, Metadata]:
+def typed_table(
+    file: File, keys: list[str], types: Sequence[int], spelling: Spelling
+) -> tuple[Table, Metadata]:
     ids, keys = in_id_order(file, list(range(len(keys))), keys)
     table = Table.ordinary(ids, keys, spelling.all_to_bytes(keys))
     meta = Metadata(typed_pieces=True)

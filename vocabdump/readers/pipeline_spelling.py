@@ -15,21 +15,33 @@ _UNDOING_MARKS = ("Metaspace", "WordPiece", "BPEDecoder", "ByteFallback")
 _PLAIN_REGEX = re.compile(r"(?:[^\\.^$*+?()[\]{}|]|\\\W)+")
 
 
-def pipeline_spelling(file: File, settings: Json, keys: list[str], spelling_override: str | None) -> Spelling:
+def pipeline_spelling(
+    file: File, settings: Json, keys: list[str], spelling_override: str | None
+) -> Spelling:
     if spelling_override == "literal":
         return Spelling("literal")
     model, decoder = settings["model"], list(flatten(settings.get("decoder")))
     steps = [step for stage in _STAGES for step in flatten(settings.get(stage))]
     by_type = {str(step.get("type")): step for step in steps}
     space = _space_mark(steps)
-    prefix = _mark(model.get("continuing_subword_prefix"), by_type.get("WordPiece", {}).get("prefix"))
+    prefix = _mark(
+        model.get("continuing_subword_prefix"), by_type.get("WordPiece", {}).get("prefix")
+    )
     suffix = _mark(model.get("end_of_word_suffix"), by_type.get("BPEDecoder", {}).get("suffix"))
     byte_level = "ByteLevel" in by_type or model.get("byte_level") is True
 
     if spelling_override or (byte_level and space):
         name = detect_spelling(file, keys, spelling_override).name
     else:
-        name = "byte-level" if byte_level else "metaspace" if space else "wordpiece" if prefix else "literal"
+        name = (
+            "byte-level"
+            if byte_level
+            else "metaspace"
+            if space
+            else "wordpiece"
+            if prefix
+            else "literal"
+        )
     if name == "wordpiece":
         prefix = prefix or "##"
     elif spelling_override:
@@ -39,12 +51,18 @@ def pipeline_spelling(file: File, settings: Json, keys: list[str], spelling_over
     spelling = Spelling(name, space or "▁", prefix, suffix, byte_fallback and name != "byte-level")
 
     replaces = _replacements(file, decoder, spelling)
-    if name == "literal" and not decoder:  # then the normalizer is all that tells what a space became
-        replaces = [(new, old) for old, new in map(_replacement, steps) if old == " " and new.strip()]
+    if (
+        name == "literal" and not decoder
+    ):  # then the normalizer is all that tells what a space became
+        replaces = [
+            (new, old) for old, new in map(_replacement, steps) if old == " " and new.strip()
+        ]
         if model.get("type") == "WordLevel" and not replaces and " " not in keys:
             spelling = spelling._replace(whole_words=True)
     if name == "literal":
-        spelling = spelling._replace(space=next((old for old, new in replaces if new == " "), spelling.space))
+        spelling = spelling._replace(
+            space=next((old for old, new in replaces if new == " "), spelling.space)
+        )
     if not spelling_override and not any("▁" in old for old, _ in replaces):
         check_keys(file, keys, spelling, "the pipeline")
     return spelling._replace(replaces=tuple(replaces))
@@ -84,7 +102,10 @@ def _replacements(file: File, decoder: list[Json], spelling: Spelling) -> list[t
     for step in decoder:
         kind, (old, new) = str(step.get("type")), _replacement(step)
         if kind == "CTC":
-            old, new = _mark(step.get("word_delimiter_token"), "|") if step.get("cleanup", True) else "", " "
+            old, new = (
+                _mark(step.get("word_delimiter_token"), "|") if step.get("cleanup", True) else "",
+                " ",
+            )
         fused = bool(before.intersection(_FUSING))
         trims_the_text = kind == "Strip" and (
             (fused and step.get("content") == " ") or not (step.get("start") or step.get("stop"))
@@ -93,7 +114,9 @@ def _replacements(file: File, decoder: list[Json], spelling: Spelling) -> list[t
             pass
         elif old and (len(old) == 1 or not fused):
             as_keys = "ByteLevel" in before and spelling.name == "byte-level"
-            replaces.append((bytes_to_key(old.encode()), bytes_to_key(new.encode())) if as_keys else (old, new))
+            replaces.append(
+                (bytes_to_key(old.encode()), bytes_to_key(new.encode())) if as_keys else (old, new)
+            )
         elif not (trims_the_text or kind in (*_FUSING, *_UNDOING_MARKS, "CTC")):
             file.warnings.append(
                 f"the decoder in {file.name} has a step {quote(kind)} that is not applied here, so decoded text can "

@@ -13,7 +13,9 @@ from vocabdump.text.spelling import Spelling
 from vocabdump.text.utf8 import loose_text
 from vocabdump.vocab.metadata import Metadata
 
-_LINE = re.compile(r"(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}[A-Za-z0-9+/=]|=)\s+[0-9]+")
+_LINE = re.compile(
+    r"(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}[A-Za-z0-9+/=]|=)\s+[0-9]+"
+)
 
 
 def matches(file: File) -> bool:
@@ -29,9 +31,18 @@ def read(file: File, spelling_override: str | None) -> Draft:
             try:
                 encoded, rank = fields
                 # A lone `=` is the empty token, which Whisper's file has.
-                data.append(b"" if encoded == b"=" else binascii.a2b_base64(encoded, strict_mode=True))
+                data.append(
+                    b"" if encoded == b"=" else binascii.a2b_base64(encoded, strict_mode=True)
+                )
                 ids.append(int(rank))
             except ValueError:
-                raise file.damaged(f"line {number} is {quote(loose_text(line))}, not base64 and a rank") from None
+                raise file.damaged(
+                    f"line {number} is {quote(loose_text(line))}, not base64 and a rank"
+                ) from None
     table = raw_table(file, ids, data, spelling_override)
-    return Draft("tiktoken", Spelling("byte-level"), table, Metadata(read_rules=partial(rank_rules, table.size, None)))
+    return Draft(
+        "tiktoken",
+        Spelling("byte-level"),
+        table,
+        Metadata(read_rules=partial(rank_rules, table.size, None)),
+    )

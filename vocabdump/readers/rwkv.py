@@ -15,7 +15,11 @@ _LINE = re.compile(r"""\s*([0-9]{1,19})\s+(b?(['"])((?:(?!\3)[^\\]|\\.)*+)\3)\s+
 
 
 def matches(file: File) -> bool:
-    return sum(bool(_LINE.fullmatch(line)) for line in file.first_lines) * 2 >= len(file.first_lines) > 0
+    return (
+        sum(bool(_LINE.fullmatch(line)) for line in file.first_lines) * 2
+        >= len(file.first_lines)
+        > 0
+    )
 
 
 def read(file: File, spelling_override: str | None) -> Draft:
@@ -26,7 +30,9 @@ def read(file: File, spelling_override: str | None) -> Draft:
             value = match and (literal(match[2]) if "\\" in line else match[4])
             value = value.encode(errors="ignore") if isinstance(value, str) else value
             if not match or not isinstance(value, bytes) or len(value) != int(match[5]):
-                raise file.damaged(f"line {number} is {quote(line)}, not an id, a literal and that literal's length")
+                raise file.damaged(
+                    f"line {number} is {quote(line)}, not an id, a literal and that literal's length"
+                )
             ids.append(int(match[1]))
             data.append(value)
     table = raw_table(file, ids, data, spelling_override)

@@ -29,7 +29,9 @@ def read_sidecars(draft: Draft, files: dict[str, File]) -> None:
     try:
         _read_token_files(draft, files)
     except VocabdumpError as error:
-        raise VocabdumpError(f"{error} (or pass {option('sidecars', False)}, to read the vocabulary alone)") from None
+        raise VocabdumpError(
+            f"{error} (or pass {option('sidecars', False)}, to read the vocabulary alone)"
+        ) from None
     more_templates = [name for name in sorted(files) if name.startswith(names.MORE_TEMPLATES + "/")]
     for name, read in (_MODEL_FILES | dict.fromkeys(more_templates, configs.chat_template)).items():
         if name in files:
@@ -37,7 +39,9 @@ def read_sidecars(draft: Draft, files: dict[str, File]) -> None:
                 _merge(draft, files[name], read(files[name]))
             except VocabdumpError as error:
                 _leave_out(draft, files[name], str(error).removeprefix(f"{files[name].path}: "))
-    if any(file.endswith(".jinja") for file, _ in meta.templates):  # these override the templates in the config
+    if any(
+        file.endswith(".jinja") for file, _ in meta.templates
+    ):  # these override the templates in the config
         meta.templates = [each for each in meta.templates if each[0] != names.TOKENIZER_CONFIG]
     # special_tokens_map.json overrides the config, where it is read. A role in the vocabulary file comes last.
     order = [names.SPECIAL_TOKENS_MAP, names.TOKENIZER_CONFIG]
@@ -54,7 +58,9 @@ def _read_token_files(draft: Draft, files: dict[str, File]) -> None:
     if names.TOKENIZER_JSON in files and draft.format != tokenizer_json.FORMAT:
         _read_tokenizer_json(draft, files[names.TOKENIZER_JSON])
     merge(names.TOKENIZER_CONFIG, configs.tokenizer_config)
-    if "added_tokens_decoder" not in draft.meta.settings:  # it takes the place of the two older files
+    if (
+        "added_tokens_decoder" not in draft.meta.settings
+    ):  # it takes the place of the two older files
         merge(names.SPECIAL_TOKENS_MAP, configs.tokenizer_config)
         merge(names.ADDED_TOKENS, configs.added_tokens)
     elif names.ADDED_TOKENS in files:

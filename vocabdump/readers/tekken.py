@@ -59,11 +59,17 @@ def read(file: File, spelling_override: str | None) -> Draft:
     if reserved > MAX_RESERVED_IDS:
         raise file.over_limit(f"it reserves {reserved:,} ids, more than {MAX_RESERVED_IDS:,}")
 
-    used = [entry for entry in document.vocab if check_id(file, entry.rank, "a vocab entry") + reserved < size]
+    used = [
+        entry
+        for entry in document.vocab
+        if check_id(file, entry.rank, "a vocab entry") + reserved < size
+    ]
     ids, data = [entry.rank + reserved for entry in used], [entry.token_bytes for entry in used]
     table = raw_table(file, ids, data, spelling_override)
     if table.size < size - reserved:
-        raise file.damaged(f"its config needs {size - reserved:,} tokens, but it lists {table.size:,}")
+        raise file.damaged(
+            f"its config needs {size - reserved:,} tokens, but it lists {table.size:,}"
+        )
 
     names = _reserved_names(file, document)
     meta = Metadata(read_rules=partial(rank_rules, 0, document.config.pattern))
@@ -79,12 +85,16 @@ def _reserved_names(file: File, document: _Document) -> dict[int, str]:
     version, reserved = document.config.version, document.config.default_num_special_tokens
     if document.special_tokens is None:
         if not re.fullmatch("v[1-7]", version):
-            raise file.damaged(f'it has no "special_tokens", which a file of version {version[:20]} needs')
+            raise file.damaged(
+                f'it has no "special_tokens", which a file of version {version[:20]} needs'
+            )
         return dict(enumerate(_FIXED_NAMES.split()))
     names: dict[int, str] = {}
     for entry in document.special_tokens:
         if not 0 <= entry.rank < reserved:
-            raise file.damaged(f"special token {entry.rank} lies beyond the {reserved} reserved ids")
+            raise file.damaged(
+                f"special token {entry.rank} lies beyond the {reserved} reserved ids"
+            )
         if names.setdefault(entry.rank, entry.token_str) != entry.token_str:
             raise two_keys(file, entry.rank, names[entry.rank], entry.token_str)
     return names

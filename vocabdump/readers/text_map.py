@@ -31,12 +31,18 @@ def read(file: File, spelling_override: str | None) -> Draft:
         return vocab_json.read(file, spelling_override)
     ids, texts = mapping_in_id_order(file, parse_object(file, dict) or {})
     table = raw_table(file, ids, bytes_of_texts(file, texts), None)
-    lacking = f", and lacks {ids[-1] + 1 - len(ids):,} of the ids below its highest" if table.gaps() else ""
+    lacking = (
+        f", and lacks {ids[-1] + 1 - len(ids):,} of the ids below its highest"
+        if table.gaps()
+        else ""
+    )
     file.warnings.append(
         f"{file.name} is a {{text: id}} map: it has no flags and no stored keys{lacking}, so every token is shown as "
         "ordinary"
     )
-    return Draft("map", Spelling("byte-level"), table, Metadata(read_rules=partial(no_rules, "a map")))
+    return Draft(
+        "map", Spelling("byte-level"), table, Metadata(read_rules=partial(no_rules, "a map"))
+    )
 
 
 def bytes_of_texts(file: File, texts: Sequence[str]) -> list[bytes]:

@@ -47,7 +47,11 @@ class _Document(msgspec.Struct, omit_defaults=True):
 
 def matches(file: File) -> bool:
     document = parse_object(file, _Document)
-    return document is not None and isinstance(document.model, _Model) and document.model.vocab is not None
+    return (
+        document is not None
+        and isinstance(document.model, _Model)
+        and document.model.vocab is not None
+    )
 
 
 def read(file: File, spelling_override: str | None) -> Draft:
@@ -64,8 +68,12 @@ def read(file: File, spelling_override: str | None) -> Draft:
         ids, keys = in_id_order(file, list(range(len(pieces))), [key for key, _ in pieces])
     size = len(entries)
     del entries  # or it would add to the peak of memory
-    if not pieces and "type" not in settings["model"] and b'"merges"' not in file.utf8:  # an older file
-        settings["model"]["type"] = "WordPiece" if "max_input_chars_per_word" in settings["model"] else "WordLevel"
+    if (
+        not pieces and "type" not in settings["model"] and b'"merges"' not in file.utf8
+    ):  # an older file
+        settings["model"]["type"] = (
+            "WordPiece" if "max_input_chars_per_word" in settings["model"] else "WordLevel"
+        )
     spelling = pipeline_spelling(file, settings, keys, spelling_override)
     table = spelled_table(ids, keys, spelling)
     if pieces:
@@ -73,7 +81,9 @@ def read(file: File, spelling_override: str | None) -> Draft:
 
     meta = Metadata(
         pipeline=Pipeline(file.path, file.utf8, settings, keys[:], ids, size),
-        byte_level_decoder=any(step.get("type") == "ByteLevel" for step in flatten(document.decoder)),
+        byte_level_decoder=any(
+            step.get("type") == "ByteLevel" for step in flatten(document.decoder)
+        ),
     )
     for entry in typed(file, document.added_tokens or [], list[Listed], "added_tokens"):
         token = entry.as_added(file, entry.id, Origin.TOKENIZER_JSON)

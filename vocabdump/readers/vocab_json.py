@@ -9,7 +9,14 @@ from vocabdump.sources.file import File
 from vocabdump.vocab.metadata import Metadata
 
 # A config whose values happen to be integers has the shape of a vocabulary.
-_SETTINGS = ("model_max_length", "vocab_size", "model_type", "tokenizer_class", "eos_token_id", "max_length")
+_SETTINGS = (
+    "model_max_length",
+    "vocab_size",
+    "model_type",
+    "tokenizer_class",
+    "eos_token_id",
+    "max_length",
+)
 
 
 def matches(file: File) -> bool:
@@ -17,7 +24,9 @@ def matches(file: File) -> bool:
     if not entries or (len(entries) < 1000 and any(name in entries for name in _SETTINGS)):
         return False
     values = list(entries.values())[:1000]
-    numbers = sum(type(value) in (int, float) or (type(value) is str and value.isdigit()) for value in values)
+    numbers = sum(
+        type(value) in (int, float) or (type(value) is str and value.isdigit()) for value in values
+    )
     return numbers * 2 >= len(values)
 
 
@@ -25,7 +34,9 @@ def read(file: File, spelling_override: str | None) -> Draft:
     return read_entries(file, parse_object(file, dict) or {}, spelling_override)
 
 
-def read_entries(file: File, entries: dict[str, Any], spelling_override: str | None, *path: str) -> Draft:
+def read_entries(
+    file: File, entries: dict[str, Any], spelling_override: str | None, *path: str
+) -> Draft:
     ids, keys = mapping_in_id_order(file, entries, *path)
     spelling = detect_spelling(file, keys, spelling_override)
     meta = Metadata(byte_level_decoder=spelling.name == "byte-level")

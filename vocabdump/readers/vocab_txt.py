@@ -14,7 +14,11 @@ _TWO_FIELDS = re.compile(r"[^ \t][ \t]+[^ \t]|\S[,;]\S")
 
 def matches(file: File) -> bool:
     lines = file.first_lines
-    if len(lines) < 2 or "\0" in file.first_text or sum(line.count("\ufffd") for line in lines) > len(lines) * 4:
+    if (
+        len(lines) < 2
+        or "\0" in file.first_text
+        or sum(line.count("\ufffd") for line in lines) > len(lines) * 4
+    ):
         return False
     return sum(bool(_TWO_FIELDS.search(line)) for line in lines) * 4 <= len(lines)
 
@@ -27,9 +31,13 @@ def read(file: File, spelling_override: str | None) -> Draft:
             f"line {blank} of {file.name} is blank; it counts as a token, as it does in transformers, so if it "
             "is there by mistake, the ids after it are too high"
         )
-    spaced = next((number for number, key in enumerate(keys, 1) if " " in key and key.strip(" ")), None)
+    spaced = next(
+        (number for number, key in enumerate(keys, 1) if " " in key and key.strip(" ")), None
+    )
     if spaced:
-        file.warnings.append(f"line {spaced} of {file.name} holds a space; the whole line is read as one token")
+        file.warnings.append(
+            f"line {spaced} of {file.name} holds a space; the whole line is read as one token"
+        )
     ids, keys = in_id_order(file, list(range(len(keys))), keys)
     spelling = detect_spelling(file, keys, spelling_override)
     return Draft(FORMAT, spelling, spelled_table(ids, keys, spelling), Metadata())

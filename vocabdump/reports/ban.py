@@ -17,7 +17,9 @@ def ban_notes(result: BanList, consumer: str) -> list[str]:
         "inside a character that could become one"
     ]
     if result.added_holding:
-        notes.append(f"added tokens are never banned; these hold a target: {_some(result.added_holding)}")
+        notes.append(
+            f"added tokens are never banned; these hold a target: {_some(result.added_holding)}"
+        )
     if result.added_opening:
         notes.append(
             "warning: the list may leak, since added tokens are never banned, and these can start a target: "
@@ -30,15 +32,23 @@ def ban_notes(result: BanList, consumer: str) -> list[str]:
         )
     lost = sum(map(len, result.cost.values()))
     notes.append(
-        f"cost: {lost:,} other characters can no longer be spelled" if lost else "cost: no other character is lost"
+        f"cost: {lost:,} other characters can no longer be spelled"
+        if lost
+        else "cost: no other character is lost"
     )
     if emoji := "".join(character_class(EMOJI).findall(result.cost.get("Common", ""))):
         notes[-1] += f", among them {len(emoji):,} emoji ({_examples(emoji)})"
     scripts = list(result.cost.items())
-    notes += [f"  {name}: {len(text):,}, such as {_examples(text)}" for name, text in scripts[:_SCRIPTS]]
+    notes += [
+        f"  {name}: {len(text):,}, such as {_examples(text)}" for name, text in scripts[:_SCRIPTS]
+    ]
     if rest := scripts[_SCRIPTS:]:
-        names = ", ".join(name for name, _ in rest[:_SCRIPTS]) + (" ..." if len(rest) > _SCRIPTS else "")
-        notes.append(f"  {len(rest)} more scripts: {sum(len(text) for _, text in rest):,} ({names})")
+        names = ", ".join(name for name, _ in rest[:_SCRIPTS]) + (
+            " ..." if len(rest) > _SCRIPTS else ""
+        )
+        notes.append(
+            f"  {len(rest)} more scripts: {sum(len(text) for _, text in rest):,} ({names})"
+        )
     if consumer == "logit-bias" and len(result.ids) > LOGIT_BIAS_CAP:
         notes.append(
             f"warning: vLLM and OpenAI take at most {LOGIT_BIAS_CAP:,} entries (SGLang has no cap); the list was "
@@ -48,9 +58,13 @@ def ban_notes(result: BanList, consumer: str) -> list[str]:
 
 
 def _some(tokens: list[Token]) -> str:
-    return ", ".join(map(shown, tokens[:_ADDED])) + f" and {len(tokens) - _ADDED:,} more" * (len(tokens) > _ADDED)
+    return ", ".join(map(shown, tokens[:_ADDED])) + f" and {len(tokens) - _ADDED:,} more" * (
+        len(tokens) > _ADDED
+    )
 
 
 def _examples(text: str) -> str:
     spread = text[:: max(len(text) // _EXAMPLES, 1)][:_EXAMPLES]
-    return " ".join(each if escape(each) == each and each != " " else f"U+{ord(each):04X}" for each in spread)
+    return " ".join(
+        each if escape(each) == each and each != " " else f"U+{ord(each):04X}" for each in spread
+    )

@@ -13,9 +13,14 @@ _BAR = 14
 
 def count_lines(results: Sequence[Counts], paths: int) -> list[str]:
     """`results` has the paths of the first vocabulary, then those of the second."""
-    groups = [(printable(results[place].file or ""), results[place::paths]) for place in range(paths)]
+    groups = [
+        (printable(results[place].file or ""), results[place::paths]) for place in range(paths)
+    ]
     if paths > 1:
-        totals = [sum(results[start + 1 : start + paths], results[start]) for start in range(0, len(results), paths)]
+        totals = [
+            sum(results[start + 1 : start + paths], results[start])
+            for start in range(0, len(results), paths)
+        ]
         groups.append(("all together", totals))
     names = short_names([counts.source for counts in groups[0][1]])
     rows = [["", "tokens", "", "to best", "bytes/token", "fragments"]]
@@ -27,7 +32,9 @@ def count_lines(results: Sequence[Counts], paths: int) -> list[str]:
                 f"  {name}",
                 f"{counts.tokens:,}",
                 "█" * round(_BAR * counts.tokens / (most or 1)),
-                Styled("lossy", "warning") if counts._loss() else f"{counts.tokens / (best or 1):.2f}x",
+                Styled("lossy", "warning")
+                if counts._loss()
+                else f"{counts.tokens / (best or 1):.2f}x",
                 f"{counts.bytes_per_token or 0:.2f}",
                 f"{counts.fragment_tokens / (counts.tokens or 1):.1%}",
             ]
@@ -38,5 +45,8 @@ def count_lines(results: Sequence[Counts], paths: int) -> list[str]:
     header, *lines = aligned(rows, right=(1, 3, 4, 5) if len(names) > 1 else (1, 2, 3))
     report = [header]
     for place, (file, group) in enumerate(groups):
-        report += [f"{file}: {group[0].bytes:,} bytes", *lines[place * len(names) : (place + 1) * len(names)]]
+        report += [
+            f"{file}: {group[0].bytes:,} bytes",
+            *lines[place * len(names) : (place + 1) * len(names)],
+        ]
     return report

@@ -18,19 +18,34 @@ def diff_lines(a: Vocab, b: Vocab, result: Diff) -> list[str]:
         ("flags", result.flags, "tokens whose `added` or `special` changed"),
     ]
     if result.filler_a or result.filler_b:
-        counts += [("filler_a", result.filler_a, "unused entries, not compared"), ("filler_b", result.filler_b, "")]
+        counts += [
+            ("filler_a", result.filler_a, "unused entries, not compared"),
+            ("filler_b", result.filler_b, ""),
+        ]
     sentence = meaning(result)
     lines = [paint(f"{sentence[0].upper()}{sentence[1:]}.", "heading"), ""]
     for rule in result.rules:
-        lines += [paint(rule.what, "warning"), *paragraph(rule.a, "  A  "), *paragraph(rule.b, "  B  ")]
+        lines += [
+            paint(rule.what, "warning"),
+            *paragraph(rule.a, "  A  "),
+            *paragraph(rule.b, "  B  "),
+        ]
     lines += [*[""] * bool(result.rules), f"Tokens: {result.verdict}"]
-    shown_counts = [[f"  {name}", f"{count:,}", words] for name, count, words in counts if count or name == "same"]
+    shown_counts = [
+        [f"  {name}", f"{count:,}", words]
+        for name, count, words in counts
+        if count or name == "same"
+    ]
     lines += aligned(shown_counts, right=(1,))
     if (id := result.first_difference) is not None:
         lines += [f"The first id that differs is {id}:", f"  A  {_at(a, id)}", f"  B  {_at(b, id)}"]
     if result.flags and a._meta.typed_pieces != b._meta.typed_pieces:
-        lines += paragraph("Converters type tokens that merely look special as CONTROL, which reads as special here.")
-    return lines + [""] * bool(result.not_compared) + by_reason("Not compared:", result.not_compared)
+        lines += paragraph(
+            "Converters type tokens that merely look special as CONTROL, which reads as special here."
+        )
+    return (
+        lines + [""] * bool(result.not_compared) + by_reason("Not compared:", result.not_compared)
+    )
 
 
 def _at(vocab: Vocab, id: int) -> str:

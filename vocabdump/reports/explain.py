@@ -35,11 +35,19 @@ def explain_lines(vocab: Vocab, result: Explanation) -> list[str]:
     else:
         lines += section("Merge tree", "none")
     if result.reachable is None:
-        reach = "not checked" if token.text and token.kind != "unused" else "it has no text of its own to test"
+        reach = (
+            "not checked"
+            if token.text and token.kind != "unused"
+            else "it has no text of its own to test"
+        )
     elif result.reachable:
         reach = "yes, from its own text"
     else:
-        cause = f"{result.cause}: {STAGES[result.cause]}" if result.cause else "the encoder does not match it in text"
+        cause = (
+            f"{result.cause}: {STAGES[result.cause]}"
+            if result.cause
+            else "the encoder does not match it in text"
+        )
         reach = f"no ({cause}). Its text encodes to {named(encodes_to) or 'nothing'}"
     return lines + section("Reachable", reach)
 

@@ -37,7 +37,11 @@ def by_reason(title: str, reasons: dict[str, str]) -> list[str]:
     names: dict[str, list[str]] = {}
     for name, reason in reasons.items():
         names.setdefault(reason, []).append(name)
-    lines = [line for reason, each in names.items() for line in paragraph(f"{', '.join(each)}: {reason}", "  ", 4)]
+    lines = [
+        line
+        for reason, each in names.items()
+        for line in paragraph(f"{', '.join(each)}: {reason}", "  ", 4)
+    ]
     return [paint(title, "heading"), *lines] if lines else []
 
 
@@ -53,7 +57,9 @@ def shown(token: Token, room: int = 40) -> str:
 
 
 def spans(pairs: Iterable[tuple[int, int]], style: str = "d", most: int = 8) -> str:
-    texts = [f"{first:{style}}" + (f"-{last:{style}}" if last > first else "") for first, last in pairs]
+    texts = [
+        f"{first:{style}}" + (f"-{last:{style}}" if last > first else "") for first, last in pairs
+    ]
     return " ".join(texts[:most]) + (" ..." if len(texts) > most else "")
 
 
@@ -70,4 +76,7 @@ def short_names(names: Sequence[str]) -> list[str]:
     """The last part of each path, where that tells them apart."""
     last = [os.path.basename(name.rstrip("/\\")) or name for name in names]
     chosen = last if len(set(last)) == len(set(names)) else names
-    return [printable(name if len(name) <= _LONGEST_NAME else "…" + name[1 - _LONGEST_NAME :]) for name in chosen]
+    return [
+        printable(name if len(name) <= _LONGEST_NAME else "…" + name[1 - _LONGEST_NAME :])
+        for name in chosen
+    ]

@@ -26,7 +26,11 @@ def write_sequence(
         for name, joint, ends in (("id", " ", ""), ("display", paint("|", "cut"), '"')):
             out.write(ends.encode())
             for number, (values,) in enumerate(frame.batches([frame.known[name]])):
-                out.write((joint * bool(number) + joint.join(map(with_stray_bytes, map(str, values)))).encode())
+                out.write(
+                    (
+                        joint * bool(number) + joint.join(map(with_stray_bytes, map(str, values)))
+                    ).encode()
+                )
             write_lines([ends], out)
     else:
         write_lines((f'"{with_stray_bytes(display(row))}"' for row in decoded._rows), out)

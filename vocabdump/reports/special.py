@@ -16,13 +16,19 @@ from vocabdump.writers.table import BOOLEANS
 _SHORTEST_FOLD = 5
 
 
-def special_document(report: SpecialReport, probes: list[TokenProbe] | None, text_probe: TextProbe | None) -> object:
+def special_document(
+    report: SpecialReport, probes: list[TokenProbe] | None, text_probe: TextProbe | None
+) -> object:
     asked = {} if probes is None else {"probe": [each.to_dict() for each in probes]}
     return report.to_dict() | asked | ({"probe_text": text_probe.to_dict()} if text_probe else {})
 
 
 def special_lines(
-    vocab: Vocab, report: SpecialReport, probes: list[TokenProbe] | None, text_probe: TextProbe | None, fold: bool
+    vocab: Vocab,
+    report: SpecialReport,
+    probes: list[TokenProbe] | None,
+    text_probe: TextProbe | None,
+    fold: bool,
 ) -> list[str]:
     blocks = [
         _findings(report),
@@ -54,7 +60,12 @@ def _table(tokens: list[AddedTokenInfo], probes: list[TokenProbe] | None, fold: 
         likeness = [token.id - place, re.sub(r"\d+", "0", token.display), *row[2:]]
         if probes:
             probe = probes[place]
-            row += [_ids(probe.alone), _ids(probe.inside), BOOLEANS[probe.whole], f'"{escape(probe.after_skip)}"']
+            row += [
+                _ids(probe.alone),
+                _ids(probe.inside),
+                BOOLEANS[probe.whole],
+                f'"{escape(probe.after_skip)}"',
+            ]
             likeness += [probe.whole, bool(probe.after_skip)]
         entries.append((likeness, row))
     rows: list[Sequence[str]] = [[Styled(name, "heading") for name in header]]
@@ -63,7 +74,14 @@ def _table(tokens: list[AddedTokenInfo], probes: list[TokenProbe] | None, fold: 
         if fold and len(alike) >= _SHORTEST_FOLD:
             first, last = alike[0], alike[-1]
             probed = ["...", "...", first[7], '""' if first[8] == '""' else "..."] if probes else []
-            alike = [[f"{first[0]}-{last[0]}", f"{first[1]} and {len(alike) - 1:,} alike", *first[2:5], *probed]]
+            alike = [
+                [
+                    f"{first[0]}-{last[0]}",
+                    f"{first[1]} and {len(alike) - 1:,} alike",
+                    *first[2:5],
+                    *probed,
+                ]
+            ]
         rows += alike
     return aligned(rows, right=(0,))
 
@@ -82,7 +100,9 @@ def _summary(vocab: Vocab, report: SpecialReport) -> list[str]:
         adds = f"With these files, add_special_tokens=True adds {' and '.join(parts) or 'nothing'}."
     stops = [f"Stop ids in {file}: {named(ids)}." for file, ids in report.stop_ids.items()]
     if report.stops_by_name:
-        stops.append(f"llama.cpp also stops at these, by their names: {named(report.stops_by_name)}.")
+        stops.append(
+            f"llama.cpp also stops at these, by their names: {named(report.stops_by_name)}."
+        )
     if report.turn_end is not None:
         stops.append(f"The chat template ends an assistant's turn with {named([report.turn_end])}.")
     return [line for text in (*stops, adds, counts) for line in paragraph(text)]
@@ -105,7 +125,9 @@ def _text_probe(probe: TextProbe) -> list[str]:
 def _findings(report: SpecialReport) -> list[str]:
     lines = []
     for finding in report.findings:
-        first, *rest = paragraph(f"{finding.level}: {finding.code} ({', '.join(finding.files)})", indent=4)
+        first, *rest = paragraph(
+            f"{finding.level}: {finding.code} ({', '.join(finding.files)})", indent=4
+        )
         lines += [paint(finding.level, finding.level) + first.removeprefix(finding.level), *rest]
         lines += paragraph(finding.message, "  ")
     return lines or [paint("No findings.", "good")]

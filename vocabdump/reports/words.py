@@ -12,9 +12,15 @@ from vocabdump.writers.screen import Styled
 def words_lines(rows: Sequence[WordSplit], names: Sequence[str]) -> list[str]:
     table = [["word", *short_names(names)]]
     for start in range(0, len(rows), len(names)):
-        table.append([f'"{escape(rows[start].word)}"', *map(_cell, rows[start : start + len(names)])])
-    totals = (sum(row.one_token for row in rows[place :: len(names)]) for place in range(len(names)))
-    return aligned([*table, ["one token", *(f"{total:,} of {len(table) - 1:,}" for total in totals)]])
+        table.append(
+            [f'"{escape(rows[start].word)}"', *map(_cell, rows[start : start + len(names)])]
+        )
+    totals = (
+        sum(row.one_token for row in rows[place :: len(names)]) for place in range(len(names))
+    )
+    return aligned(
+        [*table, ["one token", *(f"{total:,} of {len(table) - 1:,}" for total in totals)]]
+    )
 
 
 def _cell(row: WordSplit) -> str:

@@ -12,7 +12,9 @@ _REVISION = r"refs/(?:pr|convert)/[^/]+|[^/]+"
 _ID = rf"(?P<repo>(?:{_NAME}/)?{_NAME})(?:@(?P<revision>{_REVISION}))?(?:/(?P<path>[^\\\0]*))?"
 _PAGE = rf"(?P<repo>(?:{_NAME}/)??{_NAME})(?:/(?:tree|blob|resolve|raw)/(?P<revision>{_REVISION})(?:/(?P<path>.*))?|/?)"
 _HOSTS = r"(?:https?://)?(?:www\.)?(?:huggingface\.co|hf\.co|hf-mirror\.com)"
-_FILE_ENDING = r"\.(jsonl?|txt|model|gguf|tiktoken|spm|vocab|jinja|csv|tsv|parquet|bin|safetensors)$"
+_FILE_ENDING = (
+    r"\.(jsonl?|txt|model|gguf|tiktoken|spm|vocab|jinja|csv|tsv|parquet|bin|safetensors)$"
+)
 
 
 class Address(NamedTuple):
@@ -31,13 +33,17 @@ def hub_address(source: str, revision: str | None, may_be_id: bool) -> Address:
 
     stated = unquote(match["revision"]) if match["revision"] else None
     if stated and revision and stated != revision:
-        raise VocabdumpError(f"{source} names a revision, and {option('revision', revision)} another; give one")
+        raise VocabdumpError(
+            f"{source} names a revision, and {option('revision', revision)} another; give one"
+        )
     address = Address(match["repo"], stated or revision, unquote(match["path"] or "").strip("/"))
     if match.string == source and not address.revision:
         if re.search(_FILE_ENDING, address.repo, re.IGNORECASE):
             raise VocabdumpError(missing)
         if os.path.isdir(os.path.dirname(address.repo)):
-            raise VocabdumpError(f"{missing}, or add {option('revision', 'main')} if it is a Hub id")
+            raise VocabdumpError(
+                f"{missing}, or add {option('revision', 'main')} if it is a Hub id"
+            )
     return address
 
 

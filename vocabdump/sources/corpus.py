@@ -46,8 +46,14 @@ def _cannot_read(path: str, error: OSError) -> NotText:
 
 
 def _walk(folder: str, skipped: list[str]) -> Iterator[str]:
-    for parent, folders, files in os.walk(folder, onerror=lambda error: skipped.append(error.filename)):
-        passed = [name for name in folders if name in _NOT_WALKED or os.path.islink(os.path.join(parent, name))]
+    for parent, folders, files in os.walk(
+        folder, onerror=lambda error: skipped.append(error.filename)
+    ):
+        passed = [
+            name
+            for name in folders
+            if name in _NOT_WALKED or os.path.islink(os.path.join(parent, name))
+        ]
         skipped.extend(os.path.join(parent, name, "") for name in passed)
         folders[:] = sorted(set(folders) - set(passed))
         yield from (os.path.join(parent, name) for name in sorted(files))
@@ -62,11 +68,16 @@ class Corpus:
 
     @property
     def notes(self) -> list[str]:
-        notes = [f"{name}: {count:,} records were skipped, whose text is null" for name, count in self._nulls.items()]
+        notes = [
+            f"{name}: {count:,} records were skipped, whose text is null"
+            for name, count in self._nulls.items()
+        ]
         if self._skipped:
             what = "text" if self._field is None else "JSON Lines or Parquet"
             more = f" and {len(self._skipped) - _NAMED:,} more" * (len(self._skipped) > _NAMED)
-            notes.append(f"skipped, as not {what} that can be read: {', '.join(self._skipped[:_NAMED])}{more}")
+            notes.append(
+                f"skipped, as not {what} that can be read: {', '.join(self._skipped[:_NAMED])}{more}"
+            )
         return [*notes, *self._warnings.values()]
 
     def texts(self, path: str) -> Iterator[Text]:
@@ -111,16 +122,22 @@ class Corpus:
         encoding = encoding_of(head)
         start = head.decode(encoding, "ignore")
         if "\0" in start:
-            raise NotText(f"{name}: it is not text (it holds NUL bytes); give text, JSON Lines or Parquet")
+            raise NotText(
+                f"{name}: it is not text (it holds NUL bytes); give text, JSON Lines or Parquet"
+            )
         is_named_so = bool(_RECORD_NAMES.search(name))
         if self._field is not None and (is_named_so or start.lstrip().startswith("{")):
             yield from self._metered(self._json_lines(stream, encoding, name), stored)
             return
         if self._field is not None:
-            self._warnings.setdefault("plain", f"warning: {name} is not JSON Lines, so it was counted as one text")
+            self._warnings.setdefault(
+                "plain", f"warning: {name} is not JSON Lines, so it was counted as one text"
+            )
         elif is_named_so and not name.lower().endswith(".json"):
             advice = f"{option('field')} counts one field of each record"
-            self._warnings.setdefault("records", f"warning: {name} was counted as one text, JSON and all; {advice}")
+            self._warnings.setdefault(
+                "records", f"warning: {name} was counted as one text, JSON and all; {advice}"
+            )
         yield self._metered(_blocks(stream, encoding, name), stored)
 
     def _metered(self, texts: Iterable[str], stored: BinaryIO) -> Iterator[str]:
@@ -144,7 +161,9 @@ class Corpus:
             except (ValueError, RecursionError):
                 record = None
             if not isinstance(record, dict):
-                raise VocabdumpError(f"{name}: line {number:,} is not a JSON object; give one whole record to a line")
+                raise VocabdumpError(
+                    f"{name}: line {number:,} is not a JSON object; give one whole record to a line"
+                )
             if (text := self._text_of(record, name, "line", number)) is not None:
                 yield text
         lines.detach()
@@ -153,7 +172,9 @@ class Corpus:
         from arro3.io import read_parquet
 
         if not stored.seekable():
-            raise VocabdumpError(f"{name}: Parquet cannot be read from a pipe; give the file's path")
+            raise VocabdumpError(
+                f"{name}: Parquet cannot be read from a pipe; give the file's path"
+            )
         parquet = partial(guarded, name, "arro3", "read it as Parquet", VocabdumpError)
         with parquet():
             reader = read_parquet(stored, batch_size=256)
@@ -181,15 +202,21 @@ class Corpus:
         for key in [field] if field in record else field.split("."):
             if not isinstance(value, dict) or key not in value:
                 problem = f"{unit} {number:,} has no field {field!r}"
-                raise VocabdumpError(f"{name}: {problem}; give {option('field')} one of: {', '.join(record) or 'none'}")
+                raise VocabdumpError(
+                    f"{name}: {problem}; give {option('field')} one of: {', '.join(record) or 'none'}"
+                )
             value = value[key]
         if value is None:
             self._nulls[name] += 1
         elif not isinstance(value, str):
             problem = f"{field!r} in {unit} {number:,} is a {type(value).__name__}, not a string"
-            raise VocabdumpError(f"{name}: {problem}; give {option('field')} a field that holds text")
+            raise VocabdumpError(
+                f"{name}: {problem}; give {option('field')} a field that holds text"
+            )
         elif not value.isascii() and re.search("[\ud800-\udfff]", value):
-            raise VocabdumpError(f"{name}: {unit} {number:,} holds half of a surrogate pair; repair or remove it")
+            raise VocabdumpError(
+                f"{name}: {unit} {number:,} holds half of a surrogate pair; repair or remove it"
+            )
         return cast(str | None, value)
 
 

@@ -23,7 +23,9 @@ class File:
         self.beside: dict[str, File] = {}  # the other files of its model that may be read, by name
         self.name = os.path.basename(path)
         self.warnings: list[str] = []
-        self.parsed: dict[object, Any] = {}  # so that recognising a format and reading it share one parse
+        self.parsed: dict[
+            object, Any
+        ] = {}  # so that recognising a format and reading it share one parse
         if content is not None:
             self.content = content
 
@@ -34,7 +36,9 @@ class File:
         return self.error(f"{problem}; the file is cut short or damaged: {AGAIN}")
 
     def over_limit(self, problem: str) -> VocabdumpError:
-        return self.error(f"{problem}, which is the limit; check that it is the right file, or give a smaller one")
+        return self.error(
+            f"{problem}, which is the limit; check that it is the right file, or give a smaller one"
+        )
 
     def open(self) -> BinaryIO:
         """A stream that can seek. A pipe is read whole first."""
@@ -50,7 +54,9 @@ class File:
         except FileNotFoundError:
             raise self.error(f"it is a link to a file that is gone; {AGAIN}") from None
         except OSError as error:
-            raise self.error(f"cannot read it ({error.strerror}); check the path and its permissions") from None
+            raise self.error(
+                f"cannot read it ({error.strerror}); check the path and its permissions"
+            ) from None
 
     @cached_property
     def content(self) -> bytes:
@@ -58,7 +64,9 @@ class File:
             size = os.fstat(stream.fileno()).st_size  # 0 for a pipe
             content = b"" if size > MAX_FILE_BYTES else stream.read(size or MAX_FILE_BYTES + 1)
         if max(size, len(content)) > MAX_FILE_BYTES:
-            raise self.error(f"it is over {MAX_FILE_BYTES >> 20} MiB, the limit; give the tokenizer's own file")
+            raise self.error(
+                f"it is over {MAX_FILE_BYTES >> 20} MiB, the limit; give the tokenizer's own file"
+            )
         return content
 
     @cached_property

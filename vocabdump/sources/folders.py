@@ -12,19 +12,31 @@ def files_in(folder: str) -> dict[str, str]:
     try:
         return _files(folder, os.listdir(folder))
     except OSError as error:
-        raise VocabdumpError(f"{folder}: cannot list it ({error.strerror}); check its permissions") from None
+        raise VocabdumpError(
+            f"{folder}: cannot list it ({error.strerror}); check its permissions"
+        ) from None
 
 
 def files_beside(path: str) -> dict[str, str]:
     """Beside the path as given, not beside its target: the Hub cache links each file to a blob elsewhere."""
-    return _files(os.path.dirname(path), filter(None, [*SIDECARS, VOCAB_JSON, merges_name(os.path.basename(path))]))
+    return _files(
+        os.path.dirname(path),
+        filter(None, [*SIDECARS, VOCAB_JSON, merges_name(os.path.basename(path))]),
+    )
 
 
 def _files(folder: str, names: Iterable[str]) -> dict[str, str]:
     templates = os.path.join(folder, MORE_TEMPLATES)
-    more = os.listdir(templates) if os.path.isdir(templates) and os.access(templates, os.R_OK) else []
-    paths = {name: os.path.join(folder, name) for name in [*names, *(f"{MORE_TEMPLATES}/{name}" for name in more)]}
-    return {name: path for name, path in paths.items() if os.path.isfile(path) or _is_broken_link(path)}
+    more = (
+        os.listdir(templates) if os.path.isdir(templates) and os.access(templates, os.R_OK) else []
+    )
+    paths = {
+        name: os.path.join(folder, name)
+        for name in [*names, *(f"{MORE_TEMPLATES}/{name}" for name in more)]
+    }
+    return {
+        name: path for name, path in paths.items() if os.path.isfile(path) or _is_broken_link(path)
+    }
 
 
 def passed_over(folder: str, vocabulary: str = "") -> list[str]:

@@ -33,9 +33,13 @@ def fetch(address: Address, sidecars: bool) -> Fetched | Cached:
             return _download(address, sidecars)
         except VocabdumpError:
             raise
-        except Exception as error:  # network errors share no base class across the client's versions
+        except (
+            Exception
+        ) as error:  # network errors share no base class across the client's versions
             if path := _in_cache(address):
-                return Cached(path, "the Hub is offline, out of reach or refused, so only its cache was read")
+                return Cached(
+                    path, "the Hub is offline, out of reach or refused, so only its cache was read"
+                )
             raise VocabdumpError(f"{address.repo}: {explain(error, address.revision)}") from error
 
 
@@ -51,7 +55,9 @@ def _download(address: Address, sidecars: bool) -> Fetched:
         address = address._replace(path=main)
         return Fetched(RemoteFile(address), {}, tuple(warnings), address)
     if main.endswith(names.WEIGHTS):
-        raise VocabdumpError(f"{address.repo}: {main} holds weights, and no vocabulary; give the model's id alone")
+        raise VocabdumpError(
+            f"{address.repo}: {main} holds weights, and no vocabulary; give the model's id alone"
+        )
     folder, name = posixpath.split(main)
     wanted = [
         other
@@ -59,7 +65,9 @@ def _download(address: Address, sidecars: bool) -> Fetched:
         if other in (name, names.merges_name(name)) or (sidecars and names.is_sidecar(other, name))
     ]
     local = {
-        other: str(hf_hub_download(address.repo, posixpath.join(folder, other), revision=address.revision))
+        other: str(
+            hf_hub_download(address.repo, posixpath.join(folder, other), revision=address.revision)
+        )
         for other in wanted
     }
     inputs.remember_folder(os.path.dirname(local[name]))
@@ -74,21 +82,42 @@ def _inside(folder: str, paths: list[str]) -> list[str]:
 
 def _choose(address: Address, paths: list[str]) -> tuple[str, list[str]]:
     """The vocabulary in a folder of the repository, and what to say of the choice."""
-    where, inside = posixpath.join(address.repo, address.path).rstrip("/"), _inside(address.path, paths)
+    where, inside = (
+        posixpath.join(address.repo, address.path).rstrip("/"),
+        _inside(address.path, paths),
+    )
     if not inside:
-        raise VocabdumpError(f"{where}: no such file or folder, here or in this Hub model; check the name")
+        raise VocabdumpError(
+            f"{where}: no such file or folder, here or in this Hub model; check the name"
+        )
     for folder in ("", names.TOKENIZER_FOLDER):
-        top = [name for name in _inside(folder, inside) if "/" not in name and not name.endswith(".gguf")]
+        top = [
+            name
+            for name in _inside(folder, inside)
+            if "/" not in name and not name.endswith(".gguf")
+        ]
         if name := names.preferred_name(top, where):
-            others = names.other_tokenizers(path.partition("/")[0] for path in inside) if folder else []
+            others = (
+                names.other_tokenizers(path.partition("/")[0] for path in inside) if folder else []
+            )
             return posixpath.join(address.path, folder, name), others
     if models := sorted(filter(names.is_gguf, inside), key=lambda path: path.count("/")):
         choice = f"{where} has {len(models)} GGUF files, and {models[0]} was read; for another, give {where}/NAME.gguf"
         return posixpath.join(address.path, models[0]), [choice] * (len(models) > 1)
     if names.ADAPTER_CONFIG in inside:
         return posixpath.join(address.path, names.ADAPTER_CONFIG), []
-    folders = sorted({posixpath.dirname(path) for path in inside if names.is_vocabulary(posixpath.basename(path))})
-    advice = f"give one of its folders, as in {where}/{folders[0]}" if folders else "give the path of a file in it"
+    folders = sorted(
+        {
+            posixpath.dirname(path)
+            for path in inside
+            if names.is_vocabulary(posixpath.basename(path))
+        }
+    )
+    advice = (
+        f"give one of its folders, as in {where}/{folders[0]}"
+        if folders
+        else "give the path of a file in it"
+    )
     raise VocabdumpError(f"{where}: this Hub model has no tokenizer file there; {advice}")
 
 
@@ -99,7 +128,8 @@ def _in_cache(address: Address) -> str | None:
     if os.path.isdir(path):
         return (
             path
-            if any(map(names.is_vocabulary, os.listdir(path))) or names.TOKENIZER_FOLDER in os.listdir(path)
+            if any(map(names.is_vocabulary, os.listdir(path)))
+            or names.TOKENIZER_FOLDER in os.listdir(path)
             else None
         )
     return path if os.path.isfile(path) else None

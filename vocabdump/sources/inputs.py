@@ -42,7 +42,9 @@ def is_model_file(path: str) -> bool:
     candidates = []
     for folder in list(_folders):
         with suppress(OSError):
-            candidates += [os.path.join(folder, name) for name in os.listdir(folder) if is_tokenizer_file(name)]
+            candidates += [
+                os.path.join(folder, name) for name in os.listdir(folder) if is_tokenizer_file(name)
+            ]
             candidates += [entry.path for entry in os.scandir(os.path.join(folder, MORE_TEMPLATES))]
     return _is_among(path, candidates)
 

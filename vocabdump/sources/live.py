@@ -23,12 +23,18 @@ def files_of(tokenizer: Any) -> tuple[File, dict[str, File]]:
             added = {token.content for token in tokenizer.added_tokens_decoder.values()}
             size = tokenizer.vocab_size
             content = orjson.dumps(
-                {key: id for key, id in tokenizer.get_vocab().items() if id < size or key not in added}
+                {
+                    key: id
+                    for key, id in tokenizer.get_vocab().items()
+                    if id < size or key not in added
+                }
             )
         sidecars = {}
         if hasattr(tokenizer, "special_tokens_map"):
             sidecars[names.TOKENIZER_CONFIG] = File(f"<{name} settings>", _config(tokenizer))
-    except Exception as error:  # tokenizers raises plain Exception, for one with a custom Python step
+    except (
+        Exception
+    ) as error:  # tokenizers raises plain Exception, for one with a custom Python step
         raise ArgumentTypeError(
             f"cannot read a vocabulary from this {name} ({error}); "
             "`source` takes a path, a Hub id, or a tokenizers or transformers tokenizer"

@@ -61,7 +61,11 @@ def is_vocabulary(name: str) -> bool:
 def other_tokenizers(names: Iterable[str]) -> list[str]:
     """A warning, if a pipeline's folder has more tokenizers than the one that is read."""
     others = sorted({name for name in names if re.fullmatch(rf"{TOKENIZER_FOLDER}_\w+", name)})
-    return [f"{TOKENIZER_FOLDER}/ was read; to read {' or '.join(others)}, add that to the path"] if others else []
+    return (
+        [f"{TOKENIZER_FOLDER}/ was read; to read {' or '.join(others)}, add that to the path"]
+        if others
+        else []
+    )
 
 
 def is_gguf(name: str) -> bool:
@@ -85,7 +89,11 @@ def merges_name(vocabulary: str) -> str | None:
     """The name of the list of merges that goes with a vocabulary file of this name."""
     if vocabulary == "encoder.json":  # as GPT-2 was first published
         return "vocab.bpe"
-    return vocabulary.removesuffix("vocab.json") + "merges.txt" if vocabulary.endswith("vocab.json") else None
+    return (
+        vocabulary.removesuffix("vocab.json") + "merges.txt"
+        if vocabulary.endswith("vocab.json")
+        else None
+    )
 
 
 def only_one(names: list[str], where: str) -> str:

@@ -29,7 +29,9 @@ class RemoteFile(File):
         return cast(BinaryIO, _Stream(self))
 
     def _open(self) -> BinaryIO:
-        raise self.error("its start is not what its name promises, so it is not downloaded; check the file on the Hub")
+        raise self.error(
+            "its start is not what its name promises, so it is not downloaded; check the file on the Hub"
+        )
 
     def size(self) -> int:
         if self._size is None:
@@ -40,27 +42,42 @@ class RemoteFile(File):
         stop, have = min(stop, self.size()), len(self._start)
         if start <= have < stop <= have + _AHEAD:
             self._start += self._fetch(have, min(have + _AHEAD, self.size()))
-        return self._start[start:stop] if stop <= max(start, len(self._start)) else self._fetch(start, stop)
+        return (
+            self._start[start:stop]
+            if stop <= max(start, len(self._start))
+            else self._fetch(start, stop)
+        )
 
     def _fetch(self, start: int, stop: int) -> bytes:
         """The body is read only once the server has agreed to send a part."""
         repo, revision, path = self._address
         url = hf_hub_url(repo, path, revision=revision)
-        headers = build_hf_headers() | {"Range": f"bytes={start}-{stop - 1}", "Accept-Encoding": "identity"}
+        headers = build_hf_headers() | {
+            "Range": f"bytes={start}-{stop - 1}",
+            "Accept-Encoding": "identity",
+        }
         try:
             with silence(), _request(url, headers) as response:
                 if response.status_code >= 400:
                     _body(response)
                     hf_raise_for_status(response)
-                part = re.fullmatch(rf"bytes {start}-\d+/(\d+)", response.headers.get("Content-Range", ""))
+                part = re.fullmatch(
+                    rf"bytes {start}-\d+/(\d+)", response.headers.get("Content-Range", "")
+                )
                 whole = int(response.headers.get("Content-Length", stop + 1))
                 if not part and (start or whole > stop):
-                    raise self.error("the server does not send parts of a file; download it, and give its path")
+                    raise self.error(
+                        "the server does not send parts of a file; download it, and give its path"
+                    )
                 self._size, data = int(part[1]) if part else whole, _body(response)
         except VocabdumpError:
             raise
-        except Exception as error:  # network errors share no base class across the client's versions
-            raise self.error(explain(error, revision).removeprefix("no such file or folder, and ")) from error
+        except (
+            Exception
+        ) as error:  # network errors share no base class across the client's versions
+            raise self.error(
+                explain(error, revision).removeprefix("no such file or folder, and ")
+            ) from error
         if len(data) != min(stop, self._size) - start:
             raise self.error("the server sent less or more than was asked for; try again")
         return data
@@ -83,10 +100,15 @@ class _Stream(io.RawIOBase):
         self._file, self._position = file, 0
 
     def seek(self, offset: int, whence: int = os.SEEK_SET, /) -> int:
-        self._position = offset + {os.SEEK_SET: 0, os.SEEK_CUR: self._position, os.SEEK_END: self._file.size()}[whence]
+        self._position = (
+            offset
+            + {os.SEEK_SET: 0, os.SEEK_CUR: self._position, os.SEEK_END: self._file.size()}[whence]
+        )
         return self._position
 
     def read(self, size: int = -1, /) -> bytes:
-        data = self._file.read_range(self._position, self._file.size() if size < 0 else self._position + size)
+        data = self._file.read_range(
+            self._position, self._file.size() if size < 0 else self._position + size
+        )
         self._position += len(data)
         return data

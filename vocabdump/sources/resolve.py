@@ -35,9 +35,9 @@ def resolve(source: str, *, revision: str | None, sidecars: bool, may_be_id: boo
 
 def _local(path: str, revision: str | None, sidecars: bool) -> Source:
     warnings = []
-    if os.path.isdir(os.path.join(path, "snapshots")) and os.path.basename(os.path.abspath(path)).startswith(
-        "models--"
-    ):
+    if os.path.isdir(os.path.join(path, "snapshots")) and os.path.basename(
+        os.path.abspath(path)
+    ).startswith("models--"):
         snapshot = snapshot_in(path, revision)
         if snapshot is None:
             raise VocabdumpError(

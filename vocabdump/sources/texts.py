@@ -33,9 +33,13 @@ def read_text(path: str) -> str:
         with open(path, "rb") as stream:
             data = stream.read(MAX_PASTE_BYTES + 1)
         if len(data) > MAX_PASTE_BYTES:
-            raise VocabdumpError(f"{path}: it is over {MAX_PASTE_BYTES >> 20} MiB, the limit; give it in parts")
+            raise VocabdumpError(
+                f"{path}: it is over {MAX_PASTE_BYTES >> 20} MiB, the limit; give it in parts"
+            )
         return data.decode(encoding_of(data))
     except OSError as error:
         raise VocabdumpError(f"{path}: cannot read it ({error.strerror}); check the path") from None
     except UnicodeDecodeError as error:
-        raise VocabdumpError(f"{path}: it is not UTF-8 text (at byte {error.start:,}); save it as UTF-8") from None
+        raise VocabdumpError(
+            f"{path}: it is not UTF-8 text (at byte {error.start:,}); save it as UTF-8"
+        ) from None

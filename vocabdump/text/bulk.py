@@ -7,7 +7,9 @@ From = TypeVar("From", str, bytes)
 To = TypeVar("To", str, bytes)
 
 
-def convert_joined(convert: Callable[[From], To], items: Sequence[From], joint: From, cut: To) -> list[To] | None:
+def convert_joined(
+    convert: Callable[[From], To], items: Sequence[From], joint: From, cut: To
+) -> list[To] | None:
     """Join the items, convert them together, and split the result at `cut`, which is what `joint` becomes.
 
     None means that they must be converted one by one: an item holds the joint, or cannot be converted.

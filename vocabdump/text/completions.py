@@ -32,5 +32,9 @@ def completions(tail: bytes) -> Completions:
     known = assigned(characters(points))
     scripts = by_script(known)
     step = 1 if len(points) <= 64 else len(known) // _EXAMPLES + 1
-    examples = "".join(character for character in known[step // 2 :: step] if escape(character) == character)
-    return Completions(points, tuple(sorted(scripts, key=lambda name: -len(scripts[name]))), examples)
+    examples = "".join(
+        character for character in known[step // 2 :: step] if escape(character) == character
+    )
+    return Completions(
+        points, tuple(sorted(scripts, key=lambda name: -len(scripts[name]))), examples
+    )

@@ -7,11 +7,20 @@ from itertools import filterfalse
 from typing import NamedTuple
 
 from vocabdump.errors import VocabdumpError
-from vocabdump.text.utf8 import STRAY_BYTE, Utf8Class, classify, loose_bytes, loose_text, loose_texts
+from vocabdump.text.utf8 import (
+    STRAY_BYTE,
+    Utf8Class,
+    classify,
+    loose_bytes,
+    loose_text,
+    loose_texts,
+)
 
 # Unicode's Cc, Cf, Co, Z (but the space) and Default_Ignorable_Code_Point, and the stray bytes of `loose_text`.
 # Listed, so that `display` is the same with every Python and a dump need not import `regex`; a test compares them.
-_INVISIBLE = r"\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u3164\ufe00-\ufe0f\uffa0\U000e0000-\U000e0fff"
+_INVISIBLE = (
+    r"\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u3164\ufe00-\ufe0f\uffa0\U000e0000-\U000e0fff"
+)
 _UNPRINTABLE = (
     r"\0-\x1f\x7f-\xa0\xad\u0600-\u0605\u061c\u06dd\u070f\u0890\u0891\u08e2\u1680\u2000-\u200f\u2028-\u202f"
     r"\u205f-\u206f\u3000\udc80-\udcff\ue000-\uf8ff\ufeff\ufff0-\ufffb\U000110bd\U000110cd\U00013430-\U0001343f"
@@ -33,7 +42,9 @@ def _escape_character(character: str) -> str:
     point = ord(character)
     if 0xDC80 <= point <= 0xDCFF:
         return f"\\x{point - 0xDC00:02x}"
-    return _SHORT_ESCAPES.get(character) or (f"\\u{point:04x}" if point <= 0xFFFF else f"\\U{point:08x}")
+    return _SHORT_ESCAPES.get(character) or (
+        f"\\u{point:04x}" if point <= 0xFFFF else f"\\U{point:08x}"
+    )
 
 
 def escape(text: str) -> str:

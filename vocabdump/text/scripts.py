@@ -85,7 +85,12 @@ def assigned(text: str) -> str:
     return regex.sub(_property("Unknown") + "+", "", text)
 
 
-_seen = ["Common", "Latin", "Han", "Unknown"]  # tried first, then the latest others that have come up
+_seen = [
+    "Common",
+    "Latin",
+    "Han",
+    "Unknown",
+]  # tried first, then the latest others that have come up
 
 
 def _run(text: str, start: int) -> tuple[str, int]:
@@ -127,7 +132,9 @@ class _ScriptCodes(dict[int, str]):
 
 _CODES = _ScriptCodes(dict.fromkeys(range(0xDC80, 0xDD00), ""))
 # With all ASCII letters made alike, and all other ASCII too, most tokens of a batch have the same shape.
-_SHAPE = bytes(byte if byte > 127 else ord("a" if chr(byte).isalpha() else "0") for byte in range(256))
+_SHAPE = bytes(
+    byte if byte > 127 else ord("a" if chr(byte).isalpha() else "0") for byte in range(256)
+)
 
 
 @lru_cache(maxsize=4096)
@@ -143,7 +150,9 @@ def script_field(data: Sequence[bytes], with_neutral: bool = False) -> list[str 
     (['Latin', 'Han+Latin', 'Common', None], ['Common+Latin'])
     """
     shapes = list(map(bytes.translate, data, repeat(_SHAPE)))
-    fields = {shape: _field(loose_text(shape).translate(_CODES), with_neutral) for shape in set(shapes)}
+    fields = {
+        shape: _field(loose_text(shape).translate(_CODES), with_neutral) for shape in set(shapes)
+    }
     return list(map(fields.__getitem__, shapes))
 
 

@@ -63,7 +63,9 @@ def all_to_keys(data: Sequence[bytes]) -> list[str]:
     """`bytes_to_key` for a whole vocabulary."""
     keys: list[str] = []
     for part in batches(len(data), "reading"):
-        keys += convert_joined(bytes_to_key, data[part], b"\0", ALPHABET[0]) or map(bytes_to_key, data[part])
+        keys += convert_joined(bytes_to_key, data[part], b"\0", ALPHABET[0]) or map(
+            bytes_to_key, data[part]
+        )
     return keys
 
 
@@ -97,13 +99,19 @@ class Spelling(NamedTuple):
     prefix: str = ""  # the mark of a piece that continues a word
     suffix: str = ""  # the mark of a piece that ends a word
     byte_fallback: bool = False
-    joiner: str = ""  # the mark at the end of a piece whose word goes on; any other piece ends a word
+    joiner: str = (
+        ""  # the mark at the end of a piece whose word goes on; any other piece ends a word
+    )
     whole_words: bool = False  # each key is a word, and the spaces between words are not stored
     replaces: tuple[tuple[str, str], ...] = ()  # what a decoder replaces in a key, and with what
 
     def __str__(self) -> str:
-        extras = ["byte fallback"] * self.byte_fallback + [f"word end {self.suffix}"] * bool(self.suffix)
-        extras += [f"joiner {self.joiner}"] * bool(self.joiner) + ["a space before each word"] * self.whole_words
+        extras = ["byte fallback"] * self.byte_fallback + [f"word end {self.suffix}"] * bool(
+            self.suffix
+        )
+        extras += [f"joiner {self.joiner}"] * bool(self.joiner) + [
+            "a space before each word"
+        ] * self.whole_words
         extras += (f"{quote(old)} for {quote(new)}" for old, new in self.replaces)
         return self.name + (" with " + " and ".join(extras) if extras else "")
 
@@ -159,7 +167,9 @@ class Spelling(NamedTuple):
         convert = _joined_keys_to_bytes if self.name == "byte-level" else self.to_bytes
         data: list[bytes] = []
         for part in batches(len(keys), "reading"):
-            data += convert_joined(convert, keys[part], "\0", b"\0") or map(self.to_bytes, keys[part])
+            data += convert_joined(convert, keys[part], "\0", b"\0") or map(
+                self.to_bytes, keys[part]
+            )
         return data
 
 

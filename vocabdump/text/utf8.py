@@ -102,4 +102,6 @@ def points_starting_with(tail: bytes) -> range:
 
 def undecodable_rows(data: Sequence[bytes]) -> list[int]:
     """The tokens that are not valid UTF-8."""
-    return [row for row, each in enumerate(data) if not each.isascii() and text_or_none(each) is None]
+    return [
+        row for row, each in enumerate(data) if not each.isascii() and text_or_none(each) is None
+    ]

@@ -31,11 +31,15 @@ def arrow_table(frame: Frame) -> Table:
 
     def record_batch(values: list[Sequence[Any]]) -> RecordBatch:
         pairs = zip(columns, values, strict=True)
-        return RecordBatch.from_pydict({column.name: _array(each, column.type) for column, each in pairs})
+        return RecordBatch.from_pydict(
+            {column.name: _array(each, column.type) for column, each in pairs}
+        )
 
     batches = []
     for values in frame.batches(columns):
         batches.append(record_batch(values))
         if len(batches) % 256 == 0:
-            need_memory(2**27 + 64 * len(batches) * len(values[0]))  # for the next batches, and to write them all
+            need_memory(
+                2**27 + 64 * len(batches) * len(values[0])
+            )  # for the next batches, and to write them all
     return Table.from_batches(batches or [record_batch([[] for _ in columns])])

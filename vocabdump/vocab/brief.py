@@ -24,7 +24,13 @@ def short(value: Any, items: int = _ITEMS, characters: int = _CHARACTERS) -> str
     else:
         parts = [short(each, 3, characters) for each in islice(value, items)]
     inside = ", ".join(parts + [f"… {len(value) - items:,} more"] * (len(value) > items))
-    return f"{{{inside}}}" if isinstance(value, dict) else f"({inside})" if isinstance(value, tuple) else f"[{inside}]"
+    return (
+        f"{{{inside}}}"
+        if isinstance(value, dict)
+        else f"({inside})"
+        if isinstance(value, tuple)
+        else f"[{inside}]"
+    )
 
 
 class Brief:
@@ -37,17 +43,25 @@ class Brief:
         return f"{type(self).__name__}({fields})"
 
     def _repr_html_(self) -> str:
-        names = dict.fromkeys([*self._brief.split(), *(name for name in vars(self) if not name.startswith("_"))])
+        names = dict.fromkeys(
+            [*self._brief.split(), *(name for name in vars(self) if not name.startswith("_"))]
+        )
         left = 'style="text-align: left; vertical-align: top"'
-        rows = (f"<tr><th {left}>{name}</th><td {left}>{_html(getattr(self, name))}</td></tr>" for name in names)
+        rows = (
+            f"<tr><th {left}>{name}</th><td {left}>{_html(getattr(self, name))}</td></tr>"
+            for name in names
+        )
         return html_table(f"<caption>{type(self).__name__}</caption>{''.join(rows)}")
 
 
 def _html(value: Any) -> str:
     if isinstance(value, Tabular) and value:
         return value._repr_html_()
-    if isinstance(value, list) and value and hasattr(value[0], "to_dict"):  # findings, and rules that differ
+    if (
+        isinstance(value, list) and value and hasattr(value[0], "to_dict")
+    ):  # findings, and rules that differ
         return "<br>".join(
-            html_text(printable(", ".join(map(str, each.to_dict().values()))[:1000])) for each in value[:50]
+            html_text(printable(", ".join(map(str, each.to_dict().values()))[:1000]))
+            for each in value[:50]
         )
     return html_text(printable(short(value, 12, 200)))

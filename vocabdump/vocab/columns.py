@@ -17,7 +17,9 @@ ColumnType = Literal["int", "float", "bool", "name", "text", "bytes", "ints", "t
 class Column(NamedTuple):
     name: str
     type: ColumnType
-    values: Callable[[Any], Sequence[Any]]  # from a Batch of tokens or, for an extra column, a list of results
+    values: Callable[
+        [Any], Sequence[Any]
+    ]  # from a Batch of tokens or, for an extra column, a list of results
     default: bool = True  # else it is given only when asked for
 
 

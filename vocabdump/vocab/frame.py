@@ -31,17 +31,30 @@ class Frame:
         known = (*TOKEN_COLUMNS * has_tokens, *extra)
         self.known = {column.name: column for column in known}
         self.picked = columns is not None
-        self.columns = [each for each in known if each.default] if columns is None else pick(self.known, columns)
-        self.match: Callable[[str], tuple[int, int] | None] | None = None  # where a search found its query in a text
+        self.columns = (
+            [each for each in known if each.default]
+            if columns is None
+            else pick(self.known, columns)
+        )
+        self.match: Callable[[str], tuple[int, int] | None] | None = (
+            None  # where a search found its query in a text
+        )
 
     @property
     def typed_columns(self) -> list[Column]:
         """For the formats that can hold bytes."""
-        return self.columns if self.picked or not self.has_tokens else [*self.columns, self.known["bytes"]]
+        return (
+            self.columns
+            if self.picked or not self.has_tokens
+            else [*self.columns, self.known["bytes"]]
+        )
 
     def values(self, columns: Sequence[Column], rows: slice) -> list[Sequence[Any]]:
         batch = Batch(self.table(rows))
-        return [each.values(batch) if each in TOKEN_COLUMNS else self._extra_values(each)[rows] for each in columns]
+        return [
+            each.values(batch) if each in TOKEN_COLUMNS else self._extra_values(each)[rows]
+            for each in columns
+        ]
 
     def batches(self, columns: Sequence[Column]) -> Iterator[list[Sequence[Any]]]:
         return (self.values(columns, rows) for rows in batches(self.size, "writing"))

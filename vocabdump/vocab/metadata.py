@@ -101,7 +101,9 @@ SEQUENCE_KEYS = {
 def flatten(component: object) -> Iterator[Json]:
     """The steps of one stage of a pipeline, with `Sequence` opened at every depth."""
     if isinstance(component, dict):
-        children = next((component[key] for key in SEQUENCE_KEYS.values() if key in component), None)
+        children = next(
+            (component[key] for key in SEQUENCE_KEYS.values() if key in component), None
+        )
         if isinstance(children, list):
             for child in children:
                 yield from flatten(child)
@@ -111,22 +113,30 @@ def flatten(component: object) -> Iterator[Json]:
 
 class Metadata(Struct):
     files: list[str] = []  # paths; the vocabulary file comes first
-    address: tuple[str, str | None, str] | None = None  # on the Hub: repository, revision, and folder or GGUF file
+    address: tuple[str, str | None, str] | None = (
+        None  # on the Hub: repository, revision, and folder or GGUF file
+    )
     left_out: list[LeftOut] = []
     warnings: list[str] = []
     listings: list[AddedToken] = []  # every file's, each in its own order
-    superseded: list[AddedToken] = []  # those of an added_tokens.json that transformers does not read
+    superseded: list[
+        AddedToken
+    ] = []  # those of an added_tokens.json that transformers does not read
     added: dict[int, AddedToken] = {}  # the listing that decides, by id
     roles: list[Role] = []
     config_ids: list[ConfigId] = []
     templates: list[tuple[str, str]] = []  # (file, chat template); the default one comes first
     pipeline: Pipeline | None = None
-    read_rules: Callable[[Any], Any] | None = None  # from the finished Vocab to its Rules; it can be pickled
+    read_rules: Callable[[Any], Any] | None = (
+        None  # from the finished Vocab to its Rules; it can be pickled
+    )
     settings: Json = {}  # what the configs say that bears on the rules, such as `do_lower_case`
     embedding_rows: int | None = None
     tokenizer_class: str | None = None
     adds_bos: bool | None = None  # the `add_bos_token` setting
-    other_numbering: str | None = None  # why the ids are only the file's own numbers, and not the model's
+    other_numbering: str | None = (
+        None  # why the ids are only the file's own numbers, and not the model's
+    )
     typed_pieces: bool = False  # the file gives each token a type, as SentencePiece and GGUF do
     byte_level_decoder: bool = False  # tokenizers or transformers would decode it with ByteLevel
 
@@ -136,7 +146,9 @@ class Metadata(Struct):
     def in_load_order(self) -> list[AddedToken]:
         """The added tokens as transformers hands them over: tokenizer.json's list, then the rest by id."""
         listed = [token for token in self.listings if token.origin is Origin.TOKENIZER_JSON]
-        return listed + [token for token in self.added.values() if token.origin is not Origin.TOKENIZER_JSON]
+        return listed + [
+            token for token in self.added.values() if token.origin is not Origin.TOKENIZER_JSON
+        ]
 
     def renumbered(self) -> dict[int, int | None]:
         """The id that tokenizers gives each added token, where it is not the file's (None: it is dropped)."""

@@ -23,7 +23,9 @@ class Record:
 
     def to_dict(self) -> dict[str, Any]:
         """The token's record with this result's columns, as `-f json` gives it."""
-        return self.token.to_dict() | {column.name: column.values([self])[0] for column in self._columns}
+        return self.token.to_dict() | {
+            column.name: column.values([self])[0] for column in self._columns
+        }
 
 
 class Row:
@@ -45,7 +47,11 @@ class Records(Tabular, list[T]):
     """
 
     def __init__(
-        self, items: Iterable[T] = (), source: str = "", kind: type = Token, notes: Iterable[str] = ()
+        self,
+        items: Iterable[T] = (),
+        source: str = "",
+        kind: type = Token,
+        notes: Iterable[str] = (),
     ) -> None:
         super().__init__(items)
         self._source, self._notes = source, tuple(notes)
@@ -60,7 +66,9 @@ class Records(Tabular, list[T]):
         return getattr(self._kind, "_columns", ())
 
     def _frame(self, columns: ColumnNames = None) -> Frame:
-        kinds = {Token if issubclass(kind, Token) else kind for kind in set(map(type, self))} or {self._kind}
+        kinds = {Token if issubclass(kind, Token) else kind for kind in set(map(type, self))} or {
+            self._kind
+        }
         kind = kinds.pop()
         if kinds or not (kind is Token or hasattr(kind, "_columns")):
             raise wrong_type("tokens", list(self), _TAKES + ", all of one kind")
@@ -68,7 +76,13 @@ class Records(Tabular, list[T]):
         tokens, results = _rows(self, kind)
         has_tokens = not issubclass(kind, Row)
         return Frame(
-            self._source, len(results), lambda rows: table_of(tokens[rows]), columns, extra, results, has_tokens
+            self._source,
+            len(results),
+            lambda rows: table_of(tokens[rows]),
+            columns,
+            extra,
+            results,
+            has_tokens,
         )
 
     def __repr__(self) -> str:

@@ -24,7 +24,9 @@ class Table(NamedTuple):
     @staticmethod
     def ordinary(ids: list[int], keys: list[str], data: list[bytes]) -> "Table":
         size = len(ids)
-        return Table(ids, keys, data, [False] * size, [False] * size, ["normal"] * size, [None] * size)
+        return Table(
+            ids, keys, data, [False] * size, [False] * size, ["normal"] * size, [None] * size
+        )
 
     @property
     def size(self) -> int:
@@ -44,7 +46,11 @@ class Table(NamedTuple):
         """The first and last id of each run that has no tokens, in a table that is in id order."""
         if self.ids[-1] == self.size - 1:
             return []
-        return [(before + 1, after - 1) for before, after in pairwise([-1, *self.ids]) if after > before + 1]
+        return [
+            (before + 1, after - 1)
+            for before, after in pairwise([-1, *self.ids])
+            if after > before + 1
+        ]
 
     def by_id(self) -> "Table":
         return self.take(sorted(range(self.size), key=self.ids.__getitem__))
@@ -63,7 +69,11 @@ class Table(NamedTuple):
         return kept
 
     def rows_of_kind(self, kind: Kind) -> list[int]:
-        return [row for row, value in enumerate(self.kinds) if value == kind] if kind in self.kinds else []
+        return (
+            [row for row, value in enumerate(self.kinds) if value == kind]
+            if kind in self.kinds
+            else []
+        )
 
     def preferred_rows(self, labels: Iterable[Label]) -> dict[Label, int]:
         """Given a label for each row, such as its bytes: of the rows with one label, the one a tokenizer emits."""

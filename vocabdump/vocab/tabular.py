@@ -29,7 +29,10 @@ class Tabular:
             {
                 # Only a column that can lack a flag gets pandas' nullable type.
                 column.name: pandas.Series(
-                    each, dtype=bool if column.type == "bool" and None not in each else _DTYPES.get(column.type)
+                    each,
+                    dtype=bool
+                    if column.type == "bool" and None not in each
+                    else _DTYPES.get(column.type),
                 )
                 for column, each in zip(frame.typed_columns, values, strict=True)
             }
@@ -53,7 +56,8 @@ class Tabular:
         body = "".join(f"<tr>{''.join(map(_cell, columns, row))}</tr>" for row in rows)
         more = f"The first {SHOWN_ROWS} of " * (frame.size > SHOWN_ROWS)
         return (
-            html_table(f"<thead><tr>{header}</tr></thead><tbody>{body}</tbody>") + f"<p>{more}{frame.size:,} rows</p>"
+            html_table(f"<thead><tr>{header}</tr></thead><tbody>{body}</tbody>")
+            + f"<p>{more}{frame.size:,} rows</p>"
         )
 
 
@@ -76,5 +80,8 @@ def _cell(column: Column, value: Any) -> str:
         return f'"{shown[:_CELL]}"' + "…" * (len(shown) > _CELL)
 
     items: Sequence[Any] = value if isinstance(value, list) else [] if value is None else [value]
-    text = " ".join(quoted(item) if column.type in ("text", "texts") else str(item)[:_CELL] for item in items[:_CELL])
+    text = " ".join(
+        quoted(item) if column.type in ("text", "texts") else str(item)[:_CELL]
+        for item in items[:_CELL]
+    )
     return f'<td style="text-align: {"right" if column.type in ("int", "float") else "left"}">{html_text(text)}</td>'

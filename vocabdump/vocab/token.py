@@ -32,7 +32,10 @@ class Token(Readable):
     score: float | None = None
 
     def __repr__(self) -> str:
-        parts = [f"id={self.id}", f"bytes={short(self.bytes)}" if self.text is None else f"text={short(self.text)}"]
+        parts = [
+            f"id={self.id}",
+            f"bytes={short(self.bytes)}" if self.text is None else f"text={short(self.text)}",
+        ]
         parts += ["added=True", f"special={self.special}"] * self.added
         parts += [f"kind={self.kind!r}"] * (self.kind != "normal")
         return f"Token({', '.join(parts)})"
@@ -51,7 +54,9 @@ class Token(Readable):
 
     def to_dict(self) -> dict[str, Any]:
         """The record, as `-f json` gives it."""
-        return {column.name: getattr(self, column.name) for column in TOKEN_COLUMNS if column.default}
+        return {
+            column.name: getattr(self, column.name) for column in TOKEN_COLUMNS if column.default
+        }
 
 
 def token_at(table: Table, row: int) -> Token:

@@ -24,7 +24,9 @@ class Vocab(Tabular):
     (465, True, '你好', '</think>')
     """
 
-    def __init__(self, name: str, format: str, spelling: Spelling, table: Table, meta: Metadata) -> None:
+    def __init__(
+        self, name: str, format: str, spelling: Spelling, table: Table, meta: Metadata
+    ) -> None:
         self.name = name
         self.format = format
         self.spelling = spelling.name
@@ -74,8 +76,14 @@ class Vocab(Tabular):
             first, last = self._table.ids[0], self._table.ids[-1]
             gaps = "" if last - first + 1 == len(self) else ", with gaps"
             advice = self._meta.other_numbering or "check that the id comes from this model"
-            advice = "to find a token by its text, use `id_of`" if isinstance(id, str | bytes) else advice
-            raise UnknownIdError(f"{self.name} has no id {id!r} (its ids run from {first} to {last}{gaps}); {advice}")
+            advice = (
+                "to find a token by its text, use `id_of`"
+                if isinstance(id, str | bytes)
+                else advice
+            )
+            raise UnknownIdError(
+                f"{self.name} has no id {id!r} (its ids run from {first} to {last}{gaps}); {advice}"
+            )
         return token_at(self._table, row)
 
     def _row(self, id: Any) -> int | None:

@@ -16,7 +16,9 @@ from vocabdump.weights.tensor import Matrix, Tensor
 
 _NAME = r"(?:.*\.)?(?:{})\.q?weight(?:_packed)?"
 _INPUT = re.compile(
-    _NAME.format("wte|embed_tokens|embed_in|word_embeddings|shared|tok_embeddings|token_embd|embeddings?")
+    _NAME.format(
+        "wte|embed_tokens|embed_in|word_embeddings|shared|tok_embeddings|token_embd|embeddings?"
+    )
 )
 _OUTPUT = re.compile(
     _NAME.format(
@@ -41,16 +43,27 @@ def _tensors(file: File) -> list[Tensor]:
 
 class Embeddings:
     def __init__(self, vocab: Vocab, source: str | None, stack: ExitStack) -> None:
-        files = weight_files(vocab, source, lambda name: _INPUT.fullmatch(name) or _OUTPUT.fullmatch(name))
+        files = weight_files(
+            vocab, source, lambda name: _INPUT.fullmatch(name) or _OUTPUT.fullmatch(name)
+        )
         # The shortest name first: `shared.weight` before a decoder's copy, a language model's before a part's.
-        tensors = sorted((tensor for file in files for tensor in _tensors(file)), key=lambda tensor: len(tensor.name))
-        inputs = [tensor for tensor in tensors if _INPUT.fullmatch(tensor.name) and len(tensor.shape) == 2]
+        tensors = sorted(
+            (tensor for file in files for tensor in _tensors(file)),
+            key=lambda tensor: len(tensor.name),
+        )
+        inputs = [
+            tensor for tensor in tensors if _INPUT.fullmatch(tensor.name) and len(tensor.shape) == 2
+        ]
         if not inputs:
             where = files[0].path if files else source or vocab.name
-            raise VocabdumpError(f"{where}: it holds no token embedding; give the weights of the whole model")
+            raise VocabdumpError(
+                f"{where}: it holds no token embedding; give the weights of the whole model"
+            )
         least = max(vocab._ordinary.ids, default=0) + 1
         ids = vocab._table.ids[-1] + 1
-        fitting = [tensor for tensor in inputs if least <= tensor.shape[0] <= ids + max(256, ids // 6)]
+        fitting = [
+            tensor for tensor in inputs if least <= tensor.shape[0] <= ids + max(256, ids // 6)
+        ]
         if not fitting:
             largest = max(inputs, key=lambda tensor: tensor.shape[0])
             largest.encoding()  # packed integers have another shape too
@@ -59,8 +72,14 @@ class Embeddings:
                 "give that model's own weights"
             )
         self.input = Matrix(fitting[0], stack)
-        outputs = (tensor for tensor in tensors if _OUTPUT.fullmatch(tensor.name) and len(tensor.shape) == 2)
-        self._output = next((tensor for tensor in outputs if least <= max(tensor.shape) <= 2 * ids + 256), None)
+        outputs = (
+            tensor
+            for tensor in tensors
+            if _OUTPUT.fullmatch(tensor.name) and len(tensor.shape) == 2
+        )
+        self._output = next(
+            (tensor for tensor in outputs if least <= max(tensor.shape) <= 2 * ids + 256), None
+        )
         self._least, self._stack = least, stack
 
     @cached_property
@@ -70,10 +89,16 @@ class Embeddings:
             return self.input
         output = Matrix(self._output, self._stack)
         if output.rows < self._least:
-            raise output.file.error(f"{output.name} has only {output.rows:,} rows; give that model's own weights")
+            raise output.file.error(
+                f"{output.name} has only {output.rows:,} rows; give that model's own weights"
+            )
         rows = range(0, self._least, self._least // _SAMPLES + 1)
         if output.width != self.input.width:
             return output
         ours, theirs = self.input.take(rows), output.take(rows)
         # a copy in a GGUF file may be quantized in another way
-        return self.input if numpy.linalg.norm(ours - theirs) <= 0.15 * numpy.linalg.norm(ours) else output
+        return (
+            self.input
+            if numpy.linalg.norm(ours - theirs) <= 0.15 * numpy.linalg.norm(ours)
+            else output
+        )

@@ -37,7 +37,9 @@ def never_opened(name: str) -> VocabdumpError:
     )
 
 
-def weight_files(vocab: Vocab, source: str | None, is_wanted: Callable[[str], object]) -> list[File]:
+def weight_files(
+    vocab: Vocab, source: str | None, is_wanted: Callable[[str], object]
+) -> list[File]:
     """Those of `source`, or else those beside the vocabulary. Of shards, only those with a wanted tensor."""
     folder = _beside(vocab) if source is None else _at(source)
     given = folder.given or _choose(folder)
@@ -52,19 +54,31 @@ def weight_files(vocab: Vocab, source: str | None, is_wanted: Callable[[str], ob
             raise index.damaged(f"it is not an index of shards ({error})") from None
         names = sorted({shard for tensor, shard in shards.items() if is_wanted(tensor)})
         if missing := [name for name in names if name not in folder.files]:
-            raise index.error(f"it names {missing[0]}, which is not beside it; download that shard too")
+            raise index.error(
+                f"it names {missing[0]}, which is not beside it; download that shard too"
+            )
     elif folder.given is None and given.endswith(".safetensors") and given != "model.safetensors":
         names = [name for name in folder.files if name.endswith(".safetensors")]
     else:
-        names = [name for name in folder.files if _PART.sub("", name) == _PART.sub("", given)] or [given]
+        names = [name for name in folder.files if _PART.sub("", name) == _PART.sub("", given)] or [
+            given
+        ]
     return list(map(folder.open, names))
 
 
 def _choose(folder: _Folder) -> str:
-    for fits in ("model.safetensors".__eq__, _ends(_INDEX), _ends(".safetensors"), is_gguf, _ends(*PICKLED)):
+    for fits in (
+        "model.safetensors".__eq__,
+        _ends(_INDEX),
+        _ends(".safetensors"),
+        is_gguf,
+        _ends(*PICKLED),
+    ):
         if found := list(filter(fits, folder.files)):
             if fits is is_gguf and len(found) > 1:
-                raise VocabdumpError(f"{folder.name}: it has {len(found)} GGUF files; name one, such as {found[0]}")
+                raise VocabdumpError(
+                    f"{folder.name}: it has {len(found)} GGUF files; name one, such as {found[0]}"
+                )
             return found[0]
     raise VocabdumpError(
         f"{folder.name}: there are no weights here (safetensors or GGUF); give them with {option('weights')}"
@@ -72,7 +86,9 @@ def _choose(folder: _Folder) -> str:
 
 
 def _ends(*endings: str) -> Callable[[str], bool]:
-    return lambda name: name.endswith(endings) and not name.startswith(("training_args", "optimizer", "scheduler"))
+    return lambda name: (
+        name.endswith(endings) and not name.startswith(("training_args", "optimizer", "scheduler"))
+    )
 
 
 def _beside(vocab: Vocab) -> _Folder:
@@ -80,13 +96,21 @@ def _beside(vocab: Vocab) -> _Folder:
         return _on_hub(Address(*vocab._meta.address))
     main = vocab.files[0]
     if not os.path.exists(main):  # a live tokenizer
-        return _local(vocab.name) if os.path.isdir(vocab.name) else _Folder(vocab.name, [], File, None)
-    return _local(main if File(main).head.startswith(b"GGUF") else os.path.dirname(main) or os.curdir)
+        return (
+            _local(vocab.name) if os.path.isdir(vocab.name) else _Folder(vocab.name, [], File, None)
+        )
+    return _local(
+        main if File(main).head.startswith(b"GGUF") else os.path.dirname(main) or os.curdir
+    )
 
 
 def _at(source: str) -> _Folder:
     path = os.path.expanduser(source)
-    return _local(path) if os.path.lexists(path) else _on_hub(hub_address(source, None, may_be_id=True))
+    return (
+        _local(path)
+        if os.path.lexists(path)
+        else _on_hub(hub_address(source, None, may_be_id=True))
+    )
 
 
 def _local(path: str) -> _Folder:

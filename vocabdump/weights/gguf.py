@@ -17,7 +17,10 @@ def tensors(file: File) -> list[Tensor]:
         size = stream.seek(0, 2)
     if (last := max((info.start for info in infos), default=0)) >= size:
         raise file.damaged(f"a tensor starts at byte {last:,}, but the file has {size:,}")
-    return [Tensor(file, info.name, info.shape, info.start, partial(_encoding, file, info)) for info in infos]
+    return [
+        Tensor(file, info.name, info.shape, info.start, partial(_encoding, file, info))
+        for info in infos
+    ]
 
 
 def _encoding(file: File, info: TensorInfo) -> Encoding:

@@ -25,13 +25,17 @@ def tensors(file: File) -> list[Tensor]:
         length = int.from_bytes(stream.read(8), "little")
         size = stream.seek(0, 2)
         if not 2 <= length <= min(size - 8, _LONGEST_HEADER):
-            raise file.damaged(f"its safetensors header claims {length:,} bytes, and the file has {size:,}")
+            raise file.damaged(
+                f"its safetensors header claims {length:,} bytes, and the file has {size:,}"
+            )
         stream.seek(8)
         header = stream.read(length)
     try:
         raw = msgspec.json.decode(header, type=dict[str, msgspec.Raw])
         entries = {
-            name: msgspec.json.decode(entry, type=_Entry) for name, entry in raw.items() if name != "__metadata__"
+            name: msgspec.json.decode(entry, type=_Entry)
+            for name, entry in raw.items()
+            if name != "__metadata__"
         }
     except (ValueError, RecursionError) as error:
         raise file.damaged(f"its safetensors header is not valid ({error})") from None
@@ -39,14 +43,24 @@ def tensors(file: File) -> list[Tensor]:
     if end > size:
         raise file.damaged(f"its tensors end at byte {end:,}, but the file has {size:,}")
     return [
-        Tensor(file, name, entry.shape, 8 + length + entry.data_offsets[0], partial(_encoding, file, name, entry))
+        Tensor(
+            file,
+            name,
+            entry.shape,
+            8 + length + entry.data_offsets[0],
+            partial(_encoding, file, name, entry),
+        )
         for name, entry in entries.items()
     ]
 
 
 def _encoding(file: File, name: str, entry: _Entry) -> Encoding:
     if entry.dtype not in FLOATS:
-        kind = "packed integers" if entry.dtype[:1] in ("I", "U") else "numbers of a type that is not read"
+        kind = (
+            "packed integers"
+            if entry.dtype[:1] in ("I", "U")
+            else "numbers of a type that is not read"
+        )
         raise file.error(
             f"{name} holds {kind} ({quote(entry.dtype, 12)}); give weights in F32, F16 or BF16, or as GGUF"
         )

@@ -27,7 +27,9 @@ class Encoding(NamedTuple):
 
 def _from_bfloat16(data: bytes) -> Floats:
     """It is the upper half of a float32."""
-    widened: NDArray[numpy.uint32] = numpy.left_shift(numpy.frombuffer(data, "<u2"), 16, dtype=numpy.uint32)
+    widened: NDArray[numpy.uint32] = numpy.left_shift(
+        numpy.frombuffer(data, "<u2"), 16, dtype=numpy.uint32
+    )
     return widened.view(numpy.float32)
 
 
@@ -58,7 +60,9 @@ class Matrix:
         self._source = stack.enter_context(self.file.open())
         size, end = self._source.seek(0, 2), self._start + self.rows * self._row_size
         if rest or not blocks or end > size:
-            raise self.file.damaged(f"{self.name} would end at byte {end:,}, but the file has {size:,}")
+            raise self.file.damaged(
+                f"{self.name} would end at byte {end:,}, but the file has {size:,}"
+            )
 
     def _decoded(self, data: bytes) -> Floats:
         return self._encoding.decode(data).reshape(-1, self.width)

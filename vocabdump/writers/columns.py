@@ -47,17 +47,24 @@ def lines(
     """A cell that is too wide borrows from the padding of the cells after it. `painted` has the cells in colour."""
     padded = []
     spare = [0] * len(columns[0])  # negative after a cell that is too wide
-    for column, shown, room, flush_right in zip(columns, painted or columns, widths, right, strict=True):
+    for column, shown, room, flush_right in zip(
+        columns, painted or columns, widths, right, strict=True
+    ):
         joined = "".join(column)
         sizes = map(len if joined.isascii() or not _NOT_NARROW.search(joined) else width, column)
-        spare = [room - size + (last if last < 0 else 0) for size, last in zip(sizes, spare, strict=True)]
+        spare = [
+            room - size + (last if last < 0 else 0) for size, last in zip(sizes, spare, strict=True)
+        ]
         spaces = map(" ".__mul__, spare)
         padded.append(map(operator.add, *((spaces, shown) if flush_right else (shown, spaces))))
     return [(" " * GAP).join(row).rstrip(" ") for row in zip(*padded, strict=True)]
 
 
 def widest(cells: Iterable[str]) -> int:
-    return max((min(size, _WIDEST) for size in map(width, cells) if size <= _WIDEST or current().width), default=0)
+    return max(
+        (min(size, _WIDEST) for size in map(width, cells) if size <= _WIDEST or current().width),
+        default=0,
+    )
 
 
 def total(widths: Sequence[int]) -> int:
@@ -68,7 +75,9 @@ def narrowed(widths: Sequence[int], flexible: Sequence[bool], room: int) -> list
     """Take from the widest flexible columns until all fit, or none can give more."""
     result = list(widths)
     while total(result) > room:
-        size, place = max(((size, place) for place, size in enumerate(result) if flexible[place]), default=(0, 0))
+        size, place = max(
+            ((size, place) for place, size in enumerate(result) if flexible[place]), default=(0, 0)
+        )
         if size <= NARROWEST:
             break
         result[place] -= 1
@@ -78,13 +87,22 @@ def narrowed(widths: Sequence[int], flexible: Sequence[bool], room: int) -> list
 def aligned(rows: Sequence[Sequence[str]], right: Iterable[int] = (), indent: int = 0) -> list[str]:
     """A small table of cells that are already safe to show. `right` numbers the columns to set flush right."""
     columns: list[Sequence[str]] = list(zip(*rows, strict=True))
-    widths, flush_right = list(map(widest, columns)), [place in right for place in range(len(columns))]
+    widths, flush_right = (
+        list(map(widest, columns)),
+        [place in right for place in range(len(columns))],
+    )
     shown = columns
     if room := current().width:
         widths = narrowed(widths, [not each for each in flush_right], room - indent)
-        shown = [[cut(cell, size) for cell in column] for column, size in zip(columns, widths, strict=True)]
+        shown = [
+            [cut(cell, size) for cell in column]
+            for column, size in zip(columns, widths, strict=True)
+        ]
     painted = [
-        [paint(text, cell.style if isinstance(cell, Styled) else None) for cell, text in zip(*pair, strict=True)]
+        [
+            paint(text, cell.style if isinstance(cell, Styled) else None)
+            for cell, text in zip(*pair, strict=True)
+        ]
         for pair in zip(columns, shown, strict=True)
     ]
     return lines(shown, widths, flush_right, painted)

@@ -49,17 +49,28 @@ def write_csv(frame: Frame, out: Sink, *, delimiter: str, raw: bool) -> str | No
         if column.type in ("ints", "texts"):
             values = [msgspec.json.encode(value).decode() for value in values]
         texts = values if all(values) else [value or "" for value in values]
-        escaped = texts if column.type == "name" else convert_joined(escape_cells, texts, _JOINT, _JOINT) or []
+        escaped = (
+            texts
+            if column.type == "name"
+            else convert_joined(escape_cells, texts, _JOINT, _JOINT) or []
+        )
         if texts is values:
             return '"', escaped
-        return "", [null if value is None else f'"{text}"' for value, text in zip(values, escaped, strict=True)]
+        return "", [
+            null if value is None else f'"{text}"'
+            for value, text in zip(values, escaped, strict=True)
+        ]
 
     header = delimiter.join(f'"{column.name}"' for column in frame.columns)
     out.write(f"{header}\r\n".encode("utf-8" if raw else "utf-8-sig"))
     for batch in frame.batches(frame.columns):
         quotes, columns = zip(*map(cells, frame.columns, batch), strict=True)
         # A line is its cells with what stands before, between and after them.
-        between = [quotes[0], *(left + delimiter + right for left, right in pairwise(quotes)), quotes[-1] + "\r\n"]
+        between = [
+            quotes[0],
+            *(left + delimiter + right for left, right in pairwise(quotes)),
+            quotes[-1] + "\r\n",
+        ]
         parts = [""] * (2 * len(columns) + 1)
         parts[::2] = between
         lines = parts * len(batch[0])

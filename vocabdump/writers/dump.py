@@ -55,7 +55,9 @@ def check_layout(frame: Frame, format: Format, raw: bool) -> list[str]:
     if format == "map" and not frame.has_tokens:
         raise VocabdumpError("a map holds tokens, and these rows are none; choose another format")
     if format == "map" and frame.picked:
-        raise VocabdumpError(f"a map holds only text and id; leave out {option('columns')}, or choose another format")
+        raise VocabdumpError(
+            f"a map holds only text and id; leave out {option('columns')}, or choose another format"
+        )
     if format != "parquet" and any(column.type == "bytes" for column in frame.columns):
         raise VocabdumpError("only Parquet can hold the column 'bytes'; use 'hex'")
     if raw and format not in ("csv", "tsv"):

@@ -27,5 +27,7 @@ def choose_format(format: Format | None, path: str | None, choices: tuple[Format
     format = _EXTENSIONS.get(os.path.splitext(path)[1].lower())
     if format is None or format not in choices:
         known = ", ".join(extension for extension, name in _EXTENSIONS.items() if name in choices)
-        raise VocabdumpError(f"{path}: no format for this extension; use one of {known}, or give {option('format')}")
+        raise VocabdumpError(
+            f"{path}: no format for this extension; use one of {known}, or give {option('format')}"
+        )
     return format

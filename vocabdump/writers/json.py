@@ -26,13 +26,17 @@ def _batches(frame: Frame) -> Iterator[bytes]:
     encoder = msgspec.json.Encoder()
     for batch in frame.batches(frame.columns):
         text = "".join(map(_text_in, frame.columns, batch))  # far less to search than the lines
-        yield _escaped(encoder.encode_lines(map(record, *batch)), filter(text.__contains__, _LINE_ENDS))
+        yield _escaped(
+            encoder.encode_lines(map(record, *batch)), filter(text.__contains__, _LINE_ENDS)
+        )
 
 
 def _text_in(column: Column, values: Sequence[Any]) -> str:
     if column.type == "texts":
         return "".join(chain.from_iterable(values))
-    return "".join(filter(None, values)) if column.type == "text" and column.name != "display" else ""
+    return (
+        "".join(filter(None, values)) if column.type == "text" and column.name != "display" else ""
+    )
 
 
 def write_jsonl(frame: Frame, out: Sink) -> None:
@@ -66,7 +70,9 @@ def write_document_with_tokens(fields: dict[str, str | None], frame: Frame, out:
     """As `write_document` writes these fields and then `tokens`, but a batch at a time: there may be millions."""
     out.write(b"{\n")
     for name, value in fields.items():
-        out.write(b'  "%s": %s,\n' % (name.encode(), _escaped(msgspec.json.encode(value), _LINE_ENDS)))
+        out.write(
+            b'  "%s": %s,\n' % (name.encode(), _escaped(msgspec.json.encode(value), _LINE_ENDS))
+        )
     out.write(b'  "tokens": [')
     for number, lines in enumerate(_batches(frame)):
         records = msgspec.json.format(b"[%s]" % lines[:-1].replace(b"\n", b","), indent=2)[1:-2]

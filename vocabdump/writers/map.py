@@ -9,7 +9,9 @@ from vocabdump.writers.output import Sink
 
 def write_map(frame: Frame, out: Sink) -> str | None:
     table = frame.table(slice(None))
-    best = table.preferred_rows(repr(data) if (text := text_or_none(data)) is None else text for data in table.data)
+    best = table.preferred_rows(
+        repr(data) if (text := text_or_none(data)) is None else text for data in table.data
+    )
     write_document({key: table.ids[row] for key, row in best.items()}, out)
     if lost := table.size - len(best):
         keeps = option("format", "json")

@@ -56,7 +56,9 @@ def output_file(path: str) -> Iterator[Sink]:
             with open(path, "ab") as device:
                 yield device
         elif exists and not os.access(path, os.W_OK):
-            raise VocabdumpError(f"{path}: the file is read-only; make it writable, or choose another name")
+            raise VocabdumpError(
+                f"{path}: the file is read-only; make it writable, or choose another name"
+            )
         else:
             with _replacing(os.path.realpath(path)) as stream:
                 yield stream
@@ -74,7 +76,9 @@ def _refuse_inputs(path: str) -> None:
         from vocabdump.readers.detect import is_own_output
 
         if not is_own_output(path):
-            raise VocabdumpError(f"{path}: this is one of the model's own files; choose another output name")
+            raise VocabdumpError(
+                f"{path}: this is one of the model's own files; choose another output name"
+            )
 
 
 @contextmanager

@@ -69,18 +69,28 @@ def _coded(column: Sequence[Hashable]) -> dict[str, Any]:
 
 def _payload(vocab: Vocab) -> dict[str, Any]:
     table = vocab._table
-    (_, display, classes), scripts = read_all(table.data), script_field(table.data, with_neutral=True)
+    (_, display, classes), scripts = (
+        read_all(table.data),
+        script_field(table.data, with_neutral=True),
+    )
     tails = {
-        row: unfinished_tail(table.data[row]) for row, name in enumerate(classes) if name in ("cut_end", "cut_both")
+        row: unfinished_tail(table.data[row])
+        for row, name in enumerate(classes)
+        if name in ("cut_end", "cut_both")
     }
     completed = {tail: completions(tail) for tail in tails.values()}
     return {
         "spelling": printable(str(vocab._spelling)),
         "ids": None if table.ids[-1] == table.size - 1 else table.ids,
         "keys": table.keys,
-        "shownKeys": {str(row): printable(key) for row, key in enumerate(table.keys) if key != escape(key)},
+        "shownKeys": {
+            str(row): printable(key) for row, key in enumerate(table.keys) if key != escape(key)
+        },
         "bytes": [data.decode("latin-1") for data in table.data],
-        "escaped": [shown if shown.encode() != data else "" for shown, data in zip(display, table.data, strict=True)],
+        "escaped": [
+            shown if shown.encode() != data else ""
+            for shown, data in zip(display, table.data, strict=True)
+        ],
         "utf8": _coded(classes),
         "script": _coded(scripts),
         "flags": _coded(list(zip(table.added, table.special, table.kinds, strict=True))),

@@ -3,7 +3,9 @@
 from contextvars import ContextVar
 from typing import Literal, NamedTuple, Self
 
-Style = Literal["heading", "faint", "stray", "special", "match", "cut", "good", "error", "warning", "note"]
+Style = Literal[
+    "heading", "faint", "stray", "special", "match", "cut", "good", "error", "warning", "note"
+]
 _CODES: dict[Style, str] = {
     "heading": "1",
     "faint": "2",

@@ -34,12 +34,18 @@ def _cells(column: Column, values: Sequence[Any]) -> list[str]:
         case "display", _:
             return [f'"{value}"' for value in values]
         case "token", _:
-            return [f'"{key}"' if key.strip(" ") != key or not key else key for key in map(escape, values)]
+            return [
+                f'"{key}"' if key.strip(" ") != key or not key else key
+                for key in map(escape, values)
+            ]
         case "text", _:
             return ["null" if value is None else f'"{escape(value)}"' for value in values]
         case "scripts", _:  # a lead byte can start characters of dozens
             names = [(value or "null").split("+") for value in values]
-            return ["+".join(each if len(each) <= 3 else [*each[:2], f"{len(each) - 2} more"]) for each in names]
+            return [
+                "+".join(each if len(each) <= 3 else [*each[:2], f"{len(each) - 2} more"])
+                for each in names
+            ]
         case _, "bool":
             return [BOOLEANS[value] for value in values]
         case _, "ints":
@@ -59,7 +65,9 @@ def _note(utf8: str, added: bool, special: bool | None, kind: str) -> str:
     if utf8 == "valid" and kind == "normal" and not added:
         return ""
     return ",".join(
-        ["special" if special else "added"] * added + [utf8] * (utf8 != "valid") + [kind] * (kind != "normal")
+        ["special" if special else "added"] * added
+        + [utf8] * (utf8 != "valid")
+        + [kind] * (kind != "normal")
     )
 
 
@@ -70,18 +78,28 @@ def _cell_columns(frame: Frame, columns: Sequence[Column], rows: slice) -> list[
     cells = dict(zip(plain, map(_cells, plain, values), strict=True))
     for column, each in zip(plain, values, strict=False):
         if not frame.picked and None in each:
-            cells[column] = ["-" if value is None else cell for value, cell in zip(each, cells[column], strict=True)]
-    return [list(map(_note, *values[len(plain) :])) if column is _NOTES else cells[column] for column in columns]
+            cells[column] = [
+                "-" if value is None else cell
+                for value, cell in zip(each, cells[column], strict=True)
+            ]
+    return [
+        list(map(_note, *values[len(plain) :])) if column is _NOTES else cells[column]
+        for column in columns
+    ]
 
 
 def _widths(frame: Frame, columns: Sequence[Column]) -> list[int]:
     step = frame.size // _SAMPLE + 1
     widths = []
-    for column, cells in zip(columns, _cell_columns(frame, columns, slice(None, None, -step)), strict=True):
+    for column, cells in zip(
+        columns, _cell_columns(frame, columns, slice(None, None, -step)), strict=True
+    ):
         if step > 1 and column.name in ("token", "text", "display", "hex"):
             cells = sorted(cells, key=width)[: len(cells) * 99 // 100]  # a few giants may stick out
         cells += ["cut_start"] * (step > 1 and column.name in ("utf8", "notes"))
-        widths.append(widest([_heading(frame, column), *cells]) if column is not _NOTES or any(cells) else 0)
+        widths.append(
+            widest([_heading(frame, column), *cells]) if column is not _NOTES or any(cells) else 0
+        )
     return widths
 
 
@@ -98,10 +116,18 @@ def _layout(frame: Frame) -> tuple[dict[Column, int], list[str]]:
     if frame.picked:
         return dict(zip(frame.columns, _widths(frame, frame.columns), strict=True)), []
     room = current().width
-    own = [column for column in frame.columns if column not in TOKEN_COLUMNS and column.name != "text_b"]
+    own = [
+        column
+        for column in frame.columns
+        if column not in TOKEN_COLUMNS and column.name != "text_b"
+    ]
     leading = [frame.known["id"], frame.known["display"], _NOTES] if frame.has_tokens else []
     columns = [*leading, *(column for column in own if column.name not in _FOR_A_WIDE_WINDOW)]
-    more = [column for column in frame.columns if column.name in _FOR_A_WIDE_WINDOW and (room or 0) >= _WIDE]
+    more = [
+        column
+        for column in frame.columns
+        if column.name in _FOR_A_WIDE_WINDOW and (room or 0) >= _WIDE
+    ]
     widths = dict(zip([*columns, *more], _widths(frame, [*columns, *more]), strict=True))
     columns = [column for column in columns if widths[column]]
     if room is None:
@@ -110,7 +136,9 @@ def _layout(frame: Frame) -> tuple[dict[Column, int], list[str]]:
         columns += [column] * (total([widths[each] for each in [*columns, column]]) <= room)
     dropped: list[str] = []
     while True:
-        fitted = narrowed([widths[column] for column in columns], list(map(_is_flexible, columns)), room)
+        fitted = narrowed(
+            [widths[column] for column in columns], list(map(_is_flexible, columns)), room
+        )
         if total(fitted) <= room or len(columns) <= 2:
             return dict(zip(columns, fitted, strict=True)), dropped
         dropped.insert(0, columns.pop().name)
@@ -132,27 +160,43 @@ def write_table(frame: Frame, out: Sink) -> str | None:
         cells = whole = _cell_columns(frame, columns, rows)
         if room:
             cells = [
-                [cut(cell, max(limit, NARROWEST)) for cell in each] if _is_flexible(column) else each
+                [cut(cell, max(limit, NARROWEST)) for cell in each]
+                if _is_flexible(column)
+                else each
                 for column, limit, each in zip(columns, limits, whole, strict=True)
             ]
             was_cut |= cells != whole
         painted = list(_painted(frame, columns, cells, rows)) if current().colour else None
         write_lines(lines(cells, widths, right, painted), out)
-    problems = ["… marks what was cut"] * was_cut + [f"there was no room for {', '.join(dropped)}"] * bool(dropped)
-    return f"{' and '.join(problems)}; {option('columns')} gives columns whole" if problems else None
+    problems = ["… marks what was cut"] * was_cut + [
+        f"there was no room for {', '.join(dropped)}"
+    ] * bool(dropped)
+    return (
+        f"{' and '.join(problems)}; {option('columns')} gives columns whole" if problems else None
+    )
 
 
 def with_stray_bytes(shown: str) -> str:
     """Paint them in a `display`."""
-    return _STRAY.sub(lambda match: paint(match[0], "stray" if match[1] else None), shown) if "\\x" in shown else shown
+    return (
+        _STRAY.sub(lambda match: paint(match[0], "stray" if match[1] else None), shown)
+        if "\\x" in shown
+        else shown
+    )
 
 
-def _painted(frame: Frame, columns: Sequence[Column], cells: list[list[str]], rows: slice) -> Iterator[list[str]]:
+def _painted(
+    frame: Frame, columns: Sequence[Column], cells: list[list[str]], rows: slice
+) -> Iterator[list[str]]:
     def text(cell: str, data: bytes, special: bool | None) -> str:
         whole = loose_text(data)
         if span := frame.match and frame.match(whole):
             start, stop = (1 + len(escape(whole[:place])) for place in span)
-            return with_stray_bytes(cell[:start]) + paint(cell[start:stop], "match") + with_stray_bytes(cell[stop:])
+            return (
+                with_stray_bytes(cell[:start])
+                + paint(cell[start:stop], "match")
+                + with_stray_bytes(cell[stop:])
+            )
         return paint(cell, "special") if special else with_stray_bytes(cell)
 
     for column, each in zip(columns, cells, strict=True):
@@ -162,7 +206,11 @@ def _painted(frame: Frame, columns: Sequence[Column], cells: list[list[str]], ro
         elif column is _NOTES or column.name in _FOR_A_WIDE_WINDOW:
             yield [paint(cell, "faint") for cell in each]
         else:
-            yield list(map(with_stray_bytes, each)) if column.name in ("pieces", "display_b") else each
+            yield (
+                list(map(with_stray_bytes, each))
+                if column.name in ("pieces", "display_b")
+                else each
+            )
 
 
 def write_lines(text: Iterable[str], out: Sink) -> None:

@@ -65,7 +65,9 @@ def fragments(vocab: Vocab) -> Records[Fragment]:
 def _containing(table: Table, wanted: Sequence[bytes]) -> dict[bytes, list[int]]:
     """The first whole tokens that contain each byte string, from one pass over the vocabulary."""
     rows: dict[bytes, list[int]] = {data: [] for data in wanted}
-    by_start: dict[bytes, list[bytes]] = {}  # has every prefix of a start, so that a walk can stop early
+    by_start: dict[
+        bytes, list[bytes]
+    ] = {}  # has every prefix of a start, so that a walk can stop early
     for data in rows:
         for length in range(1, min(len(data), _INDEXED_BYTES)):
             by_start.setdefault(data[:length], [])
@@ -81,6 +83,10 @@ def _containing(table: Table, wanted: Sequence[bytes]) -> dict[bytes, list[int]]
                         break
                     for data in candidates:
                         seen = rows[data]
-                        if len(seen) < _WHOLE_TOKENS and row not in seen and whole.startswith(data, start):
+                        if (
+                            len(seen) < _WHOLE_TOKENS
+                            and row not in seen
+                            and whole.startswith(data, start)
+                        ):
                             seen.append(row)
     return rows

@@ -51,7 +51,10 @@ def indicator(vocab: Vocab, embeddings: Embeddings) -> Indicator:
     outputs.fetch()
     tried = [_by_cosine(outputs, each, ids) for each in references if outputs.take(each.rows).any()]
     if not tried:
-        found = min((_by_cosine(outputs, each, ids) for each in _clusters(outputs)), key=lambda each: each.tightness)
+        found = min(
+            (_by_cosine(outputs, each, ids) for each in _clusters(outputs)),
+            key=lambda each: each.tightness,
+        )
         if norms is not None and max(found.reference.rows) < inputs.rows:
             by_norm = Indicator("norm", inputs, found.reference, norms)
             return by_norm if by_norm.tightness < FLAG_BELOW else found
@@ -62,9 +65,14 @@ def indicator(vocab: Vocab, embeddings: Embeddings) -> Indicator:
 def _known_unused(vocab: Vocab, rows: int) -> list[Reference]:
     table = vocab._table
     impossible = [
-        id for id, data in zip(table.ids, table.data, strict=True) if len(data) == 1 and data in NEVER_IN_TEXT
+        id
+        for id, data in zip(table.ids, table.data, strict=True)
+        if len(data) == 1 and data in NEVER_IN_TEXT
     ]
-    padding = [*(table.ids[row] for row in table.rows_of_kind("unused")), *range(table.ids[-1] + 1, rows)]
+    padding = [
+        *(table.ids[row] for row in table.rows_of_kind("unused")),
+        *range(table.ids[-1] + 1, rows),
+    ]
     found = [Reference("bytes", impossible), Reference("padding", padding)]
     found = [Reference(kind, [id for id in ids if id < rows][:1000]) for kind, ids in found]
     return [reference for reference in found if len(reference.rows) >= _FEWEST]
@@ -92,7 +100,9 @@ def _pass(matrix: Matrix, towards: Floats | None) -> tuple[Floats, Floats]:
 def _relative(values: Floats, ids: list[int], matrix: Matrix) -> Floats:
     median = numpy.median(values[ids]) if ids else 0
     if not median > 1e-12:
-        raise matrix.file.error(f"most rows of {matrix.name} are alike or zero; give the weights of a trained model")
+        raise matrix.file.error(
+            f"most rows of {matrix.name} are alike or zero; give the weights of a trained model"
+        )
     return values / numpy.float32(median)
 
 
@@ -105,8 +115,12 @@ def _clusters(matrix: Matrix) -> list[Reference]:
     """Untrained rows lie close together. They are sought from the mean row, and from the shortest rows."""
     norms, mean = _pass(matrix, None)
     last = numpy.where(norms == 0, numpy.inf, 0)
-    centres = numpy.stack([mean, matrix.take(numpy.argsort(norms + last)[:_CLUSTER].tolist()).mean(0)])
+    centres = numpy.stack(
+        [mean, matrix.take(numpy.argsort(norms + last)[:_CLUSTER].tolist()).mean(0)]
+    )
     for _ in range(_ROUNDS):
-        nearest = numpy.argsort(_pass(matrix, centres)[1] + last[:, None], axis=0)[:_CLUSTER].T.tolist()
+        nearest = numpy.argsort(_pass(matrix, centres)[1] + last[:, None], axis=0)[
+            :_CLUSTER
+        ].T.tolist()
         centres = numpy.stack([matrix.take(rows).mean(0) for rows in nearest])
     return [Reference("cluster", sorted(rows)) for rows in nearest]

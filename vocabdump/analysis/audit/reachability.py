@@ -39,7 +39,10 @@ class Unreachable(Record):
     encodes_to: tuple[int, ...]
     cause: Cause  # the first stage that stands in the way
 
-    _columns = (extra("cause", "name"), extra("encodes_to", "ints", lambda found: list(found.encodes_to)))
+    _columns = (
+        extra("cause", "name"),
+        extra("encodes_to", "ints", lambda found: list(found.encodes_to)),
+    )
 
 
 def unreachable(vocab: Vocab) -> Records[Unreachable]:
@@ -51,7 +54,9 @@ def unreachable(vocab: Vocab) -> Records[Unreachable]:
     [457, 459]
     """
     check_vocab(vocab)
-    return Records(unreachable_among(vocab, vocab._ordinary), vocab.name, Unreachable, vocab._rules.notes)
+    return Records(
+        unreachable_among(vocab, vocab._ordinary), vocab.name, Unreachable, vocab._rules.notes
+    )
 
 
 def unreachable_among(vocab: Vocab, table: Table) -> list[Unreachable]:
@@ -66,7 +71,9 @@ def unreachable_among(vocab: Vocab, table: Table) -> list[Unreachable]:
 
     again = iter(encoder.encode_all([trial.whole for each in failed.values() for trial in each]))
     results_of = {row: [next(again) for _ in each] for row, each in failed.items()}
-    rows = [row for row, each in results_of.items() if not any(table.ids[row] in ids for ids in each)]
+    rows = [
+        row for row, each in results_of.items() if not any(table.ids[row] in ids for ids in each)
+    ]
     main = [failed[row][0] for row in rows]
     starts = encoder.encode_all([trial.before for trial in main])
     own = [
@@ -75,7 +82,8 @@ def unreachable_among(vocab: Vocab, table: Table) -> list[Unreachable]:
     ]
     causes = _causes(vocab, main, own) if rows else []
     return [
-        Unreachable(token_at(table, row), tuple(ids), cause) for row, ids, cause in zip(rows, own, causes, strict=True)
+        Unreachable(token_at(table, row), tuple(ids), cause)
+        for row, ids, cause in zip(rows, own, causes, strict=True)
     ]
 
 
@@ -95,11 +103,15 @@ def _causes(vocab: Vocab, trials: Sequence[Trial], encoded: Sequence[list[int]])
     if vocab.spelling == "byte-level":
         keys = [bytes_to_key(text.encode()) for text in texts]
         # A ByteLevel normalizer only spells the text as its key.
-        expected = keys if any(step.get("type") == "ByteLevel" for step in rules.normalizer) else texts
+        expected = (
+            keys if any(step.get("type") == "ByteLevel" for step in rules.normalizer) else texts
+        )
         whole = stay_whole(rules, texts, keys)
     else:
         mark = vocab._spelling.space
-        normal, expected = ([text.replace(mark, " ").strip(" ") for text in each] for each in (normal, texts))
+        normal, expected = (
+            [text.replace(mark, " ").strip(" ") for text in each] for each in (normal, texts)
+        )
         whole = [count <= 1 for count in count_pieces(rules, [trial.word for trial in trials])]
 
     # The unknown token is an added one, but comes from the model and not from a match in the text.

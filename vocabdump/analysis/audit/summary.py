@@ -77,12 +77,15 @@ class Audit(Brief):
 
     def to_dict(self) -> dict[str, Any]:
         """What `-f json` gives."""
-        fields = {name: value for name, value in vars(self).items() if name != "under_trained" or value}
+        fields = {
+            name: value for name, value in vars(self).items() if name != "under_trained" or value
+        }
         return fields | {
             "gaps": [list(gap) for gap in self.gaps],
             "longest": [token.to_dict() for token in self.longest],
             "longest_by_script": {
-                name: [token.to_dict() for token in tokens] for name, tokens in self.longest_by_script.items()
+                name: [token.to_dict() for token in tokens]
+                for name, tokens in self.longest_by_script.items()
             },
             "notes": list(self.notes),
             "definitions": DEFINITIONS,
@@ -99,7 +102,11 @@ def audit(vocab: Vocab, *, quick: bool = False, weights: bool | Weights = False)
     """
     check_vocab(vocab)
     check_flags(quick=quick)
-    ranked = ranking(vocab, None if weights is True else weights, test_reach=not quick) if weights else None
+    ranked = (
+        ranking(vocab, None if weights is True else weights, test_reach=not quick)
+        if weights
+        else None
+    )
     table, ordinary = vocab._table, vocab._ordinary
     broken, holding_replacement, script_of = _survey(ordinary)
     classes = Counter(map(classify, broken))
@@ -110,7 +117,9 @@ def audit(vocab: Vocab, *, quick: bool = False, weights: bool | Weights = False)
     missing = [byte for byte in range(256) if bytes([byte]) not in present]
 
     scripts = _by_script(script_of)
-    main_scripts = [name for name, _ in scripts.most_common() if name not in NEUTRAL][:_MAIN_SCRIPTS]
+    main_scripts = [name for name, _ in scripts.most_common() if name not in NEUTRAL][
+        :_MAIN_SCRIPTS
+    ]
     lengths = list(map(len, ordinary.data))
     longest_first = sorted(range(ordinary.size), key=lengths.__getitem__, reverse=True)
 
@@ -146,7 +155,8 @@ def audit(vocab: Vocab, *, quick: bool = False, weights: bool | Weights = False)
         scripts=dict(scripts.most_common()),
         longest=longest(set(script_of)),
         longest_by_script={
-            name: longest({each for each in set(script_of) if name in (each or "").split("+")}) for name in main_scripts
+            name: longest({each for each in set(script_of) if name in (each or "").split("+")})
+            for name in main_scripts
         },
         unreachable_by_script=None if lost is None else dict(hit.most_common()),
         notes=(*(() if lost is None else lost.notes), *(ranked[0].notes[1:] if ranked else ())),

@@ -33,10 +33,14 @@ class Trial(NamedTuple):
 def trials_for(vocab: Vocab) -> tuple[Callable[[str], str], Callable[[str], list[Trial]]]:
     """From a token's text: one text that settles most tokens; and all trials, the most telling first."""
     rules, spelling = vocab._rules, vocab._spelling
-    adds_space = rules.has("Prepend", "PrefixSpace") or any(step.get("add_prefix_space") for step in rules.split)
+    adds_space = rules.has("Prepend", "PrefixSpace") or any(
+        step.get("add_prefix_space") for step in rules.split
+    )
     if rules.algorithm == "wordpiece":
         start = _lone_word_start(vocab)
-        return _less_space, lambda text: [Trial("", text[1:]) if text[0] == " " else Trial(start, text)]
+        return _less_space, lambda text: [
+            Trial("", text[1:]) if text[0] == " " else Trial(start, text)
+        ]
     if spelling.name == "metaspace" and not (spelling.prefix or spelling.suffix):
         return _less_space, lambda text: [
             Trial(_RARE_SIGN, text, _RARE_SIGN),
@@ -48,8 +52,12 @@ def trials_for(vocab: Vocab) -> tuple[Callable[[str], str], Callable[[str], list
     if rules.algorithm == "words":
         return str.strip, lambda text: [Trial("", text.strip(" "))]
     if adds_space or spelling.prefix or spelling.suffix:
-        reason = "it puts a space before the text" if adds_space else "it marks where words end or go on"
-        raise NoEncoderError(f"{vocab.name}: {reason}, so even sound tokens would not encode to themselves")
+        reason = (
+            "it puts a space before the text" if adds_space else "it marks where words end or go on"
+        )
+        raise NoEncoderError(
+            f"{vocab.name}: {reason}, so even sound tokens would not encode to themselves"
+        )
     return str, lambda text: [Trial("", text)]
 
 
@@ -66,12 +74,20 @@ def _word_end_trials(text: str) -> list[Trial]:
 
 def _lone_word_start(vocab: Vocab) -> str:
     """A letter that is a token at the start of a word, and the start of no longer token."""
-    words = sorted(data[1:].decode(errors="replace") for data in vocab._ordinary.data if data[:1] == b" ")
-    lone = [word for word, following in pairwise([*words, ""]) if len(word) == 1 and not following.startswith(word)]
+    words = sorted(
+        data[1:].decode(errors="replace") for data in vocab._ordinary.data if data[:1] == b" "
+    )
+    lone = [
+        word
+        for word, following in pairwise([*words, ""])
+        if len(word) == 1 and not following.startswith(word)
+    ]
     letters = [
         word for word in lone if word.isalpha() and word == word.lower() and word < "\u0900"
     ]  # below Han and marks that join
     for letter, ids in zip(letters, encoder_for(vocab).encode_all(letters), strict=True):
         if [vocab[id].text for id in ids] == [" " + letter]:
             return letter
-    raise NoEncoderError(f"{vocab.name}: every letter starts a longer token, so no word can test the pieces that go on")
+    raise NoEncoderError(
+        f"{vocab.name}: every letter starts a longer token, so no word can test the pieces that go on"
+    )

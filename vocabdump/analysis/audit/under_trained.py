@@ -55,7 +55,9 @@ def under_trained(vocab: Vocab, weights: Weights | None = None) -> Records[Under
     return ranking(vocab, weights, test_reach=True)[0]
 
 
-def ranking(vocab: Vocab, weights: Weights | None, test_reach: bool) -> tuple[Records[UnderTrained], dict[str, Any]]:
+def ranking(
+    vocab: Vocab, weights: Weights | None, test_reach: bool
+) -> tuple[Records[UnderTrained], dict[str, Any]]:
     """The list, and the audit's section about it."""
     import numpy
 
@@ -64,13 +66,17 @@ def ranking(vocab: Vocab, weights: Weights | None, test_reach: bool) -> tuple[Re
 
     check_type("weights", weights, str | os.PathLike | None, "a path or a Hub id")
     if vocab._meta.other_numbering:
-        raise VocabdumpError(f"{vocab.name}: its ids are not the rows of the model; {vocab._meta.other_numbering}")
+        raise VocabdumpError(
+            f"{vocab.name}: its ids are not the rows of the model; {vocab._meta.other_numbering}"
+        )
     with ExitStack() as stack, numpy.errstate(all="ignore"):  # NaN is looked for, and gets one line
         embeddings = Embeddings(vocab, None if weights is None else checked_path(weights), stack)
         found = indicator(vocab, embeddings)
 
     table = vocab._ordinary
-    rows = numpy.array([row for row, data in enumerate(table.data) if len(data) > 1 and text_or_none(data)], int)
+    rows = numpy.array(
+        [row for row, data in enumerate(table.data) if len(data) > 1 and text_or_none(data)], int
+    )
     values = found.values[numpy.array(table.ids, int)[rows]]
     is_trusted = found.tightness < FLAG_BELOW
     flagged = int((values < FLAG_BELOW).sum()) if is_trusted else 0
@@ -80,8 +86,15 @@ def ranking(vocab: Vocab, weights: Weights | None, test_reach: bool) -> tuple[Re
     with suppress(NoEncoderError):
         lost = {each.token.id for each in unreachable_among(vocab, listed)} if test_reach else None
     candidates = [
-        UnderTrained(token, float(f"{value:.6g}"), place < flagged, None if lost is None else token.id not in lost)
-        for place, (token, value) in enumerate(zip(tokens_of(listed), values[lowest].tolist(), strict=True))
+        UnderTrained(
+            token,
+            float(f"{value:.6g}"),
+            place < flagged,
+            None if lost is None else token.id not in lost,
+        )
+        for place, (token, value) in enumerate(
+            zip(tokens_of(listed), values[lowest].tolist(), strict=True)
+        )
     ]
 
     why_none = None
@@ -104,7 +117,9 @@ def ranking(vocab: Vocab, weights: Weights | None, test_reach: bool) -> tuple[Re
         "reference_indicator": float(f"{found.tightness:.6g}"),
         "ranked": len(rows),
         "flagged": flagged,
-        "flagged_unreachable": None if lost is None else sum(not each.reachable for each in candidates[:flagged]),
+        "flagged_unreachable": None
+        if lost is None
+        else sum(not each.reachable for each in candidates[:flagged]),
         "not_flagged_because": why_none,
         "histogram": [
             {"from": low, "below": None if high == math.inf else high, "tokens": count}

@@ -43,7 +43,9 @@ class BanList(Brief):
     opening: list[int]  # the others: they end inside a character that could become one
     added_holding: Records[Token]  # added tokens are never banned; these hold a target
     cost: dict[str, str]  # by script, the other characters that can no longer be spelled
-    added_opening: Records[Token] = field(default_factory=Records)  # added tokens that can start a target
+    added_opening: Records[Token] = field(
+        default_factory=Records
+    )  # added tokens that can start a target
     _bans_replacement: bool = False  # U+FFFD is a target
 
     _brief = "ids added_holding added_opening"
@@ -77,13 +79,17 @@ def ban(
     check_vocab(vocab)
     check_type("chars", chars, str, "one string, of which each character is a target")
     check_flags(emoji=emoji)
-    inside = script_class(listed("script", script)) + "".join(map(_range_class, listed("ranges", ranges)))
+    inside = script_class(listed("script", script)) + "".join(
+        map(_range_class, listed("ranges", ranges))
+    )
     inside += "".join(f"\\U{ord(character):08x}" for character in chars) + EMOJI * emoji
     if not inside:
         targets = ", ".join(map(option, ["script", "ranges", "chars"]))
         raise VocabdumpError(f"there is nothing to ban; give {targets} or {option('emoji')}")
     if re.search("[\ud800-\udfff]", chars):
-        raise VocabdumpError(f"{quote(chars)} is not valid Unicode; give the code points with {option('ranges')}")
+        raise VocabdumpError(
+            f"{quote(chars)} is not valid Unicode; give the code points with {option('ranges')}"
+        )
     target = character_class(inside)
 
     table = vocab._table
@@ -91,16 +97,26 @@ def ban(
     holding = {table.ids[row] for row in rows if not table.added[row]}
     broken = table.take(undecodable_rows(table.data))
     tails = list(map(unfinished_tail, broken.data))
-    dangerous = {tail for tail in set(tails) if tail and target.search(characters(points_starting_with(tail)))}
+    dangerous = {
+        tail
+        for tail in set(tails)
+        if tail and target.search(characters(points_starting_with(tail)))
+    }
     opens = [row for row, tail in enumerate(tails) if tail in dangerous]
     opening = {broken.ids[row] for row in opens if not broken.added[row]}
     banned = holding | opening
 
     kept = [data for id, data in zip(table.ids, table.data, strict=True) if id not in banned]
     gone = [data for id, data in zip(table.ids, table.data, strict=True) if id in banned]
-    still = across_tokens([data for id, data in zip(broken.ids, broken.data, strict=True) if id not in banned])
+    still = across_tokens(
+        [data for id, data in zip(broken.ids, broken.data, strict=True) if id not in banned]
+    )
     lost = set(assigned(to_text(across_tokens(broken.data) & ~still)))
-    lost |= {character for character in target.sub("", "".join(within_tokens(gone))) if not still >> ord(character) & 1}
+    lost |= {
+        character
+        for character in target.sub("", "".join(within_tokens(gone)))
+        if not still >> ord(character) & 1
+    }
     whole = within_tokens(kept)
     cost = by_script(assigned(target.sub("", "".join(sorted(lost - whole)))))
     # By size alone, ancient scripts would come first and hide those that most of the vocabulary is written in.
@@ -112,9 +128,13 @@ def ban(
         ids=sorted(banned),
         holding=sorted(holding),
         opening=sorted(opening - holding),
-        added_holding=Records((token_at(table, row) for row in rows if table.added[row]), vocab.name),
+        added_holding=Records(
+            (token_at(table, row) for row in rows if table.added[row]), vocab.name
+        ),
         cost={name: cost[name] for name in order},
-        added_opening=Records((token_at(broken, row) for row in opens if broken.added[row]), vocab.name),
+        added_opening=Records(
+            (token_at(broken, row) for row in opens if broken.added[row]), vocab.name
+        ),
         _bans_replacement=bool(target.match("\ufffd")),
     )
 
@@ -124,5 +144,7 @@ def _range_class(spec: str) -> str:
     match = re.fullmatch(rf"{point}(?:\s*(?:-|\.\.)\s*{point})?", spec, re.IGNORECASE)
     first, last = (int(match[1], 16), int(match[2] or match[1], 16)) if match else (1, 0)
     if not first <= last <= 0x10FFFF:
-        raise VocabdumpError(f"bad range {quote(spec)}; write rising code points in hex, as in 4E00-9FFF")
+        raise VocabdumpError(
+            f"bad range {quote(spec)}; write rising code points in hex, as in 4E00-9FFF"
+        )
     return f"\\U{first:08x}-\\U{last:08x}"

@@ -50,8 +50,13 @@ def count(
 
     table, rows, sizes = vocab._table, Rows(vocab), Sizes()
     by_row = numpy.zeros(table.size, numpy.int64)
-    characters, words = BrokenCharacters(vocab) if broken else None, SplitWords(vocab) if split_words else None
-    with progress.reading(_total(given), f"{os.path.basename(vocab.name)}: {file or 'counting'}") as advance:
+    characters, words = (
+        BrokenCharacters(vocab) if broken else None,
+        SplitWords(vocab) if split_words else None,
+    )
+    with progress.reading(
+        _total(given), f"{os.path.basename(vocab.name)}: {file or 'counting'}"
+    ) as advance:
         corpus = Corpus(field, advance)
         for batch in encode_stream(vocab, sizes.measured(_texts(given, corpus, notes))):
             found = rows.of(batch.ids)
@@ -95,7 +100,9 @@ def _name(file: Any) -> str:
 
 
 def _total(given: Iterable[Any]) -> int | None:
-    if not isinstance(given, list | tuple) or not all(isinstance(each, os.PathLike) for each in given):
+    if not isinstance(given, list | tuple) or not all(
+        isinstance(each, os.PathLike) for each in given
+    ):
         return None
     sizes = [size_of(os.fspath(path)) for path in given]
     return None if None in sizes else sum(filter(None, sizes))
@@ -105,7 +112,9 @@ def _texts(given: Iterable[Any], corpus: Corpus, notes: list[str]) -> Iterator[T
     for number, each in enumerate(given):
         if isinstance(each, str):
             if number == 0 and len(each) < 256 and "." in each[1:] and os.path.isfile(each):
-                notes.append(f"warning: {each} was counted as a text; to count that file, give a `pathlib.Path`")
+                notes.append(
+                    f"warning: {each} was counted as a text; to count that file, give a `pathlib.Path`"
+                )
             yield each
         elif isinstance(each, os.PathLike):
             yield from corpus.texts(os.fspath(each))

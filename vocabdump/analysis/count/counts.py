@@ -20,7 +20,9 @@ Runs = Counter[tuple[int, ...]]
 
 
 def fingerprint(vocab: Vocab) -> bytes:
-    return hashlib.sha256(b"\xff".join(vocab._table.data) + str(vocab._table.ids[-1]).encode()).digest()
+    return hashlib.sha256(
+        b"\xff".join(vocab._table.data) + str(vocab._table.ids[-1]).encode()
+    ).digest()
 
 
 @dataclass(frozen=True, repr=False)
@@ -52,7 +54,9 @@ class Counts(Brief, Row):
     _brief = "source file tokens bytes_per_token distinct fragment_tokens unknown_tokens"
 
     _columns = (
-        extra("source", "text", lambda counts: printable(counts.source)),  # a file's name need not be UTF-8
+        extra(
+            "source", "text", lambda counts: printable(counts.source)
+        ),  # a file's name need not be UTF-8
         extra("file", "text", lambda counts: counts.file and printable(counts.file)),
         *(extra(name, "int") for name in ("tokens", "bytes", "characters")),
         *(extra(name, "float") for name in ("bytes_per_token", "tokens_per_word")),
@@ -83,7 +87,11 @@ class Counts(Brief, Row):
     def notes(self) -> tuple[str, ...]:
         where = "" if self.file is None else f" for {self.file}"
         loss = self._loss()
-        return (*self._notes, f"warning: {self.source} gives too low a count{where}: {loss}") if loss else self._notes
+        return (
+            (*self._notes, f"warning: {self.source} gives too low a count{where}: {loss}")
+            if loss
+            else self._notes
+        )
 
     def _loss(self) -> str | None:
         """What makes the count too low to compare, if anything does."""
@@ -100,7 +108,9 @@ class Counts(Brief, Row):
         if not isinstance(other, Counts):
             return NotImplemented
         if other._vocab != self._vocab:
-            raise VocabdumpError(f"{self.source} and {other.source} have other tokens, so their counts do not add up")
+            raise VocabdumpError(
+                f"{self.source} and {other.source} have other tokens, so their counts do not add up"
+            )
         sums: dict[str, Any] = {
             name: None if value is None or vars(other)[name] is None else value + vars(other)[name]
             for name, value in vars(self).items()
@@ -131,7 +141,9 @@ class Counts(Brief, Row):
     def _checked(self, vocab: Vocab) -> Vocab:
         check_vocab(vocab)
         if fingerprint(vocab) != self._vocab:
-            raise VocabdumpError(f"these counts were made with {self.source}, not {vocab.name}; give that vocabulary")
+            raise VocabdumpError(
+                f"these counts were made with {self.source}, not {vocab.name}; give that vocabulary"
+            )
         return vocab
 
 

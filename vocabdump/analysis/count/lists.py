@@ -55,7 +55,12 @@ class SplitWord(Row):
     pieces: list[str]
     ids: list[int]
 
-    _columns = (extra("word", "text"), extra("count", "int"), extra("saves", "int"), *BrokenCharacter._columns[-2:])
+    _columns = (
+        extra("word", "text"),
+        extra("count", "int"),
+        extra("saves", "int"),
+        *BrokenCharacter._columns[-2:],
+    )
 
 
 def used(vocab: Vocab, by_id: Mapping[int, int]) -> Records[Used]:
@@ -74,11 +79,17 @@ def unused(vocab: Vocab, by_id: Mapping[int, int]) -> Records[Unused]:
     reserved = {vocab._rules.unknown, *(token.id for token in vocab._rules.added)}
 
     def is_needed(token: Token) -> bool:
-        is_byte = token.kind == "byte" or (spells_bytes and len(token.token.removesuffix(suffix)) == 1)
+        is_byte = token.kind == "byte" or (
+            spells_bytes and len(token.token.removesuffix(suffix)) == 1
+        )
         return token.added or is_byte or token.token in parts or token.id in reserved
 
     suffix = vocab._spelling.suffix
-    return Records((Unused(token, is_needed(token)) for token in vocab if token.id not in by_id), vocab.name, Unused)
+    return Records(
+        (Unused(token, is_needed(token)) for token in vocab if token.id not in by_id),
+        vocab.name,
+        Unused,
+    )
 
 
 def _keys(nodes: list[Node] | tuple[Node, ...]) -> Iterator[str]:
@@ -92,7 +103,11 @@ def _grouped(vocab: Vocab, runs: Runs, whole: bool) -> dict[str, Counter[tuple[i
     groups: dict[str, Counter[tuple[int, ...]]] = {}
     for ids, count in sorted(runs.items()):
         first, *rest = (vocab._table.data[vocab._row(id) or 0] for id in ids)
-        text = loose_text(first + b"".join(rest)) if whole else loose_text(unfinished_tail(first) + b"".join(rest))[0]
+        text = (
+            loose_text(first + b"".join(rest))
+            if whole
+            else loose_text(unfinished_tail(first) + b"".join(rest))[0]
+        )
         groups.setdefault(text, Counter())[ids] = count
     return groups
 
@@ -104,10 +119,14 @@ def _commonest(vocab: Vocab, splits: Counter[tuple[int, ...]]) -> tuple[list[str
 
 def broken(vocab: Vocab, runs: Runs) -> Records[BrokenCharacter]:
     found = [
-        BrokenCharacter(character, f"U+{ord(character):04X}", splits.total(), *_commonest(vocab, splits))
+        BrokenCharacter(
+            character, f"U+{ord(character):04X}", splits.total(), *_commonest(vocab, splits)
+        )
         for character, splits in _grouped(vocab, runs, whole=False).items()
     ]
-    return Records(sorted(found, key=lambda row: (-row.count, row.character)), vocab.name, BrokenCharacter)
+    return Records(
+        sorted(found, key=lambda row: (-row.count, row.character)), vocab.name, BrokenCharacter
+    )
 
 
 def split_words(vocab: Vocab, runs: Runs) -> Records[SplitWord]:

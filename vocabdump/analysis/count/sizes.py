@@ -21,7 +21,9 @@ class Sizes:
     """Words are those of `str.split`, which would take as long as encoding does."""
 
     def __init__(self) -> None:
-        self.bytes = self.characters = self.words = self.visible = 0  # `visible` characters are not white space
+        self.bytes = self.characters = self.words = self.visible = (
+            0  # `visible` characters are not white space
+        )
         self._buffer: list[str] = []
         self._filled = self._texts = 0
         self._after_space = True
@@ -50,7 +52,9 @@ class Sizes:
         text = "".join(self._buffer)
         for start in range(0, len(text), _BUFFER):
             spaces = _IS_SPACE.take(code_points(text[start : start + _BUFFER]), mode="clip")
-            self.words += int(numpy.count_nonzero(spaces[:-1] > spaces[1:]) + (self._after_space > spaces[0]))
+            self.words += int(
+                numpy.count_nonzero(spaces[:-1] > spaces[1:]) + (self._after_space > spaces[0])
+            )
             self.visible += len(spaces) - int(numpy.count_nonzero(spaces))
             self._after_space = bool(spaces[-1])
         self.characters += len(text) - self._texts

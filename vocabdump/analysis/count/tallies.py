@@ -34,7 +34,9 @@ class BrokenCharacters:
     def __init__(self, vocab: Vocab) -> None:
         self.runs: Runs = Counter()
         tails = map(unfinished_tail, vocab._table.data)
-        self._missing = numpy.array([sequence_length(tail[0]) - len(tail) if tail else 0 for tail in tails])
+        self._missing = numpy.array(
+            [sequence_length(tail[0]) - len(tail) if tail else 0 for tail in tails]
+        )
         self._supplies = numpy.array([len(stray_head(data)) for data in vocab._table.data])
 
     def add(self, batch: Encoded, rows: NDArray[numpy.int64]) -> None:
@@ -45,7 +47,9 @@ class BrokenCharacters:
             places = places[inside]
             missing = missing[inside] - self._supplies[rows[places + more]]
             done = places[missing <= 0]
-            self.runs.update(zip(*(batch.ids[done + step].tolist() for step in range(more + 1)), strict=True))
+            self.runs.update(
+                zip(*(batch.ids[done + step].tolist() for step in range(more + 1)), strict=True)
+            )
             places, missing = places[missing > 0], missing[missing > 0]
 
 
@@ -69,7 +73,9 @@ class SplitWords:
         self.forgot = False
         table = vocab._table
         self._data = table.data
-        self._starts = numpy.array([len(data.translate(None, CONTINUATION_BYTES)) for data in table.data])
+        self._starts = numpy.array(
+            [len(data.translate(None, CONTINUATION_BYTES)) for data in table.data]
+        )
         self._goes_on = numpy.array([bool(stray_head(data)) for data in table.data])
         self._is_space = numpy.array([data == b" " for data in table.data])
         self._apart = numpy.array(table.added) | (numpy.array(table.ids) == vocab._rules.unknown)
@@ -85,6 +91,8 @@ class SplitWords:
         edges = numpy.flatnonzero(numpy.diff(joined, prepend=False, append=False))
         firsts, stops = edges[::2], edges[1::2] + 1
         ids, spans = batch.ids.tolist(), map(slice, firsts.tolist(), stops.tolist())
-        self.runs.update(tuple(ids[span]) for span in compress(spans, (stops - firsts <= _LONGEST_WORD).tolist()))
+        self.runs.update(
+            tuple(ids[span]) for span in compress(spans, (stops - firsts <= _LONGEST_WORD).tolist())
+        )
         if len(self.runs) > MOST_WORDS:
             self.runs, self.forgot = Counter(dict(self.runs.most_common(MOST_WORDS // 2))), True

@@ -36,11 +36,20 @@ class NotCompared(Exception):
 def need(a: object, b: object, what: str = "it") -> None:
     """Raise NotCompared if a side is None."""
     if a is None or b is None:
-        side = "neither side states" if a is b else "A does not state" if a is None else "B does not state"
+        side = (
+            "neither side states"
+            if a is b
+            else "A does not state"
+            if a is None
+            else "B does not state"
+        )
         raise NotCompared(f"{side} {what}")
 
 
 def named(vocab: Vocab, ids: Iterable[int]) -> str:
     ids = list(ids)
-    names = [f"{id} {quote(loose_text(vocab[id].bytes), 30)}" if id in vocab else str(id) for id in ids[:_NAMED]]
+    names = [
+        f"{id} {quote(loose_text(vocab[id].bytes), 30)}" if id in vocab else str(id)
+        for id in ids[:_NAMED]
+    ]
     return ", ".join(names) + f" and {len(ids) - _NAMED:,} more" * (len(ids) > _NAMED) or "nothing"

@@ -11,7 +11,12 @@ from vocabdump.text.utf8 import loose_text
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.rules import BPE, Merges
 
-_NAMES = {"unigram": "Unigram", "wordpiece": "WordPiece", "words": "whole words", "longest": "longest match"}
+_NAMES = {
+    "unigram": "Unigram",
+    "wordpiece": "WordPiece",
+    "words": "whole words",
+    "longest": "longest match",
+}
 
 
 def _algorithm(vocab: Vocab) -> str:
@@ -73,9 +78,13 @@ def _priorities(vocab: Vocab) -> dict[bytes, float]:
     rows = dict(zip(table.keys, range(table.size), strict=True))
     by_score = rules.algorithm == "scores"
     priorities: dict[bytes, float] = {}
-    for place, (left, right) in enumerate(merges_by_score(vocab) if by_score else _merges_or_none(vocab) or []):
+    for place, (left, right) in enumerate(
+        merges_by_score(vocab) if by_score else _merges_or_none(vocab) or []
+    ):
         if (row := rows.get(left + right)) is not None:
-            priorities.setdefault(table.data[row], -(table.scores[row] or 0.0) if by_score else place)
+            priorities.setdefault(
+                table.data[row], -(table.scores[row] or 0.0) if by_score else place
+            )
     return priorities
 
 
@@ -88,9 +97,13 @@ def scores(a: Vocab, b: Vocab) -> Sides:
     """Of two Unigram models. Some files keep a score in 32 bits."""
     if (a._rules.algorithm, b._rules.algorithm) != ("unigram", "unigram"):
         return None
-    ours, theirs = (dict(zip(vocab._ordinary.data, vocab._ordinary.scores, strict=True)) for vocab in (a, b))
+    ours, theirs = (
+        dict(zip(vocab._ordinary.data, vocab._ordinary.scores, strict=True)) for vocab in (a, b)
+    )
     changed = [
-        data for data in ours if data in theirs and not math.isclose(ours[data] or 0, theirs[data] or 0, rel_tol=1e-5)
+        data
+        for data in ours
+        if data in theirs and not math.isclose(ours[data] or 0, theirs[data] or 0, rel_tol=1e-5)
     ]
     if not changed:
         return None

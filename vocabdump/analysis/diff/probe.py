@@ -11,7 +11,22 @@ _WORDS = """
     f(x) | a.b.c | x+=1; | i<=10 | ==== | ... | ?! | #include <a.h> | https://a.org/b?c=d | a@b.org
     $HOME/`x` | "a" 'b'
 """
-_SPACING = ["a b", "a  b", "a   b", " a", "  a", "a ", "a  ", " ", "  ", " " * 20, "\n", "a\nb", "a\n\nb", "a \n b"]
+_SPACING = [
+    "a b",
+    "a  b",
+    "a   b",
+    " a",
+    "  a",
+    "a ",
+    "a  ",
+    " ",
+    "  ",
+    " " * 20,
+    "\n",
+    "a\nb",
+    "a\n\nb",
+    "a \n b",
+]
 _SPACING += [
     "a\r\nb",
     "a\tb",

@@ -5,7 +5,14 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from vocabdump.analysis.diff.findings import RuleChange
-from vocabdump.analysis.diff.tokens import FlagChange, Moved, Reused, TokenChanges, Verdict, compare_tokens
+from vocabdump.analysis.diff.tokens import (
+    FlagChange,
+    Moved,
+    Reused,
+    TokenChanges,
+    Verdict,
+    compare_tokens,
+)
 from vocabdump.arguments import check_flags, option, strings
 from vocabdump.vocab import Token, Vocab, check_vocab
 from vocabdump.vocab.brief import Brief
@@ -46,7 +53,9 @@ class Diff(Brief):
     _tokens: TokenChanges = field(compare=False)
     rules: list[RuleChange] = field(default_factory=list, hash=False)
     not_compared: dict[str, str] = field(default_factory=dict, hash=False)  # a rule -> why
-    same_encoding: bool | None = None  # whether every text that was tried gives the same ids; None if not known
+    same_encoding: bool | None = (
+        None  # whether every text that was tried gives the same ids; None if not known
+    )
 
     _brief = "verdict same moved only_a only_b same_encoding rules"
 
@@ -58,7 +67,9 @@ class Diff(Brief):
 
     def reused_tokens(self) -> Records[tuple[Token, Token]]:
         tokens = self._tokens
-        return tokens.pairs([(row, tokens.b.row_of(tokens.a.ids[row]) or 0) for row in tokens.reused], Reused)
+        return tokens.pairs(
+            [(row, tokens.b.row_of(tokens.a.ids[row]) or 0) for row in tokens.reused], Reused
+        )
 
     def only_a_tokens(self) -> Records[Token]:
         return Records(tokens_of(self._tokens.a.take(self._tokens.only_a)), self._tokens.names[0])
@@ -70,7 +81,11 @@ class Diff(Brief):
         """What `-f json` gives."""
         fields = {name: value for name, value in vars(self).items() if name != "_tokens"}
         caveat = "The verdict and the counts are about tokens alone; for the rest see `rules` and `not_compared`."
-        return fields | {"rules": [rule.to_dict() for rule in self.rules], "meaning": meaning(self), "caveat": caveat}
+        return fields | {
+            "rules": [rule.to_dict() for rule in self.rules],
+            "meaning": meaning(self),
+            "caveat": caveat,
+        }
 
 
 def meaning(result: Diff) -> str:
@@ -117,7 +132,9 @@ def diff(a: Vocab, b: Vocab, *, quick: bool = False, texts: str | Iterable[str] 
         _tokens=tokens,
     )
     if quick:
-        return replace(result, not_compared={"rules": f"{option('quick', True)} compares tokens only"})
+        return replace(
+            result, not_compared={"rules": f"{option('quick', True)} compares tokens only"}
+        )
     from vocabdump.analysis.diff.rules import RULES, RuleComparison
     from vocabdump.analysis.encode import check_text
 
@@ -125,4 +142,6 @@ def diff(a: Vocab, b: Vocab, *, quick: bool = False, texts: str | Iterable[str] 
         check_text(text)
     found = RuleComparison(a, b, tokens, texts)
     rules = [found.changes[what] for what in RULES if what in found.changes]
-    return replace(result, rules=rules, not_compared=found.not_compared, same_encoding=found.same_encoding)
+    return replace(
+        result, rules=rules, not_compared=found.not_compared, same_encoding=found.same_encoding
+    )

@@ -37,7 +37,9 @@ def _are_one_tokenizer(a: Rules, b: Rules) -> bool:
     """The same tokenizer.json, byte for byte, with the same added tokens. Loading it twice would show nothing."""
     if not a.pipeline or not b.pipeline or a.pipeline.content != b.pipeline.content:
         return False
-    ours, theirs = ([(token.id, token.content, token.flags) for token in rules.added] for rules in (a, b))
+    ours, theirs = (
+        [(token.id, token.content, token.flags) for token in rules.added] for rules in (a, b)
+    )
     return ours == theirs
 
 
@@ -59,7 +61,9 @@ class RuleComparison:
                 pool.submit(encoder_for, vocab)
             for what, compare in _SPLITTING.items():
                 self._run(what, partial(compare, a, b))
-        newly_added = any(tokens.b.added[row_b] > tokens.a.added[row_a] for row_a, row_b in tokens.flags)
+        newly_added = any(
+            tokens.b.added[row_b] > tokens.a.added[row_a] for row_a, row_b in tokens.flags
+        )
         if (tokens.only_b or newly_added) and not tokens.moved:
             self._run("unreachable", self._unreachable)
         self._run("encoding", partial(self._encoding, tokens, texts))
@@ -78,7 +82,10 @@ class RuleComparison:
         if not self._harmed:
             return None
         count = f"{len(self._harmed):,} tokens"
-        return f"{count} come from their own text", f"they are unreachable: {named(self._b, self._harmed)}"
+        return (
+            f"{count} come from their own text",
+            f"they are unreachable: {named(self._b, self._harmed)}",
+        )
 
     def _encoding(self, tokens: TokenChanges, own_texts: Sequence[str]) -> Sides:
         a, b = self._a, self._b
@@ -120,7 +127,9 @@ class RuleComparison:
     def _blame_the_stage(self) -> None:
         """The tokens and the joins are the same, so the cause is a stage that is written differently."""
         for what in ("split", "normalizer"):
-            ours, theirs = (splitting.steps(getattr(vocab._rules, what)) for vocab in (self._a, self._b))
+            ours, theirs = (
+                splitting.steps(getattr(vocab._rules, what)) for vocab in (self._a, self._b)
+            )
             if ours != theirs:
                 self.changes[what] = RuleChange(what, ours, theirs)
                 return

@@ -68,7 +68,11 @@ def normalizer(a: Vocab, b: Vocab) -> Sides:
 
 def _spelled(text: str) -> str:
     """With combining marks as escapes, or two forms of a letter would look alike."""
-    return re.sub("[\u0300-\u036f\u3099\u309a\u1100-\u11ff]", lambda mark: f"\\u{ord(mark[0]):04x}", quote(text))
+    return re.sub(
+        "[\u0300-\u036f\u3099\u309a\u1100-\u11ff]",
+        lambda mark: f"\\u{ord(mark[0]):04x}",
+        quote(text),
+    )
 
 
 def split(a: Vocab, b: Vocab) -> Sides:
@@ -76,7 +80,11 @@ def split(a: Vocab, b: Vocab) -> Sides:
     need_stated(a, b)
     if a._rules.split == b._rules.split or (a.spelling, b.spelling) != ("byte-level", "byte-level"):
         return None
-    texts = [text for text, ours, theirs in zip(PROBE, _normalized(a), _normalized(b), strict=True) if ours == theirs]
+    texts = [
+        text
+        for text, ours, theirs in zip(PROBE, _normalized(a), _normalized(b), strict=True)
+        if ours == theirs
+    ]
     if count_pieces(a._rules, texts) == count_pieces(b._rules, texts):
         return None
     return steps(a._rules.split), steps(b._rules.split)
@@ -86,7 +94,11 @@ def with_added_tokens(a: Vocab, b: Vocab) -> Iterator[str]:
     """Texts that hold the added tokens, but for those that only one side has."""
     for vocab, other in ((a, b), (b, a)):
         for token in vocab._rules.added:
-            if token.id in other and token.content.strip() and other[token.id].bytes == vocab[token.id].bytes:
+            if (
+                token.id in other
+                and token.content.strip()
+                and other[token.id].bytes == vocab[token.id].bytes
+            ):
                 yield from (f"a{token.content}b", f"a {token.content} b")
 
 
@@ -110,7 +122,10 @@ def first_split_differently(a: Vocab, b: Vocab, texts: Iterable[str]) -> str | N
                 step = len(text) // 2
                 while step and len(text) > _SHORT:
                     shorter = next(filter(differs, [text[:-step], text[step:]]), None)
-                    text, step = shorter or text, min(step, len(shorter) // 2) if shorter else step // 2
+                    text, step = (
+                        shorter or text,
+                        min(step, len(shorter) // 2) if shorter else step // 2,
+                    )
                 return text
     return None
 
@@ -123,7 +138,9 @@ def both_splits(a: Vocab, b: Vocab, text: str) -> tuple[str, str]:
 def harmed_tokens(a: Vocab, b: Vocab) -> list[int]:
     """The ordinary tokens that come from their own text in A, and no longer do in B."""
     own = a._ordinary
-    kept = own.take([row for row, id in enumerate(own.ids) if id in b and b[id].bytes == own.data[row]])
+    kept = own.take(
+        [row for row, id in enumerate(own.ids) if id in b and b[id].bytes == own.data[row]]
+    )
     try:
         lost = [found.token for found in unreachable_among(b, kept)]
         were_lost = {found.token.id for found in unreachable_among(a, table_of(lost))}

@@ -61,7 +61,9 @@ class TokenChanges(NamedTuple):
 
     def pairs(self, rows: Pairs, kind: type) -> Records[tuple[Token, Token]]:
         left, right = self.a.take([a for a, _ in rows]), self.b.take([b for _, b in rows])
-        return Records(map(kind, zip(tokens_of(left), tokens_of(right), strict=True)), self.names[0], kind)
+        return Records(
+            map(kind, zip(tokens_of(left), tokens_of(right), strict=True)), self.names[0], kind
+        )
 
 
 def compare_tokens(a: Vocab, b: Vocab) -> TokenChanges:

@@ -33,7 +33,9 @@ class Matches(Records[Token]):
         from vocabdump.analysis.search.hints import search_hints
 
         query = self._query
-        idle = [name for name, value in query._asdict().items() if value is True and query.text is None]
+        idle = [
+            name for name, value in query._asdict().items() if value is True and query.text is None
+        ]
         notes = [f"warning: {option(name)} is ignored, because there is no query" for name in idle]
         if not self.total:
             notes.append("no token matches")

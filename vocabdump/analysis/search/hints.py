@@ -29,10 +29,14 @@ def search_hints(vocab: Vocab, query: Query, found: Table) -> list[str]:
     text = text_or_none(data)
     if text is not None and not found.size and not query.hex:
         if not query.escapes and re.search(r"\\[nrtxuU]", text):
-            hints.append(f"a backslash was searched for as it is; {option('escapes', True)} reads \\n as a newline")
+            hints.append(
+                f"a backslash was searched for as it is; {option('escapes', True)} reads \\n as a newline"
+            )
         rules = vocab._spelling
         spelled = rules.byte_piece(text) or rules.to_bytes(text)
-        if spelled not in (data, b" " + data) and (text in vocab._row_by_key or text_or_none(spelled) is not None):
+        if spelled not in (data, b" " + data) and (
+            text in vocab._row_by_key or text_or_none(spelled) is not None
+        ):
             hints.append(
                 f"{quote(text)} looks like a stored key, which spells {quote(loose_text(spelled))}; "
                 f"search for that, or add {option('key', True)}"
@@ -57,7 +61,9 @@ def _if_not_emitted(vocab: Vocab, data: bytes, found: Table) -> list[str]:
     hints = [f"alone, {quote(text)} is not encoded as a match but as {_listed(emitted)}"]
     with suppress(NoEncoderError):
         for lost in unreachable_among(vocab, found):
-            hints.append(f"the tokenizer never emits {lost.token.id} for this text (unreachable: {STAGES[lost.cause]})")
+            hints.append(
+                f"the tokenizer never emits {lost.token.id} for this text (unreachable: {STAGES[lost.cause]})"
+            )
     return hints + _assumptions(vocab)
 
 
@@ -83,5 +89,7 @@ def _split(vocab: Vocab, data: bytes) -> str:
 
 
 def _listed(tokens: list[Token]) -> str:
-    shown = [f'{token.id} "{token.display}"' for token in tokens[:_SHOWN]] + ["..."] * (len(tokens) > _SHOWN)
+    shown = [f'{token.id} "{token.display}"' for token in tokens[:_SHOWN]] + ["..."] * (
+        len(tokens) > _SHOWN
+    )
     return ", ".join(shown) or "nothing: it drops these characters"

@@ -28,13 +28,23 @@ class Query(NamedTuple):
 
     def check(self) -> None:
         check_type("query", self.text, str | bytes | None, "a string or bytes")
-        check_flags(**{name: value for name, value in self._asdict().items() if name not in ("text", "filters")})
+        check_flags(
+            **{
+                name: value
+                for name, value in self._asdict().items()
+                if name not in ("text", "filters")
+            }
+        )
         for group in ("exact prefix suffix", "regex hex escapes", "hex key", "hex ignore_case"):
             chosen = [option(name) for name in group.split() if getattr(self, name)]
             if len(chosen) > 1:
                 raise VocabdumpError(f"{' and '.join(chosen)} do not go together; choose one")
-        if not self.text and (self.text is not None or not (self.filters.script or self.filters.only_script)):
-            raise VocabdumpError(f"there is nothing to search for; give a query or {option('script')}")
+        if not self.text and (
+            self.text is not None or not (self.filters.script or self.filters.only_script)
+        ):
+            raise VocabdumpError(
+                f"there is nothing to search for; give a query or {option('script')}"
+            )
 
     def data(self) -> bytes:
         """The bytes that a query other than a regex asks for."""
@@ -54,7 +64,9 @@ class Query(NamedTuple):
             import regex
 
             source = loose_text(self.text) if isinstance(self.text, bytes) else self.text
-            found = regex.search(source, text, regex.IGNORECASE * self.ignore_case | regex.REVERSE * self.suffix)
+            found = regex.search(
+                source, text, regex.IGNORECASE * self.ignore_case | regex.REVERSE * self.suffix
+            )
             return found.span() if found else None
         needle = loose_text(self.data())
         if self.ignore_case and len(text.lower()) == len(text):
@@ -128,7 +140,9 @@ def _by_regex(table: Table, query: Query) -> tuple[list[int], set[int]]:
     test = next((test for name, test in tests.items() if getattr(query, name)), pattern.search)
     rows, whole = [], set()
     for part in batches(table.size, "searching"):
-        for row, text in enumerate(table.keys[part] if query.key else loose_texts(table.data[part]), part.start):
+        for row, text in enumerate(
+            table.keys[part] if query.key else loose_texts(table.data[part]), part.start
+        ):
             if test(text):
                 rows.append(row)
                 if pattern.fullmatch(text):

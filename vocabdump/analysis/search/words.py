@@ -37,13 +37,17 @@ class WordSplit(Row):
     )
 
 
-def compare_words(vocabs: Vocab | Iterable[Vocab], words: str | Iterable[str]) -> Records[WordSplit]:
+def compare_words(
+    vocabs: Vocab | Iterable[Vocab], words: str | Iterable[str]
+) -> Records[WordSplit]:
     """Encode each word alone with each vocabulary. The rows of one word follow each other.
 
     >>> [(row.word, row.one_token) for row in vocabdump.compare_words([vocab], [" the", "10"])]
     [(' the', True), ('10', False)]
     """
-    given = list(vocabs) if isinstance(vocabs, Iterable) and not isinstance(vocabs, Vocab) else [vocabs]
+    given = (
+        list(vocabs) if isinstance(vocabs, Iterable) and not isinstance(vocabs, Vocab) else [vocabs]
+    )
     words = strings("words", words, "a string, or a list of strings")
     for word in words:
         check_text(word)
@@ -51,26 +55,43 @@ def compare_words(vocabs: Vocab | Iterable[Vocab], words: str | Iterable[str]) -
     columns = []
     for vocab in given:
         check_vocab(vocab, "vocabs")
-        columns.append([_row(vocab, word, ids) for word, ids in zip(words, _encoded(vocab, words, notes), strict=True)])
-    return Records((row for rows in zip(*columns, strict=True) for row in rows), "", WordSplit, notes)
+        columns.append(
+            [
+                _row(vocab, word, ids)
+                for word, ids in zip(words, _encoded(vocab, words, notes), strict=True)
+            ]
+        )
+    return Records(
+        (row for rows in zip(*columns, strict=True) for row in rows), "", WordSplit, notes
+    )
 
 
 def _encoded(vocab: Vocab, words: list[str], notes: list[str]) -> list[list[int]]:
     """The space that a tokenizer itself puts before a text is not held against a word."""
     try:
         encoder = encoder_for(vocab)
-        adds_space = any(vocab[id].bytes.startswith(b" ") for id in encoder.encode_all(["a"])[0][:1])
-        encoded = encoder.encode_all([word.removeprefix(" ") or word if adds_space else word for word in words])
+        adds_space = any(
+            vocab[id].bytes.startswith(b" ") for id in encoder.encode_all(["a"])[0][:1]
+        )
+        encoded = encoder.encode_all(
+            [word.removeprefix(" ") or word if adds_space else word for word in words]
+        )
     except NoEncoderError as error:
-        notes.append(f"{vocab.name} shows the fewest tokens that spell each word, since it cannot be run: {error}")
+        notes.append(
+            f"{vocab.name} shows the fewest tokens that spell each word, since it cannot be run: {error}"
+        )
         known = [vocab.id_of(word) for word in words]
         return [
-            [token.id for token in shortest_split(vocab, word.encode()) or []] if id is None else [id]
+            [token.id for token in shortest_split(vocab, word.encode()) or []]
+            if id is None
+            else [id]
             for word, id in zip(words, known, strict=True)
         ]
     notes += vocab._rules.notes
     return [
-        ids[1:] if adds_space and len(ids) > 1 and vocab[ids[0]].bytes == b" " and word[0] != " " else ids
+        ids[1:]
+        if adds_space and len(ids) > 1 and vocab[ids[0]].bytes == b" " and word[0] != " "
+        else ids
         for word, ids in zip(words, encoded, strict=True)
     ]
 

@@ -18,7 +18,11 @@ def sidecar_left_out(facts: Facts) -> Iterator[Finding]:
         name = os.path.basename(left.file)
         # A SentencePiece model may be numbered apart from its tokenizer.json by design, as XLM-R's is.
         by_design = facts.meta.typed_pieces and left.id is not None
-        advice = "" if left.id is None else f" Take all files from one model, or read {TOKENIZER_JSON} itself."
+        advice = (
+            ""
+            if left.id is None
+            else f" Take all files from one model, or read {TOKENIZER_JSON} itself."
+        )
         yield finding(
             "warning" if by_design else "error",
             f"{name} was left out: {left.reason}.{advice}",
@@ -118,7 +122,11 @@ def class_contradicts_file(facts: Facts) -> Iterator[Finding]:
 def added_token_misdecodes(facts: Facts) -> Iterator[Finding]:
     if not facts.meta.byte_level_decoder:
         return
-    tokens = [t for t in facts.meta.added.values() if not t.content.isascii() and _IN_ALPHABET.fullmatch(t.content)]
+    tokens = [
+        t
+        for t in facts.meta.added.values()
+        if not t.content.isascii() and _IN_ALPHABET.fullmatch(t.content)
+    ]
     if ids := [token.id for token in tokens]:
         yield finding(
             "warning",

@@ -27,10 +27,17 @@ class TokenProbe(Record):
     whole: bool  # its own id is among both
     after_skip: str  # `alone`, decoded with skip_special_tokens=True
 
-    _columns = (extra("alone", "ints"), extra("inside", "ints"), extra("whole", "bool"), extra("after_skip", "text"))
+    _columns = (
+        extra("alone", "ints"),
+        extra("inside", "ints"),
+        extra("whole", "bool"),
+        extra("after_skip", "text"),
+    )
 
     def to_dict(self) -> dict[str, Any]:
-        return {"id": self.token.id} | {name: value for name, value in vars(self).items() if name != "token"}
+        return {"id": self.token.id} | {
+            name: value for name, value in vars(self).items() if name != "token"
+        }
 
 
 @dataclass(frozen=True, repr=False)
@@ -53,7 +60,10 @@ class TextProbe(Brief):
     _brief = "text ids skipped injected"
 
     def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {"injected": [token.to_dict() for token in self.injected], "notes": list(self.notes)}
+        return vars(self) | {
+            "injected": [token.to_dict() for token in self.injected],
+            "notes": list(self.notes),
+        }
 
 
 def probe(vocab: Vocab) -> Records[TokenProbe]:
@@ -68,7 +78,13 @@ def probe(vocab: Vocab) -> Records[TokenProbe]:
     alone = encoder.encode_all([token.content for token in added.values()])
     inside = encoder.encode_all([INSIDE.format(token.content) for token in added.values()])
     probes = [
-        TokenProbe(vocab[id], own, within, id in own and id in within, decoded_text(vocab, own, skip_special=True))
+        TokenProbe(
+            vocab[id],
+            own,
+            within,
+            id in own and id in within,
+            decoded_text(vocab, own, skip_special=True),
+        )
         for id, own, within in zip(added, alone, inside, strict=True)
     ]
     return Records(probes, vocab.name, TokenProbe, vocab._rules.notes)
@@ -84,7 +100,10 @@ def probe_text(vocab: Vocab, text: str) -> TextProbe:
     check_text(text)
     encoder = encoder_for(vocab)
     (ids,) = encoder.encode_all([text])
-    kept, skipped = decoded_text(vocab, ids, skip_special=False), decoded_text(vocab, ids, skip_special=True)
+    kept, skipped = (
+        decoded_text(vocab, ids, skip_special=False),
+        decoded_text(vocab, ids, skip_special=True),
+    )
     added = vocab._meta.added
     # The unknown token also stands in for characters that the model lacks, and is then not injected.
     injected = [
@@ -94,4 +113,6 @@ def probe_text(vocab: Vocab, text: str) -> TextProbe:
     ]
     kept_ids, skipped_ids = encoder.encode_all([kept, skipped])
     notes = tuple(vocab._rules.notes)
-    return TextProbe(text, ids, kept, kept_ids, skipped, skipped_ids, Records(injected, vocab.name), notes)
+    return TextProbe(
+        text, ids, kept, kept_ids, skipped, skipped_ids, Records(injected, vocab.name), notes
+    )

@@ -20,7 +20,9 @@ _MACROS = (
     f"{{% macro raise_exception(message) %}}{_REFUSED}{{{{ message }}}}{_REFUSED}{{% endmacro %}}"
     "{% macro strftime_now(format) %}1 January 2025{% endmacro %}"
 )
-_GENERATION_TAG = re.compile(r"(\{%[-+]?\s*)(end)?generation(?=\s*[-+]?%\})")  # transformers' own; it adds no text
+_GENERATION_TAG = re.compile(
+    r"(\{%[-+]?\s*)(end)?generation(?=\s*[-+]?%\})"
+)  # transformers' own; it adds no text
 
 
 class CannotRender(Exception):
@@ -71,7 +73,9 @@ def _run_engine(sources: list[str], tokens: dict[str, str]) -> list[dict[str, st
         raise CannotRender(f"it takes more than {TEMPLATE_SECONDS} seconds") from None
     except subprocess.CalledProcessError as error:
         said = error.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        raise CannotRender(f"minijinja crashed with status {error.returncode} {said}"[:200].strip()) from None
+        raise CannotRender(
+            f"minijinja crashed with status {error.returncode} {said}"[:200].strip()
+        ) from None
     except (OSError, ValueError) as error:
         raise CannotRender(f"minijinja cannot be run: {error}"[:200]) from None
     return results

@@ -65,10 +65,14 @@ class SpecialReport(Brief):
     findings: list[Finding]  # errors first
     not_checked: dict[str, str]  # a check's code -> why
     stop_ids: dict[str, list[int]]  # by file; generation follows the first
-    adds_before: list[int] | None  # what add_special_tokens=True adds; None if no post-processor can be run
+    adds_before: (
+        list[int] | None
+    )  # what add_special_tokens=True adds; None if no post-processor can be run
     adds_after: list[int] | None
     turn_end: int | None = None  # the token that ends an assistant's turn in a rendered chat
-    stops_by_name: list[int] = field(default_factory=list)  # llama.cpp also stops at these, because of their keys
+    stops_by_name: list[int] = field(
+        default_factory=list
+    )  # llama.cpp also stops at these, because of their keys
 
     _brief = "findings stop_ids turn_end"
 
@@ -107,7 +111,9 @@ def special(vocab: Vocab) -> SpecialReport:
     except NotChecked:
         end = None
     listed = Records(tokens, vocab.name, AddedTokenInfo)
-    return SpecialReport(listed, findings, not_checked, facts.stop_sets, before, after, end, facts.stops_by_name)
+    return SpecialReport(
+        listed, findings, not_checked, facts.stop_sets, before, after, end, facts.stops_by_name
+    )
 
 
 def _roles(facts: Facts) -> dict[int | None, list[str]]:

@@ -76,8 +76,16 @@ def config_id_mismatch(facts: Facts) -> Iterator[Finding]:
 
 def pad_is_stop_token(facts: Facts) -> Iterator[Finding]:
     file, stops = facts.stop_or_eos()
-    pads = [(role.id, role.file) for role in facts.meta.roles if role.name == "pad" and role.id is not None]
-    pads += [(entry.id, entry.file) for entry in facts.meta.config_ids if entry.key.endswith("pad_token_id")]
+    pads = [
+        (role.id, role.file)
+        for role in facts.meta.roles
+        if role.name == "pad" and role.id is not None
+    ]
+    pads += [
+        (entry.id, entry.file)
+        for entry in facts.meta.config_ids
+        if entry.key.endswith("pad_token_id")
+    ]
     if not pads:
         raise NotChecked("no file names a pad token")
     pad, pad_file = pads[0]
@@ -95,7 +103,9 @@ def stop_not_special(facts: Facts) -> Iterator[Finding]:
     file, stops = facts.stop_or_eos()
     added = facts.meta.added
     ids = [
-        id for id in dict.fromkeys([*stops, facts.meta.role_id("eos")]) if id in added and added[id].special is False
+        id
+        for id in dict.fromkeys([*stops, facts.meta.role_id("eos")])
+        if id in added and added[id].special is False
     ]
     if ids:
         yield finding(

@@ -9,14 +9,20 @@ from vocabdump.text.display import quote
 from vocabdump.vocab.metadata import Origin
 
 # The tags that a model writes for a parser to read.
-_PARSED_TAG = re.compile(r"think|thought|reasoning|tool[_▁ ]?call|function[_▁ ]?call|channel", re.IGNORECASE)
+_PARSED_TAG = re.compile(
+    r"think|thought|reasoning|tool[_▁ ]?call|function[_▁ ]?call|channel", re.IGNORECASE
+)
 
 
 def tag_is_special(facts: Facts) -> Iterator[Finding]:
     special = [token for token in facts.meta.added.values() if token.special]
     split_on = [token for token in special if token.content in facts.templates.splits_on]
-    parsed = [token for token in special if _PARSED_TAG.search(token.content) and token not in split_on]
-    advice = "Decode with skip_special_tokens=False or, if this is not deliberate, set special to false."
+    parsed = [
+        token for token in special if _PARSED_TAG.search(token.content) and token not in split_on
+    ]
+    advice = (
+        "Decode with skip_special_tokens=False or, if this is not deliberate, set special to false."
+    )
     for tokens, what, files in (
         (split_on, "the tag on which the chat template splits", facts.templates.files),
         (parsed, "a tag that a reasoning or tool parser has to see", []),
@@ -36,7 +42,9 @@ def double_bos(facts: Facts) -> Iterator[Finding]:
         raise NotChecked("no post-processor can be run, and no file sets add_bos_token")
     bos = facts.meta.role_id("bos")
     before = facts.around[0] if facts.around else []
-    processed = before if facts.meta.pipeline else [id for id in before if id == bos]  # not an engine's default id
+    processed = (
+        before if facts.meta.pipeline else [id for id in before if id == bos]
+    )  # not an engine's default id
     by_setting = [bos] if facts.meta.adds_bos and bos is not None else []
 
     def is_written(id: int) -> bool:
@@ -91,7 +99,11 @@ def marker_lookalike(facts: Facts) -> Iterator[Finding]:
     spaced = re.findall(r"<[|｜][^<>\n]{1,80}>", templates.text)
     for marker in dict.fromkeys([*templates.markers, *spaced]):
         is_subscript = marker[0] == "[" and marker.islower()
-        if marker not in contents and not is_subscript and (token := by_skeleton.get(_skeleton(marker))):
+        if (
+            marker not in contents
+            and not is_subscript
+            and (token := by_skeleton.get(_skeleton(marker)))
+        ):
             yield finding(
                 "warning",
                 f"The chat template has {quote(marker)}, which is no added token and will be split, but looks "

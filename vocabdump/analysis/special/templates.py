@@ -25,7 +25,9 @@ class Templates:
             except CannotRender as reason:
                 self.failure = f"the chat template in {self.files[0]} cannot be rendered ({printable(str(reason))})"
         # What looks like <|x|>, <x> or [X]. The rendering has those that the template puts together from parts.
-        self.markers = list(dict.fromkeys(_MARKER.findall("\n".join([self.text, *(self.rendering or ())]))))
+        self.markers = list(
+            dict.fromkeys(_MARKER.findall("\n".join([self.text, *(self.rendering or ())])))
+        )
         self.splits_on = {match[2] for match in _SPLIT.finditer(self.text)}
         variables = set(re.findall(r"\b(\w+)_token\b", self.text))
         self.role_ids = {id for name in variables if (id := meta.role_id(name)) is not None}
@@ -36,5 +38,6 @@ class Templates:
         return {
             content
             for content in contents
-            if content in markers or (content.strip() and not _MARKER.fullmatch(content) and content in self.text)
+            if content in markers
+            or (content.strip() and not _MARKER.fullmatch(content) and content in self.text)
         }

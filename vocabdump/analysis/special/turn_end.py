@@ -23,11 +23,16 @@ def find_turn_end(facts: Facts) -> TurnEnd:
 
     def first_between(text: str, start: str, end: str) -> int | None:
         gap = text.rpartition(start)[2].partition(end)[0]
-        found = [(gap.index(content), -len(content), id) for content, id in ids.items() if content in gap]
+        found = [
+            (gap.index(content), -len(content), id) for content, id in ids.items() if content in gap
+        ]
         return min(found)[2] if found else None
 
     answered, continued = templates.rendering
-    at_end, in_chat = first_between(answered, ANSWER, FOLLOW_UP), first_between(continued, ANSWER, FOLLOW_UP)
+    at_end, in_chat = (
+        first_between(answered, ANSWER, FOLLOW_UP),
+        first_between(continued, ANSWER, FOLLOW_UP),
+    )
     after_question = first_between(continued, QUESTION, ANSWER)
     # Some templates always end with the prompt for one more answer.
     if at_end is not None and (at_end != after_question or in_chat in (None, at_end)):
@@ -47,7 +52,11 @@ def turn_end_not_a_stop_token(facts: Facts) -> Iterator[Finding]:
             f"a turn ends where {facts.name(end.id)} starts the next one, and only a {GENERATION_CONFIG} would say "
             "whether generation stops there"
         )
-    where = f"{file} stops only at" if facts.stop_sets else "no config gives stop ids, and the tokenizer's eos is"
+    where = (
+        f"{file} stops only at"
+        if facts.stop_sets
+        else "no config gives stop ids, and the tokenizer's eos is"
+    )
     cure = (
         "Set eot_token_id or eos_token_id to"
         if facts.stops_by_name

@@ -29,18 +29,38 @@ class _Class(NamedTuple):
 
 _BERT_SPECIAL = "[PAD] [UNK] [CLS] [SEP] [MASK]"
 _BERT = _Class(
-    "Bert DistilBert Electra MobileBert", "bert distilbert electra", "bert-uncased", _BERT_SPECIAL, "[CLS]", "[SEP]"
+    "Bert DistilBert Electra MobileBert",
+    "bert distilbert electra",
+    "bert-uncased",
+    _BERT_SPECIAL,
+    "[CLS]",
+    "[SEP]",
 )
 _CLASSES = (
     _Class("GPT2 CodeGen", "gpt2 gptj gpt_neo opt phi codegen", "gpt2"),
-    _Class("Roberta Bart Longformer", "roberta bart longformer", "gpt2", "<s> <pad> </s> <unk> <mask>", "<s>", "</s>"),
-    _Class("Whisper", "whisper", "gpt2", before="<|startoftranscript|> <|notimestamps|>", after="<|endoftext|>"),
+    _Class(
+        "Roberta Bart Longformer",
+        "roberta bart longformer",
+        "gpt2",
+        "<s> <pad> </s> <unk> <mask>",
+        "<s>",
+        "</s>",
+    ),
+    _Class(
+        "Whisper",
+        "whisper",
+        "gpt2",
+        before="<|startoftranscript|> <|notimestamps|>",
+        after="<|endoftext|>",
+    ),
     _Class("Deberta", "deberta", "gpt2", _BERT_SPECIAL, "[CLS]", "[SEP]"),
     _Class("GPTNeoX", "gpt_neox mpt olmo", "gpt-neox", "<|endoftext|> <|padding|>"),
     _Class("Cohere", "cohere", "cohere", ""),
     _Class("Qwen2", "qwen2 qwen2_moe qwen3 qwen3_moe", "qwen2"),
     _Class("Qwen3_5", "qwen3_5 qwen3_5_moe qwen3_5_text", "qwen3.5"),
-    _Class("CLIP", "clip", "clip", "<|startoftext|> <|endoftext|>", "<|startoftext|>", "<|endoftext|>"),
+    _Class(
+        "CLIP", "clip", "clip", "<|startoftext|> <|endoftext|>", "<|startoftext|>", "<|endoftext|>"
+    ),
     _Class("MPNet", "mpnet", "bert-uncased", "<s> <pad> </s> [UNK] <mask>", "<s>", "</s>"),
     _BERT,
 )
@@ -72,19 +92,33 @@ def rank_rules(size: int, pattern: str | None, vocab: Vocab) -> Rules:
         rules.split = [split_at(pattern)]
         return rules
     # Of the tokens, so that a copy with other line ends is known too.
-    lines = map(b"%s %d\n".__mod__, zip(map(b64encode, vocab._table.data[:size]), vocab._table.ids, strict=False))
+    lines = map(
+        b"%s %d\n".__mod__,
+        zip(map(b64encode, vocab._table.data[:size]), vocab._table.ids, strict=False),
+    )
     if known := _RANK_FILES.get(sha256(b"".join(lines)).hexdigest()[:8]):
-        return _assume(rules, vocab, known[1], f"the tokens, which are those of the published rank file of {known[0]}")
+        return _assume(
+            rules,
+            vocab,
+            known[1],
+            f"the tokens, which are those of the published rank file of {known[0]}",
+        )
     return _by_class(rules, vocab, "it is not a published rank file that is known here")
 
 
 def key_rules(merges: File | None, vocab: Vocab) -> Rules:
     """For a vocab.json or vocab.txt."""
     rules = Rules(file=vocab.files[0], algorithm="merges", added=list(vocab._meta.added.values()))
-    rules.unknown = vocab._meta.role_id("unk") if vocab.spelling != "byte-level" or vocab._spelling.suffix else None
+    rules.unknown = (
+        vocab._meta.role_id("unk")
+        if vocab.spelling != "byte-level" or vocab._spelling.suffix
+        else None
+    )
     if vocab.spelling == "wordpiece" and merges is None:
         rules.algorithm = "wordpiece"
-        rules.unknown = next(iter(_ids(vocab, "[UNK] <unk>")), None) if rules.unknown is None else rules.unknown
+        rules.unknown = (
+            next(iter(_ids(vocab, "[UNK] <unk>")), None) if rules.unknown is None else rules.unknown
+        )
     else:
         rules.read_merges = partial(_read_merges, merges, vocab)
     return _by_class(rules, vocab, "no config beside it names the tokenizer's class")
@@ -95,7 +129,12 @@ def _by_class(rules: Rules, vocab: Vocab, lack: str) -> Rules:
     short = (name or "").removesuffix("Fast").removesuffix("Tokenizer")
     model_type = settings.get("model_type")
     found = next(
-        (c for c in _CLASSES if (short in c.names.split() if name else model_type in c.model_types.split())), None
+        (
+            c
+            for c in _CLASSES
+            if (short in c.names.split() if name else model_type in c.model_types.split())
+        ),
+        None,
     )
     basis = f"the class {name}" if name else f"the model type {model_type}"
     if not (name or model_type) and rules.algorithm == "wordpiece":
@@ -110,7 +149,14 @@ def _by_class(rules: Rules, vocab: Vocab, lack: str) -> Rules:
 
     special = [vocab[id] for id in _ids(vocab, found.special) if id not in vocab._meta.added]
     rules.added += [
-        AddedToken(token.id, token.token, True, Origin.ROLE, rules.file, ("lstrip",) * (token.token == "<mask>"))
+        AddedToken(
+            token.id,
+            token.token,
+            True,
+            Origin.ROLE,
+            rules.file,
+            ("lstrip",) * (token.token == "<mask>"),
+        )
         for token in special
     ]
     by_class = _ids(vocab, found.before), _ids(vocab, found.after)
@@ -122,9 +168,13 @@ def _by_class(rules: Rules, vocab: Vocab, lack: str) -> Rules:
         lowercase = not any(key.isalpha() and key != key.lower() for key in vocab._ordinary.keys)
         basis += f", and from its having {'no ' * lowercase}capitals"
     _assume(rules, vocab, "bert-uncased" if lowercase else "bert-cased", basis)
-    strip_accents = None if settings.get("strip_accents") is None else bool(settings["strip_accents"])
+    strip_accents = (
+        None if settings.get("strip_accents") is None else bool(settings["strip_accents"])
+    )
     rules.normalizer = [
-        bert_normalizer(bool(lowercase), strip_accents, settings.get("tokenize_chinese_chars") is not False)
+        bert_normalizer(
+            bool(lowercase), strip_accents, settings.get("tokenize_chinese_chars") is not False
+        )
     ]
     return rules
 
@@ -140,7 +190,9 @@ def _assume(rules: Rules, vocab: Vocab, split: str, basis: str) -> Rules:
 
 
 def _ids(vocab: Vocab, keys: str) -> list[int]:
-    return [vocab._table.ids[vocab._row_by_key[key]] for key in keys.split() if key in vocab._row_by_key]
+    return [
+        vocab._table.ids[vocab._row_by_key[key]] for key in keys.split() if key in vocab._row_by_key
+    ]
 
 
 def _read_merges(file: File | None, vocab: Vocab) -> Merges:
@@ -156,11 +208,17 @@ def _read_merges(file: File | None, vocab: Vocab) -> Merges:
     merges, keys = [], vocab._row_by_key
     for number, line in enumerate(lines, 1):
         left, _, right = line.strip(" \t").partition(" ")
-        if left in keys and right in keys and left + right.removeprefix(vocab._spelling.prefix) in keys:
+        if (
+            left in keys
+            and right in keys
+            and left + right.removeprefix(vocab._spelling.prefix) in keys
+        ):
             merges.append((left, right))
         elif left and not left.startswith("#version"):
             problem = f"line {number} is {quote(line)}, which does not join two tokens of {vocab.name} into a third"
-            raise UnusableMergesError(f"{file.path}: {problem}; take both files from one model, or {AGAIN}")
+            raise UnusableMergesError(
+                f"{file.path}: {problem}; take both files from one model, or {AGAIN}"
+            )
     if not merges:
         raise UnusableMergesError(f"{file.path}: it holds no merges; {AGAIN}")
     return merges

@@ -61,13 +61,21 @@ def gguf_rules(model: str, settings: dict[str, Any], vocab: Vocab) -> Rules:
         rules.algorithm, rules.notes = "longest", []
     elif model == "bert":
         lowercase = flag("normalizer.lowercase", True)
-        rules.algorithm, rules.split, rules.longest_word = "wordpiece", [{"type": "BertPreTokenizer"}], 1000
+        rules.algorithm, rules.split, rules.longest_word = (
+            "wordpiece",
+            [{"type": "BertPreTokenizer"}],
+            1000,
+        )
         rules.normalizer = [bert_normalizer(lowercase, flag("normalizer.strip_accents", lowercase))]
         rules.around = ids("cls") or ids("bos"), ids("sep")
     else:
         rules.read_merges = partial(_read_merges, settings.get("merges"), vocab)
         if model not in ("gpt2", "gemma4") or (pre or "default") not in PRE_SPLITS:
-            what = f"pre-tokenizer {quote(pre)}" if model == "gpt2" else f"tokenizer model {quote(model)}"
+            what = (
+                f"pre-tokenizer {quote(pre)}"
+                if model == "gpt2"
+                else f"tokenizer model {quote(model)}"
+            )
             advice = f"give its rules with {option('split')}: a regex, or a name such as gpt2, qwen2, llama3 or o200k"
             rules.refusal = f"llama.cpp's {what} cannot be run here; {advice}"
             return rules
@@ -82,7 +90,11 @@ def gguf_rules(model: str, settings: dict[str, Any], vocab: Vocab) -> Rules:
 
 def _as_bytes(array: object) -> bytes:
     values = array.read() if isinstance(array, Deferred) else []
-    return bytes(value & 0xFF for value in values if type(value) is int) if isinstance(values, list) else b""
+    return (
+        bytes(value & 0xFF for value in values if type(value) is int)
+        if isinstance(values, list)
+        else b""
+    )
 
 
 def _read_merges(stored: object, vocab: Vocab) -> Merges:
@@ -93,4 +105,8 @@ def _read_merges(stored: object, vocab: Vocab) -> Merges:
         )
     keys = vocab._row_by_key
     pairs = (loose_text(line).partition(" ")[::2] for line in lines)
-    return [(left, right) for left, right in pairs if left in keys and right in keys and left + right in keys]
+    return [
+        (left, right)
+        for left, right in pairs
+        if left in keys and right in keys and left + right in keys
+    ]

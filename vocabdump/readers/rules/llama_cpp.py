@@ -5,7 +5,16 @@ Left out are the names for which it runs code of its own, and `superbpe`, whose 
 
 from collections.abc import Container
 
-from vocabdump.readers.rules.patterns import GPT2, LEAD, SIGNS, SPACES, Split, by_case, by_words, by_words_with_marks
+from vocabdump.readers.rules.patterns import (
+    GPT2,
+    LEAD,
+    SIGNS,
+    SPACES,
+    Split,
+    by_case,
+    by_words,
+    by_words_with_marks,
+)
 from vocabdump.vocab.rules import split_at
 
 _CONTRACTION = "(?:'[sS]|'[tT]|'[rR][eE]|'[vV][eE]|'[mM]|'[lL][lL]|'[dD])"
@@ -45,7 +54,9 @@ _PATTERNS = {
     "starcoder refact command-r smollm codeshell exaone minerva-7b mellum2": [_DIGIT, GPT2],
     """llama3 llama-v3 llama-bpe falcon3 falcon-h1 pixtral midm-2.0 lfm2 jina-v5-nano dbrx smaug-bpe chatglm-bpe glm4
     glm5""": [by_words("{1,3}", _CONTRACTION)],
-    "qwen2 deepseek-r1-qwen kormo f2llmv2 stablelm2 megrez hunyuan grok-2 solar-open": [by_words("", _CONTRACTION)],
+    "qwen2 deepseek-r1-qwen kormo f2llmv2 stablelm2 megrez hunyuan grok-2 solar-open": [
+        by_words("", _CONTRACTION)
+    ],
     "qwen35": [by_words_with_marks(_CONTRACTION)],
     "laguna": [_LINES, by_words("", _CONTRACTION)],
     "minicpm5": [_THREE_DIGITS, by_words("+", _CONTRACTION)],
@@ -53,13 +64,22 @@ _PATTERNS = {
     "jais-2": [by_words("{1,3}", _CONTRACTION, rf"\s*[\r\n]+|{_HALVING_SPACES}\s{{1,2}}(?!\S)|\s")],
     "ufakzeka": [rf"{LEAD}\p{{L}}+|\p{{N}}|{SIGNS}[\r\n]*|{SPACES}"],
     "seed-coder": [rf"{_CONTRACTION}|{LEAD}\p{{L}}+|\p{{N}}|{SIGNS}|{SPACES}"],
-    "exaone-moe": [rf"{_CONTRACTION}|{LEAD}(?:\p{{L}}\p{{M}}*(?: \p{{L}}\p{{M}}*)*)+|\p{{N}}|{SIGNS}[\r\n/]?|{SPACES}"],
+    "exaone-moe": [
+        rf"{_CONTRACTION}|{LEAD}(?:\p{{L}}\p{{M}}*(?: \p{{L}}\p{{M}}*)*)+|\p{{N}}|{SIGNS}[\r\n/]?|{SPACES}"
+    ],
     "gpt-4o llama4 kanana2 talkie minimax-m2": [_by_ascii_case("{1,3}", _ENDING)],
     "granite-embed-multi-97m": [_by_ascii_case("{1,3}", _ENDING, r"[\p{L}\p{M}]")],
     "tekken": [_by_ascii_case("", "")],
     "tiny_aya cohere2moe": [r"\d{1,3}(?=(?:\d{3})*\b)", by_case("{1,3}", _ENDING)],
-    "youtu": [rf"[가-힣ㄱ-ㆎ]+|[！…“”‘’—：；，、-〿︰-﹏]+|[ㄅ-ㄯ]+|{_HAN_AND_KANA}", by_case("", _ENDING)],
-    "deepseek-v3 hunyuan-dense hy_v4 joyai-llm": [_THREE_DIGITS, _HAN_AND_KANA, rf"{_DEEPSEEK_WORDS}[\r\n]*|{SPACES}"],
+    "youtu": [
+        rf"[가-힣ㄱ-ㆎ]+|[！…“”‘’—：；，、-〿︰-﹏]+|[ㄅ-ㄯ]+|{_HAN_AND_KANA}",
+        by_case("", _ENDING),
+    ],
+    "deepseek-v3 hunyuan-dense hy_v4 joyai-llm": [
+        _THREE_DIGITS,
+        _HAN_AND_KANA,
+        rf"{_DEEPSEEK_WORDS}[\r\n]*|{SPACES}",
+    ],
     "spark2_5": [_THREE_DIGITS, _HAN_AND_KANA, rf"{_DEEPSEEK_WORDS}|[\r\n]|\s+(?!\S)|\s+", _DIGIT],
     "deepseek-coder": [r"[\r\n]", r"\s?\p{L}+", r"\s?\p{P}+", _WIDE_CJK, _DIGIT],
     "deepseek-llm": [
@@ -72,10 +92,27 @@ _PATTERNS = {
     ],
     "bloom poro-chat gpt3-finnish": [_BLOOM],
     "viking": [_BLOOM, _DIGIT],
-    "chameleon": ["<sentinel:[0-9]+>", "IMGIMG[A-I]{1,4}Z", r"[\t\n]|    |  ", _DIGIT, r"[\p{P}!-/:-@\[-`{-~]", GPT2],
+    "chameleon": [
+        "<sentinel:[0-9]+>",
+        "IMGIMG[A-I]{1,4}Z",
+        r"[\t\n]|    |  ",
+        _DIGIT,
+        r"[\p{P}!-/:-@\[-`{-~]",
+        GPT2,
+    ],
     "gemma4 granite-embed-multi-311m sarvam-moe domyn-small": [_LINES],
 }
-_LLAMA3 = ("llama3", "llama-v3", "llama-bpe", "falcon3", "falcon-h1", "pixtral", "midm-2.0", "lfm2", "jina-v5-nano")
+_LLAMA3 = (
+    "llama3",
+    "llama-v3",
+    "llama-bpe",
+    "falcon3",
+    "falcon-h1",
+    "pixtral",
+    "midm-2.0",
+    "lfm2",
+    "jina-v5-nano",
+)
 _WHOLE_WORDS = (*_LLAMA3, "glm4", "glm5", "minicpm5", "youtu", "tekken", "granite-embed-multi-97m")
 ADDS_BOS = (*_LLAMA3, "tekken", "chameleon")  # unless the file says otherwise
 
@@ -96,6 +133,8 @@ _STOP_NAMES = """
 def stops_by_name(keys: Container[str]) -> list[str]:
     """Two of the names mean something else in a vocabulary that has certain others."""
     names = [name for name in _STOP_NAMES if name in keys]
-    ends_a_message = {"<|call|>", "<|calls|>"} & set(names) and {"<|return|>", "<|flush|>"} & set(names)
+    ends_a_message = {"<|call|>", "<|calls|>"} & set(names) and {"<|return|>", "<|flush|>"} & set(
+        names
+    )
     other_meaning = ["<|end|>"] * bool(ends_a_message) + ["</s>"] * ("<|tool_response>" in names)
     return [name for name in names if name not in other_meaning]

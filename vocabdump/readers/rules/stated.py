@@ -10,8 +10,18 @@ from vocabdump.vocab import Vocab
 from vocabdump.vocab.metadata import AddedToken, Json, Origin, Pipeline
 from vocabdump.vocab.rules import Algorithm, Merges, Rules, sentencepiece_normalizer
 
-_TYPES: dict[str, Algorithm] = {"BPE": "merges", "Unigram": "unigram", "WordPiece": "wordpiece", "WordLevel": "words"}
-_MODEL_TYPES: dict[int, Algorithm] = {1: "unigram", 2: "scores", 3: "words", 4: "merges"}  # 4, characters, has none
+_TYPES: dict[str, Algorithm] = {
+    "BPE": "merges",
+    "Unigram": "unigram",
+    "WordPiece": "wordpiece",
+    "WordLevel": "words",
+}
+_MODEL_TYPES: dict[int, Algorithm] = {
+    1: "unigram",
+    2: "scores",
+    3: "words",
+    4: "merges",
+}  # 4, characters, has none
 
 
 class _Model(msgspec.Struct):
@@ -24,7 +34,9 @@ class _Document(msgspec.Struct):
 
 def pipeline_rules(pipeline: Pipeline, vocab: Vocab) -> Rules:
     model = pipeline.settings["model"]
-    unknown = model.get("unk_id", pipeline.model_ids.get(str(model["unk_token"])) if "unk_token" in model else None)
+    unknown = model.get(
+        "unk_id", pipeline.model_ids.get(str(model["unk_token"])) if "unk_token" in model else None
+    )
     return Rules(
         file=pipeline.file,
         algorithm=_TYPES.get(str(model.get("type"))) or _by_fields(vocab, model),
@@ -49,7 +61,9 @@ def _read_merges(pipeline: Pipeline) -> Merges:
     try:
         merges = msgspec.json.decode(pipeline.content, type=_Document).model.merges
     except ValueError as error:
-        raise NoEncoderError(f"{pipeline.file}: its merges cannot be read ({error}); download it again") from None
+        raise NoEncoderError(
+            f"{pipeline.file}: its merges cannot be read ({error}); download it again"
+        ) from None
     pairs = (merge.partition(" ")[::2] if isinstance(merge, str) else merge for merge in merges)
     return [pair for pair in pairs if pair[0] != "#version:"]
 
@@ -66,12 +80,18 @@ class PieceSettings(NamedTuple):
 
 def sentencepiece_rules(settings: PieceSettings, vocab: Vocab) -> Rules:
     meta = vocab._meta
-    own = {token.id for token in meta.listings if token.origin is Origin.PIECE_TYPE and not token.special}
+    own = {
+        token.id
+        for token in meta.listings
+        if token.origin is Origin.PIECE_TYPE and not token.special
+    }
     return Rules(
         file=vocab.files[0],
         algorithm=_MODEL_TYPES.get(settings.model_type, "unigram"),
         added=[token for token in from_sidecars(vocab) if token.id not in own],
-        normalizer=sentencepiece_normalizer(settings.charsmap, settings.collapse_spaces, settings.prefix_space),
+        normalizer=sentencepiece_normalizer(
+            settings.charsmap, settings.collapse_spaces, settings.prefix_space
+        ),
         unknown=meta.role_id("unk"),
         around=around_by_settings(vocab),
         sentencepiece=settings.content,
@@ -90,11 +110,15 @@ def around_by_settings(vocab: Vocab) -> tuple[list[int], list[int]] | None:
     if meta.adds_bos is None and adds_eos is None:
         return None
     bos, eos = meta.role_id("bos"), meta.role_id("eos")
-    return [bos] if meta.adds_bos and bos is not None else [], [eos] if adds_eos and eos is not None else []
+    return [bos] if meta.adds_bos and bos is not None else [], [
+        eos
+    ] if adds_eos and eos is not None else []
 
 
 def longest_match_rules(vocab: Vocab) -> Rules:
-    return Rules(file=vocab.files[0], algorithm="longest", added=from_sidecars(vocab), around=([], []))
+    return Rules(
+        file=vocab.files[0], algorithm="longest", added=from_sidecars(vocab), around=([], [])
+    )
 
 
 def no_rules(what: str, vocab: Vocab) -> Rules:
