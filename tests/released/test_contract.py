@@ -132,11 +132,8 @@ def test_added_attributes(fresh, name):
 def test_lists_are_lists(sample, other):
     changes = vocabdump.diff(other, sample)
     assert vocabdump.select(sample, ids=[1, 2]) == [sample[1], sample[2]]
-    assert vocabdump.search(sample, "好")[::-1] + [sample[0]] == [
-        sample[300],
-        sample[288],
-        sample[0],
-    ]  # noqa: RUF005
+    joined = vocabdump.search(sample, "好")[::-1] + [sample[0]]  # noqa: RUF005
+    assert joined == [sample[300], sample[288], sample[0]]
     assert vocabdump.decode(sample, [2, 1]).tokens == [sample[2], sample[1]]
     assert vocabdump.duplicates(other) == [[other[1], other[3]]]
     assert changes.moved_tokens() == [(other[1], sample[262])]

@@ -88,15 +88,14 @@ def command(
 
 
 def _copied(pipes: list[str], stack: ExitStack) -> Iterator[tuple[str, Path]]:
-    """A pipe can be read only once, so several vocabularies get a copy of it."""
+    """Copy each pipe to a temporary file, so that several vocabularies can read it."""
     for pipe in pipes:
-        copy = Path(
-            stack.enter_context(TemporaryDirectory(prefix="vocabdump-")),
-            "stdin" if pipe == _STDIN else "pipe",
-        )
-        stream = (
-            input_stream("the text") if pipe == _STDIN else stack.enter_context(open(pipe, "rb"))
-        )  # noqa: SIM115
+        folder = stack.enter_context(TemporaryDirectory(prefix="vocabdump-"))
+        copy = Path(folder, "stdin" if pipe == _STDIN else "pipe")
         with copy.open("wb") as out:
-            out.writelines(blocks_of(stream))
+            if pipe == _STDIN:
+                out.writelines(blocks_of(input_stream("the text")))
+            else:
+                with open(pipe, "rb") as stream:
+                    out.writelines(blocks_of(stream))
         yield pipe, copy
