@@ -4,26 +4,25 @@ import re
 from typing import Protocol
 
 from vocabdump.errors import VocabdumpError
-from vocabdump.readers import (
-    by_id,
-    by_language,
-    dump,
-    gguf,
-    ranks,
-    rwkv,
-    sentencepiece,
-    tekken,
-    text_map,
-    tokenizer_json,
-    two_columns,
-    vocab_json,
-    vocab_txt,
-)
+from vocabdump.readers import text_map, vocab_json
 from vocabdump.readers.checks import refuse_stand_ins
 from vocabdump.readers.configs import base_model
 from vocabdump.readers.draft import Draft
+from vocabdump.readers.formats import (
+    dump,
+    gguf,
+    json_by_id as by_id,
+    mms_vocab as by_language,
+    rwkv,
+    sentencepiece,
+    tekken,
+    tiktoken as ranks,
+    tokenizer_json,
+    two_columns,
+    vocab_txt,
+)
+from vocabdump.readers.formats.other_files import refuse_other_files
 from vocabdump.readers.json_file import parse_carefully
-from vocabdump.readers.other_files import refuse_other_files
 from vocabdump.sources.file import File
 from vocabdump.sources.names import (
     ADAPTER_CONFIG,

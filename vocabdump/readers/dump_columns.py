@@ -10,7 +10,7 @@ import msgspec
 from vocabdump.errors import VocabdumpError
 from vocabdump.guard import guarded
 from vocabdump.readers.checks import check_count
-from vocabdump.readers.dump_csv import csv_columns, has_header
+from vocabdump.readers.formats.dump_csv import csv_columns, has_header
 from vocabdump.readers.json_file import parse_carefully
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote, unescape
