@@ -4,7 +4,7 @@ import re
 from typing import Protocol
 
 from vocabdump.errors import VocabdumpError
-from vocabdump.readers import text_map, vocab_json
+from vocabdump.readers import vocab_json
 from vocabdump.readers.checks import refuse_stand_ins
 from vocabdump.readers.configs import base_model
 from vocabdump.readers.draft import Draft
@@ -16,6 +16,7 @@ from vocabdump.readers.formats import (
     rwkv,
     sentencepiece,
     tekken,
+    text_map,
     tiktoken as ranks,
     tokenizer_json,
     two_columns,

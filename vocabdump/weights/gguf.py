@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy
 
-from vocabdump.readers.gguf_metadata import TensorInfo, read_tensor_infos
+from vocabdump.readers.formats.gguf_metadata import TensorInfo, read_tensor_infos
 from vocabdump.sources.file import File
 from vocabdump.weights.tensor import FLOATS, Encoding, Floats, Tensor
 

@@ -8,7 +8,7 @@ from typing import Any
 from vocabdump.limits import MAX_SENTENCEPIECE_BYTES
 from vocabdump.readers.detect_spelling import check_keys
 from vocabdump.readers.draft import Draft
-from vocabdump.readers.pieces import BYTE, CONTROL, NORMAL, UNKNOWN, piece_keys, typed_table
+from vocabdump.readers.formats.pieces import BYTE, CONTROL, NORMAL, UNKNOWN, piece_keys, typed_table
 from vocabdump.readers.rules.stated import PieceSettings, sentencepiece_rules
 from vocabdump.sources.file import File
 from vocabdump.text.spelling import Spelling

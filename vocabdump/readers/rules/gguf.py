@@ -5,7 +5,7 @@ from typing import Any
 
 from vocabdump.arguments import option
 from vocabdump.errors import UnusableMergesError
-from vocabdump.readers.gguf_metadata import Deferred
+from vocabdump.readers.formats.gguf_metadata import Deferred
 from vocabdump.readers.rules.llama_cpp import ADDS_BOS, PRE_SPLITS, stops_by_name
 from vocabdump.readers.rules.split_option import with_split
 from vocabdump.text.display import quote
