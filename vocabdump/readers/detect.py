@@ -4,7 +4,6 @@ import re
 from typing import Protocol
 
 from vocabdump.errors import VocabdumpError
-from vocabdump.readers import vocab_json
 from vocabdump.readers.checks import refuse_stand_ins
 from vocabdump.readers.configs import base_model
 from vocabdump.readers.draft import Draft
@@ -20,6 +19,7 @@ from vocabdump.readers.formats import (
     tiktoken as ranks,
     tokenizer_json,
     two_columns,
+    vocab_json,
     vocab_txt,
 )
 from vocabdump.readers.formats.other_files import refuse_other_files

@@ -3,8 +3,8 @@
 from vocabdump.errors import did_you_mean
 from vocabdump.readers.configs import tokenizer_config
 from vocabdump.readers.draft import Draft
+from vocabdump.readers.formats.vocab_json import read_entries
 from vocabdump.readers.json_file import parse_object
-from vocabdump.readers.vocab_json import read_entries
 from vocabdump.sources.file import File
 from vocabdump.sources.names import TOKENIZER_CONFIG
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from functools import partial
 
-from vocabdump.readers import vocab_json
 from vocabdump.readers.draft import Draft, mapping_in_id_order, raw_table
+from vocabdump.readers.formats import vocab_json
 from vocabdump.readers.json_file import parse_object
 from vocabdump.readers.rules.stated import no_rules
 from vocabdump.sources.file import File
