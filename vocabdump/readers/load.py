@@ -7,13 +7,13 @@ from functools import partial
 from vocabdump.arguments import check_choice, check_flags, check_type, checked_path, option
 from vocabdump.errors import VocabdumpError
 from vocabdump.readers.assemble import assemble
-from vocabdump.readers.conventions import check_numbering, with_word_delimiter
 from vocabdump.readers.detect import find_vocabulary, read_file
 from vocabdump.readers.draft import Draft
 from vocabdump.readers.rules.assumed import key_rules
 from vocabdump.readers.rules.split_option import check_split, stated_by_user
 from vocabdump.readers.rules.stated import pipeline_rules
-from vocabdump.readers.sidecars import read_sidecars
+from vocabdump.readers.sidecars.choose import read_sidecars
+from vocabdump.readers.sidecars.conventions import check_numbering, with_word_delimiter
 from vocabdump.sources import inputs
 from vocabdump.sources.address import Address
 from vocabdump.sources.file import File

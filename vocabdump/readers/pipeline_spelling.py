@@ -3,7 +3,7 @@
 import re
 
 from vocabdump.arguments import option
-from vocabdump.readers.detect_spelling import check_keys, detect_spelling, has_every_byte
+from vocabdump.readers.spelling.from_keys import check_keys, detect_spelling, has_every_byte
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import Spelling, bytes_to_key

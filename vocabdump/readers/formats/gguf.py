@@ -5,11 +5,11 @@ from functools import partial
 from typing import Any
 
 from vocabdump.arguments import option
-from vocabdump.readers.detect_spelling import check_keys, evidence
 from vocabdump.readers.draft import Draft
 from vocabdump.readers.formats.gguf_metadata import read_metadata
 from vocabdump.readers.formats.pieces import BYTE, NORMAL, UNUSED, piece_keys, typed_table
 from vocabdump.readers.rules.gguf import gguf_rules
+from vocabdump.readers.spelling.from_keys import check_keys, evidence
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import BYTE_PIECE, SPELLINGS, Spelling

@@ -5,9 +5,9 @@ import re
 from functools import partial
 
 from vocabdump.readers.checks import in_id_order, text_lines
-from vocabdump.readers.detect_spelling import detect_spelling
 from vocabdump.readers.draft import Draft, spelled_table
 from vocabdump.readers.rules.stated import no_rules
+from vocabdump.readers.spelling.from_keys import detect_spelling
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.vocab.metadata import Metadata, Role

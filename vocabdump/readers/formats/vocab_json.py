@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from vocabdump.readers.detect_spelling import detect_spelling
 from vocabdump.readers.draft import Draft, mapping_in_id_order, spelled_table
 from vocabdump.readers.json_file import parse_object
+from vocabdump.readers.spelling.from_keys import detect_spelling
 from vocabdump.sources.file import File
 from vocabdump.vocab.metadata import Metadata
 

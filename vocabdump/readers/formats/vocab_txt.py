@@ -3,8 +3,8 @@
 import re
 
 from vocabdump.readers.checks import in_id_order, text_lines
-from vocabdump.readers.detect_spelling import detect_spelling
 from vocabdump.readers.draft import Draft, spelled_table
+from vocabdump.readers.spelling.from_keys import detect_spelling
 from vocabdump.sources.file import File
 from vocabdump.vocab.metadata import Metadata
 

@@ -1,0 +1,1 @@
+"""Find out how a vocabulary's keys spell bytes."""
