@@ -5,7 +5,6 @@ from typing import Protocol
 
 from vocabdump.errors import VocabdumpError
 from vocabdump.readers.checks import refuse_stand_ins
-from vocabdump.readers.configs import base_model
 from vocabdump.readers.draft import Draft
 from vocabdump.readers.formats import (
     dump,
@@ -24,6 +23,7 @@ from vocabdump.readers.formats import (
 )
 from vocabdump.readers.formats.other_files import refuse_other_files
 from vocabdump.readers.json_file import parse_carefully
+from vocabdump.readers.sidecars.parse import base_model
 from vocabdump.sources.file import File
 from vocabdump.sources.names import (
     ADAPTER_CONFIG,

@@ -7,7 +7,7 @@ import msgspec
 from vocabdump.readers.checks import check_one_key_per_id, in_id_order, two_keys
 from vocabdump.readers.draft import Draft, Listed, mapping_in_id_order, spelled_table
 from vocabdump.readers.json_file import check_nesting, parse_object, typed
-from vocabdump.readers.pipeline_spelling import pipeline_spelling
+from vocabdump.readers.spelling.from_pipeline import pipeline_spelling
 from vocabdump.sources.file import File
 from vocabdump.vocab.metadata import Metadata, Origin, Pipeline, flatten
 

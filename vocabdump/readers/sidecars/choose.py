@@ -5,10 +5,10 @@ from contextlib import suppress
 
 from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
-from vocabdump.readers import configs
 from vocabdump.readers.checks import refuse_stand_ins
 from vocabdump.readers.draft import Draft
 from vocabdump.readers.formats import tokenizer_json
+from vocabdump.readers.sidecars import parse as configs
 from vocabdump.sources import names
 from vocabdump.sources.file import AGAIN, File
 from vocabdump.text.display import quote
