@@ -8,7 +8,7 @@ from vocabdump.arguments import option
 from vocabdump.readers.draft import Draft
 from vocabdump.readers.formats.gguf_metadata import read_metadata
 from vocabdump.readers.formats.pieces import BYTE, NORMAL, UNUSED, piece_keys, typed_table
-from vocabdump.readers.rules.gguf import gguf_rules
+from vocabdump.readers.rules.from_gguf import gguf_rules
 from vocabdump.readers.spelling.from_keys import check_keys, evidence
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote

@@ -9,7 +9,7 @@ from vocabdump.limits import MAX_RESERVED_IDS
 from vocabdump.readers.checks import check_id, two_keys
 from vocabdump.readers.draft import Draft, raw_table
 from vocabdump.readers.json_file import parse_object, typed
-from vocabdump.readers.rules.assumed import rank_rules
+from vocabdump.readers.rules.from_keys import rank_rules
 from vocabdump.sources.file import File
 from vocabdump.text.spelling import Spelling
 from vocabdump.vocab.metadata import AddedToken, Metadata, Origin, Role

@@ -6,7 +6,7 @@ from functools import partial
 
 from vocabdump.readers.checks import check_count
 from vocabdump.readers.draft import Draft, raw_table
-from vocabdump.readers.rules.assumed import rank_rules
+from vocabdump.readers.rules.from_keys import rank_rules
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import Spelling
