@@ -10,7 +10,7 @@ from vocabdump.arguments import option
 from vocabdump.readers.checks import check_count, check_id
 from vocabdump.readers.draft import Draft
 from vocabdump.readers.formats.dump_columns import Columns, columns_of, is_records
-from vocabdump.readers.rules.stated import no_rules
+from vocabdump.readers.rules.from_pipeline import no_rules
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import Spelling, all_to_keys

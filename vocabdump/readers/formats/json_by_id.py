@@ -7,7 +7,7 @@ from vocabdump.readers.checks import in_id_order
 from vocabdump.readers.draft import Draft, raw_table, spelled_table
 from vocabdump.readers.formats.text_map import bytes_of_texts, check_lost_bytes, holds_texts
 from vocabdump.readers.json_file import parse_carefully, parse_object
-from vocabdump.readers.rules.stated import no_rules
+from vocabdump.readers.rules.from_pipeline import no_rules
 from vocabdump.readers.spelling.from_keys import detect_spelling
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote

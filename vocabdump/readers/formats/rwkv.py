@@ -4,7 +4,7 @@ import re
 
 from vocabdump.readers.checks import text_lines
 from vocabdump.readers.draft import Draft, raw_table
-from vocabdump.readers.rules.stated import longest_match_rules
+from vocabdump.readers.rules.from_pipeline import longest_match_rules
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.text.literals import literal

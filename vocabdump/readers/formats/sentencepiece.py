@@ -8,7 +8,7 @@ from typing import Any
 from vocabdump.limits import MAX_SENTENCEPIECE_BYTES
 from vocabdump.readers.draft import Draft
 from vocabdump.readers.formats.pieces import BYTE, CONTROL, NORMAL, UNKNOWN, piece_keys, typed_table
-from vocabdump.readers.rules.stated import PieceSettings, sentencepiece_rules
+from vocabdump.readers.rules.from_pipeline import PieceSettings, sentencepiece_rules
 from vocabdump.readers.spelling.from_keys import check_keys
 from vocabdump.sources.file import File
 from vocabdump.text.spelling import Spelling

@@ -6,7 +6,7 @@ from functools import partial
 from vocabdump.readers.draft import Draft, mapping_in_id_order, raw_table
 from vocabdump.readers.formats import vocab_json
 from vocabdump.readers.json_file import parse_object
-from vocabdump.readers.rules.stated import no_rules
+from vocabdump.readers.rules.from_pipeline import no_rules
 from vocabdump.sources.file import File
 from vocabdump.text.literals import bytes_of_repr
 from vocabdump.text.spelling import Spelling

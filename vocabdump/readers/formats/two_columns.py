@@ -6,7 +6,7 @@ from functools import partial
 
 from vocabdump.readers.checks import in_id_order, text_lines
 from vocabdump.readers.draft import Draft, spelled_table
-from vocabdump.readers.rules.stated import no_rules
+from vocabdump.readers.rules.from_pipeline import no_rules
 from vocabdump.readers.spelling.from_keys import detect_spelling
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
