@@ -10,7 +10,7 @@ from typing import Any
 
 from vocabdump.text.display import display
 from vocabdump.vocab import Vocab
-from vocabdump.vocab.metadata import Origin
+from vocabdump.vocab.facts import Origin
 
 LONGEST = 512  # symbols; a replay takes time as the square of their number
 

@@ -1,7 +1,7 @@
 """The ids at which a model's configs say that generation stops."""
 
 from vocabdump.sources.names import GENERATION_CONFIG
-from vocabdump.vocab.metadata import ConfigId, Metadata
+from vocabdump.vocab.facts import ConfigId, Metadata
 
 
 def is_stop(entry: ConfigId) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import chain
 
 from vocabdump.encoders.protocol import Encoder
-from vocabdump.vocab.metadata import AddedToken
+from vocabdump.vocab.facts import AddedToken
 
 
 def _pattern(token: AddedToken) -> str:

@@ -11,7 +11,7 @@ from vocabdump.errors import NoEncoderError
 from vocabdump.guard import guarded
 from vocabdump.limits import need_memory
 from vocabdump.vocab import Vocab
-from vocabdump.vocab.metadata import Origin
+from vocabdump.vocab.facts import Origin
 
 _WORTH_THREADS = 100_000  # characters
 

@@ -11,7 +11,7 @@ from vocabdump.guard import guarded
 from vocabdump.limits import need_memory
 from vocabdump.text.spelling import ALPHABET
 from vocabdump.vocab import Vocab
-from vocabdump.vocab.metadata import Json
+from vocabdump.vocab.facts import Json
 from vocabdump.vocab.rules import Rules, byte_level
 
 _SPLITTING = ("normalizer", "piece_normalizer", "pre_tokenizer")

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from vocabdump.readers.draft import Draft
 from vocabdump.vocab import Token, Vocab
-from vocabdump.vocab.metadata import AddedToken, Origin
+from vocabdump.vocab.facts import AddedToken, Origin
 from vocabdump.vocab.token import table_of
 
 

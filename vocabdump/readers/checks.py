@@ -10,7 +10,7 @@ from vocabdump.errors import VocabdumpError
 from vocabdump.limits import MAX_ID, MAX_TOKENS
 from vocabdump.sources.file import AGAIN, File
 from vocabdump.text.display import quote
-from vocabdump.vocab.metadata import AddedToken
+from vocabdump.vocab.facts import AddedToken
 
 
 def refuse_stand_ins(file: File, may_be_html: bool = False) -> None:

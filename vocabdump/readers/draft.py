@@ -11,7 +11,7 @@ from vocabdump.readers.json_file import parse_carefully
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import Spelling, all_to_keys
-from vocabdump.vocab.metadata import MATCH_FLAGS, AddedToken, Metadata, Origin
+from vocabdump.vocab.facts import MATCH_FLAGS, AddedToken, Metadata, Origin
 from vocabdump.vocab.table import Table
 
 

@@ -7,7 +7,7 @@ import orjson
 from vocabdump.errors import ArgumentTypeError
 from vocabdump.sources import names
 from vocabdump.sources.file import File
-from vocabdump.vocab.metadata import MATCH_FLAGS
+from vocabdump.vocab.facts import MATCH_FLAGS
 
 
 def files_of(tokenizer: Any) -> tuple[File, dict[str, File]]:

@@ -9,7 +9,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from vocabdump.vocab.metadata import AddedToken, Json, Pipeline
+from vocabdump.vocab.facts import AddedToken, Json, Pipeline
 
 # The first three are BPE, with the order of joins given by a list of merges, by ids or by scores.
 Algorithm = Literal["merges", "ranks", "scores", "unigram", "wordpiece", "words", "longest"]

@@ -9,8 +9,8 @@ from typing import Any
 from vocabdump.arguments import check_type
 from vocabdump.errors import UnknownIdError
 from vocabdump.text.spelling import Spelling
+from vocabdump.vocab.facts import Metadata
 from vocabdump.vocab.frame import ColumnNames, Frame
-from vocabdump.vocab.metadata import Metadata
 from vocabdump.vocab.rules import Rules
 from vocabdump.vocab.table import Table
 from vocabdump.vocab.tabular import Tabular

@@ -14,7 +14,7 @@ from vocabdump.errors import NoEncoderError
 from vocabdump.text.display import quote
 from vocabdump.text.utf8 import loose_text, text_or_none
 from vocabdump.vocab import Vocab
-from vocabdump.vocab.metadata import Json
+from vocabdump.vocab.facts import Json
 from vocabdump.vocab.token import table_of
 
 _SHORT = 24  # characters

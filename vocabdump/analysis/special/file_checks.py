@@ -8,7 +8,7 @@ from vocabdump.analysis.special.findings import Facts, Finding, NotChecked, find
 from vocabdump.sources.names import TOKENIZER_CONFIG, TOKENIZER_JSON
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import ALPHABET_CLASS
-from vocabdump.vocab.metadata import AddedToken, Origin
+from vocabdump.vocab.facts import AddedToken, Origin
 
 _IN_ALPHABET = re.compile(f"[{ALPHABET_CLASS}]+")
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from vocabdump.analysis.special.findings import Facts, Finding, NotChecked, finding
 from vocabdump.text.display import quote
-from vocabdump.vocab.metadata import Origin
+from vocabdump.vocab.facts import Origin
 
 # The tags that a model writes for a parser to read.
 _PARSED_TAG = re.compile(

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from vocabdump.analysis.special.rendering import CannotRender, Rendering, render
 from vocabdump.text.display import printable
-from vocabdump.vocab.metadata import Metadata
+from vocabdump.vocab.facts import Metadata
 
 _MARKER = re.compile(r"<[^<>\s{}'\"]{1,80}>|\[/?[A-Za-z_]{2,40}\]")
 _COMMENT = re.compile(r"\{#.*?#\}", re.DOTALL)

@@ -14,7 +14,7 @@ from vocabdump.readers.rules.from_pipeline import no_rules
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import Spelling, all_to_keys
-from vocabdump.vocab.metadata import AddedToken, Metadata, Origin
+from vocabdump.vocab.facts import AddedToken, Metadata, Origin
 from vocabdump.vocab.table import Kind, Table
 
 _TABLE = re.compile(r"id  +(token|display|text)\b")

@@ -14,7 +14,7 @@ from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import BYTE_PIECE, SPELLINGS, Spelling
 from vocabdump.text.utf8 import loose_text
-from vocabdump.vocab.metadata import ConfigId, Metadata, Role
+from vocabdump.vocab.facts import ConfigId, Metadata, Role
 from vocabdump.vocab.table import Table
 
 _PREFIX = "tokenizer.ggml."

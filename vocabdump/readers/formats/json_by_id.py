@@ -12,7 +12,7 @@ from vocabdump.readers.spelling.from_keys import detect_spelling
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import Spelling
-from vocabdump.vocab.metadata import Metadata
+from vocabdump.vocab.facts import Metadata
 
 FORMAT = "json by id"
 

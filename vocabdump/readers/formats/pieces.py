@@ -6,7 +6,7 @@ from vocabdump.readers.checks import in_id_order
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import BYTE_PIECE, Spelling
-from vocabdump.vocab.metadata import AddedToken, Metadata, Origin
+from vocabdump.vocab.facts import AddedToken, Metadata, Origin
 from vocabdump.vocab.table import Table
 
 UNDEFINED, NORMAL, UNKNOWN, CONTROL, USER_DEFINED, UNUSED, BYTE = range(7)

@@ -9,7 +9,7 @@ from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.text.literals import literal
 from vocabdump.text.spelling import Spelling
-from vocabdump.vocab.metadata import Metadata
+from vocabdump.vocab.facts import Metadata
 
 _LINE = re.compile(r"""\s*([0-9]{1,19})\s+(b?(['"])((?:(?!\3)[^\\]|\\.)*+)\3)\s+([0-9]{1,9})\s*""")
 

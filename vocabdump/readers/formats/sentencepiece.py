@@ -12,7 +12,7 @@ from vocabdump.readers.rules.from_pipeline import PieceSettings, sentencepiece_r
 from vocabdump.readers.spelling.from_keys import check_keys
 from vocabdump.sources.file import File
 from vocabdump.text.spelling import Spelling
-from vocabdump.vocab.metadata import Role
+from vocabdump.vocab.facts import Role
 
 # A protobuf tag is (field number << 3) | wire type.
 _VARINT, _FIXED64, _BYTES, _FIXED32 = 0, 1, 2, 5

@@ -12,7 +12,7 @@ from vocabdump.readers.json_file import parse_object, typed
 from vocabdump.readers.rules.from_keys import rank_rules
 from vocabdump.sources.file import File
 from vocabdump.text.spelling import Spelling
-from vocabdump.vocab.metadata import AddedToken, Metadata, Origin, Role
+from vocabdump.vocab.facts import AddedToken, Metadata, Origin, Role
 
 # The format fixes these names for files up to version 7, which need not list them.
 _FIXED_NAMES = """

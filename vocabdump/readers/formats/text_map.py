@@ -11,7 +11,7 @@ from vocabdump.sources.file import File
 from vocabdump.text.literals import bytes_of_repr
 from vocabdump.text.spelling import Spelling
 from vocabdump.text.utf8 import text_or_none
-from vocabdump.vocab.metadata import Metadata
+from vocabdump.vocab.facts import Metadata
 
 
 def matches(file: File) -> bool:

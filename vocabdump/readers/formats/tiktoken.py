@@ -11,7 +11,7 @@ from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import Spelling
 from vocabdump.text.utf8 import loose_text
-from vocabdump.vocab.metadata import Metadata
+from vocabdump.vocab.facts import Metadata
 
 _LINE = re.compile(
     r"(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}[A-Za-z0-9+/=]|=)\s+[0-9]+"

@@ -9,7 +9,7 @@ from vocabdump.readers.draft import Draft, Listed, mapping_in_id_order, spelled_
 from vocabdump.readers.json_file import check_nesting, parse_object, typed
 from vocabdump.readers.spelling.from_pipeline import pipeline_spelling
 from vocabdump.sources.file import File
-from vocabdump.vocab.metadata import Metadata, Origin, Pipeline, flatten
+from vocabdump.vocab.facts import Metadata, Origin, Pipeline, flatten
 
 FORMAT = "tokenizer.json"
 

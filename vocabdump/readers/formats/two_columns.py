@@ -10,7 +10,7 @@ from vocabdump.readers.rules.from_pipeline import no_rules
 from vocabdump.readers.spelling.from_keys import detect_spelling
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
-from vocabdump.vocab.metadata import Metadata, Role
+from vocabdump.vocab.facts import Metadata, Role
 
 # A line with no key is that of the space.
 _LINE = re.compile(

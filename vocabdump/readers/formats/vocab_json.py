@@ -6,7 +6,7 @@ from vocabdump.readers.draft import Draft, mapping_in_id_order, spelled_table
 from vocabdump.readers.json_file import parse_object
 from vocabdump.readers.spelling.from_keys import detect_spelling
 from vocabdump.sources.file import File
-from vocabdump.vocab.metadata import Metadata
+from vocabdump.vocab.facts import Metadata
 
 # A config whose values happen to be integers has the shape of a vocabulary.
 _SETTINGS = (

@@ -6,7 +6,7 @@ from vocabdump.readers.checks import in_id_order, text_lines
 from vocabdump.readers.draft import Draft, spelled_table
 from vocabdump.readers.spelling.from_keys import detect_spelling
 from vocabdump.sources.file import File
-from vocabdump.vocab.metadata import Metadata
+from vocabdump.vocab.facts import Metadata
 
 FORMAT = "vocab.txt"
 _TWO_FIELDS = re.compile(r"[^ \t][ \t]+[^ \t]|\S[,;]\S")

@@ -11,7 +11,7 @@ from vocabdump.readers.rules.split_option import with_split
 from vocabdump.text.display import quote
 from vocabdump.text.utf8 import loose_text
 from vocabdump.vocab import Vocab
-from vocabdump.vocab.metadata import AddedToken, Origin
+from vocabdump.vocab.facts import AddedToken, Origin
 from vocabdump.vocab.rules import Merges, Rules, bert_normalizer, sentencepiece_normalizer
 
 # What llama.cpp takes for a role that the file does not give.

@@ -12,7 +12,7 @@ from vocabdump.readers.rules.split_option import with_split
 from vocabdump.sources.file import AGAIN, File
 from vocabdump.text.display import quote
 from vocabdump.vocab import Vocab
-from vocabdump.vocab.metadata import AddedToken, Origin
+from vocabdump.vocab.facts import AddedToken, Origin
 from vocabdump.vocab.rules import Merges, Rules, bert_normalizer, split_at
 
 

@@ -7,7 +7,7 @@ import msgspec
 
 from vocabdump.errors import NoEncoderError
 from vocabdump.vocab import Vocab
-from vocabdump.vocab.metadata import AddedToken, Json, Origin, Pipeline
+from vocabdump.vocab.facts import AddedToken, Json, Origin, Pipeline
 from vocabdump.vocab.rules import Algorithm, Merges, Rules, sentencepiece_normalizer
 
 _TYPES: dict[str, Algorithm] = {

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from vocabdump.vocab.metadata import Json
+from vocabdump.vocab.facts import Json
 from vocabdump.vocab.rules import bert_normalizer, replacing, split_at
 
 CONTRACTION = "(?i:'s|'t|'re|'ve|'m|'ll|'d)"

@@ -13,7 +13,7 @@ from vocabdump.sources import names
 from vocabdump.sources.file import AGAIN, File
 from vocabdump.text.display import quote
 from vocabdump.text.utf8 import loose_bytes
-from vocabdump.vocab.metadata import LeftOut, Metadata
+from vocabdump.vocab.facts import LeftOut, Metadata
 
 # A broken one of these is named and left out, since they do not change the records.
 _MODEL_FILES: dict[str, Callable[[File], Metadata]] = {

@@ -7,7 +7,7 @@ from vocabdump.readers.draft import Listed
 from vocabdump.readers.json_file import parse_carefully, typed
 from vocabdump.sources.file import AGAIN, File
 from vocabdump.text.display import quote
-from vocabdump.vocab.metadata import AddedToken, ConfigId, Json, Metadata, Origin, Role
+from vocabdump.vocab.facts import AddedToken, ConfigId, Json, Metadata, Origin, Role
 
 _LISTS = ("extra_special_tokens", "additional_special_tokens", "model_specific_special_tokens")
 _KEPT = (
