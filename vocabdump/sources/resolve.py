@@ -24,7 +24,7 @@ def resolve(source: str, *, revision: str | None, sidecars: bool, may_be_id: boo
     if os.path.lexists(path):
         return _local(path, revision, sidecars)
     address = hub_address(source, revision, may_be_id)
-    from vocabdump.sources import hub
+    from vocabdump.sources.hub import download as hub
 
     found = hub.fetch(address, sidecars)
     if isinstance(found, hub.Cached):

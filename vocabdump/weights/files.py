@@ -125,7 +125,7 @@ def _local(path: str) -> _Folder:
 def _on_hub(address: Address) -> _Folder:
     from huggingface_hub import try_to_load_from_cache
 
-    from vocabdump.sources.hub import listing
+    from vocabdump.sources.hub.download import listing
     from vocabdump.sources.hub_client import explain, silence
     from vocabdump.sources.remote import RemoteFile
 
