@@ -15,8 +15,8 @@ from vocabdump.readers.rules.split_option import check_split, stated_by_user
 from vocabdump.readers.sidecars.choose import read_sidecars
 from vocabdump.readers.sidecars.conventions import check_numbering, with_word_delimiter
 from vocabdump.sources import inputs
-from vocabdump.sources.address import Address
 from vocabdump.sources.file import File
+from vocabdump.sources.hub.address import Address
 from vocabdump.sources.names import is_sidecar, merges_name
 from vocabdump.sources.resolve import resolve
 from vocabdump.text.spelling import SPELLINGS, SpellingName

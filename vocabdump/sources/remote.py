@@ -10,9 +10,9 @@ from huggingface_hub import hf_hub_url
 from huggingface_hub.utils import build_hf_headers, get_session, hf_raise_for_status  # type: ignore[attr-defined]
 
 from vocabdump.errors import VocabdumpError
-from vocabdump.sources.address import Address
 from vocabdump.sources.file import File
-from vocabdump.sources.hub_client import TIMEOUT, explain, silence
+from vocabdump.sources.hub.address import Address
+from vocabdump.sources.hub.client import TIMEOUT, explain, silence
 
 _AHEAD = 2**21  # bytes that are fetched at once from the start of a file
 

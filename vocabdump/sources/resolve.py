@@ -6,9 +6,9 @@ from typing import NamedTuple
 from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
 from vocabdump.sources import inputs
-from vocabdump.sources.address import Address, hub_address
 from vocabdump.sources.file import File
 from vocabdump.sources.folders import files_beside, files_in, passed_over, snapshot_in
+from vocabdump.sources.hub.address import Address, hub_address
 from vocabdump.sources.names import TOKENIZER_FOLDER, is_vocabulary, other_tokenizers
 
 

@@ -10,8 +10,8 @@ import msgspec
 
 from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
-from vocabdump.sources.address import Address, hub_address
 from vocabdump.sources.file import File
+from vocabdump.sources.hub.address import Address, hub_address
 from vocabdump.sources.names import is_gguf
 from vocabdump.vocab import Vocab
 
@@ -125,8 +125,8 @@ def _local(path: str) -> _Folder:
 def _on_hub(address: Address) -> _Folder:
     from huggingface_hub import try_to_load_from_cache
 
+    from vocabdump.sources.hub.client import explain, silence
     from vocabdump.sources.hub.download import listing
-    from vocabdump.sources.hub_client import explain, silence
     from vocabdump.sources.remote import RemoteFile
 
     try:

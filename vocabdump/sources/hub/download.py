@@ -8,10 +8,10 @@ from huggingface_hub import constants, hf_hub_download, model_info
 
 from vocabdump.errors import VocabdumpError
 from vocabdump.sources import inputs, names
-from vocabdump.sources.address import Address
 from vocabdump.sources.file import File
 from vocabdump.sources.folders import snapshot_in
-from vocabdump.sources.hub_client import TIMEOUT, explain, silence
+from vocabdump.sources.hub.address import Address
+from vocabdump.sources.hub.client import TIMEOUT, explain, silence
 from vocabdump.sources.remote import RemoteFile
 
 
