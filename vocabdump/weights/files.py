@@ -127,7 +127,7 @@ def _on_hub(address: Address) -> _Folder:
 
     from vocabdump.sources.hub.client import explain, silence
     from vocabdump.sources.hub.download import listing
-    from vocabdump.sources.remote import RemoteFile
+    from vocabdump.sources.hub.remote import RemoteFile
 
     try:
         with silence():

@@ -12,7 +12,7 @@ from vocabdump.sources.file import File
 from vocabdump.sources.folders import snapshot_in
 from vocabdump.sources.hub.address import Address
 from vocabdump.sources.hub.client import TIMEOUT, explain, silence
-from vocabdump.sources.remote import RemoteFile
+from vocabdump.sources.hub.remote import RemoteFile
 
 
 class Fetched(NamedTuple):
