@@ -10,8 +10,8 @@ import vocabdump
 from vocabdump.cli.console import input_stream
 from vocabdump.cli.job import Job, Loading
 from vocabdump.cli.options import PATH, encoder_options, examples, output_options
+from vocabdump.corpus.files import size_of
 from vocabdump.reports.count import count_lines
-from vocabdump.sources.corpus import size_of
 from vocabdump.sources.texts import blocks_of
 from vocabdump.writers.formats import LIST_FORMATS
 

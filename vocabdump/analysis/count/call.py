@@ -13,8 +13,8 @@ from vocabdump.analysis.count.counts import Counts, fingerprint
 from vocabdump.analysis.count.sizes import Sizes
 from vocabdump.analysis.count.tallies import MOST_WORDS, BrokenCharacters, Rows, SplitWords
 from vocabdump.arguments import check_flags, check_type, wrong_type
+from vocabdump.corpus.files import Corpus, Text, size_of
 from vocabdump.encoders.stream import encode_stream
-from vocabdump.sources.corpus import Corpus, Text, size_of
 from vocabdump.text.utf8 import CONTINUATION_BYTES, loose_text, text_or_none
 from vocabdump.vocab import Vocab, check_vocab
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 import numpy
 from numpy.typing import NDArray
 
+from vocabdump.corpus.files import Text
 from vocabdump.errors import VocabdumpError
-from vocabdump.sources.corpus import Text
 
 _LAST_SPACE = 0x3000
 _IS_SPACE = numpy.array([chr(point).isspace() for point in range(_LAST_SPACE + 2)])

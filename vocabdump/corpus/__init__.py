@@ -1,0 +1,1 @@
+"""The user's own texts and data sets, which are not a SOURCE."""
