@@ -14,11 +14,11 @@ from itertools import islice
 from typing import TextIO, cast
 
 from vocabdump.cli.terminal import for_a_terminal, paged
+from vocabdump.corpus.texts import BLOCK, blocks_of, encoding_of
 from vocabdump.errors import VocabdumpError
 from vocabdump.limits import MAX_PASTE_BYTES
 from vocabdump.progress import Advance
 from vocabdump.sources import inputs
-from vocabdump.sources.texts import BLOCK, blocks_of, encoding_of
 from vocabdump.text.display import printable
 from vocabdump.text.utf8 import loose_text
 from vocabdump.writers.output import Sink, cannot_write

@@ -11,8 +11,8 @@ from vocabdump.cli.console import input_stream
 from vocabdump.cli.job import Job, Loading
 from vocabdump.cli.options import PATH, encoder_options, examples, output_options
 from vocabdump.corpus.files import size_of
+from vocabdump.corpus.texts import blocks_of
 from vocabdump.reports.count import count_lines
-from vocabdump.sources.texts import blocks_of
 from vocabdump.writers.formats import LIST_FORMATS
 
 _LISTS = ("used", "unused", "broken", "split-words")

@@ -6,8 +6,8 @@ import vocabdump
 from vocabdump.analysis.diff.result import Diff
 from vocabdump.cli.job import Job, Loading
 from vocabdump.cli.options import PATH, encoder_options, examples, output_options
+from vocabdump.corpus.texts import read_text
 from vocabdump.reports.diff import diff_lines
-from vocabdump.sources.texts import read_text
 from vocabdump.text.spelling import SPELLINGS, SpellingName
 from vocabdump.writers.formats import REPORT_FORMATS
 

@@ -13,7 +13,7 @@ from vocabdump.cli.options import (
     examples,
     output_options,
 )
-from vocabdump.sources.texts import read_text
+from vocabdump.corpus.texts import read_text
 from vocabdump.writers.formats import LIST_FORMATS
 
 _EXAMPLES = examples(

@@ -17,8 +17,8 @@ from vocabdump.cli.options import (
     filter_options,
     output_options,
 )
+from vocabdump.corpus.texts import read_text
 from vocabdump.errors import VocabdumpError
-from vocabdump.sources.texts import read_text
 from vocabdump.writers.formats import LIST_FORMATS
 
 

@@ -15,11 +15,11 @@ from itertools import chain
 from typing import Any, BinaryIO, cast
 
 from vocabdump.arguments import checked_path, option
+from vocabdump.corpus.texts import BLOCK, blocks_of, encoding_of
 from vocabdump.errors import VocabdumpError
 from vocabdump.guard import guarded
 from vocabdump.progress import Advance
 from vocabdump.sources import inputs
-from vocabdump.sources.texts import BLOCK, blocks_of, encoding_of
 
 Text = str | Iterator[str]  # whole, or in blocks
 _RECORD_NAMES = re.compile(r"\.(jsonl?|ndjson)(\.gz)?$", re.IGNORECASE)
