@@ -1,13 +1,13 @@
 from .analysis.audit.duplicates import duplicates as duplicates
 from .analysis.audit.fragments import Fragment as Fragment, fragments as fragments
 from .analysis.audit.reachability import Unreachable as Unreachable, unreachable as unreachable
-from .analysis.audit.summary import Audit as Audit, audit as audit
+from .analysis.audit.result import Audit as Audit, audit as audit
 from .analysis.audit.under_trained import (
     UnderTrained as UnderTrained,
     under_trained as under_trained,
 )
-from .analysis.ban.ban_list import BanList as BanList, ban as ban
-from .analysis.count.call import count as count
+from .analysis.ban.result import BanList as BanList, ban as ban
+from .analysis.count import count as count
 from .analysis.count.counts import Counts as Counts
 from .analysis.decode import decode as decode
 from .analysis.decoded import Decoded as Decoded
@@ -16,7 +16,7 @@ from .analysis.diff.result import Diff as Diff, diff as diff
 from .analysis.encode import encode as encode
 from .analysis.explain import Explanation as Explanation, explain as explain
 from .analysis.merge_tree import MergeTree as MergeTree
-from .analysis.search.call import Matches as Matches, search as search
+from .analysis.search import Matches as Matches, search as search
 from .analysis.search.words import WordSplit as WordSplit, compare_words as compare_words
 from .analysis.select import select as select
 from .analysis.special.findings import Finding as Finding
@@ -26,7 +26,7 @@ from .analysis.special.probe import (
     probe as probe,
     probe_text as probe_text,
 )
-from .analysis.special.report import (
+from .analysis.special.result import (
     AddedTokenInfo as AddedTokenInfo,
     SpecialReport as SpecialReport,
     special as special,

@@ -4,7 +4,7 @@ import click
 import orjson
 
 import vocabdump
-from vocabdump.analysis.ban.ban_list import Consumer
+from vocabdump.analysis.ban.result import Consumer
 from vocabdump.cli.job import Job, Loading
 from vocabdump.cli.options import PATH, TEXT, examples, output_options, source_options
 from vocabdump.reports.ban import ban_notes

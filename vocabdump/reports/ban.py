@@ -1,6 +1,6 @@
 """What `ban` says on stderr."""
 
-from vocabdump.analysis.ban.ban_list import EMOJI, LOGIT_BIAS_CAP, BanList
+from vocabdump.analysis.ban.result import EMOJI, LOGIT_BIAS_CAP, BanList
 from vocabdump.reports.layout import shown
 from vocabdump.text.display import escape
 from vocabdump.text.scripts import character_class

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from vocabdump.analysis.special.probe import INSIDE, TextProbe, TokenProbe
-from vocabdump.analysis.special.report import AddedTokenInfo, SpecialReport
+from vocabdump.analysis.special.result import AddedTokenInfo, SpecialReport
 from vocabdump.reports.layout import by_reason, paragraph, shown
 from vocabdump.text.display import escape, printable
 from vocabdump.vocab import Vocab

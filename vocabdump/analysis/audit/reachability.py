@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from vocabdump.analysis.audit.trials import Trial, trials_for
+from vocabdump.analysis.reachability.trials import Trial, trials_for
 from vocabdump.encoders.choose import encoder_for
 from vocabdump.encoders.tokenizers import count_pieces, normalize, stay_whole
 from vocabdump.progress import batches
