@@ -1,6 +1,5 @@
 from .analysis.audit.duplicates import duplicates as duplicates
 from .analysis.audit.fragments import Fragment as Fragment, fragments as fragments
-from .analysis.audit.reachability import Unreachable as Unreachable, unreachable as unreachable
 from .analysis.audit.result import Audit as Audit, audit as audit
 from .analysis.audit.under_trained import (
     UnderTrained as UnderTrained,
@@ -8,14 +7,15 @@ from .analysis.audit.under_trained import (
 )
 from .analysis.ban.result import BanList as BanList, ban as ban
 from .analysis.count import count as count
-from .analysis.count.counts import Counts as Counts
+from .analysis.count.result import Counts as Counts
 from .analysis.decode import decode as decode
-from .analysis.decoded import Decoded as Decoded
+from .analysis.decode.result import Decoded as Decoded
 from .analysis.diff.findings import RuleChange as RuleChange
 from .analysis.diff.result import Diff as Diff, diff as diff
 from .analysis.encode import encode as encode
 from .analysis.explain import Explanation as Explanation, explain as explain
-from .analysis.merge_tree import MergeTree as MergeTree
+from .analysis.explain.merge_tree import MergeTree as MergeTree
+from .analysis.reachability import Unreachable as Unreachable, unreachable as unreachable
 from .analysis.search import Matches as Matches, search as search
 from .analysis.search.words import WordSplit as WordSplit, compare_words as compare_words
 from .analysis.select import select as select

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from vocabdump.analysis.decoded import Decoded, decoded
+from vocabdump.analysis.decode.result import Decoded, decoded
 from vocabdump.arguments import check_flags, check_type
 from vocabdump.encoders.choose import added_around
 from vocabdump.encoders.chunks import encode_long

@@ -1,7 +1,7 @@
 """The report of `audit`."""
 
-from vocabdump.analysis.audit.reachability import STAGES
 from vocabdump.analysis.audit.result import Audit
+from vocabdump.analysis.reachability import STAGES
 from vocabdump.reports.layout import indented, runs, section, shown, spans
 from vocabdump.reports.under_trained import under_trained_lines
 from vocabdump.vocab import Vocab

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from vocabdump.analysis.count.counts import Counts
+from vocabdump.analysis.count.result import Counts
 from vocabdump.reports.layout import short_names
 from vocabdump.text.display import printable
 from vocabdump.writers.columns import aligned

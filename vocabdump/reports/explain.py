@@ -3,9 +3,9 @@
 import unicodedata
 from collections.abc import Iterator
 
-from vocabdump.analysis.audit.reachability import STAGES
 from vocabdump.analysis.explain import Explanation
-from vocabdump.analysis.merge_tree import MergeTree
+from vocabdump.analysis.explain.merge_tree import MergeTree
+from vocabdump.analysis.reachability import STAGES
 from vocabdump.reports.layout import indented, labelled, section, shown
 from vocabdump.text.completions import completions
 from vocabdump.text.display import escape

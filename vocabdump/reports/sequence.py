@@ -1,6 +1,6 @@
 """The result of `decode` and `encode`, as a table or a JSON document."""
 
-from vocabdump.analysis.decoded import Decoded
+from vocabdump.analysis.decode.result import Decoded
 from vocabdump.text.display import display
 from vocabdump.text.readable import Readable
 from vocabdump.writers.dump import check_layout

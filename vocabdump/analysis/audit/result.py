@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from vocabdump.analysis.audit.reachability import CAUSES, Cause, Unreachable, unreachable
 from vocabdump.analysis.audit.under_trained import Weights, ranking
+from vocabdump.analysis.reachability import CAUSES, Cause, Unreachable, unreachable
 from vocabdump.arguments import check_flags
 from vocabdump.errors import NoEncoderError
 from vocabdump.progress import batches

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-from vocabdump.analysis.audit.reachability import unreachable_among
+from vocabdump.analysis.reachability import unreachable_among
 from vocabdump.arguments import check_type, checked_path
 from vocabdump.errors import NoEncoderError, VocabdumpError
 from vocabdump.text.utf8 import text_or_none

@@ -9,7 +9,7 @@ from typing import Any
 import numpy
 
 from vocabdump import progress
-from vocabdump.analysis.count.counts import Counts, fingerprint
+from vocabdump.analysis.count.result import Counts, fingerprint
 from vocabdump.analysis.count.sizes import Sizes
 from vocabdump.analysis.count.tallies import MOST_WORDS, BrokenCharacters, Rows, SplitWords
 from vocabdump.arguments import check_flags, check_type, wrong_type

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
-from vocabdump.analysis.decoded import Decoded, decoded
-from vocabdump.analysis.look_up import look_up
+from vocabdump.analysis.decode.look_up import look_up
+from vocabdump.analysis.decode.result import Decoded, decoded
 from vocabdump.arguments import check_choice, check_flags, wrong_type
 from vocabdump.paste.escapes import ID, as_bytes, expand_unicode, word
 from vocabdump.paste.items import Arguments, Item, Pasted, Piece, Unreadable, skipped_note

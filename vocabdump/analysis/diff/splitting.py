@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
-from vocabdump.analysis.audit.reachability import unreachable_among
 from vocabdump.analysis.diff.findings import NotCompared, Sides, named
 from vocabdump.analysis.diff.probe import PROBE
+from vocabdump.analysis.reachability import unreachable_among
 from vocabdump.encoders.choose import encoder_for
 from vocabdump.encoders.chunks import encode_long
 from vocabdump.encoders.tokenizers import count_pieces, normalize

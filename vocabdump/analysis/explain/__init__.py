@@ -5,9 +5,9 @@ import re
 from dataclasses import dataclass
 from typing import Any, Literal, SupportsIndex
 
-from vocabdump.analysis.audit.reachability import Cause, unreachable_among
 from vocabdump.analysis.encode import encode
-from vocabdump.analysis.merge_tree import LONGEST, MergeTree, Replay
+from vocabdump.analysis.explain.merge_tree import LONGEST, MergeTree, Replay
+from vocabdump.analysis.reachability import Cause, unreachable_among
 from vocabdump.analysis.shortest_split import shortest_split
 from vocabdump.arguments import check_choice, option, wrong_type
 from vocabdump.errors import NoEncoderError, VocabdumpError

@@ -46,8 +46,8 @@ def search_hints(vocab: Vocab, query: Query, found: Table) -> list[str]:
 
 def _if_not_emitted(vocab: Vocab, data: bytes, found: Table) -> list[str]:
     """A token can be in the vocabulary, and yet never come from its own text."""
-    from vocabdump.analysis.audit.reachability import STAGES, unreachable_among
     from vocabdump.analysis.encode import encode
+    from vocabdump.analysis.reachability import STAGES, unreachable_among
 
     text = text_or_none(data)
     if text is None:
