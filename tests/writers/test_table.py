@@ -2,8 +2,8 @@ import regex
 from wcwidth import wcswidth
 
 from tests.support import ALL_BYTES, AWKWARD, SAMPLE, write_ranks, write_tokenizer
+from vocabdump.terminal.columns import width
 from vocabdump.text.display import escape
-from vocabdump.writers.columns import width
 
 
 def test_exact_output(cli):

@@ -37,7 +37,7 @@ def standard_screen() -> Screen:
 
 def for_a_terminal(note: str, stream: TextIO) -> str:
     """A note or an error, broken at spaces and with its level in colour."""
-    from vocabdump.writers.columns import wrapped
+    from vocabdump.terminal.columns import wrapped
 
     with suppress(OSError):  # a device such as NUL, which passes for a terminal
         note = "\n".join(

@@ -2,8 +2,8 @@
 
 from vocabdump.analysis.diff.result import Diff, meaning
 from vocabdump.reports.layout import by_reason, paragraph, shown
+from vocabdump.terminal.columns import aligned
 from vocabdump.vocab import Vocab
-from vocabdump.writers.columns import aligned
 from vocabdump.writers.screen import paint
 from vocabdump.writers.table import BOOLEANS
 

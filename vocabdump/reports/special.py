@@ -7,9 +7,9 @@ from itertools import groupby
 from vocabdump.analysis.special.probe import INSIDE, TextProbe, TokenProbe
 from vocabdump.analysis.special.result import AddedTokenInfo, SpecialReport
 from vocabdump.reports.layout import by_reason, paragraph, shown
+from vocabdump.terminal.columns import aligned
 from vocabdump.text.display import escape, printable
 from vocabdump.vocab import Vocab
-from vocabdump.writers.columns import aligned
 from vocabdump.writers.screen import Styled, paint
 from vocabdump.writers.table import BOOLEANS
 

@@ -3,9 +3,9 @@
 import re
 
 from vocabdump.analysis.ungarble import Ungarbled
+from vocabdump.terminal.columns import aligned
 from vocabdump.text.display import display, escape_match
 from vocabdump.text.utf8 import loose_text
-from vocabdump.writers.columns import aligned
 
 # The result is running text, so lines and tabs stay. Stray bytes, controls and bidi controls are escaped.
 _UNSAFE = re.compile(

@@ -10,11 +10,11 @@ from typing import Any
 
 from vocabdump.arguments import option
 from vocabdump.progress import batches
+from vocabdump.terminal.columns import NARROWEST, cut, lines, narrowed, total, widest, width
 from vocabdump.text.display import escape
 from vocabdump.text.utf8 import loose_text
 from vocabdump.vocab.columns import TOKEN_COLUMNS, Column
 from vocabdump.vocab.frame import Frame
-from vocabdump.writers.columns import NARROWEST, cut, lines, narrowed, total, widest, width
 from vocabdump.writers.output import Sink
 from vocabdump.writers.screen import current, paint
 
