@@ -10,10 +10,10 @@ import vocabdump
 from vocabdump.cli.console import standard_output
 from vocabdump.cli.terminal import standard_screen
 from vocabdump.errors import VocabdumpError
+from vocabdump.terminal.screen import screen
 from vocabdump.text.spelling import SpellingName
 from vocabdump.writers.formats import Format, choose_format
 from vocabdump.writers.output import Sink, output_file
-from vocabdump.writers.screen import screen
 
 
 class Loading(TypedDict):

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, TextIO
 
+from vocabdump.terminal.screen import Screen, coloured
 from vocabdump.writers.output import Sink
-from vocabdump.writers.screen import Screen, coloured
 
 if TYPE_CHECKING:
     from subprocess import Popen

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from vocabdump.analysis.count.result import Counts
 from vocabdump.reports.layout import short_names
 from vocabdump.terminal.columns import aligned
+from vocabdump.terminal.screen import Styled
 from vocabdump.text.display import printable
-from vocabdump.writers.screen import Styled
 
 _BAR = 14
 

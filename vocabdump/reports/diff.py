@@ -3,8 +3,8 @@
 from vocabdump.analysis.diff.result import Diff, meaning
 from vocabdump.reports.layout import by_reason, paragraph, shown
 from vocabdump.terminal.columns import aligned
+from vocabdump.terminal.screen import paint
 from vocabdump.vocab import Vocab
-from vocabdump.writers.screen import paint
 from vocabdump.writers.table import BOOLEANS
 
 

@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterable, Sequence
 
 from vocabdump.terminal.columns import aligned, width, wrapped
+from vocabdump.terminal.screen import current, paint
 from vocabdump.text.display import escape, printable
 from vocabdump.text.utf8 import loose_text
 from vocabdump.vocab import Token
-from vocabdump.writers.screen import current, paint
 
 _LABEL = 13
 _LONGEST_NAME = 24

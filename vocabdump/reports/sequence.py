@@ -1,13 +1,13 @@
 """The result of `decode` and `encode`, as a table or a JSON document."""
 
 from vocabdump.analysis.decode.result import Decoded
+from vocabdump.terminal.screen import paint
 from vocabdump.text.display import display
 from vocabdump.text.readable import Readable
 from vocabdump.writers.dump import check_layout
 from vocabdump.writers.formats import Format
 from vocabdump.writers.json import write_document_with_tokens
 from vocabdump.writers.output import Sink
-from vocabdump.writers.screen import paint
 from vocabdump.writers.table import with_stray_bytes, write_lines, write_table
 
 

@@ -8,9 +8,9 @@ from vocabdump.analysis.special.probe import INSIDE, TextProbe, TokenProbe
 from vocabdump.analysis.special.result import AddedTokenInfo, SpecialReport
 from vocabdump.reports.layout import by_reason, paragraph, shown
 from vocabdump.terminal.columns import aligned
+from vocabdump.terminal.screen import Styled, paint
 from vocabdump.text.display import escape, printable
 from vocabdump.vocab import Vocab
-from vocabdump.writers.screen import Styled, paint
 from vocabdump.writers.table import BOOLEANS
 
 _SHORTEST_FOLD = 5

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from vocabdump.analysis.search.words import WordSplit
 from vocabdump.reports.layout import short_names
 from vocabdump.terminal.columns import aligned
+from vocabdump.terminal.screen import Styled
 from vocabdump.text.display import escape
-from vocabdump.writers.screen import Styled
 
 
 def words_lines(rows: Sequence[WordSplit], names: Sequence[str]) -> list[str]:

@@ -4,7 +4,7 @@ import operator
 import re
 from collections.abc import Iterable, Sequence
 
-from vocabdump.writers.screen import Styled, current, paint
+from vocabdump.terminal.screen import Styled, current, paint
 
 GAP = 2
 NARROWEST = 9  # a column is not cut below this

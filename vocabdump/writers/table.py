@@ -11,12 +11,12 @@ from typing import Any
 from vocabdump.arguments import option
 from vocabdump.progress import batches
 from vocabdump.terminal.columns import NARROWEST, cut, lines, narrowed, total, widest, width
+from vocabdump.terminal.screen import current, paint
 from vocabdump.text.display import escape
 from vocabdump.text.utf8 import loose_text
 from vocabdump.vocab.columns import TOKEN_COLUMNS, Column
 from vocabdump.vocab.frame import Frame
 from vocabdump.writers.output import Sink
-from vocabdump.writers.screen import current, paint
 
 BOOLEANS = {True: "true", False: "false", None: "null"}
 _SAMPLE = 4000  # a longer table takes its widths from this many rows, so that the first screen comes at once
