@@ -85,7 +85,7 @@ class Job:
                 write_lines(lines(), out)
 
     def write_sequence(self, decoded: "vocabdump.Decoded", cuts: bool = False) -> None:
-        from vocabdump.reports.sequence import write_sequence
+        from vocabdump.reports.decode import write_sequence
 
         self.notes += decoded.notes
         if self.format not in ("table", "json"):

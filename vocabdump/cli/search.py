@@ -123,7 +123,7 @@ def command(
 
 
 def _compare(job: Job, vocabs: list["vocabdump.Vocab"], words: list[str]) -> int:
-    from vocabdump.reports.words import words_lines
+    from vocabdump.reports.search import words_lines
 
     rows = vocabdump.compare_words(vocabs, dict.fromkeys(words))
     job.notes += rows.notes

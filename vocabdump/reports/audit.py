@@ -2,8 +2,8 @@
 
 from vocabdump.analysis.audit.result import Audit
 from vocabdump.analysis.reachability import STAGES
+from vocabdump.reports.audit_weights import under_trained_lines
 from vocabdump.reports.layout import indented, runs, section, shown, spans
-from vocabdump.reports.under_trained import under_trained_lines
 from vocabdump.vocab import Vocab
 
 _CLASSES = {
