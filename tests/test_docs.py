@@ -70,7 +70,7 @@ def test_every_command_and_option_is_described(name):
     shared, _, rest = text_of("commands.md").partition("\n## search")
     section = f"## search{rest}".partition(f"## {name}\n")[2].partition("\n## ")[0]
     assert f"`{name} " in text_of("README.md")
-    for option in import_module(f"vocabdump.cli.{name}").command.params:
+    for option in import_module(f"vocabdump.cli.commands.{name}").command.params:
         if isinstance(option, click.Option):
             assert all(re.search(f"`{flag}[` ]", shared + section) for flag in option.opts), (
                 option.opts
