@@ -34,7 +34,7 @@ def converted(sample, path, pre="qwen2", merges=MERGES, eos=IM_END, add_bos=Fals
         writer.add_eos_token_id(eos)
         writer.add_bos_token_id(ENDOFTEXT)
         writer.add_add_bos_token(add_bos)
-        writer.add_chat_template(template or sample._meta.templates[0][1])
+        writer.add_chat_template(template or sample.facts.templates[0][1])
         if merges:
             writer.add_token_merges(merges)
 

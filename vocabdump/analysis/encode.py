@@ -29,7 +29,7 @@ def encode(vocab: Vocab, text: str, *, add_special: bool = False) -> Decoded:
     check_vocab(vocab)
     check_flags(add_special=add_special)
     check_text(text)
-    ids, notes = encode_long(vocab, text), list(vocab._rules.notes)
+    ids, notes = encode_long(vocab, text), list(vocab.rules.notes)
     if add_special:
         around = added_around(vocab)
         notes += (
@@ -39,7 +39,7 @@ def encode(vocab: Vocab, text: str, *, add_special: bool = False) -> Decoded:
         )
         ids = around[0] + ids + around[1] if around else ids
     token_of = {id: vocab[id] for id in dict.fromkeys(ids)}
-    renumbered = vocab._meta.renumbered()
+    renumbered = vocab.facts.renumbered()
     notes += (
         f"the files give {quote(token.token)} the id {id}, shown here, but tokenizers would use {renumbered[id]}; "
         "see `vocabdump special`"
@@ -58,4 +58,4 @@ def encode(vocab: Vocab, text: str, *, add_special: bool = False) -> Decoded:
 
 def _squeezed(vocab: Vocab, data: bytes) -> bytes:
     """Without the spaces that only mark words, or that the tokenizer puts first."""
-    return data.replace(b" ", b"") if vocab._spelling.marks_words else data.strip(b" ")
+    return data.replace(b" ", b"") if vocab.key_spelling.marks_words else data.strip(b" ")

@@ -68,7 +68,7 @@ def filtered(vocab: Vocab, filters: Filters) -> Table:
     added, special, undecodable, ids, ordinary, *_ = filters
     check_vocab(vocab)
     check_flags(added=added, special=special, undecodable=undecodable, ordinary=ordinary)
-    table = vocab._ordinary if ordinary else vocab._table
+    table = vocab.ordinary if ordinary else vocab.table
     if ids is not None:
         spans = [
             range(bisect_left(table.ids, each.start), bisect_left(table.ids, each.stop))

@@ -6,10 +6,10 @@ from vocabdump.vocab.token import token_at
 
 def shortest_split(vocab: Vocab, data: bytes) -> list[Token] | None:
     """None if no sequence of tokens spells `data`."""
-    rows = vocab._row_by_bytes
+    rows = vocab.row_by_bytes
     if data in rows:
-        return [token_at(vocab._table, rows[data])]
-    lengths = [length for length in vocab._lengths if 0 < length <= len(data)]
+        return [token_at(vocab.table, rows[data])]
+    lengths = [length for length in vocab.token_lengths if 0 < length <= len(data)]
     best = {
         len(data): (0, 0)
     }  # start -> the number of tokens from there to the end, the first one's length
@@ -26,6 +26,6 @@ def shortest_split(vocab: Vocab, data: bytes) -> list[Token] | None:
         return None
     tokens, start = [], 0
     while length := best[start][1]:
-        tokens.append(token_at(vocab._table, rows[data[start : start + length]]))
+        tokens.append(token_at(vocab.table, rows[data[start : start + length]]))
         start += length
     return tokens

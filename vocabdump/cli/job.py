@@ -58,7 +58,7 @@ class Job:
             main if is_local or main == vocab.name else f"{vocab.name}: {os.path.basename(main)}",
             *map(os.path.basename, others),
         ]
-        self.notes.append(f"read {', '.join(names)} ({len(vocab):,} tokens, {vocab._spelling})")
+        self.notes.append(f"read {', '.join(names)} ({len(vocab):,} tokens, {vocab.key_spelling})")
         self.notes += (f"warning: {warning}" for warning in vocab.warnings)
         return vocab
 

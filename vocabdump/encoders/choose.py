@@ -21,7 +21,7 @@ def encoder_for(vocab: Vocab) -> Encoder:
 
 
 def _choose(vocab: Vocab) -> Encoder:
-    rules = vocab._rules
+    rules = vocab.rules
     if rules.refusal:
         rules.read_merges()  # if they are missing too, stating the split would not help
         raise NoEncoderError(f"{rules.file}: {rules.refusal}")
@@ -36,21 +36,21 @@ def _choose(vocab: Vocab) -> Encoder:
 
 def added_around(vocab: Vocab) -> tuple[list[int], list[int]] | None:
     """The ids that `add_special_tokens=True` puts before and after a text; None if no file says."""
-    rules = vocab._rules
+    rules = vocab.rules
     return run_post_processor(rules) if rules.pipeline else rules.around
 
 
 def decoded_text(vocab: Vocab, ids: list[int], skip_special: bool) -> str:
     """What the tokenizer's own `decode` gives. Without a decoder of its own, that is the bytes joined."""
     encoder = encoder_for(vocab)
-    if isinstance(encoder, TokenizersEncoder) and vocab._rules.pipeline:
+    if isinstance(encoder, TokenizersEncoder) and vocab.rules.pipeline:
         return encoder.decode(ids, skip_special)
     text = b"".join(
         vocab[id].bytes for id in ids if not (skip_special and vocab[id].special)
     ).decode(errors="replace")
     text = (
         text.removeprefix(" ")
-        if vocab._rules.has("Prepend") or vocab._spelling.starts_words
+        if vocab.rules.has("Prepend") or vocab.key_spelling.starts_words
         else text
     )
-    return text.removesuffix(" ") if vocab._spelling.ends_words else text
+    return text.removesuffix(" ") if vocab.key_spelling.ends_words else text

@@ -31,10 +31,10 @@ class Cutter:
     def __init__(self, vocab: Vocab, size: int = CHUNK) -> None:
         self._vocab, self._size = vocab, size
         self._window = 64 + max(
-            (len(token.content) for token in vocab._meta.added.values()), default=0
+            (len(token.content) for token in vocab.facts.added.values()), default=0
         )
         self._places = (
-            [_WORD_END] if vocab._rules.algorithm == "words" else [_WORD_END, _INSIDE_A_WORD]
+            [_WORD_END] if vocab.rules.algorithm == "words" else [_WORD_END, _INSIDE_A_WORD]
         )
         self._spanned: dict[tuple[bytes, bytes], bool] = {}
 
@@ -82,7 +82,7 @@ class Cutter:
             loose_text(self._vocab[right].bytes)[:1],
         )
         pair = loose_bytes(last), loose_bytes(first)
-        if self._vocab._rules.algorithm == "wordpiece":  # a word is known or unknown as a whole
+        if self._vocab.rules.algorithm == "wordpiece":  # a word is known or unknown as a whole
             return first != " "
         if (*pair[0][-1:], *pair[1][:1]) not in self._neighbours and all(pair):
             return False
@@ -94,7 +94,7 @@ class Cutter:
 
     @cached_property
     def _tokens(self) -> bytes:
-        return b"\xff".join(self._vocab._ordinary.data)
+        return b"\xff".join(self._vocab.ordinary.data)
 
     @cached_property
     def _neighbours(self) -> set[tuple[int, ...]]:
@@ -103,7 +103,7 @@ class Cutter:
 
     @cached_property
     def _fragments(self) -> bytes:
-        data = self._vocab._ordinary.data
+        data = self._vocab.ordinary.data
         return b"\xff".join(data[row] for row in undecodable_rows(data))
 
 

@@ -85,7 +85,7 @@ def own_document(rules: Rules, pipeline: Pipeline) -> Document:
 
 def built_document(vocab: Vocab) -> Document:
     """tokenizers gets the keys numbered without gaps, and the added tokens that are no keys after them."""
-    rules, table = vocab._rules, vocab._table
+    rules, table = vocab.rules, vocab.table
     keys = table.keys
     if rules.algorithm == "wordpiece":  # a GGUF file marks words in its own way
         texts = (data.decode(errors="replace") for data in table.data)
@@ -114,11 +114,11 @@ def built_document(vocab: Vocab) -> Document:
         merges = merges_by_score(vocab) if rules.algorithm == "scores" else rules.merges
         model = {"type": "BPE", "vocab": numbers, "merges": merges, "unk_token": unknown}
         model |= {
-            "byte_fallback": vocab._spelling.byte_fallback,
+            "byte_fallback": vocab.key_spelling.byte_fallback,
             "ignore_merges": rules.whole_words,
         }
-        model |= {"continuing_subword_prefix": vocab._spelling.prefix or None}
-        model |= {"end_of_word_suffix": vocab._spelling.suffix or None}
+        model |= {"continuing_subword_prefix": vocab.key_spelling.prefix or None}
+        model |= {"end_of_word_suffix": vocab.key_spelling.suffix or None}
 
     added = [token for token in rules.added if token.content]
     ids |= {token.content: token.id for token in added}
@@ -136,7 +136,7 @@ def built_document(vocab: Vocab) -> Document:
 
 def merges_by_score(vocab: Vocab) -> Merges:
     """Every way to join two pieces into a third, the best result first."""
-    table = vocab._ordinary
+    table = vocab.ordinary
     scores = {
         key: score or 0.0
         for key, score, kind in zip(table.keys, table.scores, table.kinds, strict=True)

@@ -8,8 +8,8 @@ from vocabdump.vocab import Vocab
 
 class LongestMatchEncoder:
     def __init__(self, vocab: Vocab) -> None:
-        table = vocab._ordinary
-        self._file = vocab._rules.file
+        table = vocab.ordinary
+        self._file = vocab.rules.file
         self._ids = dict(zip(table.data, table.ids, strict=True))
         self._lengths: dict[
             bytes, list[int]

@@ -20,7 +20,7 @@ class TiktokenEncoder:
     def __init__(self, vocab: Vocab) -> None:
         from tiktoken import Encoding
 
-        rules, table = vocab._rules, vocab._table
+        rules, table = vocab.rules, vocab.table
         self._file, self._nfc = rules.file, rules.normalizer == [{"type": "NFC"}]
         if [step.get("behavior") for step in rules.split] != ["Isolated"] or (
             rules.normalizer and not self._nfc
@@ -30,7 +30,7 @@ class TiktokenEncoder:
             )
         # A token that only a role names is one of the file's own.
         foreign = {
-            token.id for token in vocab._meta.added.values() if token.origin is not Origin.ROLE
+            token.id for token in vocab.facts.added.values() if token.origin is not Origin.ROLE
         }
         ranks = {
             data: id for id, data in zip(table.ids, table.data, strict=True) if id not in foreign

@@ -83,7 +83,7 @@ class _Engine:
 
 class TokenizersEncoder:
     def __init__(self, vocab: Vocab) -> None:
-        rules = vocab._rules
+        rules = vocab.rules
         content, self._stated = (
             own_document(rules, rules.pipeline) if rules.pipeline else built_document(vocab)
         )

@@ -84,7 +84,7 @@ def _bytes(vocab: Vocab, result: Audit) -> list[str]:
     text = (
         f"{len(missing)} of the 256 have no token of their own: {spans(runs(missing), '02X', 16)}. "
     )
-    if vocab.spelling != "byte-level" and not vocab._spelling.byte_fallback:
+    if vocab.spelling != "byte-level" and not vocab.key_spelling.byte_fallback:
         text += (
             "This vocabulary is made of characters, so one that it lacks becomes the unknown token."
         )

@@ -14,7 +14,7 @@ from vocabdump.writers.table import with_stray_bytes, write_lines, write_table
 def write_sequence(
     decoded: Decoded, out: Sink, format: Format, columns: str | None, raw: bool, cuts: bool
 ) -> list[str]:
-    frame = decoded.tokens._frame(columns)
+    frame = decoded.tokens.as_frame(columns)
     notes = check_layout(frame, format, raw)
     if format == "json":
         write_document_with_tokens(Readable.to_dict(decoded), frame, out)

@@ -39,7 +39,7 @@ def diff_lines(a: Vocab, b: Vocab, result: Diff) -> list[str]:
     lines += aligned(shown_counts, right=(1,))
     if (id := result.first_difference) is not None:
         lines += [f"The first id that differs is {id}:", f"  A  {_at(a, id)}", f"  B  {_at(b, id)}"]
-    if result.flags and a._meta.typed_pieces != b._meta.typed_pieces:
+    if result.flags and a.facts.typed_pieces != b.facts.typed_pieces:
         lines += paragraph(
             "Converters type tokens that merely look special as CONTROL, which reads as special here."
         )

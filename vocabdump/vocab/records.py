@@ -19,23 +19,23 @@ class Record:
     """A result about one token."""
 
     token: Token
-    _columns: ClassVar[tuple[Column, ...]]
+    extra_columns: ClassVar[tuple[Column, ...]]
 
     def to_dict(self) -> dict[str, Any]:
         """The token's record with this result's columns, as `-f json` gives it."""
         return self.token.to_dict() | {
-            column.name: column.values([self])[0] for column in self._columns
+            column.name: column.values([self])[0] for column in self.extra_columns
         }
 
 
 class Row:
     """A result that is about no one token. It has only columns of its own."""
 
-    _columns: ClassVar[tuple[Column, ...]]
+    extra_columns: ClassVar[tuple[Column, ...]]
 
     def to_dict(self) -> dict[str, Any]:
         """What `-f json` gives."""
-        return {column.name: column.values([self])[0] for column in self._columns}
+        return {column.name: column.values([self])[0] for column in self.extra_columns}
 
 
 class Records(Tabular, list[T]):
@@ -63,16 +63,16 @@ class Records(Tabular, list[T]):
         return self._notes
 
     def _extra_columns(self) -> Sequence[Column]:
-        return getattr(self._kind, "_columns", ())
+        return getattr(self._kind, "extra_columns", ())
 
-    def _frame(self, columns: ColumnNames = None) -> Frame:
+    def as_frame(self, columns: ColumnNames = None) -> Frame:
         kinds = {Token if issubclass(kind, Token) else kind for kind in set(map(type, self))} or {
             self._kind
         }
         kind = kinds.pop()
-        if kinds or not (kind is Token or hasattr(kind, "_columns")):
+        if kinds or not (kind is Token or hasattr(kind, "extra_columns")):
             raise wrong_type("tokens", list(self), _TAKES + ", all of one kind")
-        extra = self._extra_columns() if kind is self._kind else getattr(kind, "_columns", ())
+        extra = self._extra_columns() if kind is self._kind else getattr(kind, "extra_columns", ())
         tokens, results = _rows(self, kind)
         has_tokens = not issubclass(kind, Row)
         return Frame(
@@ -114,7 +114,7 @@ def _rows(records: Sequence[Any], kind: type) -> tuple[Sequence[Token], Sequence
 
 def frame_of(tokens: Tabular | Iterable[Any], columns: ColumnNames = None) -> Frame:
     if isinstance(tokens, Tabular):
-        return tokens._frame(columns)
+        return tokens.as_frame(columns)
     if not isinstance(tokens, Iterable) or isinstance(tokens, str | bytes):
         raise wrong_type("tokens", tokens, _TAKES)
-    return Records(tokens)._frame(columns)
+    return Records(tokens).as_frame(columns)

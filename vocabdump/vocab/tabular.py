@@ -14,7 +14,7 @@ _DTYPES = {"int": "int64", "float": "float64", "bool": "boolean"}
 
 
 class Tabular:
-    def _frame(self, columns: ColumnNames = None) -> Frame:
+    def as_frame(self, columns: ColumnNames = None) -> Frame:
         raise NotImplementedError
 
     def to_pandas(self, columns: ColumnNames = None) -> Any:
@@ -23,7 +23,7 @@ class Tabular:
             import pandas
         except ImportError:
             raise VocabdumpError("to_pandas needs pandas; run `pip install pandas`") from None
-        frame = self._frame(columns)
+        frame = self.as_frame(columns)
         values = frame.values(frame.typed_columns, slice(None))
         return pandas.DataFrame(
             {
@@ -42,13 +42,13 @@ class Tabular:
         """An Arrow table. Some libraries see that a `Records` is a list, and look no further; they all take this."""
         from vocabdump.vocab.arrow import arrow_table
 
-        return arrow_table(self._frame(columns))
+        return arrow_table(self.as_frame(columns))
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self.to_arrow().__arrow_c_stream__(requested_schema)
 
     def _repr_html_(self) -> str:
-        frame = self._frame()
+        frame = self.as_frame()
         columns = [column for column in frame.columns if column.name not in ("text", "text_b")]
         columns.sort(key=lambda column: column.name not in ("id", "display"))
         rows = zip(*frame.values(columns, slice(SHOWN_ROWS)), strict=True)

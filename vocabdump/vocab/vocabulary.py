@@ -32,24 +32,33 @@ class Vocab(Tabular):
         self.spelling = spelling.name
         self.files = tuple(meta.files)
         self.warnings = tuple(meta.warnings)
-        self._spelling = spelling
-        self._table = table
-        self._meta = meta
+        self.key_spelling = spelling
+        self.table = table
+        self.facts = meta
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Restore a pickle. In those of release 71698b3, some attributes have other names."""
+        if "_meta" in state:
+            self.__init__(
+                state["name"], state["format"], state["_spelling"], state["_table"], state["_meta"]
+            )  # type: ignore[misc]
+        else:
+            vars(self).update(state)
 
     def __repr__(self) -> str:
-        return f"<Vocab {self.name!r}: {len(self):,} tokens, {self._spelling}>"
+        return f"<Vocab {self.name!r}: {len(self):,} tokens, {self.key_spelling}>"
 
     def __len__(self) -> int:
-        return self._table.size
+        return self.table.size
 
     def __iter__(self) -> Iterator[Token]:
-        return tokens_of(self._table)
+        return tokens_of(self.table)
 
     def __reversed__(self) -> Iterator[Token]:
-        return tokens_of(self._table.take(slice(None, None, -1)))
+        return tokens_of(self.table.take(slice(None, None, -1)))
 
     def __contains__(self, id: object) -> bool:
-        return (self.id_of(id) if isinstance(id, str | bytes) else self._row(id)) is not None
+        return (self.id_of(id) if isinstance(id, str | bytes) else self.row_of(id)) is not None
 
     def id_of(self, text: str | bytes) -> int | None:
         """The id of the token that is exactly this text or these bytes; of several, the one that a tokenizer emits.
@@ -61,21 +70,21 @@ class Vocab(Tabular):
         """
         check_type("text", text, str | bytes, "a string or bytes")
         data = text if isinstance(text, bytes) else text.encode(errors="surrogatepass")
-        for form in [self._spelling.word_form(data)] * isinstance(text, str) + [data]:
-            row = self._row_by_bytes.get(form)
-            if row is not None and self._table.kinds[row] != "unused":
-                return self._table.ids[row]
+        for form in [self.key_spelling.word_form(data)] * isinstance(text, str) + [data]:
+            row = self.row_by_bytes.get(form)
+            if row is not None and self.table.kinds[row] != "unused":
+                return self.table.ids[row]
         return None
 
-    def _frame(self, columns: ColumnNames = None) -> Frame:
-        return Frame(self.name, len(self), self._table.take, columns)
+    def as_frame(self, columns: ColumnNames = None) -> Frame:
+        return Frame(self.name, len(self), self.table.take, columns)
 
     def __getitem__(self, id: int) -> Token:
-        row = self._row(id)
+        row = self.row_of(id)
         if row is None:
-            first, last = self._table.ids[0], self._table.ids[-1]
+            first, last = self.table.ids[0], self.table.ids[-1]
             gaps = "" if last - first + 1 == len(self) else ", with gaps"
-            advice = self._meta.other_numbering or "check that the id comes from this model"
+            advice = self.facts.other_numbering or "check that the id comes from this model"
             advice = (
                 "to find a token by its text, use `id_of`"
                 if isinstance(id, str | bytes)
@@ -84,39 +93,39 @@ class Vocab(Tabular):
             raise UnknownIdError(
                 f"{self.name} has no id {id!r} (its ids run from {first} to {last}{gaps}); {advice}"
             )
-        return token_at(self._table, row)
+        return token_at(self.table, row)
 
-    def _row(self, id: Any) -> int | None:
+    def row_of(self, id: Any) -> int | None:
         try:
-            return self._table.row_of(operator.index(id))
+            return self.table.row_of(operator.index(id))
         except TypeError:
             return None
 
     @cached_property
-    def _rules(self) -> Rules:
-        assert self._meta.read_rules, "`load` sets it"
-        rules: Rules = self._meta.read_rules(self)
+    def rules(self) -> Rules:
+        assert self.facts.read_rules, "`load` sets it"
+        rules: Rules = self.facts.read_rules(self)
         return rules
 
     @cached_property
-    def _ordinary(self) -> Table:
+    def ordinary(self) -> Table:
         """The tokens that are neither added nor filler."""
-        added = [bisect_left(self._table.ids, id) for id in self._meta.added]
-        return self._table.without({*added, *self._table.rows_of_kind("unused")})
+        added = [bisect_left(self.table.ids, id) for id in self.facts.added]
+        return self.table.without({*added, *self.table.rows_of_kind("unused")})
 
     @cached_property
-    def _row_by_key(self) -> dict[str, int]:
-        return dict(zip(self._table.keys, range(len(self)), strict=True))
+    def row_by_key(self) -> dict[str, int]:
+        return dict(zip(self.table.keys, range(len(self)), strict=True))
 
     @cached_property
-    def _row_by_bytes(self) -> dict[bytes, int]:
+    def row_by_bytes(self) -> dict[bytes, int]:
         """For each byte string, the token that a tokenizer would emit."""
-        return self._table.preferred_rows(self._table.data)
+        return self.table.preferred_rows(self.table.data)
 
     @cached_property
-    def _lengths(self) -> list[int]:
+    def token_lengths(self) -> list[int]:
         """The lengths in bytes that tokens have."""
-        return sorted(set(map(len, self._table.data)))
+        return sorted(set(map(len, self.table.data)))
 
 
 def check_vocab(value: object, name: str = "vocab") -> None:

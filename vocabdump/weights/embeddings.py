@@ -59,8 +59,8 @@ class Embeddings:
             raise VocabdumpError(
                 f"{where}: it holds no token embedding; give the weights of the whole model"
             )
-        least = max(vocab._ordinary.ids, default=0) + 1
-        ids = vocab._table.ids[-1] + 1
+        least = max(vocab.ordinary.ids, default=0) + 1
+        ids = vocab.table.ids[-1] + 1
         fitting = [
             tensor for tensor in inputs if least <= tensor.shape[0] <= ids + max(256, ids // 6)
         ]

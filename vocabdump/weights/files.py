@@ -92,8 +92,8 @@ def _ends(*endings: str) -> Callable[[str], bool]:
 
 
 def _beside(vocab: Vocab) -> _Folder:
-    if vocab._meta.address:
-        return _on_hub(Address(*vocab._meta.address))
+    if vocab.facts.address:
+        return _on_hub(Address(*vocab.facts.address))
     main = vocab.files[0]
     if not os.path.exists(main):  # a live tokenizer
         return (

@@ -68,7 +68,7 @@ def _coded(column: Sequence[Hashable]) -> dict[str, Any]:
 
 
 def _payload(vocab: Vocab) -> dict[str, Any]:
-    table = vocab._table
+    table = vocab.table
     (_, display, classes), scripts = (
         read_all(table.data),
         script_field(table.data, with_neutral=True),
@@ -80,7 +80,7 @@ def _payload(vocab: Vocab) -> dict[str, Any]:
     }
     completed = {tail: completions(tail) for tail in tails.values()}
     return {
-        "spelling": printable(str(vocab._spelling)),
+        "spelling": printable(str(vocab.key_spelling)),
         "ids": None if table.ids[-1] == table.size - 1 else table.ids,
         "keys": table.keys,
         "shownKeys": {

@@ -9,7 +9,10 @@ from vocabdump.vocab.token import token_at
 
 
 class Group(list[Token]):
-    _columns = (extra("first_id", "int", lambda group: group[0].id), extra("copies", "int", len))
+    extra_columns = (
+        extra("first_id", "int", lambda group: group[0].id),
+        extra("copies", "int", len),
+    )
 
 
 def duplicates(vocab: Vocab) -> Records[list[Token]]:
@@ -19,8 +22,8 @@ def duplicates(vocab: Vocab) -> Records[list[Token]]:
     []
     """
     check_vocab(vocab)
-    groups = {data: Group() for data, count in Counter(vocab._table.data).items() if count > 1}
-    for row, data in enumerate(vocab._table.data):
+    groups = {data: Group() for data, count in Counter(vocab.table.data).items() if count > 1}
+    for row, data in enumerate(vocab.table.data):
         if data in groups:
-            groups[data].append(token_at(vocab._table, row))
+            groups[data].append(token_at(vocab.table, row))
     return Records(groups.values(), vocab.name, Group)

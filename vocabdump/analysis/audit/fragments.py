@@ -33,7 +33,7 @@ class Fragment(Brief, Record):
     found_in: tuple[Token, ...]  # some whole tokens that contain its bytes
 
     _brief = "token opens scripts"
-    _columns = (
+    extra_columns = (
         extra("opens", "name"),
         extra("scripts", "name", lambda fragment: "+".join(fragment.scripts) or None),
         extra("found_in_ids", "ints", lambda fragment: [token.id for token in fragment.found_in]),
@@ -49,11 +49,11 @@ def fragments(vocab: Vocab) -> Records[Fragment]:
     178
     """
     check_vocab(vocab)
-    table = vocab._ordinary.take(undecodable_rows(vocab._ordinary.data))
-    containing = _containing(vocab._ordinary, table.data)
+    table = vocab.ordinary.take(undecodable_rows(vocab.ordinary.data))
+    containing = _containing(vocab.ordinary, table.data)
     found: Records[Fragment] = Records((), vocab.name, Fragment)
     for token in tokens_of(table):
-        whole = tuple(tokens_of(vocab._ordinary.take(containing[token.bytes])))
+        whole = tuple(tokens_of(vocab.ordinary.take(containing[token.bytes])))
         if token.utf8 in ("cut_end", "cut_both"):
             started = completions(unfinished_tail(token.bytes))
             found.append(Fragment(token, started.span, started.scripts, started.examples, whole))

@@ -40,7 +40,7 @@ class Indicator(NamedTuple):
 def indicator(vocab: Vocab, embeddings: Embeddings) -> Indicator:
     """By the first method and reference that can be trusted; failing all, by cosine to the first reference."""
     inputs, outputs = embeddings.input, embeddings.output
-    ids = [id for id in vocab._ordinary.ids if id < outputs.rows]
+    ids = [id for id in vocab.ordinary.ids if id < outputs.rows]
     references = _known_unused(vocab, min(inputs.rows, outputs.rows))
     norms = None
     if inputs is not outputs:  # weight decay shrinks a row that is never looked up
@@ -63,7 +63,7 @@ def indicator(vocab: Vocab, embeddings: Embeddings) -> Indicator:
 
 
 def _known_unused(vocab: Vocab, rows: int) -> list[Reference]:
-    table = vocab._table
+    table = vocab.table
     impossible = [
         id
         for id, data in zip(table.ids, table.data, strict=True)

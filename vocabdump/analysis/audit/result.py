@@ -107,13 +107,13 @@ def audit(vocab: Vocab, *, quick: bool = False, weights: bool | Weights = False)
         if weights
         else None
     )
-    table, ordinary = vocab._table, vocab._ordinary
+    table, ordinary = vocab.table, vocab.ordinary
     broken, holding_replacement, script_of = _survey(ordinary)
     classes = Counter(map(classify, broken))
     classes["valid"] = ordinary.size - len(broken)
     single_bytes = [data for data in ordinary.data if len(data) == 1]
     single = Counter(map(classify, single_bytes))
-    present = {*single_bytes, *(vocab[id].bytes for id in vocab._meta.added)}
+    present = {*single_bytes, *(vocab[id].bytes for id in vocab.facts.added)}
     missing = [byte for byte in range(256) if bytes([byte]) not in present]
 
     scripts = _by_script(script_of)
@@ -127,14 +127,14 @@ def audit(vocab: Vocab, *, quick: bool = False, weights: bool | Weights = False)
         rows = islice((row for row in longest_first if script_of[row] in wanted), _LONGEST)
         return Records(tokens_of(ordinary.take(list(rows))), vocab.name)
 
-    rows = vocab._meta.embedding_rows
+    rows = vocab.facts.embedding_rows
     lost, not_checked = _unreachable(vocab, quick)
     causes = Counter(each.cause for each in lost or [])
     hit = _by_script(script_field([each.token.bytes for each in lost or []]))
     return Audit(
         tokens=table.size,
         ordinary=ordinary.size,
-        added=len(vocab._meta.added),
+        added=len(vocab.facts.added),
         special=table.special.count(True),
         unused=table.kinds.count("unused"),
         highest_id=table.ids[-1],

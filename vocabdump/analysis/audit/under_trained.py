@@ -40,7 +40,11 @@ class UnderTrained(Record):
     flagged: bool
     reachable: bool | None  # None: no encoder was run
 
-    _columns = (extra("indicator", "float"), extra("flagged", "bool"), extra("reachable", "bool"))
+    extra_columns = (
+        extra("indicator", "float"),
+        extra("flagged", "bool"),
+        extra("reachable", "bool"),
+    )
 
 
 def under_trained(vocab: Vocab, weights: Weights | None = None) -> Records[UnderTrained]:
@@ -65,15 +69,15 @@ def ranking(
     from vocabdump.weights.embeddings import Embeddings
 
     check_type("weights", weights, str | os.PathLike | None, "a path or a Hub id")
-    if vocab._meta.other_numbering:
+    if vocab.facts.other_numbering:
         raise VocabdumpError(
-            f"{vocab.name}: its ids are not the rows of the model; {vocab._meta.other_numbering}"
+            f"{vocab.name}: its ids are not the rows of the model; {vocab.facts.other_numbering}"
         )
     with ExitStack() as stack, numpy.errstate(all="ignore"):  # NaN is looked for, and gets one line
         embeddings = Embeddings(vocab, None if weights is None else checked_path(weights), stack)
         found = indicator(vocab, embeddings)
 
-    table = vocab._ordinary
+    table = vocab.ordinary
     rows = numpy.array(
         [row for row, data in enumerate(table.data) if len(data) > 1 and text_or_none(data)], int
     )

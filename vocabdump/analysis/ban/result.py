@@ -92,7 +92,7 @@ def ban(
         )
     target = character_class(inside)
 
-    table = vocab._table
+    table = vocab.table
     rows = rows_holding(target, table.data)
     holding = {table.ids[row] for row in rows if not table.added[row]}
     broken = table.take(undecodable_rows(table.data))

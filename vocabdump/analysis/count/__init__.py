@@ -46,9 +46,9 @@ def count(
     is_one = isinstance(texts, str | os.PathLike | BufferedReader)
     given: Iterable[Any] = [texts] if is_one else texts  # type: ignore[assignment]
     file = _name(texts) if is_one and not isinstance(texts, str) else None
-    notes = list(vocab._rules.notes)
+    notes = list(vocab.rules.notes)
 
-    table, rows, sizes = vocab._table, Rows(vocab), Sizes()
+    table, rows, sizes = vocab.table, Rows(vocab), Sizes()
     by_row = numpy.zeros(table.size, numpy.int64)
     characters, words = (
         BrokenCharacters(vocab) if broken else None,
@@ -70,7 +70,7 @@ def count(
 
     used = [(row, int(by_row[row])) for row in numpy.flatnonzero(by_row).tolist()]
     by_id = Counter({table.ids[row]: times for row, times in used})
-    unknown = vocab._rules.unknown
+    unknown = vocab.rules.unknown
     known = [(table.data[row], times) for row, times in used if table.ids[row] != unknown]
     spelled = sum(len(data.translate(None, CONTINUATION_BYTES)) * times for data, times in known)
     spaces = sum(sum(map(str.isspace, loose_text(data))) * times for data, times in known)

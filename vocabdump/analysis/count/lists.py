@@ -19,7 +19,7 @@ class Used(Record):
     token: Token
     count: int
 
-    _columns = (extra("count", "int"),)
+    extra_columns = (extra("count", "int"),)
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Unused(Record):
     token: Token
     needed: bool  # trimming must keep it
 
-    _columns = (extra("needed", "bool"),)
+    extra_columns = (extra("needed", "bool"),)
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class BrokenCharacter(Row):
     pieces: list[str]  # of its most frequent split
     ids: list[int]
 
-    _columns = (
+    extra_columns = (
         extra("character", "text"),
         extra("code_point", "name"),
         extra("count", "int"),
@@ -55,11 +55,11 @@ class SplitWord(Row):
     pieces: list[str]
     ids: list[int]
 
-    _columns = (
+    extra_columns = (
         extra("word", "text"),
         extra("count", "int"),
         extra("saves", "int"),
-        *BrokenCharacter._columns[-2:],
+        *BrokenCharacter.extra_columns[-2:],
     )
 
 
@@ -70,13 +70,13 @@ def used(vocab: Vocab, by_id: Mapping[int, int]) -> Records[Used]:
 
 def unused(vocab: Vocab, by_id: Mapping[int, int]) -> Records[Unused]:
     parts: set[str] = set()
-    if vocab._rules.algorithm in BPE:
+    if vocab.rules.algorithm in BPE:
         replay = Replay(vocab)
         for token in map(vocab.__getitem__, by_id):
             if not token.added and token.kind == "normal" and len(token.token) <= LONGEST:
                 parts.update(_keys(replay.pieces(token.token)))
-    spells_bytes = vocab.spelling == "byte-level" or vocab._rules.algorithm == "longest"
-    reserved = {vocab._rules.unknown, *(token.id for token in vocab._rules.added)}
+    spells_bytes = vocab.spelling == "byte-level" or vocab.rules.algorithm == "longest"
+    reserved = {vocab.rules.unknown, *(token.id for token in vocab.rules.added)}
 
     def is_needed(token: Token) -> bool:
         is_byte = token.kind == "byte" or (
@@ -84,7 +84,7 @@ def unused(vocab: Vocab, by_id: Mapping[int, int]) -> Records[Unused]:
         )
         return token.added or is_byte or token.token in parts or token.id in reserved
 
-    suffix = vocab._spelling.suffix
+    suffix = vocab.key_spelling.suffix
     return Records(
         (Unused(token, is_needed(token)) for token in vocab if token.id not in by_id),
         vocab.name,
@@ -102,7 +102,7 @@ def _grouped(vocab: Vocab, runs: Runs, whole: bool) -> dict[str, Counter[tuple[i
     """The runs by the word that they spell, or by the one character that lies across them."""
     groups: dict[str, Counter[tuple[int, ...]]] = {}
     for ids, count in sorted(runs.items()):
-        first, *rest = (vocab._table.data[vocab._row(id) or 0] for id in ids)
+        first, *rest = (vocab.table.data[vocab.row_of(id) or 0] for id in ids)
         text = (
             loose_text(first + b"".join(rest))
             if whole

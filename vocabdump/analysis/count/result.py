@@ -21,7 +21,7 @@ Runs = Counter[tuple[int, ...]]
 
 def fingerprint(vocab: Vocab) -> bytes:
     return hashlib.sha256(
-        b"\xff".join(vocab._table.data) + str(vocab._table.ids[-1]).encode()
+        b"\xff".join(vocab.table.data) + str(vocab.table.ids[-1]).encode()
     ).digest()
 
 
@@ -53,7 +53,7 @@ class Counts(Brief, Row):
 
     _brief = "source file tokens bytes_per_token distinct fragment_tokens unknown_tokens"
 
-    _columns = (
+    extra_columns = (
         extra(
             "source", "text", lambda counts: printable(counts.source)
         ),  # a file's name need not be UTF-8

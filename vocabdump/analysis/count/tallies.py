@@ -21,8 +21,8 @@ class Rows:
     """From ids to the rows of a vocabulary's table, by which arrays can be indexed."""
 
     def __init__(self, vocab: Vocab) -> None:
-        self.ids = numpy.array(vocab._table.ids)
-        self._has_gaps = bool(vocab._table.gaps())
+        self.ids = numpy.array(vocab.table.ids)
+        self._has_gaps = bool(vocab.table.gaps())
 
     def of(self, ids: NDArray[numpy.int64]) -> NDArray[numpy.int64]:
         return numpy.searchsorted(self.ids, ids) if self._has_gaps else ids
@@ -33,11 +33,11 @@ class BrokenCharacters:
 
     def __init__(self, vocab: Vocab) -> None:
         self.runs: Runs = Counter()
-        tails = map(unfinished_tail, vocab._table.data)
+        tails = map(unfinished_tail, vocab.table.data)
         self._missing = numpy.array(
             [sequence_length(tail[0]) - len(tail) if tail else 0 for tail in tails]
         )
-        self._supplies = numpy.array([len(stray_head(data)) for data in vocab._table.data])
+        self._supplies = numpy.array([len(stray_head(data)) for data in vocab.table.data])
 
     def add(self, batch: Encoded, rows: NDArray[numpy.int64]) -> None:
         places = numpy.flatnonzero(self._missing[rows])
@@ -71,14 +71,14 @@ class SplitWords:
     def __init__(self, vocab: Vocab) -> None:
         self.runs: Runs = Counter()
         self.forgot = False
-        table = vocab._table
+        table = vocab.table
         self._data = table.data
         self._starts = numpy.array(
             [len(data.translate(None, CONTINUATION_BYTES)) for data in table.data]
         )
         self._goes_on = numpy.array([bool(stray_head(data)) for data in table.data])
         self._is_space = numpy.array([data == b" " for data in table.data])
-        self._apart = numpy.array(table.added) | (numpy.array(table.ids) == vocab._rules.unknown)
+        self._apart = numpy.array(table.added) | (numpy.array(table.ids) == vocab.rules.unknown)
 
     def add(self, batch: Encoded, rows: NDArray[numpy.int64]) -> None:
         text = b"".join(map(self._data.__getitem__, rows.tolist())).decode(errors="replace")

@@ -52,7 +52,7 @@ def decode(
     found = look_up(vocab, rows, pasted.form, notes)
     if skip_special:
         found = [[token for token in row if not token.special] for row in found]
-        if not any(token.special for token in vocab._meta.added.values()):
+        if not any(token.special for token in vocab.facts.added.values()):
             notes.append(f"no file of {vocab.name} states special tokens, so nothing is skipped")
     return decoded(vocab, found, notes)
 
@@ -94,7 +94,7 @@ def _pasted(vocab: Vocab, text: str, read_as: ReadAs | None) -> Pasted:
     if (
         read_as in (None, "keys")
         and not has_ids
-        and all(each in vocab._row_by_key for each in words)
+        and all(each in vocab.row_by_key for each in words)
     ):
         return merges(text.splitlines()) or Pasted([list(map(Piece, words))], "keys")
     try:
@@ -104,7 +104,7 @@ def _pasted(vocab: Vocab, text: str, read_as: ReadAs | None) -> Pasted:
         unknown = [
             each.text
             for each in bare.items
-            if isinstance(each, Piece) and each.text not in vocab._row_by_key
+            if isinstance(each, Piece) and each.text not in vocab.row_by_key
         ]
         if re.search(r"""[\[({]\s*+(?:[\[{'"0-9]|b['"])""", unfenced(text)) and any(unknown):
             raise  # it is a structure, and that error says more than one about its first word
@@ -126,7 +126,7 @@ def _bare(vocab: Vocab, text: str, read_as: ReadAs | None) -> Pasted:
     if UNKNOWN_BYTE in text:
         text, notes = without_markers(text, around=" "), (UNKNOWN_BYTE_NOTE,)
     label = _LABEL.match(text)
-    if label and (label[0].startswith(">>>") or label[0].split()[-1] not in vocab._row_by_key):
+    if label and (label[0].startswith(">>>") or label[0].split()[-1] not in vocab.row_by_key):
         text, notes = text[label.end() :], notes + skipped_note([label[0].strip()])
     words = _words(vocab, text)
     if not words:
@@ -141,7 +141,7 @@ def _words(vocab: Vocab, text: str) -> list[str]:
         return (
             bool(argument.strip("\r\n"))
             and argument.split() != [argument]
-            and argument in vocab._row_by_key
+            and argument in vocab.row_by_key
         )
 
     arguments = text.parts if isinstance(text, Arguments) else [text]

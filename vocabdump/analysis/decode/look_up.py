@@ -62,10 +62,10 @@ class _Finder:
                 f"{id} is a label (such as the one for 'no loss here'), not a token; it has no bytes",
             )
             return Token(id, "", b"", kind="label")
-        if id not in vocab and 0 <= id < (vocab._meta.embedding_rows or 0):
+        if id not in vocab and 0 <= id < (vocab.facts.embedding_rows or 0):
             self._note(
                 "padding",
-                f"{id} is a padding row of the embedding ({vocab._meta.embedding_rows:,} rows): no file names a token "
+                f"{id} is a padding row of the embedding ({vocab.facts.embedding_rows:,} rows): no file names a token "
                 "for it, though a model's own code may",
             )
             return Token(id, "", b"", kind="padding")
@@ -76,7 +76,7 @@ class _Finder:
         text = piece.text or ""
         if text == token.token or piece.data == token.bytes or not token.bytes:
             return
-        if self._form == ENTRIES and text not in self._vocab._row_by_key:
+        if self._form == ENTRIES and text not in self._vocab.row_by_key:
             raise self._no_key(text)
         # Servers trim spaces, and show a character at the last of the tokens that spell it.
         is_lossy = (
@@ -90,9 +90,9 @@ class _Finder:
             )
 
     def _by_text(self, text: str, may_be_text: bool) -> list[Token]:
-        row = self._vocab._row_by_key.get(text)
+        row = self._vocab.row_by_key.get(text)
         if row is not None:
-            token = token_at(self._vocab._table, row)
+            token = token_at(self._vocab.table, row)
             # From an API that shows text, `é` is the letter and not byte E9, and `č` is not a CR.
             if self._shows_keys or not may_be_text or token.text == text or token.added:
                 return [token]

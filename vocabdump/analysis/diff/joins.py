@@ -20,9 +20,9 @@ _NAMES = {
 
 
 def _algorithm(vocab: Vocab) -> str:
-    if vocab._rules.refusal and vocab._rules.algorithm == "merges":
+    if vocab.rules.refusal and vocab.rules.algorithm == "merges":
         _merges_or_none(vocab)  # it raises for a file that only lists tokens
-    return _NAMES.get(vocab._rules.algorithm, "BPE")
+    return _NAMES.get(vocab.rules.algorithm, "BPE")
 
 
 def algorithm(a: Vocab, b: Vocab) -> Sides:
@@ -32,14 +32,14 @@ def algorithm(a: Vocab, b: Vocab) -> Sides:
 
 def _merges_or_none(vocab: Vocab) -> Merges | None:
     try:
-        return vocab._rules.merges
+        return vocab.rules.merges
     except UnusableMergesError:
         return None
 
 
 def merges(a: Vocab, b: Vocab) -> Sides:
     """Two lists must be equal. Against ranks or scores, a list must build the same tokens in the same order."""
-    kinds = a._rules.algorithm, b._rules.algorithm
+    kinds = a.rules.algorithm, b.rules.algorithm
     if kinds[0] not in BPE or kinds[1] not in BPE:
         return None
     if kinds == ("merges", "merges"):
@@ -50,7 +50,7 @@ def merges(a: Vocab, b: Vocab) -> Sides:
         place = next((place for place, (one, other) in pairs if one != other), None)
         return None if place is None else (_listed(a, ours, place), _listed(b, theirs, place))
     first, second = _priorities(a), _priorities(b)
-    shared = a._row_by_bytes.keys() & b._row_by_bytes.keys()
+    shared = a.row_by_bytes.keys() & b.row_by_bytes.keys()
     if unbuilt := sorted((first.keys() ^ second.keys()) & shared, key=len):
         return _builds(a, first, unbuilt[0]), _builds(b, second, unbuilt[0])
     in_order = sorted(first.keys() & second.keys(), key=lambda data: (first[data], second[data]))
@@ -66,13 +66,13 @@ def _listed(vocab: Vocab, merges: Merges | None, place: int) -> str:
         return "no merges that can be used"
     if place >= len(merges):
         return f"{len(merges):,} merges"
-    left, right = (quote(loose_text(vocab._spelling.to_bytes(key))) for key in merges[place])
+    left, right = (quote(loose_text(vocab.key_spelling.to_bytes(key))) for key in merges[place])
     return f"{len(merges):,} merges; merge {place} is {left} + {right}"
 
 
 def _priorities(vocab: Vocab) -> dict[bytes, float]:
     """For each token that is built from two others, a number that is lower the sooner it is built."""
-    table, rules = vocab._ordinary, vocab._rules
+    table, rules = vocab.ordinary, vocab.rules
     if rules.algorithm == "ranks":
         return {data: id for id, data in zip(table.ids, table.data, strict=True) if len(data) > 1}
     rows = dict(zip(table.keys, range(table.size), strict=True))
@@ -90,15 +90,15 @@ def _priorities(vocab: Vocab) -> dict[bytes, float]:
 
 def _builds(vocab: Vocab, priorities: dict[bytes, float], data: bytes) -> str:
     among = "among them" if data in priorities else "but not"
-    return f"its {vocab._rules.algorithm} build {len(priorities):,} tokens, {among} {quote(loose_text(data))}"
+    return f"its {vocab.rules.algorithm} build {len(priorities):,} tokens, {among} {quote(loose_text(data))}"
 
 
 def scores(a: Vocab, b: Vocab) -> Sides:
     """Of two Unigram models. Some files keep a score in 32 bits."""
-    if (a._rules.algorithm, b._rules.algorithm) != ("unigram", "unigram"):
+    if (a.rules.algorithm, b.rules.algorithm) != ("unigram", "unigram"):
         return None
     ours, theirs = (
-        dict(zip(vocab._ordinary.data, vocab._ordinary.scores, strict=True)) for vocab in (a, b)
+        dict(zip(vocab.ordinary.data, vocab.ordinary.scores, strict=True)) for vocab in (a, b)
     )
     changed = [
         data

@@ -22,10 +22,10 @@ def added(side: int, a: Vocab, b: Vocab) -> Sides:
 
 def _role_id(vocab: Vocab, name: str) -> int | None:
     """The tokenizer's, or else the model's."""
-    id = vocab._meta.role_id(name)
+    id = vocab.facts.role_id(name)
     in_config = [
         entry.id
-        for entry in vocab._meta.config_ids
+        for entry in vocab.facts.config_ids
         if entry.key.rpartition(".")[2] == f"{name}_token_id"
     ]
     return in_config[0] if id is None and len(set(in_config)) == 1 else id
@@ -39,14 +39,14 @@ def role(name: str, a: Vocab, b: Vocab) -> Sides:
 
 def stop_ids(a: Vocab, b: Vocab) -> Sides:
     """An id that one side states is no difference if llama.cpp stops at it by name on the other."""
-    if a._meta.other_numbering or b._meta.other_numbering:
+    if a.facts.other_numbering or b.facts.other_numbering:
         raise NotCompared("the ids of one side are not the model's")
-    ours, theirs = (next(iter(stop_sets(vocab._meta).values()), None) for vocab in (a, b))
+    ours, theirs = (next(iter(stop_sets(vocab.facts).values()), None) for vocab in (a, b))
     need(ours, theirs)
     assert ours and theirs
-    if {*ours} <= {*theirs, *b._rules.stops_by_name} and {*theirs} <= {
+    if {*ours} <= {*theirs, *b.rules.stops_by_name} and {*theirs} <= {
         *ours,
-        *a._rules.stops_by_name,
+        *a.rules.stops_by_name,
     }:
         return None
     return named(a, ours), named(b, theirs)
@@ -55,7 +55,7 @@ def stop_ids(a: Vocab, b: Vocab) -> Sides:
 def chat_template(a: Vocab, b: Vocab) -> Sides:
     """They are compared as text, the default one first."""
     ours, theirs = (
-        [text.replace("\r\n", "\n").strip() for _, text in vocab._meta.templates]
+        [text.replace("\r\n", "\n").strip() for _, text in vocab.facts.templates]
         for vocab in (a, b)
     )
     need(ours or None, theirs or None)

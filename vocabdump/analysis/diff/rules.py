@@ -52,12 +52,12 @@ class RuleComparison:
         self._harmed: list[int] = []
         for what, compare in _OTHERS.items():
             self._run(what, partial(compare, a, b))
-        if _are_one_tokenizer(a._rules, b._rules):
+        if _are_one_tokenizer(a.rules, b.rules):
             self.same_encoding = True
             return
         # Loading takes most of the time, and runs outside Python. What fails here fails again when it is needed.
         with muffler.get()(), ThreadPoolExecutor() as pool:
-            for vocab in () if a._rules.assumed or b._rules.assumed else (a, b):
+            for vocab in () if a.rules.assumed or b.rules.assumed else (a, b):
                 pool.submit(encoder_for, vocab)
             for what, compare in _SPLITTING.items():
                 self._run(what, partial(compare, a, b))
@@ -128,7 +128,7 @@ class RuleComparison:
         """The tokens and the joins are the same, so the cause is a stage that is written differently."""
         for what in ("split", "normalizer"):
             ours, theirs = (
-                splitting.steps(getattr(vocab._rules, what)) for vocab in (self._a, self._b)
+                splitting.steps(getattr(vocab.rules, what)) for vocab in (self._a, self._b)
             )
             if ours != theirs:
                 self.changes[what] = RuleChange(what, ours, theirs)

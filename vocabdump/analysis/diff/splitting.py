@@ -23,7 +23,7 @@ _LONG = 10_000
 
 
 def need_stated(a: Vocab, b: Vocab) -> None:
-    for side, rules in (("A", a._rules), ("B", b._rules)):
+    for side, rules in (("A", a.rules), ("B", b.rules)):
         if rules.refusal:
             raise NotCompared(f"{side}: {rules.refusal.partition(';')[0]}")
         if rules.assumed:
@@ -47,21 +47,21 @@ def steps(stage: list[Json]) -> str:
 
 def _normalized(vocab: Vocab) -> list[str]:
     """What becomes of spaces is left out where they are marked: files do that at different stages."""
-    texts = map(loose_text, normalize(vocab._rules, PROBE))
+    texts = map(loose_text, normalize(vocab.rules, PROBE))
     if vocab.spelling == "byte-level":
         return list(texts)
-    return [" ".join(text.replace(vocab._spelling.space, " ").split()) for text in texts]
+    return [" ".join(text.replace(vocab.key_spelling.space, " ").split()) for text in texts]
 
 
 def normalizer(a: Vocab, b: Vocab) -> Sides:
     need_stated(a, b)
-    if a._rules.normalizer == b._rules.normalizer:
+    if a.rules.normalizer == b.rules.normalizer:
         return None
     for text, ours, theirs in zip(PROBE, _normalized(a), _normalized(b), strict=True):
         if ours != theirs and (a.spelling == b.spelling or ours.split() != theirs.split()):
             return (
-                f"{steps(a._rules.normalizer)}: {_spelled(text)} becomes {_spelled(ours)}",
-                f"{steps(b._rules.normalizer)}: it becomes {_spelled(theirs)}",
+                f"{steps(a.rules.normalizer)}: {_spelled(text)} becomes {_spelled(ours)}",
+                f"{steps(b.rules.normalizer)}: it becomes {_spelled(theirs)}",
             )
     return None
 
@@ -78,22 +78,22 @@ def _spelled(text: str) -> str:
 def split(a: Vocab, b: Vocab) -> Sides:
     """Only in byte-level vocabularies does every cut matter; for others, encoding shows those that do."""
     need_stated(a, b)
-    if a._rules.split == b._rules.split or (a.spelling, b.spelling) != ("byte-level", "byte-level"):
+    if a.rules.split == b.rules.split or (a.spelling, b.spelling) != ("byte-level", "byte-level"):
         return None
     texts = [
         text
         for text, ours, theirs in zip(PROBE, _normalized(a), _normalized(b), strict=True)
         if ours == theirs
     ]
-    if count_pieces(a._rules, texts) == count_pieces(b._rules, texts):
+    if count_pieces(a.rules, texts) == count_pieces(b.rules, texts):
         return None
-    return steps(a._rules.split), steps(b._rules.split)
+    return steps(a.rules.split), steps(b.rules.split)
 
 
 def with_added_tokens(a: Vocab, b: Vocab) -> Iterator[str]:
     """Texts that hold the added tokens, but for those that only one side has."""
     for vocab, other in ((a, b), (b, a)):
-        for token in vocab._rules.added:
+        for token in vocab.rules.added:
             if (
                 token.id in other
                 and token.content.strip()
@@ -103,7 +103,7 @@ def with_added_tokens(a: Vocab, b: Vocab) -> Iterator[str]:
 
 
 def token_texts(vocab: Vocab) -> Iterator[str]:
-    return filter(None, map(text_or_none, vocab._ordinary.data))
+    return filter(None, map(text_or_none, vocab.ordinary.data))
 
 
 def first_split_differently(a: Vocab, b: Vocab, texts: Iterable[str]) -> str | None:
@@ -137,7 +137,7 @@ def both_splits(a: Vocab, b: Vocab, text: str) -> tuple[str, str]:
 
 def harmed_tokens(a: Vocab, b: Vocab) -> list[int]:
     """The ordinary tokens that come from their own text in A, and no longer do in B."""
-    own = a._ordinary
+    own = a.ordinary
     kept = own.take(
         [row for row, id in enumerate(own.ids) if id in b and b[id].bytes == own.data[row]]
     )

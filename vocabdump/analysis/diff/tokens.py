@@ -14,19 +14,19 @@ Pairs = list[tuple[int, int]]
 
 
 class Moved(tuple[Token, Token]):
-    _columns = (extra("id_b", "int", lambda pair: pair[1].id),)
+    extra_columns = (extra("id_b", "int", lambda pair: pair[1].id),)
 
 
 class FlagChange(tuple[Token, Token]):
-    _columns = (
-        *Moved._columns,
+    extra_columns = (
+        *Moved.extra_columns,
         extra("added_b", "bool", lambda pair: pair[1].added),
         extra("special_b", "bool", lambda pair: pair[1].special),
     )
 
 
 class Reused(tuple[Token, Token]):
-    _columns = (
+    extra_columns = (
         extra("token_b", "text", lambda pair: pair[1].token),
         extra("text_b", "text", lambda pair: pair[1].text),
         extra("display_b", "text", lambda pair: pair[1].display),
@@ -67,7 +67,7 @@ class TokenChanges(NamedTuple):
 
 
 def compare_tokens(a: Vocab, b: Vocab) -> TokenChanges:
-    left, right = (vocab._table.without(vocab._table.rows_of_kind("unused")) for vocab in (a, b))
+    left, right = (vocab.table.without(vocab.table.rows_of_kind("unused")) for vocab in (a, b))
     rest_a, rest_b, reused, flags = _match_by_id(left, right)
 
     # Tokens with the same bytes pair off in id order, and those left over belong to one side only.

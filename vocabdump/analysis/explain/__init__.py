@@ -85,10 +85,8 @@ def _find(vocab: Vocab, asked: object, read_as: ReadAs | None, notes: list[str])
         raise VocabdumpError("there is nothing to explain; give an id, a text or a stored key")
 
     data = loose_bytes(asked)
-    by_text = _with_bytes(vocab, vocab._spelling.word_form(data)) or _with_bytes(vocab, data)
-    by_key = (
-        token_at(vocab._table, vocab._row_by_key[asked]) if asked in vocab._row_by_key else None
-    )
+    by_text = _with_bytes(vocab, vocab.key_spelling.word_form(data)) or _with_bytes(vocab, data)
+    by_key = token_at(vocab.table, vocab.row_by_key[asked]) if asked in vocab.row_by_key else None
     is_id = bool(re.fullmatch("-?[0-9]{1,19}", asked))
     reading = read_as or ("id" if is_id else "key" if by_key and not by_text else "text")
     if (reading == "id" and not is_id) or (reading == "key" and by_key is None):
@@ -105,9 +103,7 @@ def _find(vocab: Vocab, asked: object, read_as: ReadAs | None, notes: list[str])
 
 
 def _with_bytes(vocab: Vocab, data: bytes) -> Token | None:
-    return (
-        token_at(vocab._table, vocab._row_by_bytes[data]) if data in vocab._row_by_bytes else None
-    )
+    return token_at(vocab.table, vocab.row_by_bytes[data]) if data in vocab.row_by_bytes else None
 
 
 def _split(vocab: Vocab, asked: str | bytes, notes: list[str]) -> list[int]:
@@ -127,9 +123,9 @@ def _split(vocab: Vocab, asked: str | bytes, notes: list[str]) -> list[int]:
 
 
 def _merges(vocab: Vocab, token: Token, notes: list[str]) -> tuple[MergeTree | None, list[int]]:
-    if vocab._rules.algorithm not in BPE:
+    if vocab.rules.algorithm not in BPE:
         notes.append(
-            f"there is no merge tree, because the model is {vocab._rules.algorithm} and not BPE"
+            f"there is no merge tree, because the model is {vocab.rules.algorithm} and not BPE"
         )
         return None, []
     if token.kind != "normal" or len(token.token) > LONGEST or not token.token:
@@ -150,7 +146,7 @@ def _merges(vocab: Vocab, token: Token, notes: list[str]) -> tuple[MergeTree | N
         notes.append("it is an added token, which is cut out of the text whole; no merges build it")
     else:
         listed = ", ".join(f'{piece.id} "{piece.display}"' for piece in pieces)
-        whole = ", so it is reachable only as a whole word" if vocab._rules.whole_words else ""
+        whole = ", so it is reachable only as a whole word" if vocab.rules.whole_words else ""
         notes.append(f"it is never built by merges, which stop at {listed}{whole}")
     return None, []
 
@@ -163,7 +159,7 @@ def _reach(
     cause: Cause | None
     try:
         if token.added:
-            ids = encode(vocab, vocab._meta.added[token.id].content).ids
+            ids = encode(vocab, vocab.facts.added[token.id].content).ids
             cause = None
         else:
             lost = unreachable_among(vocab, table_of([token]))
@@ -171,5 +167,5 @@ def _reach(
     except NoEncoderError as error:
         notes.append(str(error))
         return None, None, None
-    notes += vocab._rules.notes
+    notes += vocab.rules.notes
     return token.id in ids, cause, ids

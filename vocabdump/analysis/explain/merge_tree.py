@@ -43,7 +43,7 @@ Node = tuple[str, int | None, tuple[Any, ...]]
 
 class Replay:
     def __init__(self, vocab: Vocab) -> None:
-        self._vocab, self._spelling, rules = vocab, vocab._spelling, vocab._rules
+        self._vocab, self._spelling, rules = vocab, vocab.key_spelling, vocab.rules
         self._ranks: dict[
             Any, int
         ]  # by the pair or, where any two tokens may be joined, by the result
@@ -51,9 +51,9 @@ class Replay:
         if self._by_pair:
             self._ranks = dict(zip(rules.merges, range(len(rules.merges)), strict=True))
         else:
-            table = vocab._table
+            table = vocab.table
             foreign = {
-                token.id for token in vocab._meta.added.values() if token.origin is not Origin.ROLE
+                token.id for token in vocab.facts.added.values() if token.origin is not Origin.ROLE
             }
             rows = [
                 row
@@ -97,7 +97,7 @@ class Replay:
 
     def built_from(self, key: str) -> list[int]:
         """The tokens of which this one is one of the two parts."""
-        table, bare = self._vocab._ordinary, key.removeprefix(self._spelling.prefix)
+        table, bare = self._vocab.ordinary, key.removeprefix(self._spelling.prefix)
         near = (
             (id, other) for id, other in zip(table.ids, table.keys, strict=True) if bare in other
         )
@@ -107,7 +107,7 @@ class Replay:
 
     def _ways(self, whole: str, part: str) -> Iterator[tuple[str, str]]:
         """The joins that could make `whole` with `part` on one side."""
-        prefix, known = self._spelling.prefix, self._vocab._row_by_key
+        prefix, known = self._spelling.prefix, self._vocab.row_by_key
         rest = len(whole) - len(part.removeprefix(prefix))
         for left, right in ((part, prefix + whole[len(part) :]), (whole[:rest], part)):
             if (
@@ -120,8 +120,8 @@ class Replay:
 
     def tree(self, node: Node) -> MergeTree:
         key, rank, parts = node
-        row = self._vocab._row_by_key.get(key)
-        id = None if row is None else self._vocab._table.ids[row]
+        row = self._vocab.row_by_key.get(key)
+        id = None if row is None else self._vocab.table.ids[row]
         return MergeTree(
             id, display(self._spelling.to_bytes(key)), rank, tuple(map(self.tree, parts))
         )

@@ -39,7 +39,7 @@ class Unreachable(Record):
     encodes_to: tuple[int, ...]
     cause: Cause  # the first stage that stands in the way
 
-    _columns = (
+    extra_columns = (
         extra("cause", "name"),
         extra("encodes_to", "ints", lambda found: list(found.encodes_to)),
     )
@@ -55,7 +55,7 @@ def unreachable(vocab: Vocab) -> Records[Unreachable]:
     """
     check_vocab(vocab)
     return Records(
-        unreachable_among(vocab, vocab._ordinary), vocab.name, Unreachable, vocab._rules.notes
+        unreachable_among(vocab, vocab.ordinary), vocab.name, Unreachable, vocab.rules.notes
     )
 
 
@@ -94,11 +94,11 @@ def _without(vocab: Vocab, ids: list[int], start: list[int], after: str) -> list
     while ids and rest and (last := vocab[ids[-1]].bytes.rstrip(b" ")) and rest.endswith(last):
         rest = rest.removesuffix(last)
         ids.pop()
-    return ids[:-1] if rest and ids[-1:] == [vocab._rules.unknown] else ids
+    return ids[:-1] if rest and ids[-1:] == [vocab.rules.unknown] else ids
 
 
 def _causes(vocab: Vocab, trials: Sequence[Trial], encoded: Sequence[list[int]]) -> list[Cause]:
-    rules, texts = vocab._rules, [trial.whole for trial in trials]
+    rules, texts = vocab.rules, [trial.whole for trial in trials]
     normal = list(map(loose_text, normalize(rules, texts)))
     if vocab.spelling == "byte-level":
         keys = [bytes_to_key(text.encode()) for text in texts]
@@ -108,14 +108,14 @@ def _causes(vocab: Vocab, trials: Sequence[Trial], encoded: Sequence[list[int]])
         )
         whole = stay_whole(rules, texts, keys)
     else:
-        mark = vocab._spelling.space
+        mark = vocab.key_spelling.space
         normal, expected = (
             [text.replace(mark, " ").strip(" ") for text in each] for each in (normal, texts)
         )
         whole = [count <= 1 for count in count_pieces(rules, [trial.word for trial in trials])]
 
     # The unknown token is an added one, but comes from the model and not from a match in the text.
-    added = {*vocab._meta.added, *(token.id for token in rules.added)} - {rules.unknown}
+    added = {*vocab.facts.added, *(token.id for token in rules.added)} - {rules.unknown}
     return [
         "normalizer"
         if ours != theirs

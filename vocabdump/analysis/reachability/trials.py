@@ -32,7 +32,7 @@ class Trial(NamedTuple):
 
 def trials_for(vocab: Vocab) -> tuple[Callable[[str], str], Callable[[str], list[Trial]]]:
     """From a token's text: one text that settles most tokens; and all trials, the most telling first."""
-    rules, spelling = vocab._rules, vocab._spelling
+    rules, spelling = vocab.rules, vocab.key_spelling
     adds_space = rules.has("Prepend", "PrefixSpace") or any(
         step.get("add_prefix_space") for step in rules.split
     )
@@ -75,7 +75,7 @@ def _word_end_trials(text: str) -> list[Trial]:
 def _lone_word_start(vocab: Vocab) -> str:
     """A letter that is a token at the start of a word, and the start of no longer token."""
     words = sorted(
-        data[1:].decode(errors="replace") for data in vocab._ordinary.data if data[:1] == b" "
+        data[1:].decode(errors="replace") for data in vocab.ordinary.data if data[:1] == b" "
     )
     lone = [
         word

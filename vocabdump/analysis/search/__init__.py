@@ -43,8 +43,8 @@ class Matches(Records[Token]):
             notes.append(f"these are the first {len(self):,} of {self.total:,} matches")
         return (*notes, *search_hints(self._vocab, query, self._found))
 
-    def _frame(self, columns: ColumnNames = None) -> Frame:
-        frame = super()._frame(columns)
+    def as_frame(self, columns: ColumnNames = None) -> Frame:
+        frame = super().as_frame(columns)
         frame.match = self._query.span
         return frame
 
@@ -87,4 +87,4 @@ def search(
     filters = Filters(added, special, undecodable, ids, ordinary, script, only_script)
     asked = Query(query, exact, prefix, suffix, ignore_case, regex, hex, key, escapes, filters)
     table = filtered(vocab, filters)
-    return Matches(vocab, asked, find(table, asked, sort, vocab._spelling), limit)
+    return Matches(vocab, asked, find(table, asked, sort, vocab.key_spelling), limit)

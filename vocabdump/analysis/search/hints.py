@@ -22,7 +22,7 @@ def search_hints(vocab: Vocab, query: Query, found: Table) -> list[str]:
     whole = query._replace(exact=True, prefix=False, suffix=False, filters=Filters())
     if query.exact and found.size:
         return _if_not_emitted(vocab, data, found)
-    if data in found.data or find(vocab._table, whole, "id", vocab._spelling).size:
+    if data in found.data or find(vocab.table, whole, "id", vocab.key_spelling).size:
         return []
     hints = [f"no single token is {quote(loose_text(data))}; {_split(vocab, data)}"]
     hints += _assumptions(vocab) if text_or_none(data) is not None else []
@@ -32,10 +32,10 @@ def search_hints(vocab: Vocab, query: Query, found: Table) -> list[str]:
             hints.append(
                 f"a backslash was searched for as it is; {option('escapes', True)} reads \\n as a newline"
             )
-        rules = vocab._spelling
+        rules = vocab.key_spelling
         spelled = rules.byte_piece(text) or rules.to_bytes(text)
         if spelled not in (data, b" " + data) and (
-            text in vocab._row_by_key or text_or_none(spelled) is not None
+            text in vocab.row_by_key or text_or_none(spelled) is not None
         ):
             hints.append(
                 f"{quote(text)} looks like a stored key, which spells {quote(loose_text(spelled))}; "
@@ -68,7 +68,7 @@ def _if_not_emitted(vocab: Vocab, data: bytes, found: Table) -> list[str]:
 
 
 def _assumptions(vocab: Vocab) -> list[str]:
-    return [] if vocab._rules.refusal else vocab._rules.notes
+    return [] if vocab.rules.refusal else vocab.rules.notes
 
 
 def _split(vocab: Vocab, data: bytes) -> str:

@@ -28,7 +28,7 @@ class WordSplit(Row):
     ids: list[int]
     pieces: list[str]
 
-    _columns = (
+    extra_columns = (
         extra("word", "text"),
         extra("source", "text", lambda row: printable(row.source)),
         extra("one_token", "bool"),
@@ -87,7 +87,7 @@ def _encoded(vocab: Vocab, words: list[str], notes: list[str]) -> list[list[int]
             else [id]
             for word, id in zip(words, known, strict=True)
         ]
-    notes += vocab._rules.notes
+    notes += vocab.rules.notes
     return [
         ids[1:]
         if adds_space and len(ids) > 1 and vocab[ids[0]].bytes == b" " and word[0] != " "
@@ -97,5 +97,5 @@ def _encoded(vocab: Vocab, words: list[str], notes: list[str]) -> list[list[int]
 
 
 def _row(vocab: Vocab, word: str, ids: list[int]) -> WordSplit:
-    is_one = len(ids) == 1 and (ids[0] != vocab._rules.unknown or vocab[ids[0]].token == word)
+    is_one = len(ids) == 1 and (ids[0] != vocab.rules.unknown or vocab[ids[0]].token == word)
     return WordSplit(word, vocab.name, is_one, ids, [vocab[id].display for id in ids])

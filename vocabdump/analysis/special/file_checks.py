@@ -63,7 +63,7 @@ def files_disagree(facts: Facts) -> Iterator[Finding]:
 
 
 def id_gaps(facts: Facts) -> Iterator[Finding]:
-    if gaps := facts.vocab._table.gaps():
+    if gaps := facts.vocab.table.gaps():
         spans = [str(first) if first == last else f"{first}-{last}" for first, last in gaps[:5]]
         yield finding(
             "warning",

@@ -52,7 +52,7 @@ class NotChecked(Exception):
 class Facts:
     def __init__(self, vocab: Vocab) -> None:
         self.vocab = vocab
-        self.meta = vocab._meta
+        self.meta = vocab.facts
         self.main_file = os.path.basename(vocab.files[0])
         self.templates = Templates(self.meta)
 
@@ -115,4 +115,4 @@ class Facts:
 
     @cached_property
     def stops_by_name(self) -> list[int]:
-        return self.vocab._rules.stops_by_name
+        return self.vocab.rules.stops_by_name

@@ -27,7 +27,7 @@ class TokenProbe(Record):
     whole: bool  # its own id is among both
     after_skip: str  # `alone`, decoded with skip_special_tokens=True
 
-    _columns = (
+    extra_columns = (
         extra("alone", "ints"),
         extra("inside", "ints"),
         extra("whole", "bool"),
@@ -74,7 +74,7 @@ def probe(vocab: Vocab) -> Records[TokenProbe]:
     """
     check_vocab(vocab)
     encoder = encoder_for(vocab)
-    added = vocab._meta.added
+    added = vocab.facts.added
     alone = encoder.encode_all([token.content for token in added.values()])
     inside = encoder.encode_all([INSIDE.format(token.content) for token in added.values()])
     probes = [
@@ -87,7 +87,7 @@ def probe(vocab: Vocab) -> Records[TokenProbe]:
         )
         for id, own, within in zip(added, alone, inside, strict=True)
     ]
-    return Records(probes, vocab.name, TokenProbe, vocab._rules.notes)
+    return Records(probes, vocab.name, TokenProbe, vocab.rules.notes)
 
 
 def probe_text(vocab: Vocab, text: str) -> TextProbe:
@@ -104,7 +104,7 @@ def probe_text(vocab: Vocab, text: str) -> TextProbe:
         decoded_text(vocab, ids, skip_special=False),
         decoded_text(vocab, ids, skip_special=True),
     )
-    added = vocab._meta.added
+    added = vocab.facts.added
     # The unknown token also stands in for characters that the model lacks, and is then not injected.
     injected = [
         vocab[id]
@@ -112,7 +112,7 @@ def probe_text(vocab: Vocab, text: str) -> TextProbe:
         if id in added and ("normalized" in added[id].flags or added[id].content in text)
     ]
     kept_ids, skipped_ids = encoder.encode_all([kept, skipped])
-    notes = tuple(vocab._rules.notes)
+    notes = tuple(vocab.rules.notes)
     return TextProbe(
         text, ids, kept, kept_ids, skipped, skipped_ids, Records(injected, vocab.name), notes
     )

@@ -47,7 +47,7 @@ class AddedTokenInfo(Record):
     flags: tuple[str, ...]  # those of lstrip, rstrip, normalized and single_word that are set
     roles: tuple[str, ...]  # bos, eos, pad, unk ...; `stop`; `template`
 
-    _columns = (
+    extra_columns = (
         extra("roles", "texts", lambda info: list(info.roles)),
         extra("flags", "texts", lambda info: list(info.flags)),
     )
@@ -103,7 +103,7 @@ def special(vocab: Vocab) -> SpecialReport:
     roles = _roles(facts)
     tokens = [
         AddedTokenInfo(vocab[id], token.flags, tuple(dict.fromkeys(roles.get(id, ()))))
-        for id, token in vocab._meta.added.items()
+        for id, token in vocab.facts.added.items()
     ]
     before, after = facts.around or (None, None)
     try:

@@ -122,7 +122,7 @@ def ids_beyond_embedding(facts: Facts) -> Iterator[Finding]:
     rows = facts.meta.embedding_rows
     if rows is None:
         raise NotChecked(f"no {MODEL_CONFIG} gives vocab_size")
-    if ids := [id for id in facts.vocab._table.ids if id >= rows]:
+    if ids := [id for id in facts.vocab.table.ids if id >= rows]:
         yield finding(
             "warning",
             f"vocab_size is {rows:,}, so the embedding has no row for {facts.names(ids)}, and input that holds "

@@ -68,7 +68,7 @@ def marker_is_normal(facts: Facts) -> Iterator[Finding]:
         raise NotChecked("only GGUF and SentencePiece files give each token a type")
     templates = facts.need_template()
     listed = {token.id for token in facts.meta.listings if token.origin is not Origin.ROLE}
-    table, rows = facts.vocab._table, facts.vocab._row_by_key
+    table, rows = facts.vocab.table, facts.vocab.row_by_key
     # `[i]` and `[name]` are subscripts in the template's own code.
     markers = [marker for marker in templates.markers if marker[0] == "<" or marker[2:].isupper()]
     used = [rows[marker] for marker in markers if marker in rows] + [

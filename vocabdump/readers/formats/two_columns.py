@@ -33,7 +33,7 @@ def matches(file: File) -> bool:
 
 
 def read(file: File, spelling_override: str | None) -> Draft:
-    keys, numbers = _columns(file)
+    keys, numbers = extra_columns(file)
     meta = Metadata(read_rules=partial(no_rules, "this file"))
     scores = None
     if not all(map(str.isdigit, numbers)):
@@ -66,7 +66,7 @@ def read(file: File, spelling_override: str | None) -> Draft:
     return Draft(format, spelling, table, meta)
 
 
-def _columns(file: File) -> tuple[list[str], list[str]]:
+def extra_columns(file: File) -> tuple[list[str], list[str]]:
     id_first = not _most_match(file, _LINE)
     keys, numbers = [], []
     for number, line in enumerate(text_lines(file), 1):

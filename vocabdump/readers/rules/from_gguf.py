@@ -25,7 +25,7 @@ _DEFAULT_IDS = {
 
 def gguf_rules(model: str, settings: dict[str, Any], vocab: Vocab) -> Rules:
     """`settings` are the entries under `tokenizer.ggml.`, but for the tokens."""
-    meta = vocab._meta
+    meta = vocab.facts
 
     def ids(role: str, wanted: object = True) -> list[int]:
         id = meta.role_id(role)
@@ -39,7 +39,7 @@ def gguf_rules(model: str, settings: dict[str, Any], vocab: Vocab) -> Rules:
     pre = "gemma4" if model == "gemma4" else loose_text(pre) if isinstance(pre, bytes) else ""
     adds_bos = flag("add_bos_token", model == "llama" or pre in ADDS_BOS) or pre == "gemma4"
     added = {token.id: token for token in meta.listings}
-    stops = {vocab._row_by_key[key]: key for key in stops_by_name(vocab._row_by_key)}
+    stops = {vocab.row_by_key[key]: key for key in stops_by_name(vocab.row_by_key)}
     for id, key in stops.items():
         added.setdefault(id, AddedToken(id, key, True, Origin.ROLE, ""))
     rules = Rules(
@@ -103,7 +103,7 @@ def _read_merges(stored: object, vocab: Vocab) -> Merges:
         raise UnusableMergesError(
             f"{vocab.files[0]}: it has no merges, so llama.cpp refuses it too; convert the model again"
         )
-    keys = vocab._row_by_key
+    keys = vocab.row_by_key
     pairs = (loose_text(line).partition(" ")[::2] for line in lines)
     return [
         (left, right)

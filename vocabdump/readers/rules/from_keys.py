@@ -94,7 +94,7 @@ def rank_rules(size: int, pattern: str | None, vocab: Vocab) -> Rules:
     # Of the tokens, so that a copy with other line ends is known too.
     lines = map(
         b"%s %d\n".__mod__,
-        zip(map(b64encode, vocab._table.data[:size]), vocab._table.ids, strict=False),
+        zip(map(b64encode, vocab.table.data[:size]), vocab.table.ids, strict=False),
     )
     if known := _RANK_FILES.get(sha256(b"".join(lines)).hexdigest()[:8]):
         return _assume(
@@ -108,10 +108,10 @@ def rank_rules(size: int, pattern: str | None, vocab: Vocab) -> Rules:
 
 def key_rules(merges: File | None, vocab: Vocab) -> Rules:
     """For a vocab.json or vocab.txt."""
-    rules = Rules(file=vocab.files[0], algorithm="merges", added=list(vocab._meta.added.values()))
+    rules = Rules(file=vocab.files[0], algorithm="merges", added=list(vocab.facts.added.values()))
     rules.unknown = (
-        vocab._meta.role_id("unk")
-        if vocab.spelling != "byte-level" or vocab._spelling.suffix
+        vocab.facts.role_id("unk")
+        if vocab.spelling != "byte-level" or vocab.key_spelling.suffix
         else None
     )
     if vocab.spelling == "wordpiece" and merges is None:
@@ -125,7 +125,7 @@ def key_rules(merges: File | None, vocab: Vocab) -> Rules:
 
 
 def _by_class(rules: Rules, vocab: Vocab, lack: str) -> Rules:
-    settings, name = vocab._meta.settings, vocab._meta.tokenizer_class
+    settings, name = vocab.facts.settings, vocab.facts.tokenizer_class
     short = (name or "").removesuffix("Fast").removesuffix("Tokenizer")
     model_type = settings.get("model_type")
     found = next(
@@ -147,7 +147,7 @@ def _by_class(rules: Rules, vocab: Vocab, lack: str) -> Rules:
         rules.around = around_by_settings(vocab)
         return rules
 
-    special = [vocab[id] for id in _ids(vocab, found.special) if id not in vocab._meta.added]
+    special = [vocab[id] for id in _ids(vocab, found.special) if id not in vocab.facts.added]
     rules.added += [
         AddedToken(
             token.id,
@@ -165,7 +165,7 @@ def _by_class(rules: Rules, vocab: Vocab, lack: str) -> Rules:
         return _assume(rules, vocab, found.split, basis)
     lowercase = settings.get("do_lower_case")
     if lowercase is None:
-        lowercase = not any(key.isalpha() and key != key.lower() for key in vocab._ordinary.keys)
+        lowercase = not any(key.isalpha() and key != key.lower() for key in vocab.ordinary.keys)
         basis += f", and from its having {'no ' * lowercase}capitals"
     _assume(rules, vocab, "bert-uncased" if lowercase else "bert-cased", basis)
     strip_accents = (
@@ -191,7 +191,7 @@ def _assume(rules: Rules, vocab: Vocab, split: str, basis: str) -> Rules:
 
 def _ids(vocab: Vocab, keys: str) -> list[int]:
     return [
-        vocab._table.ids[vocab._row_by_key[key]] for key in keys.split() if key in vocab._row_by_key
+        vocab.table.ids[vocab.row_by_key[key]] for key in keys.split() if key in vocab.row_by_key
     ]
 
 
@@ -205,13 +205,13 @@ def _read_merges(file: File | None, vocab: Vocab) -> Merges:
         lines = file.text().replace("\r\n", "\n").split("\n")
     except VocabdumpError as error:
         raise NoEncoderError(str(error)) from None
-    merges, keys = [], vocab._row_by_key
+    merges, keys = [], vocab.row_by_key
     for number, line in enumerate(lines, 1):
         left, _, right = line.strip(" \t").partition(" ")
         if (
             left in keys
             and right in keys
-            and left + right.removeprefix(vocab._spelling.prefix) in keys
+            and left + right.removeprefix(vocab.key_spelling.prefix) in keys
         ):
             merges.append((left, right))
         elif left and not left.startswith("#version"):

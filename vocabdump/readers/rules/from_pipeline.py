@@ -40,7 +40,7 @@ def pipeline_rules(pipeline: Pipeline, vocab: Vocab) -> Rules:
     return Rules(
         file=pipeline.file,
         algorithm=_TYPES.get(str(model.get("type"))) or _by_fields(vocab, model),
-        added=vocab._meta.in_load_order(),
+        added=vocab.facts.in_load_order(),
         normalizer=pipeline.steps("normalizer") + pipeline.steps("piece_normalizer"),
         split=pipeline.steps("pre_tokenizer"),
         read_merges=partial(_read_merges, pipeline),
@@ -52,7 +52,7 @@ def pipeline_rules(pipeline: Pipeline, vocab: Vocab) -> Rules:
 
 def _by_fields(vocab: Vocab, model: Json) -> Algorithm:
     """Older files do not give the model's type."""
-    if "unk_id" in model or vocab._table.scores[0] is not None:
+    if "unk_id" in model or vocab.table.scores[0] is not None:
         return "unigram"
     return "wordpiece" if "max_input_chars_per_word" in model else "merges"
 
@@ -79,7 +79,7 @@ class PieceSettings(NamedTuple):
 
 
 def sentencepiece_rules(settings: PieceSettings, vocab: Vocab) -> Rules:
-    meta = vocab._meta
+    meta = vocab.facts
     own = {
         token.id
         for token in meta.listings
@@ -100,12 +100,12 @@ def sentencepiece_rules(settings: PieceSettings, vocab: Vocab) -> Rules:
 
 def from_sidecars(vocab: Vocab) -> list[AddedToken]:
     """The added tokens that transformers cuts out of a text before the model's own encoder sees it."""
-    return [token for token in vocab._meta.added.values() if token.origin is not Origin.PIECE_TYPE]
+    return [token for token in vocab.facts.added.values() if token.origin is not Origin.PIECE_TYPE]
 
 
 def around_by_settings(vocab: Vocab) -> tuple[list[int], list[int]] | None:
     """What `add_bos_token` and `add_eos_token` ask for; None if no config has either."""
-    meta = vocab._meta
+    meta = vocab.facts
     adds_eos = meta.settings.get("add_eos_token")
     if meta.adds_bos is None and adds_eos is None:
         return None

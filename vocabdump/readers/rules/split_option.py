@@ -63,7 +63,10 @@ def stated_by_user(read_rules: Callable[[Vocab], Rules], split: str, vocab: Voca
 
 
 def with_split(rules: Rules, vocab: Vocab, split: Split) -> None:
-    spelling, prefix_space = vocab._spelling, vocab._meta.settings.get("add_prefix_space") is True
+    spelling, prefix_space = (
+        vocab.key_spelling,
+        vocab.facts.settings.get("add_prefix_space") is True,
+    )
     if spelling.name != "metaspace":  # there the normalizer spells the spaces
         rules.normalizer = list(split.normalizer)
     elif not rules.normalizer:
