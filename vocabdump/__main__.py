@@ -6,12 +6,9 @@ import sys
 
 
 def main() -> None:
-    gc.disable()  # a run makes millions of objects and no cycles to speak of
-    for ending in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
-        if signal.getsignal(ending) != signal.SIG_IGN:  # as under nohup
-            signal.signal(
-                ending, lambda number, _: sys.exit(128 + number)
-            )  # so that temporary files are removed
+    """Run the command line, and exit with its status."""
+    gc.disable()  # a run makes millions of objects, and almost no cycles
+    _exit_cleanly_on_signals()
     try:
         from vocabdump.cli import run
 
@@ -20,6 +17,16 @@ def main() -> None:
         sys.exit(130)
     finally:
         gc.freeze()  # or Python would still look for cycles as it exits
+
+
+def _exit_cleanly_on_signals() -> None:
+    """Turn SIGTERM and SIGHUP into SystemExit, so that temporary files are removed."""
+    endings = [signal.SIGTERM]
+    if hasattr(signal, "SIGHUP"):
+        endings.append(signal.SIGHUP)
+    for ending in endings:
+        if signal.getsignal(ending) != signal.SIG_IGN:  # nohup sets SIG_IGN
+            signal.signal(ending, lambda number, frame: sys.exit(128 + number))
 
 
 if __name__ == "__main__":

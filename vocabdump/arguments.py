@@ -3,27 +3,21 @@
 import operator
 import os
 import reprlib
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
-from contextvars import ContextVar
 from typing import Any, get_args
 
 from vocabdump.errors import ArgumentTypeError, VocabdumpError
-
-option_namer: ContextVar[Callable[[str, object], str] | None] = ContextVar(
-    "option_namer", default=None
-)
+from vocabdump.reporter import current_reporter
 
 
 def option(name: str, value: object = None) -> str:
-    """An argument as a message shows it. On the command line it is shown as a flag instead.
+    """Write an argument for a message: as a keyword in Python, as a flag on the command line.
 
     >>> option("script"), option("sidecars", False)
     ('`script`', 'sidecars=False')
     """
-    if namer := option_namer.get():
-        return namer(name, value)
-    return f"`{name}`" if value is None else f"{name}={value!r}"
+    return current_reporter().option(name, value)
 
 
 def wrong_type(name: str, value: object, takes: str) -> ArgumentTypeError:
@@ -38,57 +32,61 @@ def check_type(name: str, value: object, types: Any, takes: str) -> None:
 
 
 def check_flags(**flags: object) -> None:
+    """Refuse a flag that is given as a string or a list."""
     for name, value in flags.items():
         if isinstance(value, Iterable):  # such as "no", which would count as true
             raise wrong_type(name, value, "True or False")
 
 
 def check_choice(name: str, value: object, choices: Any) -> None:
-    """`choices` is a tuple or a Literal."""
+    """Refuse a value that is not among the choices, which are a tuple or a Literal."""
     choices = get_args(choices) or choices
     if value not in choices:
         raise VocabdumpError(
-            f"{option(name)} cannot be {reprlib.repr(value)}; choose from {', '.join(choices)}"
+            f"{option(name)} cannot be {reprlib.repr(value)}", f"choose from {', '.join(choices)}"
         )
 
 
 def checked_path(path: str | os.PathLike[str]) -> str:
+    """Return a path as a string, and refuse one that no file can have."""
     name = os.fsdecode(path)
     with suppress(UnicodeEncodeError):
         if b"\0" not in os.fsencode(name):
             return name
     raise VocabdumpError(
-        f"{name!r}: a path cannot hold a NUL or half of a surrogate pair; check the path"
+        "a path cannot hold a NUL or half of a surrogate pair", "check the path", subject=repr(name)
     )
 
 
 def listed(name: str, values: str | Iterable[str]) -> list[str]:
-    """The names in an argument that takes several, given as a list or with commas.
+    """Split an argument that takes several names, given as a list or with commas.
 
     >>> listed("script", ["Han, Latin", "Thai"])
     ['Han', 'Latin', 'Thai']
     """
-    given = strings(name, values, "a string, or a list of strings")
-    return [part.strip() for value in given for part in value.replace("，", ",").split(",")]
+    names = []
+    for value in strings(name, values, "a string, or a list of strings"):
+        parts = value.replace("，", ",").split(",")
+        names += [part.strip() for part in parts]
+    return names
 
 
 def strings(name: str, values: str | Iterable[str], takes: str) -> list[str]:
-    given = (
-        list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
-    )
-    if not all(isinstance(value, str) for value in given):
-        raise wrong_type(name, values, takes)
-    return given
+    """Return one string, or several, as a list."""
+    if isinstance(values, str):
+        return [values]
+    if isinstance(values, Iterable):
+        given = list(values)
+        if all(isinstance(value, str) for value in given):
+            return given
+    raise wrong_type(name, values, takes)
 
 
 def whole_numbers(name: str, values: Any, takes: str) -> list[int]:
-    """Also from an array or a tensor. A mask of booleans is refused, and so are bytes."""
-    try:
+    """Return the integers of a list, an array or a tensor. Booleans and bytes are refused."""
+    is_bytes = isinstance(values, bytes | bytearray | memoryview)
+    with suppress(TypeError):
         given = list(values.tolist() if hasattr(values, "tolist") else values)
-        if not isinstance(values, bytes | bytearray | memoryview) and bool not in set(
-            map(type, given)
-        ):
+        if not is_bytes and bool not in set(map(type, given)):
             return list(map(operator.index, given))
-    except TypeError:
-        pass
     raise wrong_type(name, values, takes)

@@ -4,10 +4,28 @@
 class VocabdumpError(Exception):
     """Bad input or usage.
 
+    The message is "subject: problem; advice". Code that needs one part reads that attribute.
+
     >>> vocabdump.load("./no-such-model")
     Traceback (most recent call last):
     vocabdump.errors.VocabdumpError: ./no-such-model: no such file or folder; check the path
     """
+
+    def __init__(self, problem: str = "", advice: str = "", *, subject: str = "") -> None:
+        self.subject = subject
+        self.problem = problem
+        self.advice = advice
+        super().__init__(f"{subject}: {self.detail}" if subject else self.detail)
+
+    @property
+    def detail(self) -> str:
+        """The message without its subject."""
+        return f"{self.problem}; {self.advice}" if self.advice else self.problem
+
+    @property
+    def summary(self) -> str:
+        """The message without its advice."""
+        return f"{self.subject}: {self.problem}" if self.subject else self.problem
 
 
 class UnknownIdError(VocabdumpError, KeyError):
@@ -39,7 +57,7 @@ class ArgumentTypeError(VocabdumpError, TypeError):
 
 
 def did_you_mean(word: str, choices: list[str]) -> str:
-    """The choices nearest to a mistyped word, as a phrase for a message."""
+    """List the choices that are nearest to a mistyped word, as a phrase for a message."""
     import difflib
 
     by_folded = {choice.casefold(): choice for choice in choices}

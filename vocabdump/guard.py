@@ -1,32 +1,30 @@
-"""The failures of a compiled library become our errors, and never end the process."""
+"""Turn the failures of a compiled library into our errors."""
 
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from contextvars import ContextVar
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from vocabdump.errors import NoEncoderError, VocabdumpError
-
-# Rust prints a panic before Python sees it. The command sets this to something that hides standard error.
-muffler: ContextVar[Callable[[], AbstractContextManager[None]]] = ContextVar(
-    "muffler", default=nullcontext
-)
+from vocabdump.reporter import current_reporter
 
 
 @contextmanager
 def guarded(
     file: str, library: str, task: str, raised: type[VocabdumpError] = NoEncoderError
 ) -> Iterator[None]:
+    """Raise `raised` in place of any exception or Rust panic inside the `with` block."""
     try:
-        with muffler.get()():
+        with current_reporter().hide_library_output():
             yield
     except MemoryError:
         raise
-    except (
-        BaseException
-    ) as error:  # tokenizers 0.x raises plain Exception, and a panic is not even that
-        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
+    except BaseException as error:
+        # tokenizers 0.x raises a plain Exception, and a panic is not even that.
+        is_panic = type(error).__name__ == "PanicException"
+        if not (isinstance(error, Exception) or is_panic):
             raise
+        package = library.split()[0]
         raise raised(
-            f"{file}: {library} cannot {task} ({str(error)[:200]}); "
-            f"check the input, or try another version of {library.split()[0]}"
+            f"{library} cannot {task} ({str(error)[:200]})",
+            f"check the input, or try another version of {package}",
+            subject=file,
         ) from None

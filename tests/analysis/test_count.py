@@ -14,7 +14,17 @@ from hypothesis import given, settings, strategies as st
 
 import vocabdump
 from tests.encoders.test_chunks import LONG_TEXTS, vocab  # noqa: F401
-from tests.support import BITS, ROOT, SAMPLE, process, reference, train_sentencepiece, write_json
+from tests.support import (
+    ALL_BYTES,
+    BITS,
+    ROOT,
+    SAMPLE,
+    process,
+    reference,
+    train_sentencepiece,
+    write_json,
+    write_ranks,
+)
 from vocabdump.encoders.choose import encoder_for
 from vocabdump.encoders.stream import encode_stream
 
@@ -295,3 +305,9 @@ def test_the_published_counts_of_petrov_et_al(real, corpus, languages, column, n
         for file, text in languages.items()
     }
     assert ours == published
+
+
+def test_an_error_in_a_worker_thread_names_the_flag(cli, tmp_path):
+    ranks = write_ranks(tmp_path / "ranks", ALL_BYTES)
+    result = cli("count", ranks, "--split", "deepseek-v3", stdin="a")
+    result.assert_error("give another --split")

@@ -104,7 +104,7 @@ def on_a_terminal(arguments, streams=("stdout", "stderr"), env=None, columns=100
 @posix_only
 def test_a_bar_shows_only_for_long_work_on_a_terminal(large, tmp_path):
     script = (
-        "import vocabdump.cli.console as c, vocabdump.__main__ as m; c._BAR_DELAY = {}; m.main()"
+        "import vocabdump.cli.reporter as c, vocabdump.__main__ as m; c._BAR_DELAY = {}; m.main()"
     )
 
     def dump(delay, *more):

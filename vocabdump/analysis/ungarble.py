@@ -9,7 +9,15 @@ from vocabdump.arguments import check_choice, check_flags, option, strings
 from vocabdump.errors import VocabdumpError
 from vocabdump.paste.escapes import as_bytes, expand_unicode
 from vocabdump.paste.evidence import RUN, is_garbled, is_plainly_keys, look_byte_level
-from vocabdump.paste.items import ENTRIES, MERGES, Pasted, Piece, Unreadable, separate_rows
+from vocabdump.paste.items import (
+    ENTRIES,
+    MERGES,
+    Pasted,
+    Piece,
+    Unreadable,
+    separate_rows,
+    unreadable,
+)
 from vocabdump.paste.llama_cpp import UNKNOWN_BYTE_NOTE, without_markers
 from vocabdump.paste.parse import decimal_bytes, parse, unfenced
 from vocabdump.paste.running_text import KEYS, PLAIN, WORD_END, read_text, spell, with_spaces
@@ -66,7 +74,7 @@ def ungarble(
             "text, to be spelled as a byte-level key",
         )
     if not whole:
-        raise Unreadable(whole, "is empty")
+        raise unreadable(whole, "is empty")
     if isinstance(text, str):
         result = _read_paste(text, read_as)
     else:

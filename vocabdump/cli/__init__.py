@@ -1,16 +1,15 @@
 """The command line. This is the one place where errors become messages and exit codes."""
 
-import contextvars
 from collections.abc import Sequence
 from importlib import import_module
 
 import click
 
 from vocabdump import __version__
-from vocabdump.arguments import option_namer
 from vocabdump.errors import VocabdumpError
+from vocabdump.notes import Note
 
-# Each is `command` in the module of its name, which is imported only when it runs.
+# Each is `command` in commands/NAME.py, which is imported only when that command runs.
 _GROUPS = {
     "The main jobs": {
         "dump": "List every token with its exact bytes and text.",
@@ -34,13 +33,6 @@ _GROUPS = {
     },
 }
 COMMANDS = {name: summary for group in _GROUPS.values() for name, summary in group.items()}
-_FLAGS = {
-    "format": "-f",
-    "ranges": "--range",
-    "read_as": "--as",
-    "sidecars": "--no-sidecars",
-    "weights": "--weights-from",
-}
 
 
 class _LazyGroup(click.Group):
@@ -56,14 +48,15 @@ class _LazyGroup(click.Group):
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        if args[0] not in COMMANDS and not args[0].startswith("-") and not ctx.resilient_parsing:
+        name = args[0]
+        is_unknown = name not in COMMANDS and not name.startswith("-")
+        if is_unknown and not ctx.resilient_parsing:
             from difflib import get_close_matches
 
-            nearest = get_close_matches(args[0].lower(), COMMANDS, n=1)
-            ctx.fail(
-                f"No such command {args[0]!r}."
-                + "".join(f" Did you mean {name!r}?" for name in nearest)
-            )
+            message = f"No such command {name!r}."
+            for nearest in get_close_matches(name.lower(), COMMANDS, n=1):
+                message += f" Did you mean {nearest!r}?"
+            ctx.fail(message)
         return super().resolve_command(ctx, args)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -86,45 +79,38 @@ def root() -> None:
     """
 
 
-def _as_flag(name: str, value: object) -> str:
-    """A keyword of the library, as the option that stands for it."""
-    flag = _FLAGS.get(name, "--" + name.replace("_", "-"))
-    return flag if isinstance(value, bool | None) else f"{flag} {value}"
-
-
 def run(arguments: Sequence[str]) -> int:
     """Run one command, and return its exit status."""
-    return contextvars.copy_context().run(_run, arguments)
-
-
-def _run(arguments: Sequence[str]) -> int:
-    option_namer.set(_as_flag)
     if arguments and arguments[0] == "help":
         arguments = [*arguments[1:2], "--help"]
     try:
-        # With the arguments given, click does not expand * and ~ in them on Windows: they may be tokens.
+        # When click is given the arguments, it does not expand * and ~ in them on Windows.
+        # They may be tokens.
         return root.main(list(arguments), "vocabdump", standalone_mode=False) or 0
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         return 2
-    except click.UsageError as error:
-        command = error.ctx.command_path if error.ctx else "vocabdump"
-        message = f"{' '.join(error.format_message().split())} See `{command} --help`."
-    except VocabdumpError as error:
-        message = str(error)
-    except MemoryError:
-        message = "there is not enough memory for this; free some, or use a larger machine"
-    except OSError as error:  # click writes the help and the version itself
-        from vocabdump.cli.console import failed_output
-
-        message = (
-            f"{error.filename}: {error.strerror}; check the path"
-            if error.filename
-            else failed_output(error)
-        )
     except click.Abort:  # Ctrl-C
         return 130
-    from vocabdump.cli.console import say
+    except (click.UsageError, VocabdumpError, MemoryError, OSError) as error:
+        from vocabdump.cli.console import say
 
-    say(f"error: {message}")
-    return 2
+        say(Note("error", _message_for(error)))
+        return 2
+
+
+def _message_for(error: Exception) -> str:
+    """Describe an error in one line."""
+    if isinstance(error, click.UsageError):
+        command = error.ctx.command_path if error.ctx else "vocabdump"
+        problem = " ".join(error.format_message().split())
+        return f"{problem} See `{command} --help`."
+    if isinstance(error, MemoryError):
+        return "there is not enough memory for this; free some, or use a larger machine"
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}; check the path"
+    if isinstance(error, OSError):  # click writes the help and the version itself
+        from vocabdump.cli.console import give_up_standard_output
+
+        return str(give_up_standard_output(error))
+    return str(error)

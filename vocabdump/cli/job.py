@@ -2,18 +2,17 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, TypedDict
 
 import vocabdump
-from vocabdump.cli.console import standard_output
-from vocabdump.cli.terminal import standard_screen
+from vocabdump.cli.console import say, standard_output
 from vocabdump.errors import VocabdumpError
-from vocabdump.terminal.screen import screen
+from vocabdump.notes import warning
 from vocabdump.text.spelling import SpellingName
 from vocabdump.writers.formats import Format, choose_format
-from vocabdump.writers.output import Sink, output_file
+from vocabdump.writers.output import Sink, output_file, write_lines
 
 
 class Loading(TypedDict):
@@ -26,7 +25,10 @@ class Loading(TypedDict):
 
 
 class Job:
-    """Notes wait for the end, so that an error stays one line."""
+    """Loads a command's sources and writes its result.
+
+    Notes are kept until the end, so that an error stays one line.
+    """
 
     def __init__(
         self,
@@ -40,51 +42,76 @@ class Job:
         self.path = None if output in ("-", "/dev/stdout") else output
         self.on_terminal = self.path is None and sys.stdout is not None and sys.stdout.isatty()
         self.format = choose_format(format, self.path, formats) if formats else "table"
-        self._for_people = self.on_terminal and bool(formats) and self.format == "table"
-        if self._for_people:
-            screen.set(standard_screen())
-        self.quiet, self.columns, self.raw = quiet, columns, raw
+        self.is_table_on_terminal = self.on_terminal and bool(formats) and self.format == "table"
+        self.quiet = quiet
+        self.columns = columns
+        self.raw = raw
         self.notes: list[str] = []
         if self.format == "parquet" and self.on_terminal:
             raise VocabdumpError(
-                "Parquet is binary, and would garble the terminal; add -o FILE.parquet"
+                "Parquet is binary, and would garble the terminal", "add -o FILE.parquet"
             )
 
+    @property
+    def wants_report(self) -> bool:
+        """Whether a list should be laid out for people, and not given as plain records."""
+        return self.format == "table" and self.columns is None
+
+    def warn(self, text: str) -> None:
+        self.notes.append(warning(text))
+
     def load(self, source: str, loading: Loading) -> "vocabdump.Vocab":
+        """Load a SOURCE, and note which files were read."""
         vocab = vocabdump.load(source, **loading)
         main, *others = vocab.files
         is_local = os.path.lexists(os.path.expanduser(vocab.name))
-        names = [
-            main if is_local or main == vocab.name else f"{vocab.name}: {os.path.basename(main)}",
-            *map(os.path.basename, others),
-        ]
-        self.notes.append(f"read {', '.join(names)} ({len(vocab):,} tokens, {vocab.key_spelling})")
-        self.notes += (f"warning: {warning}" for warning in vocab.warnings)
+        if not is_local and main != vocab.name:  # its path in the Hub cache would say little
+            main = f"{vocab.name}: {os.path.basename(main)}"
+        names = ", ".join([main, *map(os.path.basename, others)])
+        self.notes.append(f"read {names} ({len(vocab):,} tokens, {vocab.key_spelling})")
+        for text in vocab.warnings:
+            self.warn(text)
         return vocab
 
+    def load_several(
+        self, source: str, others: Sequence[str], loading: Loading
+    ) -> list["vocabdump.Vocab"]:
+        """Load SOURCE and those of --vs. --revision applies to the first alone."""
+        vocabs = [self.load(source, loading)]
+        for other in others:
+            vocabs.append(self.load(other, loading | {"revision": None}))
+        return vocabs
+
     def output(self) -> AbstractContextManager[Sink]:
-        return standard_output(self._for_people) if self.path is None else output_file(self.path)
+        if self.path is None:
+            return standard_output(page=self.is_table_on_terminal)
+        return output_file(self.path)
 
     def write_list(self, records: Iterable[Any]) -> None:
         with self.output() as out:
-            self.notes += vocabdump.dump(
+            dumped = vocabdump.dump(
                 records, out, format=self.format, columns=self.columns, raw=self.raw
-            ).notes
+            )
+            self.notes += dumped.notes
+
+    def write_lines(self, lines: Iterable[str]) -> None:
+        with self.output() as out:
+            write_lines(lines, out)
 
     def write_report(
         self, document: Callable[[], object], lines: Callable[[], Iterable[str]]
     ) -> None:
-        """A result as JSON, or as lines for people. Only the one that is needed is made."""
+        """Write a result as JSON, or as lines for people. Only the one that is needed is made."""
+        if self.format != "json":
+            self.write_lines(lines())
+            return
         from vocabdump.writers.json import write_document
-        from vocabdump.writers.table import write_lines
 
         with self.output() as out:
-            if self.format == "json":
-                write_document(document(), out)
-            else:
-                write_lines(lines(), out)
+            write_document(document(), out)
 
     def write_sequence(self, decoded: "vocabdump.Decoded", cuts: bool = False) -> None:
+        """Write the result of `decode`, or with `cuts` that of `encode`."""
         from vocabdump.reports.decode import write_sequence
 
         self.notes += decoded.notes
@@ -93,3 +120,8 @@ class Job:
             return
         with self.output() as out:
             self.notes += write_sequence(decoded, out, self.format, self.columns, self.raw, cuts)
+
+    def say_notes(self) -> None:
+        if not self.quiet:
+            for note in dict.fromkeys(self.notes):
+                say(note)

@@ -1,25 +1,26 @@
-"""Options that several commands share. Each group reaches the command as one typed argument."""
+"""Options that several commands share. Each group reaches the command as one argument."""
 
 import re
-import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import wraps
+from itertools import pairwise
 from typing import Any, TypedDict
 
 import click
 
-from vocabdump import progress
-from vocabdump.cli.console import ProgressBars, argument_text, byte_bar, hidden_standard_error, say
+from vocabdump.cli.console import argument_text
 from vocabdump.cli.job import Job, Loading
+from vocabdump.cli.reporter import CommandReporter
 from vocabdump.errors import VocabdumpError
-from vocabdump.guard import muffler
+from vocabdump.reporter import reporting_to
+from vocabdump.terminal.screen import standard_screen
 from vocabdump.text.spelling import SPELLINGS, SpellingName
 from vocabdump.writers.formats import DUMP_FORMATS, Format
 
 Command = Callable[..., int | None]
 
 
-class Filters(TypedDict):
+class FilterOptions(TypedDict):
     """The keywords of `select`."""
 
     added: bool
@@ -38,6 +39,8 @@ def _with_options(command: Command, *options: Callable[[Command], Command]) -> C
 
 
 def source_options(command: Command) -> Command:
+    """Add the options for reading a SOURCE. The command gets them as `loading`."""
+
     @wraps(command)
     def grouped(
         revision: str | None,
@@ -64,17 +67,20 @@ def source_options(command: Command) -> Command:
 
 
 def encoder_options(command: Command) -> Command:
-    """For the commands that may encode."""
+    """Add the options for reading a SOURCE, and --split, to a command that may encode."""
     split_help = (
         "The split rules, if the files do not state them: gpt2, qwen2, llama3, cl100k, o200k ..."
     )
-    return click.option("--split", metavar="NAME|REGEX", help=split_help)(source_options(command))
+    add_split = click.option("--split", metavar="NAME|REGEX", help=split_help)
+    return add_split(source_options(command))
 
 
 def filter_options(command: Command) -> Command:
+    """Add the options that filter tokens. The command gets them as `filters`."""
+
     @wraps(command)
     def grouped(**given: Any) -> int | None:
-        filters = {name: given.pop(name) for name in Filters.__annotations__}
+        filters = {name: given.pop(name) for name in FilterOptions.__annotations__}
         if "" in filters["only_script"]:  # with no name of its own, it means those of --script
             if not filters["script"]:
                 raise click.UsageError(
@@ -109,43 +115,19 @@ def filter_options(command: Command) -> Command:
     )
 
 
+def any_given(options: Mapping[str, object]) -> bool:
+    """Tell whether any of these options has a value other than its empty default."""
+    return any(value not in (False, None, ()) for value in options.values())
+
+
 def output_options(
     formats: tuple[Format, ...] = (), lists: Sequence[str] = ()
 ) -> Callable[[Command], Command]:
-    """Runs the command as a Job. With `lists`, it gives a report in one of `formats`, or a list in any format."""
+    """Add the output options, and run the command with a `job` that follows them.
+
+    A command with `lists` gives either a report in one of `formats`, or a list in any format.
+    """
     offered = DUMP_FORMATS if lists else formats
-    format_help = "[default: by the file's extension; on stdout, table]"
-    options = [
-        click.option(
-            "-o", "--output", type=PATH, metavar="FILE", help="Write to this file, not to stdout."
-        )
-    ]
-    if lists:
-        options.insert(
-            0,
-            click.option(
-                "--list",
-                "listed",
-                type=click.Choice(lists),
-                help="Give this list, and not the report.",
-            ),
-        )
-    if offered:
-        options.append(click.option("-f", "--format", type=click.Choice(offered), help=format_help))
-    if "csv" in offered:
-        options += [
-            click.option(
-                "--columns", metavar="A,B", help="The fields to give, such as id,token,hex,script."
-            ),
-            click.option(
-                "--raw",
-                is_flag=True,
-                help="CSV and TSV: exact cells, with no BOM and no apostrophes.",
-            ),
-        ]
-    options.append(
-        click.option("-q", "--quiet", is_flag=True, help="No notes or progress on stderr.")
-    )
 
     def decorate(command: Command) -> Command:
         @wraps(command)
@@ -157,36 +139,63 @@ def output_options(
             raw: bool = False,
             **rest: object,
         ) -> int | None:
-            job = Job(
-                offered if rest.get("listed") else formats, output, quiet, format, columns, raw
-            )
-            if lists and not rest["listed"] and "csv" not in formats:
-                job.notes += _not_for_a_report(columns, raw)
-            if not quiet and sys.stderr is not None and sys.stderr.isatty():
-                progress.watcher.set(ProgressBars(job.on_terminal))
-                progress.meter.set(byte_bar)
-            progress.announcer.set(None if quiet else say)
-            muffler.set(hidden_standard_error)
-            status = command(job=job, **rest)
-            for note in [] if quiet else dict.fromkeys(job.notes):
-                say(note)
+            reporter = CommandReporter(quiet)
+            with reporting_to(reporter):
+                allowed = offered if rest.get("listed") else formats
+                job = Job(allowed, output, quiet, format, columns, raw)
+                reporter.data_on_terminal = job.on_terminal
+                if job.is_table_on_terminal:
+                    reporter.screen = standard_screen()
+                if lists and "csv" not in allowed:
+                    _warn_of_list_options(job)
+                status = command(job=job, **rest)
+                job.say_notes()
             return status
 
-        return _with_options(run, *options)
+        return _with_options(run, *_output_options(offered, lists))
 
     return decorate
 
 
-def _not_for_a_report(columns: str | None, raw: bool) -> list[str]:
-    if columns is not None:
+def _output_options(
+    formats: tuple[Format, ...], lists: Sequence[str]
+) -> Iterator[Callable[[Command], Command]]:
+    if lists:
+        yield click.option(
+            "--list", "listed", type=click.Choice(lists), help="Give this list, and not the report."
+        )
+    yield click.option(
+        "-o", "--output", type=PATH, metavar="FILE", help="Write to this file, not to stdout."
+    )
+    if formats:
+        yield click.option(
+            "-f",
+            "--format",
+            type=click.Choice(formats),
+            help="[default: by the file's extension; on stdout, table]",
+        )
+    if "csv" in formats:
+        yield click.option(
+            "--columns", metavar="A,B", help="The fields to give, such as id,token,hex,script."
+        )
+        yield click.option(
+            "--raw", is_flag=True, help="CSV and TSV: exact cells, with no BOM and no apostrophes."
+        )
+    yield click.option("-q", "--quiet", is_flag=True, help="No notes or progress on stderr.")
+
+
+def _warn_of_list_options(job: Job) -> None:
+    """Warn that --columns and --raw do nothing for a report. An unknown column is an error."""
+    if job.columns is not None:
         from vocabdump.vocab.records import frame_of
 
         try:
-            frame_of([], columns)
+            frame_of([], job.columns)
         except VocabdumpError as error:
-            raise VocabdumpError(f"--columns is only for --list; {error}") from None
-    given = ["--columns"] * (columns is not None) + ["--raw"] * raw
-    return [f"warning: {flag} is ignored, because it is only for --list" for flag in given]
+            raise VocabdumpError("--columns is only for --list", error.detail) from None
+        job.warn("--columns is ignored, because it is only for --list")
+    if job.raw:
+        job.warn("--raw is ignored, because it is only for --list")
 
 
 class _Text(click.types.StringParamType):
@@ -204,11 +213,12 @@ class _Path(click.types.StringParamType):
 
 
 def examples(*lines: str) -> str:
-    """For the end of a command's help."""
+    """Format example lines for the end of a command's help."""
     return "\b\nExamples:\n" + "\n".join(f"  vocabdump {line}" for line in lines)
 
 
-TEXT, PATH = _Text(), _Path()
+TEXT = _Text()
+PATH = _Path()
 _NOT_AN_OPTION = "\0"  # never in a real argument
 
 
@@ -216,16 +226,12 @@ class TakesNegativeNumbers(click.Command):
     """A command to which `-100` is an argument, while a mistyped option is still an error."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        take_values = {
-            name
-            for option in self.params
-            if isinstance(option, click.Option) and not option.is_flag
-            for name in option.opts
-        }
-        marked = [
-            _NOT_AN_OPTION + argument
-            if re.match("-[0-9]", argument) and before not in take_values
-            else argument
-            for before, argument in zip(["", *args], args, strict=False)
-        ]
+        take_values: set[str] = set()
+        for parameter in self.params:
+            if isinstance(parameter, click.Option) and not parameter.is_flag:
+                take_values.update(parameter.opts)
+        marked = []
+        for before, argument in pairwise(["", *args]):
+            is_negative_number = re.match("-[0-9]", argument) and before not in take_values
+            marked.append(_NOT_AN_OPTION + argument if is_negative_number else argument)
         return super().parse_args(ctx, marked)

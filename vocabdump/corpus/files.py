@@ -18,7 +18,7 @@ from vocabdump.arguments import checked_path, option
 from vocabdump.corpus.texts import BLOCK, blocks_of, encoding_of
 from vocabdump.errors import VocabdumpError
 from vocabdump.guard import guarded
-from vocabdump.progress import Advance
+from vocabdump.reporter import Advance
 from vocabdump.sources import inputs
 
 Text = str | Iterator[str]  # whole, or in blocks

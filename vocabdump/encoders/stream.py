@@ -13,7 +13,7 @@ from vocabdump.encoders.choose import encoder_for
 from vocabdump.encoders.chunks import CHUNK, Chunk, Cutter
 from vocabdump.encoders.protocol import Encoder
 from vocabdump.encoders.tokenizers import TokenizersEncoder
-from vocabdump.guard import muffler
+from vocabdump.reporter import current_reporter
 from vocabdump.vocab import Vocab
 
 _BATCH = 2**18  # characters
@@ -38,7 +38,7 @@ def encode_stream(
     waiting: deque[Future[Encoded]] = deque()
     with ThreadPoolExecutor(_AT_ONCE) as pool:
         with (
-            muffler.get()()
+            current_reporter().hide_library_output()
         ):  # loading runs outside Python, so there is time for the cutter's tables
             loading = pool.submit(encoder_for, vocab)
             if not wait([loading], _QUICK).done:

@@ -3,7 +3,7 @@
 import re
 
 from vocabdump.errors import VocabdumpError
-from vocabdump.paste.items import Item, Piece, Unreadable
+from vocabdump.paste.items import Item, Piece, unreadable
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import BYTE_PIECE
 from vocabdump.text.utf8 import loose_bytes, loose_text
@@ -45,7 +45,7 @@ def _utf16(match: re.Match[str]) -> str:
     try:
         return bytes.fromhex(re.sub(r"\\+u", "", match[0])).decode("utf-16-be")
     except UnicodeDecodeError:
-        raise Unreadable(match[0], "is half of a surrogate pair") from None
+        raise unreadable(match[0], "is half of a surrogate pair") from None
 
 
 def expand_unicode(text: str) -> str:

@@ -57,11 +57,9 @@ class Arguments(str):
 class Unreadable(VocabdumpError):
     """A part of a paste that might be tokens cannot be read."""
 
-    def __init__(self, part: str, problem: str = "fits no known form") -> None:
-        super().__init__(part, problem)
 
-    def __str__(self) -> str:
-        return f"the input {quote(self.args[0], 40)} {self.args[1]}; {FORMS}"
+def unreadable(part: str, problem: str = "fits no known form") -> Unreadable:
+    return Unreadable(f"the input {quote(part, 40)} {problem}", FORMS)
 
 
 def skipped_note(names: Iterable[str]) -> tuple[str, ...]:

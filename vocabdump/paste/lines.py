@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from vocabdump.paste.items import Row, Unreadable
+from vocabdump.paste.items import Row, Unreadable, unreadable
 from vocabdump.paste.picker import (
     NOT_TOKENS,
     TEXT_FIELDS,
@@ -59,7 +59,7 @@ class LineReader(Picker):
             self.skipped.append(part)
 
     def _unreadable(self, start: int, end: int) -> Unreadable:
-        return Unreadable(self._text[start:end].strip(), "might be tokens, but fits no known form")
+        return unreadable(self._text[start:end].strip(), "might be tokens, but fits no known form")
 
     def _records_without_brackets(self, lines: list[Line]) -> list[Row]:
         """`token='a', bytes=[97], token='b'`: a name that comes again starts the next token."""
@@ -112,7 +112,7 @@ class LineReader(Picker):
         elif rows := self.rows(field.value):
             self._found.append((label(field), rows))
         elif isinstance(field.value, Group) and not self.streamed:
-            raise Unreadable(self._text[field.start : line.end], "holds no tokens")
+            raise unreadable(self._text[field.start : line.end], "holds no tokens")
 
     def _take_bare(self, line: Line, single_too: bool = False) -> bool:
         """A line with no data in brackets. False if it is a label with one value, or with words."""

@@ -2,7 +2,7 @@
 
 import re
 
-from vocabdump.paste.items import Pasted, Piece, Row, Unreadable, skipped_note
+from vocabdump.paste.items import Pasted, Piece, Row, skipped_note, unreadable
 from vocabdump.text.spelling import is_byte_level
 from vocabdump.text.utf8 import STRAY_BYTE, loose_bytes, text_or_none
 
@@ -26,14 +26,14 @@ def arrow_lines(text: str) -> Pasted | None:
     for id, rest in zip(parts[::2], parts[1::2], strict=True):
         end = re.search(r"'(?: \(utf-8 decode failure\))?[ \t\r]*+(?:\n(?!\s*+')|\Z)", rest)
         if end is None:
-            raise Unreadable(f"{id} -> '{rest}", "has a quote that is not closed")
+            raise unreadable(f"{id} -> '{rest}", "has a quote that is not closed")
         piece = rest[: end.start()]
         data = loose_bytes(piece) if STRAY_BYTE.search(piece) else None
         row.append(Piece(None if data else piece, data, int(id), may_be_text=True))
         others += rest[end.end() :].splitlines()
     for line in others:
         if re.match(r"\s*+[0-9]++\s*+(?:->|$)", line):
-            raise Unreadable(line, "might be a token, but is not whole")
+            raise unreadable(line, "might be a token, but is not whole")
     return Pasted(
         [row], "the lines of llama-tokenize", skipped_note(filter(None, map(str.strip, others)))
     )

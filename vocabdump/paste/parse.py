@@ -13,8 +13,8 @@ from vocabdump.paste.items import (
     Pasted,
     Piece,
     Row,
-    Unreadable,
     skipped_note,
+    unreadable,
 )
 from vocabdump.paste.lines import LineReader
 from vocabdump.paste.llama_cpp import UNKNOWN_BYTE, UNKNOWN_BYTE_NOTE, arrow_lines, without_markers
@@ -47,9 +47,9 @@ def parse(text: str) -> Pasted:
     try:
         rows = reader.read(lines)
     except RecursionError:
-        raise Unreadable(text, "is nested too deeply") from None
+        raise unreadable(text, "is nested too deeply") from None
     if not rows:
-        raise Unreadable(text, "holds no tokens")
+        raise unreadable(text, "holds no tokens")
     if reader.streamed or (
         reader.from_api and reader.form != ENTRIES and all(len(row) == 1 for row in rows)
     ):

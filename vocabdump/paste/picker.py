@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from vocabdump.paste.escapes import ID
-from vocabdump.paste.items import ENTRIES, Item, Piece, Row, Unreadable
+from vocabdump.paste.items import ENTRIES, Item, Piece, Row, Unreadable, unreadable
 from vocabdump.paste.syntax import CUT, Field, Group, Word, values_of
 
 # The names of fields are matched in lower case.
@@ -102,12 +102,12 @@ class Picker:
             elif isinstance(value, Group):
                 without_tokens.append("{" + ", ".join(filter(None, map(label, value.fields))) + "}")
         if without_tokens and holds_tokens:
-            raise Unreadable(
+            raise unreadable(
                 without_tokens[0], "stands among tokens, but gives no id, bytes or text"
             )
         self.skipped += without_tokens if len(rows) > 1 else []
         if {int, str} <= set(map(type, values)):
-            raise Unreadable(repr(values[:9]), "mixes numbers with strings")
+            raise unreadable(repr(values[:9]), "mixes numbers with strings")
         return list(filter(None, rows))
 
     def _tuple(self, values: list[Any]) -> Item | None:
@@ -170,7 +170,7 @@ class Picker:
             name, value = label(field), field.value
             if field.name is None and isinstance(value, list | Group):
                 if group.opener == "{":
-                    raise Unreadable(repr(value)[:40], "stands in a dict, but has no name")
+                    raise unreadable(repr(value)[:40], "stands in a dict, but has no name")
                 self.labelled = True
             self.from_api |= "logprob" in name
             self.streamed |= name in ("delta", "done")
@@ -233,13 +233,13 @@ def _positional(array: Group) -> list[Any]:
 
 def _bytes(value: Any) -> bytes | None:
     if isinstance(value, list) and not all(type(each) is int and 0 <= each < 256 for each in value):
-        raise Unreadable(repr(value[:9]), "is not a list of bytes")
+        raise unreadable(repr(value[:9]), "is not a list of bytes")
     return bytes(value) if isinstance(value, list | bytes) else None
 
 
 def _not_a_token(value: Any) -> Unreadable:
     if value is CUT:
-        return Unreadable("[…", "has a list that is not closed")
+        return unreadable("[…", "has a list that is not closed")
     if value in ("...", "…"):
-        return Unreadable(value, "shows that a list was shortened (print it with .tolist())")
-    return Unreadable(str(value), "is no id, quoted key or bytes")
+        return unreadable(value, "shows that a list was shortened (print it with .tolist())")
+    return unreadable(str(value), "is no id, quoted key or bytes")

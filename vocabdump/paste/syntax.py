@@ -9,7 +9,7 @@ import re
 from typing import Any, NamedTuple
 
 from vocabdump.paste.escapes import ID, unquote
-from vocabdump.paste.items import Unreadable
+from vocabdump.paste.items import unreadable
 
 
 class Word(str):
@@ -140,7 +140,7 @@ class _Scanner:
             self._stack.append(_Frame(lexeme, start))
         elif kind == "close" and frame.opener:
             if lexeme != _CLOSERS[frame.opener[-1]]:
-                raise Unreadable(self._text[frame.start :], "has brackets that do not match")
+                raise unreadable(self._text[frame.start :], "has brackets that do not match")
             self._stack.pop()
             self._stack[-1].add(frame.closed(), frame.start)
         elif kind == "close" and self._follows_a_field():

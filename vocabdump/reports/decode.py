@@ -7,8 +7,8 @@ from vocabdump.text.readable import Readable
 from vocabdump.writers.dump import check_layout
 from vocabdump.writers.formats import Format
 from vocabdump.writers.json import write_document_with_tokens
-from vocabdump.writers.output import Sink
-from vocabdump.writers.table import with_stray_bytes, write_lines, write_table
+from vocabdump.writers.output import Sink, write_lines
+from vocabdump.writers.table import with_stray_bytes, write_table
 
 
 def write_sequence(

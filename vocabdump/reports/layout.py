@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 
 from vocabdump.terminal.columns import aligned, width, wrapped
-from vocabdump.terminal.screen import current, paint
+from vocabdump.terminal.screen import current_screen, paint
 from vocabdump.text.display import escape, printable
 from vocabdump.text.utf8 import loose_text
 from vocabdump.vocab import Token
@@ -15,7 +15,7 @@ _LONGEST_NAME = 24
 
 def paragraph(text: str, first: str = "", indent: int | None = None) -> list[str]:
     """Wrapped text, with `first` before its first line. Lines are for 80 columns, or for the terminal up to 100."""
-    room = min(current().width or 80, 100)
+    room = min(current_screen().width or 80, 100)
     return wrapped(printable(text), room, first, len(first) if indent is None else indent)
 
 

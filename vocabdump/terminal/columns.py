@@ -4,7 +4,7 @@ import operator
 import re
 from collections.abc import Iterable, Sequence
 
-from vocabdump.terminal.screen import Styled, current, paint
+from vocabdump.terminal.screen import Styled, current_screen, paint
 
 GAP = 2
 NARROWEST = 9  # a column is not cut below this
@@ -62,7 +62,11 @@ def lines(
 
 def widest(cells: Iterable[str]) -> int:
     return max(
-        (min(size, _WIDEST) for size in map(width, cells) if size <= _WIDEST or current().width),
+        (
+            min(size, _WIDEST)
+            for size in map(width, cells)
+            if size <= _WIDEST or current_screen().width
+        ),
         default=0,
     )
 
@@ -92,7 +96,7 @@ def aligned(rows: Sequence[Sequence[str]], right: Iterable[int] = (), indent: in
         [place in right for place in range(len(columns))],
     )
     shown = columns
-    if room := current().width:
+    if room := current_screen().width:
         widths = narrowed(widths, [not each for each in flush_right], room - indent)
         shown = [
             [cut(cell, size) for cell in column]

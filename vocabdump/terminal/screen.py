@@ -1,7 +1,10 @@
-"""The terminal that output for people is laid out for: its width, and whether it shows colour."""
+"""What the terminal can do: its width, and colour."""
 
-from contextvars import ContextVar
-from typing import Literal, NamedTuple, Self
+import os
+import sys
+from typing import Literal, Self, TextIO
+
+from vocabdump.reporter import Screen, current_reporter
 
 Style = Literal[
     "heading", "faint", "stray", "special", "match", "cut", "good", "error", "warning", "note"
@@ -20,16 +23,36 @@ _CODES: dict[Style, str] = {
 }
 
 
-class Screen(NamedTuple):
-    width: int | None = None  # None: a file or a pipe, for which nothing is cut
-    colour: bool = False
+def current_screen() -> Screen:
+    return current_reporter().screen
 
 
-screen: ContextVar[Screen] = ContextVar("screen")
+def standard_screen() -> Screen:
+    """Measure the terminal that standard output goes to."""
+    import shutil
+
+    width = shutil.get_terminal_size().columns
+    if os.name == "nt":  # a Windows console wraps a line that reaches its last column
+        width -= 1
+    return Screen(width, shows_colour(sys.stdout))
 
 
-def current() -> Screen:
-    return screen.get(Screen())
+def shows_colour(stream: TextIO) -> bool:
+    """Tell whether a stream shows colour. On Windows, turn colour on."""
+    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb" or not stream.isatty():
+        return False
+    if sys.platform == "win32":  # a console reads escape sequences only after it is asked to
+        import ctypes
+        import msvcrt
+
+        handle = ctypes.c_void_p(msvcrt.get_osfhandle(stream.fileno()))
+        mode = ctypes.c_ulong()
+        console = ctypes.windll.kernel32
+        if not console.GetConsoleMode(handle, ctypes.byref(mode)):
+            return False
+        virtual_terminal_processing = 4
+        return bool(console.SetConsoleMode(handle, mode.value | virtual_terminal_processing))
+    return True
 
 
 def coloured(text: str, style: Style) -> str:
@@ -37,7 +60,10 @@ def coloured(text: str, style: Style) -> str:
 
 
 def paint(text: str, style: Style | None) -> str:
-    return coloured(text, style) if style and current().colour else text
+    """Colour a text, if the screen shows colour."""
+    if style and current_screen().colour:
+        return coloured(text, style)
+    return text
 
 
 class Styled(str):

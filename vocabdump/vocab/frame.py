@@ -57,7 +57,9 @@ class Frame:
         ]
 
     def batches(self, columns: Sequence[Column]) -> Iterator[list[Sequence[Any]]]:
-        return (self.values(columns, rows) for rows in batches(self.size, "writing"))
+        return (
+            self.values(columns, rows) for rows in batches(self.size, "writing", is_output=True)
+        )
 
     def _extra_values(self, column: Column) -> Sequence[Any]:
         if column.name not in self._extra:

@@ -39,11 +39,9 @@ class Vocab(Tabular):
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Restore a pickle. In those of release 71698b3, some attributes have other names."""
         if "_meta" in state:
-            self.__init__(
-                state["name"], state["format"], state["_spelling"], state["_table"], state["_meta"]
-            )  # type: ignore[misc]
-        else:
-            vars(self).update(state)
+            parts = ("name", "format", "_spelling", "_table", "_meta")
+            state = vars(Vocab(*(state[part] for part in parts)))
+        vars(self).update(state)
 
     def __repr__(self) -> str:
         return f"<Vocab {self.name!r}: {len(self):,} tokens, {self.key_spelling}>"

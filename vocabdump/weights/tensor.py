@@ -10,6 +10,7 @@ import numpy
 from numpy.typing import NDArray
 
 from vocabdump import progress
+from vocabdump.reporter import current_reporter
 from vocabdump.sources.file import File
 
 Floats = NDArray[numpy.float32]
@@ -95,7 +96,9 @@ class Matrix:
         if not self.file.is_remote:
             return self._source, self._start
         size = self.rows * self._row_size
-        progress.announce(f"fetching {self.name} ({size / 1e6:,.1f} MB) from {self.file.path}")
+        current_reporter().announce(
+            f"fetching {self.name} ({size / 1e6:,.1f} MB) from {self.file.path}"
+        )
         try:
             copy = self._stack.enter_context(TemporaryFile(prefix="vocabdump-"))  # noqa: SIM115
             self._source.seek(self._start)

@@ -4,7 +4,7 @@ import errno
 import io
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import Protocol, cast
 
@@ -15,6 +15,11 @@ from vocabdump.sources import inputs
 
 class Sink(Protocol):
     def write(self, data: bytes, /) -> object: ...
+
+
+def write_lines(lines: Iterable[str], out: Sink) -> None:
+    text = "".join(f"{line}\n" for line in lines)
+    out.write(text.encode(errors="backslashreplace"))
 
 
 def cannot_write(path: str, error: OSError) -> VocabdumpError:

@@ -5,18 +5,18 @@ user names are given whole.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from vocabdump.arguments import option
 from vocabdump.progress import batches
 from vocabdump.terminal.columns import NARROWEST, cut, lines, narrowed, total, widest, width
-from vocabdump.terminal.screen import current, paint
+from vocabdump.terminal.screen import current_screen, paint
 from vocabdump.text.display import escape
 from vocabdump.text.utf8 import loose_text
 from vocabdump.vocab.columns import TOKEN_COLUMNS, Column
 from vocabdump.vocab.frame import Frame
-from vocabdump.writers.output import Sink
+from vocabdump.writers.output import Sink, write_lines
 
 BOOLEANS = {True: "true", False: "false", None: "null"}
 _SAMPLE = 4000  # a longer table takes its widths from this many rows, so that the first screen comes at once
@@ -115,7 +115,7 @@ def _layout(frame: Frame) -> tuple[dict[Column, int], list[str]]:
     """The columns with their widths, and the names of those for which there is no room."""
     if frame.picked:
         return dict(zip(frame.columns, _widths(frame, frame.columns), strict=True)), []
-    room = current().width
+    room = current_screen().width
     own = [
         column
         for column in frame.columns
@@ -149,14 +149,14 @@ def write_table(frame: Frame, out: Sink) -> str | None:
     layout, dropped = _layout(frame)
     columns, widths = list(layout), list(layout.values())
     right = [column.type in ("int", "float") for column in columns]
-    room = None if frame.picked else current().width
+    room = None if frame.picked else current_screen().width
     spare = max((room or 0) - total(widths), 0)  # which a long text may use
     limits = [size + spare * (column.name == "display") for column, size in layout.items()]
     was_cut = False
 
     (heading,) = lines([[_heading(frame, column)] for column in columns], widths, right)
     write_lines([paint(heading, "heading")], out)
-    for rows in batches(frame.size, "writing"):
+    for rows in batches(frame.size, "writing", is_output=True):
         cells = whole = _cell_columns(frame, columns, rows)
         if room:
             cells = [
@@ -166,7 +166,7 @@ def write_table(frame: Frame, out: Sink) -> str | None:
                 for column, limit, each in zip(columns, limits, whole, strict=True)
             ]
             was_cut |= cells != whole
-        painted = list(_painted(frame, columns, cells, rows)) if current().colour else None
+        painted = list(_painted(frame, columns, cells, rows)) if current_screen().colour else None
         write_lines(lines(cells, widths, right, painted), out)
     problems = ["… marks what was cut"] * was_cut + [
         f"there was no room for {', '.join(dropped)}"
@@ -211,7 +211,3 @@ def _painted(
                 if column.name in ("pieces", "display_b")
                 else each
             )
-
-
-def write_lines(text: Iterable[str], out: Sink) -> None:
-    out.write("".join(f"{line}\n" for line in text).encode(errors="backslashreplace"))

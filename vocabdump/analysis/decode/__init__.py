@@ -9,7 +9,15 @@ from vocabdump.analysis.decode.look_up import look_up
 from vocabdump.analysis.decode.result import Decoded, decoded
 from vocabdump.arguments import check_choice, check_flags, wrong_type
 from vocabdump.paste.escapes import ID, as_bytes, expand_unicode, word
-from vocabdump.paste.items import Arguments, Item, Pasted, Piece, Unreadable, skipped_note
+from vocabdump.paste.items import (
+    Arguments,
+    Item,
+    Pasted,
+    Piece,
+    Unreadable,
+    skipped_note,
+    unreadable,
+)
 from vocabdump.paste.llama_cpp import UNKNOWN_BYTE, UNKNOWN_BYTE_NOTE, without_markers
 from vocabdump.paste.parse import decimal_bytes, merges, parse, unfenced
 from vocabdump.text.utf8 import loose_text
@@ -88,7 +96,7 @@ def _given(tokens: Any, read_as: ReadAs | None) -> list[Item]:
 def _pasted(vocab: Vocab, text: str, read_as: ReadAs | None) -> Pasted:
     words = _words(vocab, text)
     if not words:
-        raise Unreadable(text.strip(), "is empty")
+        raise unreadable(text.strip(), "is empty")
     # `[]` and `"a"` are keys in many vocabularies, and so is `12`; but bare integers are ids.
     has_ids = read_as != "keys" and any(map(ID.fullmatch, words))
     if (
@@ -130,7 +138,7 @@ def _bare(vocab: Vocab, text: str, read_as: ReadAs | None) -> Pasted:
         text, notes = text[label.end() :], notes + skipped_note([label[0].strip()])
     words = _words(vocab, text)
     if not words:
-        raise Unreadable(label[0] if label else text, "holds no tokens")
+        raise unreadable(label[0] if label else text, "holds no tokens")
     if read_as in ("keys", "bytes"):
         return Pasted([[Piece(expand_unicode(each)) for each in words]], read_as, notes)
     return Pasted([[item for each in words for item in word(each)]], "words", notes)
@@ -157,7 +165,7 @@ def _as_id(item: Item) -> Item:
         return item
     if match := ID.fullmatch(item.text or ""):
         return int(match[1])
-    raise Unreadable(item.text or loose_text(item.data or b""), "is not an id")
+    raise unreadable(item.text or loose_text(item.data or b""), "is not an id")
 
 
 def _as_bytes(item: Item) -> Item:

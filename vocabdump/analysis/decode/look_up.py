@@ -5,7 +5,7 @@ from functools import cache
 from vocabdump.analysis.shortest_split import shortest_split
 from vocabdump.errors import VocabdumpError
 from vocabdump.paste.evidence import look_byte_level
-from vocabdump.paste.items import ENTRIES, Item, Piece, Row, Unreadable
+from vocabdump.paste.items import ENTRIES, Item, Piece, Row, Unreadable, unreadable
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import BYTE_PIECE
 from vocabdump.text.utf8 import loose_bytes, loose_text
@@ -114,7 +114,7 @@ class _Finder:
         return self._by_bytes(loose_bytes(text))
 
     def _no_key(self, text: str) -> Unreadable:
-        return Unreadable(
+        return unreadable(
             text, f"is no id or key of {self._vocab.name} (for text, use encode or ungarble)"
         )
 

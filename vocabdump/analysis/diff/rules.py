@@ -11,7 +11,7 @@ from vocabdump.analysis.diff.probe import PROBE
 from vocabdump.analysis.diff.tokens import TokenChanges
 from vocabdump.encoders.choose import encoder_for
 from vocabdump.errors import NoEncoderError, UnusableMergesError
-from vocabdump.guard import muffler
+from vocabdump.reporter import current_reporter
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.rules import Rules
 
@@ -56,7 +56,7 @@ class RuleComparison:
             self.same_encoding = True
             return
         # Loading takes most of the time, and runs outside Python. What fails here fails again when it is needed.
-        with muffler.get()(), ThreadPoolExecutor() as pool:
+        with current_reporter().hide_library_output(), ThreadPoolExecutor() as pool:
             for vocab in () if a.rules.assumed or b.rules.assumed else (a, b):
                 pool.submit(encoder_for, vocab)
             for what, compare in _SPLITTING.items():

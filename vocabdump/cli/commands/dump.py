@@ -4,7 +4,7 @@ import vocabdump
 from vocabdump.cli.job import Job, Loading
 from vocabdump.cli.options import (
     PATH,
-    Filters,
+    FilterOptions,
     examples,
     filter_options,
     output_options,
@@ -24,7 +24,7 @@ _EXAMPLES = examples(
 @output_options(DUMP_FORMATS)
 @filter_options
 @source_options
-def command(source: str, job: Job, filters: Filters, loading: Loading) -> None:
+def command(source: str, job: Job, filters: FilterOptions, loading: Loading) -> None:
     """List every token of SOURCE with its exact bytes and text."""
     vocab = job.load(source, loading)
     job.write_list(

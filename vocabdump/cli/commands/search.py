@@ -10,7 +10,7 @@ from vocabdump.cli.job import Job, Loading
 from vocabdump.cli.options import (
     PATH,
     TEXT,
-    Filters,
+    FilterOptions,
     TakesNegativeNumbers,
     encoder_options,
     examples,
@@ -86,7 +86,7 @@ def command(
     words: str | None,
     others: tuple[str, ...],
     job: Job,
-    filters: Filters,
+    filters: FilterOptions,
     loading: Loading,
     **keywords: Unpack[_Keywords],
 ) -> int:

@@ -1,0 +1,40 @@
+"""Notes: what a result says besides its data. To a user of the library, each is a plain string."""
+
+from collections.abc import Iterable
+from typing import Literal, Self
+
+Level = Literal["error", "warning", "note"]
+
+
+class Note(str):
+    """A note that knows its level. As a string it starts with that level, as in "warning: ..."."""
+
+    level: Level
+    text: str
+
+    def __new__(cls, level: Level, text: str) -> Self:
+        note = super().__new__(cls, f"{level}: {text}")
+        note.level = level
+        note.text = text
+        return note
+
+    def __getnewargs__(self) -> tuple[Level, str]:  # type: ignore[override]
+        return self.level, self.text
+
+
+def warning(text: str) -> Note:
+    return Note("warning", text)
+
+
+def as_strings(notes: Iterable[str]) -> list[str]:
+    """Turn notes into objects of exactly the type `str`, which every serializer takes."""
+    return [str(note) for note in notes]
+
+
+def and_more(total: int, shown: int) -> str:
+    """Say how many items a shortened list leaves out.
+
+    >>> "a, b" + and_more(5, 2), "a, b" + and_more(2, 2)
+    ('a, b and 3 more', 'a, b')
+    """
+    return f" and {total - shown:,} more" if total > shown else ""
