@@ -12,7 +12,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from itertools import islice
 from typing import TextIO, cast
 
-from vocabdump.cli.terminal import paged
+from vocabdump.cli.pager import paged
 from vocabdump.corpus.texts import BLOCK, blocks_of, encoding_of
 from vocabdump.errors import VocabdumpError
 from vocabdump.limits import MAX_PASTE_BYTES
