@@ -1,4 +1,4 @@
-"""Convert many short strings in one call. It is used only where that is several times as fast as a call for each."""
+"""Convert many short strings in one call, where that is several times as fast as a call each."""
 
 from collections.abc import Callable, Sequence
 from typing import TypeVar
@@ -10,12 +10,15 @@ To = TypeVar("To", str, bytes)
 def convert_joined(
     convert: Callable[[From], To], items: Sequence[From], joint: From, cut: To
 ) -> list[To] | None:
-    """Join the items, convert them together, and split the result at `cut`, which is what `joint` becomes.
+    """Join the items, convert them together, and split the result again.
 
-    None means that they must be converted one by one: an item holds the joint, or cannot be converted.
+    `cut` is what `joint` is converted to. None means that the items must be converted one by one,
+    because one of them contains the joint or cannot be converted.
 
-    >>> convert_joined(str.encode, ["a", "b"], ",", b","), convert_joined(str.encode, ["a", ","], ",", b",")
-    ([b'a', b'b'], None)
+    >>> convert_joined(str.encode, ["a", "b"], ",", b",")
+    [b'a', b'b']
+    >>> convert_joined(str.encode, ["a", ","], ",", b",") is None
+    True
     """
     try:
         converted = convert(joint.join(items)).split(cut)

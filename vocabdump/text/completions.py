@@ -22,7 +22,9 @@ class Completions(NamedTuple):
 
 @cache
 def completions(tail: bytes) -> Completions:
-    r"""Describe an `unfinished_tail`. If it lacks only one byte, `examples` has all it can become (up to 64).
+    r"""Describe the characters that an `unfinished_tail` can start.
+
+    If only one byte is missing, `examples` has all of them, which is at most 64.
 
     >>> found = completions(b"\xe6\x9d")
     >>> found.span, found.scripts, "東" in found.examples
@@ -31,10 +33,8 @@ def completions(tail: bytes) -> Completions:
     points = points_starting_with(tail)
     known = assigned(characters(points))
     scripts = by_script(known)
+    largest_first = sorted(scripts, key=lambda name: -len(scripts[name]))
     step = 1 if len(points) <= 64 else len(known) // _EXAMPLES + 1
-    examples = "".join(
-        character for character in known[step // 2 :: step] if escape(character) == character
-    )
-    return Completions(
-        points, tuple(sorted(scripts, key=lambda name: -len(scripts[name]))), examples
-    )
+    spread = known[step // 2 :: step]
+    examples = "".join(character for character in spread if escape(character) == character)
+    return Completions(points, tuple(largest_first), examples)

@@ -16,15 +16,17 @@ from vocabdump.text.utf8 import (
     loose_texts,
 )
 
-# Unicode's Cc, Cf, Co, Z (but the space) and Default_Ignorable_Code_Point, and the stray bytes of `loose_text`.
-# Listed, so that `display` is the same with every Python and a dump need not import `regex`; a test compares them.
+# What `display` escapes: Unicode's Cc, Cf, Co, Z (except the space), Default_Ignorable_Code_Point,
+# and the undecodable bytes of `loose_text`. They are listed here so that the result is the same
+# with every Python, and so that a dump need not import `regex`. A test compares the two.
 _INVISIBLE = (
     r"\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u3164\ufe00-\ufe0f\uffa0\U000e0000-\U000e0fff"
 )
 _UNPRINTABLE = (
-    r"\0-\x1f\x7f-\xa0\xad\u0600-\u0605\u061c\u06dd\u070f\u0890\u0891\u08e2\u1680\u2000-\u200f\u2028-\u202f"
-    r"\u205f-\u206f\u3000\udc80-\udcff\ue000-\uf8ff\ufeff\ufff0-\ufffb\U000110bd\U000110cd\U00013430-\U0001343f"
-    r"\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000f0000-\U000ffffd\U00100000-\U0010fffd"
+    r"\0-\x1f\x7f-\xa0\xad\u0600-\u0605\u061c\u06dd\u070f\u0890\u0891\u08e2\u1680\u2000-\u200f"
+    r"\u2028-\u202f\u205f-\u206f\u3000\udc80-\udcff\ue000-\uf8ff\ufeff\ufff0-\ufffb\U000110bd"
+    r"\U000110cd\U00013430-\U0001343f\U0001bca0-\U0001bca3\U0001d173-\U0001d17a"
+    r"\U000f0000-\U000ffffd\U00100000-\U0010fffd"
 )
 _PASSES_AS_PRINTABLE = re.compile(f"[{_INVISIBLE}]")
 _ESCAPED = re.compile(rf"[\\{_INVISIBLE}{_UNPRINTABLE}]")
@@ -33,37 +35,45 @@ _ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|U([0-9a-fA-F]{8}
 
 
 def escape_match(match: re.Match[str]) -> str:
-    """The escape that `display` has for one matched character."""
+    """Return the escape that `display` writes for one matched character."""
     return _escape_character(match[0])
 
 
 @cache
 def _escape_character(character: str) -> str:
     point = ord(character)
+    if character in _SHORT_ESCAPES:
+        return _SHORT_ESCAPES[character]
     if 0xDC80 <= point <= 0xDCFF:
         return f"\\x{point - 0xDC00:02x}"
-    return _SHORT_ESCAPES.get(character) or (
-        f"\\u{point:04x}" if point <= 0xFFFF else f"\\U{point:08x}"
-    )
+    if point <= 0xFFFF:
+        return f"\\u{point:04x}"
+    return f"\\U{point:08x}"
 
 
 def escape(text: str) -> str:
-    """Text, or the result of `loose_text`, as one printable and reversible line."""
+    """Write a text, or a result of `loose_text`, as one printable and reversible line."""
     return _ESCAPED.sub(escape_match, text)
 
 
 def printable(message: str) -> str:
-    """Like `escape`, but backslashes stay single: for messages, which hold Windows paths."""
+    """Escape a message. Backslashes stay single, because messages contain Windows paths."""
     return "\\".join(map(escape, message.split("\\")))
 
 
 def quote(text: str, limit: int = 60) -> str:
-    """A token or a piece of input, as a message shows it."""
-    return f'"{escape(text[:limit])}{"..." if len(text) > limit else ""}"'
+    """Escape, shorten and quote a token or a piece of input for a message."""
+    ellipsis = "..." if len(text) > limit else ""
+    return f'"{escape(text[:limit])}{ellipsis}"'
+
+
+def quote_bytes(data: bytes, limit: int = 60) -> str:
+    """Like `quote`, for bytes."""
+    return quote(loose_text(data), limit)
 
 
 def display(data: bytes) -> str:
-    r"""Bytes as one printable and reversible line.
+    r"""Write bytes as one printable and reversible line.
 
     >>> print(display(b" \xe4\xbd\xa0\n\xe5"))
      你\n\xe5
@@ -72,7 +82,7 @@ def display(data: bytes) -> str:
 
 
 def unescape(line: str) -> bytes:
-    """The inverse of `display`."""
+    """Turn a result of `display` back into bytes."""
 
     def replace(match: re.Match[str]) -> str:
         byte, short, long, letter = match.groups()
@@ -83,8 +93,8 @@ def unescape(line: str) -> bytes:
         point = int(short or long or "D800", 16)
         if point > 0x10FFFF or 0xD800 <= point <= 0xDFFF:
             raise VocabdumpError(
-                f"bad escape at '{line[match.start() :][:10]}'; "
-                r"the escapes are \\, \n, \r, \t, \xNN, \uNNNN and \UNNNNNNNN"
+                f"bad escape at '{line[match.start() :][:10]}'",
+                r"the escapes are \\, \n, \r, \t, \xNN, \uNNNN and \UNNNNNNNN",
             )
         return chr(point)
 
@@ -100,17 +110,23 @@ class Readings(NamedTuple):
 
 
 def read_all(data: Sequence[bytes]) -> Readings:
-    """Most tokens are their own `text` and `display`, so only the others are looked at closely."""
+    """Read a batch of tokens as UTF-8.
+
+    Most tokens are their own `text` and `display`, so only the others are looked at one by one.
+    """
     texts = loose_texts(data)
-    readings = Readings(list(texts), texts, ["valid"] * len(data))
+    readings = Readings(text=list(texts), display=texts, utf8=["valid"] * len(data))
     for row in _rows_to_escape(texts):
         if STRAY_BYTE.search(texts[row]):
-            readings.text[row], readings.utf8[row] = None, classify(data[row])
+            readings.text[row] = None
+            readings.utf8[row] = classify(data[row])
         readings.display[row] = escape(texts[row])
     return readings
 
 
 def _rows_to_escape(texts: Sequence[str]) -> list[int]:
-    if _PASSES_AS_PRINTABLE.search("".join(filterfalse(str.isascii, texts))):
+    """Find the texts that may need an escape. `isprintable` is fast, but misses a few of them."""
+    non_ascii = "".join(filterfalse(str.isascii, texts))
+    if _PASSES_AS_PRINTABLE.search(non_ascii):
         return [row for row, text in enumerate(texts) if _ESCAPED.search(text)]
     return [row for row, text in enumerate(texts) if not text.isprintable() or "\\" in text]

@@ -7,18 +7,18 @@ _BYTES = re.compile(r"""b(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")""")
 
 
 def literal(source: str) -> object:
-    """The value of a literal; None if it is not one."""
+    """Return the value of a Python literal, or None if it is not one."""
     import ast
 
     try:
-        with warnings.catch_warnings(action="ignore"):  # of an escape that Python does not know
+        with warnings.catch_warnings(action="ignore"):  # Python warns of unknown escapes
             return ast.literal_eval(source)
     except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
         return None
 
 
 def bytes_of_repr(text: str) -> bytes | None:
-    r"""The bytes of which this is the repr, if it is one.
+    r"""Return the bytes that have this repr, or None if it is not a repr of bytes.
 
     >>> bytes_of_repr("b'\\xe4a'"), bytes_of_repr("b'a' * 9")
     (b'\xe4a', None)

@@ -27,5 +27,5 @@ class Readable:
         return self.bytes.hex()
 
     def to_dict(self) -> dict[str, Any]:
-        """What `-f json` gives."""
+        """Return what `-f json` gives."""
         return {"text": self.text, "display": self.display, "hex": self.hex}

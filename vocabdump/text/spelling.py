@@ -17,7 +17,10 @@ BYTE_PIECE = re.compile(r"<0x([0-9A-Fa-f]{2})>")
 
 
 def _alphabet() -> str:
-    """Printable Latin-1 stands for itself; the other 68 bytes get U+0100 and up, in order."""
+    """Build the byte-level alphabet.
+
+    Printable Latin-1 stands for itself. The other 68 bytes get U+0100 and up, in order.
+    """
     printable = {*range(33, 127), *range(161, 173), *range(174, 256)}
     stand_ins = iter(range(0x100, 0x200))
     return "".join(chr(byte if byte in printable else next(stand_ins)) for byte in range(256))
@@ -26,13 +29,13 @@ def _alphabet() -> str:
 ALPHABET = _alphabet()
 ALPHABET_CLASS = "!-~¡-¬®-Ń"  # the same characters, for use inside [...] in a regex
 _BYTE_OF = {ord(character): byte for byte, character in enumerate(ALPHABET)}
-# `codecs` builds its fast table only if NUL stands for byte 0. So NUL serves to separate keys that are
-# mapped together, and the few keys that hold byte 0 are mapped one by one.
+# `codecs` builds its fast table only if NUL stands for byte 0. So NUL separates the keys that are
+# mapped together, and the few keys that contain byte 0 are mapped one by one.
 _FAST_TABLE = codecs.charmap_build("\0" + ALPHABET[1:])
 
 
 def bytes_to_unicode() -> dict[int, str]:
-    """The byte-level alphabet: the character that stands for each byte in a stored key.
+    """Return the byte-level alphabet: the character that stands for each byte in a key.
 
     >>> bytes_to_unicode()[32]
     'Ġ'
@@ -41,7 +44,7 @@ def bytes_to_unicode() -> dict[int, str]:
 
 
 def unicode_to_bytes() -> dict[str, int]:
-    """The inverse of `bytes_to_unicode`.
+    """Return the byte that each character of the byte-level alphabet stands for.
 
     >>> unicode_to_bytes()["Ġ"]
     32
@@ -60,17 +63,16 @@ def bytes_to_key(data: bytes) -> str:
 
 
 def all_to_keys(data: Sequence[bytes]) -> list[str]:
-    """`bytes_to_key` for a whole vocabulary."""
+    """Apply `bytes_to_key` to a whole vocabulary."""
     keys: list[str] = []
     for part in batches(len(data), "reading"):
-        keys += convert_joined(bytes_to_key, data[part], b"\0", ALPHABET[0]) or map(
-            bytes_to_key, data[part]
-        )
+        together = convert_joined(bytes_to_key, data[part], b"\0", ALPHABET[0])
+        keys += together or map(bytes_to_key, data[part])
     return keys
 
 
 def key_to_bytes(key: str) -> bytes:
-    """The bytes that a byte-level key stands for.
+    """Return the bytes that a byte-level key stands for.
 
     >>> key_to_bytes("ä½łå¥½").decode()
     '你好'
@@ -81,13 +83,14 @@ def key_to_bytes(key: str) -> bytes:
     except UnicodeEncodeError as error:
         character = key[error.start]
         raise VocabdumpError(
-            f"{quote(key)} is not a byte-level key: {character!r} (U+{ord(character):04X}) is outside "
-            "the 256-character alphabet; for plain text, use text.encode()"
+            f"{quote(key)} is not a byte-level key: {character!r} (U+{ord(character):04X}) is "
+            "outside the 256-character alphabet",
+            "for plain text, use text.encode()",
         ) from None
 
 
 def is_byte_level(key: str) -> bool:
-    """Whether every character of a key is in the byte-level alphabet."""
+    """Tell whether every character of a key is in the byte-level alphabet."""
     return not key.strip(ALPHABET)
 
 
@@ -99,21 +102,24 @@ class Spelling(NamedTuple):
     prefix: str = ""  # the mark of a piece that continues a word
     suffix: str = ""  # the mark of a piece that ends a word
     byte_fallback: bool = False
-    joiner: str = (
-        ""  # the mark at the end of a piece whose word goes on; any other piece ends a word
-    )
+    # The mark at the end of a piece whose word goes on. Any other piece then ends a word.
+    joiner: str = ""
     whole_words: bool = False  # each key is a word, and the spaces between words are not stored
     replaces: tuple[tuple[str, str], ...] = ()  # what a decoder replaces in a key, and with what
 
     def __str__(self) -> str:
-        extras = ["byte fallback"] * self.byte_fallback + [f"word end {self.suffix}"] * bool(
-            self.suffix
-        )
-        extras += [f"joiner {self.joiner}"] * bool(self.joiner) + [
-            "a space before each word"
-        ] * self.whole_words
-        extras += (f"{quote(old)} for {quote(new)}" for old, new in self.replaces)
-        return self.name + (" with " + " and ".join(extras) if extras else "")
+        extras = []
+        if self.byte_fallback:
+            extras.append("byte fallback")
+        if self.suffix:
+            extras.append(f"word end {self.suffix}")
+        if self.joiner:
+            extras.append(f"joiner {self.joiner}")
+        if self.whole_words:
+            extras.append("a space before each word")
+        for old, new in self.replaces:
+            extras.append(f"{quote(old)} for {quote(new)}")
+        return f"{self.name} with {' and '.join(extras)}" if extras else self.name
 
     @property
     def ends_words(self) -> bool:
@@ -129,47 +135,55 @@ class Spelling(NamedTuple):
         return self.starts_words or self.ends_words
 
     def word_form(self, data: bytes) -> bytes:
-        """The bytes of the token that is this whole word."""
-        return data + b" " if self.ends_words else b" " + data if self.starts_words else data
+        """Return the bytes of the token that is this whole word."""
+        if self.ends_words:
+            return data + b" "
+        if self.starts_words:
+            return b" " + data
+        return data
 
     def byte_piece(self, key: str) -> bytes | None:
-        """The byte, if `key` is a `<0xNN>` fallback piece."""
+        """Return the byte that a `<0xNN>` fallback piece stands for, or None for another key."""
         match = BYTE_PIECE.fullmatch(key) if self.byte_fallback else None
         return bytes.fromhex(match[1]) if match else None
 
     def to_bytes(self, key: str) -> bytes:
-        """What a key other than a fallback piece stands for in the middle of a text."""
-        before = after = b""
-        if self.suffix and key.endswith(self.suffix):
-            key, after = key.removesuffix(self.suffix), b" "
-        elif self.joiner:
-            goes_on = key.endswith(self.joiner) and key != self.joiner
-            key, after = (key.removesuffix(self.joiner), b"") if goes_on else (key, b" ")
-        if self.prefix and key.startswith(self.prefix):
-            key = key.removeprefix(self.prefix)
-        elif self.starts_words:
-            before = b" "
+        """Return what a key stands for in the middle of a text. It must not be a byte piece."""
+        key, after = self._without_end_mark(key)
+        key, before = self._without_start_mark(key)
         for old, new in self.replaces:
             key = key.replace(old, new)
         if self.name == "metaspace":
             key = key.replace(self.space, " ")
-        elif self.name == "byte-level":
-            try:
-                return key_to_bytes(key) + after
-            except VocabdumpError:
-                pass  # a key outside the alphabet is literal text
+        elif self.name == "byte-level" and is_byte_level(key):  # any other key is literal text
+            return key_to_bytes(key) + after
         return before + key.encode() + after
 
+    def _without_end_mark(self, key: str) -> tuple[str, bytes]:
+        """Remove the mark from the end of a key, and return the space that follows the token."""
+        if self.suffix and key.endswith(self.suffix):
+            return key.removesuffix(self.suffix), b" "
+        if not self.joiner:
+            return key, b""
+        if key.endswith(self.joiner) and key != self.joiner:
+            return key.removesuffix(self.joiner), b""
+        return key, b" "
+
+    def _without_start_mark(self, key: str) -> tuple[str, bytes]:
+        """Remove the mark from the start of a key, and return the space before the token."""
+        if self.prefix and key.startswith(self.prefix):
+            return key.removeprefix(self.prefix), b""
+        return key, b" " if self.starts_words else b""
+
     def all_to_bytes(self, keys: Sequence[str]) -> list[bytes]:
-        """`to_bytes` for a whole vocabulary."""
+        """Apply `to_bytes` to a whole vocabulary."""
         if self.prefix or self.marks_words or self.replaces:
             return list(map(self.to_bytes, keys))
         convert = _joined_keys_to_bytes if self.name == "byte-level" else self.to_bytes
         data: list[bytes] = []
         for part in batches(len(keys), "reading"):
-            data += convert_joined(convert, keys[part], "\0", b"\0") or map(
-                self.to_bytes, keys[part]
-            )
+            together = convert_joined(convert, keys[part], "\0", b"\0")
+            data += together or map(self.to_bytes, keys[part])
         return data
 
 

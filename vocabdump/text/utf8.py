@@ -11,7 +11,7 @@ UTF8_CLASSES: tuple[Utf8Class, ...] = get_args(Utf8Class)
 
 CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 NEVER_IN_TEXT = bytes([0xC0, 0xC1, *range(0xF5, 0x100)])
-STRAY_BYTE = re.compile("[\udc80-\udcff]")  # in a `loose_text`
+STRAY_BYTE = re.compile("[\udc80-\udcff]")  # an undecodable byte, in a `loose_text`
 
 # Every proper prefix of a well-formed sequence (The Unicode Standard, table 3-7).
 _UNFINISHED = re.compile(
@@ -24,7 +24,7 @@ _UNFINISHED = re.compile(
 
 
 def loose_text(data: bytes) -> str:
-    """Decode without loss: a byte outside a whole character becomes a surrogate, U+DC80 to U+DCFF."""
+    """Decode without loss. An undecodable byte becomes a surrogate, U+DC80 to U+DCFF."""
     return data.decode("utf-8", "surrogateescape")
 
 
@@ -33,12 +33,13 @@ def loose_texts(data: Iterable[bytes]) -> list[str]:
 
 
 def loose_bytes(text: str) -> bytes:
-    """The inverse of `loose_text`."""
+    """Turn a result of `loose_text` back into bytes."""
     try:
         return text.encode("utf-8", "surrogateescape")
     except UnicodeEncodeError as error:
         raise VocabdumpError(
-            f"the input holds U+{ord(text[error.start]):04X}, half of a surrogate pair; give whole characters"
+            f"the input holds U+{ord(text[error.start]):04X}, half of a surrogate pair",
+            "give whole characters",
         ) from None
 
 
@@ -50,24 +51,26 @@ def text_or_none(data: bytes) -> str | None:
 
 
 def stray_head(data: bytes) -> bytes:
-    """The continuation bytes at the start of `data`."""
+    """Return the continuation bytes at the start of `data`."""
     return data[: len(data) - len(data.lstrip(CONTINUATION_BYTES))]
 
 
 def unfinished_tail(data: bytes) -> bytes:
-    """The bytes at the end of `data` that begin a character and do not finish it."""
+    """Return the bytes at the end of `data` that begin a character and do not finish it."""
     match = _UNFINISHED.search(data[-3:])
     return match[0] if match else b""
 
 
 def classify(data: bytes) -> Utf8Class:
-    r"""How `data` stands to UTF-8.
+    r"""Say whether `data` is valid UTF-8, and if not, at which ends it is cut.
 
     >>> classify("你".encode()), classify(b"\xe6\x9d"), classify(b"\xb7\xb8"), classify(b"\xc0")
     ('valid', 'cut_end', 'cut_start', 'invalid')
     """
-    head, tail = len(stray_head(data)), len(unfinished_tail(data))
-    if head > 3 or text_or_none(data[head : len(data) - tail]) is None:
+    head = len(stray_head(data))
+    tail = len(unfinished_tail(data))
+    middle = data[head : len(data) - tail]
+    if head > 3 or text_or_none(middle) is None:
         return "invalid"
     if head:
         return "cut_both" if tail else "cut_start"
@@ -75,12 +78,14 @@ def classify(data: bytes) -> Utf8Class:
 
 
 def sequence_length(lead: int) -> int:
-    """How many bytes a character has that starts with this lead byte."""
-    return 2 if lead < 0xE0 else 3 if lead < 0xF0 else 4
+    """Return the number of bytes in a character that starts with this byte."""
+    if lead < 0xE0:
+        return 2
+    return 3 if lead < 0xF0 else 4
 
 
 def padded_code_point(tail: bytes) -> int:
-    """The value of an unfinished character if all its missing bits were 0."""
+    """Return the code point of an unfinished character, with all its missing bits as 0."""
     length = sequence_length(tail[0])
     point = tail[0] & (0x7F >> length)
     for byte in tail[1:].ljust(length - 1, b"\x80"):
@@ -89,19 +94,22 @@ def padded_code_point(tail: bytes) -> int:
 
 
 def points_starting_with(tail: bytes) -> range:
-    r"""The code points whose UTF-8 starts with an `unfinished_tail`.
+    r"""Return the code points whose UTF-8 starts with an `unfinished_tail`.
 
     >>> [f"{point:X}" for point in points_starting_with(b"\xe6\x9d")[::63]]
     ['6740', '677F']
     """
     length = sequence_length(tail[0])
     first = padded_code_point(tail)
-    stop = 0xD800 if tail == b"\xed" else first + 64 ** (length - len(tail))
-    return range(max(first, {2: 0x80, 3: 0x800, 4: 0x10000}[length]), min(stop, 0x110000))
+    stop = first + 64 ** (length - len(tail))
+    if tail == b"\xed":
+        stop = 0xD800  # the surrogates, which follow, have no UTF-8
+    lowest_of_that_length = {2: 0x80, 3: 0x800, 4: 0x10000}[length]
+    return range(max(first, lowest_of_that_length), min(stop, 0x110000))
 
 
 def undecodable_rows(data: Sequence[bytes]) -> list[int]:
-    """The tokens that are not valid UTF-8."""
+    """Find the tokens that are not valid UTF-8."""
     return [
         row for row, each in enumerate(data) if not each.isascii() and text_or_none(each) is None
     ]
