@@ -11,7 +11,7 @@ from vocabdump.readers.detect import find_vocabulary, read_file
 from vocabdump.readers.draft import Draft
 from vocabdump.readers.rules.from_keys import key_rules
 from vocabdump.readers.rules.from_pipeline import pipeline_rules
-from vocabdump.readers.rules.split_option import check_split, stated_by_user
+from vocabdump.readers.rules.user_split import check_split, stated_by_user
 from vocabdump.readers.sidecars.choose import read_sidecars
 from vocabdump.readers.sidecars.conventions import check_numbering, with_word_delimiter
 from vocabdump.sources import inputs

@@ -7,7 +7,7 @@ from vocabdump.arguments import option
 from vocabdump.errors import UnusableMergesError
 from vocabdump.readers.formats.gguf_metadata import Deferred
 from vocabdump.readers.rules.llama_cpp import ADDS_BOS, PRE_SPLITS, stops_by_name
-from vocabdump.readers.rules.split_option import with_split
+from vocabdump.readers.rules.user_split import with_split
 from vocabdump.text.display import quote
 from vocabdump.text.utf8 import loose_text
 from vocabdump.vocab import Vocab

@@ -8,7 +8,7 @@ from vocabdump.arguments import option
 from vocabdump.errors import NoEncoderError, UnusableMergesError, VocabdumpError
 from vocabdump.readers.rules.from_pipeline import around_by_settings, from_sidecars
 from vocabdump.readers.rules.patterns import SPLITS
-from vocabdump.readers.rules.split_option import with_split
+from vocabdump.readers.rules.user_split import with_split
 from vocabdump.sources.file import AGAIN, File
 from vocabdump.text.display import quote
 from vocabdump.vocab import Vocab
