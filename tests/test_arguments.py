@@ -9,7 +9,7 @@ import numpy
 import pytest
 
 import vocabdump
-from tests.support import SAMPLE, ids, write_tokenizer
+from tests.support import ROOT, SAMPLE, ids, write_tokenizer
 
 WRONG = [
     ("vocab", lambda v: vocabdump.audit("path")),
@@ -102,23 +102,20 @@ def test_python_is_told_of_keywords_and_not_flags(sample, cli, call, advice):
         call(sample)
 
 
+# Attributes of public classes that are for the rest of the package, and not for users.
+INTERNAL = {"as_frame", "extra_columns", "detail", "summary"}
+
+
 def test_each_name_has_an_example_and_shows_only_what_the_manual_lists(sample):
-    manual = (SAMPLE.parent.parent / "docs").joinpath
-    words = set(
-        re.findall(
-            r"\w+",
-            "".join(manual(name).read_text("utf-8") for name in ("library.md", "commands.md")),
-        )
-    )
-    words |= {*sample[0].to_dict(), *dir(list), *dir(Exception)}
-    assert {name for name in dir(sample) if name[0] != "_"} <= words
+    pages = [(ROOT / "docs" / name).read_text("utf-8") for name in ("library.md", "commands.md")]
+    words = set(re.findall(r"\w+", "".join(pages)))
+    words |= {*sample[0].to_dict(), *dir(list), *dir(Exception), *INTERNAL}
+    assert {name for name in dir(sample) if name[0] != "_"} <= words - INTERNAL
     for name in vocabdump.__all__:
         value = getattr(vocabdump, name)
         assert ">>> " in value.__doc__, name
-        if inspect.isclass(value):
-            fields = (
-                [each.name for each in dataclasses.fields(value)]
-                if dataclasses.is_dataclass(value)
-                else []
-            )
-            assert {each for each in [*dir(value), *fields] if each[0] != "_"} <= words, name
+        if inspect.isclass(value) and value is not vocabdump.Vocab:
+            attributes = set(dir(value))
+            if dataclasses.is_dataclass(value):
+                attributes.update(each.name for each in dataclasses.fields(value))
+            assert {each for each in attributes if each[0] != "_"} <= words, name

@@ -8,21 +8,22 @@ from importlib import import_module
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
-# Each module that is gone, and the one that has its classes now.
+# Each module that is gone, and the ones that have its names now.
 _MODULES = {
-    "analysis.audit.reachability": "analysis.reachability",
-    "analysis.audit.summary": "analysis.audit.result",
-    "analysis.ban.ban_list": "analysis.ban.result",
-    "analysis.count.counts": "analysis.count.result",
-    "analysis.decoded": "analysis.decode.result",
-    "analysis.merge_tree": "analysis.explain.merge_tree",
-    "analysis.special.report": "analysis.special.result",
-    "readers.gguf_metadata": "readers.formats.gguf_metadata",
-    "readers.rules.assumed": "readers.rules.from_keys",
-    "readers.rules.gguf": "readers.rules.from_gguf",
-    "readers.rules.stated": "readers.rules.from_pipeline",
-    "sources.address": "sources.hub.address",
-    "vocab.metadata": "vocab.facts",
+    "analysis.audit.reachability": ["analysis.reachability"],
+    "analysis.audit.summary": ["analysis.audit.result"],
+    "analysis.ban.ban_list": ["analysis.ban.result"],
+    "analysis.count.counts": ["analysis.count.result"],
+    "analysis.decoded": ["analysis.decode.result"],
+    "analysis.merge_tree": ["analysis.explain.merge_tree"],
+    "analysis.special.report": ["analysis.special.result"],
+    "readers.gguf_metadata": ["readers.formats.gguf_metadata"],
+    "readers.rules.assumed": ["readers.old_vocab"],
+    "readers.rules.gguf": ["readers.old_vocab"],
+    "readers.rules.split_option": ["readers.old_vocab"],
+    "readers.rules.stated": ["readers.old_vocab"],
+    "sources.address": ["sources.hub.address"],
+    "vocab.metadata": ["vocab.facts", "readers.old_vocab"],
 }
 
 
@@ -39,6 +40,6 @@ class OldModules:
         """Ask for an ordinary, empty module."""
 
     def exec_module(self, module: ModuleType) -> None:
-        new_name = _MODULES[module.__name__.removeprefix("vocabdump.")]
-        for name, value in vars(import_module(f"vocabdump.{new_name}")).items():
-            vars(module).setdefault(name, value)
+        for new_name in _MODULES[module.__name__.removeprefix("vocabdump.")]:
+            for name, value in vars(import_module(f"vocabdump.{new_name}")).items():
+                vars(module).setdefault(name, value)

@@ -17,7 +17,8 @@ PASTES = [
     "array([280, 160], dtype=int64)",
     "{'input_ids': [280, 160], 'attention_mask': [1, 1]}",
     '{"attention_mask": [[1, 1]], "input_ids": [[280, 160]]}',
-    "{'input_ids': tensor([[280, 160]], device='cuda:0'), 'attention_mask': tensor([[1, 1]], device='cuda:0')}",
+    "{'input_ids': tensor([[280, 160]], device='cuda:0'), 'attention_mask': tensor([[1, 1]], "
+    "device='cuda:0')}",
     "token_id:280 token_id:160",
     "['token_id:280', 'token_id:160']",
     "ä½ ł",
@@ -29,10 +30,10 @@ PASTES = [
     "['bytes:\\xe4\\xbd', 'bytes:\\xa0']",
     "['bytes:\\\\xe4\\\\xbd', 'bytes:\\\\xa0']",
     "[b'\\xe4\\xbd', b'\\xa0']",
-    "[{280: Logprob(logprob=-0.03, rank=1, decoded_token='ä½'), 9: Logprob(logprob=-3.0, rank=2, decoded_token='x')},"
-    " {160: Logprob(logprob=-0.1, rank=1, decoded_token='ł')}]",
-    "[Logprob(token='ä½', bytes=[195, 164], logprob=-0.1, top_logprobs=[TopLogprob(token='x', bytes=[120])]),"
-    " Logprob(token='ł', bytes=[197, 130], logprob=-0.2, top_logprobs=[])]",
+    "[{280: Logprob(logprob=-0.03, rank=1, decoded_token='ä½'), 9: Logprob(logprob=-3.0, rank=2, "
+    "decoded_token='x')}, {160: Logprob(logprob=-0.1, rank=1, decoded_token='ł')}]",
+    "[Logprob(token='ä½', bytes=[195, 164], logprob=-0.1, top_logprobs=[TopLogprob(token='x', "
+    "bytes=[120])]), Logprob(token='ł', bytes=[197, 130], logprob=-0.2, top_logprobs=[])]",
 ]
 
 
@@ -79,7 +80,10 @@ def test_as_overrides_the_guess(sample, read_as, id):
 
 
 def test_an_api_that_shows_text_is_read_as_text(sample):
-    paste = "[{'token': ' the', 'logprob': 0}, {'token': 'é', 'logprob': 0}, {'token': 'č', 'logprob': 0}]"
+    paste = (
+        "[{'token': ' the', 'logprob': 0}, {'token': 'é', 'logprob': 0}, {'token': 'č', 'logprob': "
+        "0}]"
+    )
     assert vocabdump.decode(sample, paste).text == " theéč"
 
 

@@ -248,7 +248,8 @@ def test_glm(corpus, real):
     assert vocabdump.encode(vocab, "hello world", add_special=True).ids == [14978, 1879]
     probe = vocabdump.probe_text(
         vocab,
-        "[gMASK]<sop><|user|>\nwhat is 2+2<|assistant|><think>user wants arithmetic</think>It is 4.<|endoftext|>",
+        "[gMASK]<sop><|user|>\nwhat is 2+2<|assistant|><think>user wants arithmetic</think>It is "
+        "4.<|endoftext|>",
     )
     assert probe.skipped == "\nwhat is 2+2<think>user wants arithmetic</think>It is 4."
     assert (len(probe.ids), len(probe.skipped_ids)) == (22, 17)

@@ -64,7 +64,10 @@ def test_the_end_of_a_turn(folder, template, end):
     ("stops", "said"), [([], None), ([ENDOFTEXT], [CODE]), ([ENDOFTEXT, IM_START], [])]
 )
 def test_a_turn_that_the_users_marker_ends(folder, stops, said):
-    template = "{% for m in messages %}{{ '<|im_start|>' if m.role == 'user' else '<think>' }}{{ m.content }}{% endfor %}"
+    template = (
+        "{% for m in messages %}{{ '<|im_start|>' if m.role == 'user' else '<think>' }}{{ "
+        "m.content }}{% endfor %}"
+    )
     found = report(folder, template, stops)
     assert (codes(found), CODE in found.not_checked) == (said or [], said is None)
 
@@ -77,7 +80,8 @@ def test_a_turn_that_the_users_marker_ends(folder, stops, said):
         ("{{ raise_exception('a\x1bb') }}" + CHATML, r"a\u001bb"),
         ("{% for a in range(9999) %}{% for b in range(9999) %}{% endfor %}{% endfor %}", "fuel"),
         (
-            "{% set n = namespace(s='a') %}{% for a in range(99) %}{% set n.s = n.s ~ n.s %}{% endfor %}",
+            "{% set n = namespace(s='a') %}{% for a in range(99) %}{% set n.s = n.s ~ n.s %}{% "
+            "endfor %}",
             "fuel",
         ),
         ("{{ messages.__class__.__mro__[0] }}" + CHATML, "cannot be rendered"),

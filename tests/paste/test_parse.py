@@ -77,9 +77,11 @@ SPELLED = [
     ),
     r"{'logprobs': {'tokens': ['bytes:\\xe4\\xbd', 'bytes:\\xa0'], 'token_logprobs': [0, -1], 'text_offset': [0, 0],"
     " 'top_logprobs': [{'x': -1.5}, {'y': -2.5}]}}",
-    "ChatCompletion(id='c', choices=[Choice(index=0, logprobs=ChoiceLogprobs(content=[ChatCompletionTokenLogprob("
-    "token='\ufffd', bytes=[228, 189], logprob=-1e-05, top_logprobs=[]), ChatCompletionTokenLogprob(token='\ufffd', "
-    "bytes=[160], logprob=-inf, top_logprobs=[])], refusal=None))], usage=CompletionUsage(total_tokens=9))",
+    "ChatCompletion(id='c', choices=[Choice(index=0, "
+    "logprobs=ChoiceLogprobs(content=[ChatCompletionTokenLogprob(token='\ufffd', bytes=[228, "
+    "189], logprob=-1e-05, top_logprobs=[]), ChatCompletionTokenLogprob(token='\ufffd', "
+    "bytes=[160], logprob=-inf, top_logprobs=[])], refusal=None))], "
+    "usage=CompletionUsage(total_tokens=9))",
     "token='\ufffd' bytes=[228, 189] logprob=-0.1\ntoken='\ufffd' bytes=[160] logprob=-0.2",
 ]
 # These need one:
@@ -95,8 +97,8 @@ NUMBERED = [
     "In [3]: tokenizer('你')\nOut[3]: {'input_ids': [280, 160], 'attention_mask': [1, 1]}",
     "2025-01-02 12:00:00,123 - INFO - ids: [280, 160]",
     "\x1b[32m[rank0]: [17] (Engine pid=7) INFO 01-02 12:00:00 [engine.py:39]\x1b[0m ids=[280, 160]",
-    "Received request 7: prompt: 'a', params: SamplingParams(n=1, stop_token_ids=[462]), prompt_token_ids: [280, 160], "
-    "lora_request: None.",
+    "Received request 7: prompt: 'a', params: SamplingParams(n=1, stop_token_ids=[462]), "
+    "prompt_token_ids: [280, 160], lora_request: None.",
     "input_ids: 280 160\nattention_mask: 1 1\nlength: 2",
     "input_ids=[280, 160] attention_mask=[1, 1]",
     "[280, 160]  # two tokens",
@@ -113,11 +115,15 @@ NUMBERED = [
     '{"id": 7, "text": "你", "input_ids": [280]}\n{"id": 8, "text": "", "input_ids": [160]}',
     '{"tokens":[280,160]}',
     '{"count": 2, "max_model_len": 512, "tokens": [280, 160], "token_strs": null}',
-    "llama_model_load: vocab only\n   280 -> '\ufffd'\n   160 -> '\ufffd'\nTotal number of tokens: 2",
-    "[None, {280: Logprob(logprob=-0.1, rank=1, decoded_token=None)}, {160: Logprob(logprob=-0.1, decoded_token='')}]",
-    '[{"280": {"logprob": -0.1, "decoded_token": ""}, "9": {"logprob": -3.0}}, {"160": {"logprob": -0.1}}]',
-    "CompletionOutput(index=0, text='你', token_ids=(280, 160), cumulative_logprob=-0.2, logprobs=[{280: Logprob("
-    "logprob=-0.1, decoded_token='')}, {160: Logprob(logprob=-0.1, decoded_token='你')}], finish_reason=length)",
+    "llama_model_load: vocab only\n   280 -> '\ufffd'\n   160 -> '\ufffd'\nTotal number of "
+    "tokens: 2",
+    "[None, {280: Logprob(logprob=-0.1, rank=1, decoded_token=None)}, {160: Logprob(logprob=-0.1, "
+    "decoded_token='')}]",
+    '[{"280": {"logprob": -0.1, "decoded_token": ""}, "9": {"logprob": -3.0}}, {"160": '
+    '{"logprob": -0.1}}]',
+    "CompletionOutput(index=0, text='你', token_ids=(280, 160), cumulative_logprob=-0.2, "
+    "logprobs=[{280: Logprob(logprob=-0.1, decoded_token='')}, {160: Logprob(logprob=-0.1, "
+    "decoded_token='你')}], finish_reason=length)",
     '{"meta_info": {"output_token_logprobs": [[-0.1, 280, null], [-0.2, 160, null]]}}',
     json.dumps(
         [logprob("\ufffd", [239, 191, 189], id=280), logprob("\ufffd", [239, 191, 189], id=160)]

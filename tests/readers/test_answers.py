@@ -7,7 +7,10 @@ import pytest
 import vocabdump
 from tests.support import ids
 
-MODELS = "qwen2.5 glm-5.2 gpt2 deepseek-v3 deepseek-coder llama3.1 smollm2 whisper roberta mistral-v0.1 t5 mbert"
+MODELS = (
+    "qwen2.5 glm-5.2 gpt2 deepseek-v3 deepseek-coder llama3.1 smollm2 whisper roberta mistral-v0.1 "
+    "t5 mbert"
+)
 FILES = [
     *(f"{name}/tokenizer.json" for name in MODELS.split()),
     *(

@@ -29,7 +29,9 @@ COUNT = "count samples/tiny samples/text.txt"
 EXACT = {
     **{f"dump.{format}": f"dump samples/tiny -f {format}" for format in [*LISTS, "map"]},
     **{f"dump-raw.{format}": f"dump samples/tiny -f {format} --raw" for format in ["csv", "tsv"]},
-    "dump-columns.csv": "dump samples/tiny --ids 0-40,280-305 --columns script,id,length,score,text -f csv",
+    "dump-columns.csv": (
+        "dump samples/tiny --ids 0-40,280-305 --columns script,id,length,score,text -f csv"
+    ),
     "dump-filtered.jsonl": "dump samples/tiny --added --special -f jsonl --raw",
     "dump-empty.json": "dump samples/tiny --undecodable --added -f json",
     "search-script.jsonl": "search samples/tiny --script Han --sort length --limit 5 -f jsonl",
@@ -92,7 +94,9 @@ REPORTS = {
     "explain-unreachable.json": "explain samples/tiny 457 --as id -f json",
     "explain-no-token.json": "explain samples/tiny 你好世界 -f json",
     "weights.json": f"audit samples/tiny --weights-from {WEIGHTS} -f json",
-    "under-trained.json": f"audit samples/tiny --weights-from {WEIGHTS} --list under-trained -f json",
+    "under-trained.json": (
+        f"audit samples/tiny --weights-from {WEIGHTS} --list under-trained -f json"
+    ),
     "words.json": "search samples/tiny --words tests/released/words.txt -f json",
     "search-vs.json": "search samples/tiny 好 --vs samples/tiny/tokenizer.json -f json",
 }

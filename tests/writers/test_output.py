@@ -117,9 +117,9 @@ def test_help_into_a_full_disk(arguments):
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
 def test_a_signal_leaves_no_temporary_file(tmp_path, name):
     script = (
-        f"import signal, vocabdump.__main__, vocabdump.writers.dump as dump; "
-        f"signal.signal(signal.{name}, signal.SIG_DFL);"
-        f"dump.write_json = lambda *_: signal.raise_signal(signal.{name}); vocabdump.__main__.main()"
+        "import signal, vocabdump.__main__, vocabdump.writers.dump as dump; "
+        f"signal.signal(signal.{name}, signal.SIG_DFL);dump.write_json = lambda *_: "
+        f"signal.raise_signal(signal.{name}); vocabdump.__main__.main()"
     )
     done = subprocess.run(
         [sys.executable, "-c", script, "dump", SAMPLE, "-o", tmp_path / "out.json"]

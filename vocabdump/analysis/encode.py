@@ -16,7 +16,7 @@ def check_text(text: str) -> None:
     check_type("text", text, str, "one string")
     if text_or_none(loose_bytes(text)) != text:
         raise VocabdumpError(
-            f"{quote(text)} is not valid Unicode; a tokenizer takes whole characters only"
+            f"{quote(text)} is not valid Unicode", "a tokenizer takes whole characters only"
         )
 
 
@@ -41,8 +41,8 @@ def encode(vocab: Vocab, text: str, *, add_special: bool = False) -> Decoded:
     token_of = {id: vocab[id] for id in dict.fromkeys(ids)}
     renumbered = vocab.facts.renumbered()
     notes += (
-        f"the files give {quote(token.token)} the id {id}, shown here, but tokenizers would use {renumbered[id]}; "
-        "see `vocabdump special`"
+        f"the files give {quote(token.token)} the id {id}, shown here, but tokenizers would use "
+        f"{renumbered[id]}; see `vocabdump special`"
         for id, token in token_of.items()
         if id in renumbered
     )

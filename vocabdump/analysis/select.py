@@ -29,7 +29,7 @@ def _id_ranges(spec: str | Iterable[int]) -> list[range]:
         match = re.fullmatch(r"([0-9]{1,20})(?:\s*-\s*([0-9]{1,20}))?", part)
         if not match or int(match[2] or match[1]) < int(match[1]):
             raise VocabdumpError(
-                f"bad ids {quote(part)}; write ids and rising ranges, as in 100-200,305"
+                f"bad ids {quote(part)}", "write ids and rising ranges, as in 100-200,305"
             )
         spans.append(range(int(match[1]), int(match[2] or match[1]) + 1))
     return spans

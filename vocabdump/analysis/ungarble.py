@@ -28,7 +28,10 @@ from vocabdump.text.utf8 import loose_bytes, loose_text, text_or_none
 from vocabdump.vocab.brief import Brief
 
 ReadAs = Literal["keys", "bytes"]
-_LOST = "the input holds U+FFFD, and the bytes that it replaced are gone; get the token ids and decode those"
+_LOST = (
+    "the input holds U+FFFD, and the bytes that it replaced are gone; get the token ids and decode "
+    "those"
+)
 _HAS_IDS = "the input holds ids, which mean nothing without a vocabulary; use `decode SOURCE`"
 
 

@@ -42,7 +42,7 @@ def size_of(path: str) -> int | None:
 
 
 def _cannot_read(path: str, error: OSError) -> NotText:
-    return NotText(f"{path}: cannot read it ({error.strerror}); check the path")
+    return NotText(f"cannot read it ({error.strerror})", "check the path", subject=path)
 
 
 def _walk(folder: str, skipped: list[str]) -> Iterator[str]:
@@ -76,7 +76,8 @@ class Corpus:
             what = "text" if self._field is None else "JSON Lines or Parquet"
             more = f" and {len(self._skipped) - _NAMED:,} more" * (len(self._skipped) > _NAMED)
             notes.append(
-                f"skipped, as not {what} that can be read: {', '.join(self._skipped[:_NAMED])}{more}"
+                f"skipped, as not {what} that can be read: "
+                f"{', '.join(self._skipped[:_NAMED])}{more}"
             )
         return [*notes, *self._warnings.values()]
 
@@ -123,7 +124,9 @@ class Corpus:
         start = head.decode(encoding, "ignore")
         if "\0" in start:
             raise NotText(
-                f"{name}: it is not text (it holds NUL bytes); give text, JSON Lines or Parquet"
+                "it is not text (it holds NUL bytes)",
+                "give text, JSON Lines or Parquet",
+                subject=name,
             )
         is_named_so = bool(_RECORD_NAMES.search(name))
         if self._field is not None and (is_named_so or start.lstrip().startswith("{")):
@@ -162,7 +165,9 @@ class Corpus:
                 record = None
             if not isinstance(record, dict):
                 raise VocabdumpError(
-                    f"{name}: line {number:,} is not a JSON object; give one whole record to a line"
+                    f"line {number:,} is not a JSON object",
+                    "give one whole record to a line",
+                    subject=name,
                 )
             if (text := self._text_of(record, name, "line", number)) is not None:
                 yield text
@@ -173,7 +178,7 @@ class Corpus:
 
         if not stored.seekable():
             raise VocabdumpError(
-                f"{name}: Parquet cannot be read from a pipe; give the file's path"
+                "Parquet cannot be read from a pipe", "give the file's path", subject=name
             )
         parquet = partial(guarded, name, "arro3", "read it as Parquet", VocabdumpError)
         with parquet():
@@ -182,7 +187,9 @@ class Corpus:
         column = field if field in names else field.partition(".")[0]
         if column not in names:
             problem = f"it has no column {field!r}" if field else "it is Parquet"
-            raise NotText(f"{name}: {problem}; give {option('field')} one of {', '.join(names)}")
+            raise NotText(
+                problem, f"give {option('field')} one of {', '.join(names)}", subject=name
+            )
         rows = 0
         while True:
             with parquet():
@@ -203,7 +210,9 @@ class Corpus:
             if not isinstance(value, dict) or key not in value:
                 problem = f"{unit} {number:,} has no field {field!r}"
                 raise VocabdumpError(
-                    f"{name}: {problem}; give {option('field')} one of: {', '.join(record) or 'none'}"
+                    problem,
+                    f"give {option('field')} one of: {', '.join(record) or 'none'}",
+                    subject=name,
                 )
             value = value[key]
         if value is None:
@@ -211,11 +220,13 @@ class Corpus:
         elif not isinstance(value, str):
             problem = f"{field!r} in {unit} {number:,} is a {type(value).__name__}, not a string"
             raise VocabdumpError(
-                f"{name}: {problem}; give {option('field')} a field that holds text"
+                problem, f"give {option('field')} a field that holds text", subject=name
             )
         elif not value.isascii() and re.search("[\ud800-\udfff]", value):
             raise VocabdumpError(
-                f"{name}: {unit} {number:,} holds half of a surrogate pair; repair or remove it"
+                f"{unit} {number:,} holds half of a surrogate pair",
+                "repair or remove it",
+                subject=name,
             )
         return cast(str | None, value)
 
@@ -230,8 +241,12 @@ def _errors(name: str) -> Iterator[None]:
     try:
         yield
     except UnicodeError:
-        raise NotText(f"{name}: it is not UTF-8 text; save it as UTF-8, or leave it out") from None
+        raise NotText(
+            "it is not UTF-8 text", "save it as UTF-8, or leave it out", subject=name
+        ) from None
     except (EOFError, zlib.error, gzip.BadGzipFile):
-        raise NotText(f"{name}: this gzip file is damaged or cut short; get it again") from None
+        raise NotText(
+            "this gzip file is damaged or cut short", "get it again", subject=name
+        ) from None
     except OSError as error:
         raise _cannot_read(name, error) from None

@@ -34,12 +34,16 @@ def read_text(path: str) -> str:
             data = stream.read(MAX_PASTE_BYTES + 1)
         if len(data) > MAX_PASTE_BYTES:
             raise VocabdumpError(
-                f"{path}: it is over {MAX_PASTE_BYTES >> 20} MiB, the limit; give it in parts"
+                f"it is over {MAX_PASTE_BYTES >> 20} MiB, the limit",
+                "give it in parts",
+                subject=path,
             )
         return data.decode(encoding_of(data))
     except OSError as error:
-        raise VocabdumpError(f"{path}: cannot read it ({error.strerror}); check the path") from None
+        raise VocabdumpError(
+            f"cannot read it ({error.strerror})", "check the path", subject=path
+        ) from None
     except UnicodeDecodeError as error:
         raise VocabdumpError(
-            f"{path}: it is not UTF-8 text (at byte {error.start:,}); save it as UTF-8"
+            f"it is not UTF-8 text (at byte {error.start:,})", "save it as UTF-8", subject=path
         ) from None

@@ -24,7 +24,7 @@ def _choose(vocab: Vocab) -> Encoder:
     rules = vocab.rules
     if rules.refusal:
         rules.read_merges()  # if they are missing too, stating the split would not help
-        raise NoEncoderError(f"{rules.file}: {rules.refusal}")
+        raise NoEncoderError(rules.refusal.problem, rules.refusal.advice, subject=rules.file)
     if rules.sentencepiece:
         return CuttingAdded(SentencePieceEncoder(rules), rules.added)
     if rules.algorithm == "ranks":

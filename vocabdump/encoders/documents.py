@@ -8,7 +8,8 @@ import orjson
 from vocabdump.errors import NoEncoderError
 from vocabdump.text.spelling import is_byte_level
 from vocabdump.vocab import Vocab
-from vocabdump.vocab.facts import MATCH_FLAGS, SEQUENCE_KEYS, AddedToken, Json, Origin, Pipeline
+from vocabdump.vocab.facts import MATCH_FLAGS, AddedToken, Origin
+from vocabdump.vocab.pipeline import SEQUENCE_KEYS, Json, Pipeline
 from vocabdump.vocab.rules import Merges, Rules
 
 _MAX_HOLES = 1_000_000  # tokenizers 1.x allocates a table as long as the highest id
@@ -55,10 +56,11 @@ def own_document(rules: Rules, pipeline: Pipeline) -> Document:
     top = max(pipeline.model_size, max(pipeline.model_ids.values()) + 1)
     if top - pipeline.model_size > _MAX_HOLES:
         raise NoEncoderError(
-            f"{pipeline.file}: its ids leave {top - pipeline.model_size:,} holes, too many to hand to "
-            "tokenizers; number the tokens without large gaps"
+            f"its ids leave {top - pipeline.model_size:,} holes, too many to hand to tokenizers",
+            "number the tokens without large gaps",
+            subject=pipeline.file,
         )
-    given = pipeline.number(rules.added, top)
+    given = pipeline.number([token.content for token in rules.added], top)
     inner = {token.id: given[token.content] for token in rules.added if token.content}
     stated = {number: id for id, number in inner.items() if inner.get(number) != number}
 

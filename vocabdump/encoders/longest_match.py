@@ -30,7 +30,9 @@ class LongestMatchEncoder:
                     break
             else:
                 raise NoEncoderError(
-                    f"{self._file}: it has no token for the byte {data[place]:02X}; check that it is whole"
+                    f"it has no token for the byte {data[place]:02X}",
+                    "check that it is whole",
+                    subject=self._file,
                 )
             yield id
             place += length

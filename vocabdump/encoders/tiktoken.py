@@ -26,7 +26,9 @@ class TiktokenEncoder:
             rules.normalizer and not self._nfc
         ):
             raise NoEncoderError(
-                f"{self._file}: tiktoken runs only one pattern; give another {option('split')}"
+                "tiktoken runs only one pattern",
+                f"give another {option('split')}",
+                subject=self._file,
             )
         # A token that only a role names is one of the file's own.
         foreign = {
@@ -47,8 +49,11 @@ class TiktokenEncoder:
         if self._nfc:
             texts = [unicodedata.normalize("NFC", text) for text in texts]
         if self._missing and (needed := self._missing.intersection("".join(texts).encode())):
-            problem = f"it has no token for the byte {min(needed):02X}, and tiktoken cannot encode text that holds one"
-            raise NoEncoderError(f"{self._file}: {problem}; check that the file is whole")
+            problem = (
+                f"it has no token for the byte {min(needed):02X}, and tiktoken cannot encode text "
+                "that holds one"
+            )
+            raise NoEncoderError(problem, "check that the file is whole", subject=self._file)
         with guarded(self._file, "tiktoken", "encode with it"):
             if sum(map(len, texts)) < _WORTH_THREADS:
                 return self._encode_each(texts)

@@ -11,7 +11,7 @@ from vocabdump.guard import guarded
 from vocabdump.limits import need_memory
 from vocabdump.text.spelling import ALPHABET
 from vocabdump.vocab import Vocab
-from vocabdump.vocab.facts import Json
+from vocabdump.vocab.pipeline import Json
 from vocabdump.vocab.rules import Rules, byte_level
 
 _SPLITTING = ("normalizer", "piece_normalizer", "pre_tokenizer")
@@ -30,8 +30,10 @@ class _Engine:
         self._compiled = hasattr(tokenizers.Tokenizer, "compile")
         if _layout(rules) == "2.0" and not self._compiled:
             raise NoEncoderError(
-                f"{self._file}: {self._library} cannot run this layout, which 1.0 saves; install "
-                '"tokenizers>=1" (in an environment without transformers), or use the original file'
+                f"{self._library} cannot run this layout, which 1.0 saves",
+                'install "tokenizers>=1" (in an environment without transformers), or use the '
+                "original file",
+                subject=self._file,
             )
         with guarded(self._file, self._library, "load it"):
             loaded: Any = tokenizers.Tokenizer.from_str(content.decode())

@@ -9,8 +9,8 @@ from vocabdump.text.utf8 import STRAY_BYTE, loose_bytes, text_or_none
 ARROW = re.compile(r"^[ \t]*+([0-9]{1,19}) -> '", re.MULTILINE)
 UNKNOWN_BYTE = "[UNK_BYTE_0x"
 UNKNOWN_BYTE_NOTE = (
-    "llama.cpp writes [UNK_BYTE_0x…] when a GGUF says that it is byte-level (tokenizer.ggml.model is gpt2) and its "
-    "keys are not; convert the model again, or use a newer llama.cpp"
+    "llama.cpp writes [UNK_BYTE_0x…] when a GGUF says that it is byte-level (tokenizer.ggml.model "
+    "is gpt2) and its keys are not; convert the model again, or use a newer llama.cpp"
 )
 _MARKER = re.compile(r"\[UNK_BYTE_0x([0-7][0-9a-f]|[cd][0-9a-f]{3}|e[0-9a-f]{5}|f[0-9a-f]{7})")
 _LONGEST_KEY = 64

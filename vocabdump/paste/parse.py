@@ -140,6 +140,6 @@ def decimal_bytes(pasted: Pasted, text: str) -> list[Item] | None:
         return None
     if wrong := [item for item in pasted.items if not isinstance(item, int) or not 0 <= item < 256]:
         raise VocabdumpError(
-            f"{wrong[0]} is not a byte; the numbers in a list of bytes run from 0 to 255"
+            f"{wrong[0]} is not a byte", "the numbers in a list of bytes run from 0 to 255"
         )
     return [Piece(data=bytes(item for item in row if isinstance(item, int))) for row in pasted.rows]

@@ -14,16 +14,16 @@ from vocabdump.vocab.facts import AddedToken
 
 
 def refuse_stand_ins(file: File, may_be_html: bool = False) -> None:
-    """Name the things that a failed download leaves in a file's place."""
+    """Refuse what a failed download leaves in a file's place, and say what it is."""
     if not file.first_text and file.head == file.content:
-        raise file.error(f"the file is empty; {AGAIN}")
+        raise file.error("the file is empty", AGAIN)
     if file.first_text.startswith("version https://git-lfs"):
-        raise file.error("this is a Git LFS pointer, not the file itself; run `git lfs pull`")
+        raise file.error("this is a Git LFS pointer, not the file itself", "run `git lfs pull`")
     if not may_be_html and re.match(
         r"(?i)<(!doctype\s|html\b|head\b|body\b|\?xml\s|!--\s)", file.first_text
     ):
         raise file.error(
-            "this is an HTML page; download the raw file (on the Hub: /resolve/, not /blob/)"
+            "this is an HTML page", "download the raw file (on the Hub: /resolve/, not /blob/)"
         )
 
 
@@ -33,27 +33,30 @@ def check_count(file: File, tokens: int) -> None:
 
 
 def text_lines(file: File) -> list[str]:
-    """Not by splitlines(), which also cuts at U+2028 and U+0085: real files have those as tokens.
+    """Split a file into lines, as tokenizers does.
 
-    A CR ends a line only in a file that has no other line ends. Elsewhere it is part of a token, as in tokenizers.
+    `splitlines` would also cut at U+2028 and U+0085, which are tokens in real files. A CR ends a
+    line only in a file that has no other line ends. Elsewhere it is part of a token.
     """
     text = file.text().rstrip(" \t\r\n")
-    check_count(file, max(map(text.count, "\r\n")) + 1)
-    return text.replace("\r\n", "\n").split("\n" if "\n" in text else "\r")
+    check_count(file, max(text.count("\r"), text.count("\n")) + 1)
+    line_end = "\n" if "\n" in text else "\r"
+    return text.replace("\r\n", "\n").split(line_end)
 
 
 def check_id(file: File, id: object, key: str) -> int:
     if type(id) is not int or not 0 <= id <= MAX_ID:
         raise file.error(
-            f"the id of {quote(key)} is {repr(id)[:40]}, but ids are whole numbers from 0 to {MAX_ID:,}; "
-            f"correct it, or {AGAIN}"
+            f"the id of {quote(key)} is {repr(id)[:40]}, but ids are whole numbers from 0 to "
+            f"{MAX_ID:,}",
+            f"correct it, or {AGAIN}",
         )
     return id
 
 
 def two_keys(file: File, id: int, first: str, second: str) -> VocabdumpError:
     return file.error(
-        f"id {id} has two keys, {quote(first)} and {quote(second)}; give each its own id"
+        f"id {id} has two keys, {quote(first)} and {quote(second)}", "give each its own id"
     )
 
 
@@ -64,14 +67,14 @@ def check_one_key_per_id(file: File, tokens: Sequence[AddedToken]) -> None:
 
 
 def in_id_order(file: File, ids: list[Any], keys: list[str]) -> tuple[list[int], list[str]]:
-    """Check the ids that a file states, and sort by them."""
+    """Check the ids that a file states, and sort the keys by them."""
     check_count(file, len(ids))
     if not ids:
-        raise file.error(f"it holds no tokens; {AGAIN}")
-    whole_numbers = set(map(type, ids)) == {int}
-    if whole_numbers and all(map(operator.eq, ids, count())):
+        raise file.error("it holds no tokens", AGAIN)
+    are_integers = set(map(type, ids)) == {int}
+    if are_integers and all(map(operator.eq, ids, count())):  # 0, 1, 2 ..., as in most files
         return ids, keys
-    if not whole_numbers or min(ids) < 0 or max(ids) > MAX_ID:
+    if not are_integers or min(ids) < 0 or max(ids) > MAX_ID:
         for id, key in zip(ids, keys, strict=True):
             check_id(file, id, key)
     key_of = dict(zip(ids, keys, strict=True))

@@ -1,7 +1,7 @@
 """Recognise a file's format by its content, and read it."""
 
 import re
-from typing import Protocol
+from typing import Any, NamedTuple, Protocol
 
 from vocabdump.errors import VocabdumpError
 from vocabdump.readers.checks import refuse_stand_ins
@@ -9,20 +9,20 @@ from vocabdump.readers.draft import Draft
 from vocabdump.readers.formats import (
     dump,
     gguf,
-    json_by_id as by_id,
-    mms_vocab as by_language,
+    json_by_id,
+    mms_vocab,
     rwkv,
     sentencepiece,
     tekken,
     text_map,
-    tiktoken as ranks,
+    tiktoken,
     tokenizer_json,
     two_columns,
     vocab_json,
     vocab_txt,
 )
 from vocabdump.readers.formats.other_files import refuse_other_files
-from vocabdump.readers.json_file import parse_carefully
+from vocabdump.readers.json_file import parse_carefully, parse_object
 from vocabdump.readers.sidecars.parse import base_model
 from vocabdump.sources.file import File
 from vocabdump.sources.names import (
@@ -34,7 +34,7 @@ from vocabdump.sources.names import (
 )
 
 
-class Reader(Protocol):
+class FileReader(Protocol):
     """A module that reads one format. `read` is called only after `matches` has said yes."""
 
     def matches(self, file: File) -> bool: ...
@@ -42,105 +42,133 @@ class Reader(Protocol):
     def read(self, file: File, spelling_override: str | None) -> Draft: ...
 
 
-# In the order in which they are tried.
-READERS: list[Reader] = [
-    sentencepiece,
-    dump,
-    tokenizer_json,
-    tekken,
-    text_map,
-    by_id,
-    vocab_json,
-    by_language,
-    gguf,
-    ranks,
-    rwkv,
-    two_columns,
-    vocab_txt,
-]
-_EXPECTED = "give a model folder, tokenizer.json, vocab.json, vocab.txt, or a tiktoken, tekken, SentencePiece or GGUF file"
+class JsonReader(Protocol):
+    """The same, for a format that is one JSON object. That is parsed once, for all of them."""
+
+    def matches(self, document: Any) -> bool: ...
+
+    def read(self, file: File, document: Any, spelling_override: str | None) -> Draft: ...
+
+
+class _FoundFile(NamedTuple):
+    reader: FileReader
+
+    def read(self, file: File, spelling_override: str | None) -> Draft:
+        return self.reader.read(file, spelling_override)
+
+
+class _FoundJson(NamedTuple):
+    reader: JsonReader
+    document: Any
+
+    def read(self, file: File, spelling_override: str | None) -> Draft:
+        return self.reader.read(file, self.document, spelling_override)
+
+
+# The readers, in the order in which they are tried. tokenizer.json comes before the other JSON.
+_BEFORE_JSON: list[FileReader] = [sentencepiece, dump]
+_JSON_READERS: list[JsonReader] = [tekken, text_map, json_by_id, vocab_json, mms_vocab]
+_AFTER_JSON: list[FileReader] = [gguf, tiktoken, rwkv, two_columns]
+
+_EXPECTED = (
+    "give a model folder, tokenizer.json, vocab.json, vocab.txt, or a tiktoken, tekken, "
+    "SentencePiece or GGUF file"
+)
 _WRAPPED_JSON = re.compile(r'(?:(?:```|//|/\*|# ).*+\s*+)++[{[]\s*[{"]')
 _JSON = re.compile(r'\{|\[\s*(?:[\[{"\]\d-]|$)')
 
 
-def _reader_for(file: File, may_be_words: bool) -> Reader | None:
-    """Almost any list of words passes for a vocab.txt, so that reader is not always tried."""
-    return next(
-        (
-            each
-            for each in READERS
-            if (may_be_words or each is not vocab_txt) and each.matches(file)
-        ),
-        None,
-    )
-
-
 def read_file(file: File, spelling_override: str | None) -> Draft:
+    """Read a vocabulary file of any format."""
     refuse_stand_ins(file)
     refuse_other_files(file)
     if _WRAPPED_JSON.match(file.first_text):
         raise file.error(
-            "a comment or a Markdown fence stands before its JSON; remove all but the JSON itself"
+            "a comment or a Markdown fence stands before its JSON", "remove all but the JSON itself"
         )
-    is_json = _JSON.match(file.first_text)
-    if reader := _reader_for(file, may_be_words=not is_json):
-        return reader.read(file, spelling_override)
-    if is_json:
-        shape = (
-            "a JSON array"
-            if isinstance(parse_carefully(file), list)
-            else "a config or some other JSON"
-        )
-        raise file.error(f"this is {shape}, not a vocabulary; {_EXPECTED}")
-    raise file.error(f"this is not a vocabulary in any known format; {_EXPECTED}")
+    if found := _recognise(file):
+        return found.read(file, spelling_override)
+    if _JSON.match(file.first_text):
+        is_array = isinstance(parse_carefully(file), list)
+        shape = "a JSON array" if is_array else "a config or some other JSON"
+        raise file.error(f"this is {shape}, not a vocabulary", _EXPECTED)
+    if vocab_txt.matches(file):  # it comes last, since almost any list of words passes for one
+        return vocab_txt.read(file, spelling_override)
+    raise file.error("this is not a vocabulary in any known format", _EXPECTED)
+
+
+def _recognise(file: File) -> _FoundFile | _FoundJson | None:
+    """Find the reader for a file that is not a vocab.txt."""
+    for reader in _BEFORE_JSON:
+        if reader.matches(file):
+            return _FoundFile(reader)
+    if found := _recognise_json(file):
+        return found
+    for reader in _AFTER_JSON:
+        if reader.matches(file):
+            return _FoundFile(reader)
+    return None
+
+
+def _recognise_json(file: File) -> _FoundJson | None:
+    document = tokenizer_json.parse(file)  # it has a parser of its own, which skips the merges
+    if tokenizer_json.matches(document):
+        return _FoundJson(tokenizer_json, document)
+    entries = parse_object(file, dict)
+    if entries:
+        for reader in _JSON_READERS:
+            if reader.matches(entries):
+                return _FoundJson(reader, entries)
+    return None
 
 
 def is_own_output(path: str) -> bool:
-    """Whether a file is a list that `dump` wrote, which another may replace."""
+    """Tell whether a file is a list that `dump` wrote, which another output may replace."""
     file = File(path, is_input=False)
     try:
-        return not file.head or dump.matches(file) or dump.is_table(file) or text_map.matches(file)
+        if not file.head or dump.matches(file):
+            return True
+        return text_map.matches(parse_object(file, dict) or {})
     except VocabdumpError:
         return False
 
 
 def find_vocabulary(folder: dict[str, str], where: str) -> str:
-    """The path of a folder's vocabulary: by its name or, failing that, its content. A dump comes last."""
+    """Choose a folder's vocabulary file by its name, or else by its content. A dump comes last."""
     files = {
         name: File(path, is_input=False) for name, path in sorted(folder.items()) if "/" not in name
     }
     named = list(filter(is_vocabulary, files))
-    if name := preferred_name(
-        [name for name in named if len(named) == 1 or not _is_dump(files[name])], where
-    ):
+    if len(named) > 1:
+        named = [name for name in named if not _is_dump(files[name])]
+    if name := preferred_name(named, where):
         return folder[name]
     if ADAPTER_CONFIG in files:
         base = base_model(files[ADAPTER_CONFIG])
         advice = f"give its base model, {base}" if base else "give its base model"
         raise VocabdumpError(
-            f"{where}: this is an adapter, which has no vocabulary of its own; {advice}"
+            "this is an adapter, which has no vocabulary of its own", advice, subject=where
         )
-    found = [name for name, file in files.items() if name not in SIDECARS and _reads(file)]
+    found = [name for name, file in files.items() if name not in SIDECARS and _is_readable(file)]
     if not found:
-        raise VocabdumpError(f"{where}: this folder holds no vocabulary; {_EXPECTED}")
-    return folder[
-        only_one([name for name in found if not is_own_output(folder[name])] or found, where)
-    ]
+        raise VocabdumpError("this folder holds no vocabulary", _EXPECTED, subject=where)
+    not_dumps = [name for name in found if not is_own_output(folder[name])]
+    return folder[only_one(not_dumps or found, where)]
 
 
 def _is_dump(file: File) -> bool:
     try:
-        return dump.matches(file) or dump.is_table(file)
+        return dump.matches(file)
     except VocabdumpError:
         return False
 
 
-def _reads(file: File) -> bool:
-    """If it does not, nothing says that it was meant as the vocabulary."""
+def _is_readable(file: File) -> bool:
+    """Tell whether a file of an unknown name is a vocabulary."""
     try:
-        reader = _reader_for(file, may_be_words=False)
-        return reader is not None and (
-            reader not in (vocab_json, two_columns) or bool(reader.read(file, "literal"))
-        )
+        found = _recognise(file)
+        if found and found.reader in (vocab_json, two_columns):  # many other files look like these
+            found.read(file, "literal")
     except VocabdumpError:
         return False
+    return found is not None

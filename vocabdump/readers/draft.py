@@ -11,8 +11,10 @@ from vocabdump.readers.json_file import parse_carefully
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import Spelling, all_to_keys
-from vocabdump.vocab.facts import MATCH_FLAGS, AddedToken, Metadata, Origin
+from vocabdump.vocab.facts import MATCH_FLAGS, AddedToken, FileFacts, Origin
+from vocabdump.vocab.pipeline import Pipeline
 from vocabdump.vocab.table import Table
+from vocabdump.vocab.vocabulary import RuleSource
 
 
 class Draft(NamedTuple):
@@ -21,53 +23,62 @@ class Draft(NamedTuple):
     format: str
     spelling: Spelling
     table: Table  # the model's own entries, in id order
-    meta: Metadata
+    facts: FileFacts
+    rule_source: RuleSource | None = None  # None: `load` chooses, by the files beside this one
+    pipeline: Pipeline | None = None
+    typed_pieces: bool = False  # these two are described in ModelFacts
+    byte_level_decoder: bool = False
 
 
 def mapping_in_id_order(
     file: File, mapping: dict[str, Any], *path: str
 ) -> tuple[list[int], list[str]]:
-    """The entries of a `{key: id}` object, which lies at `path` in a JSON file."""
+    """Sort the entries of a `{key: id}` object, which lies at `path` in a JSON file."""
     ids, keys = in_id_order(file, list(mapping.values()), list(mapping))
     if ids[-1] == len(ids) - 1 and not _is_a_value(file, len(ids)):
         return ids, keys
-    # A gap, or an id above the highest, may be a key that is listed twice, whose first id the JSON parser dropped.
+    # A gap, or an id above the highest, may come from a key that is listed twice. The JSON parser
+    # has then dropped its first id.
     pairs = parse_carefully(file, tuple)
     for step in path:
         pairs = dict(pairs)[step]
     repeated = [key for key, id in pairs if mapping[key] != id]
     if repeated:
         file.warnings.append(
-            f"{file.name} lists {quote(repeated[0])} under two ids; both are shown, but tokenizers keeps only "
-            f"the later one ({len(repeated)} such keys in all)"
+            f"{file.name} lists {quote(repeated[0])} under two ids; both are shown, but "
+            f"tokenizers keeps only the later one ({len(repeated)} such keys in all)"
         )
     return in_id_order(file, [id for _, id in pairs], [key for key, _ in pairs])
 
 
 def _is_a_value(file: File, number: int) -> bool:
-    """Whether the JSON gives this number for some key other than "id", which is that of an added token."""
-    places = (match.start() for match in re.finditer(rb"%d\s*[,}]" % number, file.utf8))
-    return any(
-        re.search(rb'(?<!"id)"\s*:\s*\Z', file.utf8[max(place - 40, 0) : place]) for place in places
-    )
+    """Tell whether the JSON has this number as a value, other than as an added token's "id"."""
+    for match in re.finditer(rb"%d\s*[,}]" % number, file.utf8):
+        before = file.utf8[max(match.start() - 40, 0) : match.start()]
+        if re.search(rb'(?<!"id)"\s*:\s*\Z', before):
+            return True
+    return False
 
 
 def spelled_table(ids: list[int], keys: list[str], spelling: Spelling) -> Table:
+    """Make the table of a format that stores keys."""
     table = Table.ordinary(ids, keys, spelling.all_to_bytes(keys))
     if spelling.byte_fallback:
         for row, key in enumerate(keys):
             if len(key) == 6 and (byte := spelling.byte_piece(key)):
-                table.data[row], table.kinds[row] = byte, "byte"
+                table.data[row] = byte
+                table.kinds[row] = "byte"
     return table
 
 
 def raw_table(
     file: File, ids: list[Any], data: list[bytes], spelling_override: str | None
 ) -> Table:
-    """The table of a format that stores bytes, not keys."""
+    """Make the table of a format that stores bytes, not keys."""
     if spelling_override not in (None, "byte-level"):
         raise file.error(
-            f"it stores raw bytes, so it has no spelling to choose; leave out {option('spelling')}"
+            "it stores raw bytes, so it has no spelling to choose",
+            f"leave out {option('spelling')}",
         )
     ordered, keys = in_id_order(file, ids, all_to_keys(data))
     if ordered is not ids:
@@ -88,6 +99,5 @@ class Listed(msgspec.Struct):
 
     def as_added(self, file: File, id: object, origin: Origin) -> AddedToken:
         flags = tuple(flag for flag in MATCH_FLAGS if getattr(self, flag))
-        return AddedToken(
-            check_id(file, id, self.content), self.content, self.special, origin, file.name, flags
-        )
+        checked_id = check_id(file, id, self.content)
+        return AddedToken(checked_id, self.content, self.special, origin, file.name, flags)

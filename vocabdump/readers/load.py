@@ -1,19 +1,21 @@
 """From a SOURCE to a Vocab."""
 
 import os
-from contextlib import suppress
-from functools import partial
+from typing import NamedTuple
+
+import msgspec
 
 from vocabdump.arguments import check_choice, check_flags, check_type, checked_path, option
 from vocabdump.errors import VocabdumpError
-from vocabdump.readers.assemble import assemble
+from vocabdump.readers.assemble import with_added_tokens
 from vocabdump.readers.detect import find_vocabulary, read_file
 from vocabdump.readers.draft import Draft
-from vocabdump.readers.rules.from_keys import key_rules
-from vocabdump.readers.rules.from_pipeline import pipeline_rules
-from vocabdump.readers.rules.user_split import check_split, stated_by_user
-from vocabdump.readers.sidecars.choose import read_sidecars
-from vocabdump.readers.sidecars.conventions import check_numbering, with_word_delimiter
+from vocabdump.readers.rules.from_keys import KeyRules
+from vocabdump.readers.rules.from_pipeline import PipelineRules
+from vocabdump.readers.rules.user_split import UserSplit, check_split
+from vocabdump.readers.sidecars.choose import choose_sidecars
+from vocabdump.readers.sidecars.conventions import with_numbering_checked, with_word_delimiter
+from vocabdump.readers.sidecars.merge import merge
 from vocabdump.sources import inputs
 from vocabdump.sources.file import File
 from vocabdump.sources.hub.address import Address
@@ -21,8 +23,16 @@ from vocabdump.sources.names import is_sidecar, merges_name
 from vocabdump.sources.resolve import resolve
 from vocabdump.text.spelling import SPELLINGS, SpellingName
 from vocabdump.vocab import Vocab
+from vocabdump.vocab.facts import ModelFacts
+from vocabdump.vocab.vocabulary import RuleSource
 
 _STANDING_ALONE = ("gguf", "dump", "map")  # formats that have no sidecars
+
+
+class _Found(NamedTuple):
+    name: str
+    file: File  # the vocabulary, with the other files of its folder in `beside`
+    address: Address | None
 
 
 def load(
@@ -36,15 +46,36 @@ def load(
     """Read a vocabulary from a file, a model folder, a Hub id or URL, or a live tokenizer object.
 
     `revision` is a Hub branch, tag or commit. `sidecars=False` reads the vocabulary file alone.
-    `spelling` overrides detection. `split` states the split rules of a file that does not, by a name or as a regex.
+    `spelling` overrides detection. `split` gives the split rules of a file that does not state
+    them, by a name or as a regex.
 
     >>> vocabdump.load("samples/tiny")
     <Vocab 'samples/tiny': 465 tokens, byte-level>
     """
+    _check_arguments(revision, sidecars, spelling, split)
+    if isinstance(source, str | os.PathLike):
+        found = _find_files(source, revision, sidecars)
+    else:
+        found = _files_of_live_tokenizer(source, revision)
+    try:
+        return _read(found, sidecars, spelling, split)
+    except MemoryError:
+        raise found.file.error(
+            "there is not enough memory to read it", "free some, or use a larger machine"
+        ) from None
+    except OSError as error:
+        raise VocabdumpError(
+            f"reading failed ({error.strerror})", "check the disk and try again", subject=found.name
+        ) from None
+
+
+def _check_arguments(
+    revision: str | None, sidecars: bool, spelling: str | None, split: str | None
+) -> None:
     check_type("revision", revision, str | None, "a branch, tag or commit, as a string")
     if revision is not None and not revision.isprintable():
         raise VocabdumpError(
-            f"{option('revision')} cannot be {revision!r}; give a branch, tag or commit"
+            f"{option('revision')} cannot be {revision!r}", "give a branch, tag or commit"
         )
     check_flags(sidecars=sidecars)
     check_type("split", split, str | None, "a name or a regex, as a string")
@@ -52,75 +83,80 @@ def load(
         check_split(split)
     if spelling is not None:
         check_choice("spelling", spelling, SPELLINGS)
-    name, file, address = _find(source, revision, sidecars)
-    merges = file.beside.get(merges_name(file.name) or "")
+
+
+def _find_files(source: str | os.PathLike[str], revision: str | None, sidecars: bool) -> _Found:
+    name = checked_path(source)
+    resolved = resolve(
+        name, revision=revision, sidecars=sidecars, may_be_id=isinstance(source, str)
+    )
+    file = resolved.vocabulary or File(find_vocabulary(resolved.folder, name))
+    file.warnings += resolved.warnings
     file.beside = {
-        other: each
-        for other, each in file.beside.items()
-        if sidecars and is_sidecar(other, file.name)
+        other: File(path) for other, path in resolved.folder.items() if other != file.name
     }
-    try:
-        draft = read_file(file, spelling)
-        draft.meta.files.append(file.path)
-        draft.meta.address = address
-        draft.meta.warnings += file.warnings
-        if draft.format not in _STANDING_ALONE:
-            read_sidecars(draft, file.beside)
-            draft = draft if spelling else with_word_delimiter(draft)
-        if draft.format == "sentencepiece":
-            check_numbering(draft, file.beside)
-        _choose_rules(draft, merges, split)
-        return assemble(name, draft)
-    except MemoryError:
-        raise file.error(
-            "there is not enough memory to read it; free some, or use a larger machine"
-        ) from None
-    except OSError as error:
-        raise VocabdumpError(
-            f"{name}: reading failed ({error.strerror}); check the disk and try again"
-        ) from None
+    return _Found(name, file, resolved.address)
 
 
-def _find(source: object, revision: str | None, sidecars: bool) -> tuple[str, File, Address | None]:
-    """The name of a source, its vocabulary file, and where it is on the Hub."""
-    if isinstance(source, str | os.PathLike):
-        name = checked_path(source)
-        found = resolve(
-            name, revision=revision, sidecars=sidecars, may_be_id=isinstance(source, str)
-        )
-        file = found.vocabulary or File(find_vocabulary(found.folder, name))
-        file.warnings += found.warnings
-        file.beside = {
-            other: File(path) for other, path in found.folder.items() if other != file.name
-        }
-        return name, file, found.address
+def _files_of_live_tokenizer(tokenizer: object, revision: str | None) -> _Found:
     from vocabdump.sources.live import files_of
 
-    file, file.beside = files_of(source)
-    name = getattr(source, "name_or_path", None) or file.path
-    file.warnings += (
-        [f"{option('revision')} is ignored, because {name} is not on the Hub"] if revision else []
-    )
+    file, sidecars = files_of(tokenizer)
+    file.beside = sidecars
+    name = getattr(tokenizer, "name_or_path", None) or file.path
+    if revision:
+        file.warnings.append(f"{option('revision')} is ignored, because {name} is not on the Hub")
     if os.path.isdir(name):
         inputs.remember_folder(name)
-    return name, file, None
+    return _Found(name, file, None)
 
 
-def _choose_rules(draft: Draft, merges: File | None, split: str | None) -> None:
-    """A tokenizer.json beside the vocabulary knows best, unless the user states the split."""
-    meta = draft.meta
+def _read(found: _Found, sidecars: bool, spelling: str | None, split: str | None) -> Vocab:
+    file = found.file
+    merges = file.beside.get(merges_name(file.name) or "")
+    file.beside = {
+        name: other
+        for name, other in file.beside.items()
+        if sidecars and is_sidecar(name, file.name)
+    }
+    draft = read_file(file, spelling)
+    has_sidecars = draft.format not in _STANDING_ALONE
+    chosen = choose_sidecars(draft, file.beside if has_sidecars else {})
+    facts = merge(draft, file.warnings, chosen, found.address)
+    if has_sidecars and not spelling:
+        draft, facts = with_word_delimiter(draft, facts)
+    if draft.format == "sentencepiece":
+        facts = with_numbering_checked(draft, facts, file.beside)
+    facts, rule_source = _choose_rules(draft, facts, merges, split)
+    table = with_added_tokens(draft, facts.added.values())
+    return Vocab(found.name, draft.format, draft.spelling, table, facts, rule_source)
+
+
+def _choose_rules(
+    draft: Draft, facts: ModelFacts, merges: File | None, split: str | None
+) -> tuple[ModelFacts, RuleSource]:
+    """Choose where the rules come from: the user's split, a tokenizer.json, or the file itself."""
     if split is not None and draft.format in ("tokenizer.json", "sentencepiece"):
-        meta.warnings.append(
-            f"{option('split')} is ignored, because {meta.files[0]} states its own rules"
+        facts = facts.with_warning(
+            f"{option('split')} is ignored, because {facts.files[0]} states its own rules"
         )
         split = None
-    if meta.pipeline and split is None:
-        meta.read_rules = partial(pipeline_rules, meta.pipeline)
-    elif meta.read_rules is None:
-        with suppress(
-            VocabdumpError
-        ):  # whatever needs the merges will try again, and say what is wrong
-            merges = merges and File(merges.path, merges.content)
-        meta.read_rules = partial(key_rules, merges)
-    if split is not None:
-        meta.pipeline, meta.read_rules = None, partial(stated_by_user, meta.read_rules, split)
+    if facts.pipeline and split is None:
+        return facts, PipelineRules(facts.pipeline)
+    own = draft.rule_source or KeyRules(_in_memory(merges))
+    if split is None:
+        return facts, own
+    return msgspec.structs.replace(facts, pipeline=None), UserSplit(own, split)
+
+
+def _in_memory(file: File | None) -> File | None:
+    """Read a file now, so that the Vocab does not depend on it later."""
+    if file is None:
+        return None
+    try:
+        return File(file.path, file.content)
+    except VocabdumpError:  # whatever needs it will try again, and say what is wrong
+        return file
+
+
+# END

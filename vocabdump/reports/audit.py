@@ -46,7 +46,8 @@ def _size(result: Audit) -> list[str]:
         *section("Tokens", f"{result.tokens:,} = {result.ordinary:,} ordinary + {added}{filler}"),
         *section(
             "Ids",
-            f"up to {result.highest_id}; {gaps}; {result.duplicate_ids:,} repeat the bytes of a lower id",
+            f"up to {result.highest_id}; {gaps}; {result.duplicate_ids:,} repeat the bytes of a "
+            "lower id",
         ),
         *section("Embedding", embedding),
     ]
@@ -89,7 +90,10 @@ def _bytes(vocab: Vocab, result: Audit) -> list[str]:
             "This vocabulary is made of characters, so one that it lacks becomes the unknown token."
         )
     elif needed:
-        text += f"Valid text needs {len(needed)} ({spans(runs(needed), '02X', 16)}), and can lose those silently."
+        text += (
+            f"Valid text needs {len(needed)} ({spans(runs(needed), '02X', 16)}), and can lose "
+            "those silently."
+        )
     else:
         text += "None of them occurs in valid text."
     return section("Bytes", text)

@@ -26,7 +26,10 @@ def under_trained_lines(vocab: Vocab, found: dict[str, Any]) -> list[str]:
     if found["not_flagged_because"]:
         flagged = f"none, because {found['not_flagged_because']}"
     else:
-        flagged = f"{found['flagged']:,} of {found['ranked']:,} whole tokens look under-trained, with an indicator below 0.1"
+        flagged = (
+            f"{found['flagged']:,} of {found['ranked']:,} whole tokens look under-trained, with an "
+            "indicator below 0.1"
+        )
         if found["flagged_unreachable"]:
             flagged += (
                 f"; {found['flagged_unreachable']:,} of them cannot be reached from their own text"

@@ -13,8 +13,8 @@ _ADDED = 10
 
 def ban_notes(result: BanList, consumer: str) -> list[str]:
     notes = [
-        f"{len(result.ids):,} ids: {len(result.holding):,} hold a target, and {len(result.opening):,} more end "
-        "inside a character that could become one"
+        f"{len(result.ids):,} ids: {len(result.holding):,} hold a target, and "
+        f"{len(result.opening):,} more end inside a character that could become one"
     ]
     if result.added_holding:
         notes.append(
@@ -22,13 +22,14 @@ def ban_notes(result: BanList, consumer: str) -> list[str]:
         )
     if result.added_opening:
         notes.append(
-            "warning: the list may leak, since added tokens are never banned, and these can start a target: "
-            f"{_some(result.added_opening)}; add their ids yourself if the model does not need them"
+            "warning: the list may leak, since added tokens are never banned, and these can start "
+            f"a target: {_some(result.added_opening)}; add their ids yourself if the model does "
+            "not need them"
         )
     if result._bans_replacement:
         notes.append(
-            "banning U+FFFD bans only the real character; a fragment that is decoded alone, or left unfinished, is "
-            "still shown as U+FFFD"
+            "banning U+FFFD bans only the real character; a fragment that is decoded alone, or "
+            "left unfinished, is still shown as U+FFFD"
         )
     lost = sum(map(len, result.cost.values()))
     notes.append(
@@ -51,8 +52,9 @@ def ban_notes(result: BanList, consumer: str) -> list[str]:
         )
     if consumer == "logit-bias" and len(result.ids) > LOGIT_BIAS_CAP:
         notes.append(
-            f"warning: vLLM and OpenAI take at most {LOGIT_BIAS_CAP:,} entries (SGLang has no cap); the list was "
-            "not cut, since it would leak; for a recipe, see 'Long lists' in docs/ban.md"
+            f"warning: vLLM and OpenAI take at most {LOGIT_BIAS_CAP:,} entries (SGLang has no "
+            "cap); the list was not cut, since it would leak; for a recipe, see 'Long lists' in "
+            "docs/ban.md"
         )
     return notes
 

@@ -41,7 +41,8 @@ def diff_lines(a: Vocab, b: Vocab, result: Diff) -> list[str]:
         lines += [f"The first id that differs is {id}:", f"  A  {_at(a, id)}", f"  B  {_at(b, id)}"]
     if result.flags and a.facts.typed_pieces != b.facts.typed_pieces:
         lines += paragraph(
-            "Converters type tokens that merely look special as CONTROL, which reads as special here."
+            "Converters type tokens that merely look special as CONTROL, which reads as special "
+            "here."
         )
     return (
         lines + [""] * bool(result.not_compared) + by_reason("Not compared:", result.not_compared)

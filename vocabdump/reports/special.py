@@ -92,7 +92,10 @@ def _summary(vocab: Vocab, report: SpecialReport) -> list[str]:
 
     flags = [info.token.special for info in report.tokens]
     unstated = f", {flags.count(None):,} with no flag stated" if None in flags else ""
-    counts = f"{len(flags):,} added tokens: {flags.count(True):,} special, {flags.count(False):,} not{unstated}."
+    counts = (
+        f"{len(flags):,} added tokens: {flags.count(True):,} special, {flags.count(False):,} "
+        f"not{unstated}."
+    )
     adds = "What add_special_tokens=True adds is not known: no file that can be run says."
     if report.adds_before is not None and report.adds_after is not None:
         sides = {"before": report.adds_before, "after": report.adds_after}

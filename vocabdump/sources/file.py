@@ -1,11 +1,11 @@
-"""One input file, read as far as needed: its first bytes, its content, its text."""
+"""One input file, read only as far as needed: its first bytes, its content or its text."""
 
 import io
 import json
 import os
 import re
 from functools import cached_property
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from vocabdump.errors import VocabdumpError
 from vocabdump.limits import MAX_FILE_BYTES
@@ -17,31 +17,30 @@ AGAIN = "download or export it again"
 
 class File:
     def __init__(self, path: str, content: bytes | None = None, *, is_input: bool = True) -> None:
+        """`is_input=False` is for a file that is only looked at, so an output may replace it."""
         self.path = path
-        self.is_remote = False
-        self._is_input = is_input  # else it is only looked at, and an output may replace it
-        self.beside: dict[str, File] = {}  # the other files of its model that may be read, by name
         self.name = os.path.basename(path)
-        self.warnings: list[str] = []
-        self.parsed: dict[
-            object, Any
-        ] = {}  # so that recognising a format and reading it share one parse
+        self.is_remote = False
+        self.beside: dict[str, File] = {}  # the other files of its model that may be read, by name
+        self.warnings: list[str] = []  # what its reader has to say
+        self._is_input = is_input
         if content is not None:
             self.content = content
 
-    def error(self, problem: str) -> VocabdumpError:
-        return VocabdumpError(f"{self.path}: {problem}")
+    def error(self, problem: str, advice: str = "") -> VocabdumpError:
+        return VocabdumpError(problem, advice, subject=self.path)
 
     def damaged(self, problem: str) -> VocabdumpError:
-        return self.error(f"{problem}; the file is cut short or damaged: {AGAIN}")
+        return self.error(problem, f"the file is cut short or damaged: {AGAIN}")
 
     def over_limit(self, problem: str) -> VocabdumpError:
         return self.error(
-            f"{problem}, which is the limit; check that it is the right file, or give a smaller one"
+            f"{problem}, which is the limit",
+            "check that it is the right file, or give a smaller one",
         )
 
     def open(self) -> BinaryIO:
-        """A stream that can seek. A pipe is read whole first."""
+        """Open a stream that can seek. A pipe is read whole first."""
         if "content" in self.__dict__ or not os.path.isfile(self.path):
             return io.BytesIO(self.content)
         return self._open()
@@ -52,20 +51,22 @@ class File:
                 inputs.remember(self.path)
             return open(self.path, "rb")
         except FileNotFoundError:
-            raise self.error(f"it is a link to a file that is gone; {AGAIN}") from None
+            raise self.error("it is a link to a file that is gone", AGAIN) from None
         except OSError as error:
             raise self.error(
-                f"cannot read it ({error.strerror}); check the path and its permissions"
+                f"cannot read it ({error.strerror})", "check the path and its permissions"
             ) from None
 
     @cached_property
     def content(self) -> bytes:
         with self._open() as stream:
             size = os.fstat(stream.fileno()).st_size  # 0 for a pipe
-            content = b"" if size > MAX_FILE_BYTES else stream.read(size or MAX_FILE_BYTES + 1)
-        if max(size, len(content)) > MAX_FILE_BYTES:
+            if size <= MAX_FILE_BYTES:
+                content = stream.read(size or MAX_FILE_BYTES + 1)
+                size = len(content)
+        if size > MAX_FILE_BYTES:
             raise self.error(
-                f"it is over {MAX_FILE_BYTES >> 20} MiB, the limit; give the tokenizer's own file"
+                f"it is over {MAX_FILE_BYTES >> 20} MiB, the limit", "give the tokenizer's own file"
             )
         return content
 
@@ -85,7 +86,12 @@ class File:
 
     @cached_property
     def first_lines(self) -> list[str]:
-        return [line.strip() for line in re.split("[\r\n]+", self.first_text)[:50] if line.strip()]
+        lines = re.split("[\r\n]+", self.first_text)[:50]
+        return [line.strip() for line in lines if line.strip()]
+
+    def count_first_lines(self, pattern: re.Pattern[str]) -> int:
+        """Count the `first_lines` that match a pattern as a whole."""
+        return sum(1 for line in self.first_lines if pattern.fullmatch(line))
 
     def text(self) -> str:
         try:
@@ -94,11 +100,12 @@ class File:
             if error.end >= len(error.object):
                 raise self.damaged("it ends in the middle of a character") from None
             raise self.error(
-                f"it is not valid {self.encoding.removesuffix('-sig').upper()} at byte {error.start:,} (saved as "
-                f"GBK or another legacy encoding?); save it as UTF-8, or {AGAIN}"
+                f"it is not valid {self.encoding.removesuffix('-sig').upper()} at byte "
+                f"{error.start:,} (saved as GBK or another legacy encoding?)",
+                f"save it as UTF-8, or {AGAIN}",
             ) from None
 
     @cached_property
     def utf8(self) -> bytes:
-        """The content as UTF-8 with no BOM; not yet checked, if it was that already."""
+        """The content as UTF-8 without a BOM. If it was stored that way, it is not checked here."""
         return self.content if self.encoding == "utf-8" else self.text().encode()

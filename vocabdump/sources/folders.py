@@ -13,7 +13,7 @@ def files_in(folder: str) -> dict[str, str]:
         return _files(folder, os.listdir(folder))
     except OSError as error:
         raise VocabdumpError(
-            f"{folder}: cannot list it ({error.strerror}); check its permissions"
+            f"cannot list it ({error.strerror})", "check its permissions", subject=folder
         ) from None
 
 

@@ -36,8 +36,8 @@ def files_of(tokenizer: Any) -> tuple[File, dict[str, File]]:
         Exception
     ) as error:  # tokenizers raises plain Exception, for one with a custom Python step
         raise ArgumentTypeError(
-            f"cannot read a vocabulary from this {name} ({error}); "
-            "`source` takes a path, a Hub id, or a tokenizers or transformers tokenizer"
+            f"cannot read a vocabulary from this {name} ({error})",
+            "`source` takes a path, a Hub id, or a tokenizers or transformers tokenizer",
         ) from error
     return File(f"<{name}>", content), sidecars
 

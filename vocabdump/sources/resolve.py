@@ -41,8 +41,9 @@ def _local(path: str, revision: str | None, sidecars: bool) -> Source:
         snapshot = snapshot_in(path, revision)
         if snapshot is None:
             raise VocabdumpError(
-                f"{path}: this folder of the Hub cache has no revision {revision or 'main'!r}; "
-                "give one of the folders in its snapshots folder"
+                f"this folder of the Hub cache has no revision {revision or 'main'!r}",
+                "give one of the folders in its snapshots folder",
+                subject=path,
             )
         path = snapshot
     elif revision:

@@ -7,6 +7,7 @@ from typing import Any
 from arro3.core import Array, DataType, RecordBatch, Table, list_array
 
 from vocabdump.limits import need_memory
+from vocabdump.vocab.columns import Column
 from vocabdump.vocab.frame import Frame
 
 _TYPES = {
@@ -20,26 +21,30 @@ _TYPES = {
 
 
 def _array(values: Sequence[Any], type: str) -> Array:
+    """Build the Arrow array of one column. The types `ints` and `texts` are lists."""
     if type in _TYPES:
         return Array(values, _TYPES[type])
     offsets = Array(list(accumulate(map(len, values), initial=0)), DataType.int32())
-    return list_array(offsets, _array(list(chain.from_iterable(values)), type.removesuffix("s")))
+    items = list(chain.from_iterable(values))
+    return list_array(offsets, _array(items, type.removesuffix("s")))
+
+
+def _record_batch(columns: Sequence[Column], values: list[Sequence[Any]]) -> RecordBatch:
+    pairs = zip(columns, values, strict=True)
+    return RecordBatch.from_pydict(
+        {column.name: _array(each, column.type) for column, each in pairs}
+    )
 
 
 def arrow_table(frame: Frame) -> Table:
+    """Build an Arrow table of a frame."""
     columns = frame.typed_columns
-
-    def record_batch(values: list[Sequence[Any]]) -> RecordBatch:
-        pairs = zip(columns, values, strict=True)
-        return RecordBatch.from_pydict(
-            {column.name: _array(each, column.type) for column, each in pairs}
-        )
-
     batches = []
     for values in frame.batches(columns):
-        batches.append(record_batch(values))
+        batches.append(_record_batch(columns, values))
         if len(batches) % 256 == 0:
-            need_memory(
-                2**27 + 64 * len(batches) * len(values[0])
-            )  # for the next batches, and to write them all
-    return Table.from_batches(batches or [record_batch([[] for _ in columns])])
+            rows = len(batches) * len(values[0])
+            need_memory(2**27 + 64 * rows)  # for the next batches, and to write them all
+    if not batches:
+        batches.append(_record_batch(columns, [[] for _ in columns]))
+    return Table.from_batches(batches)

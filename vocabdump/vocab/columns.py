@@ -10,25 +10,28 @@ from vocabdump.vocab.table import Table
 
 FORMAT_VERSION = "1"  # of dumps
 
-# A `name` is ASCII that we wrote, such as hex digits. A `text` may hold anything, so writers take care with it.
+# A `name` is ASCII that we wrote, such as hex digits. A `text` may contain anything, so the writers
+# escape it.
 ColumnType = Literal["int", "float", "bool", "name", "text", "bytes", "ints", "texts"]
 
 
 class Column(NamedTuple):
     name: str
     type: ColumnType
-    values: Callable[
-        [Any], Sequence[Any]
-    ]  # from a Batch of tokens or, for an extra column, a list of results
-    default: bool = True  # else it is given only when asked for
+    # Computes the values from a Batch of tokens or, for an extra column, from a list of results.
+    values: Callable[[Any], Sequence[Any]]
+    default: bool = True  # if not, it is given only when asked for
 
 
 def extra(name: str, type: ColumnType, value: Callable[[Any], object] | None = None) -> Column:
-    """A column that a result adds to its token's record: its attribute of that name, or else its `value`."""
-    return Column(name, type, lambda results: list(map(value or attrgetter(name), results)))
+    """Declare a column that a result adds. By default it holds the attribute of the same name."""
+    value_of = value or attrgetter(name)
+    return Column(name, type, lambda results: list(map(value_of, results)))
 
 
 class Batch:
+    """Some tokens, with their bytes read as text at most once."""
+
     def __init__(self, table: Table) -> None:
         self.table = table
 

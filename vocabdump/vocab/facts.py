@@ -1,15 +1,15 @@
-"""What a model's files say besides the table of tokens, kept with the name of the file that says it."""
+"""What a model's files say besides the table of tokens, and which file says it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Sequence
 from enum import IntEnum
-from functools import cached_property
-from typing import Any
+from typing import NamedTuple
 
+import msgspec
 from msgspec import Struct
 
-MATCH_FLAGS = ("lstrip", "rstrip", "normalized", "single_word")
+from vocabdump.vocab.pipeline import Json, Pipeline
 
-Json = dict[str, Any]
+MATCH_FLAGS = ("lstrip", "rstrip", "normalized", "single_word")
 
 
 class Origin(IntEnum):
@@ -34,7 +34,7 @@ class AddedToken(Struct, frozen=True):
 
 
 class Role(Struct, frozen=True):
-    """A tokenizer file names a token for a job: `eos`, `pad`, or `listed` for a special-token list."""
+    """A token that a file names for a job: `eos`, `pad`, or `listed` in a special-token list."""
 
     name: str
     content: str
@@ -49,6 +49,15 @@ class ConfigId(Struct, frozen=True):
     key: str
     id: int
 
+    @property
+    def name(self) -> str:
+        """The key without the configs that it is nested in, such as `eos_token_id`."""
+        return self.key.rpartition(".")[2]
+
+    @property
+    def is_stop(self) -> bool:
+        return self.name in ("eos_token_id", "eot_token_id", "eom_token_id")
+
 
 class LeftOut(Struct, frozen=True):
     """A file that was read but not used."""
@@ -58,102 +67,80 @@ class LeftOut(Struct, frozen=True):
     id: int | None = None  # the id at which it contradicts the vocabulary; None for a broken file
 
 
-class Pipeline(Struct, dict=True):
-    """A tokenizer.json, for the encoder."""
-
+class ChatTemplate(NamedTuple):
     file: str
-    content: bytes
-    settings: Json  # the document, without the model's vocabulary and merges
-    model_keys: list[str]
-    ids: list[int]  # of those keys; any after them are not the model's
-    model_size: int
-
-    @cached_property
-    def model_ids(self) -> dict[str, int]:
-        return dict(zip(self.model_keys, self.ids, strict=False))
-
-    def steps(self, stage: str) -> list[Json]:
-        return list(flatten(self.settings.get(stage)))
-
-    def number(self, tokens: list[AddedToken], first_free: int) -> dict[str, int]:
-        """Number added tokens as tokenizers does, which ignores the ids that the file states.
-
-        Content that is a key of the model gets that key's id; the rest count up in list order.
-        """
-        given: dict[str, int] = {}
-        for token in tokens:
-            if token.content in self.model_ids:
-                given[token.content] = self.model_ids[token.content]
-            elif token.content and token.content not in given:
-                given[token.content] = first_free
-                first_free += 1
-        return given
+    text: str
 
 
-SEQUENCE_KEYS = {
-    "normalizer": "normalizers",
-    "pre_tokenizer": "pretokenizers",
-    "post_processor": "processors",
-    "decoder": "decoders",
-}
+class FileFacts(Struct, frozen=True, kw_only=True):
+    """What one file says: the vocabulary file itself, or a sidecar."""
 
-
-def flatten(component: object) -> Iterator[Json]:
-    """The steps of one stage of a pipeline, with `Sequence` opened at every depth."""
-    if isinstance(component, dict):
-        children = next(
-            (component[key] for key in SEQUENCE_KEYS.values() if key in component), None
-        )
-        if isinstance(children, list):
-            for child in children:
-                yield from flatten(child)
-        else:
-            yield component
-
-
-class Metadata(Struct):
-    files: list[str] = []  # paths; the vocabulary file comes first
-    address: tuple[str, str | None, str] | None = (
-        None  # on the Hub: repository, revision, and folder or GGUF file
-    )
-    left_out: list[LeftOut] = []
-    warnings: list[str] = []
-    listings: list[AddedToken] = []  # every file's, each in its own order
-    superseded: list[
-        AddedToken
-    ] = []  # those of an added_tokens.json that transformers does not read
-    added: dict[int, AddedToken] = {}  # the listing that decides, by id
-    roles: list[Role] = []
-    config_ids: list[ConfigId] = []
-    templates: list[tuple[str, str]] = []  # (file, chat template); the default one comes first
-    pipeline: Pipeline | None = None
-    read_rules: Callable[[Any], Any] | None = (
-        None  # from the finished Vocab to its Rules; it can be pickled
-    )
-    settings: Json = {}  # what the configs say that bears on the rules, such as `do_lower_case`
+    path: str
+    listings: Sequence[AddedToken] = ()
+    roles: Sequence[Role] = ()
+    config_ids: Sequence[ConfigId] = ()
+    templates: Sequence[ChatTemplate] = ()  # the default one comes first
+    settings: Json = {}  # those that bear on the rules, such as `do_lower_case`
     embedding_rows: int | None = None
     tokenizer_class: str | None = None
     adds_bos: bool | None = None  # the `add_bos_token` setting
-    other_numbering: str | None = (
-        None  # why the ids are only the file's own numbers, and not the model's
-    )
-    typed_pieces: bool = False  # the file gives each token a type, as SentencePiece and GGUF do
-    byte_level_decoder: bool = False  # tokenizers or transformers would decode it with ByteLevel
+
+
+class ModelFacts(Struct, frozen=True, kw_only=True):
+    """What all of a model's files say, as `readers/sidecars/merge.py` puts it together."""
+
+    files: list[str]  # paths; the vocabulary file comes first
+    address: tuple[str, str | None, str] | None  # on the Hub: repository, revision and path
+    left_out: list[LeftOut]
+    warnings: list[str]
+    listings: list[AddedToken]  # every file's, each in its own order
+    superseded: list[AddedToken]  # those of an added_tokens.json that transformers does not read
+    added: dict[int, AddedToken]  # the listing that decides, by id
+    roles: list[Role]  # of several with one name, the first counts
+    config_ids: list[ConfigId]
+    templates: list[ChatTemplate]  # the default one comes first
+    pipeline: Pipeline | None
+    settings: Json
+    embedding_rows: int | None
+    tokenizer_class: str | None
+    adds_bos: bool | None
+    other_numbering: str | None  # why the ids are only the file's own numbers, not the model's
+    typed_pieces: bool  # the file gives each token a type, as SentencePiece and GGUF do
+    byte_level_decoder: bool  # tokenizers or transformers would decode it with ByteLevel
+
+    @property
+    def short_class(self) -> str:
+        """The tokenizer's class without "Tokenizer" and "Fast", or "" if none is stated."""
+        return (self.tokenizer_class or "").removesuffix("Fast").removesuffix("Tokenizer")
 
     def role_id(self, name: str) -> int | None:
         return next((role.id for role in self.roles if role.name == name), None)
 
+    def stop_sets(self) -> dict[str, list[int]]:
+        """Return the stop ids that each file gives. Generation follows the first file."""
+        in_order = sorted(self.config_ids, key=lambda entry: entry.file != "generation_config.json")
+        sets: dict[str, list[int]] = {}
+        for entry in in_order:
+            if entry.is_stop:
+                ids = sets.setdefault(entry.file, [])
+                if entry.id not in ids:
+                    ids.append(entry.id)
+        return sets
+
     def in_load_order(self) -> list[AddedToken]:
-        """The added tokens as transformers hands them over: tokenizer.json's list, then the rest by id."""
+        """List the added tokens as transformers loads them: tokenizer.json's, then the rest."""
         listed = [token for token in self.listings if token.origin is Origin.TOKENIZER_JSON]
-        return listed + [
-            token for token in self.added.values() if token.origin is not Origin.TOKENIZER_JSON
-        ]
+        rest = [token for token in self.added.values() if token.origin is not Origin.TOKENIZER_JSON]
+        return listed + rest
 
     def renumbered(self) -> dict[int, int | None]:
-        """The id that tokenizers gives each added token, where it is not the file's (None: it is dropped)."""
+        """Map each stated id that tokenizers changes to its new id, or to None if it is dropped."""
         if self.pipeline is None:
             return {}
-        given = self.pipeline.number(self.in_load_order(), self.pipeline.model_size)
+        contents = [token.content for token in self.in_load_order()]
+        given = self.pipeline.number(contents, self.pipeline.model_size)
         actual = {token.id: given.get(token.content) for token in self.added.values()}
         return {stated: id for stated, id in actual.items() if id != stated}
+
+    def with_warning(self, warning: str) -> "ModelFacts":
+        return msgspec.structs.replace(self, warnings=[*self.warnings, warning])

@@ -13,7 +13,11 @@ ColumnNames = str | Sequence[str] | None
 
 
 class Frame:
-    """`table` gives the tokens of some rows, and `results` has what the `extra` columns are computed from."""
+    """Rows and columns to write.
+
+    `table` gives the tokens of some rows. The `extra` columns are computed from `results`, which
+    has one item for each row.
+    """
 
     def __init__(
         self,
@@ -25,41 +29,44 @@ class Frame:
         results: Sequence[Any] = (),
         has_tokens: bool = True,
     ) -> None:
-        self.source, self.size, self.table, self.has_tokens = source, size, table, has_tokens
+        self.source = source
+        self.size = size
+        self.table = table
+        self.has_tokens = has_tokens
         self._results = results
-        self._extra: dict[str, Sequence[Any]] = {}  # those computed so far
-        known = (*TOKEN_COLUMNS * has_tokens, *extra)
+        self._extra: dict[str, Sequence[Any]] = {}  # the extra columns that were computed so far
+        known = [*TOKEN_COLUMNS, *extra] if has_tokens else extra
         self.known = {column.name: column for column in known}
-        self.picked = columns is not None
-        self.columns = (
-            [each for each in known if each.default]
-            if columns is None
-            else pick(self.known, columns)
-        )
-        self.match: Callable[[str], tuple[int, int] | None] | None = (
-            None  # where a search found its query in a text
-        )
+        self.picked = columns is not None  # the user named the columns
+        if columns is None:
+            self.columns = [column for column in known if column.default]
+        else:
+            self.columns = pick(self.known, columns)
+        # Finds a search's query in a token's text, so that a table can mark it.
+        self.match: Callable[[str], tuple[int, int] | None] | None = None
 
     @property
     def typed_columns(self) -> list[Column]:
-        """For the formats that can hold bytes."""
-        return (
-            self.columns
-            if self.picked or not self.has_tokens
-            else [*self.columns, self.known["bytes"]]
-        )
+        """The columns for a format that can store bytes."""
+        if self.picked or not self.has_tokens:
+            return self.columns
+        return [*self.columns, self.known["bytes"]]
 
     def values(self, columns: Sequence[Column], rows: slice) -> list[Sequence[Any]]:
+        """Compute some rows, as one list for each column."""
         batch = Batch(self.table(rows))
-        return [
-            each.values(batch) if each in TOKEN_COLUMNS else self._extra_values(each)[rows]
-            for each in columns
-        ]
+        values = []
+        for column in columns:
+            if column in TOKEN_COLUMNS:
+                values.append(column.values(batch))
+            else:
+                values.append(self._extra_values(column)[rows])
+        return values
 
     def batches(self, columns: Sequence[Column]) -> Iterator[list[Sequence[Any]]]:
-        return (
-            self.values(columns, rows) for rows in batches(self.size, "writing", is_output=True)
-        )
+        """Compute all rows, a batch at a time."""
+        for rows in batches(self.size, "writing", is_output=True):
+            yield self.values(columns, rows)
 
     def _extra_values(self, column: Column) -> Sequence[Any]:
         if column.name not in self._extra:
@@ -68,10 +75,11 @@ class Frame:
 
 
 def pick(known: dict[str, Column], columns: str | Sequence[str]) -> list[Column]:
-    names = listed("columns", columns)
-    for name in names or [""]:
+    """Look up the columns that the user named."""
+    names = listed("columns", columns) or [""]
+    for name in names:
         if name not in known:
-            raise VocabdumpError(f"unknown column {name!r}; choose from {', '.join(known)}")
+            raise VocabdumpError(f"unknown column {name!r}", f"choose from {', '.join(known)}")
         if names.count(name) > 1:
-            raise VocabdumpError(f"column {name!r} is given twice; name each column once")
+            raise VocabdumpError(f"column {name!r} is given twice", "name each column once")
     return [known[name] for name in names]

@@ -22,27 +22,29 @@ class Record:
     extra_columns: ClassVar[tuple[Column, ...]]
 
     def to_dict(self) -> dict[str, Any]:
-        """The token's record with this result's columns, as `-f json` gives it."""
-        return self.token.to_dict() | {
-            column.name: column.values([self])[0] for column in self.extra_columns
-        }
+        """Return the token's record with this result's columns, as `-f json` gives it."""
+        return self.token.to_dict() | _extra_fields(self)
 
 
-class Row:
-    """A result that is about no one token. It has only columns of its own."""
+class PlainRecord:
+    """A result that is not about one token. It has only its own columns."""
 
     extra_columns: ClassVar[tuple[Column, ...]]
 
     def to_dict(self) -> dict[str, Any]:
-        """What `-f json` gives."""
-        return {column.name: column.values([self])[0] for column in self.extra_columns}
+        """Return what `-f json` gives."""
+        return _extra_fields(self)
+
+
+def _extra_fields(result: Record | PlainRecord) -> dict[str, Any]:
+    return {column.name: column.values([result])[0] for column in result.extra_columns}
 
 
 class Records(Tabular, list[T]):
-    """A list of tokens, or of results about tokens, that knows its columns. `dump` writes it in any format.
+    """A list of tokens, or of results, that knows its columns. `dump` writes it in any format.
 
     >>> found = vocabdump.unreachable(vocab)
-    >>> len(found), found[0].to_dict()["cause"], vocabdump.dump(found, "unreachable.csv").tokens
+    >>> len(found), found[0].cause, vocabdump.dump(found, "unreachable.csv").tokens
     (2, 'pre_tokenizer', 2)
     """
 
@@ -54,8 +56,9 @@ class Records(Tabular, list[T]):
         notes: Iterable[str] = (),
     ) -> None:
         super().__init__(items)
-        self._source, self._notes = source, tuple(notes)
-        self._kind = kind  # of the items, so that an empty list has its columns too
+        self._source = source
+        self._notes = tuple(notes)
+        self._kind = kind  # the type of the items, so that an empty list has its columns too
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -66,15 +69,9 @@ class Records(Tabular, list[T]):
         return getattr(self._kind, "extra_columns", ())
 
     def as_frame(self, columns: ColumnNames = None) -> Frame:
-        kinds = {Token if issubclass(kind, Token) else kind for kind in set(map(type, self))} or {
-            self._kind
-        }
-        kind = kinds.pop()
-        if kinds or not (kind is Token or hasattr(kind, "extra_columns")):
-            raise wrong_type("tokens", list(self), _TAKES + ", all of one kind")
+        kind = self._kind_of_items()
         extra = self._extra_columns() if kind is self._kind else getattr(kind, "extra_columns", ())
         tokens, results = _rows(self, kind)
-        has_tokens = not issubclass(kind, Row)
         return Frame(
             self._source,
             len(results),
@@ -82,12 +79,22 @@ class Records(Tabular, list[T]):
             columns,
             extra,
             results,
-            has_tokens,
+            has_tokens=not issubclass(kind, PlainRecord),
         )
+
+    def _kind_of_items(self) -> type:
+        """Find the one type that all items have. The user may have put others into the list."""
+        kinds = {Token if issubclass(kind, Token) else kind for kind in set(map(type, self))}
+        kind = kinds.pop() if kinds else self._kind
+        is_known = kind is Token or hasattr(kind, "extra_columns")
+        if kinds or not is_known:
+            raise wrong_type("tokens", list(self), _TAKES + ", all of one kind")
+        return kind
 
     def __repr__(self) -> str:
         items = [short(item) for item in islice(self, SHOWN_ROWS)]
-        items += [f"… {len(self) - SHOWN_ROWS:,} more"] * (len(self) > SHOWN_ROWS)
+        if len(self) > SHOWN_ROWS:
+            items.append(f"… {len(self) - SHOWN_ROWS:,} more")
         return "[" + ",\n ".join(items) + "]"
 
     @overload
@@ -100,8 +107,11 @@ class Records(Tabular, list[T]):
 
 
 def _rows(records: Sequence[Any], kind: type) -> tuple[Sequence[Token], Sequence[Any]]:
-    """The token and the result of each row. A pair has the row of its first token, and a group a row for each."""
-    if issubclass(kind, Row):
+    """Return the token and the result of each row.
+
+    A pair of tokens has one row, that of its first token. A group has a row for each of its tokens.
+    """
+    if issubclass(kind, PlainRecord):
         return [], records
     if issubclass(kind, Record):
         return [result.token for result in records], records
@@ -113,6 +123,7 @@ def _rows(records: Sequence[Any], kind: type) -> tuple[Sequence[Token], Sequence
 
 
 def frame_of(tokens: Tabular | Iterable[Any], columns: ColumnNames = None) -> Frame:
+    """Prepare a vocabulary, or any list of tokens or results, for a writer."""
     if isinstance(tokens, Tabular):
         return tokens.as_frame(columns)
     if not isinstance(tokens, Iterable) or isinstance(tokens, str | bytes):

@@ -5,11 +5,12 @@ Steps are written as in a tokenizer.json, the notation that the field shares.
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from vocabdump.vocab.facts import AddedToken, Json, Pipeline
+from vocabdump.vocab.facts import AddedToken
+from vocabdump.vocab.pipeline import Json, Pipeline
 
 # The first three are BPE, with the order of joins given by a list of merges, by ids or by scores.
 Algorithm = Literal["merges", "ranks", "scores", "unigram", "wordpiece", "words", "longest"]
@@ -17,25 +18,37 @@ BPE: tuple[Algorithm, ...] = ("merges", "ranks", "scores")
 Merges = list[tuple[str, str]]
 
 
+class Refusal(NamedTuple):
+    """Why no text can be encoded."""
+
+    problem: str
+    advice: str
+
+
+class Around(NamedTuple):
+    """The ids that `add_special_tokens=True` puts before and after a text."""
+
+    before: list[int]
+    after: list[int]
+
+
 class Rules(Struct, dict=True, kw_only=True):
+    """A vocabulary's rules. A RuleSource builds them, and nothing changes them after that."""
+
     file: str  # the one to name in messages
     algorithm: Algorithm
     added: list[AddedToken] = []  # the tokens that are cut out of a text first
     normalizer: list[Json] = []
     split: list[Json] = []
-    read_merges: Callable[[], Merges] = list
+    read_merges: Callable[[], Merges] = list  # they are most of a file, and often not needed
     whole_words: bool = False  # a piece of the split that is a token is taken without merging
-    unknown: int | None = None  # the id for what no token spells
-    longest_word: int = 100  # in characters; WordPiece takes a longer one as unknown
-    around: tuple[list[int], list[int]] | None = (
-        None  # the ids put before and after a text, if they are known
-    )
-    stops_by_name: list[
-        int
-    ] = []  # ids at which the engine stops because of their keys, whatever the files say
-    notes: list[str] = []  # what the rules were taken from, if the files do not state them
-    assumed: bool = False  # the normalizer and split are a guess
-    refusal: str | None = None  # why no text can be encoded: what is unknown, and what to do
+    unknown: int | None = None  # the id for text that no token spells
+    longest_word: int = 100  # in characters; WordPiece takes a longer word as unknown
+    around: Around | None = None  # None: not known, or the pipeline's post-processor decides
+    stops_by_name: list[int] = []  # the engine stops at these ids because of their keys
+    notes: list[str] = []  # where the rules come from, if the files do not state them
+    assumed: bool = False  # the normalizer and the split are a guess
+    refusal: Refusal | None = None
     # Files that a library runs as they are.
     pipeline: Pipeline | None = None
     sentencepiece: bytes | None = None
@@ -45,20 +58,25 @@ class Rules(Struct, dict=True, kw_only=True):
         return self.read_merges()
 
     def has(self, *types: str) -> bool:
+        """Tell whether the normalizer or the split has a step of one of these types."""
         return any(step.get("type") in types for step in [*self.normalizer, *self.split])
 
 
+def as_pair(merge: str) -> tuple[str, str]:
+    """Split a merge that is written as "left right"."""
+    left, _, right = merge.partition(" ")
+    return left, right
+
+
 def split_at(pattern: str) -> Json:
-    """A step that makes a piece of each match, and of each stretch between two."""
+    """Make a step that cuts a text into the matches of a pattern and what lies between them."""
     return {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
 
 
 def replacing(pattern: str, content: str) -> Json:
-    return {
-        "type": "Replace",
-        "pattern": {"String" if len(pattern) == 1 else "Regex": pattern},
-        "content": content,
-    }
+    """Make a step that replaces one character, or the matches of a regex."""
+    kind = "String" if len(pattern) == 1 else "Regex"
+    return {"type": "Replace", "pattern": {kind: pattern}, "content": content}
 
 
 def byte_level(prefix_space: bool = False, gpt2_split: bool = False) -> Json:
@@ -73,21 +91,28 @@ def byte_level(prefix_space: bool = False, gpt2_split: bool = False) -> Json:
 def bert_normalizer(
     lowercase: bool, strip_accents: bool | None = None, space_han: bool = True
 ) -> Json:
-    settings = {
+    return {
+        "type": "BertNormalizer",
+        "clean_text": True,
         "lowercase": lowercase,
         "strip_accents": strip_accents,
         "handle_chinese_chars": space_han,
     }
-    return {"type": "BertNormalizer", "clean_text": True, **settings}
 
 
 def sentencepiece_normalizer(
     charsmap: bytes, collapse_spaces: bool, prefix_space: bool
 ) -> list[Json]:
+    """Write what SentencePiece does to a text as the steps of a normalizer."""
     from base64 import b64encode
 
-    steps: list[Json] = [
-        {"type": "Precompiled", "precompiled_charsmap": b64encode(charsmap).decode()}
-    ] * bool(charsmap)
-    steps += [replacing(r"\A +| +\z", ""), replacing(" {2,}", " ")] * collapse_spaces
-    return [*steps, *[{"type": "Prepend", "prepend": "▁"}] * prefix_space, replacing(" ", "▁")]
+    steps: list[Json] = []
+    if charsmap:
+        steps.append({"type": "Precompiled", "precompiled_charsmap": b64encode(charsmap).decode()})
+    if collapse_spaces:
+        steps.append(replacing(r"\A +| +\z", ""))
+        steps.append(replacing(" {2,}", " "))
+    if prefix_space:
+        steps.append({"type": "Prepend", "prepend": "▁"})
+    steps.append(replacing(" ", "▁"))
+    return steps

@@ -11,7 +11,7 @@ Kind = Literal["normal", "byte", "unused", "padding", "label"]
 
 
 class Table(NamedTuple):
-    """The columns are in the order of Token's fields. A row is a place in them, and need not be the id."""
+    """One list for each field of Token. A row is a place in these lists, and need not be the id."""
 
     ids: list[int]
     keys: list[str]
@@ -23,9 +23,16 @@ class Table(NamedTuple):
 
     @staticmethod
     def ordinary(ids: list[int], keys: list[str], data: list[bytes]) -> "Table":
+        """Make a table of tokens that have no flags and no scores."""
         size = len(ids)
         return Table(
-            ids, keys, data, [False] * size, [False] * size, ["normal"] * size, [None] * size
+            ids,
+            keys,
+            data,
+            added=[False] * size,
+            special=[False] * size,
+            kinds=["normal"] * size,
+            scores=[None] * size,
         )
 
     @property
@@ -38,19 +45,16 @@ class Table(NamedTuple):
         return Table._make([column[row] for row in rows] for column in self)
 
     def row_of(self, id: int) -> int | None:
-        """Where an id is, in a table that is in id order."""
+        """Find the row of an id. The ids must be in order."""
         row = bisect_left(self.ids, id)
         return row if row < len(self.ids) and self.ids[row] == id else None
 
     def gaps(self) -> list[tuple[int, int]]:
-        """The first and last id of each run that has no tokens, in a table that is in id order."""
+        """Return the first and last id of each run without tokens. The ids must be in order."""
         if self.ids[-1] == self.size - 1:
             return []
-        return [
-            (before + 1, after - 1)
-            for before, after in pairwise([-1, *self.ids])
-            if after > before + 1
-        ]
+        neighbours = pairwise([-1, *self.ids])
+        return [(before + 1, after - 1) for before, after in neighbours if after > before + 1]
 
     def by_id(self) -> "Table":
         return self.take(sorted(range(self.size), key=self.ids.__getitem__))
@@ -61,7 +65,7 @@ class Table(NamedTuple):
             column += more
 
     def without(self, rows: Iterable[int]) -> "Table":
-        """The table less a few rows."""
+        """Return a copy without a few rows."""
         kept = Table.ordinary([], [], [])
         for before, after in pairwise([-1, *sorted(rows), self.size]):
             if before + 1 < after:
@@ -69,14 +73,15 @@ class Table(NamedTuple):
         return kept
 
     def rows_of_kind(self, kind: Kind) -> list[int]:
-        return (
-            [row for row, value in enumerate(self.kinds) if value == kind]
-            if kind in self.kinds
-            else []
-        )
+        if kind not in self.kinds:
+            return []
+        return [row for row, value in enumerate(self.kinds) if value == kind]
 
     def preferred_rows(self, labels: Iterable[Label]) -> dict[Label, int]:
-        """Given a label for each row, such as its bytes: of the rows with one label, the one a tokenizer emits."""
+        """Choose, of the rows that have the same label, the one that a tokenizer emits.
+
+        `labels` has one value for each row, such as its bytes.
+        """
         best: dict[Label, int] = {}
         for row, label in enumerate(labels):
             rival = best.setdefault(label, row)
@@ -85,4 +90,6 @@ class Table(NamedTuple):
         return best
 
     def _preference(self, row: int) -> tuple[bool, int, int]:
-        return not self.added[row], {"normal": 0, "byte": 1}.get(self.kinds[row], 2), self.ids[row]
+        """Rank a row: added tokens first, then normal ones before bytes, then the lower id."""
+        by_kind = {"normal": 0, "byte": 1}.get(self.kinds[row], 2)
+        return not self.added[row], by_kind, self.ids[row]

@@ -1,4 +1,4 @@
-"""What a vocabulary and every list of records can do in a notebook: be a DataFrame, an Arrow stream and a table."""
+"""A vocabulary or a list of records in a notebook: as a DataFrame, Arrow data or a table."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -15,31 +15,24 @@ _DTYPES = {"int": "int64", "float": "float64", "bool": "boolean"}
 
 class Tabular:
     def as_frame(self, columns: ColumnNames = None) -> Frame:
+        """Prepare the rows for a writer. This is not part of the public API."""
         raise NotImplementedError
 
     def to_pandas(self, columns: ColumnNames = None) -> Any:
-        """A DataFrame with the columns of a Parquet dump, or with those that you name."""
+        """Return a DataFrame with the columns of a Parquet dump, or with those that you name."""
         try:
             import pandas
         except ImportError:
-            raise VocabdumpError("to_pandas needs pandas; run `pip install pandas`") from None
+            raise VocabdumpError("to_pandas needs pandas", "run `pip install pandas`") from None
         frame = self.as_frame(columns)
-        values = frame.values(frame.typed_columns, slice(None))
-        return pandas.DataFrame(
-            {
-                # Only a column that can lack a flag gets pandas' nullable type.
-                column.name: pandas.Series(
-                    each,
-                    dtype=bool
-                    if column.type == "bool" and None not in each
-                    else _DTYPES.get(column.type),
-                )
-                for column, each in zip(frame.typed_columns, values, strict=True)
-            }
-        )
+        all_values = frame.values(frame.typed_columns, slice(None))
+        series = {}
+        for column, values in zip(frame.typed_columns, all_values, strict=True):
+            series[column.name] = pandas.Series(values, dtype=_dtype(column, values))
+        return pandas.DataFrame(series)
 
     def to_arrow(self, columns: ColumnNames = None) -> Any:
-        """An Arrow table. Some libraries see that a `Records` is a list, and look no further; they all take this."""
+        """Return an Arrow table, for the libraries that take a `Records` for a plain list."""
         from vocabdump.vocab.arrow import arrow_table
 
         return arrow_table(self.as_frame(columns))
@@ -48,26 +41,35 @@ class Tabular:
         return self.to_arrow().__arrow_c_stream__(requested_schema)
 
     def _repr_html_(self) -> str:
-        frame = self.as_frame()
-        columns = [column for column in frame.columns if column.name not in ("text", "text_b")]
-        columns.sort(key=lambda column: column.name not in ("id", "display"))
-        rows = zip(*frame.values(columns, slice(SHOWN_ROWS)), strict=True)
-        header = "".join(f"<th>{column.name}</th>" for column in columns)
-        body = "".join(f"<tr>{''.join(map(_cell, columns, row))}</tr>" for row in rows)
-        more = f"The first {SHOWN_ROWS} of " * (frame.size > SHOWN_ROWS)
-        return (
-            html_table(f"<thead><tr>{header}</tr></thead><tbody>{body}</tbody>")
-            + f"<p>{more}{frame.size:,} rows</p>"
-        )
+        return html_of(self.as_frame())
+
+
+def _dtype(column: Column, values: Sequence[Any]) -> str | None:
+    """Choose a column's type in pandas. Booleans get the nullable type only if one is None."""
+    if column.type == "bool" and None not in values:
+        return "bool"
+    return _DTYPES.get(column.type)
+
+
+def html_of(frame: Frame) -> str:
+    """Show the first rows of a frame as an HTML table."""
+    columns = [column for column in frame.columns if column.name not in ("text", "text_b")]
+    columns.sort(key=lambda column: column.name not in ("id", "display"))
+    rows = zip(*frame.values(columns, slice(SHOWN_ROWS)), strict=True)
+    header = "".join(f"<th>{column.name}</th>" for column in columns)
+    body = "".join(f"<tr>{''.join(map(_cell, columns, row))}</tr>" for row in rows)
+    table = html_table(f"<thead><tr>{header}</tr></thead><tbody>{body}</tbody>")
+    first = f"The first {SHOWN_ROWS} of " if frame.size > SHOWN_ROWS else ""
+    return f"{table}<p>{first}{frame.size:,} rows</p>"
 
 
 def html_table(inside: str) -> str:
-    """The classes keep MathJax from reading a token's `$` as the start of a formula."""
+    """Wrap rows in a table, in which MathJax does not take a token's `$` for a formula."""
     return f'<table class="tex2jax_ignore mathjax_ignore">{inside}</table>'
 
 
 def html_text(text: str) -> str:
-    """For text that is already printable."""
+    """Write text that is already printable as HTML."""
     import html
 
     style = "white-space: pre-wrap; overflow-wrap: break-word; unicode-bidi: isolate"
@@ -75,13 +77,16 @@ def html_text(text: str) -> str:
 
 
 def _cell(column: Column, value: Any) -> str:
-    def quoted(text: str) -> str:
-        shown = text if column.name in ("display", "display_b", "pieces") else escape(text)
-        return f'"{shown[:_CELL]}"' + "…" * (len(shown) > _CELL)
+    items = value if isinstance(value, list) else [value]
+    text = " ".join(_item(column, item) for item in items[:_CELL] if item is not None)
+    side = "right" if column.type in ("int", "float") else "left"
+    return f'<td style="text-align: {side}">{html_text(text)}</td>'
 
-    items: Sequence[Any] = value if isinstance(value, list) else [] if value is None else [value]
-    text = " ".join(
-        quoted(item) if column.type in ("text", "texts") else str(item)[:_CELL]
-        for item in items[:_CELL]
-    )
-    return f'<td style="text-align: {"right" if column.type in ("int", "float") else "left"}">{html_text(text)}</td>'
+
+def _item(column: Column, item: Any) -> str:
+    if column.type not in ("text", "texts"):
+        return str(item)[:_CELL]
+    is_escaped = column.name in ("display", "display_b", "pieces")
+    shown = item if is_escaped else escape(item)
+    ellipsis = "…" if len(shown) > _CELL else ""
+    return f'"{shown[:_CELL]}"{ellipsis}'

@@ -32,12 +32,15 @@ class Token(Readable):
     score: float | None = None
 
     def __repr__(self) -> str:
-        parts = [
-            f"id={self.id}",
-            f"bytes={short(self.bytes)}" if self.text is None else f"text={short(self.text)}",
-        ]
-        parts += ["added=True", f"special={self.special}"] * self.added
-        parts += [f"kind={self.kind!r}"] * (self.kind != "normal")
+        parts = [f"id={self.id}"]
+        if self.text is None:
+            parts.append(f"bytes={short(self.bytes)}")
+        else:
+            parts.append(f"text={short(self.text)}")
+        if self.added:
+            parts += ["added=True", f"special={self.special}"]
+        if self.kind != "normal":
+            parts.append(f"kind={self.kind!r}")
         return f"Token({', '.join(parts)})"
 
     @property
@@ -53,7 +56,7 @@ class Token(Readable):
         return scripts_of([self.bytes])[0]
 
     def to_dict(self) -> dict[str, Any]:
-        """The record, as `-f json` gives it."""
+        """Return the record, as `-f json` gives it."""
         return {
             column.name: getattr(self, column.name) for column in TOKEN_COLUMNS if column.default
         }

@@ -4,17 +4,28 @@ import operator
 from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 from vocabdump.arguments import check_type
 from vocabdump.errors import UnknownIdError
 from vocabdump.text.spelling import Spelling
-from vocabdump.vocab.facts import Metadata
+from vocabdump.vocab.facts import ModelFacts
 from vocabdump.vocab.frame import ColumnNames, Frame
 from vocabdump.vocab.rules import Rules
 from vocabdump.vocab.table import Table
 from vocabdump.vocab.tabular import Tabular
 from vocabdump.vocab.token import Token, token_at, tokens_of
+
+_PUBLIC = ("name", "format", "spelling", "files", "warnings", "id_of", "to_pandas", "to_arrow")
+
+
+class RuleSource(Protocol):
+    """Where a vocabulary's rules come from. `readers/rules` has one class for each kind of file.
+
+    It keeps what it needs of the files, so that a Vocab can be pickled.
+    """
+
+    def read(self, vocab: "Vocab") -> Rules: ...
 
 
 class Vocab(Tabular):
@@ -25,23 +36,34 @@ class Vocab(Tabular):
     """
 
     def __init__(
-        self, name: str, format: str, spelling: Spelling, table: Table, meta: Metadata
+        self,
+        name: str,
+        format: str,
+        key_spelling: Spelling,
+        table: Table,
+        facts: ModelFacts,
+        rule_source: RuleSource,
     ) -> None:
         self.name = name
         self.format = format
-        self.spelling = spelling.name
-        self.files = tuple(meta.files)
-        self.warnings = tuple(meta.warnings)
-        self.key_spelling = spelling
+        self.spelling = key_spelling.name
+        self.files = tuple(facts.files)
+        self.warnings = tuple(facts.warnings)
+        # These are for the rest of the package. They are not part of the public API.
+        self.key_spelling = key_spelling
         self.table = table
-        self.facts = meta
+        self.facts = facts
+        self.rule_source = rule_source
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """Restore a pickle. In those of release 71698b3, some attributes have other names."""
+        """Restore a pickle. One from release 71698b3 is upgraded by `readers/old_vocab.py`."""
         if "_meta" in state:
-            parts = ("name", "format", "_spelling", "_table", "_meta")
-            state = vars(Vocab(*(state[part] for part in parts)))
+            state = vars(state["_meta"].upgrade(state))
         vars(self).update(state)
+
+    def __dir__(self) -> list[str]:
+        """Keep the internal attributes out of tab completion."""
+        return [name for name in super().__dir__() if name in _PUBLIC or name.startswith("_")]
 
     def __repr__(self) -> str:
         return f"<Vocab {self.name!r}: {len(self):,} tokens, {self.key_spelling}>"
@@ -56,58 +78,72 @@ class Vocab(Tabular):
         return tokens_of(self.table.take(slice(None, None, -1)))
 
     def __contains__(self, id: object) -> bool:
-        return (self.id_of(id) if isinstance(id, str | bytes) else self.row_of(id)) is not None
+        if isinstance(id, str | bytes):
+            return self.id_of(id) is not None
+        return self.row_of(id) is not None
+
+    def __getitem__(self, id: int) -> Token:
+        row = self.row_of(id)
+        if row is None:
+            raise self._unknown_id(id)
+        return token_at(self.table, row)
+
+    def _unknown_id(self, id: object) -> UnknownIdError:
+        first = self.table.ids[0]
+        last = self.table.ids[-1]
+        gaps = "" if last - first + 1 == len(self) else ", with gaps"
+        if isinstance(id, str | bytes):
+            advice = "to find a token by its text, use `id_of`"
+        else:
+            advice = self.facts.other_numbering or "check that the id comes from this model"
+        problem = f"{self.name} has no id {id!r} (its ids run from {first} to {last}{gaps})"
+        return UnknownIdError(problem, advice)
 
     def id_of(self, text: str | bytes) -> int | None:
-        """The id of the token that is exactly this text or these bytes; of several, the one that a tokenizer emits.
+        r"""Look up the id of the token that is exactly this text or these bytes.
 
-        Where the spelling marks words, as in BERT, a text means the whole word first.
+        Of several such tokens, it gives the one that a tokenizer emits. Where the spelling marks
+        words, as in BERT, a text is first looked up as a whole word.
 
-        >>> vocab.id_of("你好"), vocab.id_of(b"\\xe4\\xbd"), vocab.id_of("你好世界")
+        >>> vocab.id_of("你好"), vocab.id_of(b"\xe4\xbd"), vocab.id_of("你好世界")
         (300, 280, None)
         """
         check_type("text", text, str | bytes, "a string or bytes")
-        data = text if isinstance(text, bytes) else text.encode(errors="surrogatepass")
-        for form in [self.key_spelling.word_form(data)] * isinstance(text, str) + [data]:
+        if isinstance(text, bytes):
+            forms = [text]
+        else:
+            data = text.encode(errors="surrogatepass")
+            forms = [self.key_spelling.word_form(data), data]
+        for form in forms:
             row = self.row_by_bytes.get(form)
             if row is not None and self.table.kinds[row] != "unused":
                 return self.table.ids[row]
         return None
 
+    # Everything below is for the rest of the package, and is not part of the public API.
+
     def as_frame(self, columns: ColumnNames = None) -> Frame:
         return Frame(self.name, len(self), self.table.take, columns)
 
-    def __getitem__(self, id: int) -> Token:
-        row = self.row_of(id)
-        if row is None:
-            first, last = self.table.ids[0], self.table.ids[-1]
-            gaps = "" if last - first + 1 == len(self) else ", with gaps"
-            advice = self.facts.other_numbering or "check that the id comes from this model"
-            advice = (
-                "to find a token by its text, use `id_of`"
-                if isinstance(id, str | bytes)
-                else advice
-            )
-            raise UnknownIdError(
-                f"{self.name} has no id {id!r} (its ids run from {first} to {last}{gaps}); {advice}"
-            )
-        return token_at(self.table, row)
-
     def row_of(self, id: Any) -> int | None:
+        """Find the row of an id in `table`. Anything that is not an integer has none."""
         try:
             return self.table.row_of(operator.index(id))
         except TypeError:
             return None
 
+    def id_of_key(self, key: str) -> int | None:
+        row = self.row_by_key.get(key)
+        return None if row is None else self.table.ids[row]
+
     @cached_property
     def rules(self) -> Rules:
-        assert self.facts.read_rules, "`load` sets it"
-        rules: Rules = self.facts.read_rules(self)
-        return rules
+        """How text becomes ids. They are read at first use, so that a dump does not pay for it."""
+        return self.rule_source.read(self)
 
     @cached_property
     def ordinary(self) -> Table:
-        """The tokens that are neither added nor filler."""
+        """The tokens that are neither added nor placeholders."""
         added = [bisect_left(self.table.ids, id) for id in self.facts.added]
         return self.table.without({*added, *self.table.rows_of_kind("unused")})
 
@@ -117,12 +153,12 @@ class Vocab(Tabular):
 
     @cached_property
     def row_by_bytes(self) -> dict[bytes, int]:
-        """For each byte string, the token that a tokenizer would emit."""
+        """For each byte string, the row of the token that a tokenizer would emit."""
         return self.table.preferred_rows(self.table.data)
 
     @cached_property
     def token_lengths(self) -> list[int]:
-        """The lengths in bytes that tokens have."""
+        """The lengths in bytes that tokens have, in rising order."""
         return sorted(set(map(len, self.table.data)))
 
 

@@ -37,7 +37,7 @@ def _tensors(file: File) -> list[Tensor]:
         if head.startswith((b"PK\x03\x04", b"\x80\x02", b"\x80\x04", b"\x80\x05")):
             raise never_opened(file.path)
         refuse_stand_ins(file)
-        raise file.error("it is neither safetensors nor GGUF; give the model's weights")
+        raise file.error("it is neither safetensors nor GGUF", "give the model's weights")
     return safetensors.tensors(file)
 
 
@@ -57,7 +57,7 @@ class Embeddings:
         if not inputs:
             where = files[0].path if files else source or vocab.name
             raise VocabdumpError(
-                f"{where}: it holds no token embedding; give the weights of the whole model"
+                "it holds no token embedding", "give the weights of the whole model", subject=where
             )
         least = max(vocab.ordinary.ids, default=0) + 1
         ids = vocab.table.ids[-1] + 1
@@ -68,8 +68,9 @@ class Embeddings:
             largest = max(inputs, key=lambda tensor: tensor.shape[0])
             largest.encoding()  # packed integers have another shape too
             raise largest.file.error(
-                f"{largest.name} has {largest.shape[0]:,} rows, which does not fit the {ids:,} ids of {vocab.name}; "
-                "give that model's own weights"
+                f"{largest.name} has {largest.shape[0]:,} rows, which does not fit the {ids:,} "
+                f"ids of {vocab.name}",
+                "give that model's own weights",
             )
         self.input = Matrix(fitting[0], stack)
         outputs = (
@@ -90,7 +91,7 @@ class Embeddings:
         output = Matrix(self._output, self._stack)
         if output.rows < self._least:
             raise output.file.error(
-                f"{output.name} has only {output.rows:,} rows; give that model's own weights"
+                f"{output.name} has only {output.rows:,} rows", "give that model's own weights"
             )
         rows = range(0, self._least, self._least // _SAMPLES + 1)
         if output.width != self.input.width:

@@ -33,7 +33,9 @@ class _Folder(NamedTuple):
 
 def never_opened(name: str) -> VocabdumpError:
     return VocabdumpError(
-        f"{name}: pickled checkpoints are never opened, because loading one can run code; convert it to safetensors"
+        "pickled checkpoints are never opened, because loading one can run code",
+        "convert it to safetensors",
+        subject=name,
     )
 
 
@@ -55,7 +57,7 @@ def weight_files(
         names = sorted({shard for tensor, shard in shards.items() if is_wanted(tensor)})
         if missing := [name for name in names if name not in folder.files]:
             raise index.error(
-                f"it names {missing[0]}, which is not beside it; download that shard too"
+                f"it names {missing[0]}, which is not beside it", "download that shard too"
             )
     elif folder.given is None and given.endswith(".safetensors") and given != "model.safetensors":
         names = [name for name in folder.files if name.endswith(".safetensors")]
@@ -77,11 +79,15 @@ def _choose(folder: _Folder) -> str:
         if found := list(filter(fits, folder.files)):
             if fits is is_gguf and len(found) > 1:
                 raise VocabdumpError(
-                    f"{folder.name}: it has {len(found)} GGUF files; name one, such as {found[0]}"
+                    f"it has {len(found)} GGUF files",
+                    f"name one, such as {found[0]}",
+                    subject=folder.name,
                 )
             return found[0]
     raise VocabdumpError(
-        f"{folder.name}: there are no weights here (safetensors or GGUF); give them with {option('weights')}"
+        "there are no weights here (safetensors or GGUF)",
+        f"give them with {option('weights')}",
+        subject=folder.name,
     )
 
 
@@ -118,7 +124,9 @@ def _local(path: str) -> _Folder:
     try:
         files = sorted(entry.name for entry in os.scandir(folder or os.curdir) if entry.is_file())
     except OSError as error:
-        raise VocabdumpError(f"{path}: cannot read it ({error.strerror}); check the path") from None
+        raise VocabdumpError(
+            f"cannot read it ({error.strerror})", "check the path", subject=path
+        ) from None
     return _Folder(path, files, lambda name: File(os.path.join(folder, name)), given)
 
 
@@ -133,7 +141,7 @@ def _on_hub(address: Address) -> _Folder:
         with silence():
             paths = listing(address)
     except Exception as error:  # network errors share no base class across the client's versions
-        raise VocabdumpError(f"{address.repo}: {explain(error, address.revision)}") from error
+        raise VocabdumpError(explain(error, address.revision), subject=address.repo) from error
     folder, given = posixpath.split(address.path) if address.path in paths else (address.path, None)
 
     def open_file(name: str) -> File:

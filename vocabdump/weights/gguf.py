@@ -30,8 +30,8 @@ def _encoding(file: File, info: TensorInfo) -> Encoding:
         import gguf
     except ImportError:
         raise file.error(
-            f"{info.name} is quantized, and reading that needs the gguf package; "
-            "install the extra, vocabdump[gguf], or run `pip install gguf`"
+            f"{info.name} is quantized, and reading that needs the gguf package",
+            "install the extra, vocabdump[gguf], or run `pip install gguf`",
         ) from None
 
     def decode(data: bytes) -> Floats:
@@ -43,6 +43,7 @@ def _encoding(file: File, info: TensorInfo) -> Encoding:
         decode(bytes(size))
     except (ValueError, KeyError, NotImplementedError):
         raise file.error(
-            f"the gguf package cannot read the type of {info.name} ({info.type}); upgrade it, or give another file"
+            f"the gguf package cannot read the type of {info.name} ({info.type})",
+            "upgrade it, or give another file",
         ) from None
     return Encoding(values, size, decode)

@@ -107,6 +107,6 @@ class Matrix:
                     advance(copy.write(self._source.read(min(_REQUEST, size - done))))
         except OSError as error:
             raise self.file.error(
-                f"cannot keep {self.name} in a temporary file ({error.strerror}); free some space"
+                f"cannot keep {self.name} in a temporary file ({error.strerror})", "free some space"
             ) from None
         return copy, 0

@@ -79,7 +79,7 @@ def write_csv(frame: Frame, out: Sink, *, delimiter: str, raw: bool) -> str | No
         out.write("".join(lines).encode())
     if guarded:
         return (
-            f"{guarded:,} cells got a leading apostrophe, so that a spreadsheet keeps them as text; "
-            f"{option('raw', True)} writes exact cells for programs"
+            f"{guarded:,} cells got a leading apostrophe, so that a spreadsheet keeps them as "
+            f"text; {option('raw', True)} writes exact cells for programs"
         )
     return None

@@ -28,6 +28,8 @@ def choose_format(format: Format | None, path: str | None, choices: tuple[Format
     if format is None or format not in choices:
         known = ", ".join(extension for extension, name in _EXTENSIONS.items() if name in choices)
         raise VocabdumpError(
-            f"{path}: no format for this extension; use one of {known}, or give {option('format')}"
+            "no format for this extension",
+            f"use one of {known}, or give {option('format')}",
+            subject=path,
         )
     return format

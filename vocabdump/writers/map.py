@@ -15,5 +15,8 @@ def write_map(frame: Frame, out: Sink) -> str | None:
     write_document({key: table.ids[row] for key, row in best.items()}, out)
     if lost := table.size - len(best):
         keeps = option("format", "json")
-        return f"left out {lost:,} of the ids, because another id has the same text; {keeps} keeps them all"
+        return (
+            f"left out {lost:,} of the ids, because another id has the same text; {keeps} keeps "
+            "them all"
+        )
     return None

@@ -28,7 +28,7 @@ def cannot_write(path: str, error: OSError) -> VocabdumpError:
         errno.ENOSPC: "free some space, or write to another disk",
         errno.EACCES: "close it in other programs, or choose another place",
     }.get(error.errno or 0, "choose another place")
-    return VocabdumpError(f"{path}: cannot write it ({error.strerror}); {advice}")
+    return VocabdumpError(f"cannot write it ({error.strerror})", advice, subject=path)
 
 
 Destination = str | os.PathLike[str] | Sink
@@ -56,13 +56,13 @@ def output_file(path: str) -> Iterator[Sink]:
         if os.path.isfile(path):
             _refuse_inputs(path)
         if os.path.isdir(path) or not os.path.basename(path):
-            raise VocabdumpError(f"{path}: this names a folder; give the output a file name")
+            raise VocabdumpError("this names a folder", "give the output a file name", subject=path)
         if (exists and not os.path.isfile(path)) or path.startswith(("/dev/std", "/dev/fd/")):
             with open(path, "ab") as device:
                 yield device
         elif exists and not os.access(path, os.W_OK):
             raise VocabdumpError(
-                f"{path}: the file is read-only; make it writable, or choose another name"
+                "the file is read-only", "make it writable, or choose another name", subject=path
             )
         else:
             with _replacing(os.path.realpath(path)) as stream:
@@ -76,13 +76,15 @@ def output_file(path: str) -> Iterator[Sink]:
 
 def _refuse_inputs(path: str) -> None:
     if inputs.is_input(path):
-        raise VocabdumpError(f"{path}: this is one of the input files; choose another output name")
+        raise VocabdumpError(
+            "this is one of the input files", "choose another output name", subject=path
+        )
     if inputs.is_model_file(path):
         from vocabdump.readers.detect import is_own_output
 
         if not is_own_output(path):
             raise VocabdumpError(
-                f"{path}: this is one of the model's own files; choose another output name"
+                "this is one of the model's own files", "choose another output name", subject=path
             )
 
 

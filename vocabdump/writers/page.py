@@ -37,7 +37,10 @@ def _page(vocab: Vocab) -> bytes:
     # As base64, no token can end the element that holds it.
     data = base64.b64encode(gzip.compress(orjson.dumps(_payload(vocab)), compresslevel=4, mtime=0))
     parts = {
-        "policy": f"default-src 'none'; img-src data:; style-src {_hash(style)}; script-src {_hash(script)}",
+        "policy": (
+            f"default-src 'none'; img-src data:; style-src {_hash(style)}; script-src "
+            f"{_hash(script)}"
+        ),
         "title": html.escape(printable(_title(vocab))),
         "files": html.escape(printable(", ".join(map(os.path.basename, vocab.files)))),
         "style": style,

@@ -87,8 +87,9 @@ def _pass(matrix: Matrix, towards: Floats | None) -> tuple[Floats, Floats]:
     norm, product = numpy.concatenate(norms), numpy.concatenate(products)
     if len(broken := numpy.flatnonzero(~numpy.isfinite(norm))):
         raise matrix.file.error(
-            f"{matrix.name} has NaN or infinity in {len(broken):,} of its rows, first in row {broken[0]}; "
-            "take a checkpoint from before that happened"
+            f"{matrix.name} has NaN or infinity in {len(broken):,} of its rows, first in row "
+            f"{broken[0]}",
+            "take a checkpoint from before that happened",
         )
     if towards is None:
         return norm, product.sum(0) / matrix.rows
@@ -101,7 +102,7 @@ def _relative(values: Floats, ids: list[int], matrix: Matrix) -> Floats:
     median = numpy.median(values[ids]) if ids else 0
     if not median > 1e-12:
         raise matrix.file.error(
-            f"most rows of {matrix.name} are alike or zero; give the weights of a trained model"
+            f"most rows of {matrix.name} are alike or zero", "give the weights of a trained model"
         )
     return values / numpy.float32(median)
 

@@ -28,13 +28,17 @@ DEFINITIONS = {
     "utf8": "ordinary tokens by how their bytes stand to UTF-8; all but `valid` are fragments",
     "fragments_longer_than_one_byte": "the count that is published as 'partial UTF-8 tokens'",
     "replacement_character": "valid tokens that really hold U+FFFD",
-    "shown_as_replacement": "tokens that decode([id]) shows with U+FFFD: all fragments, and the above",
+    "shown_as_replacement": (
+        "tokens that decode([id]) shows with U+FFFD: all fragments, and the above"
+    ),
     "missing_bytes": "bytes that no token is on its own",
     "needed_missing_bytes": "those of them that occur in valid text",
     "unreachable": "ordinary tokens of valid text that, encoded alone, do not give their own id",
     "unreachable_by_script": "those of them that hold a character of the script",
     "duplicate_ids": "ids whose bytes a lower id has too",
-    "scripts": "ordinary tokens that hold a character of the script; Common only if there is no other",
+    "scripts": (
+        "ordinary tokens that hold a character of the script; Common only if there is no other"
+    ),
 }
 
 
@@ -183,7 +187,7 @@ def _unreachable(vocab: Vocab, quick: bool) -> tuple[Records[Unreachable] | None
     try:
         return (None, "--quick skips it") if quick else (unreachable(vocab), None)
     except NoEncoderError as error:
-        return None, str(error).removeprefix(f"{vocab.name}: ")
+        return None, error.detail if error.subject == vocab.name else str(error)
 
 
 def _by_script(fields: Iterable[str | None]) -> Counter[str]:

@@ -21,8 +21,8 @@ _SHARE = 0.02
 _FIRST = 8
 _BINS = (0, 0.1, 0.2, 0.4, 0.6, 0.8, math.inf)
 CAVEAT = (
-    "this is a ranking of candidates: flagged tokens were nearly all confirmed in the models tried, but many "
-    "under-trained ones go unflagged"
+    "this is a ranking of candidates: flagged tokens were nearly all confirmed in the models "
+    "tried, but many under-trained ones go unflagged"
 )
 
 
@@ -71,7 +71,7 @@ def ranking(
     check_type("weights", weights, str | os.PathLike | None, "a path or a Hub id")
     if vocab.facts.other_numbering:
         raise VocabdumpError(
-            f"{vocab.name}: its ids are not the rows of the model; {vocab.facts.other_numbering}"
+            "its ids are not the rows of the model", vocab.facts.other_numbering, subject=vocab.name
         )
     with ExitStack() as stack, numpy.errstate(all="ignore"):  # NaN is looked for, and gets one line
         embeddings = Embeddings(vocab, None if weights is None else checked_path(weights), stack)
@@ -104,8 +104,8 @@ def ranking(
     why_none = None
     if not is_trusted:
         why_none = (
-            f"no rows were found that are surely untrained: the reference rows lie at {found.tightness:.2f} "
-            f"themselves, and should lie below {FLAG_BELOW}"
+            "no rows were found that are surely untrained: the reference rows lie at "
+            f"{found.tightness:.2f} themselves, and should lie below {FLAG_BELOW}"
         )
     notes = [CAVEAT, *[f"nothing is flagged, because {why_none}"] * (not is_trusted)]
     if weights is not None:

@@ -85,10 +85,10 @@ def ban(
     inside += "".join(f"\\U{ord(character):08x}" for character in chars) + EMOJI * emoji
     if not inside:
         targets = ", ".join(map(option, ["script", "ranges", "chars"]))
-        raise VocabdumpError(f"there is nothing to ban; give {targets} or {option('emoji')}")
+        raise VocabdumpError("there is nothing to ban", f"give {targets} or {option('emoji')}")
     if re.search("[\ud800-\udfff]", chars):
         raise VocabdumpError(
-            f"{quote(chars)} is not valid Unicode; give the code points with {option('ranges')}"
+            f"{quote(chars)} is not valid Unicode", f"give the code points with {option('ranges')}"
         )
     target = character_class(inside)
 
@@ -145,6 +145,6 @@ def _range_class(spec: str) -> str:
     first, last = (int(match[1], 16), int(match[2] or match[1], 16)) if match else (1, 0)
     if not first <= last <= 0x10FFFF:
         raise VocabdumpError(
-            f"bad range {quote(spec)}; write rising code points in hex, as in 4E00-9FFF"
+            f"bad range {quote(spec)}", "write rising code points in hex, as in 4E00-9FFF"
         )
     return f"\\U{first:08x}-\\U{last:08x}"

@@ -65,7 +65,8 @@ def count(
                 tally.add(batch, found)
     if words and words.forgot:
         notes.append(
-            f"over {MOST_WORDS:,} words were split, so rare ones were forgotten and counts may be a little low"
+            f"over {MOST_WORDS:,} words were split, so rare ones were forgotten and counts may be "
+            "a little low"
         )
 
     used = [(row, int(by_row[row])) for row in numpy.flatnonzero(by_row).tolist()]
@@ -113,7 +114,8 @@ def _texts(given: Iterable[Any], corpus: Corpus, notes: list[str]) -> Iterator[T
         if isinstance(each, str):
             if number == 0 and len(each) < 256 and "." in each[1:] and os.path.isfile(each):
                 notes.append(
-                    f"warning: {each} was counted as a text; to count that file, give a `pathlib.Path`"
+                    f"warning: {each} was counted as a text; to count that file, give a "
+                    "`pathlib.Path`"
                 )
             yield each
         elif isinstance(each, os.PathLike):

@@ -8,7 +8,7 @@ from vocabdump.analysis.explain.merge_tree import LONGEST, Node, Replay
 from vocabdump.text.utf8 import loose_text, unfinished_tail
 from vocabdump.vocab import Token, Vocab
 from vocabdump.vocab.columns import extra
-from vocabdump.vocab.records import Record, Records, Row
+from vocabdump.vocab.records import PlainRecord, Record, Records
 from vocabdump.vocab.rules import BPE
 
 Runs = Mapping[tuple[int, ...], int]  # of ids
@@ -31,7 +31,7 @@ class Unused(Record):
 
 
 @dataclass(frozen=True)
-class BrokenCharacter(Row):
+class BrokenCharacter(PlainRecord):
     character: str
     code_point: str
     count: int
@@ -48,7 +48,7 @@ class BrokenCharacter(Row):
 
 
 @dataclass(frozen=True)
-class SplitWord(Row):
+class SplitWord(PlainRecord):
     word: str
     count: int
     saves: int  # tokens, if it were one

@@ -13,7 +13,7 @@ from vocabdump.text.display import printable
 from vocabdump.vocab import Vocab, check_vocab
 from vocabdump.vocab.brief import Brief
 from vocabdump.vocab.columns import extra
-from vocabdump.vocab.records import Records, Row
+from vocabdump.vocab.records import PlainRecord, Records
 
 RENYI_ORDER = 2.5
 Runs = Counter[tuple[int, ...]]
@@ -26,7 +26,7 @@ def fingerprint(vocab: Vocab) -> bytes:
 
 
 @dataclass(frozen=True, repr=False)
-class Counts(Brief, Row):
+class Counts(Brief, PlainRecord):
     """What some texts cost in one vocabulary. Results for the same vocabulary add up, with `+` or `sum`.
 
     >>> both = vocabdump.count(vocab, ["你好"]) + vocabdump.count(vocab, ["你好世界"])
@@ -142,7 +142,8 @@ class Counts(Brief, Row):
         check_vocab(vocab)
         if fingerprint(vocab) != self._vocab:
             raise VocabdumpError(
-                f"these counts were made with {self.source}, not {vocab.name}; give that vocabulary"
+                f"these counts were made with {self.source}, not {vocab.name}",
+                "give that vocabulary",
             )
         return vocab
 
@@ -150,6 +151,7 @@ class Counts(Brief, Row):
 def _kept(runs: Runs | None, name: str) -> Runs:
     if runs is None:
         raise VocabdumpError(
-            f"this list takes more time, so it is kept only on request; count with {option(name, True)}"
+            "this list takes more time, so it is kept only on request",
+            f"count with {option(name, True)}",
         )
     return runs

@@ -42,7 +42,7 @@ class Sizes:
             self.bytes += len(block) if block.isascii() else len(block.encode())
         except UnicodeEncodeError:
             raise VocabdumpError(
-                "a text holds half of a surrogate pair; a tokenizer takes whole characters only"
+                "a text holds half of a surrogate pair", "a tokenizer takes whole characters only"
             ) from None
         if self._filled >= _BUFFER:
             self._flush()

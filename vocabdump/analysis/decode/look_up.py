@@ -59,14 +59,15 @@ class _Finder:
         if -(2**63) <= id < 0:
             self._note(
                 "label",
-                f"{id} is a label (such as the one for 'no loss here'), not a token; it has no bytes",
+                f"{id} is a label (such as the one for 'no loss here'), not a token; it has no "
+                "bytes",
             )
             return Token(id, "", b"", kind="label")
         if id not in vocab and 0 <= id < (vocab.facts.embedding_rows or 0):
             self._note(
                 "padding",
-                f"{id} is a padding row of the embedding ({vocab.facts.embedding_rows:,} rows): no file names a token "
-                "for it, though a model's own code may",
+                f"{id} is a padding row of the embedding ({vocab.facts.embedding_rows:,} rows): "
+                "no file names a token for it, though a model's own code may",
             )
             return Token(id, "", b"", kind="padding")
         return vocab[id]
@@ -85,8 +86,10 @@ class _Finder:
         if not is_lossy or (piece.data and token.text is None and token.bytes not in piece.data):
             self._note(
                 "mismatch",
-                f"warning: the input shows {quote(loose_text(piece.data) if piece.data else text)} for id {token.id}, "
-                f"which is {quote(loose_text(token.bytes))} in {self._vocab.name}; the id was used; check the SOURCE",
+                "warning: the input shows "
+                f"{quote(loose_text(piece.data) if piece.data else text)} for id {token.id}, "
+                f"which is {quote(loose_text(token.bytes))} in {self._vocab.name}; the id was "
+                "used; check the SOURCE",
             )
 
     def _by_text(self, text: str, may_be_text: bool) -> list[Token]:
@@ -98,7 +101,7 @@ class _Finder:
                 return [token]
         if "\ufffd" in text:
             raise VocabdumpError(
-                f"{quote(text)} holds U+FFFD: the bytes that it replaced are gone; decode the ids"
+                f"{quote(text)} holds U+FFFD: the bytes that it replaced are gone", "decode the ids"
             )
         if match := BYTE_PIECE.fullmatch(text):
             return self._by_bytes(bytes.fromhex(match[1]))
@@ -124,11 +127,12 @@ class _Finder:
         if tokens is None:
             name = self._vocab.name
             raise VocabdumpError(
-                f"no tokens of {name} spell {shown}; ungarble reads bytes without a vocabulary"
+                f"no tokens of {name} spell {shown}", "ungarble reads bytes without a vocabulary"
             )
         if len(tokens) > 1:
             self._note(
                 "split",
-                f"{shown} is not one token; these are the fewest that spell it, not the tokenizer's split",
+                f"{shown} is not one token; these are the fewest that spell it, not the "
+                "tokenizer's split",
             )
         return tokens

@@ -80,7 +80,10 @@ class Diff(Brief):
     def to_dict(self) -> dict[str, Any]:
         """What `-f json` gives."""
         fields = {name: value for name, value in vars(self).items() if name != "_tokens"}
-        caveat = "The verdict and the counts are about tokens alone; for the rest see `rules` and `not_compared`."
+        caveat = (
+            "The verdict and the counts are about tokens alone; for the rest see `rules` and "
+            "`not_compared`."
+        )
         return fields | {
             "rules": [rule.to_dict() for rule in self.rules],
             "meaning": meaning(self),

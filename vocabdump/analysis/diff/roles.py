@@ -3,7 +3,6 @@
 from itertools import zip_longest
 
 from vocabdump.analysis.diff.findings import NotCompared, Sides, named, need
-from vocabdump.analysis.stop_ids import stop_sets
 from vocabdump.encoders.choose import added_around
 from vocabdump.text.display import quote
 from vocabdump.vocab import Vocab
@@ -41,7 +40,7 @@ def stop_ids(a: Vocab, b: Vocab) -> Sides:
     """An id that one side states is no difference if llama.cpp stops at it by name on the other."""
     if a.facts.other_numbering or b.facts.other_numbering:
         raise NotCompared("the ids of one side are not the model's")
-    ours, theirs = (next(iter(stop_sets(vocab.facts).values()), None) for vocab in (a, b))
+    ours, theirs = (next(iter(vocab.facts.stop_sets().values()), None) for vocab in (a, b))
     need(ours, theirs)
     assert ours and theirs
     if {*ours} <= {*theirs, *b.rules.stops_by_name} and {*theirs} <= {

@@ -75,7 +75,7 @@ class RuleComparison:
         except NotCompared as reason:
             self.not_compared[what] = str(reason)
         except NoEncoderError as error:
-            self.not_compared[what] = str(error).partition("; ")[0]
+            self.not_compared[what] = error.summary
 
     def _unreachable(self) -> Sides:
         self._harmed = splitting.harmed_tokens(self._a, self._b)
@@ -98,7 +98,7 @@ class RuleComparison:
             return None
         lines = (line for text in own_texts for line in text.splitlines(keepends=True))
         harmed = (a[id].text or "" for id in self._harmed)
-        texts = chain(PROBE, lines, own_texts, splitting.with_added_tokens(a, b), harmed)
+        texts = chain(PROBE, lines, own_texts, splitting.added_token_texts(a, b), harmed)
         if suspects or tokens.moved or tokens.reused or tokens.only_a or tokens.only_b:
             texts = chain(texts, splitting.token_texts(a), splitting.token_texts(b))
         text = splitting.first_split_differently(a, b, texts)

@@ -14,7 +14,7 @@ from vocabdump.errors import NoEncoderError
 from vocabdump.text.display import quote
 from vocabdump.text.utf8 import loose_text, text_or_none
 from vocabdump.vocab import Vocab
-from vocabdump.vocab.facts import Json
+from vocabdump.vocab.pipeline import Json
 from vocabdump.vocab.token import table_of
 
 _SHORT = 24  # characters
@@ -25,7 +25,7 @@ _LONG = 10_000
 def need_stated(a: Vocab, b: Vocab) -> None:
     for side, rules in (("A", a.rules), ("B", b.rules)):
         if rules.refusal:
-            raise NotCompared(f"{side}: {rules.refusal.partition(';')[0]}")
+            raise NotCompared(f"{side}: {rules.refusal.problem}")
         if rules.assumed:
             raise NotCompared(f"{side} does not state its split rules")
 
@@ -90,7 +90,7 @@ def split(a: Vocab, b: Vocab) -> Sides:
     return steps(a.rules.split), steps(b.rules.split)
 
 
-def with_added_tokens(a: Vocab, b: Vocab) -> Iterator[str]:
+def added_token_texts(a: Vocab, b: Vocab) -> Iterator[str]:
     """Texts that hold the added tokens, but for those that only one side has."""
     for vocab, other in ((a, b), (b, a)):
         for token in vocab.rules.added:

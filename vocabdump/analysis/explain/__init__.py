@@ -82,7 +82,7 @@ def _find(vocab: Vocab, asked: object, read_as: ReadAs | None, notes: list[str])
             raise wrong_type("token", asked, "an id, a text, a stored key or bytes")
         return vocab[asked.id if isinstance(asked, Token) else operator.index(asked)]
     if not asked:
-        raise VocabdumpError("there is nothing to explain; give an id, a text or a stored key")
+        raise VocabdumpError("there is nothing to explain", "give an id, a text or a stored key")
 
     data = loose_bytes(asked)
     by_text = _with_bytes(vocab, vocab.key_spelling.word_form(data)) or _with_bytes(vocab, data)
@@ -91,13 +91,14 @@ def _find(vocab: Vocab, asked: object, read_as: ReadAs | None, notes: list[str])
     reading = read_as or ("id" if is_id else "key" if by_key and not by_text else "text")
     if (reading == "id" and not is_id) or (reading == "key" and by_key is None):
         raise VocabdumpError(
-            f"{quote(asked)} is no {reading} of {vocab.name}; leave out {option('read_as')}"
+            f"{quote(asked)} is no {reading} of {vocab.name}", f"leave out {option('read_as')}"
         )
     found = vocab[int(asked)] if reading == "id" else by_key if reading == "key" else by_text
     other: tuple[ReadAs, Token | None] = ("text", by_text) if reading == "id" else ("key", by_key)
     if read_as is None and other[1] not in (None, found):
         notes.append(
-            f"{quote(asked)} was read as {reading}; {option('read_as', other[0])} gives another token"
+            f"{quote(asked)} was read as {reading}; {option('read_as', other[0])} gives another "
+            "token"
         )
     return found
 

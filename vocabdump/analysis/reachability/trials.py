@@ -56,7 +56,7 @@ def trials_for(vocab: Vocab) -> tuple[Callable[[str], str], Callable[[str], list
             "it puts a space before the text" if adds_space else "it marks where words end or go on"
         )
         raise NoEncoderError(
-            f"{vocab.name}: {reason}, so even sound tokens would not encode to themselves"
+            f"{reason}, so even sound tokens would not encode to themselves", subject=vocab.name
         )
     return str, lambda text: [Trial("", text)]
 
@@ -89,5 +89,6 @@ def _lone_word_start(vocab: Vocab) -> str:
         if [vocab[id].text for id in ids] == [" " + letter]:
             return letter
     raise NoEncoderError(
-        f"{vocab.name}: every letter starts a longer token, so no word can test the pieces that go on"
+        "every letter starts a longer token, so no word can test the pieces that go on",
+        subject=vocab.name,
     )

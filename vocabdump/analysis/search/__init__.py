@@ -83,7 +83,7 @@ def search(
     check_choice("sort", sort, Sort)
     check_type("limit", limit, SupportsIndex | None, "a whole number")
     if limit is not None and limit < 0:
-        raise VocabdumpError(f"the limit is {limit}; give 0 or more")
+        raise VocabdumpError(f"the limit is {limit}", "give 0 or more")
     filters = Filters(added, special, undecodable, ids, ordinary, script, only_script)
     asked = Query(query, exact, prefix, suffix, ignore_case, regex, hex, key, escapes, filters)
     table = filtered(vocab, filters)

@@ -30,7 +30,8 @@ def search_hints(vocab: Vocab, query: Query, found: Table) -> list[str]:
     if text is not None and not found.size and not query.hex:
         if not query.escapes and re.search(r"\\[nrtxuU]", text):
             hints.append(
-                f"a backslash was searched for as it is; {option('escapes', True)} reads \\n as a newline"
+                f"a backslash was searched for as it is; {option('escapes', True)} reads \\n as a "
+                "newline"
             )
         rules = vocab.key_spelling
         spelled = rules.byte_piece(text) or rules.to_bytes(text)
@@ -38,8 +39,8 @@ def search_hints(vocab: Vocab, query: Query, found: Table) -> list[str]:
             text in vocab.row_by_key or text_or_none(spelled) is not None
         ):
             hints.append(
-                f"{quote(text)} looks like a stored key, which spells {quote(loose_text(spelled))}; "
-                f"search for that, or add {option('key', True)}"
+                f"{quote(text)} looks like a stored key, which spells "
+                f"{quote(loose_text(spelled))}; search for that, or add {option('key', True)}"
             )
     return hints
 
@@ -62,7 +63,8 @@ def _if_not_emitted(vocab: Vocab, data: bytes, found: Table) -> list[str]:
     with suppress(NoEncoderError):
         for lost in unreachable_among(vocab, found):
             hints.append(
-                f"the tokenizer never emits {lost.token.id} for this text (unreachable: {STAGES[lost.cause]})"
+                f"the tokenizer never emits {lost.token.id} for this text (unreachable: "
+                f"{STAGES[lost.cause]})"
             )
     return hints + _assumptions(vocab)
 
@@ -85,7 +87,10 @@ def _split(vocab: Vocab, data: bytes) -> str:
     tokens = shortest_split(vocab, data)
     if tokens is None:
         return "no sequence of tokens spells it either"
-    return f"the fewest tokens that spell it ({reason}, so this is not the model's split) are {_listed(tokens)}"
+    return (
+        f"the fewest tokens that spell it ({reason}, so this is not the model's split) are "
+        f"{_listed(tokens)}"
+    )
 
 
 def _listed(tokens: list[Token]) -> str:

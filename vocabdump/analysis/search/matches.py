@@ -38,12 +38,12 @@ class Query(NamedTuple):
         for group in ("exact prefix suffix", "regex hex escapes", "hex key", "hex ignore_case"):
             chosen = [option(name) for name in group.split() if getattr(self, name)]
             if len(chosen) > 1:
-                raise VocabdumpError(f"{' and '.join(chosen)} do not go together; choose one")
+                raise VocabdumpError(f"{' and '.join(chosen)} do not go together", "choose one")
         if not self.text and (
             self.text is not None or not (self.filters.script or self.filters.only_script)
         ):
             raise VocabdumpError(
-                f"there is nothing to search for; give a query or {option('script')}"
+                "there is nothing to search for", f"give a query or {option('script')}"
             )
 
     def data(self) -> bytes:
@@ -135,7 +135,7 @@ def _by_regex(table: Table, query: Query) -> tuple[list[int], set[int]]:
         at_end = regex.compile(source, flags | regex.REVERSE)
     except (regex.error, RecursionError, OverflowError, ValueError, KeyError) as error:
         advice = f"correct it, or drop {option('regex')}"
-        raise VocabdumpError(f"{quote(source)} is not a valid regex ({error}); {advice}") from None
+        raise VocabdumpError(f"{quote(source)} is not a valid regex ({error})", advice) from None
     tests = {"exact": pattern.fullmatch, "prefix": pattern.match, "suffix": at_end.match}
     test = next((test for name, test in tests.items() if getattr(query, name)), pattern.search)
     rows, whole = [], set()

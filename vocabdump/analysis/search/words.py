@@ -11,11 +11,11 @@ from vocabdump.errors import NoEncoderError
 from vocabdump.text.display import printable
 from vocabdump.vocab import Vocab, check_vocab
 from vocabdump.vocab.columns import extra
-from vocabdump.vocab.records import Records, Row
+from vocabdump.vocab.records import PlainRecord, Records
 
 
 @dataclass(frozen=True)
-class WordSplit(Row):
+class WordSplit(PlainRecord):
     """How one vocabulary splits one word.
 
     >>> vocabdump.compare_words(vocab, ["你好世界"])[0].pieces
@@ -78,7 +78,8 @@ def _encoded(vocab: Vocab, words: list[str], notes: list[str]) -> list[list[int]
         )
     except NoEncoderError as error:
         notes.append(
-            f"{vocab.name} shows the fewest tokens that spell each word, since it cannot be run: {error}"
+            f"{vocab.name} shows the fewest tokens that spell each word, since it cannot be run: "
+            f"{error}"
         )
         known = [vocab.id_of(word) for word in words]
         return [

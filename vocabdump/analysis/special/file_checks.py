@@ -55,8 +55,8 @@ def files_disagree(facts: Facts) -> Iterator[Finding]:
         harmless = field == "special" and Origin.PIECE_TYPE in (first.origin, other.origin)
         yield finding(
             "note" if harmless else "warning" if other in facts.meta.superseded else "error",
-            f"{quote(first.content)} has {field} {values[0]} in {file}, but {values[1]} in {other_file}{more}. "
-            "Loaders differ in which they follow; make the files agree.",
+            f"{quote(first.content)} has {field} {values[0]} in {file}, but {values[1]} in "
+            f"{other_file}{more}. Loaders differ in which they follow; make the files agree.",
             [token.id for pair in pairs for token in pair],
             [file, other_file],
         )
@@ -67,8 +67,9 @@ def id_gaps(facts: Facts) -> Iterator[Finding]:
         spans = [str(first) if first == last else f"{first}-{last}" for first, last in gaps[:5]]
         yield finding(
             "warning",
-            f"No token has the ids {', '.join(spans)}{' and more' if len(gaps) > 5 else ''}. Converters close such "
-            "gaps, which shifts the ids after them. Fill them with reserved tokens.",
+            f"No token has the ids {', '.join(spans)}{' and more' if len(gaps) > 5 else ''}. "
+            "Converters close such gaps, which shifts the ids after them. Fill them with reserved "
+            "tokens.",
             [id for gap in gaps for id in gap],
             [facts.main_file],
         )
@@ -98,8 +99,8 @@ def role_without_token(facts: Facts) -> Iterator[Finding]:
         more = f" (and {len(missing) - 1:,} more)" if len(missing) > 1 else ""
         yield finding(
             "warning",
-            f"{role.file} names {quote(role.content)} as {named}{more}, but no file gives it an id, so transformers "
-            "would append a new token. Correct the spelling, or add the token.",
+            f"{role.file} names {quote(role.content)} as {named}{more}, but no file gives it an "
+            "id, so transformers would append a new token. Correct the spelling, or add the token.",
             [],
             [role.file for role in missing.values()],
         )
@@ -112,8 +113,9 @@ def class_contradicts_file(facts: Facts) -> Iterator[Finding]:
     if re.fullmatch("(Code)?LlamaTokenizer(Fast)?", name) and facts.meta.byte_level_decoder:
         yield finding(
             "warning",
-            f"tokenizer_class is {name}, a metaspace class, but the vocabulary is byte-level. Some versions of "
-            "transformers 5 then drop spaces or show Ġ. Set it to PreTrainedTokenizerFast.",
+            f"tokenizer_class is {name}, a metaspace class, but the vocabulary is byte-level. "
+            "Some versions of transformers 5 then drop spaces or show Ġ. Set it to "
+            "PreTrainedTokenizerFast.",
             [],
             [TOKENIZER_CONFIG, facts.main_file],
         )
@@ -130,8 +132,9 @@ def added_token_misdecodes(facts: Facts) -> Iterator[Finding]:
     if ids := [token.id for token in tokens]:
         yield finding(
             "warning",
-            f"The ByteLevel decoder of tokenizers 0.x reads the added {facts.names(ids)} as byte-level keys, so they "
-            "do not decode to the text that they match. Remove them, or decode by bytes, as vocabdump does.",
+            f"The ByteLevel decoder of tokenizers 0.x reads the added {facts.names(ids)} as "
+            "byte-level keys, so they do not decode to the text that they match. Remove them, or "
+            "decode by bytes, as vocabdump does.",
             ids,
             [token.file for token in tokens],
         )

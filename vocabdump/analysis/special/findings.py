@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Any, Literal
 
 from vocabdump.analysis.special.templates import Templates
-from vocabdump.analysis.stop_ids import stop_sets
 from vocabdump.encoders.choose import added_around
 from vocabdump.errors import NoEncoderError
 from vocabdump.sources.names import GENERATION_CONFIG, MODEL_CONFIG
@@ -84,7 +83,7 @@ class Facts:
 
     @cached_property
     def stop_sets(self) -> dict[str, list[int]]:
-        return stop_sets(self.meta)
+        return self.meta.stop_sets()
 
     def need_stop_ids(self) -> tuple[str, list[int]]:
         self.need_model_ids()

@@ -6,7 +6,6 @@ from typing import Any
 
 from vocabdump.analysis.special import file_checks, stop_checks, template_checks, turn_end
 from vocabdump.analysis.special.findings import LEVELS, Facts, Finding, NotChecked
-from vocabdump.analysis.stop_ids import is_stop
 from vocabdump.vocab import Token, Vocab, check_vocab
 from vocabdump.vocab.brief import Brief
 from vocabdump.vocab.columns import extra
@@ -120,7 +119,7 @@ def _roles(facts: Facts) -> dict[int | None, list[str]]:
     named = [(role.id, role.name) for role in facts.meta.roles if role.name != "listed"]
     for entry in facts.meta.config_ids:
         name = entry.key.rpartition(".")[2].rpartition("_token_")[0]
-        named.append((entry.id, "stop" if is_stop(entry) else name))
+        named.append((entry.id, "stop" if entry.is_stop else name))
     named += [(id, "template") for id in facts.in_template]
     roles: dict[int | None, list[str]] = {}
     for id, name in named:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from vocabdump.analysis.special.findings import Facts, Finding, NotChecked, finding
-from vocabdump.analysis.stop_ids import is_stop
 from vocabdump.sources.names import GENERATION_CONFIG, MODEL_CONFIG
 
 
@@ -14,8 +13,9 @@ def eos_not_a_stop_token(facts: Facts) -> Iterator[Finding]:
     if eos not in stops:
         yield finding(
             "error",
-            f"The tokenizer's eos is {facts.name(eos)}, but {file} stops only at {facts.names(stops)}, so a model "
-            f"that ends with eos runs on. Add {eos} to eos_token_id.",
+            f"The tokenizer's eos is {facts.name(eos)}, but {file} stops only at "
+            f"{facts.names(stops)}, so a model that ends with eos runs on. Add {eos} to "
+            "eos_token_id.",
             [eos, *stops],
             [file, facts.role_file("eos")],
         )
@@ -29,8 +29,9 @@ def stop_sets_disjoint(facts: Facts) -> Iterator[Finding]:
         if not set(stops) & set(others):
             yield finding(
                 "warning",
-                f"{file} stops at {facts.names(stops)}, and {other_file} at {facts.names(others)}, so the result "
-                "depends on which file an engine reads. Make them agree.",
+                f"{file} stops at {facts.names(stops)}, and {other_file} at "
+                f"{facts.names(others)}, so the result depends on which file an engine reads. "
+                "Make them agree.",
                 [*stops, *others],
                 [file, other_file],
             )
@@ -48,8 +49,9 @@ def config_id_mismatch(facts: Facts) -> Iterator[Finding]:
         if entry.id not in facts.vocab:
             is_row = entry.id < (meta.embedding_rows or 0)
             yield finding(
-                "error" if is_stop(entry) and not is_row else "warning",
-                f"{where}{', only a padding row' if is_row else ''}. Set it to the id of the token that is meant.",
+                "error" if entry.is_stop and not is_row else "warning",
+                f"{where}{', only a padding row' if is_row else ''}. Set it to the id of the "
+                "token that is meant.",
                 [entry.id],
                 [entry.file],
             )
@@ -67,8 +69,8 @@ def config_id_mismatch(facts: Facts) -> Iterator[Finding]:
         if eos is not None and not {eos, *sets[0][1]} & set(stops):
             yield finding(
                 "error",
-                f"eos_token_id in {file} is {facts.names(stops)}, but the tokenizer's eos is {facts.name(eos)}. "
-                f"Set it to {eos}.",
+                f"eos_token_id in {file} is {facts.names(stops)}, but the tokenizer's eos is "
+                f"{facts.name(eos)}. Set it to {eos}.",
                 [*stops, eos],
                 [file, facts.role_file("eos")],
             )
@@ -92,8 +94,9 @@ def pad_is_stop_token(facts: Facts) -> Iterator[Finding]:
     if pad in stops:
         yield finding(
             "note",
-            f"{facts.name(pad)} is both pad and a stop token. That is harmless for inference, but training that "
-            "masks padding by id never learns to stop. To fine-tune, pad with an unused reserved token.",
+            f"{facts.name(pad)} is both pad and a stop token. That is harmless for inference, but "
+            "training that masks padding by id never learns to stop. To fine-tune, pad with an "
+            "unused reserved token.",
             [pad],
             [pad_file, file],
         )
@@ -125,8 +128,9 @@ def ids_beyond_embedding(facts: Facts) -> Iterator[Finding]:
     if ids := [id for id in facts.vocab.table.ids if id >= rows]:
         yield finding(
             "warning",
-            f"vocab_size is {rows:,}, so the embedding has no row for {facts.names(ids)}, and input that holds "
-            "one makes the model fail. Resize the embedding, or remove the tokens.",
+            f"vocab_size is {rows:,}, so the embedding has no row for {facts.names(ids)}, and "
+            "input that holds one makes the model fail. Resize the embedding, or remove the "
+            "tokens.",
             ids,
             [facts.main_file if facts.vocab.format == "gguf" else MODEL_CONFIG],
         )

@@ -56,8 +56,9 @@ def double_bos(facts: Facts) -> Iterator[Finding]:
         adder = "the tokenizer adds it" if processed else "add_bos_token asks for it"
         yield finding(
             "note",
-            f"The chat template writes {facts.names(ids)}, and {adder} too, so a rendered chat can start with it "
-            "twice. Encode rendered text with add_special_tokens=False, and keep it in the template.",
+            f"The chat template writes {facts.names(ids)}, and {adder} too, so a rendered chat "
+            "can start with it twice. Encode rendered text with add_special_tokens=False, and "
+            "keep it in the template.",
             ids,
             [*templates.files, facts.main_file],
         )
@@ -77,8 +78,9 @@ def marker_is_normal(facts: Facts) -> Iterator[Finding]:
     if ids := sorted({table.ids[row] for row in used if table.kinds[row] == "normal"} - listed):
         yield finding(
             "error",
-            f"The chat template uses {facts.names(ids)}, typed NORMAL, so a prompt's markers are split like plain "
-            "text. Convert the model again, with each typed CONTROL or USER_DEFINED.",
+            f"The chat template uses {facts.names(ids)}, typed NORMAL, so a prompt's markers are "
+            "split like plain text. Convert the model again, with each typed CONTROL or "
+            "USER_DEFINED.",
             ids,
             [facts.main_file, *templates.files],
         )
@@ -106,8 +108,9 @@ def marker_lookalike(facts: Facts) -> Iterator[Finding]:
         ):
             yield finding(
                 "warning",
-                f"The chat template has {quote(marker)}, which is no added token and will be split, but looks "
-                f"like {facts.name(token.id)}. Copy the token's exact characters into the template.",
+                f"The chat template has {quote(marker)}, which is no added token and will be "
+                f"split, but looks like {facts.name(token.id)}. Copy the token's exact characters "
+                "into the template.",
                 [token.id],
                 [*templates.files, token.file],
             )

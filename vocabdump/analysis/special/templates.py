@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from vocabdump.analysis.special.rendering import CannotRender, Rendering, render
 from vocabdump.text.display import printable
-from vocabdump.vocab.facts import Metadata
+from vocabdump.vocab.facts import ModelFacts
 
 _MARKER = re.compile(r"<[^<>\s{}'\"]{1,80}>|\[/?[A-Za-z_]{2,40}\]")
 _COMMENT = re.compile(r"\{#.*?#\}", re.DOTALL)
@@ -13,7 +13,7 @@ _SPLIT = re.compile(r"""\.r?(?:split|partition)\(\s*(["'])(.{1,100}?)\1""")
 
 
 class Templates:
-    def __init__(self, meta: Metadata) -> None:
+    def __init__(self, meta: ModelFacts) -> None:
         self.files = list(dict.fromkeys(file for file, _ in meta.templates))
         self.text = "\n".join(_COMMENT.sub("", text) for _, text in meta.templates)
         self.rendering: Rendering | None = None
@@ -23,7 +23,10 @@ class Templates:
             try:
                 self.rendering = render(meta.templates[0][1], tokens)
             except CannotRender as reason:
-                self.failure = f"the chat template in {self.files[0]} cannot be rendered ({printable(str(reason))})"
+                self.failure = (
+                    f"the chat template in {self.files[0]} cannot be rendered "
+                    f"({printable(str(reason))})"
+                )
         # What looks like <|x|>, <x> or [X]. The rendering has those that the template puts together from parts.
         self.markers = list(
             dict.fromkeys(_MARKER.findall("\n".join([self.text, *(self.rendering or ())])))

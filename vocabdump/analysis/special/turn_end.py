@@ -49,8 +49,8 @@ def turn_end_not_a_stop_token(facts: Facts) -> Iterator[Finding]:
         return
     if end.opens_next and file != GENERATION_CONFIG and not facts.stops_by_name:
         raise NotChecked(
-            f"a turn ends where {facts.name(end.id)} starts the next one, and only a {GENERATION_CONFIG} would say "
-            "whether generation stops there"
+            f"a turn ends where {facts.name(end.id)} starts the next one, and only a "
+            f"{GENERATION_CONFIG} would say whether generation stops there"
         )
     where = (
         f"{file} stops only at"
@@ -64,8 +64,9 @@ def turn_end_not_a_stop_token(facts: Facts) -> Iterator[Finding]:
     )
     yield finding(
         "warning",
-        f"The chat template ends an assistant's turn with {facts.name(end.id)}, but {where} {facts.names(stops)}, so "
-        f"a chat model does not stop at the end of its answer. {cure} {end.id}. A base model needs no change.",
+        f"The chat template ends an assistant's turn with {facts.name(end.id)}, but {where} "
+        f"{facts.names(stops)}, so a chat model does not stop at the end of its answer. {cure} "
+        f"{end.id}. A base model needs no change.",
         [end.id, *stops],
         [facts.templates.files[0], file],
     )

@@ -43,7 +43,7 @@ def command(
     """
     if quick and listed == "unreachable":
         raise VocabdumpError(
-            "--quick skips the test that --list unreachable needs; leave out --quick"
+            "--quick skips the test that --list unreachable needs", "leave out --quick"
         )
     vocab = job.load(source, loading)
     if listed:

@@ -43,6 +43,7 @@ def command(
         text = read_input("the text") if file is None else read_text(file)
     elif os.path.isfile(text):
         job.notes.append(
-            f"{text} was encoded as text, but it also names a file; --file encodes that file's content"
+            f"{text} was encoded as text, but it also names a file; --file encodes that file's "
+            "content"
         )
     job.write_sequence(vocabdump.encode(vocab, text, add_special=add_special), cuts=True)

@@ -105,7 +105,7 @@ def command(
             )
         text = read_input("the words") if words == "-" else read_text(words)
         if not text.strip():
-            raise VocabdumpError(f"{words}: it holds no words; write one to a line")
+            raise VocabdumpError("it holds no words", "write one to a line", subject=words)
         return _compare(
             job, vocabs, [line.rstrip() for line in re.split("[\r\n]", text) if line.strip()]
         )

@@ -24,7 +24,7 @@ def command(source: str, open_it: bool, job: Job, loading: Loading) -> None:
     With --open and no -o, the file goes to a temporary folder.
     """
     if job.on_terminal and not open_it:
-        raise VocabdumpError("the page is a file for a browser; add -o vocab.html, or --open")
+        raise VocabdumpError("the page is a file for a browser", "add -o vocab.html, or --open")
     vocab = job.load(source, loading)
     if open_it and job.path is None:
         job.path = os.path.join(tempfile.mkdtemp(prefix="vocabdump-"), "vocab.html")

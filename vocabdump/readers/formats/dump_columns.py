@@ -2,7 +2,6 @@
 
 import json
 import re
-from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -31,14 +30,15 @@ def is_records(file: File) -> bool:
 
 
 def _is_jsonl(file: File) -> bool:
-    """A vocab.json may have the keys `id` and `token` too, but is one object, of numbers."""
+    """Tell JSON Lines from a vocab.json, which may also have the keys `id` and `token`."""
     try:
         first, end = json.JSONDecoder().raw_decode(file.first_text)
     except (ValueError, RecursionError):
         return False
     if not isinstance(first, dict) or not first.keys() & _NAMES or "tokens" in first:
         return False
-    return file.first_text[end:].lstrip().startswith("{") or str in map(type, first.values())
+    has_more_objects = file.first_text[end:].lstrip().startswith("{")
+    return has_more_objects or str in map(type, first.values())
 
 
 def columns_of(file: File) -> Columns:
@@ -48,14 +48,21 @@ def columns_of(file: File) -> Columns:
         columns = _json_columns(file)
     else:
         columns = csv_columns(file)
-    source = next((name for name in ("hex", "bytes", "display") if name in columns), None)
-    if lacking := ["id"] * ("id" not in columns) + ["hex"] * (source is None):
+    with_bytes = [name for name in ("hex", "bytes", "display") if name in columns]
+    lacking = []
+    if "id" not in columns:
+        lacking.append("id")
+    if not with_bytes:
+        lacking.append("hex")
+    if lacking:
         raise file.error(
-            f"these records lack the column {' and the column '.join(lacking)}, so they are no vocabulary; "
-            "dump again with all columns"
+            f"these records lack the column {' and the column '.join(lacking)}, so they are no "
+            "vocabulary",
+            "dump again with all columns",
         )
-    if source != "bytes":
-        columns["bytes"] = [_bytes(file, str(source), value) for value in columns[str(source)]]
+    best = with_bytes[0]
+    if best != "bytes":
+        columns["bytes"] = [_bytes(file, best, value) for value in columns[best]]
     return columns
 
 
@@ -64,31 +71,34 @@ def _bytes(file: File, name: str, value: Any) -> bytes:
         return bytes.fromhex(value) if name == "hex" else unescape(value)
     except (ValueError, TypeError, VocabdumpError):
         raise file.error(
-            f"a record has {quote(str(value))} as its {name}; correct it, or dump again"
+            f"a record has {quote(str(value))} as its {name}", "correct it, or dump again"
         ) from None
 
 
 def _json_columns(file: File) -> Columns:
     check_count(file, file.utf8.count(b'"id"'))
-    records = None
-    is_array = file.first_text.startswith("[")
-    with suppress(ValueError, RecursionError):
-        records = (
-            msgspec.json.decode(file.utf8)
-            if is_array
-            else msgspec.json.Decoder().decode_lines(file.utf8)
-        )
-    if records is None:  # this says where the mistake is
-        lines = file.text().split("\n")
-        records = (
-            parse_carefully(file)
-            if is_array
-            else [_record(file, *each) for each in enumerate(lines, 1) if each[1].strip()]
-        )
+    records = _array(file) if file.first_text.startswith("[") else _lines(file)
     if not all(isinstance(record, dict) for record in records):
-        raise file.error("not all that it lists are records; correct it, or dump again")
-    names = [name for name in _NAMES if not records or (name in records[0] and name != "bytes")]
+        raise file.error("not all that it lists are records", "correct it, or dump again")
+    names = _NAMES
+    if records:
+        names = [name for name in _NAMES if name in records[0] and name != "bytes"]
     return {name: [record.get(name) for record in records] for name in names}
+
+
+def _array(file: File) -> Any:
+    try:
+        return msgspec.json.decode(file.utf8)
+    except (ValueError, RecursionError):
+        return parse_carefully(file)  # this says where the mistake is
+
+
+def _lines(file: File) -> list[Any]:
+    try:
+        return msgspec.json.Decoder().decode_lines(file.utf8)
+    except (ValueError, RecursionError):  # read it line by line, to say where the mistake is
+        numbered = enumerate(file.text().split("\n"), 1)
+        return [_record(file, number, line) for number, line in numbered if line.strip()]
 
 
 def _record(file: File, number: int, line: str) -> object:
@@ -111,6 +121,7 @@ def _parquet_columns(file: File) -> Columns:
         }
     if version != FORMAT_VERSION:
         raise file.error(
-            f"it is a dump of format version {quote(version)}, which is newer than this; upgrade vocabdump"
+            f"it is a dump of format version {quote(version)}, which is newer than this",
+            "upgrade vocabdump",
         )
     return columns

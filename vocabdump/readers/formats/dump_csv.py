@@ -1,4 +1,4 @@
-"""The columns of a dump in CSV or TSV: guarded or raw, and also after a spreadsheet has saved it again."""
+"""The columns of a dump in CSV or TSV: guarded, raw, or saved again by a spreadsheet."""
 
 import csv
 import io
@@ -15,7 +15,8 @@ from vocabdump.text.display import display, quote, unescape
 from vocabdump.vocab.columns import TOKEN_COLUMNS
 
 _NAME = "|".join(column.name for column in TOKEN_COLUMNS)
-_CELL, _OURS = r'[\w: "]*+', rf'[ "]*+(?:{_NAME})[ "]*+'
+_CELL = r'[\w: "]*+'
+_OURS = rf'[ "]*+(?:{_NAME})[ "]*+'
 # Two of our names, or one that is quoted as we write it. Title rows may stand above it.
 _HEADER = re.compile(
     rf'^(?:{_CELL}[,;\t])*?{_OURS}([,;\t])(?:{_CELL}\1)*?{_OURS}(?:\1|$)|\A"(?:{_NAME})"$',
@@ -26,8 +27,11 @@ _AGAIN = "read the dump as it was written, or have the spreadsheet import every 
 
 
 def _header(text: str) -> re.Match[str] | None:
+    """Find the header row among the first lines."""
+    if text[:1] in "{[":
+        return None
     lines = re.split("\r\n|[\r\n]", text[:1000])[:6]
-    return _HEADER.search("\n".join(line[:200] for line in lines)) if text[:1] not in "{[" else None
+    return _HEADER.search("\n".join(line[:200] for line in lines))
 
 
 def has_header(file: File) -> bool:
@@ -35,43 +39,45 @@ def has_header(file: File) -> bool:
 
 
 def csv_columns(file: File) -> dict[str, list[Any]]:
-    header = _header(file.first_text)
-    assert header, "`has_header` has found it"
-    stream = io.StringIO(file.text().lstrip(" \t\r\n"), newline="")
-    check_count(file, file.utf8.count(b"\n"))
-    for _ in range(header.string.count("\n", 0, header.start())):
-        stream.readline()
-    reader = csv.reader(stream, delimiter=header[1] or ",", strict=True)
-    try:
-        names, *rows = [row for row in reader if "".join(row).strip()]
-    except csv.Error as error:
-        raise file.damaged(f"line {reader.line_num:,} is not valid CSV ({error})") from None
-    names = [name.strip(' "').lower() for name in names]
-    if odd := next((row for row in rows if len(row) != len(names)), None):
-        raise file.error(
-            f"the row of {quote(odd[0])} has {len(odd)} cells, not {len(names)}; {_AGAIN}"
-        )
+    header, *rows = _rows(file)
+    names = [name.strip(' "').lower() for name in header]
+    for row in rows:
+        if len(row) != len(names):
+            raise file.error(
+                f"the row of {quote(row[0])} has {len(row)} cells, not {len(names)}", _AGAIN
+            )
     cells = {name: [row[place] for row in rows] for place, name in enumerate(names)}
     return _typed(file, cells)
 
 
+def _rows(file: File) -> list[list[str]]:
+    """Read the rows that are not blank, from the header on."""
+    header = _header(file.first_text)
+    assert header, "`has_header` has found it"
+    check_count(file, file.utf8.count(b"\n"))
+    stream = io.StringIO(file.text().lstrip(" \t\r\n"), newline="")
+    title_rows = header.string.count("\n", 0, header.start())
+    for _ in range(title_rows):
+        stream.readline()
+    reader = csv.reader(stream, delimiter=header[1] or ",", strict=True)
+    try:
+        return [row for row in reader if "".join(row).strip()]
+    except csv.Error as error:
+        raise file.damaged(f"line {reader.line_num:,} is not valid CSV ({error})") from None
+
+
 def _typed(file: File, cells: dict[str, list[str]]) -> dict[str, list[Any]]:
-    """A cell that is not of its type stays as it is, for the caller to name."""
-    columns: dict[str, list[Any]] = {name: cells[name] for name in ("kind",) if name in cells}
-    for name, convert in {
-        "id": int,
-        "score": _number,
-        "added": _boolean,
-        "special": _boolean,
-    }.items():
+    """Convert each column to its type. A wrong cell stays a string, for the caller to report."""
+    columns: dict[str, list[Any]] = {}
+    converters = {"kind": str, "id": int, "score": _number, "added": _boolean, "special": _boolean}
+    for name, convert in converters.items():
         if name in cells:
             columns[name] = [_or_as_it_is(convert, cell) for cell in cells[name]]
     if "hex" not in cells:  # `display` alone cannot say whether its apostrophe is a guard
         return columns
     shown: Sequence[str | None] = cells.get("display") or [None for _ in cells["hex"]]
-    data = columns["bytes"] = [
-        _bytes(file, *pair) for pair in zip(cells["hex"], shown, strict=True)
-    ]
+    data = [_bytes(file, *pair) for pair in zip(cells["hex"], shown, strict=True)]
+    columns["bytes"] = data
     if "token" in cells:
         columns["token"] = [_key(file, *pair) for pair in zip(cells["token"], data, strict=True)]
     return columns
@@ -93,36 +99,47 @@ def _number(cell: str) -> float | None:
 
 
 def _bytes(file: File, hex: str, shown: str | None) -> bytes:
-    """`display` is the witness: a spreadsheet takes the hex `0909` for 909, and `2e20` for a power of ten."""
+    """Read a token's bytes from its `hex`, and confirm them by its `display`.
+
+    A spreadsheet takes the hex `0909` for 909, and `2e20` for a power of ten. The bytes then come
+    from `display`, if that gives the same number.
+    """
+    readings = [] if shown is None else [shown.removeprefix("'"), shown]
     with suppress(ValueError):
         data = bytes.fromhex(hex)
-        if shown is None or display(data) in (shown, shown.removeprefix("'")):
+        if shown is None or display(data) in readings:
             return data
-    for reading in [] if shown is None else [shown.removeprefix("'"), shown]:
+    for reading in readings:
         with suppress(ValueError, VocabdumpError):
-            if math.isclose(
-                float(unescape(reading).hex()), _number(hex) or 0, rel_tol=_precision(hex)
-            ):
-                return unescape(reading)
-    cells = f"the hex {quote(hex)}" + (
-        " is not whole bytes" if shown is None else f" is not that of {quote(shown)}"
+            data = unescape(reading)
+            if math.isclose(float(data.hex()), _number(hex) or 0, rel_tol=_precision(hex)):
+                return data
+    problem = "is not whole bytes" if shown is None else f"is not that of {quote(shown)}"
+    raise file.error(
+        f"the hex {quote(hex)} {problem}, so a spreadsheet or an editor has changed cells", _AGAIN
     )
-    raise file.error(f"{cells}, so a spreadsheet or an editor has changed cells; {_AGAIN}")
 
 
 def _precision(number: str) -> float:
-    """A spreadsheet keeps 15 digits, and shows fewer when it writes an exponent."""
-    digits = len(re.sub(r"\D", "", number.lower().partition("e")[0]))
-    return 10.0 ** (1 - digits) if "e" in number.lower() else 1e-14
+    """Return a number's relative error. A spreadsheet keeps 15 digits, or fewer before an `e`."""
+    mantissa, has_exponent, _ = number.lower().partition("e")
+    if not has_exponent:
+        return 1e-14
+    digits = len(re.sub(r"\D", "", mantissa))
+    return 10.0 ** (1 - digits)
 
 
 def _key(file: File, cell: str, data: bytes) -> str:
-    """Every spelling keeps an apostrophe as it is, so one more than the bytes have is the guard."""
+    """Remove the guard from a key. Spellings keep apostrophes, so the guard is one too many."""
     own = data.lstrip(b" ")
-    key = cell[1:] if len(cell) - len(cell.lstrip("'")) > len(own) - len(own.lstrip(b"'")) else cell
-    line_ends = [key.count(end) for end in "\r\n"]
-    if (data and not key) or (any(line_ends) and line_ends != [data.count(end) for end in b"\r\n"]):
+    in_cell = len(cell) - len(cell.lstrip("'"))
+    in_bytes = len(own) - len(own.lstrip(b"'"))
+    key = cell[1:] if in_cell > in_bytes else cell
+    line_ends = [key.count("\r"), key.count("\n")]
+    has_other_line_ends = any(line_ends) and line_ends != [data.count(b"\r"), data.count(b"\n")]
+    if (data and not key) or has_other_line_ends:
         raise file.error(
-            f"the token of {quote(display(data))} was changed, as when line ends are converted; {_AGAIN}"
+            f"the token of {quote(display(data))} was changed, as when line ends are converted",
+            _AGAIN,
         )
     return key

@@ -10,7 +10,8 @@ from vocabdump.limits import MAX_FILE_BYTES, MAX_GGUF_NESTING
 from vocabdump.readers.checks import check_count
 from vocabdump.sources.file import File
 
-_STRING, _ARRAY = 8, 9
+_STRING = 8
+_ARRAY = 9
 _SCALARS = {
     0: "B",
     1: "b",
@@ -51,7 +52,7 @@ class TensorInfo(NamedTuple):
 def read_metadata(
     file: File, wanted: Callable[[str], bool], deferred: Container[str] = ()
 ) -> dict[str, Any]:
-    """The values of the wanted keys, with strings as bytes. The others are checked and passed over."""
+    """Read the values of the wanted keys, with strings as bytes. The others are only checked."""
     with file.open() as stream:
         cursor = _Cursor(file, stream)
         _start(cursor)
@@ -59,27 +60,30 @@ def read_metadata(
 
 
 def read_tensor_infos(file: File) -> list[TensorInfo]:
-    """Where the weights are. This list follows the metadata."""
+    """Read the list of tensors, which follows the metadata."""
     with file.open() as stream:
         cursor = _Cursor(file, stream)
         count = _start(cursor)
-        alignment = _entries(cursor, "general.alignment".__eq__, ()).get("general.alignment", 32)
+        entries = _entries(cursor, lambda key: key == "general.alignment", ())
+        alignment = entries.get("general.alignment", 32)
         if count > _MAX_ENTRIES or type(alignment) is not int or alignment < 1:
             raise file.damaged("its list of tensors is not valid")
         if cursor.order == ">":
             raise file.error(
-                "its weights are big-endian, which is not read; give a little-endian file"
+                "its weights are big-endian, which is not read", "give a little-endian file"
             )
-        infos = []
-        for _ in range(count):
-            name = cursor.strings(1, keep=True)[0].decode(errors="replace")
-            dimensions = cursor.number("I")
-            if dimensions > 4:
-                raise file.damaged("its list of tensors is not valid")
-            shape = [cursor.number("Q") for _ in range(dimensions)]
-            infos.append(TensorInfo(name, shape[::-1], cursor.number("I"), cursor.number("Q")))
-    first = -(-cursor.offset // alignment) * alignment
-    return [info._replace(start=first + info.start) for info in infos]
+        infos = [_tensor_info(cursor) for _ in range(count)]
+    padding = -cursor.offset % alignment
+    return [info._replace(start=cursor.offset + padding + info.start) for info in infos]
+
+
+def _tensor_info(cursor: "_Cursor") -> TensorInfo:
+    name = cursor.name()
+    dimensions = cursor.number("I")
+    if dimensions > 4:
+        raise cursor.file.damaged("its list of tensors is not valid")
+    shape = [cursor.number("Q") for _ in range(dimensions)]
+    return TensorInfo(name, shape[::-1], type=cursor.number("I"), start=cursor.number("Q"))
 
 
 def _start(cursor: "_Cursor") -> int:
@@ -89,7 +93,7 @@ def _start(cursor: "_Cursor") -> int:
     (number,) = struct.unpack(cursor.order + "I", version)
     if number not in (2, 3):
         raise cursor.file.error(
-            f"it is GGUF version {number}, and only 2 and 3 are known; convert the model again"
+            f"it is GGUF version {number}, and only 2 and 3 are known", "convert the model again"
         )
     return int(cursor.number("Q"))
 
@@ -99,7 +103,7 @@ def _entries(
 ) -> dict[str, Any]:
     entries = {}
     for _ in range(cursor.count(least_bytes=13, most=_MAX_ENTRIES)):
-        key = cursor.strings(1, keep=True)[0].decode(errors="replace")
+        key = cursor.name()
         start = cursor.offset
         value = cursor.value(cursor.number("I"), keep=wanted(key) and key not in deferred)
         if key in deferred:
@@ -113,7 +117,7 @@ def _entries(
 
 
 class _Cursor:
-    """Reads through a sliding window, and checks each length against the file before it allocates."""
+    """Reads through a sliding window, and checks each length before it allocates."""
 
     def __init__(self, file: File, stream: BinaryIO) -> None:
         self.file = file
@@ -132,7 +136,8 @@ class _Cursor:
         offset = self.offset
         if offset + length > self.size:
             raise self.file.damaged(
-                f"at byte {offset:,} its GGUF metadata needs {length:,} more bytes, but the file has {self.size:,}"
+                f"at byte {offset:,} its GGUF metadata needs {length:,} more bytes, but the file "
+                f"has {self.size:,}"
             )
         if offset + length > MAX_FILE_BYTES:
             raise self.file.damaged(
@@ -140,13 +145,18 @@ class _Cursor:
             )
 
     def take(self, length: int, keep: bool = True) -> bytes:
+        """Move past the next bytes, and return them if `keep` is set."""
         self.check_room(length)
         if keep and self.position + length > len(self.window):
             self.window_start += self.position
             self.stream.seek(self.window_start)
-            self.window, self.position = self.stream.read(max(length, _WINDOW)), 0
+            self.window = self.stream.read(max(length, _WINDOW))
+            self.position = 0
         self.position += length
         return self.window[self.position - length : self.position] if keep else b""
+
+    def name(self) -> str:
+        return self.strings(1, keep=True)[0].decode(errors="replace")
 
     def number(self, code: str) -> Any:
         return struct.unpack(self.order + code, self.take(struct.calcsize(self.order + code)))[0]
@@ -162,33 +172,45 @@ class _Cursor:
         return count
 
     def strings(self, count: int, keep: bool) -> list[bytes]:
-        unpack = struct.Struct(self.order + "Q").unpack_from
-        strings = []
+        """Move past `count` strings. The result is their content only if `keep` is set."""
+        strings: list[bytes] = []
         while count:
-            # Those that lie inside the window, without a call for each.
-            window, position, end = self.window, self.position, len(self.window)
-            while (
-                count
-                and position + 8 <= end
-                and (stop := position + 8 + unpack(window, position)[0]) <= end
-            ):
-                if keep:
-                    strings.append(window[position + 8 : stop])
-                position = stop
-                count -= 1
-            self.position = position
-            if count:
+            count -= self._strings_in_window(count, strings if keep else None)
+            if count:  # the next one reaches beyond the window
                 strings.append(self.take(self.number("Q"), keep))
                 count -= 1
         return strings
 
+    def _strings_in_window(self, most: int, kept: list[bytes] | None) -> int:
+        """Move past the strings that lie wholly inside the window, and return their number."""
+        unpack = struct.Struct(self.order + "Q").unpack_from
+        window = self.window
+        position = self.position
+        end = len(window)
+        done = 0
+        while done < most and position + 8 <= end:
+            stop = position + 8 + unpack(window, position)[0]
+            if stop > end:
+                break
+            if kept is not None:
+                kept.append(window[position + 8 : stop])
+            position = stop
+            done += 1
+        self.position = position
+        return done
+
     def value(self, value_type: int, keep: bool, depth: int = 0) -> Any:
+        """Move past one value. The result is its content only if `keep` is set."""
         if value_type in _SCALARS:
             return self.number(_SCALARS[value_type])
         if value_type == _STRING:
-            return self.strings(1, keep=True)[0] if keep else self.strings(1, keep=False)
-        if value_type != _ARRAY:
-            raise self.file.damaged(f"its GGUF metadata has a value of unknown type {value_type}")
+            strings = self.strings(1, keep)
+            return strings[0] if keep else None
+        if value_type == _ARRAY:
+            return self._array(keep, depth)
+        raise self.file.damaged(f"its GGUF metadata has a value of unknown type {value_type}")
+
+    def _array(self, keep: bool, depth: int) -> list[Any] | None:
         if depth >= MAX_GGUF_NESTING:
             raise self.file.damaged(
                 f"its GGUF arrays are nested more than {MAX_GGUF_NESTING} deep, the limit"
@@ -202,4 +224,5 @@ class _Cursor:
             count = self.count(width)
             data = self.take(count * width, keep)
             return list(struct.unpack(f"{self.order}{count}{code}", data)) if keep else None
-        return [self.value(item_type, keep, depth + 1) for _ in range(self.count(12, _MAX_ENTRIES))]
+        count = self.count(least_bytes=12, most=_MAX_ENTRIES)
+        return [self.value(item_type, keep, depth + 1) for _ in range(count)]

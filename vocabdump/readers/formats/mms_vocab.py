@@ -3,33 +3,38 @@
 from vocabdump.errors import did_you_mean
 from vocabdump.readers.draft import Draft
 from vocabdump.readers.formats.vocab_json import read_entries
-from vocabdump.readers.json_file import parse_object
-from vocabdump.readers.sidecars.parse import tokenizer_config
+from vocabdump.readers.json_file import parse_settings
 from vocabdump.sources.file import File
 from vocabdump.sources.names import TOKENIZER_CONFIG
+from vocabdump.vocab.pipeline import Json
 
 
-def matches(file: File) -> bool:
-    tables = list((parse_object(file, dict) or {}).values())
-    return bool(tables) and all(
-        isinstance(each, dict) and set(map(type, each.values())) == {int} for each in tables
-    )
+def matches(document: Json) -> bool:
+    return all(map(_is_table, document.values()))
 
 
-def read(file: File, spelling_override: str | None) -> Draft:
-    tables = parse_object(file, dict) or {}
+def _is_table(value: object) -> bool:
+    return isinstance(value, dict) and set(map(type, value.values())) == {int}
+
+
+def read(file: File, document: Json, spelling_override: str | None) -> Draft:
+    language = _language(file, list(document))
+    return read_entries(file, document[language], spelling_override, language)
+
+
+def _language(file: File, languages: list[str]) -> str:
+    """Return the language that the config names, or the only one that there is."""
     config = file.beside.get(TOKENIZER_CONFIG)
-    language = tokenizer_config(config).settings.get("target_lang") if config else None
-    if language is None and len(tables) == 1:
-        (language,) = tables
-    if not isinstance(language, str) or language not in tables:
-        choices = (
-            did_you_mean(language, list(tables))
-            if isinstance(language, str)
-            else ", ".join(list(tables)[:5])
-        )
-        raise file.error(
-            f"it has a vocabulary for each of {len(tables):,} languages ({choices}); "
-            f"name one as target_lang in a {TOKENIZER_CONFIG} beside it"
-        )
-    return read_entries(file, tables[language], spelling_override, language)
+    stated = parse_settings(config).get("target_lang") if config else None
+    if stated is None and len(languages) == 1:
+        return languages[0]
+    if not isinstance(stated, str):
+        choices = ", ".join(languages[:5])
+    elif stated in languages:
+        return stated
+    else:
+        choices = did_you_mean(stated, languages)
+    raise file.error(
+        f"it has a vocabulary for each of {len(languages):,} languages ({choices})",
+        f"name one as target_lang in a {TOKENIZER_CONFIG} beside it",
+    )

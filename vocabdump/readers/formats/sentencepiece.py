@@ -1,43 +1,51 @@
 """SentencePiece models: a protobuf message, of which we need the pieces and a few settings."""
 
 import struct
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from vocabdump.limits import MAX_SENTENCEPIECE_BYTES
 from vocabdump.readers.draft import Draft
 from vocabdump.readers.formats.pieces import BYTE, CONTROL, NORMAL, UNKNOWN, piece_keys, typed_table
-from vocabdump.readers.rules.from_pipeline import PieceSettings, sentencepiece_rules
+from vocabdump.readers.rules.from_sentencepiece import SentencePieceRules
 from vocabdump.readers.spelling.from_keys import check_keys
 from vocabdump.sources.file import File
 from vocabdump.text.spelling import Spelling
-from vocabdump.vocab.facts import Role
+from vocabdump.text.utf8 import loose_text
+from vocabdump.vocab.facts import FileFacts, Role
 
-# A protobuf tag is (field number << 3) | wire type.
-_VARINT, _FIXED64, _BYTES, _FIXED32 = 0, 1, 2, 5
-_PIECE = _TEXT = 1 << 3 | _BYTES
-_TRAINER_SPEC, _NORMALIZER_SPEC = 2 << 3 | _BYTES, 3 << 3 | _BYTES
-_SCORE, _TYPE = 2 << 3 | _FIXED32, 3 << 3 | _VARINT
+# Protobuf's wire types. A field's tag is (field number << 3) | wire type.
+_VARINT = 0
+_FIXED64 = 1
+_BYTES = 2
+_FIXED32 = 5
+# The fields of the model,
+_PIECE = 1 << 3 | _BYTES
+_TRAINER_SPEC = 2 << 3 | _BYTES
+_NORMALIZER_SPEC = 3 << 3 | _BYTES
+# of a piece,
+_TEXT = 1 << 3 | _BYTES
+_SCORE = 2 << 3 | _FIXED32
+_TYPE = 3 << 3 | _VARINT
+# of the trainer's settings,
 _MODEL_TYPE = 3 << 3 | _VARINT
-_CHARSMAP, _DUMMY_PREFIX, _EXTRA_SPACES = 2 << 3 | _BYTES, 3 << 3 | _VARINT, 4 << 3 | _VARINT
-# The field that names each role's piece, and its default. sentencepiece goes by these, and not by the trainer's ids.
-_ROLE_FIELDS = {
-    "unk": (45, b"<unk>"),
-    "bos": (46, b"<s>"),
-    "eos": (47, b"</s>"),
-    "pad": (48, b"<pad>"),
-}
+# and of the normalizer's.
+_CHARSMAP = 2 << 3 | _BYTES
+_DUMMY_PREFIX = 3 << 3 | _VARINT
+_EXTRA_SPACES = 4 << 3 | _VARINT
+# The trainer's field that names each role's piece, and its default. sentencepiece goes by these,
+# and not by the trainer's ids.
+_ROLE_FIELDS = {"unk": (45, "<unk>"), "bos": (46, "<s>"), "eos": (47, "</s>"), "pad": (48, "<pad>")}
 
 
 def matches(file: File) -> bool:
-    """There is no magic number, so see whether the file opens with one well-formed piece."""
+    """Tell whether the file starts with one well-formed piece. The format has no magic number."""
     try:
-        tag, _, piece = next(_fields(file.head))
-        tags = [tag for tag, _, _ in _fields(piece)]
+        tag, piece = next(_fields(file.head))
+        tags = [inner for inner, _ in _fields(piece)] if tag == _PIECE else []
     except (ValueError, StopIteration):
         return False
-    return tag == _PIECE and tags in (
+    return tags in (
         [_TEXT],
         [_TEXT, _SCORE],
         [_TEXT, _TYPE],
@@ -46,6 +54,7 @@ def matches(file: File) -> bool:
 
 
 def _varint(data: bytes, position: int) -> tuple[int, int]:
+    """Read a number of variable length, and return it with the position after it."""
     value = 0
     for count, byte in enumerate(data[position : position + 10]):
         value |= (byte & 0x7F) << 7 * count
@@ -54,86 +63,93 @@ def _varint(data: bytes, position: int) -> tuple[int, int]:
     raise ValueError("a number is cut off")
 
 
-def _fields(data: bytes) -> Iterator[tuple[int, int, bytes]]:
-    """The fields of one message: the tag, the value of a varint, and the bytes of any other type."""
+def _fields(data: bytes) -> Iterator[tuple[int, Any]]:
+    """List the fields of one message: each tag, with a number for a varint and else the bytes."""
     position = 0
     while position < len(data):
-        tag, position = (
-            (data[position], position + 1) if data[position] < 0x80 else _varint(data, position)
-        )
+        if data[position] < 0x80:  # nearly every tag is one byte
+            tag = data[position]
+            position += 1
+        else:
+            tag, position = _varint(data, position)
         wire = tag & 7
         if tag < 8 or wire not in (_VARINT, _FIXED64, _BYTES, _FIXED32):
             raise ValueError("a field has an impossible tag")
-        if wire in (_VARINT, _BYTES):
-            number, position = _varint(data, position)
-        else:
-            number = 4 if wire == _FIXED32 else 8
         if wire == _VARINT:
-            yield tag, number, b""
-        elif position + number > len(data):
-            raise ValueError("a field is longer than what holds it")
+            number, position = _varint(data, position)
+            yield tag, number
+            continue
+        if wire == _BYTES:
+            length, position = _varint(data, position)
         else:
-            yield tag, 0, data[position : position + number]
-            position += number
+            length = 4 if wire == _FIXED32 else 8
+        if position + length > len(data):
+            raise ValueError("a field is longer than what holds it")
+        yield tag, data[position : position + length]
+        position += length
 
 
 def _piece(message: bytes) -> tuple[bytes, float, int]:
-    text, score, piece_type = b"", 0.0, NORMAL
-    for tag, number, payload in _fields(message):
-        if tag == _TEXT:
-            text = payload
-        elif tag == _SCORE:
-            (score,) = struct.unpack("<f", payload)
-        elif tag == _TYPE:
-            piece_type = number
-    if not text:
+    """Return a piece's text, score and type."""
+    fields = dict(_fields(message))
+    if not fields.get(_TEXT):
         raise ValueError("a piece has no text")
-    return text, score, piece_type
+    (score,) = struct.unpack("<f", fields.get(_SCORE, bytes(4)))
+    return fields[_TEXT], score, fields.get(_TYPE, NORMAL)
 
 
-def read(file: File, spelling_override: str | None) -> Draft:
+def _parse(file: File) -> tuple[list[tuple[bytes, float, int]], dict[int, dict[int, Any]]]:
+    """Return the pieces, and the fields of the trainer's and the normalizer's settings by tag."""
     if len(file.content) > MAX_SENTENCEPIECE_BYTES:
         raise file.over_limit(f"it is over {MAX_SENTENCEPIECE_BYTES >> 20} MiB")
     pieces = []
-    specs: dict[int, dict[int, Any]] = {}
+    specs = {}
     try:
-        for tag, _, payload in _fields(file.content):
+        for tag, message in _fields(file.content):
             if tag == _PIECE:
-                pieces.append(_piece(payload))
+                pieces.append(_piece(message))
             elif tag in (_TRAINER_SPEC, _NORMALIZER_SPEC):
-                specs[tag] = {
-                    tag: value if tag & 7 == _BYTES else number
-                    for tag, number, value in _fields(payload)
-                }
-        if (
-            not specs
-        ):  # they follow the pieces, so this is the only sign of a cut between two pieces
+                specs[tag] = dict(_fields(message))
+        if not specs:  # they follow the pieces, so this is the only sign of a cut between two
             raise ValueError("the settings that end the file are missing")
     except ValueError as error:
         raise file.damaged(
             f"in this SentencePiece model, after {len(pieces):,} pieces, {error}"
         ) from None
+    return pieces, specs
 
+
+def read(file: File, spelling_override: str | None) -> Draft:
+    pieces, specs = _parse(file)
     texts, scores, types = zip(*pieces, strict=True)
     name = spelling_override or "metaspace"
     spelling = Spelling(
         name, prefix="##" if name == "wordpiece" else "", byte_fallback=BYTE in types
     )
-    table, meta = typed_table(file, piece_keys(file, texts), types, spelling)
+    table, listings = typed_table(file, piece_keys(file, texts), types, spelling)
     table.scores[:] = scores
     if not spelling_override:
         check_keys(file, table.keys, spelling, "the format")
-    trainer, normalizer = specs.get(_TRAINER_SPEC, {}), specs.get(_NORMALIZER_SPEC, {})
-    prefix_space, collapse_spaces = (
-        bool(normalizer.get(tag, True)) for tag in (_DUMMY_PREFIX, _EXTRA_SPACES)
+
+    trainer = specs.get(_TRAINER_SPEC, {})
+    normalizer = specs.get(_NORMALIZER_SPEC, {})
+    rule_source = SentencePieceRules(
+        content=file.content,
+        model_type=trainer.get(_MODEL_TYPE, 1),
+        charsmap=normalizer.get(_CHARSMAP, b""),
+        prefix_space=bool(normalizer.get(_DUMMY_PREFIX, True)),
+        collapse_spaces=bool(normalizer.get(_EXTRA_SPACES, True)),
     )
-    model_type, charsmap = trainer.get(_MODEL_TYPE, 1), normalizer.get(_CHARSMAP, b"")
-    settings = PieceSettings(file.content, model_type, charsmap, prefix_space, collapse_spaces)
-    meta.read_rules = partial(sentencepiece_rules, settings)
+    roles = list(_roles(file, trainer, table.keys, types))
+    facts = FileFacts(path=file.path, listings=listings, roles=roles)
+    return Draft("sentencepiece", spelling, table, facts, rule_source, typed_pieces=True)
+
+
+def _roles(
+    file: File, trainer: dict[int, Any], keys: list[str], types: Sequence[int]
+) -> Iterator[Role]:
     for role, (field, default) in _ROLE_FIELDS.items():
-        piece = trainer.get(field << 3 | _BYTES) or default
-        if piece in texts and types[id := texts.index(piece)] == (
-            UNKNOWN if role == "unk" else CONTROL
-        ):
-            meta.roles.append(Role(role, table.keys[id], file.name, id))
-    return Draft("sentencepiece", spelling, table, meta)
+        key = loose_text(trainer.get(field << 3 | _BYTES, b"")) or default
+        right_type = UNKNOWN if role == "unk" else CONTROL
+        if key in keys and types[keys.index(key)] == right_type:
+            yield Role(role, key, file.name, keys.index(key))

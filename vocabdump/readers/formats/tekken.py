@@ -1,24 +1,24 @@
 """Mistral's tekken.json: reserved ids first, then ranked byte strings, cut to a stated size."""
 
 import re
-from functools import partial
 
 import msgspec
 
 from vocabdump.limits import MAX_RESERVED_IDS
 from vocabdump.readers.checks import check_id, two_keys
 from vocabdump.readers.draft import Draft, raw_table
-from vocabdump.readers.json_file import parse_object, typed
-from vocabdump.readers.rules.from_keys import rank_rules
+from vocabdump.readers.json_file import typed
+from vocabdump.readers.rules.from_ranks import RankRules
 from vocabdump.sources.file import File
 from vocabdump.text.spelling import Spelling
-from vocabdump.vocab.facts import AddedToken, Metadata, Origin, Role
+from vocabdump.vocab.facts import AddedToken, FileFacts, Origin, Role
+from vocabdump.vocab.pipeline import Json
 
 # The format fixes these names for files up to version 7, which need not list them.
 _FIXED_NAMES = """
-    <unk> <s> </s> [INST] [/INST] [AVAILABLE_TOOLS] [/AVAILABLE_TOOLS] [TOOL_RESULTS] [/TOOL_RESULTS]
-    [TOOL_CALLS] [IMG] <pad> [IMG_BREAK] [IMG_END] [PREFIX] [MIDDLE] [SUFFIX] [SYSTEM_PROMPT]
-    [/SYSTEM_PROMPT] [TOOL_CONTENT]
+    <unk> <s> </s> [INST] [/INST] [AVAILABLE_TOOLS] [/AVAILABLE_TOOLS] [TOOL_RESULTS]
+    [/TOOL_RESULTS] [TOOL_CALLS] [IMG] <pad> [IMG_BREAK] [IMG_END] [PREFIX] [MIDDLE] [SUFFIX]
+    [SYSTEM_PROMPT] [/SYSTEM_PROMPT] [TOOL_CONTENT]
 """
 _ROLES = {"<unk>": "unk", "<s>": "bos", "</s>": "eos", "<pad>": "pad"}
 
@@ -46,43 +46,46 @@ class _Document(msgspec.Struct):
     special_tokens: list[_Special] | None = None
 
 
-def matches(file: File) -> bool:
-    document = parse_object(file, dict) or {}
+def matches(document: Json) -> bool:
     return isinstance(document.get("config"), dict) and isinstance(document.get("vocab"), list)
 
 
-def read(file: File, spelling_override: str | None) -> Draft:
-    document = typed(file, file.parsed.pop(dict), _Document)
-    size, reserved = document.config.default_vocab_size, document.config.default_num_special_tokens
+def read(file: File, document: Json, spelling_override: str | None) -> Draft:
+    tekken = typed(file, document, _Document)
+    document.clear()  # or it would add to the peak of memory
+    size = tekken.config.default_vocab_size
+    reserved = tekken.config.default_num_special_tokens
     if not 0 <= reserved < size:
         raise file.damaged("default_vocab_size and default_num_special_tokens do not fit")
     if reserved > MAX_RESERVED_IDS:
         raise file.over_limit(f"it reserves {reserved:,} ids, more than {MAX_RESERVED_IDS:,}")
 
-    used = [
-        entry
-        for entry in document.vocab
-        if check_id(file, entry.rank, "a vocab entry") + reserved < size
-    ]
-    ids, data = [entry.rank + reserved for entry in used], [entry.token_bytes for entry in used]
-    table = raw_table(file, ids, data, spelling_override)
-    if table.size < size - reserved:
-        raise file.damaged(
-            f"its config needs {size - reserved:,} tokens, but it lists {table.size:,}"
-        )
+    needed = size - reserved
+    used = [entry for entry in tekken.vocab if check_id(file, entry.rank, "a vocab entry") < needed]
+    ids = [entry.rank + reserved for entry in used]
+    table = raw_table(file, ids, [entry.token_bytes for entry in used], spelling_override)
+    if table.size < needed:
+        raise file.damaged(f"its config needs {needed:,} tokens, but it lists {table.size:,}")
+    rule_source = RankRules(0, tekken.config.pattern)
+    return Draft("tekken", Spelling("byte-level"), table, _facts(file, tekken), rule_source)
 
-    names = _reserved_names(file, document)
-    meta = Metadata(read_rules=partial(rank_rules, 0, document.config.pattern))
-    for id in range(reserved):
+
+def _facts(file: File, tekken: _Document) -> FileFacts:
+    """List the reserved ids as special tokens, and find the roles among them."""
+    names = _reserved_names(file, tekken)
+    listings = []
+    roles = []
+    for id in range(tekken.config.default_num_special_tokens):
         name = names.get(id, f"<SPECIAL_{id}>")
-        meta.listings.append(AddedToken(id, name, True, Origin.PIECE_TYPE, file.name))
+        listings.append(AddedToken(id, name, True, Origin.PIECE_TYPE, file.name))
         if name in _ROLES:
-            meta.roles.append(Role(_ROLES[name], name, file.name, id))
-    return Draft("tekken", Spelling("byte-level"), table, meta)
+            roles.append(Role(_ROLES[name], name, file.name, id))
+    return FileFacts(path=file.path, listings=listings, roles=roles)
 
 
 def _reserved_names(file: File, document: _Document) -> dict[int, str]:
-    version, reserved = document.config.version, document.config.default_num_special_tokens
+    version = document.config.version
+    reserved = document.config.default_num_special_tokens
     if document.special_tokens is None:
         if not re.fullmatch("v[1-7]", version):
             raise file.damaged(

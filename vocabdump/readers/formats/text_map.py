@@ -1,66 +1,75 @@
-"""A `{text: id}` map, as `-f map` and hand-written scripts make it. Bytes that are no text are keyed by their repr."""
+"""A `{text: id}` map, as `-f map` and people's own scripts write it.
+
+Bytes that are not text are keyed by their repr.
+"""
 
 from collections.abc import Sequence
-from functools import partial
 
 from vocabdump.readers.draft import Draft, mapping_in_id_order, raw_table
 from vocabdump.readers.formats import vocab_json
-from vocabdump.readers.json_file import parse_object
-from vocabdump.readers.rules.from_pipeline import no_rules
+from vocabdump.readers.rules.fixed import NoRules
 from vocabdump.sources.file import File
 from vocabdump.text.literals import bytes_of_repr
 from vocabdump.text.spelling import Spelling
 from vocabdump.text.utf8 import text_or_none
-from vocabdump.vocab.facts import Metadata
+from vocabdump.vocab.facts import FileFacts
+from vocabdump.vocab.pipeline import Json
 
 
-def matches(file: File) -> bool:
-    return vocab_json.matches(file) and holds_texts(list(parse_object(file, dict) or {}))
+def matches(document: Json) -> bool:
+    return vocab_json.matches(document) and holds_texts(list(document))
 
 
 def holds_texts(keys: Sequence[str]) -> bool:
-    """Stored keys never spell bytes as `b'\\xe4'`, and seldom have a real space before or after a word."""
+    r"""Tell texts from stored keys.
+
+    Keys never spell bytes as `b'\xe4'`, and seldom have a real space before or after a word.
+    """
     joined = "\n" + "\n".join(keys)
     if "\nb'\\x" in joined or joined.count("\nb'") * 2 > len(keys):
         return True
-    return " " in joined and sum(key.strip(" ") not in ("", key) for key in keys) * 10 > len(keys)
+    if " " not in joined:
+        return False
+    with_outer_space = sum(key.strip(" ") not in ("", key) for key in keys)
+    return with_outer_space * 10 > len(keys)
 
 
-def read(file: File, spelling_override: str | None) -> Draft:
+def read(file: File, document: Json, spelling_override: str | None) -> Draft:
     if spelling_override:
-        return vocab_json.read(file, spelling_override)
-    ids, texts = mapping_in_id_order(file, parse_object(file, dict) or {})
+        return vocab_json.read(file, document, spelling_override)
+    ids, texts = mapping_in_id_order(file, document)
     table = raw_table(file, ids, bytes_of_texts(file, texts), None)
-    lacking = (
-        f", and lacks {ids[-1] + 1 - len(ids):,} of the ids below its highest"
-        if table.gaps()
-        else ""
-    )
+    missing = ids[-1] + 1 - len(ids)
+    lacking = f", and lacks {missing:,} of the ids below its highest" if missing else ""
     file.warnings.append(
-        f"{file.name} is a {{text: id}} map: it has no flags and no stored keys{lacking}, so every token is shown as "
-        "ordinary"
+        f"{file.name} is a {{text: id}} map: it has no flags and no stored keys{lacking}, so "
+        "every token is shown as ordinary"
     )
-    return Draft(
-        "map", Spelling("byte-level"), table, Metadata(read_rules=partial(no_rules, "a map"))
-    )
+    return Draft("map", Spelling("byte-level"), table, FileFacts(path=file.path), NoRules("a map"))
 
 
 def bytes_of_texts(file: File, texts: Sequence[str]) -> list[bytes]:
-    """A repr of valid UTF-8 is a token's own text, such as `b''`, unless most keys are reprs."""
+    """Return the bytes of each text.
+
+    A repr of valid UTF-8, such as `b''`, is a token's own text, unless most of the texts are reprs.
+    """
     check_lost_bytes(file, texts)
-    read = list(map(bytes_of_repr, texts))
-    all_reprs = read.count(None) * 2 < len(texts)
-    return [
-        data if data is not None and (all_reprs or text_or_none(data) is None) else text.encode()
-        for text, data in zip(texts, read, strict=True)
-    ]
+    from_reprs = list(map(bytes_of_repr, texts))
+    mostly_reprs = from_reprs.count(None) * 2 < len(texts)
+    result = []
+    for text, data in zip(texts, from_reprs, strict=True):
+        if data is not None and (mostly_reprs or text_or_none(data) is None):
+            result.append(data)
+        else:
+            result.append(text.encode())
+    return result
 
 
 def check_lost_bytes(file: File, texts: Sequence[str]) -> None:
-    """Without a repr, a key with U+FFFD is most likely what `decode([id])` left of a fragment."""
+    """Warn of texts with U+FFFD, which are most likely what `decode([id])` left of a fragment."""
     lost = sum("\ufffd" in text for text in texts)
     if lost and not any(text.startswith("b'\\x") for text in texts):
         file.warnings.append(
-            f"{lost:,} entries of {file.name} hold U+FFFD; if decode([id]) made them, their bytes are lost, and only "
-            "the model's own files have them"
+            f"{lost:,} entries of {file.name} hold U+FFFD; if decode([id]) made them, their bytes "
+            "are lost, and only the model's own files have them"
         )

@@ -9,7 +9,9 @@ from vocabdump.readers.draft import Draft, Listed, mapping_in_id_order, spelled_
 from vocabdump.readers.json_file import check_nesting, parse_object, typed
 from vocabdump.readers.spelling.from_pipeline import pipeline_spelling
 from vocabdump.sources.file import File
-from vocabdump.vocab.facts import Metadata, Origin, Pipeline, flatten
+from vocabdump.vocab.facts import AddedToken, FileFacts, Origin
+from vocabdump.vocab.pipeline import Pipeline, flatten
+from vocabdump.vocab.table import Table
 
 FORMAT = "tokenizer.json"
 
@@ -45,51 +47,60 @@ class _Document(msgspec.Struct, omit_defaults=True):
     decoder: Any = None
 
 
-def matches(file: File) -> bool:
-    document = parse_object(file, _Document)
-    return (
-        document is not None
-        and isinstance(document.model, _Model)
-        and document.model.vocab is not None
-    )
+def parse(file: File) -> _Document | None:
+    return parse_object(file, _Document)
 
 
-def read(file: File, spelling_override: str | None) -> Draft:
-    document = file.parsed.pop(_Document)
-    entries, document.model.vocab = document.model.vocab, None
+def matches(document: _Document | None) -> bool:
+    if document is None or not isinstance(document.model, _Model):
+        return False
+    return document.model.vocab is not None
+
+
+def read(file: File, document: Any, spelling_override: str | None) -> Draft:
+    ids, keys, scores, size = _take_vocabulary(file, document.model)
     settings = msgspec.to_builtins(document)
     check_nesting(file, settings)
-
-    if isinstance(entries, dict):
-        ids, keys = mapping_in_id_order(file, entries, "model", "vocab")
-        pieces = []
-    else:
-        pieces = typed(file, entries, list[tuple[str, float]], "vocab")
-        ids, keys = in_id_order(file, list(range(len(pieces))), [key for key, _ in pieces])
-    size = len(entries)
-    del entries  # or it would add to the peak of memory
-    if (
-        not pieces and "type" not in settings["model"] and b'"merges"' not in file.utf8
-    ):  # an older file
-        settings["model"]["type"] = (
-            "WordPiece" if "max_input_chars_per_word" in settings["model"] else "WordLevel"
-        )
+    model = settings["model"]
+    if not scores and "type" not in model and b'"merges"' not in file.utf8:  # an older file
+        model["type"] = "WordPiece" if "max_input_chars_per_word" in model else "WordLevel"
     spelling = pipeline_spelling(file, settings, keys, spelling_override)
     table = spelled_table(ids, keys, spelling)
-    if pieces:
-        table.scores[:] = [score for _, score in pieces]
-
-    meta = Metadata(
+    if scores:
+        table.scores[:] = scores
+    decoder_types = [step.get("type") for step in flatten(document.decoder)]
+    return Draft(
+        FORMAT,
+        spelling,
+        table,
+        FileFacts(path=file.path, listings=_added_tokens(file, document.added_tokens, table)),
         pipeline=Pipeline(file.path, file.utf8, settings, keys[:], ids, size),
-        byte_level_decoder=any(
-            step.get("type") == "ByteLevel" for step in flatten(document.decoder)
-        ),
+        byte_level_decoder="ByteLevel" in decoder_types,
     )
-    for entry in typed(file, document.added_tokens or [], list[Listed], "added_tokens"):
+
+
+def _take_vocabulary(file: File, model: _Model) -> tuple[list[int], list[str], list[float], int]:
+    """Remove the vocabulary from the model, which frees its memory.
+
+    Return the ids, the keys, the scores (of a Unigram model only) and the number of entries.
+    """
+    entries = model.vocab
+    model.vocab = None
+    if isinstance(entries, dict):
+        ids, keys = mapping_in_id_order(file, entries, "model", "vocab")
+        return ids, keys, [], len(entries)
+    pieces = typed(file, entries, list[tuple[str, float]], "vocab")
+    ids, keys = in_id_order(file, list(range(len(pieces))), [key for key, _ in pieces])
+    return ids, keys, [score for _, score in pieces], len(pieces)
+
+
+def _added_tokens(file: File, stored: object, table: Table) -> list[AddedToken]:
+    tokens = []
+    for entry in typed(file, stored or [], list[Listed], "added_tokens"):
         token = entry.as_added(file, entry.id, Origin.TOKENIZER_JSON)
         row = table.row_of(token.id)
-        if row is not None and keys[row] != token.content:
-            raise two_keys(file, token.id, keys[row], token.content)
-        meta.listings.append(token)
-    check_one_key_per_id(file, meta.listings)
-    return Draft(FORMAT, spelling, table, meta)
+        if row is not None and table.keys[row] != token.content:
+            raise two_keys(file, token.id, table.keys[row], token.content)
+        tokens.append(token)
+    check_one_key_per_id(file, tokens)
+    return tokens

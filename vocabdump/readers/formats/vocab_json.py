@@ -1,12 +1,12 @@
 """vocab.json: one object from key to id."""
 
-from typing import Any
+from itertools import islice
 
 from vocabdump.readers.draft import Draft, mapping_in_id_order, spelled_table
-from vocabdump.readers.json_file import parse_object
 from vocabdump.readers.spelling.from_keys import detect_spelling
 from vocabdump.sources.file import File
-from vocabdump.vocab.facts import Metadata
+from vocabdump.vocab.facts import FileFacts
+from vocabdump.vocab.pipeline import Json
 
 # A config whose values happen to be integers has the shape of a vocabulary.
 _SETTINGS = (
@@ -19,25 +19,28 @@ _SETTINGS = (
 )
 
 
-def matches(file: File) -> bool:
-    entries = parse_object(file, dict)
-    if not entries or (len(entries) < 1000 and any(name in entries for name in _SETTINGS)):
+def matches(document: Json) -> bool:
+    is_config = len(document) < 1000 and any(name in document for name in _SETTINGS)
+    if not document or is_config:
         return False
-    values = list(entries.values())[:1000]
-    numbers = sum(
-        type(value) in (int, float) or (type(value) is str and value.isdigit()) for value in values
-    )
-    return numbers * 2 >= len(values)
+    values = list(islice(document.values(), 1000))
+    return sum(map(_is_number, values)) * 2 >= len(values)
 
 
-def read(file: File, spelling_override: str | None) -> Draft:
-    return read_entries(file, parse_object(file, dict) or {}, spelling_override)
+def _is_number(value: object) -> bool:
+    return type(value) in (int, float) or (type(value) is str and value.isdigit())
 
 
-def read_entries(
-    file: File, entries: dict[str, Any], spelling_override: str | None, *path: str
-) -> Draft:
+def read(file: File, document: Json, spelling_override: str | None) -> Draft:
+    return read_entries(file, document, spelling_override)
+
+
+def read_entries(file: File, entries: Json, spelling_override: str | None, *path: str) -> Draft:
+    """Read a `{key: id}` object, which lies at `path` in the file."""
     ids, keys = mapping_in_id_order(file, entries, *path)
     spelling = detect_spelling(file, keys, spelling_override)
-    meta = Metadata(byte_level_decoder=spelling.name == "byte-level")
-    return Draft("vocab.json", spelling, spelled_table(ids, keys, spelling), meta)
+    table = spelled_table(ids, keys, spelling)
+    is_byte_level = spelling.name == "byte-level"
+    return Draft(
+        "vocab.json", spelling, table, FileFacts(path=file.path), byte_level_decoder=is_byte_level
+    )

@@ -6,7 +6,7 @@ from vocabdump.readers.checks import in_id_order, text_lines
 from vocabdump.readers.draft import Draft, spelled_table
 from vocabdump.readers.spelling.from_keys import detect_spelling
 from vocabdump.sources.file import File
-from vocabdump.vocab.facts import Metadata
+from vocabdump.vocab.facts import FileFacts
 
 FORMAT = "vocab.txt"
 _TWO_FIELDS = re.compile(r"[^ \t][ \t]+[^ \t]|\S[,;]\S")
@@ -14,13 +14,12 @@ _TWO_FIELDS = re.compile(r"[^ \t][ \t]+[^ \t]|\S[,;]\S")
 
 def matches(file: File) -> bool:
     lines = file.first_lines
-    if (
-        len(lines) < 2
-        or "\0" in file.first_text
-        or sum(line.count("\ufffd") for line in lines) > len(lines) * 4
-    ):
+    undecodable = sum(line.count("\ufffd") for line in lines)
+    is_binary = "\0" in file.first_text or undecodable > len(lines) * 4
+    if len(lines) < 2 or is_binary:
         return False
-    return sum(bool(_TWO_FIELDS.search(line)) for line in lines) * 4 <= len(lines)
+    with_two_fields = sum(1 for line in lines if _TWO_FIELDS.search(line))
+    return with_two_fields * 4 <= len(lines)
 
 
 def read(file: File, spelling_override: str | None) -> Draft:
@@ -28,8 +27,8 @@ def read(file: File, spelling_override: str | None) -> Draft:
     blank = next((number for number, key in enumerate(keys, 1) if not key.strip(" \t")), None)
     if blank:
         file.warnings.append(
-            f"line {blank} of {file.name} is blank; it counts as a token, as it does in transformers, so if it "
-            "is there by mistake, the ids after it are too high"
+            f"line {blank} of {file.name} is blank; it counts as a token, as it does in "
+            "transformers, so if it is there by mistake, the ids after it are too high"
         )
     spaced = next(
         (number for number, key in enumerate(keys, 1) if " " in key and key.strip(" ")), None
@@ -40,4 +39,4 @@ def read(file: File, spelling_override: str | None) -> Draft:
         )
     ids, keys = in_id_order(file, list(range(len(keys))), keys)
     spelling = detect_spelling(file, keys, spelling_override)
-    return Draft(FORMAT, spelling, spelled_table(ids, keys, spelling), Metadata())
+    return Draft(FORMAT, spelling, spelled_table(ids, keys, spelling), FileFacts(path=file.path))

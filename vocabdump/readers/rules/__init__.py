@@ -1,1 +1,1 @@
-"""The rules of each format. They are read only when something needs them, so a dump pays nothing."""
+"""The rules of each format. They are read only when they are needed, so a dump pays nothing."""

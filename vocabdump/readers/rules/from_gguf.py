@@ -1,18 +1,25 @@
 """The rules by which llama.cpp encodes with a GGUF file."""
 
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from vocabdump.arguments import option
 from vocabdump.errors import UnusableMergesError
-from vocabdump.readers.formats.gguf_metadata import Deferred
 from vocabdump.readers.rules.llama_cpp import ADDS_BOS, PRE_SPLITS, stops_by_name
-from vocabdump.readers.rules.user_split import with_split
+from vocabdump.readers.rules.user_split import apply_split
 from vocabdump.text.display import quote
-from vocabdump.text.utf8 import loose_text
+from vocabdump.text.utf8 import loose_text, loose_texts
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.facts import AddedToken, Origin
-from vocabdump.vocab.rules import Merges, Rules, bert_normalizer, sentencepiece_normalizer
+from vocabdump.vocab.rules import (
+    Around,
+    Merges,
+    Refusal,
+    Rules,
+    as_pair,
+    bert_normalizer,
+    sentencepiece_normalizer,
+)
 
 # What llama.cpp takes for a role that the file does not give.
 _DEFAULT_IDS = {
@@ -23,88 +30,136 @@ _DEFAULT_IDS = {
 }
 
 
-def gguf_rules(model: str, settings: dict[str, Any], vocab: Vocab) -> Rules:
-    """`settings` are the entries under `tokenizer.ggml.`, but for the tokens."""
-    meta = vocab.facts
+@runtime_checkable
+class _Unread(Protocol):
+    """An array of the metadata that is built only when it is needed."""
 
-    def ids(role: str, wanted: object = True) -> list[int]:
-        id = meta.role_id(role)
-        id = _DEFAULT_IDS.get(model, {}).get(role) if id is None else id
-        return [id] if wanted and id is not None and id in vocab else []
+    def read(self) -> Any: ...
 
-    def flag(name: str, default: bool) -> bool:
-        return bool(settings.get(name, default))
 
-    pre = settings.get("pre")
-    pre = "gemma4" if model == "gemma4" else loose_text(pre) if isinstance(pre, bytes) else ""
-    adds_bos = flag("add_bos_token", model == "llama" or pre in ADDS_BOS) or pre == "gemma4"
-    added = {token.id: token for token in meta.listings}
-    stops = {vocab.row_by_key[key]: key for key in stops_by_name(vocab.row_by_key)}
-    for id, key in stops.items():
-        added.setdefault(id, AddedToken(id, key, True, Origin.ROLE, ""))
-    rules = Rules(
-        file=vocab.files[0],
-        algorithm="merges",
-        added=list(added.values()),
-        stops_by_name=sorted(stops),
-        unknown=next(iter(ids("unk", vocab.spelling != "byte-level")), None),
-        around=(ids("bos", adds_bos), ids("eos", flag("add_eos_token", model == "t5"))),
-        notes=["the split is llama.cpp's, which can differ from that of the publisher's tokenizer"],
-    )
-    if model in ("llama", "t5"):
-        rules.algorithm = "scores" if model == "llama" else "unigram"
-        charsmap = settings.get("precompiled_charsmap") if model == "t5" else None
-        collapse = model == "t5" and flag("remove_extra_whitespaces", False)
-        prefix_space = flag("add_space_prefix", model == "llama") or collapse
-        rules.normalizer = sentencepiece_normalizer(_as_bytes(charsmap), collapse, prefix_space)
-    elif model == "rwkv":
-        rules.algorithm, rules.notes = "longest", []
-    elif model == "bert":
-        lowercase = flag("normalizer.lowercase", True)
-        rules.algorithm, rules.split, rules.longest_word = (
-            "wordpiece",
-            [{"type": "BertPreTokenizer"}],
-            1000,
+class GgufRules(NamedTuple):
+    model: str
+    settings: dict[str, Any]  # the entries under `tokenizer.ggml.`, except the tokens
+
+    def read(self, vocab: Vocab) -> Rules:
+        rules = self._common_rules(vocab)
+        if self.model in ("llama", "t5"):
+            self._as_sentencepiece(rules)
+        elif self.model == "rwkv":
+            rules.algorithm = "longest"
+            rules.notes = []
+        elif self.model == "bert":
+            self._as_bert(rules, vocab)
+        else:
+            self._as_bpe(rules, vocab)
+        return rules
+
+    @property
+    def _pre(self) -> str:
+        """The name of the pre-tokenizer, or "" if the file gives none."""
+        if self.model == "gemma4":
+            return "gemma4"
+        stored = self.settings.get("pre")
+        return loose_text(stored) if isinstance(stored, bytes) else ""
+
+    def _flag(self, name: str, default: bool) -> bool:
+        return bool(self.settings.get(name, default))
+
+    def _role_ids(self, vocab: Vocab, role: str) -> list[int]:
+        """Return the role's id in a list, or an empty list if there is no such token."""
+        id = vocab.facts.role_id(role)
+        if id is None:
+            id = _DEFAULT_IDS.get(self.model, {}).get(role)
+        return [id] if id is not None and id in vocab else []
+
+    def _common_rules(self, vocab: Vocab) -> Rules:
+        added = {token.id: token for token in vocab.facts.listings}
+        stops = {vocab.row_by_key[key]: key for key in stops_by_name(vocab.row_by_key)}
+        for id, key in stops.items():
+            added.setdefault(id, AddedToken(id, key, True, Origin.ROLE, ""))
+        unknown = [] if vocab.spelling == "byte-level" else self._role_ids(vocab, "unk")
+        return Rules(
+            file=vocab.files[0],
+            algorithm="merges",
+            added=list(added.values()),
+            stops_by_name=sorted(stops),
+            unknown=unknown[0] if unknown else None,
+            around=self._around(vocab),
+            notes=[
+                "the split is llama.cpp's, which can differ from that of the publisher's tokenizer"
+            ],
         )
-        rules.normalizer = [bert_normalizer(lowercase, flag("normalizer.strip_accents", lowercase))]
-        rules.around = ids("cls") or ids("bos"), ids("sep")
-    else:
-        rules.read_merges = partial(_read_merges, settings.get("merges"), vocab)
-        if model not in ("gpt2", "gemma4") or (pre or "default") not in PRE_SPLITS:
-            what = (
-                f"pre-tokenizer {quote(pre)}"
-                if model == "gpt2"
-                else f"tokenizer model {quote(model)}"
-            )
-            advice = f"give its rules with {option('split')}: a regex, or a name such as gpt2, qwen2, llama3 or o200k"
-            rules.refusal = f"llama.cpp's {what} cannot be run here; {advice}"
-            return rules
-        with_split(rules, vocab, PRE_SPLITS[pre or "default"])
-        if not pre:
-            rules.notes.append(
-                "the file names no pre-tokenizer, so llama.cpp's default was assumed, which is seldom the model's "
-                f"own; {option('split')} states another"
-            )
-    return rules
+
+    def _around(self, vocab: Vocab) -> Around:
+        bos_by_default = self.model == "llama" or self._pre in ADDS_BOS
+        adds_bos = self._flag("add_bos_token", bos_by_default) or self._pre == "gemma4"
+        adds_eos = self._flag("add_eos_token", self.model == "t5")
+        return Around(
+            before=self._role_ids(vocab, "bos") if adds_bos else [],
+            after=self._role_ids(vocab, "eos") if adds_eos else [],
+        )
+
+    def _as_sentencepiece(self, rules: Rules) -> None:
+        is_t5 = self.model == "t5"
+        charsmap = _as_bytes(self.settings.get("precompiled_charsmap")) if is_t5 else b""
+        collapse_spaces = is_t5 and self._flag("remove_extra_whitespaces", False)
+        prefix_space = self._flag("add_space_prefix", not is_t5) or collapse_spaces
+        rules.algorithm = "unigram" if is_t5 else "scores"
+        rules.normalizer = sentencepiece_normalizer(charsmap, collapse_spaces, prefix_space)
+
+    def _as_bert(self, rules: Rules, vocab: Vocab) -> None:
+        lowercase = self._flag("normalizer.lowercase", True)
+        strip_accents = self._flag("normalizer.strip_accents", lowercase)
+        rules.algorithm = "wordpiece"
+        rules.normalizer = [bert_normalizer(lowercase, strip_accents)]
+        rules.split = [{"type": "BertPreTokenizer"}]
+        rules.longest_word = 1000
+        first = self._role_ids(vocab, "cls") or self._role_ids(vocab, "bos")
+        rules.around = Around(first, self._role_ids(vocab, "sep"))
+
+    def _as_bpe(self, rules: Rules, vocab: Vocab) -> None:
+        rules.read_merges = partial(_read_merges, self.settings.get("merges"), vocab)
+        split = PRE_SPLITS.get(self._pre or "default")
+        if self.model not in ("gpt2", "gemma4"):
+            rules.refusal = _cannot_run(f"tokenizer model {quote(self.model)}")
+        elif split is None:
+            rules.refusal = _cannot_run(f"pre-tokenizer {quote(self._pre)}")
+        else:
+            apply_split(rules, vocab, split)
+            if not self._pre:
+                rules.notes.append(
+                    "the file names no pre-tokenizer, so llama.cpp's default was assumed, which "
+                    f"is seldom the model's own; {option('split')} states another"
+                )
 
 
-def _as_bytes(array: object) -> bytes:
-    values = array.read() if isinstance(array, Deferred) else []
-    return (
-        bytes(value & 0xFF for value in values if type(value) is int)
-        if isinstance(values, list)
-        else b""
+def _cannot_run(what: str) -> Refusal:
+    return Refusal(
+        f"llama.cpp's {what} cannot be run here",
+        f"give its rules with {option('split')}: a regex, or a name such as gpt2, qwen2, llama3 "
+        "or o200k",
     )
+
+
+def _as_list(stored: object) -> list[Any]:
+    values = stored.read() if isinstance(stored, _Unread) else None
+    return values if isinstance(values, list) else []
+
+
+def _as_bytes(stored: object) -> bytes:
+    return bytes(value & 0xFF for value in _as_list(stored) if type(value) is int)
 
 
 def _read_merges(stored: object, vocab: Vocab) -> Merges:
-    lines = stored.read() if isinstance(stored, Deferred) else None
-    if not (isinstance(lines, list) and lines and isinstance(lines[0], bytes)):
+    lines = _as_list(stored)
+    if not lines or not isinstance(lines[0], bytes):
         raise UnusableMergesError(
-            f"{vocab.files[0]}: it has no merges, so llama.cpp refuses it too; convert the model again"
+            "it has no merges, so llama.cpp refuses it too",
+            "convert the model again",
+            subject=vocab.files[0],
         )
     keys = vocab.row_by_key
-    pairs = (loose_text(line).partition(" ")[::2] for line in lines)
+    pairs = map(as_pair, loose_texts(lines))
     return [
         (left, right)
         for left, right in pairs

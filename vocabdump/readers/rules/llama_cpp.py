@@ -1,6 +1,7 @@
 """How llama.cpp (commit 0c1e57098) splits text for each value of `tokenizer.ggml.pre`.
 
-Left out are the names for which it runs code of its own, and `superbpe`, whose second pattern has no width.
+The table leaves out the names for which it runs code of its own, and `superbpe`, whose second
+pattern has no width.
 """
 
 from collections.abc import Container
@@ -19,7 +20,8 @@ from vocabdump.vocab.rules import split_at
 
 _CONTRACTION = "(?:'[sS]|'[tT]|'[rR][eE]|'[vV][eE]|'[mM]|'[lL][lL]|'[dD])"
 _ENDING = _CONTRACTION + "?"
-_DIGIT, _THREE_DIGITS = r"\p{N}", r"\p{N}{1,3}"
+_DIGIT = r"\p{N}"
+_THREE_DIGITS = r"\p{N}{1,3}"
 _LINES = r"[^\n]+|\n+"
 _HAN_AND_KANA = r"[\u4e00-\u9fa5\u3040-\u30ff]+"
 _WIDE_CJK = r"[\u0800-\u9fa5\uac00-\ud7ff]+"
@@ -28,32 +30,32 @@ _DEEPSEEK_WORDS = r"[!-/:-@\[-`{-~][A-Za-z]+|[^\r\n\p{L}\p{P}\p{S}]?[\p{L}\p{M}]
 _CASED_LETTERS = (
     r"A-Za-z\u00b5\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u01ba\u01bc-\u01bf\u01c4-\u0293"
     r"\u0295-\u02af\u0370-\u0373\u0376\u0377\u037b-\u037d\u037f\u0386\u0388-\u038a"
-    r"\u038c\u038e-\u03a1\u03a3-\u03f5\u03f7-\u0481\u048a-\u052f\u0531-\u0556\u10a0-\u10c5\u13a0-\u13f5"
-    r"\u13f8-\u13fd\u1c90-\u1cba\u1cbd-\u1cbf\u1d00-\u1d2b\u1d6b-\u1d77\u1d79-\u1d9a\u1e00-\u1f15\u1f18-\u1f1d"
-    r"\u1f20-\u1f45\u1f48-\u1f4d\u1f50-\u1f57\u1f59\u1f5b\u1f5d\u1f5f-\u1f7d\u1f80-\u1fb4"
-    r"\u1fb6-\u1fbc\u1fbe\u1fc2-\u1fc4\u1fc6-\u1fcc\u1fd0-\u1fd3\u1fd6-\u1fdb\u1fe0-\u1fec\u1ff2-\u1ff4"
-    r"\u1ff6-\u1ffc\u2102\u2107\u210a-\u2113\u2115\u2119-\u211d\u2124\u2126"
-    r"\u2128\u212a-\u212d\u212f-\u2134\u2139\u213c-\u213f\u2145-\u2149\u214e\u2183"
-    r"\u2184\u2c00-\u2c7b\u2c7e-\u2ce4\u2ceb-\u2cee\u2cf2\u2cf3\ua640-\ua66d\ua680-\ua69b"
-    r"\ua722-\ua76f\ua771-\ua787\ua78b-\ua78e\uab70-\uabbf\ufb00-\ufb06\ufb13-\ufb17\uff21-\uff3a\uff41-\uff5a"
-    r"𐐀-𐑏𐒰-𐓓𐓘-𐓻𐲀-𐲲𐳀-𐳲𑢠-𑣟𞤀-𞥃"
+    r"\u038c\u038e-\u03a1\u03a3-\u03f5\u03f7-\u0481\u048a-\u052f\u0531-\u0556\u10a0-\u10c5"
+    r"\u13a0-\u13f5\u13f8-\u13fd\u1c90-\u1cba\u1cbd-\u1cbf\u1d00-\u1d2b\u1d6b-\u1d77\u1d79-\u1d9a"
+    r"\u1e00-\u1f15\u1f18-\u1f1d\u1f20-\u1f45\u1f48-\u1f4d\u1f50-\u1f57\u1f59\u1f5b\u1f5d"
+    r"\u1f5f-\u1f7d\u1f80-\u1fb4\u1fb6-\u1fbc\u1fbe\u1fc2-\u1fc4\u1fc6-\u1fcc\u1fd0-\u1fd3"
+    r"\u1fd6-\u1fdb\u1fe0-\u1fec\u1ff2-\u1ff4\u1ff6-\u1ffc\u2102\u2107\u210a-\u2113\u2115"
+    r"\u2119-\u211d\u2124\u2126\u2128\u212a-\u212d\u212f-\u2134\u2139\u213c-\u213f\u2145-\u2149"
+    r"\u214e\u2183\u2184\u2c00-\u2c7b\u2c7e-\u2ce4\u2ceb-\u2cee\u2cf2\u2cf3\ua640-\ua66d"
+    r"\ua680-\ua69b\ua722-\ua76f\ua771-\ua787\ua78b-\ua78e\uab70-\uabbf\ufb00-\ufb06\ufb13-\ufb17"
+    r"\uff21-\uff3a\uff41-\uff5a𐐀-𐑏𐒰-𐓓𐓘-𐓻𐲀-𐲲𐳀-𐳲𑢠-𑣟𞤀-𞥃"
 )
 _HALVING_SPACES = "".join(rf"\s{{{2**power}}}(?!\S)|" for power in range(9, 1, -1))
 
 
 def _by_ascii_case(digits: str, ending: str, letter: str = r"\p{L}") -> str:
-    """llama.cpp's approximation of `by_case`."""
+    """Write llama.cpp's approximation of `by_case`, which knows only ASCII's case."""
     return by_case(digits, ending, f"(?:(?={letter})[^a-z])", f"(?:(?={letter})[^A-Z])")
 
 
 _PATTERNS = {
     "default": [r"[\p{P}$+<=>^~|]+", GPT2, r"\p{N}+", "[0-9][0-9][0-9]"],
     "falcon": [r"[\p{P}$+<=>^~|`]+", GPT2, "[0-9][0-9][0-9]"],
-    """gpt-2 mpt phi-2 jina-es jina-de gigachat jina-v2-es jina-v2-de a.x-4.0 mellum modern-bert jina-v1-en jina-v2-code
-    roberta-bpe olmo jais exaone4 trillion granite-docling""": [GPT2],
+    """gpt-2 mpt phi-2 jina-es jina-de gigachat jina-v2-es jina-v2-de a.x-4.0 mellum modern-bert
+    jina-v1-en jina-v2-code roberta-bpe olmo jais exaone4 trillion granite-docling""": [GPT2],
     "starcoder refact command-r smollm codeshell exaone minerva-7b mellum2": [_DIGIT, GPT2],
-    """llama3 llama-v3 llama-bpe falcon3 falcon-h1 pixtral midm-2.0 lfm2 jina-v5-nano dbrx smaug-bpe chatglm-bpe glm4
-    glm5""": [by_words("{1,3}", _CONTRACTION)],
+    """llama3 llama-v3 llama-bpe falcon3 falcon-h1 pixtral midm-2.0 lfm2 jina-v5-nano dbrx smaug-bpe
+    chatglm-bpe glm4 glm5""": [by_words("{1,3}", _CONTRACTION)],
     "qwen2 deepseek-r1-qwen kormo f2llmv2 stablelm2 megrez hunyuan grok-2 solar-open": [
         by_words("", _CONTRACTION)
     ],
@@ -65,7 +67,8 @@ _PATTERNS = {
     "ufakzeka": [rf"{LEAD}\p{{L}}+|\p{{N}}|{SIGNS}[\r\n]*|{SPACES}"],
     "seed-coder": [rf"{_CONTRACTION}|{LEAD}\p{{L}}+|\p{{N}}|{SIGNS}|{SPACES}"],
     "exaone-moe": [
-        rf"{_CONTRACTION}|{LEAD}(?:\p{{L}}\p{{M}}*(?: \p{{L}}\p{{M}}*)*)+|\p{{N}}|{SIGNS}[\r\n/]?|{SPACES}"
+        rf"{_CONTRACTION}|{LEAD}(?:\p{{L}}\p{{M}}*(?: \p{{L}}\p{{M}}*)*)+"
+        rf"|\p{{N}}|{SIGNS}[\r\n/]?|{SPACES}"
     ],
     "gpt-4o llama4 kanana2 talkie minimax-m2": [_by_ascii_case("{1,3}", _ENDING)],
     "granite-embed-multi-97m": [_by_ascii_case("{1,3}", _ENDING, r"[\p{L}\p{M}]")],
@@ -122,19 +125,20 @@ PRE_SPLITS = {
     for name in names.split()
 }
 
-# llama.cpp takes a token with one of these keys as a control token and stops at it, whatever the file says.
+# llama.cpp takes these keys as control tokens and stops at them, whatever the file says.
 _STOP_NAMES = """
-    <|eot_id|> <|eot|> <|im_end|> <|end|> <|return|> <|call|> <|flush|> <|calls|> <end_of_turn> <|endoftext|> </s>
-    <|eom_id|> <EOT> _<EOT> [EOT] [EOS] <|end_of_text|> <end_of_utterance> <eos> <turn|> <|tool_response>
-    <｜end▁of▁sentence｜> [e~[ <|ifm|im_end|>
+    <|eot_id|> <|eot|> <|im_end|> <|end|> <|return|> <|call|> <|flush|> <|calls|> <end_of_turn>
+    <|endoftext|> </s> <|eom_id|> <EOT> _<EOT> [EOT] [EOS] <|end_of_text|> <end_of_utterance> <eos>
+    <turn|> <|tool_response> <｜end▁of▁sentence｜> [e~[ <|ifm|im_end|>
 """.split()  # noqa: SIM905
 
 
 def stops_by_name(keys: Container[str]) -> list[str]:
-    """Two of the names mean something else in a vocabulary that has certain others."""
-    names = [name for name in _STOP_NAMES if name in keys]
-    ends_a_message = {"<|call|>", "<|calls|>"} & set(names) and {"<|return|>", "<|flush|>"} & set(
-        names
-    )
-    other_meaning = ["<|end|>"] * bool(ends_a_message) + ["</s>"] * ("<|tool_response>" in names)
-    return [name for name in names if name not in other_meaning]
+    """Return the keys that llama.cpp treats as stop tokens."""
+    names = {name for name in _STOP_NAMES if name in keys}
+    # In the formats that have these tokens, two of the names mean something else.
+    if names & {"<|call|>", "<|calls|>"} and names & {"<|return|>", "<|flush|>"}:
+        names.discard("<|end|>")
+    if "<|tool_response>" in names:
+        names.discard("</s>")
+    return sorted(names)

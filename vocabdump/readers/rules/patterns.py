@@ -2,27 +2,30 @@
 
 from typing import NamedTuple
 
-from vocabdump.vocab.facts import Json
+from vocabdump.vocab.pipeline import Json
 from vocabdump.vocab.rules import bert_normalizer, replacing, split_at
 
 CONTRACTION = "(?i:'s|'t|'re|'ve|'m|'ll|'d)"
 LEAD = r"[^\r\n\p{L}\p{N}]?"
 SIGNS = r" ?[^\s\p{L}\p{N}]+"
 SPACES = r"\s*[\r\n]+|\s+(?!\S)|\s+"
-_UPPER, _LOWER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
+_UPPER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]"
+_LOWER = r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
 
 
 def by_words(digits: str, contraction: str = CONTRACTION, spaces: str = SPACES) -> str:
-    """The family of GPT-4, Llama 3 and Qwen, which differ in how many digits stay together."""
+    """Write the pattern of GPT-4, Llama 3 and Qwen. `digits` says how many stay together."""
     return rf"{contraction}|{LEAD}\p{{L}}+|\p{{N}}{digits}|{SIGNS}[\r\n]*|{spaces}"
 
 
 def by_words_with_marks(contraction: str = CONTRACTION) -> str:
-    return rf"{contraction}|{LEAD}[\p{{L}}\p{{M}}]+|\p{{N}}| ?[^\s\p{{L}}\p{{M}}\p{{N}}]+[\r\n]*|{SPACES}"
+    """Write the pattern of Qwen3.5, which keeps combining marks with their letters."""
+    words = rf"{contraction}|{LEAD}[\p{{L}}\p{{M}}]+"
+    return rf"{words}|\p{{N}}| ?[^\s\p{{L}}\p{{M}}\p{{N}}]+[\r\n]*|{SPACES}"
 
 
 def by_case(digits: str, ending: str, upper: str = _UPPER, lower: str = _LOWER) -> str:
-    """The family of GPT-4o and tekken, which also cut where lower case turns to upper."""
+    """Write the pattern of GPT-4o and tekken, which also cuts where lower case turns to upper."""
     words = f"{LEAD}{upper}*{lower}+{ending}|{LEAD}{upper}+{lower}*{ending}"
     return rf"{words}|\p{{N}}{digits}|{SIGNS}[\r\n/]*|{SPACES}"
 

@@ -1,125 +1,159 @@
-"""Merge the files beside a vocabulary into its metadata, leaving out those of another vocabulary."""
+"""Choose the sidecars to follow as transformers does, and leave out those of another vocabulary."""
 
 from collections.abc import Callable
-from contextlib import suppress
+from typing import NamedTuple
 
 from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
 from vocabdump.readers.checks import refuse_stand_ins
 from vocabdump.readers.draft import Draft
 from vocabdump.readers.formats import tokenizer_json
-from vocabdump.readers.sidecars import parse as configs
+from vocabdump.readers.sidecars import parse
 from vocabdump.sources import names
 from vocabdump.sources.file import AGAIN, File
 from vocabdump.text.display import quote
 from vocabdump.text.utf8 import loose_bytes
-from vocabdump.vocab.facts import LeftOut, Metadata
+from vocabdump.vocab.facts import AddedToken, FileFacts, LeftOut
 
-# A broken one of these is named and left out, since they do not change the records.
-_MODEL_FILES: dict[str, Callable[[File], Metadata]] = {
-    names.MODEL_CONFIG: configs.model_config,
-    names.GENERATION_CONFIG: configs.model_config,
-    names.CHAT_TEMPLATE: configs.chat_template,
-    names.CHAT_TEMPLATE_JSON: configs.tokenizer_config,
+Parser = Callable[[File], FileFacts]
+
+# These do not change the records, so a broken one is only named and left out.
+_MODEL_FILES: dict[str, Parser] = {
+    names.MODEL_CONFIG: parse.model_config,
+    names.GENERATION_CONFIG: parse.model_config,
+    names.CHAT_TEMPLATE: parse.chat_template,
+    names.CHAT_TEMPLATE_JSON: parse.tokenizer_config,
 }
 
 
-def read_sidecars(draft: Draft, files: dict[str, File]) -> None:
-    """Choose among the files as transformers does."""
-    meta = draft.meta
+class Sidecars(NamedTuple):
+    accepted: list[FileFacts]  # in order of precedence
+    left_out: list[LeftOut]
+    superseded: list[AddedToken]  # those of an added_tokens.json that is not followed
+    warnings: list[str]
+    same_tokenizer: Draft | None  # a tokenizer.json that has exactly the vocabulary's tokens
+
+
+def choose_sidecars(draft: Draft, files: dict[str, File]) -> Sidecars:
+    """Parse the files beside a vocabulary, and sort them into those that count and the others."""
+    chooser = _Chooser(draft, files)
     try:
-        _read_token_files(draft, files)
-    except VocabdumpError as error:
+        same_tokenizer = chooser.read_tokenizer_json()
+        superseded = chooser.read_token_files()
+    except VocabdumpError as error:  # these files change the records, so they cannot be left out
+        way_out = f"(or pass {option('sidecars', False)}, to read the vocabulary alone)"
         raise VocabdumpError(
-            f"{error} (or pass {option('sidecars', False)}, to read the vocabulary alone)"
+            error.problem, f"{error.advice} {way_out}", subject=error.subject
         ) from None
-    more_templates = [name for name in sorted(files) if name.startswith(names.MORE_TEMPLATES + "/")]
-    for name, read in (_MODEL_FILES | dict.fromkeys(more_templates, configs.chat_template)).items():
-        if name in files:
+    chooser.read_model_files()
+    return Sidecars(
+        chooser.accepted, chooser.left_out, superseded, chooser.warnings, same_tokenizer
+    )
+
+
+class _Chooser:
+    def __init__(self, draft: Draft, files: dict[str, File]) -> None:
+        self.accepted: list[FileFacts] = []
+        self.left_out: list[LeftOut] = []
+        self.warnings: list[str] = []
+        self._draft = draft
+        self._files = files
+
+    def read_tokenizer_json(self) -> Draft | None:
+        """Read a tokenizer.json beside another format. Return it if it has the same tokens."""
+        file = self._files.get(names.TOKENIZER_JSON)
+        if file is None or self._draft.format == tokenizer_json.FORMAT:
+            return None
+        refuse_stand_ins(file)
+        document = tokenizer_json.parse(file)
+        if not tokenizer_json.matches(document):
+            raise file.error("it holds no vocabulary", AGAIN)
+        other = tokenizer_json.read(file, document, None)
+
+        ours = self._draft.table
+        for id, key, data in zip(other.table.ids, other.table.keys, other.table.data, strict=True):
+            row = ours.row_of(id)
+            if row is not None and ours.keys[row] != key and ours.data[row] != data:
+                self._contradicts(file, id, key, ours.keys[row])
+                return None
+        if not self._accept(file, other.facts):
+            return None
+        # With any other token, its pipeline could emit an id that this vocabulary lacks.
+        their_ids = {*other.table.ids, *(token.id for token in other.facts.listings)}
+        return other if their_ids == self._known_ids() else None
+
+    def read_token_files(self) -> list[AddedToken]:
+        """Read the configs that list tokens. Return those that are listed in vain."""
+        self._read(names.TOKENIZER_CONFIG, parse.tokenizer_config)
+        # added_tokens_decoder takes the place of the two older files.
+        if any("added_tokens_decoder" in facts.settings for facts in self.accepted):
+            return self._superseded()
+        self._read(names.SPECIAL_TOKENS_MAP, parse.tokenizer_config)
+        self._read(names.ADDED_TOKENS, parse.added_tokens)
+        return []
+
+    def read_model_files(self) -> None:
+        """Read the model's configs and the chat templates."""
+        parsers = dict(_MODEL_FILES)
+        for name in sorted(self._files):
+            if name.startswith(names.MORE_TEMPLATES + "/"):
+                parsers[name] = parse.chat_template
+        for name, parser in parsers.items():
             try:
-                _merge(draft, files[name], read(files[name]))
+                self._read(name, parser)
             except VocabdumpError as error:
-                _leave_out(draft, files[name], str(error).removeprefix(f"{files[name].path}: "))
-    if any(
-        file.endswith(".jinja") for file, _ in meta.templates
-    ):  # these override the templates in the config
-        meta.templates = [each for each in meta.templates if each[0] != names.TOKENIZER_CONFIG]
-    # special_tokens_map.json overrides the config, where it is read. A role in the vocabulary file comes last.
-    order = [names.SPECIAL_TOKENS_MAP, names.TOKENIZER_CONFIG]
-    meta.roles.sort(key=lambda role: order.index(role.file) if role.file in order else len(order))
+                self._leave_out(self._files[name], error.detail)
 
-
-def _read_token_files(draft: Draft, files: dict[str, File]) -> None:
-    """These change the records, so a broken one is an error. Earlier files take precedence."""
-
-    def merge(name: str, read: Callable[[File], Metadata]) -> None:
-        if name in files:
-            _merge(draft, files[name], read(files[name]))
-
-    if names.TOKENIZER_JSON in files and draft.format != tokenizer_json.FORMAT:
-        _read_tokenizer_json(draft, files[names.TOKENIZER_JSON])
-    merge(names.TOKENIZER_CONFIG, configs.tokenizer_config)
-    if (
-        "added_tokens_decoder" not in draft.meta.settings
-    ):  # it takes the place of the two older files
-        merge(names.SPECIAL_TOKENS_MAP, configs.tokenizer_config)
-        merge(names.ADDED_TOKENS, configs.added_tokens)
-    elif names.ADDED_TOKENS in files:
-        with suppress(VocabdumpError):  # other loaders still read it, so `special` compares it
-            draft.meta.superseded = configs.added_tokens(files[names.ADDED_TOKENS]).listings
-        known = {*draft.table.ids, *(token.id for token in draft.meta.listings)}
-        if lost := [token for token in draft.meta.superseded if token.id not in known]:
-            draft.meta.warnings.append(
-                f"{names.ADDED_TOKENS} is not read, as in transformers, because {names.TOKENIZER_CONFIG} has "
-                f"added_tokens_decoder; to keep its {quote(lost[0].content)}, list that there"
+    def _superseded(self) -> list[AddedToken]:
+        """Read added_tokens.json for `special` to compare, since other loaders still follow it."""
+        if names.ADDED_TOKENS not in self._files:
+            return []
+        try:
+            tokens = list(parse.added_tokens(self._files[names.ADDED_TOKENS]).listings)
+        except VocabdumpError:
+            return []
+        known = self._known_ids()
+        lost = [token for token in tokens if token.id not in known]
+        if lost:
+            self.warnings.append(
+                f"{names.ADDED_TOKENS} is not read, as in transformers, because "
+                f"{names.TOKENIZER_CONFIG} has added_tokens_decoder; to keep its "
+                f"{quote(lost[0].content)}, list that there"
             )
+        return tokens
 
+    def _listings(self) -> list[AddedToken]:
+        return [token for facts in [self._draft.facts, *self.accepted] for token in facts.listings]
 
-def _read_tokenizer_json(draft: Draft, file: File) -> None:
-    refuse_stand_ins(file)
-    if not tokenizer_json.matches(file):
-        raise file.error(f"it holds no vocabulary; {AGAIN}")
-    other = tokenizer_json.read(file, None)
-    for id, key, data in zip(other.table.ids, other.table.keys, other.table.data, strict=True):
-        row = draft.table.row_of(id)
-        if row is not None and draft.table.keys[row] != key and draft.table.data[row] != data:
-            _contradicts(draft, file, id, key, draft.table.keys[row])
-            return
-    # Its pipeline is this vocabulary's only if it has the same tokens, so that it emits no other id.
-    ids = {*draft.table.ids, *(token.id for token in draft.meta.listings + other.meta.listings)}
-    same_tokens = ids == {*other.table.ids, *(token.id for token in other.meta.listings)}
-    if _merge(draft, file, other.meta) and same_tokens:
-        draft.meta.pipeline = other.meta.pipeline
-        draft.meta.byte_level_decoder = other.meta.byte_level_decoder
+    def _known_ids(self) -> set[int]:
+        return {*self._draft.table.ids, *(token.id for token in self._listings())}
 
+    def _read(self, name: str, parser: Parser) -> None:
+        if name in self._files:
+            self._accept(self._files[name], parser(self._files[name]))
 
-def _merge(draft: Draft, file: File, other: Metadata) -> bool:
-    meta, table = draft.meta, draft.table
-    known = {token.id: token.content for token in meta.listings} if other.listings else {}
-    for token in other.listings:
-        row = table.row_of(token.id)
-        ours = known.get(token.id, token.content) if row is None else table.keys[row]
-        if ours != token.content and (row is None or table.data[row] != loose_bytes(token.content)):
-            _contradicts(draft, file, token.id, token.content, ours)
-            return False
-    meta.files.append(file.path)
-    meta.warnings += file.warnings
-    meta.listings += other.listings
-    meta.roles += other.roles
-    meta.config_ids += other.config_ids
-    meta.templates += other.templates
-    meta.settings = other.settings | meta.settings
-    meta.embedding_rows = meta.embedding_rows or other.embedding_rows
-    meta.tokenizer_class = meta.tokenizer_class or other.tokenizer_class
-    meta.adds_bos = other.adds_bos if meta.adds_bos is None else meta.adds_bos
-    return True
+    def _accept(self, file: File, facts: FileFacts) -> bool:
+        """Accept a file, unless it gives one of our ids to another token."""
+        table = self._draft.table
+        listed = {token.id: token.content for token in self._listings()}
+        for token in facts.listings:
+            row = table.row_of(token.id)
+            ours = listed.get(token.id, token.content) if row is None else table.keys[row]
+            has_same_bytes = row is not None and table.data[row] == loose_bytes(token.content)
+            if ours != token.content and not has_same_bytes:
+                self._contradicts(file, token.id, token.content, ours)
+                return False
+        self.accepted.append(facts)
+        self.warnings += file.warnings
+        return True
 
+    def _contradicts(self, file: File, id: int, theirs: str, ours: str) -> None:
+        reason = (
+            f"it gives id {id} to {quote(theirs)}, not {quote(ours)}, so it belongs to another "
+            "vocabulary"
+        )
+        self._leave_out(file, reason, id)
 
-def _contradicts(draft: Draft, file: File, id: int, theirs: str, ours: str) -> None:
-    reason = f"it gives id {id} to {quote(theirs)}, not {quote(ours)}, so it belongs to another vocabulary"
-    _leave_out(draft, file, reason, id)
-
-
-def _leave_out(draft: Draft, file: File, reason: str, id: int | None = None) -> None:
-    draft.meta.left_out.append(LeftOut(file.path, reason, id))
-    draft.meta.warnings.append(f"{file.path} is left out: {reason}")
+    def _leave_out(self, file: File, reason: str, id: int | None = None) -> None:
+        self.left_out.append(LeftOut(file.path, reason, id))
+        self.warnings.append(f"{file.path} is left out: {reason}")

@@ -1,153 +1,173 @@
-"""What each config file of a model folder says. Each function reads one file into a fresh Metadata."""
+"""Parse each config file of a model folder into what that one file says."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from vocabdump.readers.checks import check_id, check_one_key_per_id, refuse_stand_ins
 from vocabdump.readers.draft import Listed
-from vocabdump.readers.json_file import parse_carefully, typed
+from vocabdump.readers.json_file import parse_settings, typed
 from vocabdump.sources.file import AGAIN, File
-from vocabdump.text.display import quote
-from vocabdump.vocab.facts import AddedToken, ConfigId, Json, Metadata, Origin, Role
+from vocabdump.vocab.facts import AddedToken, ChatTemplate, ConfigId, FileFacts, Origin, Role
+from vocabdump.vocab.pipeline import Json
 
 _LISTS = ("extra_special_tokens", "additional_special_tokens", "model_specific_special_tokens")
+# The settings that the readers and the rules look at.
 _KEPT = (
     "add_eos_token",
     "add_prefix_space",
+    "added_tokens_decoder",
     "do_lower_case",
     "strip_accents",
     "tokenize_chinese_chars",
+    "word_delimiter_token",
 )
-_KEPT_FOR_READERS = ("added_tokens_decoder", "target_lang", "word_delimiter_token")
 _MAIN_ROLES = ("bos", "eos", "unk", "pad", "sep", "cls", "mask")
-# The parts of a multimodal config that use the text vocabulary; its other parts may have their own.
+# The parts of a multimodal config that use the text vocabulary. Other parts may have their own.
 _TEXT_CONFIGS = ("text_config", "llm_config", "language_config", "thinker_config", "decoder")
 
 
-def _settings(file: File) -> Json:
-    def without_repeats(pairs: list[tuple[str, Any]]) -> Json:
-        entries: Json = {}
-        for key, value in pairs:
-            if key in entries and entries[key] != value:
-                if key.isdecimal() and isinstance(value, dict) and "content" in value:
-                    raise file.error(
-                        f"id {key} is listed twice, with different tokens; give each its own id"
-                    )
-                file.warnings.append(f"{file.name} has {quote(key)} twice; the later value counts")
-            entries[key] = value
-        return entries
-
-    refuse_stand_ins(file)
-    document = parse_carefully(file, without_repeats)
-    if not isinstance(document, dict):
-        raise file.error(f"it is not a JSON object; {AGAIN}")
-    return document
-
-
-def tokenizer_config(file: File) -> Metadata:
-    """tokenizer_config.json, and the files that hold a part of it."""
-    settings = _settings(file)
-    meta = Metadata(
+def tokenizer_config(file: File) -> FileFacts:
+    """Parse tokenizer_config.json, or one of the files that have a part of it."""
+    settings = parse_settings(file)
+    tokenizer_class = settings.get("tokenizer_class")
+    adds_bos = settings.get("add_bos_token")
+    return FileFacts(
+        path=file.path,
         roles=_roles(file, settings),
-        settings={key: settings[key] for key in (*_KEPT, *_KEPT_FOR_READERS) if key in settings},
+        listings=_added_tokens_decoder(file, settings),
+        templates=_templates(file, settings.get("chat_template")),
+        settings={key: settings[key] for key in _KEPT if key in settings},
+        tokenizer_class=tokenizer_class if isinstance(tokenizer_class, str) else None,
+        adds_bos=adds_bos if isinstance(adds_bos, bool) else None,
     )
-    entries = typed(
-        file, settings.get("added_tokens_decoder") or {}, dict[str, Any], "added_tokens_decoder"
-    )
-    for id, entry in entries.items():
-        number = int(id) if id.isascii() and id.isdigit() and len(id) < 20 else id
-        listed = typed(file, entry, Listed, f"added_tokens_decoder {id}")
-        meta.listings.append(listed.as_added(file, number, Origin.TOKENIZER_CONFIG))
-    check_one_key_per_id(file, meta.listings)
 
-    template = settings.get("chat_template")
-    named = template if isinstance(template, dict) else {"default": template}
-    if isinstance(template, list):
-        items = [each if isinstance(each, dict) else {"template": each} for each in template]
-        named = {
-            str(each.get("name", place)): each.get("template") for place, each in enumerate(items)
-        }
-    in_order = [named[name] for name in sorted(named, key=lambda name: name != "default")]
-    meta.templates = [(file.name, text) for text in in_order if isinstance(text, str)]
-    if isinstance(settings.get("tokenizer_class"), str):
-        meta.tokenizer_class = settings["tokenizer_class"]
-    if isinstance(settings.get("add_bos_token"), bool):
-        meta.adds_bos = settings["add_bos_token"]
-    return meta
+
+def _added_tokens_decoder(file: File, settings: Json) -> list[AddedToken]:
+    name = "added_tokens_decoder"
+    tokens = []
+    for key, entry in typed(file, settings.get(name) or {}, dict[str, Any], name).items():
+        is_number = key.isascii() and key.isdigit() and len(key) < 20
+        listed = typed(file, entry, Listed, f"{name} {key}")
+        tokens.append(
+            listed.as_added(file, int(key) if is_number else key, Origin.TOKENIZER_CONFIG)
+        )
+    check_one_key_per_id(file, tokens)
+    return tokens
+
+
+def _templates(file: File, stored: object) -> list[ChatTemplate]:
+    """Read `chat_template`: one template, a dict by name, or a list of named ones."""
+    if isinstance(stored, dict):
+        by_name = stored
+    elif isinstance(stored, list):
+        by_name = {}
+        for place, item in enumerate(stored):
+            entry = item if isinstance(item, dict) else {"template": item}
+            by_name[str(entry.get("name", place))] = entry.get("template")
+    else:
+        by_name = {"default": stored}
+    default_first = sorted(by_name, key=lambda name: name != "default")
+    texts = [by_name[name] for name in default_first]
+    return [ChatTemplate(file.name, text) for text in texts if isinstance(text, str)]
 
 
 def _roles(file: File, settings: Json) -> list[Role]:
-    named = [(key, value) for key, value in settings.items() if key.endswith("_token")]
-    for key in _LISTS:
-        values = settings.get(key) or []
-        if not isinstance(values, dict | list):
-            raise file.error(f'"{key}" is neither a list nor an object; correct it, or {AGAIN}')
-        named += (
-            values.items() if isinstance(values, dict) else [("listed", value) for value in values]
-        )
     roles = []
-    for key, value in named:
+    for key, value in _role_entries(file, settings):
         name = key.removesuffix("_token")
         content = value.get("content") if isinstance(value, dict) else value
         if isinstance(content, str):
-            roles += [Role(name, content, file.name)] if content else []
+            if content:
+                roles.append(Role(name, content, file.name))
         elif value is not None and name in (*_MAIN_ROLES, "listed"):
             where = "a special-token list" if name == "listed" else f'"{key}"'
             raise file.error(
-                f"{where} holds {repr(value)[:40]}, not a token's text; correct it, or {AGAIN}"
+                f"{where} holds {repr(value)[:40]}, not a token's text", f"correct it, or {AGAIN}"
             )
     return roles
 
 
-def added_tokens(file: File) -> Metadata:
+def _role_entries(file: File, settings: Json) -> list[tuple[str, Any]]:
+    """List the `*_token` settings, and the entries of the special-token lists."""
+    entries = [(key, value) for key, value in settings.items() if key.endswith("_token")]
+    for key in _LISTS:
+        values = settings.get(key) or []
+        if isinstance(values, dict):
+            entries += values.items()
+        elif isinstance(values, list):
+            entries += [("listed", value) for value in values]
+        else:
+            raise file.error(f'"{key}" is neither a list nor an object', f"correct it, or {AGAIN}")
+    return entries
+
+
+def added_tokens(file: File) -> FileFacts:
+    """Parse added_tokens.json, which states no flags."""
     tokens = [
         AddedToken(check_id(file, id, content), content, None, Origin.ADDED_TOKENS_JSON, file.name)
-        for content, id in _settings(file).items()
+        for content, id in parse_settings(file).items()
     ]
     check_one_key_per_id(file, tokens)
-    return Metadata(listings=tokens)
+    return FileFacts(path=file.path, listings=tokens)
 
 
-def chat_template(file: File) -> Metadata:
+def chat_template(file: File) -> FileFacts:
+    """Read a .jinja file."""
     refuse_stand_ins(file, may_be_html=True)
-    return Metadata(templates=[(file.name, file.text())])
+    return FileFacts(path=file.path, templates=[ChatTemplate(file.name, file.text())])
 
 
-def model_config(file: File) -> Metadata:
-    """config.json and generation_config.json: the size of the embedding, and every token id."""
-    meta = Metadata()
-    sections = [("", _settings(file))]
-    for prefix, section in sections:  # grows as nested configs are found
-        sizes = []
+def model_config(file: File) -> FileFacts:
+    """Parse config.json or generation_config.json: the embedding's size, and every token id."""
+    settings: Json = {}
+    config_ids: list[ConfigId] = []
+    embedding_rows = None
+    for prefix, section in _text_sections(parse_settings(file)):
+        if isinstance(section.get("model_type"), str):
+            settings.setdefault("model_type", section["model_type"])
+        if "ForCTC" in str(section.get("architectures")):
+            settings["ctc"] = True
+        # The text model's own config comes later, and wins.
+        embedding_rows = _embedding_rows(file, section) or embedding_rows
+        config_ids += _token_ids(file, prefix, section)
+    return FileFacts(
+        path=file.path, settings=settings, config_ids=config_ids, embedding_rows=embedding_rows
+    )
+
+
+def _text_sections(config: Json) -> list[tuple[str, Json]]:
+    """List a config and the text configs inside it, outermost first, each with its key's prefix."""
+    sections = [("", config)]
+    for prefix, section in sections:  # the list grows as nested configs are found
         for key, value in section.items():
             if key in _TEXT_CONFIGS and isinstance(value, dict):
                 sections.append((f"{prefix}{key}.", value))
-            elif value is None:
-                continue
-            elif key == "model_type" and isinstance(value, str):
-                meta.settings.setdefault(key, value)
-            elif key == "architectures" and "ForCTC" in str(value):
-                meta.settings["ctc"] = True
-            elif key in ("vocab_size", "padded_vocab_size"):
-                sizes.append(_whole_number(file, key, value))
-            elif key.endswith(("_token_id", "_token_index")):
-                ids = [
-                    _whole_number(file, key, id)
-                    for id in (value if isinstance(value, list) else [value])
-                ]
-                meta.config_ids += [ConfigId(file.name, prefix + key, id) for id in ids if id >= 0]
-        meta.embedding_rows = (
-            max(sizes, default=0) or meta.embedding_rows
-        )  # the text model's own config wins
-    return meta
+    return sections
+
+
+def _embedding_rows(file: File, section: Json) -> int:
+    keys = [key for key in ("vocab_size", "padded_vocab_size") if section.get(key) is not None]
+    return max((_whole_number(file, key, section[key]) for key in keys), default=0)
+
+
+def _token_ids(file: File, prefix: str, section: Json) -> Iterator[ConfigId]:
+    for key, value in section.items():
+        if value is None or not key.endswith(("_token_id", "_token_index")):
+            continue
+        values = value if isinstance(value, list) else [value]
+        for each in values:
+            id = _whole_number(file, key, each)
+            if id >= 0:
+                yield ConfigId(file.name, prefix + key, id)
 
 
 def base_model(file: File) -> str | None:
-    """What adapter_config.json names."""
-    name = _settings(file).get("base_model_name_or_path")
+    """Return the base model that an adapter_config.json names."""
+    name = parse_settings(file).get("base_model_name_or_path")
     return name if isinstance(name, str) and name else None
 
 
 def _whole_number(file: File, key: str, value: object) -> int:
     if type(value) is not int or abs(value) >= 2**63:
-        raise file.error(f'"{key}" holds {repr(value)[:40]}; write a whole number')
+        raise file.error(f'"{key}" holds {repr(value)[:40]}', "write a whole number")
     return value

@@ -1,4 +1,4 @@
-"""What the keys say about their spelling: for a file that states none, and against one that does."""
+"""What the keys show about their spelling, where a file states none or a wrong one."""
 
 import re
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ def _is_many(count: int, keys: Sequence[str]) -> bool:
 
 
 def _spells_bytes(key: str) -> bool:
-    """Whether a key with a stand-in is beyond doubt: `č` or `ł` alone may be a letter."""
+    """Tell whether a key is surely byte-level. `č` or `ł` alone may be a letter."""
     if _OUTSIDE.search(key):
         return False
     text = text_or_none(key_to_bytes(key))
@@ -28,82 +28,97 @@ def _spells_bytes(key: str) -> bool:
 
 
 def has_every_byte(keys: Sequence[str]) -> bool:
-    """Whether there is a `<0xNN>` key for each byte."""
-    return (
-        "<0x80>" in keys
-        and sum(len(key) == 6 and bool(BYTE_PIECE.fullmatch(key)) for key in keys) >= 256
-    )
+    """Tell whether there is a `<0xNN>` key for each byte."""
+    if "<0x80>" not in keys:
+        return False
+    return sum(1 for key in keys if len(key) == 6 and BYTE_PIECE.fullmatch(key)) >= 256
+
+
+def _count_foreign(keys: Sequence[str]) -> int:
+    """Count the keys, other than markers, with a character outside the byte-level alphabet."""
+    return sum(not _MARKER.fullmatch(key) for key in filter(_OUTSIDE.search, keys))
+
+
+def _by_marks(keys: Sequence[str]) -> list[str]:
+    """List the spellings whose marks many keys have."""
+    found = []
+    if _is_many(sum("▁" in (key[:1], key[-1:]) for key in keys), keys):
+        found.append("metaspace")
+    if _is_many(sum(1 for key in keys if key[:2] == "##" and key.strip("#")), keys):
+        found.append("wordpiece")
+    return found
 
 
 def evidence(keys: Sequence[str]) -> list[str]:
-    """The spellings that the keys point to. More than one is a conflict."""
-    marked = {
-        "metaspace": sum("▁" in (key[:1], key[-1:]) for key in keys),
-        "wordpiece": sum(bool(key.strip("#")) for key in keys if key[:2] == "##"),
-    }
-    found = [name for name, count in marked.items() if _is_many(count, keys)]
+    """List the spellings that the keys point to. More than one is a conflict."""
+    marked = _by_marks(keys)
     if not _STAND_IN.search("".join(keys)):
-        return found or ["literal"]
-    outside = sum(not _MARKER.fullmatch(key) for key in filter(_OUTSIDE.search, keys))
-    if outside <= min(max(3, len(keys) // 100), len(keys) // 4):
+        return marked or ["literal"]
+    few = min(max(3, len(keys) // 100), len(keys) // 4)
+    if _count_foreign(keys) <= few:
         if any(_STAND_IN.search(key) and _spells_bytes(key) for key in keys):
-            return ["byte-level", *found]
-        return found or ["byte-level", "literal"]
-    spaced = sum(key[:1] == "Ġ" != key for key in keys)
-    if _is_many(spaced, keys):
-        return ["byte-level", *(found or ["literal"])]
-    return found or ["literal"]
+            return ["byte-level", *marked]
+        return marked or ["byte-level", "literal"]
+    others = marked or ["literal"]
+    starting_with_space = sum(key.startswith("Ġ") and key != "Ġ" for key in keys)
+    return ["byte-level", *others] if _is_many(starting_with_space, keys) else others
 
 
 def _with_few_marks(keys: Sequence[str]) -> str:
-    """A vocabulary of mostly single characters is metaspace if it has `▁` at all in a word, or beside byte pieces."""
+    """Choose between metaspace and literal for a vocabulary of mostly single characters.
+
+    It is metaspace if it has `▁` in any word at all, or beside byte pieces.
+    """
     marked = [key for key in keys if "▁" in key]
-    return (
-        "metaspace"
-        if any(map(_MARKED_WORD.match, marked)) or (marked and has_every_byte(keys))
-        else "literal"
-    )
+    if any(map(_MARKED_WORD.match, marked)) or (marked and has_every_byte(keys)):
+        return "metaspace"
+    return "literal"
 
 
 def detect_spelling(file: File, keys: Sequence[str], spelling_override: str | None) -> Spelling:
-    names = [spelling_override] if spelling_override else evidence(keys)
-    if len(names) > 1:
-        raise file.error(
-            f"its keys could be {' or '.join(names)}, and the file does not say; "
-            f"choose with {option('spelling')}: {', '.join(SPELLINGS)}"
-        )
-    name = names[0]
+    """Work out the spelling of a file that states none."""
     if spelling_override == "literal":
-        return Spelling(name)
-    if name == "literal":
-        name = _with_few_marks(keys)
-    suffix = "</w>" if _is_many(sum(key[-4:] == "</w>" for key in keys), keys) else ""
-    has_joiner = name == "literal" and _is_many(
-        sum(key[-2:] == "@@" and key[-3:-2] not in "@" for key in keys), keys
+        return Spelling("literal")
+    name = spelling_override or _detect_name(file, keys)
+    has_suffix = _is_many(sum(key[-4:] == "</w>" for key in keys), keys)
+    has_joiner = (
+        name == "literal" and not has_suffix and _is_many(sum(map(_ends_in_joiner, keys)), keys)
     )
-    some_bytes = name == "metaspace" and any(map(BYTE_PIECE.fullmatch, keys))
+    if name == "metaspace":
+        byte_fallback = any(map(BYTE_PIECE.fullmatch, keys))
+    else:
+        byte_fallback = name != "byte-level" and has_every_byte(keys)
     return Spelling(
         name,
         prefix="##" if name == "wordpiece" else "",
-        suffix=suffix,
-        byte_fallback=some_bytes or (name != "byte-level" and has_every_byte(keys)),
-        joiner="@@" if has_joiner and not suffix else "",
+        suffix="</w>" if has_suffix else "",
+        byte_fallback=byte_fallback,
+        joiner="@@" if has_joiner else "",
     )
+
+
+def _detect_name(file: File, keys: Sequence[str]) -> str:
+    names = evidence(keys)
+    if len(names) > 1:
+        raise file.error(
+            f"its keys could be {' or '.join(names)}, and the file does not say",
+            f"choose with {option('spelling')}: {', '.join(SPELLINGS)}",
+        )
+    return _with_few_marks(keys) if names == ["literal"] else names[0]
+
+
+def _ends_in_joiner(key: str) -> bool:
+    return len(key) > 2 and key.endswith("@@") and not key.endswith("@@@")
 
 
 def check_keys(file: File, keys: Sequence[str], spelling: Spelling, stated_by: str) -> None:
     """Warn if the keys contradict the spelling that the file states."""
     sample = keys[:: len(keys) // _SAMPLE + 1]
     looks = evidence(sample)
-    if looks == [
-        "literal"
-    ]:  # keys with no mark fit any spelling, if its alphabet has their characters
-        foreign = sum(not _MARKER.fullmatch(key) for key in filter(_OUTSIDE.search, sample))
-        looks = (
-            [_with_few_marks(keys)]
-            if spelling.name == "byte-level" and foreign * 4 > len(sample)
-            else []
-        )
+    if looks == ["literal"]:
+        # Keys without marks fit any spelling whose alphabet has their characters.
+        do_not_fit = spelling.name == "byte-level" and _count_foreign(sample) * 4 > len(sample)
+        looks = [_with_few_marks(keys)] if do_not_fit else []
     if len(looks) == 1 and looks != [spelling.name]:
         file.warnings.append(
             f"{stated_by} in {file.name} makes it {spelling.name}, but its keys look {looks[0]}; "
@@ -111,6 +126,7 @@ def check_keys(file: File, keys: Sequence[str], spelling: Spelling, stated_by: s
         )
     elif not spelling.byte_fallback and has_every_byte(keys):
         file.warnings.append(
-            f"{file.name} has the 256 keys <0x00> to <0xFF>, but byte fallback is off, so each is read as six "
-            f"characters; if they are meant as bytes, add {option('spelling', 'metaspace')}"
+            f"{file.name} has the 256 keys <0x00> to <0xFF>, but byte fallback is off, so each is "
+            "read as six characters; if they are meant as bytes, add "
+            f"{option('spelling', 'metaspace')}"
         )

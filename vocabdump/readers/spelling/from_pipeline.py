@@ -7,7 +7,7 @@ from vocabdump.readers.spelling.from_keys import check_keys, detect_spelling, ha
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import Spelling, bytes_to_key
-from vocabdump.vocab.facts import Json, flatten
+from vocabdump.vocab.pipeline import Json, flatten
 
 _STAGES = ("normalizer", "piece_normalizer", "pre_tokenizer", "decoder")
 _FUSING = ("Fuse", "ByteLevel")  # the steps after one of these see the whole text, not each token
@@ -18,10 +18,29 @@ _PLAIN_REGEX = re.compile(r"(?:[^\\.^$*+?()[\]{}|]|\\\W)+")
 def pipeline_spelling(
     file: File, settings: Json, keys: list[str], spelling_override: str | None
 ) -> Spelling:
+    """Work out the spelling from the steps of a tokenizer.json."""
     if spelling_override == "literal":
         return Spelling("literal")
-    model, decoder = settings["model"], list(flatten(settings.get("decoder")))
     steps = [step for stage in _STAGES for step in flatten(settings.get(stage))]
+    decoder = list(flatten(settings.get("decoder")))
+    spelling = _by_marks(file, settings["model"], steps, keys, spelling_override)
+    spelling = spelling._replace(replaces=tuple(_replacements(file, decoder, spelling)))
+    if spelling.name == "literal":
+        if not decoder:
+            spelling = _without_decoder(spelling, settings["model"], steps, keys)
+        space_marks = [old for old, new in spelling.replaces if new == " "]
+        if space_marks:
+            spelling = spelling._replace(space=space_marks[0])
+    replaces_mark = any("▁" in old for old, _ in spelling.replaces)
+    if not spelling_override and not replaces_mark:
+        check_keys(file, keys, spelling, "the pipeline")
+    return spelling
+
+
+def _by_marks(
+    file: File, model: Json, steps: list[Json], keys: list[str], spelling_override: str | None
+) -> Spelling:
+    """Build the spelling from the marks that the model and the steps state."""
     by_type = {str(step.get("type")): step for step in steps}
     space = _space_mark(steps)
     prefix = _mark(
@@ -33,48 +52,47 @@ def pipeline_spelling(
     if spelling_override or (byte_level and space):
         name = detect_spelling(file, keys, spelling_override).name
     else:
-        name = (
-            "byte-level"
-            if byte_level
-            else "metaspace"
-            if space
-            else "wordpiece"
-            if prefix
-            else "literal"
-        )
+        name = _stated_name(byte_level, space, prefix)
     if name == "wordpiece":
         prefix = prefix or "##"
     elif spelling_override:
         prefix = ""
     byte_fallback = model.get("byte_fallback") is True or "ByteFallback" in by_type
-    byte_fallback = byte_fallback or (spelling_override == "metaspace" and has_every_byte(keys))
-    spelling = Spelling(name, space or "▁", prefix, suffix, byte_fallback and name != "byte-level")
+    if spelling_override == "metaspace" and has_every_byte(keys):
+        byte_fallback = True
+    return Spelling(name, space or "▁", prefix, suffix, byte_fallback and name != "byte-level")
 
-    replaces = _replacements(file, decoder, spelling)
-    if (
-        name == "literal" and not decoder
-    ):  # then the normalizer is all that tells what a space became
-        replaces = [
-            (new, old) for old, new in map(_replacement, steps) if old == " " and new.strip()
-        ]
-        if model.get("type") == "WordLevel" and not replaces and " " not in keys:
-            spelling = spelling._replace(whole_words=True)
-    if name == "literal":
-        spelling = spelling._replace(
-            space=next((old for old, new in replaces if new == " "), spelling.space)
-        )
-    if not spelling_override and not any("▁" in old for old, _ in replaces):
-        check_keys(file, keys, spelling, "the pipeline")
-    return spelling._replace(replaces=tuple(replaces))
+
+def _stated_name(byte_level: bool, space: str, prefix: str) -> str:
+    if byte_level:
+        return "byte-level"
+    if space:
+        return "metaspace"
+    return "wordpiece" if prefix else "literal"
+
+
+def _without_decoder(
+    spelling: Spelling, model: Json, steps: list[Json], keys: list[str]
+) -> Spelling:
+    """Find what stands for a space from the normalizer, which is then the only sign of it."""
+    replaces = tuple(
+        (new, old) for old, new in map(_replacement, steps) if old == " " and new.strip()
+    )
+    has_no_space = not replaces and " " not in keys
+    whole_words = model.get("type") == "WordLevel" and has_no_space
+    return spelling._replace(replaces=replaces, whole_words=whole_words)
 
 
 def _mark(*candidates: object) -> str:
-    """The first of these settings that is set. "Not set" is both null and "" in real files."""
+    """Return the first of these settings that is set. Real files have null or "" for "not set"."""
     return next((value for value in candidates if isinstance(value, str) and value), "")
 
 
 def _replacement(step: Json) -> tuple[str, str]:
-    """The text that a Replace step looks for, and what it puts. No text for another step, or a true regex."""
+    """Return the text that a Replace step looks for, and the text that it puts there.
+
+    The first is empty for any other step, and for a regex that is more than plain text.
+    """
     pattern = step.get("pattern")
     if step.get("type") != "Replace" or not isinstance(pattern, dict):
         return "", ""
@@ -85,7 +103,7 @@ def _replacement(step: Json) -> tuple[str, str]:
 
 
 def _space_mark(steps: list[Json]) -> str:
-    """The character that a Metaspace step, or a Replace of the space with `▁`, puts for a space."""
+    """Return the character that a Metaspace or a Replace step puts for a space, if any."""
     for step in steps:
         if step.get("type") == "Metaspace":
             return _mark(step.get("replacement"), "▁")
@@ -95,32 +113,43 @@ def _space_mark(steps: list[Json]) -> str:
 
 
 def _replacements(file: File, decoder: list[Json], spelling: Spelling) -> list[tuple[str, str]]:
-    """What the decoder replaces in a key, besides the spelling's own marks. Any other step gets a warning."""
-    own = {(spelling.space, " "), (spelling.prefix, ""), (spelling.suffix, " ")}
+    """List what the decoder replaces in a key, besides the spelling's own marks.
+
+    A step that cannot be applied to single keys gets a warning.
+    """
+    own_marks = {(spelling.space, " "), (spelling.prefix, ""), (spelling.suffix, " ")}
     replaces = []
-    before: set[str] = set()
+    earlier: set[str] = set()
     for step in decoder:
-        kind, (old, new) = str(step.get("type")), _replacement(step)
-        if kind == "CTC":
-            old, new = (
-                _mark(step.get("word_delimiter_token"), "|") if step.get("cleanup", True) else "",
-                " ",
-            )
-        fused = bool(before.intersection(_FUSING))
-        trims_the_text = kind == "Strip" and (
-            (fused and step.get("content") == " ") or not (step.get("start") or step.get("stop"))
-        )
-        if old and (old, new) in own:
+        kind = str(step.get("type"))
+        old, new = _ctc_replacement(step) if kind == "CTC" else _replacement(step)
+        is_fused = not earlier.isdisjoint(_FUSING)
+        if old and (old, new) in own_marks:
             pass
-        elif old and (len(old) == 1 or not fused):
-            as_keys = "ByteLevel" in before and spelling.name == "byte-level"
-            replaces.append(
-                (bytes_to_key(old.encode()), bytes_to_key(new.encode())) if as_keys else (old, new)
-            )
-        elif not (trims_the_text or kind in (*_FUSING, *_UNDOING_MARKS, "CTC")):
+        elif old and (len(old) == 1 or not is_fused):
+            if "ByteLevel" in earlier and spelling.name == "byte-level":  # it sees text, not keys
+                old = bytes_to_key(old.encode())
+                new = bytes_to_key(new.encode())
+            replaces.append((old, new))
+        elif not _leaves_keys_alone(step, is_fused):
             file.warnings.append(
-                f"the decoder in {file.name} has a step {quote(kind)} that is not applied here, so decoded text can "
-                f"differ from these bytes; {option('spelling', 'literal')} shows the keys as they are stored"
+                f"the decoder in {file.name} has a step {quote(kind)} that is not applied here, "
+                f"so decoded text can differ from these bytes; {option('spelling', 'literal')} "
+                "shows the keys as they are stored"
             )
-        before.add(kind)
+        earlier.add(kind)
     return replaces
+
+
+def _ctc_replacement(step: Json) -> tuple[str, str]:
+    if not step.get("cleanup", True):
+        return "", " "
+    return _mark(step.get("word_delimiter_token"), "|"), " "
+
+
+def _leaves_keys_alone(step: Json, is_fused: bool) -> bool:
+    """Tell whether a decoder's step only undoes the spelling, or trims the ends of the text."""
+    if step.get("type") == "Strip":
+        strips_nothing = not step.get("start") and not step.get("stop")
+        return strips_nothing or (is_fused and step.get("content") == " ")
+    return step.get("type") in (*_FUSING, *_UNDOING_MARKS, "CTC")

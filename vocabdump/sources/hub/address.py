@@ -34,7 +34,7 @@ def hub_address(source: str, revision: str | None, may_be_id: bool) -> Address:
     stated = unquote(match["revision"]) if match["revision"] else None
     if stated and revision and stated != revision:
         raise VocabdumpError(
-            f"{source} names a revision, and {option('revision', revision)} another; give one"
+            f"{source} names a revision, and {option('revision', revision)} another", "give one"
         )
     address = Address(match["repo"], stated or revision, unquote(match["path"] or "").strip("/"))
     if match.string == source and not address.revision:
@@ -56,6 +56,8 @@ def _url(source: str) -> re.Match[str] | None:
     match = re.fullmatch(_ID if start and start[1] else _PAGE, rest, re.ASCII)
     if not match or rest.startswith(("datasets/", "spaces/")):
         raise VocabdumpError(
-            f"{source}: this is no model on the Hugging Face Hub; download the file, and give its path"
+            "this is no model on the Hugging Face Hub",
+            "download the file, and give its path",
+            subject=source,
         )
     return match

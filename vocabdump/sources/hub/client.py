@@ -29,18 +29,28 @@ def explain(error: Exception, revision: str | None) -> str:
         404,
     ):
         at = f" at revision {revision!r}" if revision else ""
-        return f"no such file or folder, and the Hub offers no such model{at}; check the name, or {log_in}"
+        return (
+            f"no such file or folder, and the Hub offers no such model{at}; check the name, or "
+            f"{log_in}"
+        )
     if status == 429:
-        return f"the Hub refuses so many requests (429), and the model is not in its cache; wait, or {log_in}"
+        return (
+            "the Hub refuses so many requests (429), and the model is not in its cache; wait, or "
+            f"{log_in}"
+        )
     if constants.HF_HUB_OFFLINE:
-        return "no such file or folder, and not in the Hub cache; check the name, or unset HF_HUB_OFFLINE"
+        return (
+            "no such file or folder, and not in the Hub cache; check the name, or unset "
+            "HF_HUB_OFFLINE"
+        )
     if isinstance(error, OSError) and error.filename:
         return (
             f"cannot write to the Hub cache ({error.strerror}); set HF_HOME to a folder with room"
         )
     return (
-        f"no such file or folder, and the Hub cannot be reached ({status or type(error).__name__}); "
-        "check the name and the network, or set HF_ENDPOINT to a mirror"
+        "no such file or folder, and the Hub cannot be reached "
+        f"({status or type(error).__name__}); check the name and the network, or set HF_ENDPOINT "
+        "to a mirror"
     )
 
 

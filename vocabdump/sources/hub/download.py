@@ -40,7 +40,7 @@ def fetch(address: Address, sidecars: bool) -> Fetched | Cached:
                 return Cached(
                     path, "the Hub is offline, out of reach or refused, so only its cache was read"
                 )
-            raise VocabdumpError(f"{address.repo}: {explain(error, address.revision)}") from error
+            raise VocabdumpError(explain(error, address.revision), subject=address.repo) from error
 
 
 def listing(address: Address) -> list[str]:
@@ -56,7 +56,9 @@ def _download(address: Address, sidecars: bool) -> Fetched:
         return Fetched(RemoteFile(address), {}, tuple(warnings), address)
     if main.endswith(names.WEIGHTS):
         raise VocabdumpError(
-            f"{address.repo}: {main} holds weights, and no vocabulary; give the model's id alone"
+            f"{main} holds weights, and no vocabulary",
+            "give the model's id alone",
+            subject=address.repo,
         )
     folder, name = posixpath.split(main)
     wanted = [
@@ -88,7 +90,7 @@ def _choose(address: Address, paths: list[str]) -> tuple[str, list[str]]:
     )
     if not inside:
         raise VocabdumpError(
-            f"{where}: no such file or folder, here or in this Hub model; check the name"
+            "no such file or folder, here or in this Hub model", "check the name", subject=where
         )
     for folder in ("", names.TOKENIZER_FOLDER):
         top = [
@@ -102,7 +104,10 @@ def _choose(address: Address, paths: list[str]) -> tuple[str, list[str]]:
             )
             return posixpath.join(address.path, folder, name), others
     if models := sorted(filter(names.is_gguf, inside), key=lambda path: path.count("/")):
-        choice = f"{where} has {len(models)} GGUF files, and {models[0]} was read; for another, give {where}/NAME.gguf"
+        choice = (
+            f"{where} has {len(models)} GGUF files, and {models[0]} was read; for another, give "
+            f"{where}/NAME.gguf"
+        )
         return posixpath.join(address.path, models[0]), [choice] * (len(models) > 1)
     if names.ADAPTER_CONFIG in inside:
         return posixpath.join(address.path, names.ADAPTER_CONFIG), []
@@ -118,7 +123,7 @@ def _choose(address: Address, paths: list[str]) -> tuple[str, list[str]]:
         if folders
         else "give the path of a file in it"
     )
-    raise VocabdumpError(f"{where}: this Hub model has no tokenizer file there; {advice}")
+    raise VocabdumpError("this Hub model has no tokenizer file there", advice, subject=where)
 
 
 def _in_cache(address: Address) -> str | None:

@@ -30,7 +30,8 @@ class RemoteFile(File):
 
     def _open(self) -> BinaryIO:
         raise self.error(
-            "its start is not what its name promises, so it is not downloaded; check the file on the Hub"
+            "its start is not what its name promises, so it is not downloaded",
+            "check the file on the Hub",
         )
 
     def size(self) -> int:
@@ -67,7 +68,7 @@ class RemoteFile(File):
                 whole = int(response.headers.get("Content-Length", stop + 1))
                 if not part and (start or whole > stop):
                     raise self.error(
-                        "the server does not send parts of a file; download it, and give its path"
+                        "the server does not send parts of a file", "download it, and give its path"
                     )
                 self._size, data = int(part[1]) if part else whole, _body(response)
         except VocabdumpError:
@@ -79,7 +80,7 @@ class RemoteFile(File):
                 explain(error, revision).removeprefix("no such file or folder, and ")
             ) from error
         if len(data) != min(stop, self._size) - start:
-            raise self.error("the server sent less or more than was asked for; try again")
+            raise self.error("the server sent less or more than was asked for", "try again")
         return data
 
 

@@ -1,0 +1,96 @@
+"""Merge what each of a model's files says into one value."""
+
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from vocabdump.readers.draft import Draft
+from vocabdump.readers.sidecars.choose import Sidecars
+from vocabdump.sources import names
+from vocabdump.sources.hub.address import Address
+from vocabdump.vocab.facts import AddedToken, ChatTemplate, FileFacts, ModelFacts, Origin, Role
+from vocabdump.vocab.pipeline import Json
+from vocabdump.vocab.table import Table
+
+T = TypeVar("T")
+
+
+def merge(
+    draft: Draft, warnings: list[str], sidecars: Sidecars, address: Address | None
+) -> ModelFacts:
+    """Combine the vocabulary file with its sidecars. Where two disagree, the earlier one counts."""
+    files = [draft.facts, *sidecars.accepted]
+    listings = [token for file in files for token in file.listings]
+    roles = _roles(files, listings, draft.table)
+    settings: Json = {}
+    for file in reversed(files):
+        settings |= file.settings
+    # A tokenizer.json that is a sidecar speaks for the vocabulary, if it has the same tokens.
+    main = sidecars.same_tokenizer or draft
+    return ModelFacts(
+        files=[file.path for file in files],
+        address=address,
+        left_out=sidecars.left_out,
+        warnings=[*warnings, *sidecars.warnings],
+        listings=listings,
+        superseded=sidecars.superseded,
+        added=_decide([*listings, *_named_by_roles(roles)]),
+        roles=roles,
+        config_ids=[entry for file in files for entry in file.config_ids],
+        templates=_templates(files),
+        pipeline=main.pipeline,
+        settings=settings,
+        embedding_rows=_first_stated(file.embedding_rows for file in files),
+        tokenizer_class=_first_stated(file.tokenizer_class for file in files),
+        adds_bos=_first_stated(file.adds_bos for file in files),
+        other_numbering=None,
+        typed_pieces=draft.typed_pieces,
+        byte_level_decoder=main.byte_level_decoder,
+    )
+
+
+def _first_stated(values: Iterable[T | None]) -> T | None:
+    return next((value for value in values if value is not None), None)
+
+
+def _templates(files: list[FileFacts]) -> list[ChatTemplate]:
+    """List the chat templates. Any .jinja file overrides those in tokenizer_config.json."""
+    templates = [template for file in files for template in file.templates]
+    if any(template.file.endswith(".jinja") for template in templates):
+        return [template for template in templates if template.file != names.TOKENIZER_CONFIG]
+    return templates
+
+
+def _roles(files: list[FileFacts], listings: list[AddedToken], table: Table) -> list[Role]:
+    """List the roles in order of precedence, each with the id of its token."""
+    precedence = {names.SPECIAL_TOKENS_MAP: 0, names.TOKENIZER_CONFIG: 1}
+    roles = [role for file in files for role in file.roles]
+    roles.sort(key=lambda role: precedence.get(role.file, 2))
+
+    weakest_first = sorted(listings, key=lambda token: token.origin, reverse=True)
+    id_of = {token.content: token.id for token in weakest_first}
+    if any(role.id is None and role.content not in id_of for role in roles):
+        id_of = dict(zip(table.keys, table.ids, strict=True)) | id_of
+    return [
+        replace(role, id=id_of.get(role.content)) if role.id is None else role for role in roles
+    ]
+
+
+def _named_by_roles(roles: list[Role]) -> Iterator[AddedToken]:
+    """List the tokens that roles name. They are added and special, unless a file says otherwise."""
+    for role in roles:
+        if role.id is not None:
+            yield AddedToken(role.id, role.content, True, Origin.ROLE, role.file)
+
+
+def _decide(listings: list[AddedToken]) -> dict[int, AddedToken]:
+    """Choose one listing for each id. The first that states `special` decides that flag."""
+    decided: dict[int, AddedToken] = {}
+    for token in sorted(listings, key=lambda token: (token.id, token.origin)):
+        first = decided.setdefault(token.id, token)
+        if first.special is None:
+            decided[token.id] = replace(first, special=token.special)
+        elif token.origin is first.origin and token.special:  # listed twice in one file
+            decided[token.id] = replace(first, special=True)
+    return decided

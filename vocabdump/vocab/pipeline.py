@@ -1,0 +1,59 @@
+"""A tokenizer.json, kept for the encoder."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any
+
+from msgspec import Struct
+
+Json = dict[str, Any]
+
+# For each stage of a pipeline, the key under which a Sequence lists its steps.
+SEQUENCE_KEYS = {
+    "normalizer": "normalizers",
+    "pre_tokenizer": "pretokenizers",
+    "post_processor": "processors",
+    "decoder": "decoders",
+}
+
+
+class Pipeline(Struct, dict=True):
+    file: str
+    content: bytes
+    settings: Json  # the document, without the model's vocabulary and merges
+    model_keys: list[str]
+    ids: list[int]  # of those keys; any ids after them are not the model's
+    model_size: int
+
+    @cached_property
+    def model_ids(self) -> dict[str, int]:
+        return dict(zip(self.model_keys, self.ids, strict=False))
+
+    def steps(self, stage: str) -> list[Json]:
+        return list(flatten(self.settings.get(stage)))
+
+    def number(self, contents: Iterable[str], first_free: int) -> dict[str, int]:
+        """Number added tokens as tokenizers does, which ignores the ids that the file states.
+
+        A token that is a key of the model gets that key's id. The others count up in list order.
+        """
+        given: dict[str, int] = {}
+        for content in contents:
+            if content in self.model_ids:
+                given[content] = self.model_ids[content]
+            elif content and content not in given:
+                given[content] = first_free
+                first_free += 1
+        return given
+
+
+def flatten(component: object) -> Iterator[Json]:
+    """List the steps of one stage of a pipeline, with `Sequence` opened at every depth."""
+    if not isinstance(component, dict):
+        return
+    children = next((component[key] for key in SEQUENCE_KEYS.values() if key in component), None)
+    if isinstance(children, list):
+        for child in children:
+            yield from flatten(child)
+    else:
+        yield component
