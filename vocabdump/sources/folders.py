@@ -1,14 +1,16 @@
 """The files of a model that lie on this machine."""
 
 import os
-from collections.abc import Iterable
 
 from vocabdump.errors import VocabdumpError
 from vocabdump.sources.names import MORE_TEMPLATES, SIDECARS, VOCAB_JSON, merges_name
 
 
 def files_in(folder: str) -> dict[str, str]:
-    """Each file's path by its name. A pipe or a device is passed over, since reading it could wait for ever."""
+    """Map the name of each file in a folder to its path.
+
+    A pipe or a device is skipped, since reading it could wait for ever.
+    """
     try:
         return _files(folder, os.listdir(folder))
     except OSError as error:
@@ -18,29 +20,29 @@ def files_in(folder: str) -> dict[str, str]:
 
 
 def files_beside(path: str) -> dict[str, str]:
-    """Beside the path as given, not beside its target: the Hub cache links each file to a blob elsewhere."""
-    return _files(
-        os.path.dirname(path),
-        filter(None, [*SIDECARS, VOCAB_JSON, merges_name(os.path.basename(path))]),
-    )
+    """Find the files that may belong to a vocabulary file.
+
+    They are looked for beside the path as it is given. In the Hub cache, its target is elsewhere.
+    """
+    folder, name = os.path.split(path)
+    wanted = [*SIDECARS, VOCAB_JSON]
+    if merges := merges_name(name):
+        wanted.append(merges)
+    return _files(folder, wanted)
 
 
-def _files(folder: str, names: Iterable[str]) -> dict[str, str]:
+def _files(folder: str, names: list[str]) -> dict[str, str]:
     templates = os.path.join(folder, MORE_TEMPLATES)
-    more = (
-        os.listdir(templates) if os.path.isdir(templates) and os.access(templates, os.R_OK) else []
-    )
-    paths = {
-        name: os.path.join(folder, name)
-        for name in [*names, *(f"{MORE_TEMPLATES}/{name}" for name in more)]
-    }
+    if os.path.isdir(templates) and os.access(templates, os.R_OK):
+        names = names + [f"{MORE_TEMPLATES}/{name}" for name in os.listdir(templates)]
+    paths = {name: os.path.join(folder, name) for name in names}
     return {
         name: path for name, path in paths.items() if os.path.isfile(path) or _is_broken_link(path)
     }
 
 
 def passed_over(folder: str, vocabulary: str = "") -> list[str]:
-    """A warning for each pipe, device or folder that has the name of a sidecar."""
+    """Return a warning for each pipe, device or folder that has the name of a sidecar."""
     paths = (os.path.join(folder, name) for name in SIDECARS if name != vocabulary)
     return [
         f"{path} is left out: it is not a regular file; put the file itself there"
@@ -54,7 +56,7 @@ def _is_broken_link(path: str) -> bool:
 
 
 def snapshot_in(folder: str, revision: str | None) -> str | None:
-    """In one model's folder of the Hub cache, the folder of a revision."""
+    """Find the folder of a revision, inside one model's folder of the Hub cache."""
     snapshots = os.path.join(folder, "snapshots")
     commits = os.listdir(snapshots) if os.path.isdir(snapshots) else []
     reference = os.path.join(folder, "refs", revision or "main")

@@ -1,4 +1,4 @@
-"""The files that this process has read, and the model folders that they lie in, so that no output replaces one."""
+"""Remember which files this process has read, so that no output replaces one."""
 
 import os
 import stat
@@ -6,30 +6,32 @@ from contextlib import suppress
 
 from vocabdump.sources.names import MORE_TEMPLATES, is_tokenizer_file
 
-_paths: set[str] = set()  # these hold when a file is edited
-_identities: set[tuple[int, ...]] = set()  # and these when it is renamed, or was given with no name
+_paths: set[str] = set()  # these still match after a file is edited
+_identities: set[tuple[int, ...]] = set()  # these match a renamed file, and redirected stdin
 _folders: set[str] = set()
 
 
 def _identity(status: os.stat_result) -> tuple[int, ...]:
-    """With the size and time, since a new file may get the number of one that was removed."""
+    """Identify a file. Size and time are included, since a new file may reuse an inode."""
     return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def remember(file: str | int) -> None:
-    """A path, or the descriptor of standard input."""
-    if stat.S_ISREG((status := os.stat(file)).st_mode):
+    """Protect an input, given by its path or by the descriptor of standard input."""
+    status = os.stat(file)
+    if stat.S_ISREG(status.st_mode):
         _identities.add(_identity(status))
         if isinstance(file, str):
             _paths.add(os.path.realpath(file))
 
 
 def remember_folder(path: str) -> None:
+    """Protect the tokenizer files in a model's folder, including those that were not read."""
     _folders.add(os.path.realpath(path))
 
 
 def forget(path: str) -> None:
-    """An input was removed, and an output now has its name."""
+    """Stop protecting this path. The input was removed, and an output now has its name."""
     _paths.discard(os.path.realpath(path))
 
 
@@ -38,14 +40,14 @@ def is_input(path: str) -> bool:
 
 
 def is_model_file(path: str) -> bool:
-    """Whether a file has one of a tokenizer's names in a folder from which a vocabulary was read."""
+    """Tell whether a file is a tokenizer file in a folder from which a vocabulary was read."""
     candidates = []
     for folder in list(_folders):
         with suppress(OSError):
-            candidates += [
-                os.path.join(folder, name) for name in os.listdir(folder) if is_tokenizer_file(name)
-            ]
-            candidates += [entry.path for entry in os.scandir(os.path.join(folder, MORE_TEMPLATES))]
+            names = filter(is_tokenizer_file, os.listdir(folder))
+            candidates += [os.path.join(folder, name) for name in names]
+            templates = os.scandir(os.path.join(folder, MORE_TEMPLATES))
+            candidates += [entry.path for entry in templates]
     return _is_among(path, candidates)
 
 

@@ -1,4 +1,4 @@
-"""A live tokenizers or transformers object, as the files that it would save. Neither library is imported."""
+"""A live tokenizer object, as the files that it would save. No library is imported for it."""
 
 from typing import Any
 
@@ -11,30 +11,14 @@ from vocabdump.vocab.facts import MATCH_FLAGS
 
 
 def files_of(tokenizer: Any) -> tuple[File, dict[str, File]]:
-    """The vocabulary file and its sidecars."""
+    """Return the vocabulary file of a tokenizers or transformers object, and its sidecars."""
     name = type(tokenizer).__name__
-    backend = getattr(tokenizer, "backend_tokenizer", tokenizer)
+    sidecars = {}
     try:
-        if hasattr(backend, "to_str"):
-            content = backend.to_str().encode()
-        elif name == "CompiledTokenizer":  # tokenizers 1.0 gives out its JSON only for pickling
-            content = backend.__reduce__()[1][0]
-        else:
-            added = {token.content for token in tokenizer.added_tokens_decoder.values()}
-            size = tokenizer.vocab_size
-            content = orjson.dumps(
-                {
-                    key: id
-                    for key, id in tokenizer.get_vocab().items()
-                    if id < size or key not in added
-                }
-            )
-        sidecars = {}
+        content = _vocabulary(tokenizer)
         if hasattr(tokenizer, "special_tokens_map"):
             sidecars[names.TOKENIZER_CONFIG] = File(f"<{name} settings>", _config(tokenizer))
-    except (
-        Exception
-    ) as error:  # tokenizers raises plain Exception, for one with a custom Python step
+    except Exception as error:  # tokenizers raises a plain Exception for a custom Python step
         raise ArgumentTypeError(
             f"cannot read a vocabulary from this {name} ({error})",
             "`source` takes a path, a Hub id, or a tokenizers or transformers tokenizer",
@@ -42,7 +26,22 @@ def files_of(tokenizer: Any) -> tuple[File, dict[str, File]]:
     return File(f"<{name}>", content), sidecars
 
 
+def _vocabulary(tokenizer: Any) -> Any:
+    """Return the bytes of its tokenizer.json, or else of a vocab.json."""
+    backend = getattr(tokenizer, "backend_tokenizer", tokenizer)
+    if hasattr(backend, "to_str"):
+        return backend.to_str().encode()
+    if type(tokenizer).__name__ == "CompiledTokenizer":
+        _, (content, *_), *_ = backend.__reduce__()  # 1.0 gives out its JSON only for pickling
+        return content
+    added = {token.content for token in tokenizer.added_tokens_decoder.values()}
+    size = tokenizer.vocab_size
+    own = {key: id for key, id in tokenizer.get_vocab().items() if id < size or key not in added}
+    return orjson.dumps(own)
+
+
 def _config(tokenizer: Any) -> bytes:
+    """Write the tokenizer's settings as a tokenizer_config.json."""
     added = {
         str(id): {name: getattr(token, name) for name in ("content", "special", *MATCH_FLAGS)}
         for id, token in tokenizer.added_tokens_decoder.items()

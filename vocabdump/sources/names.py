@@ -30,7 +30,7 @@ SIDECARS = (
 )
 
 _GGUF = r"(?!.*mmproj).*(?<!-of-\d{5})\.gguf|.*-00001-of-\d{5}\.gguf"
-# Which file of a folder is the vocabulary, best first. Its format is then recognised by content.
+# The names that a vocabulary file may have, best first. Its format is then recognised by content.
 _PREFERRED = (
     r"tokenizer\.json",
     r"tekken\.json",
@@ -45,7 +45,7 @@ _OTHER_NAMES = r".*(vocab\.json|merges\.txt|\.gguf)|encoder\.json|vocab\.bpe|bpe
 
 
 def preferred_name(names: Iterable[str], where: str) -> str | None:
-    """The name of the vocabulary file among those of a model folder."""
+    """Choose the vocabulary file among the names in a model folder."""
     names = sorted(names)
     for pattern in _PREFERRED:
         found = [name for name in names if re.fullmatch(pattern, name)]
@@ -59,41 +59,37 @@ def is_vocabulary(name: str) -> bool:
 
 
 def other_tokenizers(names: Iterable[str]) -> list[str]:
-    """A warning, if a pipeline's folder has more tokenizers than the one that is read."""
+    """Return a warning if a pipeline's folder has more tokenizers than the one that is read."""
     others = sorted({name for name in names if re.fullmatch(rf"{TOKENIZER_FOLDER}_\w+", name)})
-    return (
-        [f"{TOKENIZER_FOLDER}/ was read; to read {' or '.join(others)}, add that to the path"]
-        if others
-        else []
-    )
+    if not others:
+        return []
+    return [f"{TOKENIZER_FOLDER}/ was read; to read {' or '.join(others)}, add that to the path"]
 
 
 def is_gguf(name: str) -> bool:
-    """Of a model in several parts, only the first has the vocabulary."""
+    """Tell whether a name is that of a model's GGUF file, or of its first part."""
     return bool(re.fullmatch(_GGUF, name))
 
 
 def is_sidecar(name: str, vocabulary: str) -> bool:
-    """Whether a file, named from the vocabulary's folder, may say more about that vocabulary."""
+    """Tell whether a file in a vocabulary's folder may say more about that vocabulary."""
     is_template = name.startswith(MORE_TEMPLATES + "/") and name.endswith(".jinja")
     numbers_pieces = name == VOCAB_JSON and vocabulary.endswith((".model", ".spm"))
     return name in SIDECARS or is_template or numbers_pieces
 
 
 def is_tokenizer_file(name: str) -> bool:
-    """Whether a model's tokenizer may need a file of this name."""
+    """Tell whether a model's tokenizer may need a file of this name."""
     return name in SIDECARS or is_vocabulary(name) or bool(re.fullmatch(_OTHER_NAMES, name))
 
 
 def merges_name(vocabulary: str) -> str | None:
-    """The name of the list of merges that goes with a vocabulary file of this name."""
+    """Return the name of the list of merges that goes with a vocabulary file."""
     if vocabulary == "encoder.json":  # as GPT-2 was first published
         return "vocab.bpe"
-    return (
-        vocabulary.removesuffix("vocab.json") + "merges.txt"
-        if vocabulary.endswith("vocab.json")
-        else None
-    )
+    if vocabulary.endswith("vocab.json"):
+        return vocabulary.removesuffix("vocab.json") + "merges.txt"
+    return None
 
 
 def only_one(names: list[str], where: str) -> str:

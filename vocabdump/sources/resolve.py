@@ -20,14 +20,15 @@ class Source(NamedTuple):
 
 
 def resolve(source: str, *, revision: str | None, sidecars: bool, may_be_id: bool) -> Source:
+    """Find the files of a SOURCE. A local path comes before a Hub id."""
     path = source if os.path.lexists(source) else os.path.expanduser(source)
     if os.path.lexists(path):
         return _local(path, revision, sidecars)
     address = hub_address(source, revision, may_be_id)
-    from vocabdump.sources.hub import download as hub
+    from vocabdump.sources.hub import download
 
-    found = hub.fetch(address, sidecars)
-    if isinstance(found, hub.Cached):
+    found = download.fetch(address, sidecars)
+    if isinstance(found, download.Cached):
         cached = _local(found.path, None, sidecars)
         return cached._replace(warnings=(found.warning, *cached.warnings))
     return Source(*found)
@@ -35,28 +36,42 @@ def resolve(source: str, *, revision: str | None, sidecars: bool, may_be_id: boo
 
 def _local(path: str, revision: str | None, sidecars: bool) -> Source:
     warnings = []
-    if os.path.isdir(os.path.join(path, "snapshots")) and os.path.basename(
-        os.path.abspath(path)
-    ).startswith("models--"):
-        snapshot = snapshot_in(path, revision)
-        if snapshot is None:
-            raise VocabdumpError(
-                f"this folder of the Hub cache has no revision {revision or 'main'!r}",
-                "give one of the folders in its snapshots folder",
-                subject=path,
-            )
-        path = snapshot
+    if _is_in_hub_cache(path):
+        path = _snapshot(path, revision)
     elif revision:
         warnings.append(f"{option('revision')} is ignored, because {path} is a local path")
-    if not os.path.isdir(path):
-        inputs.remember_folder(os.path.dirname(path))
-        warnings += passed_over(*os.path.split(path)) if sidecars else []
-        return Source(File(path), files_beside(path), tuple(warnings))
-    files = files_in(path)
-    inner = os.path.join(path, TOKENIZER_FOLDER)
-    if os.path.isdir(inner) and not any(map(is_vocabulary, files)):  # as diffusers saves a pipeline
-        warnings += other_tokenizers(os.listdir(path))
-        path, files = inner, files_in(inner)
-    inputs.remember_folder(path)
-    warnings += passed_over(path) if sidecars else []
-    return Source(None, files, tuple(warnings))
+
+    if os.path.isdir(path):
+        vocabulary = None
+        folder = path
+        files = files_in(folder)
+        inner = os.path.join(folder, TOKENIZER_FOLDER)
+        if os.path.isdir(inner) and not any(map(is_vocabulary, files)):  # a diffusers pipeline
+            warnings += other_tokenizers(os.listdir(folder))
+            folder = inner
+            files = files_in(folder)
+    else:
+        vocabulary = File(path)
+        folder = os.path.dirname(path)
+        files = files_beside(path)
+    inputs.remember_folder(folder)
+    if sidecars:
+        warnings += passed_over(folder, vocabulary.name if vocabulary else "")
+    return Source(vocabulary, files, tuple(warnings))
+
+
+def _is_in_hub_cache(path: str) -> bool:
+    """Tell whether a path is one model's folder in the Hub cache."""
+    name = os.path.basename(os.path.abspath(path))
+    return name.startswith("models--") and os.path.isdir(os.path.join(path, "snapshots"))
+
+
+def _snapshot(path: str, revision: str | None) -> str:
+    snapshot = snapshot_in(path, revision)
+    if snapshot is None:
+        raise VocabdumpError(
+            f"this folder of the Hub cache has no revision {revision or 'main'!r}",
+            "give one of the folders in its snapshots folder",
+            subject=path,
+        )
+    return snapshot

@@ -133,7 +133,7 @@ def _local(path: str) -> _Folder:
 def _on_hub(address: Address) -> _Folder:
     from huggingface_hub import try_to_load_from_cache
 
-    from vocabdump.sources.hub.client import explain, silence
+    from vocabdump.sources.hub.client import hub_error, silence
     from vocabdump.sources.hub.download import listing
     from vocabdump.sources.hub.remote import RemoteFile
 
@@ -141,7 +141,7 @@ def _on_hub(address: Address) -> _Folder:
         with silence():
             paths = listing(address)
     except Exception as error:  # network errors share no base class across the client's versions
-        raise VocabdumpError(explain(error, address.revision), subject=address.repo) from error
+        raise hub_error(error, address.repo, address.revision) from error
     folder, given = posixpath.split(address.path) if address.path in paths else (address.path, None)
 
     def open_file(name: str) -> File:

@@ -10,7 +10,10 @@ from vocabdump.errors import VocabdumpError
 _NAME = r"\w[\w.-]*"
 _REVISION = r"refs/(?:pr|convert)/[^/]+|[^/]+"
 _ID = rf"(?P<repo>(?:{_NAME}/)?{_NAME})(?:@(?P<revision>{_REVISION}))?(?:/(?P<path>[^\\\0]*))?"
-_PAGE = rf"(?P<repo>(?:{_NAME}/)??{_NAME})(?:/(?:tree|blob|resolve|raw)/(?P<revision>{_REVISION})(?:/(?P<path>.*))?|/?)"
+_PAGE = (
+    rf"(?P<repo>(?:{_NAME}/)??{_NAME})"
+    rf"(?:/(?:tree|blob|resolve|raw)/(?P<revision>{_REVISION})(?:/(?P<path>.*))?|/?)"
+)
 _HOSTS = r"(?:https?://)?(?:www\.)?(?:huggingface\.co|hf\.co|hf-mirror\.com)"
 _FILE_ENDING = (
     r"\.(jsonl?|txt|model|gguf|tiktoken|spm|vocab|jinja|csv|tsv|parquet|bin|safetensors)$"
@@ -24,40 +27,49 @@ class Address(NamedTuple):
 
 
 def hub_address(source: str, revision: str | None, may_be_id: bool) -> Address:
-    """For a SOURCE that is no local path. A mistyped path is reported as that, without a trip to the network."""
-    match = _url(source) or re.fullmatch(_ID, source, re.ASCII)
-    missing = f"{source or repr(source)}: no such file or folder; check the path"
-    if not match or not may_be_id:
-        raise VocabdumpError(missing)
+    """Parse a SOURCE that is not a local path.
+
+    What looks like a mistyped path is reported as that, without a request to the Hub.
+    """
     from urllib.parse import unquote
 
-    stated = unquote(match["revision"]) if match["revision"] else None
+    url = _url(source)
+    match = url or re.fullmatch(_ID, source, re.ASCII)
+    if not match or not may_be_id:
+        raise _no_such_path(source)
+    stated = unquote(match["revision"] or "")
     if stated and revision and stated != revision:
         raise VocabdumpError(
             f"{source} names a revision, and {option('revision', revision)} another", "give one"
         )
     address = Address(match["repo"], stated or revision, unquote(match["path"] or "").strip("/"))
-    if match.string == source and not address.revision:
+    if not url and not address.revision:
         if re.search(_FILE_ENDING, address.repo, re.IGNORECASE):
-            raise VocabdumpError(missing)
+            raise _no_such_path(source)
         if os.path.isdir(os.path.dirname(address.repo)):
-            raise VocabdumpError(
-                f"{missing}, or add {option('revision', 'main')} if it is a Hub id"
-            )
+            raise _no_such_path(source, f", or add {option('revision', 'main')} if it is a Hub id")
     return address
 
 
+def _no_such_path(source: str, more_advice: str = "") -> VocabdumpError:
+    return VocabdumpError(
+        "no such file or folder", f"check the path{more_advice}", subject=source or "''"
+    )
+
+
 def _url(source: str) -> re.Match[str] | None:
+    """Match the part of a URL after its host. Return None if the source is not a URL."""
     endpoint = re.escape(os.environ.get("HF_ENDPOINT", "").rstrip("/")) or _HOSTS
-    start = re.match(rf"(hf://)(?:models/)?|(?:{_HOSTS}|{endpoint})/", source)
-    if not start and not re.match(r"\w{2,}://", source):
+    start = re.match(rf"(?P<scheme>hf://)(?:models/)?|(?:{_HOSTS}|{endpoint})/", source)
+    if start:
+        rest = re.split("[?#]", source[start.end() :])[0]
+        match = re.fullmatch(_ID if start["scheme"] else _PAGE, rest, re.ASCII)
+        if match and not rest.startswith(("datasets/", "spaces/")):
+            return match
+    elif not re.match(r"\w{2,}://", source):
         return None
-    rest = re.split("[?#]", source[start.end() :])[0] if start else ""
-    match = re.fullmatch(_ID if start and start[1] else _PAGE, rest, re.ASCII)
-    if not match or rest.startswith(("datasets/", "spaces/")):
-        raise VocabdumpError(
-            "this is no model on the Hugging Face Hub",
-            "download the file, and give its path",
-            subject=source,
-        )
-    return match
+    raise VocabdumpError(
+        "this is no model on the Hugging Face Hub",
+        "download the file, and give its path",
+        subject=source,
+    )

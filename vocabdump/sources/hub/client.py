@@ -11,47 +11,42 @@ from huggingface_hub.utils.tqdm import (
     enable_progress_bars,
 )
 
+from vocabdump.errors import VocabdumpError
+
 TIMEOUT = 15  # seconds; the client would wait for ever
+_LOG_IN = "log in (`hf auth login`, or set HF_TOKEN)"
 
 
-def explain(error: Exception, revision: str | None) -> str:
-    log_in = "log in (`hf auth login`, or set HF_TOKEN)"
-    if isinstance(error, errors.GatedRepoError):
-        return f"this Hub model is gated; accept its terms on the Hub, then {log_in}"
-    if isinstance(error, errors.RevisionNotFoundError):
-        return (
-            f"this Hub model has no revision {revision!r}; give a branch, tag or commit that it has"
-        )
+def hub_error(
+    error: Exception, subject: str, revision: str | None, may_be_path: bool = True
+) -> VocabdumpError:
+    """Describe a failure of the client. `may_be_path`: the name could also be a mistyped path."""
+    no_path = "no such file or folder, and " if may_be_path else ""
     status = getattr(getattr(error.__cause__ or error, "response", None), "status_code", None)
-    if isinstance(error, errors.RepositoryNotFoundError | errors.HFValidationError) or status in (
-        401,
-        403,
-        404,
-    ):
+    is_missing = isinstance(error, errors.RepositoryNotFoundError | errors.HFValidationError)
+    if isinstance(error, errors.GatedRepoError):
+        problem = "this Hub model is gated"
+        advice = f"accept its terms on the Hub, then {_LOG_IN}"
+    elif isinstance(error, errors.RevisionNotFoundError):
+        problem = f"this Hub model has no revision {revision!r}"
+        advice = "give a branch, tag or commit that it has"
+    elif is_missing or status in (401, 403, 404):
         at = f" at revision {revision!r}" if revision else ""
-        return (
-            f"no such file or folder, and the Hub offers no such model{at}; check the name, or "
-            f"{log_in}"
-        )
-    if status == 429:
-        return (
-            "the Hub refuses so many requests (429), and the model is not in its cache; wait, or "
-            f"{log_in}"
-        )
-    if constants.HF_HUB_OFFLINE:
-        return (
-            "no such file or folder, and not in the Hub cache; check the name, or unset "
-            "HF_HUB_OFFLINE"
-        )
-    if isinstance(error, OSError) and error.filename:
-        return (
-            f"cannot write to the Hub cache ({error.strerror}); set HF_HOME to a folder with room"
-        )
-    return (
-        "no such file or folder, and the Hub cannot be reached "
-        f"({status or type(error).__name__}); check the name and the network, or set HF_ENDPOINT "
-        "to a mirror"
-    )
+        problem = f"{no_path}the Hub offers no such model{at}"
+        advice = f"check the name, or {_LOG_IN}"
+    elif status == 429:
+        problem = "the Hub refuses so many requests (429), and the model is not in its cache"
+        advice = f"wait, or {_LOG_IN}"
+    elif constants.HF_HUB_OFFLINE:
+        problem = f"{no_path}not in the Hub cache"
+        advice = "check the name, or unset HF_HUB_OFFLINE"
+    elif isinstance(error, OSError) and error.filename:
+        problem = f"cannot write to the Hub cache ({error.strerror})"
+        advice = "set HF_HOME to a folder with room"
+    else:
+        problem = f"{no_path}the Hub cannot be reached ({status or type(error).__name__})"
+        advice = "check the name and the network, or set HF_ENDPOINT to a mirror"
+    return VocabdumpError(problem, advice, subject=subject)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Fetch the tokenizer and config files of a Hugging Face Hub model. Weights are not downloaded here."""
+"""Fetch the tokenizer and config files of a Hub model. Weights are not downloaded here."""
 
 import os
 import posixpath
@@ -11,7 +11,7 @@ from vocabdump.sources import inputs, names
 from vocabdump.sources.file import File
 from vocabdump.sources.folders import snapshot_in
 from vocabdump.sources.hub.address import Address
-from vocabdump.sources.hub.client import TIMEOUT, explain, silence
+from vocabdump.sources.hub.client import TIMEOUT, hub_error, silence
 from vocabdump.sources.hub.remote import RemoteFile
 
 
@@ -28,6 +28,7 @@ class Cached(NamedTuple):
 
 
 def fetch(address: Address, sidecars: bool) -> Fetched | Cached:
+    """Download a model's files, or find them in the cache if the Hub cannot be asked."""
     with silence():
         try:
             return _download(address, sidecars)
@@ -40,17 +41,22 @@ def fetch(address: Address, sidecars: bool) -> Fetched | Cached:
                 return Cached(
                     path, "the Hub is offline, out of reach or refused, so only its cache was read"
                 )
-            raise VocabdumpError(explain(error, address.revision), subject=address.repo) from error
+            raise hub_error(error, address.repo, address.revision) from error
 
 
 def listing(address: Address) -> list[str]:
+    """List the paths of all files in a repository."""
     siblings = model_info(address.repo, revision=address.revision, timeout=TIMEOUT).siblings or []
     return sorted(sibling.rfilename for sibling in siblings)
 
 
 def _download(address: Address, sidecars: bool) -> Fetched:
     paths = listing(address)
-    main, warnings = (address.path, []) if address.path in paths else _choose(address, paths)
+    if address.path in paths:
+        main = address.path
+        warnings: list[str] = []
+    else:
+        main, warnings = _choose(address, paths)
     if main.endswith(".gguf"):
         address = address._replace(path=main)
         return Fetched(RemoteFile(address), {}, tuple(warnings), address)
@@ -61,80 +67,75 @@ def _download(address: Address, sidecars: bool) -> Fetched:
             subject=address.repo,
         )
     folder, name = posixpath.split(main)
-    wanted = [
-        other
-        for other in _inside(folder, paths)
-        if other in (name, names.merges_name(name)) or (sidecars and names.is_sidecar(other, name))
-    ]
-    local = {
-        other: str(
-            hf_hub_download(address.repo, posixpath.join(folder, other), revision=address.revision)
-        )
-        for other in wanted
-    }
+    local = {}
+    for other in _inside(folder, paths):
+        is_needed = other in (name, names.merges_name(name))
+        if is_needed or (sidecars and names.is_sidecar(other, name)):
+            path = posixpath.join(folder, other)
+            local[other] = str(hf_hub_download(address.repo, path, revision=address.revision))
     inputs.remember_folder(os.path.dirname(local[name]))
     vocabulary = None if name == names.ADAPTER_CONFIG else File(local[name])
     return Fetched(vocabulary, local, tuple(warnings), address._replace(path=folder))
 
 
 def _inside(folder: str, paths: list[str]) -> list[str]:
-    start = folder and folder + "/"
+    """List the paths below a folder, relative to it."""
+    start = folder + "/" if folder else ""
     return [path.removeprefix(start) for path in paths if path.startswith(start)]
 
 
 def _choose(address: Address, paths: list[str]) -> tuple[str, list[str]]:
-    """The vocabulary in a folder of the repository, and what to say of the choice."""
-    where, inside = (
-        posixpath.join(address.repo, address.path).rstrip("/"),
-        _inside(address.path, paths),
-    )
+    """Choose the vocabulary in a folder of the repository. Return its path, and any warnings."""
+    where = posixpath.join(address.repo, address.path).rstrip("/")
+    inside = _inside(address.path, paths)
     if not inside:
         raise VocabdumpError(
             "no such file or folder, here or in this Hub model", "check the name", subject=where
         )
-    for folder in ("", names.TOKENIZER_FOLDER):
-        top = [
-            name
-            for name in _inside(folder, inside)
-            if "/" not in name and not name.endswith(".gguf")
-        ]
-        if name := names.preferred_name(top, where):
-            others = (
-                names.other_tokenizers(path.partition("/")[0] for path in inside) if folder else []
-            )
-            return posixpath.join(address.path, folder, name), others
+    if name := _preferred(inside, where):
+        return posixpath.join(address.path, name), []
+    if name := _preferred(_inside(names.TOKENIZER_FOLDER, inside), where):
+        warnings = names.other_tokenizers(path.partition("/")[0] for path in inside)
+        return posixpath.join(address.path, names.TOKENIZER_FOLDER, name), warnings
     if models := sorted(filter(names.is_gguf, inside), key=lambda path: path.count("/")):
-        choice = (
-            f"{where} has {len(models)} GGUF files, and {models[0]} was read; for another, give "
-            f"{where}/NAME.gguf"
-        )
-        return posixpath.join(address.path, models[0]), [choice] * (len(models) > 1)
+        warnings = []
+        if len(models) > 1:
+            warnings.append(
+                f"{where} has {len(models)} GGUF files, and {models[0]} was read; for another, "
+                f"give {where}/NAME.gguf"
+            )
+        return posixpath.join(address.path, models[0]), warnings
     if names.ADAPTER_CONFIG in inside:
         return posixpath.join(address.path, names.ADAPTER_CONFIG), []
-    folders = sorted(
-        {
-            posixpath.dirname(path)
-            for path in inside
-            if names.is_vocabulary(posixpath.basename(path))
-        }
-    )
-    advice = (
-        f"give one of its folders, as in {where}/{folders[0]}"
-        if folders
-        else "give the path of a file in it"
-    )
-    raise VocabdumpError("this Hub model has no tokenizer file there", advice, subject=where)
+    raise _no_tokenizer(inside, where)
+
+
+def _preferred(paths: list[str], where: str) -> str | None:
+    """Choose among the files at the top of a folder. GGUF files are left for later."""
+    top = [path for path in paths if "/" not in path and not path.endswith(".gguf")]
+    return names.preferred_name(top, where)
+
+
+def _no_tokenizer(paths: list[str], where: str) -> VocabdumpError:
+    folders = [
+        posixpath.dirname(path) for path in paths if names.is_vocabulary(posixpath.basename(path))
+    ]
+    if folders:
+        advice = f"give one of its folders, as in {where}/{min(folders)}"
+    else:
+        advice = "give the path of a file in it"
+    return VocabdumpError("this Hub model has no tokenizer file there", advice, subject=where)
 
 
 def _in_cache(address: Address) -> str | None:
+    """Return the local path of an address, if the cache has a vocabulary there."""
     model = os.path.join(constants.HF_HUB_CACHE, "--".join(["models", *address.repo.split("/")]))
     snapshot = snapshot_in(model, address.revision)
-    path = os.path.join(snapshot, *address.path.split("/")) if snapshot else ""
-    if os.path.isdir(path):
-        return (
-            path
-            if any(map(names.is_vocabulary, os.listdir(path)))
-            or names.TOKENIZER_FOLDER in os.listdir(path)
-            else None
-        )
-    return path if os.path.isfile(path) else None
+    if snapshot is None:
+        return None
+    path = os.path.join(snapshot, *address.path.split("/"))
+    if not os.path.isdir(path):
+        return path if os.path.isfile(path) else None
+    cached = os.listdir(path)
+    has_vocabulary = any(map(names.is_vocabulary, cached)) or names.TOKENIZER_FOLDER in cached
+    return path if has_vocabulary else None

@@ -3,6 +3,7 @@
 import io
 import os
 import re
+from collections.abc import Mapping
 from contextlib import closing
 from typing import Any, BinaryIO, cast
 
@@ -12,7 +13,7 @@ from huggingface_hub.utils import build_hf_headers, get_session, hf_raise_for_st
 from vocabdump.errors import VocabdumpError
 from vocabdump.sources.file import File
 from vocabdump.sources.hub.address import Address
-from vocabdump.sources.hub.client import TIMEOUT, explain, silence
+from vocabdump.sources.hub.client import TIMEOUT, hub_error, silence
 
 _AHEAD = 2**21  # bytes that are fetched at once from the start of a file
 
@@ -40,52 +41,52 @@ class RemoteFile(File):
         return self._size or 0
 
     def read_range(self, start: int, stop: int) -> bytes:
-        stop, have = min(stop, self.size()), len(self._start)
-        if start <= have < stop <= have + _AHEAD:
-            self._start += self._fetch(have, min(have + _AHEAD, self.size()))
-        return (
-            self._start[start:stop]
-            if stop <= max(start, len(self._start))
-            else self._fetch(start, stop)
-        )
+        """Read some bytes. What follows closely on the start that is kept is added to it."""
+        stop = min(stop, self.size())
+        if stop <= start:
+            return b""
+        kept = len(self._start)
+        if start <= kept < stop <= kept + _AHEAD:
+            self._start += self._fetch(kept, min(kept + _AHEAD, self.size()))
+        if stop <= len(self._start):
+            return self._start[start:stop]
+        return self._fetch(start, stop)
 
     def _fetch(self, start: int, stop: int) -> bytes:
-        """The body is read only once the server has agreed to send a part."""
+        """Request a range of bytes, and learn the file's size from the answer."""
         repo, revision, path = self._address
         url = hf_hub_url(repo, path, revision=revision)
-        headers = build_hf_headers() | {
-            "Range": f"bytes={start}-{stop - 1}",
-            "Accept-Encoding": "identity",
-        }
+        headers = build_hf_headers()
+        headers |= {"Range": f"bytes={start}-{stop - 1}", "Accept-Encoding": "identity"}
         try:
             with silence(), _request(url, headers) as response:
                 if response.status_code >= 400:
-                    _body(response)
+                    _body(response)  # the client looks at it for its message
                     hf_raise_for_status(response)
-                part = re.fullmatch(
-                    rf"bytes {start}-\d+/(\d+)", response.headers.get("Content-Range", "")
-                )
-                whole = int(response.headers.get("Content-Length", stop + 1))
-                if not part and (start or whole > stop):
-                    raise self.error(
-                        "the server does not send parts of a file", "download it, and give its path"
-                    )
-                self._size, data = int(part[1]) if part else whole, _body(response)
+                self._size = self._size_from(response.headers, start, stop)
+                data = _body(response)
         except VocabdumpError:
             raise
-        except (
-            Exception
-        ) as error:  # network errors share no base class across the client's versions
-            raise self.error(
-                explain(error, revision).removeprefix("no such file or folder, and ")
-            ) from error
+        except Exception as error:  # network errors have no common class in the client's versions
+            raise hub_error(error, self.path, revision, may_be_path=False) from error
         if len(data) != min(stop, self._size) - start:
             raise self.error("the server sent less or more than was asked for", "try again")
         return data
 
+    def _size_from(self, headers: Mapping[str, str], start: int, stop: int) -> int:
+        """Read the file's size, and refuse an answer that is about to send too much."""
+        if part := re.fullmatch(rf"bytes {start}-\d+/(\d+)", headers.get("Content-Range", "")):
+            return int(part[1])
+        whole = int(headers.get("Content-Length", stop + 1))
+        if start or whole > stop:
+            raise self.error(
+                "the server does not send parts of a file", "download it, and give its path"
+            )
+        return whole
+
 
 def _request(url: str, headers: dict[str, str]) -> Any:
-    """The client's session is httpx's from version 1.0 on, and that of requests before."""
+    """Start a GET request. The client's session is from httpx since 1.0, and before from requests."""
     session: Any = get_session()
     if callable(session.stream):
         return session.stream("GET", url, headers=headers, timeout=TIMEOUT, follow_redirects=True)
@@ -98,18 +99,19 @@ def _body(response: Any) -> bytes:
 
 class _Stream(io.RawIOBase):
     def __init__(self, file: RemoteFile) -> None:
-        self._file, self._position = file, 0
+        self._file = file
+        self._position = 0
 
     def seek(self, offset: int, whence: int = os.SEEK_SET, /) -> int:
-        self._position = (
-            offset
-            + {os.SEEK_SET: 0, os.SEEK_CUR: self._position, os.SEEK_END: self._file.size()}[whence]
-        )
-        return self._position
+        if whence == os.SEEK_CUR:
+            offset += self._position
+        elif whence == os.SEEK_END:
+            offset += self._file.size()
+        self._position = offset
+        return offset
 
     def read(self, size: int = -1, /) -> bytes:
-        data = self._file.read_range(
-            self._position, self._file.size() if size < 0 else self._position + size
-        )
+        stop = self._file.size() if size < 0 else self._position + size
+        data = self._file.read_range(self._position, stop)
         self._position += len(data)
         return data
