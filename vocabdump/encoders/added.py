@@ -1,22 +1,20 @@
-"""Added tokens for the encoders that know none: they are cut out of a text first, as transformers does."""
+"""Added tokens for the encoders that know none. They are cut out first, as in transformers."""
 
 import re
 from collections.abc import Sequence
-from itertools import chain
 
 from vocabdump.encoders.protocol import Encoder
 from vocabdump.vocab.facts import AddedToken
 
 
 def _pattern(token: AddedToken) -> str:
-    return (
-        rf"(?<!\w){re.escape(token.content)}(?!\w)"
-        if "single_word" in token.flags
-        else re.escape(token.content)
-    )
+    escaped = re.escape(token.content)
+    return rf"(?<!\w){escaped}(?!\w)" if "single_word" in token.flags else escaped
 
 
 class CuttingAdded:
+    """An encoder that cuts out added tokens, and hands the text between them to another."""
+
     def __init__(self, encoder: Encoder, added: Sequence[AddedToken]) -> None:
         self._encoder = encoder
         self._added = {token.content: token for token in added if token.content}
@@ -26,20 +24,20 @@ class CuttingAdded:
     def encode_all(self, texts: Sequence[str]) -> list[list[int]]:
         if not self._added:
             return self._encoder.encode_all(texts)
-        cut = list(map(self._cut, texts))
-        encoded = iter(self._encoder.encode_all([part for parts in cut for part in parts[::2]]))
-        return [
-            list(
-                chain.from_iterable(
-                    [self._added[part].id] if place % 2 else next(encoded)
-                    for place, part in enumerate(parts)
-                )
-            )
-            for parts in cut
-        ]
+        all_parts = list(map(self._cut, texts))
+        between = [part for parts in all_parts for part in parts[::2]]
+        encoded = iter(self._encoder.encode_all(between))
+        results = []
+        for parts in all_parts:
+            ids = next(encoded)
+            for content in parts[1::2]:
+                ids.append(self._added[content].id)
+                ids += next(encoded)
+            results.append(ids)
+        return results
 
     def _cut(self, text: str) -> list[str]:
-        """Text and added tokens by turns."""
+        """Split a text into plain text and added tokens, by turns. Plain text is at both ends."""
         parts = self._pattern.split(text)
         for place in range(1, len(parts), 2):
             flags = self._added[parts[place]].flags

@@ -10,11 +10,13 @@ from vocabdump.encoders.tiktoken import TiktokenEncoder
 from vocabdump.encoders.tokenizers import TokenizersEncoder, run_post_processor
 from vocabdump.errors import NoEncoderError
 from vocabdump.vocab import Vocab
+from vocabdump.vocab.rules import Around
 
 _encoders: WeakKeyDictionary[Vocab, Encoder] = WeakKeyDictionary()
 
 
 def encoder_for(vocab: Vocab) -> Encoder:
+    """Return a vocabulary's encoder. It is built once, and kept as long as the vocabulary."""
     if vocab not in _encoders:
         _encoders[vocab] = _choose(vocab)
     return _encoders[vocab]
@@ -34,23 +36,23 @@ def _choose(vocab: Vocab) -> Encoder:
     return TokenizersEncoder(vocab)
 
 
-def added_around(vocab: Vocab) -> tuple[list[int], list[int]] | None:
-    """The ids that `add_special_tokens=True` puts before and after a text; None if no file says."""
+def added_around(vocab: Vocab) -> Around | None:
+    """Return what `add_special_tokens=True` puts around a text, or None if no file says."""
     rules = vocab.rules
     return run_post_processor(rules) if rules.pipeline else rules.around
 
 
 def decoded_text(vocab: Vocab, ids: list[int], skip_special: bool) -> str:
-    """What the tokenizer's own `decode` gives. Without a decoder of its own, that is the bytes joined."""
+    """Decode as the tokenizer does. If it has no decoder of its own, join the bytes."""
     encoder = encoder_for(vocab)
     if isinstance(encoder, TokenizersEncoder) and vocab.rules.pipeline:
         return encoder.decode(ids, skip_special)
-    text = b"".join(
-        vocab[id].bytes for id in ids if not (skip_special and vocab[id].special)
-    ).decode(errors="replace")
-    text = (
-        text.removeprefix(" ")
-        if vocab.rules.has("Prepend") or vocab.key_spelling.starts_words
-        else text
-    )
-    return text.removesuffix(" ") if vocab.key_spelling.ends_words else text
+    tokens = [vocab[id] for id in ids]
+    if skip_special:
+        tokens = [token for token in tokens if not token.special]
+    text = b"".join(token.bytes for token in tokens).decode(errors="replace")
+    if vocab.rules.has("Prepend") or vocab.key_spelling.starts_words:
+        text = text.removeprefix(" ")
+    if vocab.key_spelling.ends_words:
+        text = text.removesuffix(" ")
+    return text

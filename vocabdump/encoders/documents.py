@@ -1,4 +1,4 @@
-"""The tokenizer.json to hand to tokenizers: the model's own, or one that is built from its rules."""
+"""The tokenizer.json to hand to tokenizers: the model's own, or one built from its rules."""
 
 from typing import NamedTuple
 
@@ -18,13 +18,14 @@ _STAGES = ("normalizer", "piece_normalizer", "pre_tokenizer", "post_processor", 
 
 class Document(NamedTuple):
     content: bytes
-    stated: dict[
-        int, int
-    ]  # the id that the files state, for each that tokenizers numbers otherwise
+    stated: dict[int, int]  # where tokenizers gives a token another id: its id -> the files' id
 
 
 def stages_of(rules: Rules) -> Json:
-    """Nested sequences are opened, because 1.0 refuses a ByteLevel that lies two deep."""
+    """Write the stages around the model.
+
+    Nested sequences are opened, because tokenizers 1.0 refuses a ByteLevel that lies two deep.
+    """
     if rules.pipeline is None:
         steps = {"normalizer": rules.normalizer, "pre_tokenizer": rules.split}
         return {
@@ -32,9 +33,8 @@ def stages_of(rules: Rules) -> Json:
             for name, each in steps.items()
             if each
         }
-    stages = {
-        name: rules.pipeline.settings[name] for name in _STAGES if name in rules.pipeline.settings
-    }
+    settings = rules.pipeline.settings
+    stages = {name: settings[name] for name in _STAGES if name in settings}
     for name, children in SEQUENCE_KEYS.items():
         if isinstance(stages.get(name), dict) and children in stages[name]:
             stages[name] = {**stages[name], children: rules.pipeline.steps(name)}
@@ -47,81 +47,65 @@ def _entry(token: AddedToken) -> Json:
 
 
 def own_document(rules: Rules, pipeline: Pipeline) -> Document:
-    """The file, changed only if it would not give the one plain split of a text.
+    """Return the model's file, changed only where it would not give the plain split of a text.
 
-    Truncation, padding and dropout go. Added tokens from sidecars come in, as transformers would add
-    them. Holes are filled, since tokenizers would give an added token an id that is taken.
+    Truncation, padding and dropout are removed. The added tokens of sidecars are added, as
+    transformers would. Holes in the ids are filled, or an added token would get an id in use.
     """
-    settings = pipeline.settings
-    top = max(pipeline.model_size, max(pipeline.model_ids.values()) + 1)
-    if top - pipeline.model_size > _MAX_HOLES:
+    first_free = max(pipeline.model_size, max(pipeline.model_ids.values()) + 1)
+    holes = first_free - pipeline.model_size
+    if holes > _MAX_HOLES:
         raise NoEncoderError(
-            f"its ids leave {top - pipeline.model_size:,} holes, too many to hand to tokenizers",
+            f"its ids leave {holes:,} holes, too many to hand to tokenizers",
             "number the tokens without large gaps",
             subject=pipeline.file,
         )
-    given = pipeline.number([token.content for token in rules.added], top)
-    inner = {token.id: given[token.content] for token in rules.added if token.content}
-    stated = {number: id for id, number in inner.items() if inner.get(number) != number}
-
-    changes = {name: stage for name, stage in stages_of(rules).items() if stage != settings[name]}
-    changes |= {name: None for name in ("truncation", "padding") if settings.get(name)}
-    if more := [
-        _entry(token) for token in rules.added if token.origin is not Origin.TOKENIZER_JSON
-    ]:
-        changes["added_tokens"] = (settings.get("added_tokens") or []) + more
-    if not changes and top == pipeline.model_size and settings["model"].get("dropout") is None:
+    stated = _stated_ids(rules, pipeline, first_free)
+    changes = _changes(rules, pipeline)
+    has_dropout = pipeline.settings["model"].get("dropout") is not None
+    if not (changes or holes or has_dropout):
         return Document(pipeline.content, stated)
     try:
         document = orjson.loads(pipeline.content) | changes
-    except orjson.JSONDecodeError:
-        return Document(pipeline.content, stated)  # it holds NaN, which tokenizers will report
-    model = document["model"]
-    if "dropout" in model:
-        model["dropout"] = None
-    if top > pipeline.model_size:
-        holes = set(range(top)) - set(pipeline.model_ids.values())
-        model["vocab"] |= {f"<vocabdump-hole-{id}>": id for id in holes}
+    except orjson.JSONDecodeError:  # it contains NaN, which tokenizers will report
+        return Document(pipeline.content, stated)
+    if has_dropout:
+        document["model"]["dropout"] = None
+    if holes:
+        free_ids = set(range(first_free)) - set(pipeline.model_ids.values())
+        document["model"]["vocab"] |= {f"<vocabdump-hole-{id}>": id for id in free_ids}
     return Document(msgspec.json.encode(document), stated)
 
 
+def _stated_ids(rules: Rules, pipeline: Pipeline, first_free: int) -> dict[int, int]:
+    given = pipeline.number([token.content for token in rules.added], first_free)
+    inner = {token.id: given[token.content] for token in rules.added if token.content}
+    return {number: id for id, number in inner.items() if inner.get(number) != number}
+
+
+def _changes(rules: Rules, pipeline: Pipeline) -> Json:
+    """List the top-level entries of the file that must be replaced."""
+    settings = pipeline.settings
+    changes = {name: stage for name, stage in stages_of(rules).items() if stage != settings[name]}
+    for name in ("truncation", "padding"):
+        if settings.get(name):
+            changes[name] = None
+    from_sidecars = [
+        _entry(token) for token in rules.added if token.origin is not Origin.TOKENIZER_JSON
+    ]
+    if from_sidecars:
+        changes["added_tokens"] = (settings.get("added_tokens") or []) + from_sidecars
+    return changes
+
+
 def built_document(vocab: Vocab) -> Document:
-    """tokenizers gets the keys numbered without gaps, and the added tokens that are no keys after them."""
-    rules, table = vocab.rules, vocab.table
-    keys = table.keys
-    if rules.algorithm == "wordpiece":  # a GGUF file marks words in its own way
-        texts = (data.decode(errors="replace") for data in table.data)
-        keys = [
-            key if added else text[1:] if text[:1] == " " else "##" + text
-            for key, text, added in zip(keys, texts, table.added, strict=True)
-        ]
-    # tokenizers 1.x would take an added run of spaces for the key that spells the same bytes.
-    literal = {
-        token.id
-        for token in rules.added
-        if vocab.spelling == "byte-level" and not is_byte_level(token.content)
-    }
-    ids = {key: id for key, id in zip(keys, table.ids, strict=True) if id not in literal}
-    numbers = dict(zip(ids, range(len(ids)), strict=True))
-    unknown = next((key for key, id in ids.items() if id == rules.unknown), None)
+    """Build a tokenizer.json from a vocabulary's rules.
 
-    model: Json
-    if rules.algorithm == "wordpiece":
-        model = {"type": "WordPiece", "vocab": numbers, "unk_token": unknown or "[UNK]"}
-        model |= {"continuing_subword_prefix": "##", "max_input_chars_per_word": rules.longest_word}
-    elif rules.algorithm == "unigram":
-        pieces = [(key, vocab[id].score or 0.0) for key, id in ids.items()]
-        model = {"type": "Unigram", "vocab": pieces, "unk_id": numbers.get(unknown or "")}
-    else:
-        merges = merges_by_score(vocab) if rules.algorithm == "scores" else rules.merges
-        model = {"type": "BPE", "vocab": numbers, "merges": merges, "unk_token": unknown}
-        model |= {
-            "byte_fallback": vocab.key_spelling.byte_fallback,
-            "ignore_merges": rules.whole_words,
-        }
-        model |= {"continuing_subword_prefix": vocab.key_spelling.prefix or None}
-        model |= {"end_of_word_suffix": vocab.key_spelling.suffix or None}
-
+    Its keys are numbered without gaps. The added tokens that are not keys come after them.
+    """
+    rules = vocab.rules
+    ids = _model_ids(vocab)
+    model = _model(vocab, ids)
     added = [token for token in rules.added if token.content]
     ids |= {token.content: token.id for token in added}
     document = {
@@ -130,14 +114,59 @@ def built_document(vocab: Vocab) -> Document:
         **stages_of(rules),
         "model": model,
     }
-    return Document(
-        msgspec.json.encode(document),
-        {number: id for number, id in enumerate(ids.values()) if number != id},
-    )
+    stated = {number: id for number, id in enumerate(ids.values()) if number != id}
+    return Document(msgspec.json.encode(document), stated)
+
+
+def _model_ids(vocab: Vocab) -> dict[str, int]:
+    """Map each key that the model gets to its id in the files."""
+    table = vocab.table
+    keys = table.keys
+    if vocab.rules.algorithm == "wordpiece":  # a GGUF file marks words in its own way
+        keys = list(map(_wordpiece_key, keys, table.data, table.added))
+    left_out = set()
+    if vocab.spelling == "byte-level":
+        # tokenizers 1.x would take an added run of spaces for the key that spells the same bytes.
+        left_out = {token.id for token in vocab.rules.added if not is_byte_level(token.content)}
+    return {key: id for key, id in zip(keys, table.ids, strict=True) if id not in left_out}
+
+
+def _wordpiece_key(key: str, data: bytes, is_added: bool) -> str:
+    if is_added:
+        return key
+    text = data.decode(errors="replace")
+    return text[1:] if text.startswith(" ") else "##" + text
+
+
+def _model(vocab: Vocab, ids: dict[str, int]) -> Json:
+    rules = vocab.rules
+    numbers = dict(zip(ids, range(len(ids)), strict=True))
+    unknown = next((key for key, id in ids.items() if id == rules.unknown), None)
+    if rules.algorithm == "wordpiece":
+        return {
+            "type": "WordPiece",
+            "vocab": numbers,
+            "unk_token": unknown or "[UNK]",
+            "continuing_subword_prefix": "##",
+            "max_input_chars_per_word": rules.longest_word,
+        }
+    if rules.algorithm == "unigram":
+        pieces = [(key, vocab[id].score or 0.0) for key, id in ids.items()]
+        return {"type": "Unigram", "vocab": pieces, "unk_id": numbers.get(unknown or "")}
+    return {
+        "type": "BPE",
+        "vocab": numbers,
+        "merges": merges_by_score(vocab) if rules.algorithm == "scores" else rules.merges,
+        "unk_token": unknown,
+        "byte_fallback": vocab.key_spelling.byte_fallback,
+        "ignore_merges": rules.whole_words,
+        "continuing_subword_prefix": vocab.key_spelling.prefix or None,
+        "end_of_word_suffix": vocab.key_spelling.suffix or None,
+    }
 
 
 def merges_by_score(vocab: Vocab) -> Merges:
-    """Every way to join two pieces into a third, the best result first."""
+    """List every way to join two pieces into a third, those with the best result first."""
     table = vocab.ordinary
     scores = {
         key: score or 0.0

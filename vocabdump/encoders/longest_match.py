@@ -1,4 +1,4 @@
-"""RWKV's rule: at each place, take the longest token that the bytes there start with. No library runs it."""
+"""RWKV's rule: at each place, take the longest token that matches. No library runs it."""
 
 from collections.abc import Iterator, Sequence
 
@@ -11,12 +11,10 @@ class LongestMatchEncoder:
         table = vocab.ordinary
         self._file = vocab.rules.file
         self._ids = dict(zip(table.data, table.ids, strict=True))
-        self._lengths: dict[
-            bytes, list[int]
-        ] = {}  # of the tokens that start with two bytes, the longest first
-        for length, start in sorted(
-            {(len(data), data[:2]) for data in self._ids if len(data) > 1}, reverse=True
-        ):
+        # For each two bytes, the lengths of the tokens that start with them, longest first.
+        self._lengths: dict[bytes, list[int]] = {}
+        shapes = {(len(data), data[:2]) for data in self._ids if len(data) > 1}
+        for length, start in sorted(shapes, reverse=True):
             self._lengths.setdefault(start, []).append(length)
 
     def encode_all(self, texts: Sequence[str]) -> list[list[int]]:
@@ -25,8 +23,10 @@ class LongestMatchEncoder:
     def _encode(self, data: bytes) -> Iterator[int]:
         place = 0
         while place < len(data):
-            for length in (*self._lengths.get(data[place : place + 2], ()), 1):
-                if (id := self._ids.get(data[place : place + length])) is not None:
+            longer = self._lengths.get(data[place : place + 2], ())
+            for length in (*longer, 1):
+                id = self._ids.get(data[place : place + length])
+                if id is not None:
                     break
             else:
                 raise NoEncoderError(

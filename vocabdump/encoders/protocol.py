@@ -6,4 +6,4 @@ from typing import Protocol
 
 class Encoder(Protocol):
     def encode_all(self, texts: Sequence[str]) -> list[list[int]]:
-        """The ids of each text, as the files state them, with nothing added round it."""
+        """Encode each text, with no BOS or EOS. The ids are those that the files state."""

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy
@@ -18,7 +18,8 @@ from vocabdump.vocab import Vocab
 
 _BATCH = 2**18  # characters
 _COST_OF_A_TEXT = 32  # as characters, so that a batch of empty texts ends too
-# A library spreads each batch over the cores. With two batches at once, they also work while Python does.
+# A library spreads each batch over the cores. With two batches at once, the cores also work while
+# Python does.
 _AT_ONCE = 2
 _QUICK = 0.05  # seconds; an encoder that is ready by then was loaded before, or is small
 
@@ -33,23 +34,16 @@ class Encoded(NamedTuple):
 def encode_stream(
     vocab: Vocab, texts: Iterable[str | Iterator[str]], size: int = CHUNK
 ) -> Iterator[Encoded]:
-    """Exactly the ids of encoding each text whole, in order. A long text may come in blocks."""
+    """Encode texts in order, with the same ids as each has whole. A text may come in blocks."""
     cutter = Cutter(vocab, size)
     waiting: deque[Future[Encoded]] = deque()
     with ThreadPoolExecutor(_AT_ONCE) as pool:
-        with (
-            current_reporter().hide_library_output()
-        ):  # loading runs outside Python, so there is time for the cutter's tables
-            loading = pool.submit(encoder_for, vocab)
-            if not wait([loading], _QUICK).done:
-                cutter.prepare()
-            encoder = loading.result()
-        for number, batch in enumerate(_batches(cutter, texts, size)):
-            if (
-                number == 0
-            ):  # in this thread, where the command keeps a library's panic off the screen
-                yield _encode(encoder, batch)
-                continue
+        encoder = _load(vocab, cutter, pool)
+        batches = _batches(_chunks(cutter, texts, size))
+        # The first batch runs in this thread, where the command can hide a library's panic.
+        for batch in islice(batches, 1):
+            yield _encode(encoder, batch)
+        for batch in batches:
             waiting.append(pool.submit(_encode, encoder, batch))
             if len(waiting) > _AT_ONCE:
                 yield waiting.popleft().result()
@@ -57,22 +51,35 @@ def encode_stream(
             yield rest.result()
 
 
-def _batches(
-    cutter: Cutter, texts: Iterable[str | Iterator[str]], size: int
-) -> Iterator[list[Chunk]]:
-    batch, filled = [], 0
+def _load(vocab: Vocab, cutter: Cutter, pool: ThreadPoolExecutor) -> Encoder:
+    """Load the encoder. That runs outside Python, so the cutter builds its tables meanwhile."""
+    with current_reporter().hide_library_output():
+        loading = pool.submit(encoder_for, vocab)
+        if not wait([loading], _QUICK).done:
+            cutter.prepare()
+        return loading.result()
+
+
+def _chunks(cutter: Cutter, texts: Iterable[str | Iterator[str]], size: int) -> Iterator[Chunk]:
     for text in texts:
-        is_short = isinstance(text, str) and len(text) <= size
-        for chunk in (
-            [Chunk(str(text), 0)]
-            if is_short
-            else cutter.chunks([text] if isinstance(text, str) else text)
-        ):
-            batch.append(chunk)
-            filled += len(chunk.text) + _COST_OF_A_TEXT
-            if filled >= _BATCH:
-                yield batch
-                batch, filled = [], 0
+        if not isinstance(text, str):
+            yield from cutter.chunks(text)
+        elif len(text) > size:
+            yield from cutter.chunks([text])
+        else:
+            yield Chunk(text, 0)
+
+
+def _batches(chunks: Iterable[Chunk]) -> Iterator[list[Chunk]]:
+    batch = []
+    filled = 0
+    for chunk in chunks:
+        batch.append(chunk)
+        filled += len(chunk.text) + _COST_OF_A_TEXT
+        if filled >= _BATCH:
+            yield batch
+            batch = []
+            filled = 0
     if batch:
         yield batch
 

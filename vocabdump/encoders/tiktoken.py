@@ -11,7 +11,6 @@ from vocabdump.errors import NoEncoderError
 from vocabdump.guard import guarded
 from vocabdump.limits import need_memory
 from vocabdump.vocab import Vocab
-from vocabdump.vocab.facts import Origin
 
 _WORTH_THREADS = 100_000  # characters
 
@@ -20,26 +19,22 @@ class TiktokenEncoder:
     def __init__(self, vocab: Vocab) -> None:
         from tiktoken import Encoding
 
-        rules, table = vocab.rules, vocab.table
-        self._file, self._nfc = rules.file, rules.normalizer == [{"type": "NFC"}]
-        if [step.get("behavior") for step in rules.split] != ["Isolated"] or (
-            rules.normalizer and not self._nfc
-        ):
+        rules = vocab.rules
+        self._file = rules.file
+        self._nfc = rules.normalizer == [{"type": "NFC"}]
+        is_one_pattern = [step.get("behavior") for step in rules.split] == ["Isolated"]
+        if not is_one_pattern or (rules.normalizer and not self._nfc):
             raise NoEncoderError(
                 "tiktoken runs only one pattern",
                 f"give another {option('split')}",
                 subject=self._file,
             )
-        # A token that only a role names is one of the file's own.
-        foreign = {
-            token.id for token in vocab.facts.added.values() if token.origin is not Origin.ROLE
-        }
-        ranks = {
-            data: id for id, data in zip(table.ids, table.data, strict=True) if id not in foreign
-        }
+        listed = vocab.facts.listed_ids()
+        pairs = zip(vocab.table.ids, vocab.table.data, strict=True)
+        ranks = {data: id for id, data in pairs if id not in listed}
         self._missing = {byte for byte in range(256) if bytes([byte]) not in ranks}
+        pattern = rules.split[0]["pattern"]["Regex"]
         with guarded(self._file, "tiktoken", "load it"):
-            pattern = rules.split[0]["pattern"]["Regex"]
             self._encoding = Encoding(
                 vocab.name, pat_str=pattern, mergeable_ranks=ranks, special_tokens={}
             )
@@ -48,25 +43,30 @@ class TiktokenEncoder:
         need_memory(200 * max(map(len, texts), default=0))
         if self._nfc:
             texts = [unicodedata.normalize("NFC", text) for text in texts]
-        if self._missing and (needed := self._missing.intersection("".join(texts).encode())):
-            problem = (
-                f"it has no token for the byte {min(needed):02X}, and tiktoken cannot encode text "
-                "that holds one"
-            )
-            raise NoEncoderError(problem, "check that the file is whole", subject=self._file)
+        if self._missing:
+            self._refuse_missing_bytes(texts)
         with guarded(self._file, "tiktoken", "encode with it"):
             if sum(map(len, texts)) < _WORTH_THREADS:
                 return self._encode_each(texts)
-            cores = os.cpu_count() or 1
-            size = len(texts) // cores + 1
-            with ThreadPoolExecutor(
-                cores
-            ) as pool:  # tiktoken's own batch call makes a task of every text
-                parts = pool.map(
-                    self._encode_each,
-                    (texts[start : start + size] for start in range(0, len(texts), size)),
-                )
-            return list(chain.from_iterable(parts))
+            return self._encode_on_all_cores(texts)
+
+    def _refuse_missing_bytes(self, texts: Sequence[str]) -> None:
+        needed = self._missing.intersection("".join(texts).encode())
+        if needed:
+            raise NoEncoderError(
+                f"it has no token for the byte {min(needed):02X}, and tiktoken cannot encode text "
+                "that holds one",
+                "check that the file is whole",
+                subject=self._file,
+            )
+
+    def _encode_on_all_cores(self, texts: Sequence[str]) -> list[list[int]]:
+        """Give each core one share. tiktoken's own batch call would make a task of every text."""
+        cores = os.cpu_count() or 1
+        size = len(texts) // cores + 1
+        shares = [texts[start : start + size] for start in range(0, len(texts), size)]
+        with ThreadPoolExecutor(cores) as pool:
+            return list(chain.from_iterable(pool.map(self._encode_each, shares)))
 
     def _encode_each(self, texts: Sequence[str]) -> list[list[int]]:
         return list(map(self._encoding.encode_ordinary, texts))

@@ -12,11 +12,11 @@ from vocabdump.limits import need_memory
 from vocabdump.text.spelling import ALPHABET
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.pipeline import Json
-from vocabdump.vocab.rules import Rules, byte_level
+from vocabdump.vocab.rules import Around, Rules, byte_level
 
 _SPLITTING = ("normalizer", "piece_normalizer", "pre_tokenizer")
-_GROUP = 64
-_SHORT = 24  # characters
+_GROUP = 64  # texts
+_SHORT = 24  # characters in an average text
 _LONG = 500
 
 
@@ -26,8 +26,9 @@ class _Engine:
     def __init__(self, rules: Rules, content: bytes) -> None:
         import tokenizers
 
-        self._file, self._library = rules.file, f"tokenizers {tokenizers.__version__}"
-        self._compiled = hasattr(tokenizers.Tokenizer, "compile")
+        self._file = rules.file
+        self._library = f"tokenizers {tokenizers.__version__}"
+        self._compiled = hasattr(tokenizers.Tokenizer, "compile")  # true from 1.0 on
         if _layout(rules) == "2.0" and not self._compiled:
             raise NoEncoderError(
                 f"{self._library} cannot run this layout, which 1.0 saves",
@@ -44,23 +45,23 @@ class _Engine:
         need_memory(longest * (200 if self._compiled else 800))
         with guarded(self._file, self._library, "encode with it"):
             if self._compiled:
-                return [
-                    each.ids
-                    for each in self._tokenizer.encode_batch(texts, add_special_tokens=add_special)
-                ]
-            if len(texts) < _GROUP or sum(map(len, texts)) > _SHORT * len(texts):
-                return [
-                    each.ids
-                    for each in self._tokenizer.encode_batch_fast(
-                        texts, add_special_tokens=add_special
-                    )
-                ]
-            # 0.x spends much on each result, so texts go in as the words of a few. Each word is encoded alone.
-            starts = range(0, len(texts), _GROUP)
-            groups = [texts[start : start + _GROUP] for start in starts]
-            results = self._tokenizer.encode_batch(
-                groups, is_pretokenized=True, add_special_tokens=False
-            )
+                results = self._tokenizer.encode_batch(texts, add_special_tokens=add_special)
+            elif len(texts) >= _GROUP and sum(map(len, texts)) <= _SHORT * len(texts):
+                return self._encode_as_words(texts)
+            else:
+                results = self._tokenizer.encode_batch_fast(texts, add_special_tokens=add_special)
+            return [each.ids for each in results]
+
+    def _encode_as_words(self, texts: Sequence[str]) -> list[list[int]]:
+        """Encode many short texts as the words of a few, since 0.x spends much on each result.
+
+        Each word is encoded on its own, so the ids are the same.
+        """
+        starts = range(0, len(texts), _GROUP)
+        groups = [texts[start : start + _GROUP] for start in starts]
+        results = self._tokenizer.encode_batch(
+            groups, is_pretokenized=True, add_special_tokens=False
+        )
         encoded: list[list[int]] = [[] for _ in texts]
         for start, encoding in zip(starts, results, strict=True):
             for word, id in zip(encoding.word_ids, encoding.ids, strict=True):
@@ -68,7 +69,7 @@ class _Engine:
         return encoded
 
     def encode_arrays(self, texts: Sequence[str]) -> Sequence[Any]:
-        """1.x can hand long results to numpy, with no object for each id."""
+        """Encode texts. Under 1.x, long ones give numpy arrays, with no object for each id."""
         if not self._compiled or sum(map(len, texts)) < _LONG * len(texts):
             return self.encode_all(texts)
         import numpy
@@ -84,26 +85,31 @@ class _Engine:
 
 
 class TokenizersEncoder:
+    """Runs a vocabulary's rules, and translates tokenizers' ids to those of the files."""
+
     def __init__(self, vocab: Vocab) -> None:
         rules = vocab.rules
-        content, self._stated = (
-            own_document(rules, rules.pipeline) if rules.pipeline else built_document(vocab)
-        )
-        self._inner = {id: number for number, id in self._stated.items()}
-        self._engine = _Engine(rules, content)
+        document = own_document(rules, rules.pipeline) if rules.pipeline else built_document(vocab)
+        self._stated = document.stated
+        self._inner = {id: number for number, id in document.stated.items()}
+        self._engine = _Engine(rules, document.content)
 
     def encode_all(self, texts: Sequence[str]) -> list[list[int]]:
         encoded = self._engine.encode_all(texts)
-        return (
-            [list(map(self._stated.get, ids, ids)) for ids in encoded] if self._stated else encoded
-        )
+        if not self._stated:
+            return encoded
+        return [_translated(ids, self._stated) for ids in encoded]
 
     def encode_arrays(self, texts: Sequence[str]) -> Sequence[Any]:
-        """As `encode_all`, but a text's ids may come as a numpy array."""
+        """Encode like `encode_all`, but a text's ids may come as a numpy array."""
         return self.encode_all(texts) if self._stated else self._engine.encode_arrays(texts)
 
     def decode(self, ids: list[int], skip_special: bool) -> str:
-        return self._engine.decode(list(map(self._inner.get, ids, ids)), skip_special)
+        return self._engine.decode(_translated(ids, self._inner), skip_special)
+
+
+def _translated(ids: list[int], changes: dict[int, int]) -> list[int]:
+    return [changes.get(id, id) for id in ids]
 
 
 def _layout(rules: Rules) -> object:
@@ -113,66 +119,48 @@ def _layout(rules: Rules) -> object:
 def _some_stages(
     rules: Rules, stages: Sequence[str], keys: Sequence[str], **model: object
 ) -> _Engine:
-    """Some stages of the rules, on a BPE model of these keys and no merges.
+    """Load some stages of the rules, on a BPE model that has these keys and no merges.
 
-    tokenizers 1.0 cannot run a stage alone, and this way both generations take the same path.
+    tokenizers 1.0 cannot run a stage alone, and this works the same in both generations.
     """
     document: Json = {
         name: stage if name in stages else None for name, stage in stages_of(rules).items()
     }
-    document |= {"version": _layout(rules), "added_tokens": []}
-    document["model"] = {
-        "type": "BPE",
-        "vocab": {key: id for id, key in enumerate(keys)},
-        "merges": [],
-        **model,
-    }
+    document["version"] = _layout(rules)
+    document["added_tokens"] = []
+    ids = {key: id for id, key in enumerate(keys)}
+    document["model"] = {"type": "BPE", "vocab": ids, "merges": [], **model}
     return _Engine(rules, msgspec.json.encode(document))
 
 
-def run_post_processor(rules: Rules) -> tuple[list[int], list[int]]:
-    """The ids that it puts before and after a text."""
-    first, second = _some_stages(rules, ["post_processor"], ["a", "b"]).encode_all(
-        ["a", "b"], add_special=True
-    )
+def run_post_processor(rules: Rules) -> Around:
+    """Find the ids that the post-processor adds, from where two one-token texts differ."""
+    engine = _some_stages(rules, ["post_processor"], ["a", "b"])
+    first, second = engine.encode_all(["a", "b"], add_special=True)
     place = next((place for place, id in enumerate(first) if second[place] != id), len(first))
-    return first[:place], first[place + 1 :]
+    return Around(first[:place], first[place + 1 :])
 
 
 def normalize(rules: Rules, texts: Sequence[str]) -> list[bytes]:
-    """What the normalizer alone makes of each text."""
+    """Run the normalizer alone. Each byte of its result comes back as the id of that value."""
     pieces = [f"<0x{byte:02X}>" for byte in range(256)]
-    return list(
-        map(
-            bytes, _some_stages(rules, ["normalizer"], pieces, byte_fallback=True).encode_all(texts)
-        )
-    )
+    engine = _some_stages(rules, ["normalizer"], pieces, byte_fallback=True)
+    return list(map(bytes, engine.encode_all(texts)))
 
 
 def stay_whole(rules: Rules, texts: Sequence[str], keys: Sequence[str]) -> list[bool]:
-    """Whether each text reaches a byte-level model in one piece, spelled as its key."""
-    if rules.algorithm in (
-        "ranks",
-        "longest",
-    ):  # these take bytes, so their rules do not spell them
+    """Tell for each text whether it reaches a byte-level model in one piece, as its key."""
+    if rules.algorithm in ("ranks", "longest"):  # these take bytes, so no step spells them
         rules = msgspec.structs.replace(rules, split=[*rules.split, byte_level()])
+    model = {"ignore_merges": True}
+    if rules.pipeline and rules.pipeline.settings["model"].get("byte_level"):
+        model["byte_level"] = True
     known = list(dict.fromkeys([*ALPHABET, *keys]))
-    stated = (
-        {"byte_level": True}
-        if rules.pipeline and rules.pipeline.settings["model"].get("byte_level")
-        else {}
-    )
-    encoded = _some_stages(rules, _SPLITTING, known, ignore_merges=True, **stated).encode_all(texts)
+    encoded = _some_stages(rules, _SPLITTING, known, **model).encode_all(texts)
     return [len(ids) == 1 and known[ids[0]] == key for ids, key in zip(encoded, keys, strict=True)]
 
 
 def count_pieces(rules: Rules, texts: Sequence[str]) -> list[int]:
-    """Into how many pieces each text is split. Each piece becomes one unknown token."""
-    return list(
-        map(
-            len,
-            _some_stages(rules, _SPLITTING, ["\0?"], unk_token="\0?", fuse_unk=True).encode_all(
-                texts
-            ),
-        )
-    )
+    """Count the pieces that each text is split into. Each piece becomes one unknown token."""
+    engine = _some_stages(rules, _SPLITTING, ["\0?"], unk_token="\0?", fuse_unk=True)
+    return list(map(len, engine.encode_all(texts)))

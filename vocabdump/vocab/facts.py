@@ -144,3 +144,7 @@ class ModelFacts(Struct, frozen=True, kw_only=True):
 
     def with_warning(self, warning: str) -> "ModelFacts":
         return msgspec.structs.replace(self, warnings=[*self.warnings, warning])
+
+    def listed_ids(self) -> set[int]:
+        """Return the added tokens that a file lists. One that only a role names is the model's."""
+        return {token.id for token in self.added.values() if token.origin is not Origin.ROLE}
