@@ -15,18 +15,34 @@ _UNICODE_ESCAPES = re.compile(r"(?:\\{1,2}u[0-9a-fA-F]{4})+")
 _STRING_ESCAPE = re.compile(
     r"(?:\\u[0-9a-fA-F]{4})+|\\(?:x[0-9a-fA-F]{2}|U000[0-9a-fA-F]{5}|U0010[0-9a-fA-F]{4}|.)"
 )
-_LETTER_ESCAPES = dict(zip("nrtbfav0\\'\"/", "\n\r\t\b\f\a\v\0\\'\"/", strict=True))
+_LETTER_ESCAPES = {
+    "n": "\n",
+    "r": "\r",
+    "t": "\t",
+    "b": "\b",
+    "f": "\f",
+    "a": "\a",
+    "v": "\v",
+    "0": "\0",
+    "\\": "\\",
+    "'": "'",
+    '"': '"',
+    "/": "/",
+}
 
 
 def unquote(literal: str) -> str | bytes:
-    r"""The value of a quoted string. A `\xe4` in it may be a byte or a character, so it is kept as a stray byte."""
+    r"""Return the value of a quoted string or bytes literal.
+
+    In a string, `\xe4` may mean a byte or a character. It is kept as an undecodable byte for now.
+    """
     body = literal.removeprefix("b")[1:-1]
     if not literal.startswith("b"):
         return _unescape(body)
-    quoted_twice = not re.search(r"(?<!\\)\\x", body)
-    return loose_bytes(
-        _unescape(re.sub(r"\\\\(?=x[0-9a-fA-F]{2})", r"\\", body) if quoted_twice else body)
-    )
+    was_quoted_twice = not re.search(r"(?<!\\)\\x", body)
+    if was_quoted_twice:
+        body = re.sub(r"\\\\(?=x[0-9a-fA-F]{2})", r"\\", body)
+    return loose_bytes(_unescape(body))
 
 
 def _unescape(body: str) -> str:
@@ -54,7 +70,7 @@ def expand_unicode(text: str) -> str:
 
 
 def expand_bytes(text: str) -> str:
-    r"""Turn each `\xe4`, `bytes:\xe4` and `<0xE4>` into that byte, as `loose_text` holds it."""
+    r"""Turn each `\xe4`, `bytes:\xe4` and `<0xE4>` into that byte, as in a `loose_text`."""
     text = re.sub(r"bytes:(?= ?\\{1,2}x[0-9a-fA-F]{2})", "", text)
     for pattern in (_HEX_ESCAPE, BYTE_PIECE):
         text = pattern.sub(lambda match: loose_text(bytes.fromhex(match[1])), text)
@@ -62,14 +78,14 @@ def expand_bytes(text: str) -> str:
 
 
 def spelled_bytes(text: str) -> bytes | None:
-    r"""The bytes, if a token is written as `bytes:\xe4` or `\xe4`."""
+    r"""Return the bytes of a token that is written as `bytes:\xe4` or `\xe4`, or else None."""
     if not text.startswith("bytes:") and not _HEX_ESCAPE.search(text):
         return None
     return loose_bytes(_unescape(_HEX_ESCAPE.sub(r"\\x\1", text.removeprefix("bytes:"))))
 
 
 def word(text: str) -> list[Item]:
-    """The items in one bare word."""
+    """Read the items in one bare word."""
     if match := ID.fullmatch(text):
         return [int(match[1])]
     if _BYTE_PIECES.fullmatch(text):
@@ -79,13 +95,14 @@ def word(text: str) -> list[Item]:
 
 
 def as_bytes(text: str) -> bytes:
-    """A word that is known to be bytes: hex, or any of the escaped forms."""
+    """Read a word that is known to be bytes: hex, or any of the escaped forms."""
     digits = re.sub(r"(?i)0x|[\s,]", "", text)
     if re.fullmatch(r"(?:[0-9a-fA-F]{2})+", digits):
         return bytes.fromhex(digits)
     expanded = expand_bytes(text)
     if expanded == text:
         raise VocabdumpError(
-            rf"{quote(text)} is not bytes; write pairs of hex digits (e4bd), a list ([228, 189]), \xe4\xbd or <0xE4>"
+            f"{quote(text)} is not bytes",
+            r"write pairs of hex digits (e4bd), a list ([228, 189]), \xe4\xbd or <0xE4>",
         )
     return loose_bytes(expanded)

@@ -1,6 +1,7 @@
-"""What a paste comes down to: rows of tokens, each known by its id, its bytes or its spelling."""
+"""The result of reading a paste: rows of tokens, each known by its id, bytes or spelling."""
 
 from collections.abc import Iterable, Sequence
+from enum import Enum
 from itertools import chain
 from typing import NamedTuple, Self
 
@@ -13,13 +14,25 @@ FORMS = (
     "keys (Ġthe | ['Ġa', 'b'] | \\u0120a | \"Ġa\": 257), "
     "bytes (b'\\xe6\\xa0' | bytes:\\xe6\\xa0 | <0xE6>), or a reply with logprobs"
 )
-ENTRIES = "lines of vocab.json"
-MERGES = "lines of merges.txt"
 _MOST_NAMED = 24
 
 
+class Form(Enum):
+    """What a paste turned out to be. The value is how a note describes it."""
+
+    IDS = "ids"
+    KEYS = "keys"
+    BYTES = "bytes"
+    WORDS = "words"
+    LIST = "a list"
+    LOGPROBS = "the sampled tokens of logprobs"
+    ENTRIES = "lines of vocab.json"
+    MERGES = "lines of merges.txt"
+    ARROWS = "the lines of llama-tokenize"
+
+
 class Piece(NamedTuple):
-    """All that a paste says of one token. The id beats the bytes, and the bytes beat the text."""
+    """What a paste says of one token. The id counts before the bytes, and those before the text."""
 
     text: str | None = None
     data: bytes | None = None
@@ -28,15 +41,15 @@ class Piece(NamedTuple):
 
 
 Item = int | Piece
-Row = list[Item]
+ItemRow = list[Item]
 
 
 class Pasted(NamedTuple):
-    rows: list[Row]
-    form: str
+    rows: list[ItemRow]
+    form: Form
     notes: tuple[str, ...] = ()
-    bare: bool = False  # there are no brackets round the tokens
-    labelled: bool = False  # there is other text round them
+    bare: bool = False  # there are no brackets around the tokens
+    labelled: bool = False  # there is other text around them
 
     @property
     def items(self) -> list[Item]:
@@ -44,7 +57,7 @@ class Pasted(NamedTuple):
 
 
 class Arguments(str):
-    """A paste that a shell has cut into arguments. One of them may be a key that holds a space."""
+    """A paste that a shell has cut into arguments. One of them may be a key with a space."""
 
     parts: Sequence[str]
 
@@ -63,16 +76,20 @@ def unreadable(part: str, problem: str = "fits no known form") -> Unreadable:
 
 
 def skipped_note(names: Iterable[str]) -> tuple[str, ...]:
+    """Return a note that lists the parts of a paste that were skipped, if there are any."""
     distinct = list(dict.fromkeys(names))
-    more = f", and {len(distinct) - _MOST_NAMED:,} more" * (len(distinct) > _MOST_NAMED)
-    return (
-        (f"not read as tokens: {', '.join(map(quote, distinct[:_MOST_NAMED]))}{more}",)
-        if distinct
-        else ()
-    )
+    if not distinct:
+        return ()
+    note = f"not read as tokens: {', '.join(map(quote, distinct[:_MOST_NAMED]))}"
+    if len(distinct) > _MOST_NAMED:
+        note += f", and {len(distinct) - _MOST_NAMED:,} more"
+    return (note,)
 
 
 def separate_rows(rows: list[bytes]) -> list[bytes]:
-    """The rows as they are; or as one, if they cut characters that are then all whole."""
+    """Return the rows as they are, or joined if that makes their cut characters whole."""
     whole = b"".join(rows)
-    return [whole] if None in map(text_or_none, rows) and text_or_none(whole) is not None else rows
+    has_cut_characters = any(text_or_none(row) is None for row in rows)
+    if has_cut_characters and text_or_none(whole) is not None:
+        return [whole]
+    return rows

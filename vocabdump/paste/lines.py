@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from vocabdump.paste.items import Row, Unreadable, unreadable
+from vocabdump.paste.items import ItemRow, Unreadable, unreadable
 from vocabdump.paste.picker import (
     NOT_TOKENS,
     TEXT_FIELDS,
@@ -13,7 +13,7 @@ from vocabdump.paste.picker import (
     label,
     side_by_side,
 )
-from vocabdump.paste.syntax import Field, Group, Line, Numbers, Word, values_of
+from vocabdump.paste.syntax import Compound, Field, Line, Numbers, Word, values_of
 
 _PROMPT = re.compile(r"\s*(?:>>>|\$ |In ?\[[0-9]*\]:)")
 
@@ -23,32 +23,41 @@ class LineReader(Picker):
         super().__init__()
         self.bare = True
         self._text = text
-        self._found: list[tuple[str, list[Row]]] = []
-        self._loose: list[
-            Any
-        ] = []  # values with neither brackets nor a label: one row, over any number of lines
+        self._found: list[tuple[str, list[ItemRow]]] = []  # rows, with the label before them
+        # Values without brackets or a label. They are one row, over any number of lines.
+        self._loose: list[Any] = []
 
-    def read(self, lines: list[Line]) -> list[Row]:
+    def read(self, lines: list[Line]) -> list[ItemRow]:
         fields = [field for line in lines for field in line.fields]
         if are_entries(fields):
             return self.entries(fields)
         if any(label(field) in TEXT_FIELDS and type(field.value) is str for field in fields):
             return self._records_without_brackets(lines)
-        has_output = not all(self._is_prompt(line) for line in lines)
-        single = []  # lines such as `length: 3`, which count only if there is nothing else
+        doubtful = self._take_lines(lines)
+        has_tokens = bool(self._found)
+        for line in doubtful:
+            if has_tokens:
+                self._skip(line.start, line.end)
+            else:
+                self._take_bare(line, single_too=True)
+        return side_by_side(self._found)
+
+    def _take_lines(self, lines: list[Line]) -> list[Line]:
+        """Take the tokens from each line, and return the doubtful lines.
+
+        Those are like `length: 3`, and count only if there is nothing else.
+        """
+        has_output = not all(map(self._is_prompt, lines))
+        doubtful = []
         for line in lines:
-            if self._is_prompt(line) and len(lines) > 1 and not _is_literal(line, alone=has_output):
+            if self._is_prompt(line) and len(lines) > 1 and not _is_literal(line, has_output):
                 self._skip(line.start, line.end)
             elif data := _bracketed(line.fields):
                 self._take_bracketed(line, data)
             elif not self._take_bare(line):
-                single.append(line)
+                doubtful.append(line)
         self._end_loose()
-        for line in single if self._found else []:
-            self._skip(line.start, line.end)
-        for line in [] if self._found else single:
-            self._take_bare(line, single_too=True)
-        return side_by_side(self._found)
+        return doubtful
 
     def _is_prompt(self, line: Line) -> bool:
         return bool(_PROMPT.match(self._text, line.start))
@@ -61,49 +70,55 @@ class LineReader(Picker):
     def _unreadable(self, start: int, end: int) -> Unreadable:
         return unreadable(self._text[start:end].strip(), "might be tokens, but fits no known form")
 
-    def _records_without_brackets(self, lines: list[Line]) -> list[Row]:
-        """`token='a', bytes=[97], token='b'`: a name that comes again starts the next token."""
+    def _records_without_brackets(self, lines: list[Line]) -> list[ItemRow]:
+        """Read `token='a', bytes=[97], token='b'`. A name that comes again starts a new token."""
         records: list[dict[str, Field]] = [{}]
         for line in lines:
             for field in line.fields:
                 if field.name is not None:
-                    records += [{}] * (field.name in records[-1])
+                    if field.name in records[-1]:
+                        records.append({})
                     records[-1][field.name] = field
-                elif isinstance(field.value, Word) and field.value not in "]})":
-                    self.skipped.append(field.value)
                 elif not isinstance(field.value, Word):
                     raise self._unreadable(field.start, line.end)
+                elif field.value not in "]})":
+                    self.skipped.append(field.value)
         self.labelled = not any("prob" in name or name == "bytes" for name in records[0])
-        return self._sequence([Group("{", list(record.values())) for record in records])
+        return self._sequence([Compound("{", list(record.values())) for record in records])
 
     def _take_bracketed(self, line: Line, data: list[Field]) -> None:
+        """Take a line whose fields include `data`, which are in brackets."""
         self._end_loose()
         self.bare = False
         starts = {field.start for field in data}
-        if all(
-            field.name is None and (field.start in starts or _is_plain(field.value))
-            for field in line.fields
-        ):
-            if len(data) < len(line.fields):
-                self._found.append(("", self._sequence(values_of(line.fields))))
-                return
-        else:
+        others = [field for field in line.fields if field.start not in starts]
+        has_names = any(field.name is not None for field in line.fields)
+        if has_names or not all(_is_plain(field.value) for field in others):
             self._skip(line.start, data[0].start)
+        elif others:  # plain values and lists, side by side
+            self._found.append(("", self._sequence(values_of(line.fields))))
+            return
         for field in line.fields:
             if field.start in starts:
                 self._take(line, field)
-            elif field.start > data[0].start:
-                if _is_word(field, "#"):
-                    self._skip(field.start, line.end)
-                    return
-                if isinstance(field.value, Group) and field.name is None:
-                    self.skipped.append(field.value.opener + "…")
-                elif field.name is None and (
-                    field.start > data[-1].start or not isinstance(field.value, Word)
-                ):
-                    raise self._unreadable(field.start, line.end)
-                else:
-                    self.skipped.append(field.name or field.value)
+            elif field.start < data[0].start:
+                continue
+            elif _is_word(field, "#"):
+                self._skip(field.start, line.end)
+                return
+            else:
+                self._skip_after_data(line, field, is_last=field.start > data[-1].start)
+
+    def _skip_after_data(self, line: Line, field: Field, is_last: bool) -> None:
+        """Skip a field that follows some data, unless it could be tokens itself."""
+        if field.name is not None:
+            self.skipped.append(field.name or field.value)
+        elif isinstance(field.value, Compound):
+            self.skipped.append(field.value.opener + "…")
+        elif isinstance(field.value, Word) and not is_last:
+            self.skipped.append(field.value)
+        else:
+            raise self._unreadable(field.start, line.end)
 
     def _take(self, line: Line, field: Field) -> None:
         self.streamed |= field.name == "data"
@@ -111,40 +126,49 @@ class LineReader(Picker):
             self.skipped.append(field.name or "")
         elif rows := self.rows(field.value):
             self._found.append((label(field), rows))
-        elif isinstance(field.value, Group) and not self.streamed:
+        elif isinstance(field.value, Compound) and not self.streamed:
             raise unreadable(self._text[field.start : line.end], "holds no tokens")
 
     def _take_bare(self, line: Line, single_too: bool = False) -> bool:
-        """A line with no data in brackets. False if it is a label with one value, or with words."""
-        fields = line.fields[_is_word(line.fields[0], ">>>") :]
-        first = max(
-            (place for place, field in enumerate(fields) if field.name is not None), default=0
-        )
-        values = values_of(fields[first:])
-        name = label(fields[first]) if fields else ""
-        if not name and not all(map(_is_plain, values)):
+        """Take a line with no data in brackets.
+
+        Return False, and take nothing, for a label with words or (unless `single_too`) one value.
+        """
+        fields = _from_last_label(line)
+        values = values_of(fields)
+        name = label(fields[0]) if fields else ""
+        are_plain = all(map(_is_plain, values))
+        must_be_tokens = single_too or bool(TOKEN_LISTS.fullmatch(name))
+        if not name and not are_plain:
             raise self._unreadable(line.start, line.end)
-        if not values or values == [None] or NOT_TOKENS.search(name):
+        if values in ([], [None]) or NOT_TOKENS.search(name):
             self._skip(line.start, line.end)
             return True
-        if not name:
-            self._loose += values
-        elif not all(map(_is_plain, values)):
-            if single_too or TOKEN_LISTS.fullmatch(name) or int in map(type, values):
+        if not are_plain:
+            if must_be_tokens or int in map(type, values):
                 raise self._unreadable(line.start, line.end)
             return False
-        elif len(values) > 1 or single_too or TOKEN_LISTS.fullmatch(name):
+        if not name:
+            self._loose += values
+        elif len(values) > 1 or must_be_tokens:
             self._end_loose()
             self._found.append((name, self._sequence(values)))
         else:
             return False
-        self._skip(line.start, fields[first].start)
+        self._skip(line.start, fields[0].start)
         return True
 
     def _end_loose(self) -> None:
         if self._loose:
             self._found.append(("", self._sequence(self._loose)))
             self._loose = []
+
+
+def _from_last_label(line: Line) -> list[Field]:
+    """Return a line's fields from its last named one on, and without a `>>>` prompt."""
+    fields = line.fields[1:] if _is_word(line.fields[0], ">>>") else line.fields
+    named = [place for place, field in enumerate(fields) if field.name is not None]
+    return fields[max(named, default=0) :]
 
 
 def _is_word(field: Field, word: str) -> bool:
@@ -155,35 +179,40 @@ def _is_plain(value: Any) -> bool:
     return type(value) in (int, str, bytes, Numbers)
 
 
-def _is_literal(line: Line, alone: bool) -> bool:
-    """Whether a line that was typed at a prompt is data, and not code."""
+def _is_literal(line: Line, has_output: bool) -> bool:
+    """Tell whether a line that was typed at a prompt is data, and not code."""
     data = _bracketed(line.fields)
-    is_call = any(isinstance(field.value, Group) and len(field.value.opener) > 1 for field in data)
-    return bool(data) and not is_call and not (alone and data[0].name)
+    if not data:
+        return False
+    is_call = any(
+        isinstance(field.value, Compound) and len(field.value.opener) > 1 for field in data
+    )
+    is_assignment = bool(data[0].name)
+    return not is_call and not (has_output and is_assignment)
 
 
 def _is_tag(value: Any) -> bool:
-    """Brackets as logs have them: `[INFO]`, `[engine.py:39]`, `(pid=7)`, and the shape of an array."""
-    if isinstance(value, Group):
+    """Tell whether brackets are a log's, as in `[INFO]` or `(pid=7)`, or an array's shape."""
+    if isinstance(value, Compound):
         is_named_in_quotes = any(type(field.name) is str for field in value.fields)
-        return value.opener == "torch.Size(" or (
-            value.opener in ("[", "(") and not is_named_in_quotes
-        )
+        is_plain_bracket = value.opener in ("[", "(")
+        return value.opener == "torch.Size(" or (is_plain_bracket and not is_named_in_quotes)
     kinds = [
         int if isinstance(each, Word) and each.startswith("0x") else type(each) for each in value
     ]
-    return Word in kinds and kinds.count(int) < 2 and not {str, bytes, list, Group} & {*kinds}
+    has_data = any(kind in (str, bytes, list, Compound) for kind in kinds)
+    return Word in kinds and kinds.count(int) < 2 and not has_data
 
 
 def _bracketed(fields: list[Field]) -> list[Field]:
-    """The fields of a line that are data in brackets. In `[17] ids: [1, 2]` the first are a label's."""
+    """Select the fields of a line that are data in brackets."""
     last_named = max((field.start for field in fields if field.name is not None), default=-1)
-    return [
-        field
-        for field in fields
-        if type(field.value) in (list, Group)
-        and not _is_tag(field.value)
-        and not (
-            label(field)[:1] in ("", "[") and field.start < last_named and len(field.value) == 1
-        )
-    ]
+    data = []
+    for field in fields:
+        if type(field.value) not in (list, Compound) or _is_tag(field.value):
+            continue
+        # In `[17] ids: [1, 2]`, the first brackets belong to the label.
+        is_before_a_label = label(field)[:1] in ("", "[") and field.start < last_named
+        if not (is_before_a_label and len(field.value) == 1):
+            data.append(field)
+    return data

@@ -1,21 +1,22 @@
-"""Pick the tokens out of lists, arrays, dicts and the replies of servers, and keep the names of what is left."""
+"""Pick the tokens out of lists, arrays, dicts and server replies, and name what is left."""
 
 import re
 from collections.abc import Iterable
 from typing import Any
 
 from vocabdump.paste.escapes import ID
-from vocabdump.paste.items import ENTRIES, Item, Piece, Row, Unreadable, unreadable
-from vocabdump.paste.syntax import CUT, Field, Group, Word, values_of
+from vocabdump.paste.items import Form, Item, ItemRow, Piece, Unreadable, unreadable
+from vocabdump.paste.syntax import CUT, Compound, Field, Word, values_of
 
 # The names of fields are matched in lower case.
 TOKEN_LISTS = re.compile(r"(?:\w*_)?(?:ids|tokens|pieces)|sequences|\w+_token_logprobs")
 NOT_TOKENS = re.compile(
-    r"mask|type_ids|^(?:position|word|sequence|segment)_ids|offset|(?:^|_)top[_c]|^probs$|^token_logprobs"
-    r"|^(?:stop|eos|bad|allowed|suppress)|bias|settings|params|^(?:shape|usage)$"
+    r"mask|type_ids|^(?:position|word|sequence|segment)_ids|offset|(?:^|_)top[_c]|^probs$"
+    r"|^token_logprobs|^(?:stop|eos|bad|allowed|suppress)|bias|settings|params|^(?:shape|usage)$"
 )
 TEXT_FIELDS = ("token", "piece", "decoded_token", "token_str", "tok_str")
 _ID_FIELDS = ("id", "token_id", "tokenid", "token")
+_SCORE_FIELDS = ("logprob", "prob", "probs", "special")
 _ARRAY = re.compile(r"(?:\w+\.)*(?:\w*(?:[Tt]ensor|[Aa]rray)|u?int[0-9]+)\(")
 
 
@@ -24,10 +25,11 @@ def label(field: Field) -> str:
 
 
 def is_array(value: Any) -> bool:
-    return isinstance(value, Group) and bool(_ARRAY.fullmatch(value.opener))
+    return isinstance(value, Compound) and bool(_ARRAY.fullmatch(value.opener))
 
 
 def are_entries(fields: list[Field]) -> bool:
+    """Tell whether fields are like those of a vocab.json: quoted names with integers."""
     return bool(fields) and all(
         type(name) is str and type(value) is int for name, value, _ in fields
     )
@@ -35,21 +37,19 @@ def are_entries(fields: list[Field]) -> bool:
 
 class Picker:
     def __init__(self) -> None:
-        self.form = ""
+        self.form = Form.LIST
         self.skipped: list[str] = []
-        self.labelled = (
-            False  # there is text round the tokens, or they have a name that we do not know
-        )
+        self.labelled = False  # there is text around the tokens, or their name is not a known one
         self.from_api = False  # tokens may be shown as text
-        self.streamed = False  # each document goes on where the last one ended
+        self.streamed = False  # each document continues the one before it
 
-    def rows(self, value: Any, nested: bool = False) -> list[Row]:
-        """The rows in a value that stands where tokens are expected."""
+    def rows(self, value: Any, nested: bool = False) -> list[ItemRow]:
+        """Read the rows in a value that stands where tokens are expected."""
         if isinstance(value, list):
             return self._sequence(value)
         if (item := self.item(value)) is not None:
             return [[item]]
-        if not isinstance(value, Group):
+        if not isinstance(value, Compound):
             raise _not_a_token(value)
         if is_array(value):
             return self._sequence(_positional(value))
@@ -57,22 +57,23 @@ class Picker:
             return self.entries(value.fields, in_order=value.opener == "[")
         return self._record(value, nested)
 
-    def entries(self, fields: list[Field], in_order: bool = False) -> list[Row]:
-        """Lines of vocab.json; or, in order, a text as llama.cpp logs it: `[' Hello':15043]`."""
-        self.form, self.from_api = "a list" if in_order else ENTRIES, in_order
-        row: Row = [Piece(name, id=id) for name, id, _ in fields]
-        return [row] if in_order else [[piece] for piece in row]
+    def entries(self, fields: list[Field], in_order: bool = False) -> list[ItemRow]:
+        """Read lines of vocab.json or, `in_order`, a text as llama.cpp logs it: `[' a':263]`."""
+        self.from_api = in_order
+        pieces: ItemRow = [Piece(name, id=id) for name, id, _ in fields]
+        if in_order:
+            self.form = Form.LIST
+            return [pieces]
+        self.form = Form.ENTRIES
+        return [[piece] for piece in pieces]
 
     def item(self, value: Any) -> Item | None:
-        """The value as one token, if it is one."""
+        """Read a value as one token, or return None if it is not one."""
         if type(value) is int:
             return value
         if type(value) is str:
-            return (
-                int(value[9:])
-                if value.startswith("token_id:") and ID.fullmatch(value)
-                else Piece(value)
-            )
+            placeholder = ID.fullmatch(value) if value.startswith("token_id:") else None
+            return int(placeholder[1]) if placeholder else Piece(value)
         if isinstance(value, bytes):
             return Piece(data=value)
         if isinstance(value, Word) and re.fullmatch("0x[0-9a-fA-F]{2}", value):
@@ -80,128 +81,171 @@ class Picker:
         if is_array(value):
             inside = _positional(value)
             return self.item(inside[0]) if len(inside) == 1 else None
-        return self._described(value.fields) if isinstance(value, Group) else None
+        if not isinstance(value, Compound):
+            return None
+        if _are_alternatives(value.fields):
+            return self._sampled(value.fields)
+        return self._described(value.fields)
 
-    def _sequence(self, values: list[Any]) -> list[Row]:
-        if set(map(type, values)) == {int}:
+    def _sequence(self, values: list[Any]) -> list[ItemRow]:
+        """Read a list whose values are tokens, or are lists and records of tokens."""
+        types = set(map(type, values))
+        if types == {int}:
             return [values]
-        if len(values) > 1 and values[0] is None and isinstance(values[1], Group):
+        if len(values) > 1 and values[0] is None and isinstance(values[1], Compound):
             self.skipped.append("None, for a first token that has no logprob")
             values = values[1:]
-        rows: list[Row] = [[]]
         items = [
             self._tuple(value) if isinstance(value, list) else self.item(value) for value in values
         ]
-        holds_tokens = items.count(None) < len(items)
+        rows, without_tokens = self._nested_rows(values, items)
+        if without_tokens and any(item is not None for item in items):
+            raise unreadable(
+                without_tokens[0], "stands among tokens, but gives no id, bytes or text"
+            )
+        if rows:
+            self.skipped += without_tokens
+        if {int, str} <= types:
+            raise unreadable(repr(values[:9]), "mixes numbers with strings")
+        return rows
+
+    def _nested_rows(
+        self, values: list[Any], items: list[Item | None]
+    ) -> tuple[list[ItemRow], list[str]]:
+        """Gather the items into rows, and look inside each value that is not one token.
+
+        Also return a short description of each record that has no tokens.
+        """
+        rows: list[ItemRow] = [[]]
         without_tokens = []
         for value, item in zip(values, items, strict=True):
             if item is not None:
                 rows[-1].append(item)
             elif inside := self.rows(value, nested=True):
-                rows += [*inside, []]
-            elif isinstance(value, Group):
-                without_tokens.append("{" + ", ".join(filter(None, map(label, value.fields))) + "}")
-        if without_tokens and holds_tokens:
-            raise unreadable(
-                without_tokens[0], "stands among tokens, but gives no id, bytes or text"
-            )
-        self.skipped += without_tokens if len(rows) > 1 else []
-        if {int, str} <= set(map(type, values)):
-            raise unreadable(repr(values[:9]), "mixes numbers with strings")
-        return list(filter(None, rows))
+                rows += inside
+                rows.append([])
+            elif isinstance(value, Compound):
+                names = filter(None, map(label, value.fields))
+                without_tokens.append("{" + ", ".join(names) + "}")
+        return list(filter(None, rows)), without_tokens
 
     def _tuple(self, values: list[Any]) -> Item | None:
-        """One token as `('Ġa', 257)`, or as SGLang's `(-0.5, 257, ' a')`."""
+        """Read one token that is written as `('Ġa', 257)`, or as SGLang's `(-0.5, 257, ' a')`."""
         ids = [each for each in values[:3] if type(each) is int]
         texts = [each for each in values[:3] if type(each) is str]
+        is_pair = len(values) == 2 and len(ids) == 1 and len(texts) == 1
         is_triple = (
             len(values) == 3 and type(values[1]) is int and isinstance(values[2], str | None)
         )
-        if not is_triple and not len(values) == len(ids) * 2 == len(texts) * 2 == 2:
+        if not (is_pair or is_triple):
             return None
         self.from_api = True
         return Piece(texts[0], id=ids[-1]) if texts else ids[-1]
 
-    def _described(self, fields: list[Field]) -> Item | None:
-        """One token as a record describes it. Of vLLM's `{id: Logprob(…), …}`, the sampled token is the first."""
-        if fields and all(
-            (name or "").isdecimal() and isinstance(value, Group | float)
-            for name, value, _ in fields
-        ):
-            self.skipped += ["the alternatives to each token"] * (len(fields) > 1)
-            name, value, _ = fields[0]
-            if not ID.fullmatch(name or ""):
-                return None
-            return self._described(
-                [Field("id", int(name or "")), *(value.fields if isinstance(value, Group) else [])]
-            )
-        named = {label(field): field.value for field in fields}
-        if any(
-            TOKEN_LISTS.fullmatch(name) and isinstance(value, list | Group)
-            for name, value in named.items()
-        ):
+    def _sampled(self, fields: list[Field]) -> Item | None:
+        """Read vLLM's `{id: Logprob(…), …}`, in which the sampled token comes first."""
+        if len(fields) > 1:
+            self.skipped.append("the alternatives to each token")
+        id = fields[0].name or ""
+        logprob = fields[0].value
+        if not ID.fullmatch(id):
             return None
-        is_scored = any(name in named for name in ("logprob", "prob", "probs", "special"))
-        texts = [named.get(name) for name in (*TEXT_FIELDS, *("text", "content") * is_scored)]
-        shown = next((self.item(text) for text in texts if isinstance(text, str | bytes)), None)
-        piece = shown if isinstance(shown, Piece) else Piece(id=shown)
-        if data := next(
-            filter(None, (_bytes(named.get(name)) for name in ("bytes", "piece"))), None
-        ):
-            piece = piece._replace(data=data)
-        if any(name in named for name in (*TEXT_FIELDS, "bytes")) or is_scored or len(named) == 1:
-            piece = piece._replace(
-                id=next((named[key] for key in _ID_FIELDS if type(named.get(key)) is int), piece.id)
-            )
+        details = logprob.fields if isinstance(logprob, Compound) else []
+        return self._described([Field("id", int(id)), *details])
+
+    def _described(self, fields: list[Field]) -> Item | None:
+        """Read one token from a record that describes it."""
+        named = {label(field): field.value for field in fields}
+        for name, value in named.items():
+            if TOKEN_LISTS.fullmatch(name) and isinstance(value, list | Compound):
+                return None  # the record has several tokens
+        is_scored = any(name in named for name in _SCORE_FIELDS)
+        piece = self._piece(named, is_scored)
         if piece == Piece():
             return None
-        self.form, self.from_api = "the sampled tokens of logprobs" if is_scored else "a list", True
-        self.skipped += (
-            name
-            for name, value in named.items()
-            if value and isinstance(value, list) and "top" in name
-        )
+        self.form = Form.LOGPROBS if is_scored else Form.LIST
+        self.from_api = True
+        for name, value in named.items():
+            if "top" in name and value and isinstance(value, list):
+                self.skipped.append(name)
         return piece
 
-    def _record(self, group: Group, nested: bool) -> list[Row]:
-        """The fields that are known to hold tokens; failing those, in the outermost record, any list."""
-        found, others = [], []
-        for field in group.fields:
-            name, value = label(field), field.value
-            if field.name is None and isinstance(value, list | Group):
-                if group.opener == "{":
-                    raise unreadable(repr(value)[:40], "stands in a dict, but has no name")
+    def _piece(self, named: dict[str, Any], is_scored: bool) -> Piece:
+        """Collect the text, the bytes and the id that a record gives."""
+        text_fields = (*TEXT_FIELDS, "text", "content") if is_scored else TEXT_FIELDS
+        texts = [named[name] for name in text_fields if isinstance(named.get(name), str | bytes)]
+        shown = self.item(texts[0]) if texts else None
+        piece = shown if isinstance(shown, Piece) else Piece(id=shown)
+        if data := _bytes(named.get("bytes")) or _bytes(named.get("piece")):
+            piece = piece._replace(data=data)
+        # Many things have an `id`, so it counts only in a record that is surely a token's.
+        names_a_token = any(name in named for name in (*TEXT_FIELDS, "bytes"))
+        ids = [named[name] for name in _ID_FIELDS if type(named.get(name)) is int]
+        if ids and (names_a_token or is_scored or len(named) == 1):
+            piece = piece._replace(id=ids[0])
+        return piece
+
+    def _record(self, record: Compound, nested: bool) -> list[ItemRow]:
+        """Read the fields that are known to have tokens.
+
+        If the outermost record has none of those, read every list in it.
+        """
+        found, others = self._known_fields(record)
+        if not found and not nested:
+            lists = list(filter(_may_be_tokens, others))
+            found = [(label(field), self.rows(field.value)) for field in lists]
+            self.skipped += [field.name for field in lists if field.name]
+            self.labelled = True
+        if found:
+            others.sort(key=lambda field: not isinstance(field.value, list | Compound))
+            self.skipped += [field.name or repr(field.value) for field in others]
+        prompt_first = sorted(found, key=lambda each: not each[0].startswith("prompt"))
+        return side_by_side(prompt_first)
+
+    def _known_fields(
+        self, record: Compound
+    ) -> tuple[list[tuple[str, list[ItemRow]]], list[Field]]:
+        """Return the rows of each field that has tokens, and the other fields that have a value."""
+        found = []
+        others = []
+        for field in record.fields:
+            name = label(field)
+            if field.name is None and isinstance(field.value, list | Compound):
+                if record.opener == "{":
+                    raise unreadable(repr(field.value)[:40], "stands in a dict, but has no name")
                 self.labelled = True
             self.from_api |= "logprob" in name
             self.streamed |= name in ("delta", "done")
-            if rows := self._field(name, value):
+            if rows := self._field(name, field.value):
                 found.append((name, rows))
-            elif value or type(value) is int:
+            elif field.value or type(field.value) is int:
                 others.append(field)
-        if not found and not nested:
-            lists = [field for field in others if _may_be_tokens(field)]
-            found = [(label(field), self.rows(field.value)) for field in lists]
-            self.skipped += (field.name for field in lists if field.name)
-            self.labelled = True
-        if found:
-            others.sort(key=lambda field: not isinstance(field.value, list | Group))
-            self.skipped += (field.name or repr(field.value) for field in others)
-        return side_by_side(sorted(found, key=lambda each: not each[0].startswith("prompt")))
+        return found, others
 
-    def _field(self, name: str, value: Any) -> list[Row]:
-        if not isinstance(value, list | Group) or NOT_TOKENS.search(name):
+    def _field(self, name: str, value: Any) -> list[ItemRow]:
+        if not isinstance(value, list | Compound) or NOT_TOKENS.search(name):
             return []
         if TOKEN_LISTS.fullmatch(name) or name in ("", "vocab"):
             return self.rows(value)
         inside = value if isinstance(value, list) else [value]
-        holds_records = any(isinstance(each, Group) and not is_array(each) for each in inside[:2])
+        holds_records = any(
+            isinstance(each, Compound) and not is_array(each) for each in inside[:2]
+        )
         return self.rows(value, nested=True) if holds_records else []
 
 
-def side_by_side(found: Iterable[tuple[str, list[Row]]]) -> list[Row]:
-    """The rows of several named fields. Ids and tokens of the same shape are two views of one sequence."""
-    kept: list[list[Row]] = []
-    unpaired: dict[object, int] = {}
+def _are_alternatives(fields: list[Field]) -> bool:
+    """Tell whether fields map ids to their logprobs."""
+    return bool(fields) and all(
+        (name or "").isdecimal() and isinstance(value, Compound | float)
+        for name, value, _ in fields
+    )
+
+
+def side_by_side(found: Iterable[tuple[str, list[ItemRow]]]) -> list[ItemRow]:
+    """Join the rows of several named fields. Ids and tokens of one shape are the same sequence."""
+    kept: list[list[ItemRow]] = []
+    unpaired: dict[object, int] = {}  # by its shape and whether it is ids: a place in `kept`
     for name, rows in found:
         are_ids = bool(rows) and type(rows[0][0]) is int
         shape = name.startswith("prompt"), *map(len, rows)
@@ -216,6 +260,7 @@ def side_by_side(found: Iterable[tuple[str, list[Row]]]) -> list[Row]:
 
 
 def _both(one: Item, other: Item) -> Item:
+    """Combine an id and a piece that stand for the same token."""
     if isinstance(one, int):
         return other._replace(id=one) if isinstance(other, Piece) else one
     return one._replace(id=other) if isinstance(other, int) else one
@@ -227,7 +272,7 @@ def _may_be_tokens(field: Field) -> bool:
     )
 
 
-def _positional(array: Group) -> list[Any]:
+def _positional(array: Compound) -> list[Any]:
     return values_of([field for field in array.fields if field.name is None])
 
 

@@ -1,55 +1,75 @@
 """Bare keys and bytes, and running text with stray keys in it."""
 
 import re
+from enum import Enum
 
 from vocabdump.paste.escapes import expand_bytes
 from vocabdump.paste.evidence import MARKS, RUN, as_key, is_garbled, is_plainly_keys
 from vocabdump.text.spelling import Spelling, key_to_bytes
 from vocabdump.text.utf8 import loose_bytes
 
-KEYS = "byte-level keys"
-PLAIN = "plain text, and left as it is"
 WORD_END = "</w>"
 _WORDS = re.compile(r"[^ \t\r\n]+")
 _SPACE_OR_CONTROL = re.compile(r"[\s\x00-\x1f\x7f-\x9f]")
 
 
-def read_text(text: str) -> tuple[bytes, str]:
-    """The bytes that a text stands for, and what it was taken to be."""
-    words = _WORDS.findall(text)
-    has_bytes = expand_bytes(text) != text
-    if _end_words(words) and not re.search(r"<w[\s>]", text):  # which would be XML
-        name = "byte-level" if is_plainly_keys("".join(words)) else "literal"
-        keys = re.split(f"(?<={WORD_END})", "".join(words))
-        return b"".join(
-            spell(Spelling(name, suffix=WORD_END), key) for key in keys
-        ), f"keys that end words with {WORD_END}"
-    if not has_bytes and is_plainly_keys("".join(words)):
-        if words == [text]:
-            return key_to_bytes(text), KEYS
-        if _spaces_only_separate(words):
-            return _keys_in_lines(text), f"{KEYS}, with white space between them"
-    if has_bytes and all(re.match(r"bytes:|\\++x|<0x|▁", word) for word in words):
-        return loose_bytes("".join(map(expand_bytes, words)).replace("▁", " ")), "bytes"
+class Reading(Enum):
+    """What a text without brackets was taken to be. The value is how a note describes it."""
 
-    mended = expand_bytes(_mend(text))
-    if len(words) > 1 and sum(word.startswith("▁") for word in words) * 2 >= len(words):
-        mended = re.sub(r"[ \t\r\n]+", "", mended)
-    mended = with_spaces(mended)
-    return loose_bytes(
-        mended
-    ), PLAIN if mended == text else "running text, in which stray keys were mended"
+    KEYS = "byte-level keys"
+    SPACED_KEYS = "byte-level keys, with white space between them"
+    WORD_ENDS = "keys that end words with </w>"
+    BYTES = "bytes"
+    REPAIRED = "running text, in which stray keys were mended"
+    MARKERS = "running text, in which llama.cpp's markers were mended"
+    PLAIN = "plain text, and left as it is"
+
+
+def read_text(text: str) -> tuple[bytes, Reading]:
+    """Return the bytes that a text stands for, and what it was taken to be."""
+    words = _WORDS.findall(text)
+    joined = "".join(words)
+    is_xml = re.search(r"<w[\s>]", text)
+    if _end_words(words) and not is_xml:
+        return _keys_with_word_ends(joined), Reading.WORD_ENDS
+    if expand_bytes(text) != text:
+        if all(re.match(r"bytes:|\\++x|<0x|▁", word) for word in words):
+            expanded = "".join(map(expand_bytes, words))
+            return loose_bytes(expanded.replace("▁", " ")), Reading.BYTES
+    elif is_plainly_keys(joined):
+        if words == [text]:
+            return key_to_bytes(text), Reading.KEYS
+        if _spaces_only_separate(words):
+            return _keys_in_lines(text), Reading.SPACED_KEYS
+    repaired = _running_text(text, words)
+    return loose_bytes(repaired), Reading.PLAIN if repaired == text else Reading.REPAIRED
+
+
+def _keys_with_word_ends(joined: str) -> bytes:
+    spelling = Spelling("byte-level" if is_plainly_keys(joined) else "literal", suffix=WORD_END)
+    keys = re.split(f"(?<={WORD_END})", joined)
+    return b"".join(spell(spelling, key) for key in keys)
+
+
+def _running_text(text: str, words: list[str]) -> str:
+    repaired = expand_bytes(_repair(text))
+    marked = sum(word.startswith("▁") for word in words)
+    if len(words) > 1 and marked * 2 >= len(words):  # the white space only separates keys
+        repaired = re.sub(r"[ \t\r\n]+", "", repaired)
+    return with_spaces(repaired)
 
 
 def with_spaces(text: str) -> str:
-    """Each `▁` as a space, but not in a marker such as <｜end▁of▁sentence｜>."""
+    """Turn each `▁` into a space, except in a marker such as <｜end▁of▁sentence｜>."""
     return re.sub(r"(<[|｜][^<>\s]*+>)|▁", lambda match: match[1] or " ", text)
 
 
 def spell(spelling: Spelling, key: str) -> bytes:
-    """The bytes of a key, which may hold stray bytes."""
+    """Return the bytes of a key, which may contain undecodable bytes."""
+    if byte := spelling.byte_piece(key):
+        return byte
     is_text = loose_bytes(key).decode(errors="replace") == key
-    return spelling.byte_piece(key) or (spelling.to_bytes(key) if is_text else loose_bytes(key))
+    return spelling.to_bytes(key) if is_text else loose_bytes(key)
 
 
 def _end_words(words: list[str]) -> bool:
@@ -58,7 +78,7 @@ def _end_words(words: list[str]) -> bool:
 
 
 def _spaces_only_separate(words: list[str]) -> bool:
-    """In `I Ġthink Ġso` the spaces stand between keys; in `see ä½łå¥½ above` they belong to the text."""
+    """Tell `I Ġthink Ġso`, which is keys, from `see ä½łå¥½ above`, whose spaces are text."""
     accented = [word for word in words if not word.isascii()]
     if any(
         as_key(word) and re.search("[A-Za-z]", word) and not is_plainly_keys(word)
@@ -71,30 +91,41 @@ def _spaces_only_separate(words: list[str]) -> bool:
 
 
 def _keys_in_lines(text: str) -> bytes:
-    """One key to a line is one sequence, and so are lines that cut a character. Other lines stay lines."""
+    """Read lines of keys.
+
+    Lines of one key each are one sequence, and so are lines that cut a character. Other lines
+    stay separate.
+    """
     lines = [_WORDS.findall(line) for line in text.strip().splitlines()]
     keys = ["".join(words) for words in lines]
-    are_texts = any(
-        len(words) > 1 or MARKS.search("".join(words).lstrip("ĠĊĉ").rstrip("Ċ")) for words in lines
-    )
-    return (b"\n" if are_texts and None not in map(as_key, keys) else b"").join(
-        map(key_to_bytes, keys)
-    )
+    are_whole = all(as_key(key) is not None for key in keys)
+    joint = b"\n" if are_whole and any(map(_has_several_keys, lines)) else b""
+    return joint.join(map(key_to_bytes, keys))
 
 
-def _mend(text: str) -> str:
-    """Each part between marks stands or falls alone. Without another mark, `ĉ` is the letter of Esperanto."""
+def _has_several_keys(words: list[str]) -> bool:
+    middle = "".join(words).lstrip("ĠĊĉ").rstrip("Ċ")
+    return len(words) > 1 or bool(MARKS.search(middle))
+
+
+def _repair(text: str) -> str:
+    """Replace the stray keys in running text. Each part between marks is judged on its own."""
+    # Without any other mark, `ĉ` is the letter of Esperanto.
     marks = re.compile("(čĊ|[ĠĊĉ])" if re.search("[ĠĊ]", text) else "(Ġ)")
     in_real_text = any(as_key(run) is None for run in RUN.findall(text))
 
-    def mend(run: re.Match[str]) -> str:
+    def repair_part(part: str) -> str:
+        read = as_key(part)
+        if read and is_garbled(part, in_real_text) and not _SPACE_OR_CONTROL.search(read):
+            return read
+        return part
+
+    def repair_run(run: re.Match[str]) -> str:
+        if run[0].isascii():
+            return run[0]
         parts = marks.split(run[0])
-        for place, part in enumerate(parts):
-            read = as_key(part)
-            if read and (
-                place % 2 or (is_garbled(part, in_real_text) and not _SPACE_OR_CONTROL.search(read))
-            ):
-                parts[place] = read
+        parts[::2] = map(repair_part, parts[::2])
+        parts[1::2] = [key_to_bytes(mark).decode() for mark in parts[1::2]]
         return "".join(parts)
 
-    return RUN.sub(lambda run: run[0] if run[0].isascii() else mend(run), text)
+    return RUN.sub(repair_run, text)

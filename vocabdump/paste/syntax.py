@@ -1,7 +1,8 @@
-"""A paste as a structure of lists, records and plain values. Nothing is evaluated, and time is linear.
+"""Parse a paste into lists, records and plain values, in linear time. Nothing is evaluated.
 
-JSON goes through `json`. Python's parser would refuse much of the rest (labels, numpy's `[1 2]`, `grad_fn=<…>`),
-so that is scanned here: brackets nest, `:` and `=` name the value after them, and all else is a word.
+JSON goes through `json`. Python's parser would refuse much of the rest (labels, numpy's `[1 2]`,
+`grad_fn=<…>`), so that is scanned here. Brackets nest, `:` and `=` name the value after them, and
+everything else is a word.
 """
 
 import json
@@ -25,11 +26,11 @@ class Numbers(list[int]):
 
 class Field(NamedTuple):
     name: str | None
-    value: Any  # a list, a Group, a Word, or a value of JSON or Python
+    value: Any  # a list, a Compound, a Word, or a value of JSON or Python
     start: int = 0  # of the value, in the paste
 
 
-class Group(NamedTuple):
+class Compound(NamedTuple):
     """A dict, a call, or other brackets in which something has a name."""
 
     opener: str  # `{`, `[`, `(`, or a call's name and `(`
@@ -37,7 +38,7 @@ class Group(NamedTuple):
 
 
 class Line(NamedTuple):
-    """It goes on for as long as a bracket is open."""
+    """A line of the paste. It continues for as long as a bracket is open."""
 
     start: int
     end: int
@@ -50,7 +51,8 @@ _LEXEME = re.compile(
                     | <tf\.Tensor:\ shape=\([0-9,\ ]*\),\ dtype=\w+,\ numpy= )
        | (?P<newline> \n )
        | (?P<numbers> {_ID} (?: [ \t,，、;]++ {_ID} )*+ )
-       | (?P<string>  b? (?: "(?:[^"\\\n]++|\\.)*+" | '(?:[^'\\\n]++|\\.)*+' ) (?![^\s,，、;:=：\])}}]) )
+       | (?P<string>  b? (?: "(?:[^"\\\n]++|\\.)*+" | '(?:[^'\\\n]++|\\.)*+' )
+                      (?![^\s,，、;:=：\])}}]) )
        | (?P<open>    [\[{{] | (?:[A-Za-z_][\w.]*+)?\( )
        | (?P<close>   [\])}}] )
        | (?P<colon>   [:=：] )
@@ -72,21 +74,22 @@ _CLOSERS = {"[": "]", "(": ")", "{": "}"}
 
 
 def lines_of(text: str) -> tuple[list[Line], bool]:
-    """The lines that hold anything, and whether the paste ends inside brackets."""
+    """Return the lines that are not blank, and whether the paste ends inside brackets."""
     try:
         value = json.loads(
-            text, object_pairs_hook=lambda pairs: Group("{", [Field(*pair) for pair in pairs])
+            text, object_pairs_hook=lambda pairs: Compound("{", [Field(*pair) for pair in pairs])
         )
     except (ValueError, RecursionError):
         return _Scanner(text).lines()
     return [Line(0, len(text), [Field(None, value)])], False
 
 
-class _Frame:
+class _Open:
     """An open bracket, or the line."""
 
     def __init__(self, opener: str, start: int) -> None:
-        self.opener, self.start = opener, start
+        self.opener = opener
+        self.start = start
         self.fields: list[Field] = []
         self.name: str | None = None  # of the next value
 
@@ -96,22 +99,25 @@ class _Frame:
 
     def closed(self) -> Any:
         if self.opener not in ("[", "(") or any(field.name is not None for field in self.fields):
-            return Group(self.opener, self.fields)
+            return Compound(self.opener, self.fields)
         return values_of(self.fields)
 
 
 def values_of(fields: list[Field]) -> list[Any]:
-    return [
-        each
-        for _, value, _ in fields
-        for each in (value if isinstance(value, Numbers) else [value])
-    ]
+    """List the values of fields, with each run of Numbers opened."""
+    values: list[Any] = []
+    for field in fields:
+        if isinstance(field.value, Numbers):
+            values += field.value
+        else:
+            values.append(field.value)
+    return values
 
 
 class _Scanner:
     def __init__(self, text: str) -> None:
         self._text = text
-        self._stack = [_Frame("", 0)]
+        self._stack = [_Open("", 0)]
         self._lines: list[Line] = []
 
     def lines(self) -> tuple[list[Line], bool]:
@@ -120,7 +126,7 @@ class _Scanner:
                 self._take(match.lastgroup, match[0], match.start())
         innermost = self._stack[-1]
         if innermost.opener in ("[", "(") and not (
-            innermost.fields and isinstance(innermost.fields[-1].value, Group)
+            innermost.fields and isinstance(innermost.fields[-1].value, Compound)
         ):
             innermost.add(CUT, len(self._text))  # an error, if these are tokens and not a mask
         is_cut = len(self._stack) > 1
@@ -130,42 +136,57 @@ class _Scanner:
         return self._lines, is_cut
 
     def _take(self, kind: str | None, lexeme: str, start: int) -> None:
-        frame = self._stack[-1]
+        current = self._stack[-1]
         if kind == "numbers":
             numbers = Numbers(map(int, ID.findall(lexeme)))
-            frame.add(numbers if len(numbers) > 1 else numbers[0], start)
+            current.add(numbers if len(numbers) > 1 else numbers[0], start)
         elif kind == "string":
-            frame.add(unquote(lexeme), start)
+            current.add(unquote(lexeme), start)
         elif kind == "open":
-            self._stack.append(_Frame(lexeme, start))
-        elif kind == "close" and frame.opener:
-            if lexeme != _CLOSERS[frame.opener[-1]]:
-                raise unreadable(self._text[frame.start :], "has brackets that do not match")
-            self._stack.pop()
-            self._stack[-1].add(frame.closed(), frame.start)
-        elif kind == "close" and self._follows_a_field():
-            pass  # the paste starts inside a larger document
-        elif kind == "colon" and frame.fields and frame.name is None:
-            _, name, name_start = frame.fields.pop()
-            frame.name = name if isinstance(name, str) else Word(self._text[name_start:start][:100])
+            self._stack.append(_Open(lexeme, start))
+        elif kind == "close":
+            self._close(lexeme, start)
+        elif kind == "colon" and current.fields and current.name is None:
+            self._name_next_value(start)
         elif kind == "newline":
-            if not frame.opener:
+            if not current.opener:
                 self._end_line(start)
+        elif _FLOAT.fullmatch(lexeme):
+            current.add(float(lexeme), start)
         else:
-            frame.add(
-                float(lexeme) if _FLOAT.fullmatch(lexeme) else _CONSTANTS.get(lexeme, Word(lexeme)),
-                start,
-            )
+            current.add(_CONSTANTS.get(lexeme, Word(lexeme)), start)
+
+    def _close(self, closer: str, start: int) -> None:
+        current = self._stack[-1]
+        if not current.opener:
+            if not self._follows_a_field():  # else the paste starts inside a larger document
+                current.add(Word(closer), start)
+            return
+        if closer != _CLOSERS[current.opener[-1]]:
+            raise unreadable(self._text[current.start :], "has brackets that do not match")
+        self._stack.pop()
+        self._stack[-1].add(current.closed(), current.start)
+
+    def _name_next_value(self, colon: int) -> None:
+        """Turn the value before a colon into the name of the one after it."""
+        current = self._stack[-1]
+        last = current.fields.pop()
+        if isinstance(last.value, str):
+            current.name = last.value
+        else:
+            current.name = Word(self._text[last.start : colon][:100])
 
     def _follows_a_field(self) -> bool:
-        before = self._stack[-1].fields or (self._lines[-1].fields if self._lines else [])
-        return any(
-            field.name is not None or isinstance(field.value, Group) for field in before[-1:]
-        )
+        before = self._stack[-1].fields
+        if not before and self._lines:
+            before = self._lines[-1].fields
+        if not before:
+            return False
+        return before[-1].name is not None or isinstance(before[-1].value, Compound)
 
     def _end_line(self, end: int) -> None:
         line = self._stack.pop()
-        self._stack.append(_Frame("", end + 1))
+        self._stack.append(_Open("", end + 1))
         if line.name is not None:
             line.add(None, end)
         if line.fields:

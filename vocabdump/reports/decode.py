@@ -33,6 +33,6 @@ def write_sequence(
                 )
             write_lines([ends], out)
     else:
-        write_lines((f'"{with_stray_bytes(display(row))}"' for row in decoded._rows), out)
+        write_lines((f'"{with_stray_bytes(display(row))}"' for row in decoded.row_bytes), out)
     write_lines([""], out)
     return [*notes, *filter(None, [write_table(frame, out)])]

@@ -1,12 +1,13 @@
-"""Pasted items to tokens, by one rule: an id beats bytes, and bytes beat a key or text."""
+"""Turn pasted items into tokens. An id counts before bytes, and bytes before a key or text."""
 
 from functools import cache
 
 from vocabdump.analysis.shortest_split import shortest_split
 from vocabdump.errors import VocabdumpError
+from vocabdump.notes import warning
 from vocabdump.paste.evidence import look_byte_level
-from vocabdump.paste.items import ENTRIES, Item, Piece, Row, Unreadable, unreadable
-from vocabdump.text.display import quote
+from vocabdump.paste.items import Form, Item, Pasted, Piece, Unreadable, unreadable
+from vocabdump.text.display import quote, quote_bytes
 from vocabdump.text.spelling import BYTE_PIECE
 from vocabdump.text.utf8 import loose_bytes, loose_text
 from vocabdump.vocab import Token, Vocab
@@ -15,30 +16,28 @@ from vocabdump.vocab.token import token_at
 _MOST_NOTES = 5  # of one kind
 
 
-def look_up(vocab: Vocab, rows: list[Row], form: str, notes: list[str]) -> list[list[Token]]:
-    texts = [
-        item.text
-        for row in rows
-        for item in row
-        if isinstance(item, Piece) and item.text and not item.data
-    ]
-    finder = _Finder(
-        vocab, form, shows_keys=vocab.spelling != "byte-level" or look_byte_level(texts)
-    )
+def look_up(vocab: Vocab, pasted: Pasted) -> tuple[list[list[Token]], list[str]]:
+    """Return the tokens of each row, and notes on how they were found."""
+    pieces = [item for item in pasted.items if isinstance(item, Piece)]
+    texts = [piece.text for piece in pieces if piece.text and not piece.data]
+    shows_keys = vocab.spelling != "byte-level" or look_byte_level(texts)
+    finder = _Finder(vocab, pasted.form, shows_keys)
     tokens_of = cache(finder.tokens)
-    found = [[token for item in row for token in tokens_of(item)] for row in rows]
-    for kind in finder.notes.values():
-        notes += [
-            *kind[:_MOST_NOTES],
-            *[f"the same holds for {len(kind) - _MOST_NOTES:,} more"] * (len(kind) > _MOST_NOTES),
-        ]
-    return found
+    rows = [[token for item in row for token in tokens_of(item)] for row in pasted.rows]
+    notes = []
+    for alike in finder.notes.values():
+        notes += alike[:_MOST_NOTES]
+        if len(alike) > _MOST_NOTES:
+            notes.append(f"the same holds for {len(alike) - _MOST_NOTES:,} more")
+    return rows, notes
 
 
 class _Finder:
-    def __init__(self, vocab: Vocab, form: str, shows_keys: bool) -> None:
-        self._vocab, self._form, self._shows_keys = vocab, form, shows_keys
-        self.notes: dict[str, list[str]] = {}
+    def __init__(self, vocab: Vocab, form: Form, shows_keys: bool) -> None:
+        self._vocab = vocab
+        self._form = form
+        self._shows_keys = shows_keys  # the strings of the paste are stored keys, not text
+        self.notes: dict[str, list[str]] = {}  # by their kind
 
     def _note(self, kind: str, note: str) -> None:
         self.notes.setdefault(kind, []).append(note)
@@ -73,24 +72,24 @@ class _Finder:
         return vocab[id]
 
     def _compare(self, token: Token, piece: Piece) -> None:
-        """The id stands; but if the paste shows another token beside it, the vocabulary may be the wrong one."""
+        """Warn if the paste shows another token beside an id. The vocabulary may be wrong."""
         text = piece.text or ""
         if text == token.token or piece.data == token.bytes or not token.bytes:
             return
-        if self._form == ENTRIES and text not in self._vocab.row_by_key:
+        if self._form is Form.ENTRIES and text not in self._vocab.row_by_key:
             raise self._no_key(text)
         # Servers trim spaces, and show a character at the last of the tokens that spell it.
-        is_lossy = (
-            "\ufffd" in text or token.text is None or text.strip() in ("", token.text.strip())
-        )
-        if not is_lossy or (piece.data and token.text is None and token.bytes not in piece.data):
-            self._note(
-                "mismatch",
-                "warning: the input shows "
-                f"{quote(loose_text(piece.data) if piece.data else text)} for id {token.id}, "
-                f"which is {quote(loose_text(token.bytes))} in {self._vocab.name}; the id was "
-                "used; check the SOURCE",
+        if token.text is None:
+            could_be_it = not piece.data or token.bytes in piece.data
+        else:
+            could_be_it = "\ufffd" in text or text.strip() in ("", token.text.strip())
+        if not could_be_it:
+            shown = quote_bytes(piece.data) if piece.data else quote(text)
+            mismatch = (
+                f"the input shows {shown} for id {token.id}, which is {quote_bytes(token.bytes)} "
+                f"in {self._vocab.name}; the id was used; check the SOURCE"
             )
+            self._note("mismatch", warning(mismatch))
 
     def _by_text(self, text: str, may_be_text: bool) -> list[Token]:
         row = self._vocab.row_by_key.get(text)
@@ -108,10 +107,8 @@ class _Finder:
         if not may_be_text:
             raise self._no_key(text)
         if not text:
-            self._note(
-                "empty",
-                "warning: the input has empty tokens, with no id and no bytes; they are left out",
-            )
+            empty = "the input has empty tokens, with no id and no bytes; they are left out"
+            self._note("empty", warning(empty))
             return []
         self.notes["text"] = ["some tokens were read as plain text, not as stored keys"]
         return self._by_bytes(loose_bytes(text))

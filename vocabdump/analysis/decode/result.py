@@ -5,8 +5,8 @@ import io
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate, chain
-from typing import Any
+from itertools import accumulate, chain, pairwise
+from typing import Any, NamedTuple
 
 from vocabdump.paste.items import separate_rows
 from vocabdump.text.display import display, escape
@@ -19,16 +19,21 @@ from vocabdump.vocab.records import Records
 
 
 def shared_characters(tokens: Sequence[Token]) -> list[str]:
-    """For each token, the characters that it shares with its neighbours."""
-    data, shared, end = _joined(tokens), [""] * len(tokens), 0
+    """Return, for each token, the characters that it shares with its neighbours."""
+    data = _joined(tokens)
+    shared = [""] * len(tokens)
+    end = 0
     at_start = None
     for place, token in enumerate(tokens):
-        if token.bytes:
-            end += len(token.bytes)
-            at_end = _character_across(data, end)
-            if at_start or at_end:
-                shared[place] = "".join(dict(filter(None, [at_start, at_end])).values())
-            at_start = at_end
+        if not token.bytes:
+            continue
+        end += len(token.bytes)
+        at_end = _character_across(data, end)
+        if at_start:
+            shared[place] += at_start.character
+        if at_end and at_end != at_start:
+            shared[place] += at_end.character
+        at_start = at_end
     return shared
 
 
@@ -38,46 +43,56 @@ def _joined(tokens: Iterable[Token]) -> bytes:
     return joined.getvalue()
 
 
-def _character_across(data: bytes, boundary: int) -> tuple[int, str] | None:
-    """The whole character that a boundary cuts, with its offset."""
+class _Shared(NamedTuple):
+    """A character whose bytes lie in several tokens."""
+
+    character: str
+    start: int
+    stop: int
+
+
+def _character_across(data: bytes, boundary: int) -> _Shared | None:
+    """Find the character that a boundary between two tokens cuts, if it cuts one."""
     if boundary < len(data) and data[boundary] in CONTINUATION_BYTES:
-        for start in range(boundary - 1, max(boundary - 4, -1), -1):
+        for start in reversed(range(max(boundary - 3, 0), boundary)):
             character = loose_text(data[start : start + 4])[0]
-            if start + len(loose_bytes(character)) > boundary:
-                return start, character
+            stop = start + len(loose_bytes(character))
+            if stop > boundary:
+                return _Shared(character, start, stop)
     return None
 
 
 def labels(tokens: Sequence[Token]) -> list[str]:
+    """Return a readable label for each token. A part of a character is written as `你 1/2`."""
     data = _joined(tokens)
-    ends = list(accumulate(len(token.bytes) for token in tokens))
-    found, seen = [], Counter[tuple[int, str]]()
-    spans = [(end - len(token.bytes), end) for token, end in zip(tokens, ends, strict=True)]
-    cuts = {end: cut for end in ends if (cut := _character_across(data, end))}
-    totals = Counter(cuts.values())
+    bounds = list(accumulate((len(token.bytes) for token in tokens), initial=0))
+    cuts = {bound: _character_across(data, bound) for bound in bounds}
+    times_cut = Counter(cuts.values())
+    seen: Counter[_Shared] = Counter()
 
-    def share(cut: tuple[int, str]) -> str:
-        seen[cut] += 1
-        return f"{escape(cut[1])} {seen[cut]}/{totals[cut] + 1}"
+    def share(shared: _Shared) -> str:
+        seen[shared] += 1
+        return f"{escape(shared.character)} {seen[shared]}/{times_cut[shared] + 1}"
 
-    for token, (start, end) in zip(tokens, spans, strict=True):
-        first, last = cuts.get(start), cuts.get(end)
+    found = []
+    for token, (start, end) in zip(tokens, pairwise(bounds), strict=True):
         if start == end:
-            found.append(f"({token.kind} {token.id})" if token.kind != "normal" else "")
+            found.append("" if token.kind == "normal" else f"({token.kind} {token.id})")
             continue
-        whole = data[
-            first[0] + len(loose_bytes(first[1])) if first else start : last[0] if last else end
-        ]
-        parts = [
-            share(first) if first else "",
-            display(whole),
-            share(last) if last and last != first else "",
-        ]
-        found.append(parts[0] + " " * bool(first and (whole or parts[2])) + parts[1] + parts[2])
+        first = cuts[start]
+        last = cuts[end]
+        head = share(first) if first else ""
+        whole = data[first.stop if first else start : last.start if last else end]
+        rest = display(whole)
+        if last and last != first:
+            rest += share(last)
+        found.append(" ".join(filter(None, [head, rest])))
     return found
 
 
 class TokenSequence(Records[Token]):
+    """Tokens in the order of a text. They have the extra column `shares`."""
+
     def _extra_columns(self) -> Sequence[Column]:
         return [Column("shares", "text", shared_characters, default=False)]
 
@@ -96,9 +111,7 @@ class Decoded(Brief, Readable):
     bytes: bytes
     notes: tuple[str, ...]
     tokens: Records[Token]
-    _rows: Sequence[builtins.bytes] = field(
-        default=(), compare=False
-    )  # of a paste that has several
+    _rows: Sequence[builtins.bytes] = field(default=(), compare=False)
 
     _brief = "display ids notes"
 
@@ -112,12 +125,17 @@ class Decoded(Brief, Readable):
         return shared_characters(self.tokens)
 
     @property
+    def row_bytes(self) -> Sequence[builtins.bytes]:
+        """The bytes of each row, if the input was a paste of several. For the report."""
+        return self._rows
+
+    @property
     def labels(self) -> list[str]:
-        """One readable label for each token, as for a plot. A part of a character is that character, with its share."""
+        """One readable label for each token, as for a plot."""
         return labels(self.tokens)
 
     def to_dict(self) -> dict[str, Any]:
-        """What `-f json` gives."""
+        """Return what `-f json` gives."""
         return super().to_dict() | {"tokens": [token.to_dict() for token in self.tokens]}
 
 

@@ -1,9 +1,11 @@
+"""`vocabdump decode`."""
+
 from typing import get_args
 
 import click
 
 import vocabdump
-from vocabdump.analysis.decode import ReadAs
+from vocabdump.analysis.decode import DecodeAs
 from vocabdump.cli.console import read_input
 from vocabdump.cli.job import Job, Loading
 from vocabdump.cli.options import (
@@ -31,7 +33,7 @@ _EXAMPLES = examples(
 @click.option(
     "--as",
     "read_as",
-    type=click.Choice(get_args(ReadAs)),
+    type=click.Choice(get_args(DecodeAs)),
     help="What the input is. [default: by its form]",
 )
 @click.option("--skip-special", is_flag=True, help="Drop the special tokens, as tokenizers does.")
@@ -40,7 +42,7 @@ _EXAMPLES = examples(
 def command(
     source: str,
     inputs: tuple[str, ...],
-    read_as: ReadAs | None,
+    read_as: DecodeAs | None,
     skip_special: bool,
     job: Job,
     loading: Loading,

@@ -1,9 +1,11 @@
+"""`vocabdump ungarble`."""
+
 from typing import get_args
 
 import click
 
 import vocabdump
-from vocabdump.analysis.ungarble import ReadAs
+from vocabdump.analysis.ungarble import UngarbleAs
 from vocabdump.cli.console import read_input
 from vocabdump.cli.job import Job
 from vocabdump.cli.options import TEXT, TakesNegativeNumbers, examples, output_options
@@ -22,11 +24,11 @@ _EXAMPLES = examples(
 @click.option(
     "--as",
     "read_as",
-    type=click.Choice(get_args(ReadAs)),
+    type=click.Choice(get_args(UngarbleAs)),
     help="What the input is. [default: by its form]",
 )
 @output_options(REPORT_FORMATS)
-def command(inputs: tuple[str, ...], reverse: bool, read_as: ReadAs | None, job: Job) -> None:
+def command(inputs: tuple[str, ...], reverse: bool, read_as: UngarbleAs | None, job: Job) -> None:
     """Read garbled keys, escaped bytes, or text with stray keys in it. Without INPUT, read stdin.
 
     No vocabulary is needed, and real text is left alone.
