@@ -6,7 +6,7 @@ Python's `csv` cannot write that difference before 3.12, and is several times sl
 import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -16,70 +16,88 @@ from vocabdump.vocab.columns import Column
 from vocabdump.vocab.frame import Frame
 from vocabdump.writers.output import Sink
 
-_JOINT = "\ud800"  # half of a surrogate pair, which no text holds
-# The start of a cell that a spreadsheet would run, or retype: as a boolean, or as a number, which includes
-# amounts, percentages, dates and times. The first lookahead only passes over words quickly.
+_JOINT = "\ud800"  # half of a surrogate pair, which no text contains
+# The start of a cell that a spreadsheet would run, or read as a boolean or a number. Numbers
+# include amounts, percentages, dates and times. The first lookahead only skips words quickly.
 _RISKY = re.compile(
     rf"""{_JOINT}(?![ ]?[^\W\dTtFf])(?=
         [=+\-@'\t\r]
-      | \s*+ (?: (?i:true|false) | [($€£¥￥]?+ \s*+ [+-]?+ [.,]?+ \d [\d.,:/\-]*+ (?:[eE][+-]?\d++)?+ \s*+ [%$€)]?+ )
+      | \s*+ (?: (?i:true|false)
+               | [($€£¥￥]?+ \s*+ [+-]?+ [.,]?+ \d [\d.,:/\-]*+ (?:[eE][+-]?\d++)?+ \s*+ [%$€)]?+ )
         \s*+ (?:{_JOINT}|\Z)
     )""",
     re.VERBOSE,
 )
 
 
-def write_csv(frame: Frame, out: Sink, *, delimiter: str, raw: bool) -> str | None:
-    guarded = 0
-    null = '""' if len(frame.columns) == 1 else ""  # readers skip a blank line
+class _Cells(NamedTuple):
+    """One column of a batch."""
 
-    def escape_cells(joined: str) -> str:
-        nonlocal guarded
-        if not raw:
-            joined, count = _RISKY.subn(_JOINT + "'", _JOINT + joined)
-            joined, guarded = joined[1:], guarded + count
-        return joined.replace('"', '""')
+    texts: Iterable[str]
+    quote: str = ""  # what must still be put around each of them
 
-    def cells(column: Column, values: Sequence[Any]) -> tuple[str, Iterable[str]]:
-        """The quote that is still to be put round each cell, and the cells."""
+
+class _CellWriter:
+    def __init__(self, raw: bool, null: str) -> None:
+        self.guarded = 0  # cells that got an apostrophe
+        self._raw = raw
+        self._null = null
+
+    def cells(self, column: Column, values: Sequence[Any]) -> _Cells:
+        null = self._null
         if column.type == "bool":
-            return "", map({True: "true", False: "false", None: null}.__getitem__, values)
+            return _Cells(map({True: "true", False: "false", None: null}.__getitem__, values))
         if column.type in ("int", "float"):
-            return "", [null if value is None else repr(value) for value in values]
+            return _Cells([null if value is None else repr(value) for value in values])
         if column.type in ("ints", "texts"):
             values = [msgspec.json.encode(value).decode() for value in values]
-        texts = values if all(values) else [value or "" for value in values]
-        escaped = (
-            texts
-            if column.type == "name"
-            else convert_joined(escape_cells, texts, _JOINT, _JOINT) or []
-        )
-        if texts is values:
-            return '"', escaped
-        return "", [
-            null if value is None else f'"{text}"'
-            for value, text in zip(values, escaped, strict=True)
-        ]
+        if all(values):
+            return _Cells(self._escaped(column, values), quote='"')
+        texts = self._escaped(column, [value or "" for value in values])
+        pairs = zip(values, texts, strict=True)
+        return _Cells([null if value is None else f'"{text}"' for value, text in pairs])
 
+    def _escaped(self, column: Column, texts: Sequence[str]) -> Sequence[str]:
+        if column.type == "name":
+            return texts
+        return convert_joined(self._escape_joined, texts, _JOINT, _JOINT) or []
+
+    def _escape_joined(self, joined: str) -> str:
+        if not self._raw:
+            guarded, count = _RISKY.subn(_JOINT + "'", _JOINT + joined)
+            joined = guarded.removeprefix(_JOINT)
+            self.guarded += count
+        return joined.replace('"', '""')
+
+
+def write_csv(frame: Frame, out: Sink, *, delimiter: str, raw: bool) -> str | None:
+    """Write a frame, and return a note if any cells were guarded."""
+    null = '""' if len(frame.columns) == 1 else ""  # readers would skip a blank line
+    writer = _CellWriter(raw, null)
     header = delimiter.join(f'"{column.name}"' for column in frame.columns)
     out.write(f"{header}\r\n".encode("utf-8" if raw else "utf-8-sig"))
     for batch in frame.batches(frame.columns):
-        quotes, columns = zip(*map(cells, frame.columns, batch), strict=True)
-        # A line is its cells with what stands before, between and after them.
-        between = [
-            quotes[0],
-            *(left + delimiter + right for left, right in pairwise(quotes)),
-            quotes[-1] + "\r\n",
-        ]
-        parts = [""] * (2 * len(columns) + 1)
-        parts[::2] = between
-        lines = parts * len(batch[0])
-        for place, column in enumerate(columns):
-            lines[2 * place + 1 :: len(parts)] = column
-        out.write("".join(lines).encode())
-    if guarded:
-        return (
-            f"{guarded:,} cells got a leading apostrophe, so that a spreadsheet keeps them as "
-            f"text; {option('raw', True)} writes exact cells for programs"
-        )
-    return None
+        columns = list(map(writer.cells, frame.columns, batch))
+        out.write(_lines(columns, len(batch[0]), delimiter).encode())
+    if not writer.guarded:
+        return None
+    return (
+        f"{writer.guarded:,} cells got a leading apostrophe, so that a spreadsheet keeps them as "
+        f"text; {option('raw', True)} writes exact cells for programs"
+    )
+
+
+def _lines(columns: list[_Cells], rows: int, delimiter: str) -> str:
+    """Join the cells of a batch into lines.
+
+    All lines have the same quotes and delimiters. So one line is repeated with its cells left
+    empty, and then each column is filled in at once.
+    """
+    empty_line = [columns[0].quote, ""]
+    for left, right in pairwise(columns):
+        empty_line += [left.quote + delimiter + right.quote, ""]
+    empty_line.append(columns[-1].quote + "\r\n")
+    parts = empty_line * rows
+    for place, column in enumerate(columns):
+        parts[2 * place + 1 :: len(empty_line)] = column.texts
+    return "".join(parts)

@@ -6,6 +6,7 @@ from typing import Any
 
 from vocabdump.arguments import check_flags, option
 from vocabdump.errors import VocabdumpError
+from vocabdump.notes import warning
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.frame import Frame
 from vocabdump.vocab.records import frame_of
@@ -36,9 +37,10 @@ def dump(
     columns: str | Sequence[str] | None = None,
     raw: bool = False,
 ) -> Dumped:
-    """Write a vocabulary, or a list of tokens or results, to a file. The format follows the extension.
+    """Write a vocabulary, or a list of tokens or results. The format follows the extension.
 
-    >>> vocabdump.dump(vocabdump.fragments(vocab), "fragments.parquet", columns="id,hex,opens").tokens
+    >>> found = vocabdump.fragments(vocab)
+    >>> vocabdump.dump(found, "fragments.parquet", columns="id,hex,opens").tokens
     178
     """
     check_flags(raw=raw)
@@ -46,12 +48,13 @@ def dump(
     format = choose_format(format, path_of(path), DUMP_FORMATS)
     notes = check_layout(frame, format, raw)
     with opened(path) as out:
-        notes += filter(None, [_write(frame, out, format, raw)])
+        if note := _write(frame, out, format, raw):
+            notes.append(note)
     return Dumped(format, frame.size, tuple(notes))
 
 
 def check_layout(frame: Frame, format: Format, raw: bool) -> list[str]:
-    """Refuse columns that the format cannot hold, and return a warning if `raw` means nothing to it."""
+    """Refuse columns that the format cannot store. Return a warning if it ignores `raw`."""
     if format == "map" and not frame.has_tokens:
         raise VocabdumpError("a map holds tokens, and these rows are none", "choose another format")
     if format == "map" and frame.picked:
@@ -62,12 +65,12 @@ def check_layout(frame: Frame, format: Format, raw: bool) -> list[str]:
     if format != "parquet" and any(column.type == "bytes" for column in frame.columns):
         raise VocabdumpError("only Parquet can hold the column 'bytes'", "use 'hex'")
     if raw and format not in ("csv", "tsv"):
-        return [f"warning: {option('raw', True)} is ignored, because it is only for CSV and TSV"]
+        return [warning(f"{option('raw', True)} is ignored, because it is only for CSV and TSV")]
     return []
 
 
 def _write(frame: Frame, out: Sink, format: Format, raw: bool) -> str | None:
-    """Returns what the user should know about the result, if anything."""
+    """Write a frame, and return what the user should know about the result, if anything."""
     match format:
         case "csv" | "tsv":
             from vocabdump.writers.csv import write_csv
@@ -83,6 +86,8 @@ def _write(frame: Frame, out: Sink, format: Format, raw: bool) -> str | None:
             from vocabdump.writers.table import write_table
 
             return write_table(frame, out)
-        case _:
-            (write_json if format == "json" else write_jsonl)(frame, out)
+        case "json":
+            write_json(frame, out)
+        case "jsonl":
+            write_jsonl(frame, out)
     return None

@@ -13,12 +13,16 @@ REPORT_FORMATS: tuple[Format, ...] = ("table", "json")
 _EXTENSIONS: dict[str, Format] = {
     ".txt": "table",
     ".ndjson": "jsonl",
-    **{f".{name}": name for name in LIST_FORMATS[1:]},
+    ".json": "json",
+    ".jsonl": "jsonl",
+    ".csv": "csv",
+    ".tsv": "tsv",
+    ".parquet": "parquet",
 }
 
 
 def choose_format(format: Format | None, path: str | None, choices: tuple[Format, ...]) -> Format:
-    """The format that was asked for, else the one of the file's extension; for a stream, a table."""
+    """Return the format asked for, or else that of the extension. A stream gets a table."""
     if format is not None:
         check_choice("format", format, choices)
         return format

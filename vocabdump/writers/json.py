@@ -22,21 +22,22 @@ def _escaped(encoded: bytes, characters: Iterable[str]) -> bytes:
 
 
 def _batches(frame: Frame) -> Iterator[bytes]:
+    """Encode the records as JSON Lines, a batch at a time."""
     record = msgspec.defstruct("Record", [column.name for column in frame.columns], gc=False)
     encoder = msgspec.json.Encoder()
     for batch in frame.batches(frame.columns):
+        lines = encoder.encode_lines(map(record, *batch))
         text = "".join(map(_text_in, frame.columns, batch))  # far less to search than the lines
-        yield _escaped(
-            encoder.encode_lines(map(record, *batch)), filter(text.__contains__, _LINE_ENDS)
-        )
+        yield _escaped(lines, [character for character in _LINE_ENDS if character in text])
 
 
 def _text_in(column: Column, values: Sequence[Any]) -> str:
+    """Join the text of a column that could contain one of _LINE_ENDS."""
     if column.type == "texts":
         return "".join(chain.from_iterable(values))
-    return (
-        "".join(filter(None, values)) if column.type == "text" and column.name != "display" else ""
-    )
+    if column.type == "text" and column.name != "display":
+        return "".join(filter(None, values))
+    return ""
 
 
 def write_jsonl(frame: Frame, out: Sink) -> None:
@@ -53,7 +54,7 @@ def write_json(frame: Frame, out: Sink) -> None:
 
 
 def write_document(document: object, out: Sink) -> None:
-    """A report."""
+    """Write a report as one indented JSON document."""
     import orjson
 
     try:
@@ -67,14 +68,19 @@ def write_document(document: object, out: Sink) -> None:
 
 
 def write_document_with_tokens(fields: dict[str, str | None], frame: Frame, out: Sink) -> None:
-    """As `write_document` writes these fields and then `tokens`, but a batch at a time: there may be millions."""
+    """Write these fields and then `tokens`, in the layout of `write_document`.
+
+    There may be millions of tokens, so they are written a batch at a time.
+    """
     out.write(b"{\n")
     for name, value in fields.items():
-        out.write(
-            b'  "%s": %s,\n' % (name.encode(), _escaped(msgspec.json.encode(value), _LINE_ENDS))
-        )
+        encoded = _escaped(msgspec.json.encode(value), _LINE_ENDS)
+        out.write(b'  "%s": %s,\n' % (name.encode(), encoded))
     out.write(b'  "tokens": [')
-    for number, lines in enumerate(_batches(frame)):
-        records = msgspec.json.format(b"[%s]" % lines[:-1].replace(b"\n", b","), indent=2)[1:-2]
-        out.write((b"," * bool(number)) + records.replace(b"\n", b"\n  "))
+    separator = b""
+    for lines in _batches(frame):
+        array = b"[%s]" % lines.rstrip(b"\n").replace(b"\n", b",")
+        records = msgspec.json.format(array, indent=2).removeprefix(b"[").removesuffix(b"\n]")
+        out.write(separator + records.replace(b"\n", b"\n  "))
+        separator = b","
     out.write(b"\n  ]\n}\n" if frame.size else b"]\n}\n")

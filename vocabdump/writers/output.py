@@ -35,7 +35,7 @@ Destination = str | os.PathLike[str] | Sink
 
 
 def path_of(destination: Destination) -> str | None:
-    """None for a stream."""
+    """Return the path of a destination, or None for a stream."""
     if isinstance(destination, str | os.PathLike):
         return checked_path(destination)
     if not hasattr(destination, "write") or isinstance(destination, io.TextIOBase):
@@ -50,14 +50,18 @@ def opened(destination: Destination) -> AbstractContextManager[Sink]:
 
 @contextmanager
 def output_file(path: str) -> Iterator[Sink]:
-    """Write beside `path`, then rename. Devices and pipes, which cannot be replaced, are written directly."""
+    """Open an output that replaces `path` only when it is complete.
+
+    Devices and pipes cannot be replaced, so they are written directly.
+    """
     try:
         exists = os.path.exists(checked_path(path))
         if os.path.isfile(path):
             _refuse_inputs(path)
         if os.path.isdir(path) or not os.path.basename(path):
             raise VocabdumpError("this names a folder", "give the output a file name", subject=path)
-        if (exists and not os.path.isfile(path)) or path.startswith(("/dev/std", "/dev/fd/")):
+        is_device = exists and not os.path.isfile(path)
+        if is_device or path.startswith(("/dev/std", "/dev/fd/")):
             with open(path, "ab") as device:
                 yield device
         elif exists and not os.access(path, os.W_OK):
@@ -90,6 +94,7 @@ def _refuse_inputs(path: str) -> None:
 
 @contextmanager
 def _replacing(target: str) -> Iterator[Sink]:
+    """Write to a temporary file beside the target, and rename it at the end."""
     temporary = os.path.join(os.path.dirname(target), f".vocabdump-{os.urandom(6).hex()}.tmp")
     try:
         with open(temporary, "xb") as stream:

@@ -1,4 +1,4 @@
-"""One HTML file in which to browse a vocabulary. Its markup, style and scripts are the files in `assets`."""
+"""One HTML file in which to browse a vocabulary. It is made from the files in `assets`."""
 
 import base64
 import gzip
@@ -33,7 +33,8 @@ def view(vocab: Vocab, path: Destination) -> None:
 
 
 def _page(vocab: Vocab) -> bytes:
-    style, script = _asset("page.css"), "\n".join(map(_asset, _SCRIPTS))
+    style = _asset("page.css")
+    script = "\n".join(map(_asset, _SCRIPTS))
     # As base64, no token can end the element that holds it.
     data = base64.b64encode(gzip.compress(orjson.dumps(_payload(vocab)), compresslevel=4, mtime=0))
     parts = {
@@ -59,13 +60,13 @@ def _hash(source: str) -> str:
 
 
 def _title(vocab: Vocab) -> str:
-    """The page may be sent to others, so it names a local source without the path that leads to it."""
+    """Name the source without its path, since the page may be sent to others."""
     path = os.path.expanduser(vocab.name)
     return os.path.basename(os.path.abspath(path)) if os.path.exists(path) else vocab.name
 
 
 def _coded(column: Sequence[Hashable]) -> dict[str, Any]:
-    """A column of few distinct values, as those values and an index for each row."""
+    """Store a column of few distinct values as those values, and an index for each row."""
     place = {value: place for place, value in enumerate(dict.fromkeys(column))}
     return {"values": list(place), "codes": list(map(place.__getitem__, column))}
 
