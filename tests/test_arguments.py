@@ -103,7 +103,16 @@ def test_python_is_told_of_keywords_and_not_flags(sample, cli, call, advice):
 
 
 # Attributes of public classes that are for the rest of the package, and not for users.
-INTERNAL = {"as_frame", "extra_columns", "detail", "summary"}
+INTERNAL = {
+    "as_frame",
+    "extra_columns",
+    "detail",
+    "summary",
+    "row_bytes",
+    "vocab_entries",
+    "bans_replacement",
+    "loss",
+}
 
 
 def test_each_name_has_an_example_and_shows_only_what_the_manual_lists(sample):

@@ -12,7 +12,7 @@ import pytest
 
 import vocabdump
 from tests.support import ROOT
-from vocabdump.analysis.special.result import CHECKS
+from vocabdump.analysis.special import CHECKS
 from vocabdump.cli import COMMANDS
 
 PAGES = {path.name: path for path in [*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")]}

@@ -1,24 +1,29 @@
+from .analysis.audit import audit as audit
 from .analysis.audit.duplicates import duplicates as duplicates
 from .analysis.audit.fragments import Fragment as Fragment, fragments as fragments
-from .analysis.audit.result import Audit as Audit, audit as audit
+from .analysis.audit.result import Audit as Audit
 from .analysis.audit.under_trained import (
     UnderTrained as UnderTrained,
     under_trained as under_trained,
 )
-from .analysis.ban.result import BanList as BanList, ban as ban
+from .analysis.ban import ban as ban
+from .analysis.ban.result import BanList as BanList
 from .analysis.count import count as count
 from .analysis.count.result import Counts as Counts
 from .analysis.decode import decode as decode
 from .analysis.decode.result import Decoded as Decoded
+from .analysis.diff import diff as diff
 from .analysis.diff.findings import RuleChange as RuleChange
-from .analysis.diff.result import Diff as Diff, diff as diff
+from .analysis.diff.result import Diff as Diff
 from .analysis.encode import encode as encode
-from .analysis.explain import Explanation as Explanation, explain as explain
+from .analysis.explain import explain as explain
 from .analysis.explain.merge_tree import MergeTree as MergeTree
+from .analysis.explain.result import Explanation as Explanation
 from .analysis.reachability import Unreachable as Unreachable, unreachable as unreachable
 from .analysis.search import Matches as Matches, search as search
 from .analysis.search.words import WordSplit as WordSplit, compare_words as compare_words
 from .analysis.select import select as select
+from .analysis.special import special as special
 from .analysis.special.findings import Finding as Finding
 from .analysis.special.probe import (
     TextProbe as TextProbe,
@@ -29,7 +34,6 @@ from .analysis.special.probe import (
 from .analysis.special.result import (
     AddedTokenInfo as AddedTokenInfo,
     SpecialReport as SpecialReport,
-    special as special,
 )
 from .analysis.ungarble import Ungarbled as Ungarbled, ungarble as ungarble
 from .errors import (

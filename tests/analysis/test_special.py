@@ -19,7 +19,7 @@ from tests.support import (
     write_gguf,
     write_json,
 )
-from vocabdump.analysis.special.result import CHECKS
+from vocabdump.analysis.special import CHECKS
 
 
 def setting(name, **values):

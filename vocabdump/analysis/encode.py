@@ -1,5 +1,6 @@
-"""How is this text split?"""
+"""`encode`: how is this text split?"""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from vocabdump.analysis.decode.result import Decoded, decoded
@@ -7,12 +8,13 @@ from vocabdump.arguments import check_flags, check_type
 from vocabdump.encoders.choose import added_around
 from vocabdump.encoders.chunks import encode_long
 from vocabdump.errors import VocabdumpError
-from vocabdump.text.display import quote
-from vocabdump.text.utf8 import loose_bytes, loose_text, text_or_none
-from vocabdump.vocab import Vocab, check_vocab
+from vocabdump.text.display import quote, quote_bytes
+from vocabdump.text.utf8 import loose_bytes, text_or_none
+from vocabdump.vocab import Token, Vocab, check_vocab
 
 
 def check_text(text: str) -> None:
+    """Refuse a text that a tokenizer cannot take."""
     check_type("text", text, str, "one string")
     if text_or_none(loose_bytes(text)) != text:
         raise VocabdumpError(
@@ -29,33 +31,36 @@ def encode(vocab: Vocab, text: str, *, add_special: bool = False) -> Decoded:
     check_vocab(vocab)
     check_flags(add_special=add_special)
     check_text(text)
-    ids, notes = encode_long(vocab, text), list(vocab.rules.notes)
+    ids = encode_long(vocab, text)
+    notes = list(vocab.rules.notes)
     if add_special:
         around = added_around(vocab)
-        notes += (
-            []
-            if around
-            else [f"no file of {vocab.name} says what is added round a text, so nothing was"]
-        )
-        ids = around[0] + ids + around[1] if around else ids
+        if around is None:
+            notes.append(f"no file of {vocab.name} says what is added round a text, so nothing was")
+        else:
+            ids = around.before + ids + around.after
     token_of = {id: vocab[id] for id in dict.fromkeys(ids)}
-    renumbered = vocab.facts.renumbered()
-    notes += (
-        f"the files give {quote(token.token)} the id {id}, shown here, but tokenizers would use "
-        f"{renumbered[id]}; see `vocabdump special`"
-        for id, token in token_of.items()
-        if id in renumbered
-    )
-    result = decoded(vocab, [list(map(token_of.__getitem__, ids))], notes)
+    notes += _notes_on_renumbering(vocab, token_of.values())
+    result = decoded(vocab, [[token_of[id] for id in ids]], notes)
     if add_special or _squeezed(vocab, result.bytes) == _squeezed(vocab, text.encode()):
         return result
     changed = (
-        f"the tokens spell {quote(loose_text(result.bytes[:400]))}, which is not the input: "
-        "the tokenizer changed, dropped or did not know some of it"
+        f"the tokens spell {quote_bytes(result.bytes[:400])}, which is not the input: the "
+        "tokenizer changed, dropped or did not know some of it"
     )
     return replace(result, notes=(*result.notes, changed))
 
 
+def _notes_on_renumbering(vocab: Vocab, tokens: Iterable[Token]) -> Iterator[str]:
+    renumbered = vocab.facts.renumbered()
+    for token in tokens:
+        if token.id in renumbered:
+            yield (
+                f"the files give {quote(token.token)} the id {token.id}, shown here, but "
+                f"tokenizers would use {renumbered[token.id]}; see `vocabdump special`"
+            )
+
+
 def _squeezed(vocab: Vocab, data: bytes) -> bytes:
-    """Without the spaces that only mark words, or that the tokenizer puts first."""
+    """Remove the spaces that only mark words, or that the tokenizer puts first."""
     return data.replace(b" ", b"") if vocab.key_spelling.marks_words else data.strip(b" ")

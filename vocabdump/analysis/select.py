@@ -1,4 +1,4 @@
-"""The filters that every command with a list of tokens shares."""
+"""`select`: the filters that `dump` and `search` share."""
 
 import re
 from bisect import bisect_left
@@ -15,26 +15,6 @@ from vocabdump.vocab.table import Table
 from vocabdump.vocab.token import tokens_of
 
 
-def _id_ranges(spec: str | Iterable[int]) -> list[range]:
-    """`100-200,305` as ranges. Both ends count."""
-    if isinstance(spec, range) and spec.step == 1:
-        return [spec]
-    if not isinstance(spec, str):
-        return [
-            range(id, id + 1)
-            for id in whole_numbers("ids", spec, 'a list of ids, or a string such as "100-200,305"')
-        ]
-    spans = []
-    for part in listed("ids", spec):
-        match = re.fullmatch(r"([0-9]{1,20})(?:\s*-\s*([0-9]{1,20}))?", part)
-        if not match or int(match[2] or match[1]) < int(match[1]):
-            raise VocabdumpError(
-                f"bad ids {quote(part)}", "write ids and rising ranges, as in 100-200,305"
-            )
-        spans.append(range(int(match[1]), int(match[2] or match[1]) + 1))
-    return spans
-
-
 class Filters(NamedTuple):
     added: bool = False
     special: bool = False
@@ -45,41 +25,64 @@ class Filters(NamedTuple):
     only_script: str | Sequence[str] = ()
 
 
-def by_script(table: Table, filters: Filters) -> Table:
-    """It is the slowest filter, so a search takes it last."""
-    any_of, only = (
-        listed("script", filters.script or ()),
-        listed("only_script", filters.only_script or ()),
-    )
-    if any_of or only:
-        from vocabdump.text.scripts import NEUTRAL, character_class, rows_holding, script_class
+def _id_ranges(spec: str | Iterable[int]) -> list[range]:
+    """Read ids, or a string such as `100-200,305`, as ranges. Both ends are included."""
+    if isinstance(spec, range) and spec.step == 1:
+        return [spec]
+    if not isinstance(spec, str):
+        ids = whole_numbers("ids", spec, 'a list of ids, or a string such as "100-200,305"')
+        return [range(id, id + 1) for id in ids]
+    return list(map(_id_range, listed("ids", spec)))
 
-        for scripts in filter(None, [any_of, only]):
-            table = table.take(rows_holding(character_class(script_class(scripts)), table.data))
-        if only:
-            table = table.without(
-                rows_holding(character_class("^" + script_class([*only, *NEUTRAL])), table.data)
-            )
+
+def _id_range(part: str) -> range:
+    if match := re.fullmatch(r"([0-9]{1,20})(?:\s*-\s*([0-9]{1,20}))?", part):
+        first = int(match[1])
+        last = int(match[2] or match[1])
+        if first <= last:
+            return range(first, last + 1)
+    raise VocabdumpError(f"bad ids {quote(part)}", "write ids and rising ranges, as in 100-200,305")
+
+
+def filter_by_script(table: Table, filters: Filters) -> Table:
+    """Apply the script filters. They are the slowest, so a search applies them last."""
+    any_of = listed("script", filters.script or ())
+    only = listed("only_script", filters.only_script or ())
+    if not any_of and not only:
+        return table
+    from vocabdump.text.scripts import NEUTRAL, character_class, rows_holding, script_class
+
+    for scripts in filter(None, [any_of, only]):
+        wanted = character_class(script_class(scripts))
+        table = table.take(rows_holding(wanted, table.data))
+    if only:
+        foreign = character_class("^" + script_class([*only, *NEUTRAL]))
+        table = table.without(rows_holding(foreign, table.data))
     return table
 
 
 def filtered(vocab: Vocab, filters: Filters) -> Table:
-    """By all but the scripts."""
-    added, special, undecodable, ids, ordinary, *_ = filters
+    """Apply all filters except those for scripts."""
     check_vocab(vocab)
-    check_flags(added=added, special=special, undecodable=undecodable, ordinary=ordinary)
-    table = vocab.ordinary if ordinary else vocab.table
-    if ids is not None:
-        spans = [
-            range(bisect_left(table.ids, each.start), bisect_left(table.ids, each.stop))
-            for each in _id_ranges(ids)
-        ]
-        table = table.take(sorted(set().union(*spans)))
-    if added:
+    check_flags(
+        added=filters.added,
+        special=filters.special,
+        undecodable=filters.undecodable,
+        ordinary=filters.ordinary,
+    )
+    table = vocab.ordinary if filters.ordinary else vocab.table
+    if filters.ids is not None:
+        rows: set[int] = set()
+        for ids in _id_ranges(filters.ids):
+            rows.update(range(bisect_left(table.ids, ids.start), bisect_left(table.ids, ids.stop)))
+        table = table.take(sorted(rows))
+    if filters.added:
         table = table.take([row for row, flag in enumerate(table.added) if flag])
-    if special:
+    if filters.special:
         table = table.take([row for row, flag in enumerate(table.special) if flag])
-    return table.take(undecodable_rows(table.data)) if undecodable else table
+    if filters.undecodable:
+        table = table.take(undecodable_rows(table.data))
+    return table
 
 
 def select(
@@ -93,10 +96,11 @@ def select(
     script: str | Sequence[str] = (),
     only_script: str | Sequence[str] = (),
 ) -> Records[Token]:
-    """The tokens that meet every filter given, in id order.
+    """List the tokens that pass every filter given, in id order.
 
     >>> [token.text for token in vocabdump.select(vocab, special=True, ids="0-461")]
     ['<|endoftext|>', '<|im_start|>']
     """
     filters = Filters(added, special, undecodable, ids, ordinary, script, only_script)
-    return Records(tokens_of(by_script(filtered(vocab, filters), filters)), vocab.name)
+    table = filter_by_script(filtered(vocab, filters), filters)
+    return Records(tokens_of(table), vocab.name)

@@ -26,7 +26,7 @@ def ban_notes(result: BanList, consumer: str) -> list[str]:
             f"a target: {_some(result.added_opening)}; add their ids yourself if the model does "
             "not need them"
         )
-    if result._bans_replacement:
+    if result.bans_replacement:
         notes.append(
             "banning U+FFFD bans only the real character; a fragment that is decoded alone, or "
             "left unfinished, is still shown as U+FFFD"

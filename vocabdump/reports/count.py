@@ -26,14 +26,14 @@ def count_lines(results: Sequence[Counts], paths: int) -> list[str]:
     rows = [["", "tokens", "", "to best", "bytes/token", "fragments"]]
     for _, group in groups:
         most = max(counts.tokens for counts in group)
-        best = min((counts.tokens for counts in group if not counts._loss()), default=0)
+        best = min((counts.tokens for counts in group if not counts.loss()), default=0)
         rows += (
             [
                 f"  {name}",
                 f"{counts.tokens:,}",
                 "█" * round(_BAR * counts.tokens / (most or 1)),
                 Styled("lossy", "warning")
-                if counts._loss()
+                if counts.loss()
                 else f"{counts.tokens / (best or 1):.2f}x",
                 f"{counts.bytes_per_token or 0:.2f}",
                 f"{counts.fragment_tokens / (counts.tokens or 1):.1%}",

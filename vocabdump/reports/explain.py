@@ -3,8 +3,8 @@
 import unicodedata
 from collections.abc import Iterator
 
-from vocabdump.analysis.explain import Explanation
 from vocabdump.analysis.explain.merge_tree import MergeTree
+from vocabdump.analysis.explain.result import Explanation
 from vocabdump.analysis.reachability import STAGES
 from vocabdump.reports.layout import indented, labelled, section, shown
 from vocabdump.text.completions import completions

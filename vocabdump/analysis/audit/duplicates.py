@@ -9,6 +9,8 @@ from vocabdump.vocab.token import token_at
 
 
 class Group(list[Token]):
+    """Tokens that have the same bytes."""
+
     extra_columns = (
         extra("first_id", "int", lambda group: group[0].id),
         extra("copies", "int", len),
@@ -16,7 +18,7 @@ class Group(list[Token]):
 
 
 def duplicates(vocab: Vocab) -> Records[list[Token]]:
-    """The groups of tokens that have the same bytes, each in id order.
+    """List the groups of tokens that have the same bytes, each in id order.
 
     >>> vocabdump.duplicates(vocab)
     []

@@ -1,6 +1,6 @@
 """The tokens that are not whole UTF-8, and what each is a piece of."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from vocabdump.progress import batches
@@ -43,7 +43,7 @@ class Fragment(Brief, Record):
 
 
 def fragments(vocab: Vocab) -> Records[Fragment]:
-    """Every fragment, in id order.
+    """List every fragment, in id order.
 
     >>> len(vocabdump.fragments(vocab))
     178
@@ -63,30 +63,41 @@ def fragments(vocab: Vocab) -> Records[Fragment]:
 
 
 def _containing(table: Table, wanted: Sequence[bytes]) -> dict[bytes, list[int]]:
-    """The first whole tokens that contain each byte string, from one pass over the vocabulary."""
+    """Find the first whole tokens that contain each byte string, in one pass over the table."""
     rows: dict[bytes, list[int]] = {data: [] for data in wanted}
-    by_start: dict[
-        bytes, list[bytes]
-    ] = {}  # has every prefix of a start, so that a walk can stop early
-    for data in rows:
-        for length in range(1, min(len(data), _INDEXED_BYTES)):
-            by_start.setdefault(data[:length], [])
-        by_start.setdefault(data[:_INDEXED_BYTES], []).append(data)
+    by_start = _index_by_start(rows)
     for part in batches(table.size, "fragments"):
         for row, whole in enumerate(table.data[part], part.start):
             if whole.isascii() or text_or_none(whole) is None:
                 continue
-            for start in range(len(whole)):
-                for stop in range(start + 1, len(whole) + 1):
-                    candidates = by_start.get(whole[start:stop])
-                    if candidates is None:
-                        break
-                    for data in candidates:
-                        seen = rows[data]
-                        if (
-                            len(seen) < _WHOLE_TOKENS
-                            and row not in seen
-                            and whole.startswith(data, start)
-                        ):
-                            seen.append(row)
+            for data in _found_in(whole, by_start):
+                if len(rows[data]) < _WHOLE_TOKENS:
+                    rows[data].append(row)
     return rows
+
+
+def _index_by_start(wanted: Iterable[bytes]) -> dict[bytes, list[bytes]]:
+    """Index byte strings by their first bytes.
+
+    Every shorter start is in the index too, so that a search can stop at the first that is not.
+    """
+    by_start: dict[bytes, list[bytes]] = {}
+    for data in wanted:
+        for length in range(1, min(len(data), _INDEXED_BYTES)):
+            by_start.setdefault(data[:length], [])
+        by_start.setdefault(data[:_INDEXED_BYTES], []).append(data)
+    return by_start
+
+
+def _found_in(whole: bytes, by_start: dict[bytes, list[bytes]]) -> set[bytes]:
+    """Find the indexed byte strings that occur in a token."""
+    found = set()
+    for start in range(len(whole)):
+        for stop in range(start + 1, len(whole) + 1):
+            candidates = by_start.get(whole[start:stop])
+            if candidates is None:
+                break
+            for data in candidates:
+                if whole.startswith(data, start):
+                    found.add(data)
+    return found

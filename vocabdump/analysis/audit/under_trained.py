@@ -5,7 +5,7 @@ import os
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from vocabdump.analysis.reachability import unreachable_among
 from vocabdump.arguments import check_type, checked_path
@@ -56,12 +56,16 @@ def under_trained(vocab: Vocab, weights: Weights | None = None) -> Records[Under
     [' assistant', '10', '天气很']
     """
     check_vocab(vocab)
-    return ranking(vocab, weights, test_reach=True)[0]
+    return ranking(vocab, weights, test_reach=True).candidates
 
 
-def ranking(
-    vocab: Vocab, weights: Weights | None, test_reach: bool
-) -> tuple[Records[UnderTrained], dict[str, Any]]:
+class Ranking(NamedTuple):
+    candidates: Records[UnderTrained]
+    section: dict[str, Any]  # of the audit
+    notes: tuple[str, ...]  # for the audit, whose section has the caveat already
+
+
+def ranking(vocab: Vocab, weights: Weights | None, test_reach: bool) -> Ranking:
     """The list, and the audit's section about it."""
     import numpy
 
@@ -107,7 +111,7 @@ def ranking(
             "no rows were found that are surely untrained: the reference rows lie at "
             f"{found.tightness:.2f} themselves, and should lie below {FLAG_BELOW}"
         )
-    notes = [CAVEAT, *[f"nothing is flagged, because {why_none}"] * (not is_trusted)]
+    notes = [] if is_trusted else [f"nothing is flagged, because {why_none}"]
     if weights is not None:
         notes.append(f"only the number of rows shows that these weights belong to {vocab.name}")
     counts = numpy.histogram(values, _BINS)[0].tolist()
@@ -132,4 +136,6 @@ def ranking(
         "first": [each.to_dict() for each in candidates if each.reachable is not False][:_FIRST],
         "caveat": CAVEAT,
     }
-    return Records(candidates, vocab.name, UnderTrained, notes), section
+    return Ranking(
+        Records(candidates, vocab.name, UnderTrained, [CAVEAT, *notes]), section, tuple(notes)
+    )

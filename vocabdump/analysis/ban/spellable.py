@@ -14,12 +14,12 @@ from vocabdump.text.utf8 import (
     unfinished_tail,
 )
 
-# A set of numbers is kept as the bits of one integer. A set of code points is then 140 kB at most.
+# A set of numbers is kept as the bits of one integer. A set of code points is then at most 140 kB.
 Bits = int
 
 
 def within_tokens(data: Sequence[bytes]) -> set[str]:
-    """The characters that some token holds whole."""
+    """Return the characters that some token contains whole."""
     found: set[str] = set()
     for part in batches(len(data), "characters"):
         found.update(loose_text(b"\xff".join(data[part])))  # FF is part of no character
@@ -27,6 +27,7 @@ def within_tokens(data: Sequence[bytes]) -> set[str]:
 
 
 def _value(continuation: bytes) -> int:
+    """Return the number that the six data bits of each continuation byte make together."""
     value = 0
     for byte in continuation:
         value = value << 6 | byte & 0x3F
@@ -34,29 +35,36 @@ def _value(continuation: bytes) -> int:
 
 
 def across_tokens(fragments: Sequence[bytes]) -> Bits:
-    """The code points that can be put together from several fragments."""
-    heads = {(head, head == data) for data in fragments if (head := stray_head(data))}
-    endings = [1]  # endings[n]: the runs of n continuation bytes, as numbers, that can follow a cut
-    for need in (1, 2, 3):
-        bits = 0
-        for head, is_whole_token in heads:
-            if len(head) >= need:
-                bits |= 1 << _value(head[:need])
-            elif is_whole_token:
-                bits |= endings[need - len(head)] << (_value(head) << 6 * (need - len(head)))
-        endings.append(bits)
-
+    """Return the code points that can be put together from several fragments."""
+    endings = _endings(fragments)
     points = 0
     for tail in set(map(unfinished_tail, fragments)) - {b""}:
         valid = points_starting_with(tail)
-        skipped = valid.start - padded_code_point(tail)
-        bits = endings[sequence_length(tail[0]) - len(tail)] >> skipped
-        points |= (bits & (1 << len(valid)) - 1) << valid.start
+        missing = sequence_length(tail[0]) - len(tail)
+        overlong = valid.start - padded_code_point(tail)  # this many endings give no character
+        mask = (1 << len(valid)) - 1
+        points |= ((endings[missing] >> overlong) & mask) << valid.start
     return points
 
 
+def _endings(fragments: Sequence[bytes]) -> list[Bits]:
+    """Return, for n from 0 to 3, the runs of n continuation bytes that can follow a cut."""
+    heads = {(head, head == data) for data in fragments if (head := stray_head(data))}
+    endings = [1]
+    for needed in (1, 2, 3):
+        bits = 0
+        for head, is_whole_token in heads:
+            rest = needed - len(head)
+            if rest <= 0:
+                bits |= 1 << _value(head[:needed])
+            elif is_whole_token:  # other tokens can supply the rest
+                bits |= endings[rest] << (_value(head) << 6 * rest)
+        endings.append(bits)
+    return endings
+
+
 def to_text(points: Bits) -> str:
-    """The characters, in code point order."""
+    """Return the characters of a set of code points, in order."""
     digits = f"{points:b}"[::-1] + "0"
     runs = []
     stop = 0

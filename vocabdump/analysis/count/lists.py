@@ -1,17 +1,17 @@
 """The lists that come from a count."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
-from vocabdump.analysis.explain.merge_tree import LONGEST, Node, Replay
+from vocabdump.analysis.explain.merge_tree import LONGEST, Replay
 from vocabdump.text.utf8 import loose_text, unfinished_tail
 from vocabdump.vocab import Token, Vocab
 from vocabdump.vocab.columns import extra
 from vocabdump.vocab.records import PlainRecord, Record, Records
 from vocabdump.vocab.rules import BPE
 
-Runs = Mapping[tuple[int, ...], int]  # of ids
+Runs = Counter[tuple[int, ...]]  # how often each run of ids occurs
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,8 @@ class SplitWord(PlainRecord):
         extra("word", "text"),
         extra("count", "int"),
         extra("saves", "int"),
-        *BrokenCharacter.extra_columns[-2:],
+        extra("pieces", "texts"),
+        extra("ids", "ints"),
     )
 
 
@@ -69,75 +70,79 @@ def used(vocab: Vocab, by_id: Mapping[int, int]) -> Records[Used]:
 
 
 def unused(vocab: Vocab, by_id: Mapping[int, int]) -> Records[Unused]:
-    parts: set[str] = set()
-    if vocab.rules.algorithm in BPE:
-        replay = Replay(vocab)
-        for token in map(vocab.__getitem__, by_id):
-            if not token.added and token.kind == "normal" and len(token.token) <= LONGEST:
-                parts.update(_keys(replay.pieces(token.token)))
-    spells_bytes = vocab.spelling == "byte-level" or vocab.rules.algorithm == "longest"
+    parts = _parts_of(vocab, by_id)
     reserved = {vocab.rules.unknown, *(token.id for token in vocab.rules.added)}
-
-    def is_needed(token: Token) -> bool:
-        is_byte = token.kind == "byte" or (
-            spells_bytes and len(token.token.removesuffix(suffix)) == 1
-        )
-        return token.added or is_byte or token.token in parts or token.id in reserved
-
-    suffix = vocab.key_spelling.suffix
-    return Records(
-        (Unused(token, is_needed(token)) for token in vocab if token.id not in by_id),
-        vocab.name,
-        Unused,
-    )
+    found = []
+    for token in vocab:
+        if token.id not in by_id:
+            is_reserved = token.added or token.id in reserved
+            found.append(
+                Unused(token, is_reserved or token.token in parts or _is_byte(vocab, token))
+            )
+    return Records(found, vocab.name, Unused)
 
 
-def _keys(nodes: list[Node] | tuple[Node, ...]) -> Iterator[str]:
-    for key, _, parts in nodes:
-        yield key
-        yield from _keys(parts)
+def _parts_of(vocab: Vocab, ids: Iterable[int]) -> set[str]:
+    """Return the keys that BPE passes through as it builds these tokens."""
+    parts: set[str] = set()
+    if vocab.rules.algorithm not in BPE:
+        return parts
+    replay = Replay(vocab)
+    for id in ids:
+        token = vocab[id]
+        if not token.added and token.kind == "normal" and len(token.token) <= LONGEST:
+            for piece in replay.pieces(token.token):
+                parts.update(piece.keys())
+    return parts
 
 
-def _grouped(vocab: Vocab, runs: Runs, whole: bool) -> dict[str, Counter[tuple[int, ...]]]:
-    """The runs by the word that they spell, or by the one character that lies across them."""
-    groups: dict[str, Counter[tuple[int, ...]]] = {}
+def _is_byte(vocab: Vocab, token: Token) -> bool:
+    if vocab.spelling == "byte-level" or vocab.rules.algorithm == "longest":
+        return len(token.token.removesuffix(vocab.key_spelling.suffix)) == 1
+    return token.kind == "byte"
+
+
+def _grouped(vocab: Vocab, runs: Runs, text_of: Callable[[list[bytes]], str]) -> dict[str, Runs]:
+    """Group runs of ids by the text that `text_of` finds in their bytes."""
+    groups: dict[str, Runs] = {}
     for ids, count in sorted(runs.items()):
-        first, *rest = (vocab.table.data[vocab.row_of(id) or 0] for id in ids)
-        text = (
-            loose_text(first + b"".join(rest))
-            if whole
-            else loose_text(unfinished_tail(first) + b"".join(rest))[0]
-        )
+        text = text_of([vocab.table.data[vocab.row_of(id) or 0] for id in ids])
         groups.setdefault(text, Counter())[ids] = count
     return groups
 
 
-def _commonest(vocab: Vocab, splits: Counter[tuple[int, ...]]) -> tuple[list[str], list[int]]:
-    ids = list(splits.most_common(1)[0][0])
-    return [vocab[id].display for id in ids], ids
+def _word(tokens: list[bytes]) -> str:
+    return loose_text(b"".join(tokens))
+
+
+def _character_across(tokens: list[bytes]) -> str:
+    first, *rest = tokens
+    return _word([unfinished_tail(first), *rest])[0]
+
+
+def _commonest(vocab: Vocab, splits: Runs) -> tuple[list[str], list[int]]:
+    """Return the pieces and the ids of the most frequent split."""
+    ids, _ = splits.most_common(1)[0]
+    return [vocab[id].display for id in ids], list(ids)
 
 
 def broken(vocab: Vocab, runs: Runs) -> Records[BrokenCharacter]:
-    found = [
-        BrokenCharacter(
-            character, f"U+{ord(character):04X}", splits.total(), *_commonest(vocab, splits)
+    found = []
+    for character, splits in _grouped(vocab, runs, _character_across).items():
+        pieces, ids = _commonest(vocab, splits)
+        found.append(
+            BrokenCharacter(character, f"U+{ord(character):04X}", splits.total(), pieces, ids)
         )
-        for character, splits in _grouped(vocab, runs, whole=False).items()
-    ]
-    return Records(
-        sorted(found, key=lambda row: (-row.count, row.character)), vocab.name, BrokenCharacter
-    )
+    found.sort(key=lambda each: (-each.count, each.character))
+    return Records(found, vocab.name, BrokenCharacter)
 
 
 def split_words(vocab: Vocab, runs: Runs) -> Records[SplitWord]:
-    found = [
-        SplitWord(
-            word,
-            splits.total(),
-            sum(count * (len(ids) - 1) for ids, count in splits.items()),
-            *_commonest(vocab, splits),
-        )
-        for word, splits in _grouped(vocab, runs, whole=True).items()
-        if splits.total() > 1
-    ]
-    return Records(sorted(found, key=lambda row: (-row.saves, row.word)), vocab.name, SplitWord)
+    found = []
+    for word, splits in _grouped(vocab, runs, _word).items():
+        if splits.total() > 1:
+            saves = sum(count * (len(ids) - 1) for ids, count in splits.items())
+            pieces, ids = _commonest(vocab, splits)
+            found.append(SplitWord(word, splits.total(), saves, pieces, ids))
+    found.sort(key=lambda each: (-each.saves, each.word))
+    return Records(found, vocab.name, SplitWord)

@@ -1,4 +1,4 @@
-"""The result of `count`. It holds no vocabulary, so it is small to pickle and to send."""
+"""The result of `count`. It contains no vocabulary, so it is small to pickle and to send."""
 
 import hashlib
 import math
@@ -7,8 +7,10 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from vocabdump.analysis.count import lists
+from vocabdump.analysis.count.lists import Runs
 from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
+from vocabdump.notes import warning
 from vocabdump.text.display import printable
 from vocabdump.vocab import Vocab, check_vocab
 from vocabdump.vocab.brief import Brief
@@ -16,22 +18,23 @@ from vocabdump.vocab.columns import extra
 from vocabdump.vocab.records import PlainRecord, Records
 
 RENYI_ORDER = 2.5
-Runs = Counter[tuple[int, ...]]
 
 
 def fingerprint(vocab: Vocab) -> bytes:
-    return hashlib.sha256(
-        b"\xff".join(vocab.table.data) + str(vocab.table.ids[-1]).encode()
-    ).digest()
+    """Hash a vocabulary's tokens, to tell later whether counts belong to it."""
+    table = vocab.table
+    return hashlib.sha256(b"\xff".join(table.data) + str(table.ids[-1]).encode()).digest()
 
 
 @dataclass(frozen=True, repr=False)
 class Counts(Brief, PlainRecord):
-    """What some texts cost in one vocabulary. Results for the same vocabulary add up, with `+` or `sum`.
+    """What some texts cost in one vocabulary. Results of one vocabulary add up with `+`.
 
     >>> both = vocabdump.count(vocab, ["你好"]) + vocabdump.count(vocab, ["你好世界"])
-    >>> both.tokens, both.bytes_per_token, [(used.token.text, used.count) for used in both.used(vocab)]
-    (3, 6.0, [('你好', 2), ('世界', 1)])
+    >>> both.tokens, both.bytes_per_token
+    (3, 6.0)
+    >>> [(used.token.text, used.count) for used in both.used(vocab)]
+    [('你好', 2), ('世界', 1)]
     """
 
     source: str
@@ -45,7 +48,7 @@ class Counts(Brief, PlainRecord):
     by_id: Counter[int]
     _vocab: object  # its fingerprint
     _visible: int  # characters that are not white space
-    _spelled: int  # the characters of the tokens, but for unknown ones
+    _spelled: int  # the characters that the tokens spell, without the unknown token's
     _spelled_visible: int
     _broken: Runs | None
     _split_words: Runs | None
@@ -54,13 +57,17 @@ class Counts(Brief, PlainRecord):
     _brief = "source file tokens bytes_per_token distinct fragment_tokens unknown_tokens"
 
     extra_columns = (
-        extra(
-            "source", "text", lambda counts: printable(counts.source)
-        ),  # a file's name need not be UTF-8
+        # A file's name need not be UTF-8.
+        extra("source", "text", lambda counts: printable(counts.source)),
         extra("file", "text", lambda counts: counts.file and printable(counts.file)),
-        *(extra(name, "int") for name in ("tokens", "bytes", "characters")),
-        *(extra(name, "float") for name in ("bytes_per_token", "tokens_per_word")),
-        *(extra(name, "int") for name in ("distinct", "fragment_tokens", "unknown_tokens")),
+        extra("tokens", "int"),
+        extra("bytes", "int"),
+        extra("characters", "int"),
+        extra("bytes_per_token", "float"),
+        extra("tokens_per_word", "float"),
+        extra("distinct", "int"),
+        extra("fragment_tokens", "int"),
+        extra("unknown_tokens", "int"),
         extra("renyi_efficiency", "float"),
     )
 
@@ -85,23 +92,26 @@ class Counts(Brief, PlainRecord):
 
     @property
     def notes(self) -> tuple[str, ...]:
+        loss = self.loss()
+        if loss is None:
+            return self._notes
         where = "" if self.file is None else f" for {self.file}"
-        loss = self._loss()
-        return (
-            (*self._notes, f"warning: {self.source} gives too low a count{where}: {loss}")
-            if loss
-            else self._notes
-        )
+        return (*self._notes, warning(f"{self.source} gives too low a count{where}: {loss}"))
 
-    def _loss(self) -> str | None:
-        """What makes the count too low to compare, if anything does."""
+    def loss(self) -> str | None:
+        """Say what makes the count too low to compare, if anything does. For the report."""
+        unknown = (
+            f", and gives {self.unknown_tokens:,} unknown tokens" if self.unknown_tokens else ""
+        )
         lost = 1 - self._spelled_visible / self._visible if self._visible else 0
-        unknown = f", and gives {self.unknown_tokens:,} unknown tokens" * bool(self.unknown_tokens)
-        if lost > 0.02 or (lost > 0 and self.unknown_tokens > 0.01 * self.tokens):
+        has_many_unknown = self.unknown_tokens > 0.01 * self.tokens
+        if lost > 0.02 or (lost > 0 and has_many_unknown):
             return f"it loses {lost:.0%} of the characters{unknown}"
-        spaces = (self.characters - self._visible) - (self._spelled - self._spelled_visible)
-        if spaces > 0.05 * self.characters:
-            return f"it drops white space, {spaces / self.characters:.0%} of the text{unknown}"
+        spaces_in_text = self.characters - self._visible
+        spaces_in_tokens = self._spelled - self._spelled_visible
+        dropped = spaces_in_text - spaces_in_tokens
+        if dropped > 0.05 * self.characters:
+            return f"it drops white space, {dropped / self.characters:.0%} of the text{unknown}"
         return None
 
     def __add__(self, other: "Counts") -> "Counts":
@@ -111,31 +121,32 @@ class Counts(Brief, PlainRecord):
             raise VocabdumpError(
                 f"{self.source} and {other.source} have other tokens, so their counts do not add up"
             )
-        sums: dict[str, Any] = {
-            name: None if value is None or vars(other)[name] is None else value + vars(other)[name]
-            for name, value in vars(self).items()
-            if name not in ("source", "file", "_vocab")
-        }
+        sums: dict[str, Any] = {}
+        for name, ours in vars(self).items():
+            theirs = vars(other)[name]
+            if name not in ("source", "file", "_vocab"):
+                sums[name] = None if ours is None or theirs is None else ours + theirs
         sums["_notes"] = tuple(dict.fromkeys(sums["_notes"]))
-        return replace(self, file=self.file if self.file == other.file else None, **sums)
+        file = self.file if self.file == other.file else None
+        return replace(self, file=file, **sums)
 
     def __radd__(self, other: Literal[0]) -> "Counts":
         return self if other == 0 else NotImplemented
 
     def used(self, vocab: Vocab) -> Records[lists.Used]:
-        """The tokens that occur, the most frequent first."""
+        """List the tokens that occur, the most frequent first."""
         return lists.used(self._checked(vocab), self.by_id)
 
     def unused(self, vocab: Vocab) -> Records[lists.Unused]:
-        """The others, and whether trimming must keep each."""
+        """List the tokens that do not occur, and whether trimming must keep each."""
         return lists.unused(self._checked(vocab), self.by_id)
 
     def broken(self, vocab: Vocab) -> Records[lists.BrokenCharacter]:
-        """The characters that were split across tokens."""
+        """List the characters that were split across tokens."""
         return lists.broken(self._checked(vocab), _kept(self._broken, "broken"))
 
     def split_words(self, vocab: Vocab) -> Records[lists.SplitWord]:
-        """The words that take several tokens, by the tokens that adding each would save."""
+        """List the words of several tokens, by how many tokens adding each would save."""
         return lists.split_words(self._checked(vocab), _kept(self._split_words, "split_words"))
 
     def _checked(self, vocab: Vocab) -> Vocab:

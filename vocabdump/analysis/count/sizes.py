@@ -18,21 +18,27 @@ def code_points(text: str) -> NDArray[numpy.uint32]:
 
 
 class Sizes:
-    """Words are those of `str.split`, which would take as long as encoding does."""
+    """Counts bytes, characters and words.
+
+    Words are those of `str.split`. Calling it would take as long as encoding, so numpy counts them.
+    """
 
     def __init__(self) -> None:
-        self.bytes = self.characters = self.words = self.visible = (
-            0  # `visible` characters are not white space
-        )
+        self.bytes = 0
+        self.characters = 0
+        self.words = 0
+        self.visible = 0  # characters that are not white space
         self._buffer: list[str] = []
-        self._filled = self._texts = 0
+        self._filled = 0
+        self._separators = 0  # the spaces in the buffer that we put after each text
         self._after_space = True
 
     def measured(self, texts: Iterable[Text]) -> Iterator[Text]:
+        """Pass texts on, and measure each as it is read."""
         for text in texts:
             yield self._add(text) if isinstance(text, str) else map(self._add, text)
             self._buffer.append(" ")  # a word ends with its text
-            self._texts += 1
+            self._separators += 1
         self._flush()
 
     def _add(self, block: str) -> str:
@@ -52,10 +58,13 @@ class Sizes:
         text = "".join(self._buffer)
         for start in range(0, len(text), _BUFFER):
             spaces = _IS_SPACE.take(code_points(text[start : start + _BUFFER]), mode="clip")
-            self.words += int(
-                numpy.count_nonzero(spaces[:-1] > spaces[1:]) + (self._after_space > spaces[0])
-            )
+            starts_word = spaces[:-1] & ~spaces[1:]
+            self.words += int(numpy.count_nonzero(starts_word))
+            if self._after_space and not spaces[0]:
+                self.words += 1
             self.visible += len(spaces) - int(numpy.count_nonzero(spaces))
             self._after_space = bool(spaces[-1])
-        self.characters += len(text) - self._texts
-        self._buffer, self._filled, self._texts = [], 0, 0
+        self.characters += len(text) - self._separators
+        self._buffer = []
+        self._filled = 0
+        self._separators = 0

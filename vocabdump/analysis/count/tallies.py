@@ -1,24 +1,23 @@
-"""What is counted in each batch of ids: tokens, characters that lie across tokens, and words of several tokens."""
+"""What is counted in each batch of ids, besides the tokens: broken characters and split words."""
 
 from collections import Counter
 from functools import cache
-from itertools import compress
 
 import numpy
 from numpy.typing import NDArray
 
+from vocabdump.analysis.count.lists import Runs
 from vocabdump.analysis.count.sizes import code_points
 from vocabdump.encoders.stream import Encoded
 from vocabdump.text.utf8 import CONTINUATION_BYTES, sequence_length, stray_head, unfinished_tail
 from vocabdump.vocab import Vocab
 
-Runs = Counter[tuple[int, ...]]  # of ids
 MOST_WORDS = 200_000  # distinct ones; beyond that the rarer half is forgotten
 _LONGEST_WORD = 32  # tokens
 
 
 class Rows:
-    """From ids to the rows of a vocabulary's table, by which arrays can be indexed."""
+    """Maps ids to the rows of a vocabulary's table, by which arrays can be indexed."""
 
     def __init__(self, vocab: Vocab) -> None:
         self.ids = numpy.array(vocab.table.ids)
@@ -29,32 +28,35 @@ class Rows:
 
 
 class BrokenCharacters:
-    """Counts, for each character that lies across tokens, those tokens."""
+    """Counts the runs of tokens across which one character lies."""
 
     def __init__(self, vocab: Vocab) -> None:
         self.runs: Runs = Counter()
         tails = map(unfinished_tail, vocab.table.data)
+        # By row: how many bytes its last character lacks, and how many it can give to another.
         self._missing = numpy.array(
             [sequence_length(tail[0]) - len(tail) if tail else 0 for tail in tails]
         )
         self._supplies = numpy.array([len(stray_head(data)) for data in vocab.table.data])
 
     def add(self, batch: Encoded, rows: NDArray[numpy.int64]) -> None:
-        places = numpy.flatnonzero(self._missing[rows])
+        places = numpy.flatnonzero(self._missing[rows])  # where a character is left unfinished
         missing = self._missing[rows[places]]
-        for more in (1, 2, 3):
-            inside = places + more < len(rows)
+        for further in (1, 2, 3):
+            inside = places + further < len(rows)
             places = places[inside]
-            missing = missing[inside] - self._supplies[rows[places + more]]
-            done = places[missing <= 0]
-            self.runs.update(
-                zip(*(batch.ids[done + step].tolist() for step in range(more + 1)), strict=True)
-            )
-            places, missing = places[missing > 0], missing[missing > 0]
+            missing = missing[inside] - self._supplies[rows[places + further]]
+            is_finished = missing <= 0
+            starts = places[is_finished]
+            columns = [batch.ids[starts + step].tolist() for step in range(further + 1)]
+            self.runs.update(zip(*columns, strict=True))
+            places = places[~is_finished]
+            missing = missing[~is_finished]
 
 
 @cache
 def _letters() -> NDArray[numpy.bool_]:
+    """Return a table that tells for each code point whether it is a letter or a mark."""
     import regex
 
     from vocabdump.text.scripts import characters
@@ -66,33 +68,54 @@ def _letters() -> NDArray[numpy.bool_]:
 
 
 class SplitWords:
-    """Counts each run of tokens whose cuts lie between letters, inside a character, or after a lone space."""
+    """Counts the runs of tokens that make one word."""
 
     def __init__(self, vocab: Vocab) -> None:
         self.runs: Runs = Counter()
-        self.forgot = False
+        self.forgot = False  # there were too many words to keep them all
         table = vocab.table
         self._data = table.data
-        self._starts = numpy.array(
+        # These have one value for each row.
+        self._characters = numpy.array(
             [len(data.translate(None, CONTINUATION_BYTES)) for data in table.data]
         )
-        self._goes_on = numpy.array([bool(stray_head(data)) for data in table.data])
+        self._starts_inside = numpy.array([bool(stray_head(data)) for data in table.data])
         self._is_space = numpy.array([data == b" " for data in table.data])
-        self._apart = numpy.array(table.added) | (numpy.array(table.ids) == vocab.rules.unknown)
+        self._stands_apart = numpy.array(table.added) | (
+            numpy.array(table.ids) == vocab.rules.unknown
+        )
 
     def add(self, batch: Encoded, rows: NDArray[numpy.int64]) -> None:
-        text = b"".join(map(self._data.__getitem__, rows.tolist())).decode(errors="replace")
-        is_letter = _letters()[code_points(text + " ")]
-        cuts = numpy.cumsum(self._starts[rows[:-1]])  # in characters
-        may_lead = is_letter.take(cuts - 1, mode="clip") | self._is_space[rows[:-1]]
-        joined = may_lead & is_letter.take(cuts, mode="clip") | self._goes_on[rows[1:]]
-        joined &= ~(self._apart[rows[:-1]] | self._apart[rows[1:]])
-        joined[batch.starts[(batch.starts > 0) & (batch.starts < len(rows))] - 1] = False
-        edges = numpy.flatnonzero(numpy.diff(joined, prepend=False, append=False))
-        firsts, stops = edges[::2], edges[1::2] + 1
-        ids, spans = batch.ids.tolist(), map(slice, firsts.tolist(), stops.tolist())
+        edges = numpy.flatnonzero(
+            numpy.diff(self._inside_words(batch, rows), prepend=False, append=False)
+        )
+        starts = edges[::2].tolist()
+        stops = (edges[1::2] + 1).tolist()
+        ids = batch.ids.tolist()
         self.runs.update(
-            tuple(ids[span]) for span in compress(spans, (stops - firsts <= _LONGEST_WORD).tolist())
+            tuple(ids[start:stop])
+            for start, stop in zip(starts, stops, strict=True)
+            if stop - start <= _LONGEST_WORD
         )
         if len(self.runs) > MOST_WORDS:
-            self.runs, self.forgot = Counter(dict(self.runs.most_common(MOST_WORDS // 2))), True
+            self.runs = Counter(dict(self.runs.most_common(MOST_WORDS // 2)))
+            self.forgot = True
+
+    def _inside_words(self, batch: Encoded, rows: NDArray[numpy.int64]) -> NDArray[numpy.bool_]:
+        """Tell for each cut between two tokens whether it lies inside a word.
+
+        It does if it lies between letters, inside a character, or between a lone space and a
+        letter.
+        """
+        left = rows[:-1]
+        right = rows[1:]
+        text = b"".join(map(self._data.__getitem__, rows.tolist())).decode(errors="replace")
+        is_letter = _letters()[code_points(text + " ")]
+        cuts = numpy.cumsum(self._characters[left])
+        may_lead = is_letter.take(cuts - 1, mode="clip") | self._is_space[left]
+        inside: NDArray[numpy.bool_] = may_lead & is_letter.take(cuts, mode="clip")
+        inside |= self._starts_inside[right]
+        inside &= ~(self._stands_apart[left] | self._stands_apart[right])
+        text_starts = batch.starts[(batch.starts > 0) & (batch.starts < len(rows))]
+        inside[text_starts - 1] = False
+        return inside

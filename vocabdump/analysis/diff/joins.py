@@ -6,7 +6,7 @@ from itertools import pairwise, zip_longest
 from vocabdump.analysis.diff.findings import NotCompared, Sides
 from vocabdump.encoders.documents import merges_by_score
 from vocabdump.errors import UnusableMergesError
-from vocabdump.text.display import quote
+from vocabdump.text.display import quote, quote_bytes
 from vocabdump.text.utf8 import loose_text
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.rules import BPE, Merges
@@ -26,7 +26,8 @@ def _algorithm(vocab: Vocab) -> str:
 
 
 def algorithm(a: Vocab, b: Vocab) -> Sides:
-    ours, theirs = _algorithm(a), _algorithm(b)
+    ours = _algorithm(a)
+    theirs = _algorithm(b)
     return (ours, theirs) if ours != theirs else None
 
 
@@ -38,25 +39,38 @@ def _merges_or_none(vocab: Vocab) -> Merges | None:
 
 
 def merges(a: Vocab, b: Vocab) -> Sides:
-    """Two lists must be equal. Against ranks or scores, a list must build the same tokens in the same order."""
-    kinds = a.rules.algorithm, b.rules.algorithm
-    if kinds[0] not in BPE or kinds[1] not in BPE:
+    """Compare the order in which two BPE models join pieces."""
+    if a.rules.algorithm not in BPE or b.rules.algorithm not in BPE:
         return None
-    if kinds == ("merges", "merges"):
-        ours, theirs = _merges_or_none(a), _merges_or_none(b)
-        if ours is None and theirs is None:
-            raise NotCompared("neither side has merges that can be used")
-        pairs = enumerate(zip_longest(ours or [], theirs or []))
-        place = next((place for place, (one, other) in pairs if one != other), None)
-        return None if place is None else (_listed(a, ours, place), _listed(b, theirs, place))
-    first, second = _priorities(a), _priorities(b)
-    shared = a.row_by_bytes.keys() & b.row_by_bytes.keys()
-    if unbuilt := sorted((first.keys() ^ second.keys()) & shared, key=len):
-        return _builds(a, first, unbuilt[0]), _builds(b, second, unbuilt[0])
+    if a.rules.algorithm == b.rules.algorithm == "merges":
+        return _compare_lists(a, b)
+    return _compare_order(a, b)
+
+
+def _compare_lists(a: Vocab, b: Vocab) -> Sides:
+    ours = _merges_or_none(a)
+    theirs = _merges_or_none(b)
+    if ours is None and theirs is None:
+        raise NotCompared("neither side has merges that can be used")
+    for place, (one, other) in enumerate(zip_longest(ours or [], theirs or [])):
+        if one != other:
+            return _listed(a, ours, place), _listed(b, theirs, place)
+    return None
+
+
+def _compare_order(a: Vocab, b: Vocab) -> Sides:
+    """Check that merges, ranks or scores build the same tokens in the same order."""
+    first = _priorities(a)
+    second = _priorities(b)
+    in_both = a.row_by_bytes.keys() & b.row_by_bytes.keys()
+    if built_by_one := (first.keys() ^ second.keys()) & in_both:
+        shortest = min(built_by_one, key=lambda data: (len(data), data))
+        return _builds(a, first, shortest), _builds(b, second, shortest)
     in_order = sorted(first.keys() & second.keys(), key=lambda data: (first[data], second[data]))
     for before, after in pairwise(in_order):
         if second[before] > second[after]:
-            one, other = quote(loose_text(before)), quote(loose_text(after))
+            one = quote_bytes(before)
+            other = quote_bytes(after)
             return f"{one} is built before {other}", f"{other} is built before {one}"
     return None
 
@@ -71,20 +85,19 @@ def _listed(vocab: Vocab, merges: Merges | None, place: int) -> str:
 
 
 def _priorities(vocab: Vocab) -> dict[bytes, float]:
-    """For each token that is built from two others, a number that is lower the sooner it is built."""
-    table, rules = vocab.ordinary, vocab.rules
-    if rules.algorithm == "ranks":
+    """Give each token that is built from two others a number. Lower ones are built sooner."""
+    table = vocab.ordinary
+    algorithm = vocab.rules.algorithm
+    if algorithm == "ranks":
         return {data: id for id, data in zip(table.ids, table.data, strict=True) if len(data) > 1}
+    joins = merges_by_score(vocab) if algorithm == "scores" else _merges_or_none(vocab)
     rows = dict(zip(table.keys, range(table.size), strict=True))
-    by_score = rules.algorithm == "scores"
     priorities: dict[bytes, float] = {}
-    for place, (left, right) in enumerate(
-        merges_by_score(vocab) if by_score else _merges_or_none(vocab) or []
-    ):
-        if (row := rows.get(left + right)) is not None:
-            priorities.setdefault(
-                table.data[row], -(table.scores[row] or 0.0) if by_score else place
-            )
+    for place, (left, right) in enumerate(joins or []):
+        row = rows.get(left + right)
+        if row is not None:
+            priority = -(table.scores[row] or 0.0) if algorithm == "scores" else place
+            priorities.setdefault(table.data[row], priority)
     return priorities
 
 
@@ -94,21 +107,25 @@ def _builds(vocab: Vocab, priorities: dict[bytes, float], data: bytes) -> str:
 
 
 def scores(a: Vocab, b: Vocab) -> Sides:
-    """Of two Unigram models. Some files keep a score in 32 bits."""
-    if (a.rules.algorithm, b.rules.algorithm) != ("unigram", "unigram"):
+    """Compare the scores of two Unigram models. Some files keep a score in only 32 bits."""
+    if a.rules.algorithm != "unigram" or b.rules.algorithm != "unigram":
         return None
-    ours, theirs = (
-        dict(zip(vocab.ordinary.data, vocab.ordinary.scores, strict=True)) for vocab in (a, b)
-    )
+    ours = _scores(a)
+    theirs = _scores(b)
     changed = [
         data
         for data in ours
-        if data in theirs and not math.isclose(ours[data] or 0, theirs[data] or 0, rel_tol=1e-5)
+        if data in theirs and not math.isclose(ours[data], theirs[data], rel_tol=1e-5)
     ]
     if not changed:
         return None
-    first = quote(loose_text(changed[0]))
+    first = changed[0]
     return (
-        f"{first} has {ours[changed[0]] or 0:.7g}",
-        f"{first} has {theirs[changed[0]] or 0:.7g}; {len(changed):,} differ",
+        f"{quote_bytes(first)} has {ours[first]:.7g}",
+        f"{quote_bytes(first)} has {theirs[first]:.7g}; {len(changed):,} differ",
     )
+
+
+def _scores(vocab: Vocab) -> dict[bytes, float]:
+    table = vocab.ordinary
+    return {data: score or 0.0 for data, score in zip(table.data, table.scores, strict=True)}

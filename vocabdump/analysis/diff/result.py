@@ -1,20 +1,11 @@
 """The call, and its result."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from vocabdump.analysis.diff.findings import RuleChange
-from vocabdump.analysis.diff.tokens import (
-    FlagChange,
-    Moved,
-    Reused,
-    TokenChanges,
-    Verdict,
-    compare_tokens,
-)
-from vocabdump.arguments import check_flags, option, strings
-from vocabdump.vocab import Token, Vocab, check_vocab
+from vocabdump.analysis.diff.tokens import FlagChange, Moved, Reused, TokenChanges, Verdict
+from vocabdump.vocab import Token
 from vocabdump.vocab.brief import Brief
 from vocabdump.vocab.records import Records
 from vocabdump.vocab.token import tokens_of
@@ -107,44 +98,3 @@ def meaning(result: Diff) -> str:
         return f"{tokens}; how they split text was not compared"
     other = "other " * (result.verdict in ("extended", "truncated"))
     return f"{tokens}, {better} they split {other}text alike"
-
-
-def diff(a: Vocab, b: Vocab, *, quick: bool = False, texts: str | Iterable[str] = ()) -> Diff:
-    """Compare two vocabularies: their tokens and, unless `quick`, their rules. Both also encode your `texts`.
-
-    >>> result = vocabdump.diff(vocab, vocabdump.load("samples/tiny/tokenizer.json"))
-    >>> result.verdict, result.rules, result.same_encoding
-    ('identical', [], True)
-    """
-    check_vocab(a, "a")
-    check_vocab(b, "b")
-    check_flags(quick=quick)
-    texts = strings("texts", texts, "a string, or a list of strings")
-    tokens = compare_tokens(a, b)
-    result = Diff(
-        verdict=tokens.verdict,
-        same=tokens.a.size - len(tokens.moved) - len(tokens.only_a),
-        moved=len(tokens.moved),
-        only_a=len(tokens.only_a),
-        only_b=len(tokens.only_b),
-        reused=len(tokens.reused),
-        flags=len(tokens.flags),
-        filler_a=len(a) - tokens.a.size,
-        filler_b=len(b) - tokens.b.size,
-        first_difference=tokens.first_difference,
-        _tokens=tokens,
-    )
-    if quick:
-        return replace(
-            result, not_compared={"rules": f"{option('quick', True)} compares tokens only"}
-        )
-    from vocabdump.analysis.diff.rules import RULES, RuleComparison
-    from vocabdump.analysis.encode import check_text
-
-    for text in texts:
-        check_text(text)
-    found = RuleComparison(a, b, tokens, texts)
-    rules = [found.changes[what] for what in RULES if what in found.changes]
-    return replace(
-        result, rules=rules, not_compared=found.not_compared, same_encoding=found.same_encoding
-    )

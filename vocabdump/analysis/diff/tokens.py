@@ -1,4 +1,4 @@
-"""Which tokens changed? They are compared by bytes, so the file format makes no difference."""
+"""Find which tokens changed. They are compared by bytes, so the file format does not matter."""
 
 from typing import Literal, NamedTuple
 
@@ -35,7 +35,7 @@ class Reused(tuple[Token, Token]):
 
 
 class TokenChanges(NamedTuple):
-    """Where the differences are: rows of the two tables, which hold no filler."""
+    """Where the differences are, as rows of two tables without placeholder tokens."""
 
     names: tuple[str, str]
     a: Table
@@ -60,21 +60,36 @@ class TokenChanges(NamedTuple):
         return next((verdict for verdict, found in applies.items() if found), "identical")
 
     def pairs(self, rows: Pairs, kind: type) -> Records[tuple[Token, Token]]:
-        left, right = self.a.take([a for a, _ in rows]), self.b.take([b for _, b in rows])
-        return Records(
-            map(kind, zip(tokens_of(left), tokens_of(right), strict=True)), self.names[0], kind
-        )
+        """Turn pairs of rows into pairs of tokens, of a `kind` that has their columns."""
+        left = tokens_of(self.a.take([a for a, _ in rows]))
+        right = tokens_of(self.b.take([b for _, b in rows]))
+        return Records(map(kind, zip(left, right, strict=True)), self.names[0], kind)
 
 
 def compare_tokens(a: Vocab, b: Vocab) -> TokenChanges:
-    left, right = (vocab.table.without(vocab.table.rows_of_kind("unused")) for vocab in (a, b))
+    left = a.table.without(a.table.rows_of_kind("unused"))
+    right = b.table.without(b.table.rows_of_kind("unused"))
     rest_a, rest_b, reused, flags = _match_by_id(left, right)
+    moved, only_a, only_b = _match_by_bytes(left, right, rest_a, rest_b)
+    flags += [pair for pair in moved if _flags_differ(left, right, *pair)]
+    flags.sort()
 
-    # Tokens with the same bytes pair off in id order, and those left over belong to one side only.
+    first_ids = [left.ids[row] for row in rest_a[:1]]
+    first_ids += [right.ids[row] for row in rest_b[:1]]
+    first_ids += [left.ids[row] for row, _ in flags[:1]]
+    first = min(first_ids, default=None)
+    return TokenChanges((a.name, b.name), left, right, moved, only_a, only_b, reused, flags, first)
+
+
+def _match_by_bytes(
+    left: Table, right: Table, rest_a: list[int], rest_b: list[int]
+) -> tuple[Pairs, list[int], list[int]]:
+    """Pair tokens with the same bytes, in id order. Return the pairs, and each side's others."""
     waiting: dict[bytes, list[int]] = {}
     for row in reversed(rest_b):
         waiting.setdefault(right.data[row], []).append(row)
-    moved, only_a = [], []
+    moved = []
+    only_a = []
     for part in batches(len(rest_a), "comparing"):
         for row in rest_a[part]:
             if partners := waiting.get(left.data[row]):
@@ -82,11 +97,7 @@ def compare_tokens(a: Vocab, b: Vocab) -> TokenChanges:
             else:
                 only_a.append(row)
     only_b = sorted(row for rows in waiting.values() for row in rows)
-    flags = sorted(flags + [pair for pair in moved if _flags_differ(left, right, *pair)])
-
-    differing = [left.ids[row] for row in rest_a[:1]] + [right.ids[row] for row in rest_b[:1]]
-    first = min(differing + [left.ids[row] for row, _ in flags[:1]], default=None)
-    return TokenChanges((a.name, b.name), left, right, moved, only_a, only_b, reused, flags, first)
+    return moved, only_a, only_b
 
 
 def _flags_differ(left: Table, right: Table, a: int, b: int) -> bool:
@@ -94,15 +105,24 @@ def _flags_differ(left: Table, right: Table, a: int, b: int) -> bool:
 
 
 def _match_by_id(left: Table, right: Table) -> tuple[list[int], list[int], list[int], Pairs]:
-    """The rows of each that are not the same, those of A whose id is reused, and the pairs with changed flags."""
+    """Pair the tokens that have the same id and bytes.
+
+    Return the other rows of each side, the rows of A whose id is reused, and the pairs whose
+    flags differ.
+    """
     unmatched = dict(zip(right.ids, range(right.size), strict=True))
-    rest_a, flags, reused = [], [], []
+    rest_a = []
+    reused = []
+    flags = []
     for a, id in enumerate(left.ids):
         b = unmatched.get(id)
-        if b is None or left.data[a] != right.data[b]:
+        if b is None:
             rest_a.append(a)
-            if b is not None:
-                reused.append(a)
-        elif _flags_differ(left, right, a, unmatched.pop(id)):
-            flags.append((a, b))
+        elif left.data[a] != right.data[b]:
+            rest_a.append(a)
+            reused.append(a)
+        else:
+            del unmatched[id]
+            if _flags_differ(left, right, a, b):
+                flags.append((a, b))
     return rest_a, list(unmatched.values()), reused, flags

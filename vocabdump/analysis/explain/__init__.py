@@ -1,67 +1,39 @@
-"""Why does this token exist?"""
+"""`explain`: how is this token built, and can text reach it?"""
 
 import operator
 import re
-from dataclasses import dataclass
-from typing import Any, Literal, SupportsIndex
+from typing import Literal, SupportsIndex
 
 from vocabdump.analysis.encode import encode
 from vocabdump.analysis.explain.merge_tree import LONGEST, MergeTree, Replay
+from vocabdump.analysis.explain.result import Explanation
 from vocabdump.analysis.reachability import Cause, unreachable_among
 from vocabdump.analysis.shortest_split import shortest_split
 from vocabdump.arguments import check_choice, option, wrong_type
 from vocabdump.errors import NoEncoderError, VocabdumpError
-from vocabdump.text.display import quote
-from vocabdump.text.utf8 import loose_bytes, loose_text
+from vocabdump.text.display import quote, quote_bytes
+from vocabdump.text.utf8 import loose_bytes
 from vocabdump.vocab import Token, Vocab, check_vocab
-from vocabdump.vocab.brief import Brief
 from vocabdump.vocab.rules import BPE
 from vocabdump.vocab.token import table_of, token_at
 
-ReadAs = Literal["id", "text", "key"]
-
-
-@dataclass(frozen=True, repr=False)
-class Explanation(Brief):
-    """All about one token. For text that is no single token, there is only `encodes_to`.
-
-    >>> found = vocabdump.explain(vocab, 457)
-    >>> found.token.text, found.reachable, found.cause, found.encodes_to
-    ('10', False, 'pre_tokenizer', [49, 48])
-    """
-
-    token: Token | None
-    tree: MergeTree | None  # None: no merges build it
-    builds: list[int]  # the tokens of which it is one of the two parts
-    reachable: bool | None  # None: it has no text of its own, or no encoder can be run
-    cause: Cause | None
-    encodes_to: list[int] | None
-    notes: tuple[str, ...]
-
-    _brief = "token tree builds reachable cause"
-
-    def to_dict(self) -> dict[str, Any]:
-        """What `-f json` gives."""
-        parts = {
-            "token": self.token and self.token.to_dict(),
-            "tree": self.tree and self.tree.to_dict(),
-        }
-        return vars(self) | parts | {"notes": list(self.notes)}
+ExplainAs = Literal["id", "text", "key"]
 
 
 def explain(
-    vocab: Vocab, token: int | str | bytes | Token, *, read_as: ReadAs | None = None
+    vocab: Vocab, token: int | str | bytes | Token, *, read_as: ExplainAs | None = None
 ) -> Explanation:
-    """How a token is built, what is built from it, and whether its own text reaches it.
+    """Show how a token is built, what is built from it, and whether its own text reaches it.
 
-    A string is an id if it is digits, else a token's text, else a stored key. `read_as` says which.
+    A string is read as an id if it is digits, else as a token's text, else as a stored key.
+    `read_as` says which it is.
 
     >>> vocabdump.explain(vocab, "ä½").builds
     [281]
     """
     check_vocab(vocab)
     if read_as is not None:
-        check_choice("read_as", read_as, ReadAs)
+        check_choice("read_as", read_as, ExplainAs)
     notes: list[str] = []
     found = _find(vocab, token, read_as, notes)
     if found is None:
@@ -74,33 +46,52 @@ def explain(
     )
 
 
-def _find(vocab: Vocab, asked: object, read_as: ReadAs | None, notes: list[str]) -> Token | None:
+def _find(vocab: Vocab, asked: object, read_as: ExplainAs | None, notes: list[str]) -> Token | None:
+    """Find the token that is asked for. Return None for a text or bytes that are not one token."""
+    if isinstance(asked, str):
+        return _find_string(vocab, asked, read_as, notes)
     if isinstance(asked, bytes):
         return _with_bytes(vocab, asked)
-    if not isinstance(asked, str):
-        if isinstance(asked, bool) or not isinstance(asked, Token | SupportsIndex):
-            raise wrong_type("token", asked, "an id, a text, a stored key or bytes")
-        return vocab[asked.id if isinstance(asked, Token) else operator.index(asked)]
+    if isinstance(asked, Token):
+        return vocab[asked.id]
+    if isinstance(asked, bool) or not isinstance(asked, SupportsIndex):
+        raise wrong_type("token", asked, "an id, a text, a stored key or bytes")
+    return vocab[operator.index(asked)]
+
+
+def _find_string(
+    vocab: Vocab, asked: str, read_as: ExplainAs | None, notes: list[str]
+) -> Token | None:
     if not asked:
         raise VocabdumpError("there is nothing to explain", "give an id, a text or a stored key")
-
     data = loose_bytes(asked)
     by_text = _with_bytes(vocab, vocab.key_spelling.word_form(data)) or _with_bytes(vocab, data)
-    by_key = token_at(vocab.table, vocab.row_by_key[asked]) if asked in vocab.row_by_key else None
-    is_id = bool(re.fullmatch("-?[0-9]{1,19}", asked))
-    reading = read_as or ("id" if is_id else "key" if by_key and not by_text else "text")
-    if (reading == "id" and not is_id) or (reading == "key" and by_key is None):
+    row = vocab.row_by_key.get(asked)
+    by_key = None if row is None else token_at(vocab.table, row)
+    is_id = re.fullmatch("-?[0-9]{1,19}", asked)
+
+    if read_as == "text":
+        return by_text
+    if read_as == "key" and by_key:
+        return by_key
+    if read_as == "id" and is_id:
+        return vocab[int(asked)]
+    if read_as:
         raise VocabdumpError(
-            f"{quote(asked)} is no {reading} of {vocab.name}", f"leave out {option('read_as')}"
+            f"{quote(asked)} is no {read_as} of {vocab.name}", f"leave out {option('read_as')}"
         )
-    found = vocab[int(asked)] if reading == "id" else by_key if reading == "key" else by_text
-    other: tuple[ReadAs, Token | None] = ("text", by_text) if reading == "id" else ("key", by_key)
-    if read_as is None and other[1] not in (None, found):
-        notes.append(
-            f"{quote(asked)} was read as {reading}; {option('read_as', other[0])} gives another "
-            "token"
-        )
-    return found
+    if is_id:
+        found = vocab[int(asked)]
+        if by_text not in (None, found):
+            notes.append(_other_reading(asked, "id", "text"))
+        return found
+    if by_text and by_key not in (None, by_text):
+        notes.append(_other_reading(asked, "text", "key"))
+    return by_text or by_key
+
+
+def _other_reading(asked: str, chosen: ExplainAs, other: ExplainAs) -> str:
+    return f"{quote(asked)} was read as {chosen}; {option('read_as', other)} gives another token"
 
 
 def _with_bytes(vocab: Vocab, data: bytes) -> Token | None:
@@ -108,22 +99,23 @@ def _with_bytes(vocab: Vocab, data: bytes) -> Token | None:
 
 
 def _split(vocab: Vocab, asked: str | bytes, notes: list[str]) -> list[int]:
+    """Encode what is not one token. If that cannot be done, find the fewest tokens for it."""
     data = asked if isinstance(asked, bytes) else loose_bytes(asked)
     try:
         encoded = encode(vocab, data.decode())
+    except NoEncoderError as error:
+        reason = str(error)
+    except UnicodeDecodeError:
+        reason = f"{quote_bytes(data)} is not whole text"
+    else:
         notes += encoded.notes
         return encoded.ids
-    except (NoEncoderError, UnicodeDecodeError) as error:
-        why = (
-            error
-            if isinstance(error, NoEncoderError)
-            else f"{quote(loose_text(data))} is not whole text"
-        )
-        notes.append(f"these are the fewest tokens that spell it, not the model's split: {why}")
-        return [token.id for token in shortest_split(vocab, data) or []]
+    notes.append(f"these are the fewest tokens that spell it, not the model's split: {reason}")
+    return [token.id for token in shortest_split(vocab, data) or []]
 
 
 def _merges(vocab: Vocab, token: Token, notes: list[str]) -> tuple[MergeTree | None, list[int]]:
+    """Return a token's merge tree and the tokens that are built from it, or add a note why not."""
     if vocab.rules.algorithm not in BPE:
         notes.append(
             f"there is no merge tree, because the model is {vocab.rules.algorithm} and not BPE"
@@ -155,16 +147,17 @@ def _merges(vocab: Vocab, token: Token, notes: list[str]) -> tuple[MergeTree | N
 def _reach(
     vocab: Vocab, token: Token, notes: list[str]
 ) -> tuple[bool | None, Cause | None, list[int] | None]:
+    """Return whether a token's own text reaches it, what prevents that, and that text's ids."""
     if not token.text or token.kind == "unused":
         return None, None, None
-    cause: Cause | None
+    ids = [token.id]
+    cause = None
     try:
         if token.added:
             ids = encode(vocab, vocab.facts.added[token.id].content).ids
-            cause = None
-        else:
-            lost = unreachable_among(vocab, table_of([token]))
-            ids, cause = (list(lost[0].encodes_to), lost[0].cause) if lost else ([token.id], None)
+        elif lost := unreachable_among(vocab, table_of([token])):
+            ids = list(lost[0].encodes_to)
+            cause = lost[0].cause
     except NoEncoderError as error:
         notes.append(str(error))
         return None, None, None

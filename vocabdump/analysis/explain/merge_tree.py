@@ -1,16 +1,15 @@
-"""How BPE builds a token, found by replaying its joins on the token's own symbols.
+"""Find how BPE builds a token, by replaying its joins on the token's own symbols.
 
-The first merge that spells a token need not be the one that builds it, so nothing is looked up.
+Looking up the first merge that spells a token would not do. It need not be the one that builds it.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from vocabdump.text.display import display
 from vocabdump.vocab import Vocab
-from vocabdump.vocab.facts import Origin
 
 LONGEST = 512  # symbols; a replay takes time as the square of their number
 
@@ -29,40 +28,53 @@ class MergeTree:
     parts: tuple["MergeTree", ...]
 
     def __repr__(self) -> str:
-        parts = " + ".join(f'"{part.display[:40]}"' for part in self.parts)
-        return f'<MergeTree {self.id} "{self.display[:80]}"{parts and " = " + parts}>'
+        text = f'{self.id} "{self.display[:80]}"'
+        if self.parts:
+            text += " = " + " + ".join(f'"{part.display[:40]}"' for part in self.parts)
+        return f"<MergeTree {text}>"
 
     def to_dict(self) -> dict[str, Any]:
-        """What `-f json` gives."""
+        """Return what `-f json` gives."""
         return vars(self) | {"parts": [part.to_dict() for part in self.parts]}
 
 
-# A key, the rank of the join that made it, and its two parts.
-Node = tuple[str, int | None, tuple[Any, ...]]
+class Node(NamedTuple):
+    key: str
+    rank: int | None = None  # of the join that made it
+    parts: tuple["Node", ...] = ()
+
+    def keys(self) -> Iterator[str]:
+        """List this key, and all that it is built from."""
+        yield self.key
+        for part in self.parts:
+            yield from part.keys()
+
+
+def _ranks_by_result(vocab: Vocab) -> dict[str, int]:
+    """Rank the keys of a model in which any two tokens may be joined into a third."""
+    table = vocab.table
+    listed = vocab.facts.listed_ids()
+    rows = [
+        row
+        for row, key in enumerate(table.keys)
+        if len(key) > 1 and table.kinds[row] == "normal" and table.ids[row] not in listed
+    ]
+    if vocab.rules.algorithm == "scores":
+        rows.sort(key=lambda row: -(table.scores[row] or 0))
+    return {table.keys[row]: rank for rank, row in enumerate(rows)}
 
 
 class Replay:
     def __init__(self, vocab: Vocab) -> None:
-        self._vocab, self._spelling, rules = vocab, vocab.key_spelling, vocab.rules
-        self._ranks: dict[
-            Any, int
-        ]  # by the pair or, where any two tokens may be joined, by the result
-        self._by_pair = rules.algorithm == "merges"
+        self._vocab = vocab
+        self._spelling = vocab.key_spelling
+        self._by_pair = vocab.rules.algorithm == "merges"
+        self._ranks: dict[Any, int]  # by the pair of keys, or else by the key that they make
         if self._by_pair:
-            self._ranks = dict(zip(rules.merges, range(len(rules.merges)), strict=True))
+            merges = vocab.rules.merges
+            self._ranks = dict(zip(merges, range(len(merges)), strict=True))
         else:
-            table = vocab.table
-            foreign = {
-                token.id for token in vocab.facts.added.values() if token.origin is not Origin.ROLE
-            }
-            rows = [
-                row
-                for row, key in enumerate(table.keys)
-                if len(key) > 1 and table.kinds[row] == "normal" and table.ids[row] not in foreign
-            ]
-            if rules.algorithm == "scores":
-                rows.sort(key=lambda row: -(table.scores[row] or 0))
-            self._ranks = {table.keys[row]: rank for rank, row in enumerate(rows)}
+            self._ranks = _ranks_by_result(vocab)
 
     def _joined(self, left: str, right: str) -> str:
         return left + right.removeprefix(self._spelling.prefix)
@@ -71,57 +83,57 @@ class Replay:
         return self._ranks.get((left, right) if self._by_pair else left + right)
 
     def _symbols(self, key: str) -> list[str]:
-        prefix, suffix = self._spelling.prefix, self._spelling.suffix
+        """Split a key into the symbols that BPE starts from, each with the marks that it has."""
+        prefix = self._spelling.prefix
+        suffix = self._spelling.suffix
         head = prefix if key.startswith(prefix) and key != prefix else ""
         tail = suffix if key.endswith(suffix) and key != suffix else ""
         body = key[len(head) : len(key) - len(tail)]
         symbols = [head + body[:1], *(prefix + character for character in body[1:])]
-        return [*symbols[:-1], symbols[-1] + tail]
+        symbols[-1] += tail
+        return symbols
 
     def pieces(self, key: str) -> list[Node]:
-        """What the joins leave of a key: one piece, if they build it."""
-        nodes: list[Node] = [(symbol, None, ()) for symbol in self._symbols(key)]
+        """Apply all joins to a key's symbols. One piece is left if they build the key."""
+        nodes = list(map(Node, self._symbols(key)))
         while True:
-            ranks = (self._rank(left[0], right[0]) for left, right in pairwise(nodes))
+            ranks = (self._rank(left.key, right.key) for left, right in pairwise(nodes))
             joins = [(rank, place) for place, rank in enumerate(ranks) if rank is not None]
             if not joins:
                 return nodes
             rank, place = min(joins)
             left, right = nodes[place : place + 2]
-            nodes[place : place + 2] = [(self._joined(left[0], right[0]), rank, (left, right))]
+            joined = Node(self._joined(left.key, right.key), rank, (left, right))
+            nodes[place : place + 2] = [joined]
 
     def parts(self, key: str) -> list[str]:
-        """The two keys from which this one is built; none for a symbol, or a key that is never built."""
+        """Return the two keys that this one is built from, or none if it is not built."""
         nodes = self.pieces(key) if len(key) <= LONGEST else []
-        return [part[0] for part in nodes[0][2]] if len(nodes) == 1 else []
+        return [part.key for part in nodes[0].parts] if len(nodes) == 1 else []
 
     def built_from(self, key: str) -> list[int]:
-        """The tokens of which this one is one of the two parts."""
-        table, bare = self._vocab.ordinary, key.removeprefix(self._spelling.prefix)
-        near = (
+        """Find the tokens of which this one is one of the two parts."""
+        table = self._vocab.ordinary
+        bare = key.removeprefix(self._spelling.prefix)
+        near = [
             (id, other) for id, other in zip(table.ids, table.keys, strict=True) if bare in other
-        )
+        ]
         return [
-            id for id, other in near if any(self._ways(other, key)) and key in self.parts(other)
+            id for id, other in near if self._could_join(other, key) and key in self.parts(other)
         ]
 
-    def _ways(self, whole: str, part: str) -> Iterator[tuple[str, str]]:
-        """The joins that could make `whole` with `part` on one side."""
-        prefix, known = self._spelling.prefix, self._vocab.row_by_key
+    def _could_join(self, whole: str, part: str) -> bool:
+        """Tell whether any join makes `whole` with `part` on one side. This is a quick test."""
+        prefix = self._spelling.prefix
+        known = self._vocab.row_by_key
         rest = len(whole) - len(part.removeprefix(prefix))
         for left, right in ((part, prefix + whole[len(part) :]), (whole[:rest], part)):
-            if (
-                left in known
-                and right in known
-                and self._joined(left, right) == whole
-                and self._rank(left, right) is not None
-            ):
-                yield left, right
+            spells_it = left in known and right in known and self._joined(left, right) == whole
+            if spells_it and self._rank(left, right) is not None:
+                return True
+        return False
 
     def tree(self, node: Node) -> MergeTree:
-        key, rank, parts = node
-        row = self._vocab.row_by_key.get(key)
-        id = None if row is None else self._vocab.table.ids[row]
-        return MergeTree(
-            id, display(self._spelling.to_bytes(key)), rank, tuple(map(self.tree, parts))
-        )
+        text = display(self._spelling.to_bytes(node.key))
+        parts = tuple(map(self.tree, node.parts))
+        return MergeTree(self._vocab.id_of_key(node.key), text, node.rank, parts)

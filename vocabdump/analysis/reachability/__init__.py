@@ -1,15 +1,17 @@
-"""Tokens whose own text does not give them back."""
+"""Find the tokens that their own text does not encode to. Four commands use this."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Literal, get_args
 
 from vocabdump.analysis.reachability.trials import Trial, trials_for
 from vocabdump.encoders.choose import encoder_for
+from vocabdump.encoders.protocol import Encoder
 from vocabdump.encoders.tokenizers import count_pieces, normalize, stay_whole
 from vocabdump.progress import batches
 from vocabdump.text.spelling import bytes_to_key
-from vocabdump.text.utf8 import loose_text, text_or_none
+from vocabdump.text.utf8 import loose_texts, text_or_none
 from vocabdump.vocab import Token, Vocab, check_vocab
 from vocabdump.vocab.columns import extra
 from vocabdump.vocab.records import Record, Records
@@ -46,9 +48,10 @@ class Unreachable(Record):
 
 
 def unreachable(vocab: Vocab) -> Records[Unreachable]:
-    """The ordinary tokens of valid, non-empty text that, encoded alone, do not give their own id.
+    """List the ordinary tokens whose text, encoded on its own, does not give their id.
 
-    Raises NoEncoderError where the test cannot be run, or would mean nothing.
+    Only tokens of valid, non-empty text are tested. Raises NoEncoderError where the test cannot be
+    run, or would mean nothing.
 
     >>> [found.token.id for found in vocabdump.unreachable(vocab)]
     [457, 459]
@@ -60,69 +63,98 @@ def unreachable(vocab: Vocab) -> Records[Unreachable]:
 
 
 def unreachable_among(vocab: Vocab, table: Table) -> list[Unreachable]:
+    """Test some of a vocabulary's tokens."""
     encoder = encoder_for(vocab)
-    first_text, trials = trials_for(vocab)
-    failed: dict[int, list[Trial]] = {}  # by row
+    trials = _suspects(vocab, encoder, table)
+    encoded = iter(encoder.encode_all([trial.whole for each in trials.values() for trial in each]))
+    failed = {}  # by row: the ids that its main trial gives
+    for row, each in trials.items():
+        results = list(islice(encoded, len(each)))
+        if not any(table.ids[row] in ids for ids in results):
+            failed[row] = results[0]
+    if not failed:
+        return []
+
+    main_trials = [trials[row][0] for row in failed]
+    starts = encoder.encode_all([trial.before for trial in main_trials])
+    own_ids = [
+        _without_context(vocab, ids, start, trial.after)
+        for ids, start, trial in zip(failed.values(), starts, main_trials, strict=True)
+    ]
+    causes = _causes(vocab, main_trials, own_ids)
+    return [
+        Unreachable(token_at(table, row), tuple(ids), cause)
+        for row, ids, cause in zip(failed, own_ids, causes, strict=True)
+    ]
+
+
+def _suspects(vocab: Vocab, encoder: Encoder, table: Table) -> dict[int, list[Trial]]:
+    """Encode one text for each token. Return all the trials of each row for which that fails."""
+    first_text, all_trials = trials_for(vocab)
+    suspects = {}
     for part in batches(table.size, "encoding", size=4096):
         texts = [text or "" for text in map(text_or_none, table.data[part])]
         encoded = encoder.encode_all(list(map(first_text, texts)))
-        results = zip(range(part.start, part.stop), table.ids[part], texts, encoded, strict=True)
-        failed |= {row: trials(text) for row, id, text, ids in results if ids != [id] and text}
-
-    again = iter(encoder.encode_all([trial.whole for each in failed.values() for trial in each]))
-    results_of = {row: [next(again) for _ in each] for row, each in failed.items()}
-    rows = [
-        row for row, each in results_of.items() if not any(table.ids[row] in ids for ids in each)
-    ]
-    main = [failed[row][0] for row in rows]
-    starts = encoder.encode_all([trial.before for trial in main])
-    own = [
-        _without(vocab, results_of[row][0], start, trial.after)
-        for row, start, trial in zip(rows, starts, main, strict=True)
-    ]
-    causes = _causes(vocab, main, own) if rows else []
-    return [
-        Unreachable(token_at(table, row), tuple(ids), cause)
-        for row, ids, cause in zip(rows, own, causes, strict=True)
-    ]
+        rows = range(part.start, part.stop)
+        for row, id, text, ids in zip(rows, table.ids[part], texts, encoded, strict=True):
+            if text and ids != [id]:
+                suspects[row] = all_trials(text)
+    return suspects
 
 
-def _without(vocab: Vocab, ids: list[int], start: list[int], after: str) -> list[int]:
-    """The ids less those of the text that a trial puts round a token's own."""
+def _without_context(vocab: Vocab, ids: list[int], start: list[int], after: str) -> list[int]:
+    """Remove the ids of the text that a trial puts around a token's own text."""
     ids = ids[len(start) :] if ids[: len(start)] == start else ids[:]
     rest = after.encode()
-    while ids and rest and (last := vocab[ids[-1]].bytes.rstrip(b" ")) and rest.endswith(last):
+    while ids and rest:
+        last = vocab[ids[-1]].bytes.rstrip(b" ")
+        if not last or not rest.endswith(last):
+            break
         rest = rest.removesuffix(last)
         ids.pop()
-    return ids[:-1] if rest and ids[-1:] == [vocab.rules.unknown] else ids
+    if rest and ids[-1:] == [vocab.rules.unknown]:
+        ids.pop()
+    return ids
 
 
 def _causes(vocab: Vocab, trials: Sequence[Trial], encoded: Sequence[list[int]]) -> list[Cause]:
-    rules, texts = vocab.rules, [trial.whole for trial in trials]
-    normal = list(map(loose_text, normalize(rules, texts)))
-    if vocab.spelling == "byte-level":
-        keys = [bytes_to_key(text.encode()) for text in texts]
-        # A ByteLevel normalizer only spells the text as its key.
-        expected = (
-            keys if any(step.get("type") == "ByteLevel" for step in rules.normalizer) else texts
-        )
-        whole = stay_whole(rules, texts, keys)
-    else:
-        mark = vocab.key_spelling.space
-        normal, expected = (
-            [text.replace(mark, " ").strip(" ") for text in each] for each in (normal, texts)
-        )
-        whole = [count <= 1 for count in count_pieces(rules, [trial.word for trial in trials])]
-
-    # The unknown token is an added one, but comes from the model and not from a match in the text.
+    """Find, for each failed trial, the first stage that is in the way."""
+    rules = vocab.rules
+    # The unknown token is an added one, but it comes from the model and not from a match.
     added = {*vocab.facts.added, *(token.id for token in rules.added)} - {rules.unknown}
-    return [
-        "normalizer"
-        if ours != theirs
-        else "added_token"
-        if added.intersection(ids)
-        else "merges"
-        if stays
-        else "pre_tokenizer"
-        for ours, theirs, ids, stays in zip(normal, expected, encoded, whole, strict=True)
-    ]
+    causes: list[Cause] = []
+    stages = zip(
+        _are_normalized_away(vocab, trials), encoded, _stay_whole(vocab, trials), strict=True
+    )
+    for is_changed, ids, is_one_piece in stages:
+        if is_changed:
+            causes.append("normalizer")
+        elif added.intersection(ids):
+            causes.append("added_token")
+        elif is_one_piece:
+            causes.append("merges")
+        else:
+            causes.append("pre_tokenizer")
+    return causes
+
+
+def _are_normalized_away(vocab: Vocab, trials: Sequence[Trial]) -> list[bool]:
+    """Tell for each trial whether the normalizer changes more than the spelling of its text."""
+    texts = [trial.whole for trial in trials]
+    results = loose_texts(normalize(vocab.rules, texts))
+    if vocab.spelling != "byte-level":
+        mark = vocab.key_spelling.space
+        texts = [text.replace(mark, " ").strip(" ") for text in texts]
+        results = [text.replace(mark, " ").strip(" ") for text in results]
+    elif any(step.get("type") == "ByteLevel" for step in vocab.rules.normalizer):
+        texts = [bytes_to_key(text.encode()) for text in texts]
+    return [text != result for text, result in zip(texts, results, strict=True)]
+
+
+def _stay_whole(vocab: Vocab, trials: Sequence[Trial]) -> list[bool]:
+    """Tell for each trial whether the split leaves the token's text in one piece."""
+    if vocab.spelling == "byte-level":
+        texts = [trial.whole for trial in trials]
+        return stay_whole(vocab.rules, texts, [bytes_to_key(text.encode()) for text in texts])
+    counts = count_pieces(vocab.rules, [trial.word for trial in trials])
+    return [count <= 1 for count in counts]

@@ -1,10 +1,11 @@
 """The texts by which to test whether a token can be reached.
 
-Where a tokenizer adds a space or marks words, a sound token does not come from its bare text: `##ing` needs a word
-before it. So it is tried beside a character with which no token can join.
+Where a tokenizer adds a space or marks words, even a good token does not come from its bare text:
+`##ing` needs a word before it. So it is tried beside a character that no token can join with.
 """
 
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -12,7 +13,8 @@ from vocabdump.encoders.choose import encoder_for
 from vocabdump.errors import NoEncoderError
 from vocabdump.vocab import Vocab
 
-_RARE_SIGN, _RARE_LETTER = "\U0010fffd", "\U00010450"
+_RARE_SIGN = "\U0010fffd"
+_RARE_LETTER = "\U00010450"
 
 
 class Trial(NamedTuple):
@@ -30,35 +32,45 @@ class Trial(NamedTuple):
         return self.text if self.before == _RARE_SIGN else self.whole
 
 
-def trials_for(vocab: Vocab) -> tuple[Callable[[str], str], Callable[[str], list[Trial]]]:
-    """From a token's text: one text that settles most tokens; and all trials, the most telling first."""
-    rules, spelling = vocab.rules, vocab.key_spelling
-    adds_space = rules.has("Prepend", "PrefixSpace") or any(
-        step.get("add_prefix_space") for step in rules.split
-    )
+class Trials(NamedTuple):
+    """How to test the tokens of one vocabulary. Both functions take a token's text."""
+
+    first_text: Callable[[str], str]  # one text, which settles most tokens
+    all: Callable[[str], list[Trial]]  # for the others, with the main trial first
+
+
+def trials_for(vocab: Vocab) -> Trials:
+    """Choose the trials that fit a vocabulary's way of marking spaces and words."""
+    rules = vocab.rules
+    spelling = vocab.key_spelling
     if rules.algorithm == "wordpiece":
-        start = _lone_word_start(vocab)
-        return _less_space, lambda text: [
-            Trial("", text[1:]) if text[0] == " " else Trial(start, text)
-        ]
-    if spelling.name == "metaspace" and not (spelling.prefix or spelling.suffix):
-        return _less_space, lambda text: [
-            Trial(_RARE_SIGN, text, _RARE_SIGN),
-            Trial("", text),
-            Trial("", _less_space(text)),
-        ]
+        return Trials(_less_space, partial(_wordpiece_trials, _lone_word_start(vocab)))
+    marks_words = spelling.prefix or spelling.suffix
+    if spelling.name == "metaspace" and not marks_words:
+        return Trials(_less_space, _metaspace_trials)
     if spelling.suffix and not spelling.prefix and rules.algorithm == "merges":
-        return str.rstrip, _word_end_trials
+        return Trials(str.rstrip, _word_end_trials)
     if rules.algorithm == "words":
-        return str.strip, lambda text: [Trial("", text.strip(" "))]
-    if adds_space or spelling.prefix or spelling.suffix:
-        reason = (
-            "it puts a space before the text" if adds_space else "it marks where words end or go on"
-        )
-        raise NoEncoderError(
-            f"{reason}, so even sound tokens would not encode to themselves", subject=vocab.name
-        )
-    return str, lambda text: [Trial("", text)]
+        return Trials(str.strip, lambda text: [Trial("", text.strip(" "))])
+    if rules.has("Prepend", "PrefixSpace") or any(
+        step.get("add_prefix_space") for step in rules.split
+    ):
+        reason = "it puts a space before the text"
+    elif marks_words:
+        reason = "it marks where words end or go on"
+    else:
+        return Trials(str, lambda text: [Trial("", text)])
+    raise NoEncoderError(
+        f"{reason}, so even sound tokens would not encode to themselves", subject=vocab.name
+    )
+
+
+def _wordpiece_trials(word_start: str, text: str) -> list[Trial]:
+    return [Trial("", text[1:]) if text.startswith(" ") else Trial(word_start, text)]
+
+
+def _metaspace_trials(text: str) -> list[Trial]:
+    return [Trial(_RARE_SIGN, text, _RARE_SIGN), Trial("", text), Trial("", _less_space(text))]
 
 
 def _less_space(text: str) -> str:
@@ -73,18 +85,18 @@ def _word_end_trials(text: str) -> list[Trial]:
 
 
 def _lone_word_start(vocab: Vocab) -> str:
-    """A letter that is a token at the start of a word, and the start of no longer token."""
+    """Find a letter that is a token at the start of a word, and starts no longer token."""
     words = sorted(
         data[1:].decode(errors="replace") for data in vocab.ordinary.data if data[:1] == b" "
     )
-    lone = [
-        word
-        for word, following in pairwise([*words, ""])
-        if len(word) == 1 and not following.startswith(word)
-    ]
-    letters = [
-        word for word in lone if word.isalpha() and word == word.lower() and word < "\u0900"
-    ]  # below Han and marks that join
+    letters = []
+    for word, following in pairwise([*words, ""]):
+        # From U+0900 on there are marks that join, and Han, which BERT sets apart.
+        is_plain_letter = (
+            len(word) == 1 and word.isalpha() and word == word.lower() and word < "\u0900"
+        )
+        if is_plain_letter and not following.startswith(word):
+            letters.append(word)
     for letter, ids in zip(letters, encoder_for(vocab).encode_all(letters), strict=True):
         if [vocab[id].text for id in ids] == [" " + letter]:
             return letter

@@ -1,4 +1,4 @@
-"""The library's `search`, and its result."""
+"""`search`: which tokens contain this?"""
 
 from collections.abc import Iterable, Sequence
 from typing import Any, SupportsIndex
@@ -7,6 +7,7 @@ from vocabdump.analysis.search.matches import Query, Sort, find
 from vocabdump.analysis.select import Filters, filtered
 from vocabdump.arguments import check_choice, check_type, option
 from vocabdump.errors import VocabdumpError
+from vocabdump.notes import warning
 from vocabdump.vocab import Token, Vocab
 from vocabdump.vocab.frame import ColumnNames, Frame
 from vocabdump.vocab.records import Records
@@ -36,7 +37,9 @@ class Matches(Records[Token]):
         idle = [
             name for name, value in query._asdict().items() if value is True and query.text is None
         ]
-        notes = [f"warning: {option(name)} is ignored, because there is no query" for name in idle]
+        notes = [
+            str(warning(f"{option(name)} is ignored, because there is no query")) for name in idle
+        ]
         if not self.total:
             notes.append("no token matches")
         elif len(self) < self.total:
@@ -75,7 +78,7 @@ def search(
     ordinary: bool = False,
     only_script: str | Sequence[str] = (),
 ) -> Matches:
-    """The tokens whose bytes hold the query: exact matches first, then shorter before longer.
+    """Find the tokens whose bytes contain the query: exact matches first, then shorter ones.
 
     >>> [token.text for token in vocabdump.search(vocab, "好")]
     ['好', '你好']

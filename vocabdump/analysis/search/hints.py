@@ -1,14 +1,15 @@
 """What to tell someone who asks whether some text is one token."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 
 from vocabdump.analysis.search.matches import Query, find
 from vocabdump.analysis.select import Filters
 from vocabdump.arguments import option
 from vocabdump.errors import NoEncoderError
-from vocabdump.text.display import quote
-from vocabdump.text.utf8 import loose_text, text_or_none
+from vocabdump.text.display import quote, quote_bytes
+from vocabdump.text.utf8 import text_or_none
 from vocabdump.vocab import Token, Vocab
 from vocabdump.vocab.table import Table
 
@@ -16,37 +17,42 @@ _SHOWN = 40
 
 
 def search_hints(vocab: Vocab, query: Query, found: Table) -> list[str]:
+    """Say how the query is split if it is not one token, or if its token is never emitted."""
     if not query.text or query.regex or query.key:
         return []
     data = query.data()
-    whole = query._replace(exact=True, prefix=False, suffix=False, filters=Filters())
     if query.exact and found.size:
         return _if_not_emitted(vocab, data, found)
+    whole = query._replace(exact=True, prefix=False, suffix=False, filters=Filters())
     if data in found.data or find(vocab.table, whole, "id", vocab.key_spelling).size:
         return []
-    hints = [f"no single token is {quote(loose_text(data))}; {_split(vocab, data)}"]
-    hints += _assumptions(vocab) if text_or_none(data) is not None else []
+    hints = [f"no single token is {quote_bytes(data)}; {_split(vocab, data)}"]
     text = text_or_none(data)
-    if text is not None and not found.size and not query.hex:
-        if not query.escapes and re.search(r"\\[nrtxuU]", text):
-            hints.append(
-                f"a backslash was searched for as it is; {option('escapes', True)} reads \\n as a "
-                "newline"
-            )
-        rules = vocab.key_spelling
-        spelled = rules.byte_piece(text) or rules.to_bytes(text)
-        if spelled not in (data, b" " + data) and (
-            text in vocab.row_by_key or text_or_none(spelled) is not None
-        ):
-            hints.append(
-                f"{quote(text)} looks like a stored key, which spells "
-                f"{quote(loose_text(spelled))}; search for that, or add {option('key', True)}"
-            )
+    if text is not None:
+        hints += _assumptions(vocab)
+        if not found.size and not query.hex:
+            hints += _other_readings(vocab, text, query.escapes)
     return hints
 
 
+def _other_readings(vocab: Vocab, text: str, escapes: bool) -> Iterator[str]:
+    """Suggest what a query that found nothing may have meant."""
+    if not escapes and re.search(r"\\[nrtxuU]", text):
+        yield (
+            f"a backslash was searched for as it is; {option('escapes', True)} reads \\n as a "
+            "newline"
+        )
+    spelled = vocab.key_spelling.byte_piece(text) or vocab.key_spelling.to_bytes(text)
+    is_different = spelled not in (text.encode(), b" " + text.encode())
+    if is_different and (text in vocab.row_by_key or text_or_none(spelled) is not None):
+        yield (
+            f"{quote(text)} looks like a stored key, which spells {quote_bytes(spelled)}; search "
+            f"for that, or add {option('key', True)}"
+        )
+
+
 def _if_not_emitted(vocab: Vocab, data: bytes, found: Table) -> list[str]:
-    """A token can be in the vocabulary, and yet never come from its own text."""
+    """Say so if a token is in the vocabulary, but does not come from its own text."""
     from vocabdump.analysis.encode import encode
     from vocabdump.analysis.reachability import STAGES, unreachable_among
 
@@ -74,6 +80,7 @@ def _assumptions(vocab: Vocab) -> list[str]:
 
 
 def _split(vocab: Vocab, data: bytes) -> str:
+    """Describe how some bytes are split into tokens."""
     from vocabdump.analysis.encode import encode
     from vocabdump.analysis.shortest_split import shortest_split
 
@@ -94,7 +101,7 @@ def _split(vocab: Vocab, data: bytes) -> str:
 
 
 def _listed(tokens: list[Token]) -> str:
-    shown = [f'{token.id} "{token.display}"' for token in tokens[:_SHOWN]] + ["..."] * (
-        len(tokens) > _SHOWN
-    )
+    shown = [f'{token.id} "{token.display}"' for token in tokens[:_SHOWN]]
+    if len(tokens) > _SHOWN:
+        shown.append("...")
     return ", ".join(shown) or "nothing: it drops these characters"

@@ -1,8 +1,8 @@
 """Match a query against a table of tokens."""
 
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from vocabdump.analysis.select import Filters, by_script
+from vocabdump.analysis.select import Filters, filter_by_script
 from vocabdump.arguments import check_flags, check_type, option
 from vocabdump.errors import VocabdumpError
 from vocabdump.progress import batches
@@ -11,6 +11,12 @@ from vocabdump.text.spelling import Spelling
 from vocabdump.text.utf8 import loose_bytes, loose_text, loose_texts
 from vocabdump.vocab.table import Table
 
+_EXCLUSIVE = (
+    ("exact", "prefix", "suffix"),
+    ("regex", "hex", "escapes"),
+    ("hex", "key"),
+    ("hex", "ignore_case"),
+)
 Sort = Literal["match", "length", "id"]
 
 
@@ -26,28 +32,33 @@ class Query(NamedTuple):
     escapes: bool = False
     filters: Filters = Filters()
 
+    @property
+    def flags(self) -> dict[str, Any]:
+        return {
+            name: value for name, value in self._asdict().items() if name not in ("text", "filters")
+        }
+
+    @property
+    def pattern(self) -> str:
+        """The query as the source of a regex."""
+        return loose_text(self.text) if isinstance(self.text, bytes) else self.text or ""
+
     def check(self) -> None:
+        """Refuse flags that exclude each other, and a search for nothing."""
         check_type("query", self.text, str | bytes | None, "a string or bytes")
-        check_flags(
-            **{
-                name: value
-                for name, value in self._asdict().items()
-                if name not in ("text", "filters")
-            }
-        )
-        for group in ("exact prefix suffix", "regex hex escapes", "hex key", "hex ignore_case"):
-            chosen = [option(name) for name in group.split() if getattr(self, name)]
+        check_flags(**self.flags)
+        for group in _EXCLUSIVE:
+            chosen = [option(name) for name in group if self.flags[name]]
             if len(chosen) > 1:
                 raise VocabdumpError(f"{' and '.join(chosen)} do not go together", "choose one")
-        if not self.text and (
-            self.text is not None or not (self.filters.script or self.filters.only_script)
-        ):
+        is_by_script_alone = self.text is None and (self.filters.script or self.filters.only_script)
+        if not self.text and not is_by_script_alone:
             raise VocabdumpError(
                 "there is nothing to search for", f"give a query or {option('script')}"
             )
 
     def data(self) -> bytes:
-        """The bytes that a query other than a regex asks for."""
+        """Return the bytes that a query other than a regex asks for."""
         if isinstance(self.text, bytes):
             return self.text
         if self.hex:
@@ -57,45 +68,53 @@ class Query(NamedTuple):
         return unescape(self.text or "") if self.escapes else loose_bytes(self.text or "")
 
     def span(self, text: str) -> tuple[int, int] | None:
-        """Where the query lies in a token's `loose_text`, to mark it."""
+        """Find the query in a token's `loose_text`, so that a table can mark it."""
         if not self.text or self.key:
             return None
         if self.regex:
-            import regex
-
-            source = loose_text(self.text) if isinstance(self.text, bytes) else self.text
-            found = regex.search(
-                source, text, regex.IGNORECASE * self.ignore_case | regex.REVERSE * self.suffix
-            )
-            return found.span() if found else None
+            return self._regex_span(text)
         needle = loose_text(self.data())
         if self.ignore_case and len(text.lower()) == len(text):
-            needle, text = needle.lower(), text.lower()
+            needle = needle.lower()
+            text = text.lower()
         start = text.rfind(needle) if self.suffix else text.find(needle)
         return (start, start + len(needle)) if start >= 0 else None
 
+    def _regex_span(self, text: str) -> tuple[int, int] | None:
+        import regex
+
+        flags = regex.IGNORECASE if self.ignore_case else 0
+        if self.suffix:
+            flags |= regex.REVERSE
+        found = regex.search(self.pattern, text, flags)
+        return found.span() if found else None
+
 
 def find(table: Table, query: Query, sort: Sort, spelling: Spelling) -> Table:
+    """Return the tokens that match, in the order that `sort` asks for."""
     query.check()
-    whole: set[int] = set()
+    whole_ids: set[int] = set()
     if query.text:
-        rows, whole = _by_regex(table, query) if query.regex else _by_bytes(table, query, spelling)
-        whole = {table.ids[row] for row in whole}
+        if query.regex:
+            rows, whole_rows = _by_regex(table, query)
+        else:
+            rows, whole_rows = _by_bytes(table, query, spelling)
+        whole_ids = {table.ids[row] for row in whole_rows}
         table = table.take(rows)
-    table = by_script(table, query.filters)
+    table = filter_by_script(table, query.filters)
 
     rows = list(range(table.size))
     lengths = list(map(len, table.data))
     if sort != "id":
         rows.sort(key=lengths.__getitem__, reverse=sort == "length")
-    if sort == "match" and whole:
+    if sort == "match" and whole_ids:
         literal = None if query.regex else _as_word(query, spelling)
-        rows.sort(key=lambda row: (table.ids[row] not in whole, table.data[row] != literal))
+        rows.sort(key=lambda row: (table.ids[row] not in whole_ids, table.data[row] != literal))
     return table.take(rows)
 
 
 def _as_word(query: Query, spelling: Spelling) -> bytes:
-    """Where the spelling marks words, an exact query for text also means the token that is this whole word."""
+    """Return the bytes of the whole word, if the query is exact text and words are marked."""
     is_text = query.exact and isinstance(query.text, str) and not (query.key or query.hex)
     return spelling.word_form(query.data()) if is_text else query.data()
 
@@ -105,18 +124,17 @@ def _fold(data: bytes) -> bytes:
 
 
 def _by_bytes(table: Table, query: Query, spelling: Spelling) -> tuple[list[int], set[int]]:
-    """The rows that match, and those of them that match as a whole."""
+    """Return the rows that match, and those of them that match as a whole."""
     needle = query.data()
+    word = _as_word(query, spelling)
     stacks = list(map(str.encode, table.keys)) if query.key else table.data
     if query.ignore_case:
-        needle, stacks = _fold(needle), list(map(_fold, stacks))
-    parts = batches(len(stacks), "searching")
-    parts = (part for part in parts if needle in b"".join(stacks[part]))  # rules out most at once
-    rows = [row for part in parts for row in range(part.start, part.stop) if needle in stacks[row]]
+        needle = _fold(needle)
+        word = _fold(word)
+        stacks = list(map(_fold, stacks))
+    rows = _containing(needle, stacks)
     if query.exact:
-        word = _as_word(query, spelling)
-        forms = (needle, _fold(word) if query.ignore_case else word)
-        rows = [row for row in rows if stacks[row] in forms]
+        rows = [row for row in rows if stacks[row] in (needle, word)]
         return rows, set(rows)
     if query.prefix:
         rows = [row for row in rows if stacks[row].startswith(needle)]
@@ -125,24 +143,40 @@ def _by_bytes(table: Table, query: Query, spelling: Spelling) -> tuple[list[int]
     return rows, {row for row in rows if len(stacks[row]) == len(needle)}
 
 
+def _containing(needle: bytes, stacks: list[bytes]) -> list[int]:
+    rows = []
+    for part in batches(len(stacks), "searching"):
+        if needle in b"".join(stacks[part]):  # this rules out most batches at once
+            rows += [row for row in range(part.start, part.stop) if needle in stacks[row]]
+    return rows
+
+
 def _by_regex(table: Table, query: Query) -> tuple[list[int], set[int]]:
+    """Return the rows that match, and those of them that match as a whole."""
     import regex
 
-    source = loose_text(query.text) if isinstance(query.text, bytes) else query.text or ""
     flags = regex.IGNORECASE | regex.FULLCASE if query.ignore_case else 0
     try:
-        pattern = regex.compile(source, flags)
-        at_end = regex.compile(source, flags | regex.REVERSE)
+        pattern = regex.compile(query.pattern, flags)
+        at_end = regex.compile(query.pattern, flags | regex.REVERSE)
     except (regex.error, RecursionError, OverflowError, ValueError, KeyError) as error:
-        advice = f"correct it, or drop {option('regex')}"
-        raise VocabdumpError(f"{quote(source)} is not a valid regex ({error})", advice) from None
-    tests = {"exact": pattern.fullmatch, "prefix": pattern.match, "suffix": at_end.match}
-    test = next((test for name, test in tests.items() if getattr(query, name)), pattern.search)
-    rows, whole = [], set()
+        raise VocabdumpError(
+            f"{quote(query.pattern)} is not a valid regex ({error})",
+            f"correct it, or drop {option('regex')}",
+        ) from None
+    if query.exact:
+        test = pattern.fullmatch
+    elif query.prefix:
+        test = pattern.match
+    elif query.suffix:
+        test = at_end.match
+    else:
+        test = pattern.search
+    rows = []
+    whole = set()
     for part in batches(table.size, "searching"):
-        for row, text in enumerate(
-            table.keys[part] if query.key else loose_texts(table.data[part]), part.start
-        ):
+        texts = table.keys[part] if query.key else loose_texts(table.data[part])
+        for row, text in enumerate(texts, part.start):
             if test(text):
                 rows.append(row)
                 if pattern.fullmatch(text):

@@ -1,3 +1,5 @@
+"""`vocabdump audit`."""
+
 import click
 
 import vocabdump
@@ -47,13 +49,13 @@ def command(
         )
     vocab = job.load(source, loading)
     if listed:
-        job.notes += ["warning: --quick is ignored, because it is only for the report"] * quick
+        if quick:
+            job.warn("--quick is ignored, because it is only for the report")
         if listed == "under-trained":
             records = vocabdump.under_trained(vocab, weights_from)
         else:
-            job.notes += [f"warning: no weights are read for --list {listed}"] * bool(
-                weights or weights_from
-            )
+            if weights or weights_from:
+                job.warn(f"no weights are read for --list {listed}")
             records = getattr(vocabdump, listed)(vocab)
         job.notes += records.notes
         job.write_list(records)

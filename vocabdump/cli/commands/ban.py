@@ -1,3 +1,5 @@
+"""`vocabdump ban`."""
+
 from typing import get_args
 
 import click

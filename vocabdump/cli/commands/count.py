@@ -1,3 +1,5 @@
+"""`vocabdump count`."""
+
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace

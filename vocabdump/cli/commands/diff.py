@@ -1,3 +1,5 @@
+"""`vocabdump diff`."""
+
 from collections.abc import Callable, Iterable
 
 import click

@@ -1,3 +1,5 @@
+"""`vocabdump dump`."""
+
 import click
 
 import vocabdump
@@ -5,6 +7,7 @@ from vocabdump.cli.job import Job, Loading
 from vocabdump.cli.options import (
     PATH,
     FilterOptions,
+    any_given,
     examples,
     filter_options,
     output_options,
@@ -27,6 +30,5 @@ _EXAMPLES = examples(
 def command(source: str, job: Job, filters: FilterOptions, loading: Loading) -> None:
     """List every token of SOURCE with its exact bytes and text."""
     vocab = job.load(source, loading)
-    job.write_list(
-        vocabdump.select(vocab, **filters) if {*filters.values()} - {False, None, ()} else vocab
-    )
+    tokens = vocabdump.select(vocab, **filters) if any_given(filters) else vocab
+    job.write_list(tokens)

@@ -1,3 +1,5 @@
+"""`vocabdump encode`."""
+
 import os
 
 import click

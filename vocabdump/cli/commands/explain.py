@@ -1,9 +1,11 @@
+"""`vocabdump explain`."""
+
 from typing import get_args
 
 import click
 
 import vocabdump
-from vocabdump.analysis.explain import ReadAs
+from vocabdump.analysis.explain import ExplainAs
 from vocabdump.cli.job import Job, Loading
 from vocabdump.cli.options import (
     PATH,
@@ -25,12 +27,12 @@ _EXAMPLES = examples("explain Qwen/Qwen2.5-7B 你好", "explain openai-community
 @click.option(
     "--as",
     "read_as",
-    type=click.Choice(get_args(ReadAs)),
+    type=click.Choice(get_args(ExplainAs)),
     help="What TOKEN is. [default: by its form]",
 )
 @output_options(REPORT_FORMATS)
 @encoder_options
-def command(source: str, token: str, read_as: ReadAs | None, job: Job, loading: Loading) -> int:
+def command(source: str, token: str, read_as: ExplainAs | None, job: Job, loading: Loading) -> int:
     """Show how TOKEN is built, what is built from it, and whether its own text reaches it.
 
     TOKEN is an id, a text or a stored key. Exits with 1 if it is text that is no single token.

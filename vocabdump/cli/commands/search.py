@@ -1,3 +1,5 @@
+"""`vocabdump search`."""
+
 import re
 from typing import TypedDict, Unpack, get_args
 

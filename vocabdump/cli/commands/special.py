@@ -1,3 +1,5 @@
+"""`vocabdump special`."""
+
 import click
 
 import vocabdump

@@ -1,3 +1,5 @@
+"""`vocabdump view`."""
+
 import os
 import tempfile
 import webbrowser
@@ -33,4 +35,4 @@ def command(source: str, open_it: bool, job: Job, loading: Loading) -> None:
     if job.path and os.path.isfile(job.path):
         job.notes.append(f"wrote {job.path} ({os.path.getsize(job.path) / 1e6:.1f} MB)")
         if open_it and not webbrowser.open(Path(job.path).resolve().as_uri()):
-            job.notes.append("warning: no browser could be started; open the file yourself")
+            job.warn("no browser could be started; open the file yourself")
