@@ -39,11 +39,9 @@ def test_fragments_bytes_and_scripts(tmp_path):
         "cut_both": 0,
         "invalid": 12,
     }
-    assert (
-        audit.fragments_longer_than_one_byte,
-        audit.replacement_character,
-        audit.duplicate_ids,
-    ) == (1, 1, 1)
+    assert audit.fragments_longer_than_one_byte == 1
+    assert audit.replacement_character == 1
+    assert audit.duplicate_ids == 1
     assert (audit.missing_bytes, audit.needed_missing_bytes) == ([0x04, 0xC0], [0x04])
     assert audit.scripts == {"Common": 77, "Latin": 55, "Han": 2, "Cyrillic": 1}
     assert [token.text for token in audit.longest_by_script["Han"]] == ["你好", "a你"]
@@ -123,15 +121,15 @@ def test_each_list_comes_in_every_format(folder, cli, format):
 
 def test_real_vocabularies(real):
     fragment = next(each for each in vocabdump.fragments(real("gpt2")) if each.token.id == 30266)
-    assert (fragment.opens, fragment.scripts, "東" in fragment.examples) == (
-        "U+6740-677F",
-        ("Han",),
-        True,
-    )
+    assert fragment.opens == "U+6740-677F"
+    assert fragment.scripts == ("Han",)
+    assert "東" in fragment.examples
     assert vocabdump.audit(real("gpt2"), quick=True).replacement_character == 8
     assert len(vocabdump.audit(real("smollm2"), quick=True).missing_bytes) == 21
     qwen = vocabdump.audit(real("qwen2.5"), quick=True)
-    assert (qwen.fragments, qwen.shown_as_replacement, qwen.scripts["Han"]) == (1448, 1457, 26125)
+    assert qwen.fragments == 1448
+    assert qwen.shown_as_replacement == 1457
+    assert qwen.scripts["Han"] == 26125
     assert {each.token.kind for each in vocabdump.unreachable(real("mistral-v0.1"))} == {"byte"}
     assert [each.token.text for each in vocabdump.unreachable(real("t5"))] == [" Its", " mes"]
 

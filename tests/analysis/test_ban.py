@@ -119,7 +119,8 @@ def test_shapes(cli, consumer, shape):
 def test_a_long_list_is_never_cut(tmp_path, cli, size, warned):
     vocab = of_bytes(tmp_path, [*ALL_BYTES[:128], *map(str.encode, HAN[:size])])
     result = cli("ban", vocab.name, "--script", "Han", "--for", "logit-bias")
-    assert (len(result.json()), "docs/ban.md" in result.err) == (size, warned)
+    assert len(result.json()) == size
+    assert ("docs/ban.md" in result.err) == warned
 
 
 @pytest.mark.parametrize(
@@ -150,11 +151,9 @@ def test_other_spellings(real, name):
 
 def test_an_added_token_that_can_start_a_target_is_named(cli):
     result = cli("ban", FILES / "added-lead-byte.json", "--chars", "你")
-    assert (228 in result.json(), "may leak" in result.err, '228 "\\xe4"' in result.err) == (
-        False,
-        True,
-        True,
-    )
+    assert 228 not in result.json()
+    assert "may leak" in result.err
+    assert '228 "\\xe4"' in result.err
     assert "may leak" not in cli("ban", FILES / "added-lead-byte.json", "--chars", "é").err
 
 

@@ -45,7 +45,9 @@ def expected(texts):
 @given(TEXTS)
 def test_every_figure(sample, texts):
     counts, by_id = vocabdump.count(sample, iter(texts)), expected(texts)
-    assert (counts.by_id, counts.tokens, counts.distinct) == (by_id, by_id.total(), len(by_id))
+    assert counts.by_id == by_id
+    assert counts.tokens == by_id.total()
+    assert counts.distinct == len(by_id)
     assert (counts.bytes, counts.characters) == (len("".join(texts).encode()), len("".join(texts)))
     assert counts.words == sum(len(text.split()) for text in texts)
     assert counts.fragment_tokens == sum(
@@ -74,11 +76,9 @@ def test_one_huge_line(sample, tmp_path, joint):
     text = joint.join(TEXT.split()) * (900_000 // len(TEXT))
     (tmp_path / "line.txt").write_bytes(text.encode())
     counts = vocabdump.count(sample, tmp_path / "line.txt")
-    assert (counts.by_id, counts.words, counts.characters) == (
-        expected([text]),
-        len(text.split()),
-        len(text),
-    )
+    assert counts.by_id == expected([text])
+    assert counts.words == len(text.split())
+    assert counts.characters == len(text)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -101,7 +101,8 @@ def write_records(path):
 @pytest.mark.parametrize("field", ["text", "meta.body"])
 def test_a_record_is_one_text(sample, tmp_path, name, field):
     counts = vocabdump.count(sample, write_records(tmp_path / name), field=field)
-    assert (counts.by_id, "1 records were skipped" in counts.notes[0]) == (expected(RECORDS), True)
+    assert counts.by_id == expected(RECORDS)
+    assert "1 records were skipped" in counts.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -131,7 +132,8 @@ def test_in_a_folder_it_is_a_note_and_none_of_it_counts(cli, tmp_path):
     (tmp_path / "in" / "deep" / "a.txt").write_bytes(b"hello")
     (tmp_path / "in" / "b.txt").write_bytes(b"a " * 600_000 + b"\xff")
     result = cli("count", SAMPLE, tmp_path / "in", "-f", "json")
-    assert (result.json()[0]["bytes"], "b.txt" in result.err) == (5, True)
+    assert result.json()[0]["bytes"] == 5
+    assert "b.txt" in result.err
     cli("count", SAMPLE, tmp_path / "none").assert_error("none")
     cli("count", SAMPLE, tmp_path / "in", "-o", tmp_path / "in" / "deep" / "a.txt").assert_error(
         "input"
@@ -170,11 +172,9 @@ def test_a_real_pipe():
 def test_a_count_that_is_low_because_text_is_lost(cli, tmp_path):
     model = train_sentencepiece(tmp_path, byte_fallback=False)
     result = cli("count", model, "--vs", SAMPLE, stdin="ሰላምለዓለም " * 9)
-    assert ("unknown tokens" in result.err, "lossy" in result.out, "1.00x" in result.out) == (
-        True,
-        True,
-        True,
-    )
+    assert "unknown tokens" in result.err
+    assert "lossy" in result.out
+    assert "1.00x" in result.out
     assert "too low" not in cli("count", model, stdin="the hello").err
 
 

@@ -52,18 +52,17 @@ def test_counts_are_those_of_multisets(tmp_path, a, b):
 def test_format_and_filler_make_no_difference(tmp_path, cli):
     gguf = write_gguf(tmp_path / "m.gguf", "llama", ["▁a", "<0xE4>", "[PAD2]"], [1, 6, 5])
     result = cli("diff", write_ranks(tmp_path / "r", [b" a", b"\xe4"]), gguf, "-f", "json")
-    assert (result.status, result.json()["verdict"], result.json()["filler_b"]) == (
-        0,
-        "identical",
-        1,
-    )
+    assert result.status == 0
+    assert result.json()["verdict"] == "identical"
+    assert result.json()["filler_b"] == 1
 
 
 def test_a_changed_flag_is_a_difference(folder, cli, sample):
     with editing(folder / "tokenizer.json") as document:
         document["added_tokens"][3]["special"] = True
     result = cli("diff", SAMPLE, folder)
-    assert (result.status, "Tokens: flags" in result.out) == (1, True)
+    assert result.status == 1
+    assert "Tokens: flags" in result.out
     listed = cli(
         "diff", SAMPLE, folder, "--list", "flags", "--columns", "id,special,special_b", "-f", "json"
     )

@@ -73,11 +73,9 @@ def test_a_conversion(sample, plain, tmp_path, cli, fault, found, same):
     path = converted(sample, tmp_path / "b.gguf", **fault)
     assert changes(vocabdump.load(plain), path) == (found, same)
     default, strict = cli("diff", plain, path, "-f", "json"), cli("diff", plain, path, "--strict")
-    assert (default.status, default.json()["verdict"], strict.status) == (
-        0,
-        "identical",
-        int(bool(found)),
-    )
+    assert default.status == 0
+    assert default.json()["verdict"] == "identical"
+    assert strict.status == int(bool(found))
     assert all(list(rule) == ["what", "a", "b"] for rule in default.json()["rules"])
     assert (strict.out.splitlines()[0] == "The same tokens, and they split text alike.") == (
         not fault
@@ -120,12 +118,10 @@ def test_the_users_text_finds_what_the_probe_does_not(sample, folder, tmp_path, 
     (tmp_path / "own.txt").write_text("the cat " * 50 + "qzq" + " and so on" * 50)
     result = cli("diff", SAMPLE, folder, "--text", tmp_path / "own.txt", "--strict", "-f", "json")
     shown = result.json()["rules"][-1]["a"].partition(" is ")[0]
-    assert (result.status, result.json()["same_encoding"], "qzq" in shown, len(shown) < 30) == (
-        1,
-        False,
-        True,
-        True,
-    )
+    assert result.status == 1
+    assert result.json()["same_encoding"] is False
+    assert "qzq" in shown
+    assert len(shown) < 30
 
 
 def test_what_is_not_stated_is_not_the_same(sample, tmp_path, cli):
@@ -139,7 +135,9 @@ def test_what_is_not_stated_is_not_the_same(sample, tmp_path, cli):
 
 def test_quick_compares_tokens_only(sample, plain):
     result = vocabdump.diff(sample, vocabdump.load(plain), quick=True)
-    assert (result.rules, result.same_encoding, list(result.not_compared)) == ([], None, ["rules"])
+    assert result.rules == []
+    assert result.same_encoding is None
+    assert list(result.not_compared) == ["rules"]
 
 
 @pytest.mark.parametrize(("content", "harms"), [("<|new|>", False), ("oke", True)])
@@ -147,11 +145,10 @@ def test_an_extension(sample, folder, content, harms):
     with editing(folder / "tokenizer.json") as document:
         document["added_tokens"].append(added(len(sample), content, special=False))
     result = vocabdump.diff(sample, vocabdump.load(folder))
-    assert (result.verdict, "harms" in result.to_dict()["meaning"]) == ("extended", harms)
-    assert ([rule.what for rule in result.rules], result.same_encoding) == (
-        ["unreachable", "encoding"] * harms,
-        not harms,
-    )
+    assert result.verdict == "extended"
+    assert ("harms" in result.to_dict()["meaning"]) == harms
+    assert [rule.what for rule in result.rules] == ["unreachable", "encoding"] * harms
+    assert result.same_encoding is not harms
 
 
 @pytest.mark.parametrize(
@@ -173,22 +170,24 @@ def test_the_first_line_after_a_loss_of_tokens(sample, folder, cli, change, rest
 def test_reused_ids_are_listed_with_both_tokens(tmp_path, cli):
     a, b = (write_gguf(tmp_path / last, "llama", ["a", "b", last]) for last in "cd")
     (record,) = cli("diff", a, b, "--list", "reused", "-f", "json").json()
-    assert (record["id"], record["text"], record["text_b"], record["hex_b"]) == (2, "c", "d", "64")
+    assert record["id"] == 2
+    assert record["text"] == "c"
+    assert record["text_b"] == "d"
+    assert record["hex_b"] == "64"
 
 
 def test_real_conversions(real, extra):
     assert vocabdump.diff(real("gpt2"), real("gguf/ggml-vocab-gpt-2.gguf")).same_encoding is True
     result = vocabdump.diff(real("qwen2.5"), vocabdump.load(extra / "gguf/ggml-vocab-qwen2.gguf"))
-    assert (result.rules[0].what, result.rules[0].a[:3], result.rules[0].b[:4]) == (
-        "normalizer",
-        "NFC",
-        "none",
-    )
+    assert result.rules[0].what == "normalizer"
+    assert result.rules[0].a[:3] == "NFC"
+    assert result.rules[0].b[:4] == "none"
 
 
 def test_real_merges_against_ranks(real):
     result = vocabdump.diff(real("qwen2.5"), real("qwen-tiktoken"))
-    assert (result.rules, "merges" in result.not_compared) == ([], False)
+    assert result.rules == []
+    assert "merges" not in result.not_compared
 
 
 def test_real_faults(real, corpus, tmp_path):

@@ -19,11 +19,9 @@ def shape(tree):
 @pytest.mark.parametrize("asked", [NIHAO, "300", "你好", "ä½łå¥½", "你好".encode()])
 def test_an_id_a_text_or_a_key(sample, cli, asked):
     result = vocabdump.explain(sample, asked)
-    assert (result.token.id, shape(result.tree)[1], result.reachable) == (
-        NIHAO,
-        (281, (280, 228, 189), 160),
-        True,
-    )
+    assert result.token.id == NIHAO
+    assert shape(result.tree)[1] == (281, (280, 228, 189), 160)
+    assert result.reachable is True
     assert cli("explain", SAMPLE, "你好", "-f", "json").json() == result.to_dict()
 
 
@@ -46,12 +44,10 @@ def test_the_tree_follows_the_joins_and_not_the_first_merge_that_spells_it(tmp_p
     built, lost = vocabdump.explain(vocab, "abc"), vocabdump.explain(vocab, "bcd")
     assert (shape(built.tree), built.tree.rank) == ((258, 97, (256, 98, 99)), 3)
     assert [vocabdump.explain(vocab, text).builds for text in ("bc", "ab")] == [[258], []]
-    assert (lost.tree, lost.reachable, lost.cause, lost.encodes_to) == (
-        None,
-        False,
-        "merges",
-        [256, 100],
-    )
+    assert lost.tree is None
+    assert lost.reachable is False
+    assert lost.cause == "merges"
+    assert lost.encodes_to == [256, 100]
     assert 'stop at 256 "bc", 100 "d"' in lost.notes[0]
 
 
@@ -74,19 +70,15 @@ def test_sentencepiece(tmp_path, kind):
     result = vocabdump.explain(
         vocabdump.load(train_sentencepiece(tmp_path, model_type=kind)), " the"
     )
-    assert (result.reachable, result.tree and result.tree.display) == (
-        True,
-        " the" if kind == "bpe" else None,
-    )
+    assert result.reachable is True
+    assert (result.tree and result.tree.display) == (" the" if kind == "bpe" else None)
 
 
 def test_text_that_is_no_token_gets_its_split(cli):
     result = cli("explain", SAMPLE, "你好世界", "-f", "json")
-    assert (result.status, result.json()["token"], result.json()["encodes_to"]) == (
-        1,
-        None,
-        [300, 325],
-    )
+    assert result.status == 1
+    assert result.json()["token"] is None
+    assert result.json()["encodes_to"] == [300, 325]
     cli("explain", SAMPLE, 9999).assert_error("no id 9999")
 
 
@@ -112,23 +104,17 @@ def test_every_sort_of_token_has_a_screen(cli):
 )
 def test_qwen_in_every_format(real, name):
     tree = vocabdump.explain(real(name), "你好").tree
-    assert (shape(tree), tree.rank) == (
-        (108386, (56568, (8519, 160, 121), 254), (52801, (27095, 161, 98), 121)),
-        108130,
-    )
+    assert shape(tree) == (108386, (56568, (8519, 160, 121), 254), (52801, (27095, 161, 98), 121))
+    assert tree.rank == 108130
     assert 56568 in vocabdump.explain(real(name), 8519).builds
     lost = vocabdump.explain(real(name), 125459)
-    assert (lost.reachable, lost.cause, lost.encodes_to) == (
-        False,
-        "pre_tokenizer",
-        [123886, 83546],
-    )
+    assert lost.reachable is False
+    assert lost.cause == "pre_tokenizer"
+    assert lost.encodes_to == [123886, 83546]
 
 
 def test_a_token_that_is_only_a_whole_word(real):
     result = vocabdump.explain(real("llama3.1"), 100769)
-    assert (result.tree, result.reachable, "only as a whole word" in result.notes[0]) == (
-        None,
-        True,
-        True,
-    )
+    assert result.tree is None
+    assert result.reachable is True
+    assert "only as a whole word" in result.notes[0]

@@ -214,11 +214,9 @@ def test_the_probe_sees_a_token_that_does_not_stay_whole(tmp_path):
 def test_skipping_is_lossy(sample):
     probe = vocabdump.probe_text(sample, "你<|im_end|>好<think>")
     assert (probe.ids, probe.kept_ids) == ([281, IM_END, 288, THINK],) * 2
-    assert (probe.skipped, probe.skipped_ids, ids(probe.injected)) == (
-        "你好<think>",
-        [300, THINK],
-        [IM_END, THINK],
-    )
+    assert probe.skipped == "你好<think>"
+    assert probe.skipped_ids == [300, THINK]
+    assert ids(probe.injected) == [IM_END, THINK]
 
 
 def test_no_stock_model_gets_an_error_and_its_warnings_are_the_known_ones(corpus):
@@ -271,7 +269,5 @@ def test_glm_with_stop_ids_and_a_special_think_tag(corpus, tmp_path):
 
 def test_llama_adds_a_bos_that_its_template_has_too(real):
     report = vocabdump.special(real("llama3.1"))
-    assert (report.adds_before, [finding.code for finding in report.findings]) == (
-        [128000],
-        ["double-bos"],
-    )
+    assert report.adds_before == [128000]
+    assert [finding.code for finding in report.findings] == ["double-bos"]

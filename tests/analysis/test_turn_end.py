@@ -69,7 +69,8 @@ def test_a_turn_that_the_users_marker_ends(folder, stops, said):
         "m.content }}{% endfor %}"
     )
     found = report(folder, template, stops)
-    assert (codes(found), CODE in found.not_checked) == (said or [], said is None)
+    assert codes(found) == (said or [])
+    assert (CODE in found.not_checked) == (said is None)
 
 
 @pytest.mark.parametrize(

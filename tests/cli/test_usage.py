@@ -91,4 +91,5 @@ def test_scripts_can_be_listed_with_commas(cli, command):
 )
 def test_an_option_without_effect_gets_a_warning(cli, arguments, flag):
     result = cli(*arguments)
-    assert (result.status, f"warning: {flag} is ignored" in result.err) == (0, True)
+    assert result.status == 0
+    assert f"warning: {flag} is ignored" in result.err

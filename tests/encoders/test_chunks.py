@@ -113,4 +113,5 @@ def test_real_vocabularies(real, languages, name):
     text = "".join(text[:5000] for text in languages.values())
     for shape in (text, "".join(text.split())):
         ids, chunks = in_chunks(real(name), shape, 300, 4000)
-        assert (ids, chunks > 20) == (encoder_for(real(name)).encode_all([shape])[0], True)
+        assert ids == encoder_for(real(name)).encode_all([shape])[0]
+        assert chunks > 20

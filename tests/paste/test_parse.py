@@ -183,7 +183,9 @@ def test_reported_pastes_with_a_vocabulary(real, name, text):
 )
 def test_reported_pastes_without_one(cli, name, text, said):
     result = cli("ungarble", "-f", "json", stdin=(PASTED / name).read_bytes())
-    assert (result.json()["text"], said in result.err, "gone" in result.err) == (text, True, False)
+    assert result.json()["text"] == text
+    assert said in result.err
+    assert "gone" not in result.err
 
 
 def test_the_table_of_entries_keeps_their_ids(cli):
@@ -266,7 +268,8 @@ def test_what_might_be_tokens_and_cannot_be_read_is_an_error(cli, paste):
 
 def test_an_id_wins_and_a_conflict_is_shown(sample):
     decoded = vocabdump.decode(sample, '{"id": 97, "token": "b", "bytes": [98], "logprob": 0}')
-    assert (decoded.text, 'shows "b" for id 97' in decoded.notes[0]) == ("a", True)
+    assert decoded.text == "a"
+    assert 'shows "b" for id 97' in decoded.notes[0]
 
 
 def test_text_that_happens_to_be_a_key_is_text(sample):
@@ -307,7 +310,8 @@ def test_llama_tokenize_prints_raw_bytes(cli):
     lines = b"   280 -> '\xe4\xbd'\n   160 -> '\xa0'\n    39 -> '\x27'\n    10 -> '\n'\n"
     for command in (["decode", SAMPLE], ["ungarble"]):
         result = cli(*command, "-f", "json", stdin=lines)
-        assert (result.json()["text"], "warning" in result.err) == ("你'\n", False)
+        assert result.json()["text"] == "你'\n"
+        assert "warning" not in result.err
 
 
 @given(

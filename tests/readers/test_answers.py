@@ -72,8 +72,12 @@ def test_a_bare_vocabulary_with_sidecars_equals_its_tokenizer_json(real, bare, f
 
 def test_known_tokens(real):
     qwen, glm = real("qwen2.5"), real("glm-5.2")
-    assert (len(qwen), qwen[108386].token, qwen[108386].text) == (151_665, "ä½łå¥½", "你好")
-    assert (qwen[32926].hex, qwen[32926].text, qwen[32926].utf8) == ("b7b8", None, "cut_start")
+    assert len(qwen) == 151_665
+    assert qwen[108386].token == "ä½łå¥½"
+    assert qwen[108386].text == "你好"
+    assert qwen[32926].hex == "b7b8"
+    assert qwen[32926].text is None
+    assert qwen[32926].utf8 == "cut_start"
     assert ids(vocabdump.select(glm, added=True)) == list(range(154820, 154856))
     assert ids(vocabdump.select(glm, special=True)) == list(range(154820, 154838))
     assert real("deepseek-v3")[0].text == "<｜begin▁of▁sentence｜>"

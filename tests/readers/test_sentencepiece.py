@@ -14,10 +14,8 @@ def assert_like_sentencepiece(path):
     assert len(vocab) == processor.get_piece_size()
     letter = processor.piece_to_id("a")
     for token in vocab:
-        assert (token.token, token.score) == (
-            processor.id_to_piece(token.id),
-            processor.get_score(token.id),
-        )
+        assert token.token == processor.id_to_piece(token.id)
+        assert token.score == processor.get_score(token.id)
         assert token.special == (processor.is_control(token.id) or processor.is_unknown(token.id))
         assert (token.kind == "byte") == processor.is_byte(token.id)
         if not token.special:

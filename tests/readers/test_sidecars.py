@@ -95,10 +95,8 @@ def test_templates_and_sizes_are_chosen_as_in_transformers(name, codes):
 
 def test_rows_that_only_padded_vocab_size_gives():
     result = vocabdump.decode(vocabdump.load(FILES / "codeids"), [6, 8, 3])
-    assert (result.text, [token.kind for token in result.tokens]) == (
-        " sun",
-        ["padding", "padding", "normal"],
-    )
+    assert result.text == " sun"
+    assert [token.kind for token in result.tokens] == ["padding", "padding", "normal"]
 
 
 def test_skipping_says_when_no_file_states_special_tokens():

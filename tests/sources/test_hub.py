@@ -39,7 +39,9 @@ def test_an_unreachable_hub_is_one_line(mirror):
 
 def test_gpt2_from_the_hub(hub_gpt2):
     vocab = vocabdump.load(hub_gpt2)
-    assert (len(vocab), vocab[30266].bytes, vocab[50256].special) == (50257, b"\xe6\x9d", True)
+    assert len(vocab) == 50257
+    assert vocab[30266].bytes == b"\xe6\x9d"
+    assert vocab[50256].special is True
 
 
 @pytest.mark.parametrize(

@@ -76,7 +76,8 @@ def test_html_holds_tokens_as_text(tmp_path):
     ):
         parser.feed(result._repr_html_())
     assert tags <= {"table", "caption", "thead", "tbody", "tr", "th", "td", "code", "p", "br"}
-    assert (f'"{evil}"' in texts, "\u202e" in "".join(texts)) == (True, False)
+    assert f'"{evil}"' in texts
+    assert "\u202e" not in "".join(texts)
 
 
 def test_every_list_is_a_data_frame_and_an_arrow_stream(sample, tmp_path):
@@ -125,7 +126,9 @@ def test_id_of(sample, tmp_path):
         ),
         sidecars=False,
     )
-    assert (words.id_of("ing"), words.id_of(b"ing"), words.id_of("s")) == (1, 0, 2)
+    assert words.id_of("ing") == 1
+    assert words.id_of(b"ing") == 0
+    assert words.id_of("s") == 2
 
 
 @pytest.mark.parametrize(

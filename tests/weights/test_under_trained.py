@@ -197,7 +197,8 @@ def test_from_the_hub_only_the_tensor_is_fetched(mirror):
     assert not any("safetensors" in path for path in mirror.paths)
     result = process("audit", "org/tiny", "--list", "under-trained", "-f", "json", env=mirror.env)
     assert sorted(record["id"] for record in result.json() if record["flagged"]) == PLANTED
-    assert ("(0.1 MB)" in result.err, mirror.sent < 3 * 2**20) == (True, True)
+    assert "(0.1 MB)" in result.err
+    assert mirror.sent < 3 * 2**20
 
 
 @pytest.mark.parametrize("suffix", [".safetensors", ".gguf"])
