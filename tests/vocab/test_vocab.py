@@ -16,7 +16,9 @@ def test_a_token_has_the_record_as_attributes(sample):
         "special": False,
         "kind": "normal",
     }
-    assert (sample[NIHAO].length, sample[NIHAO].script, sample[NIHAO].score) == (6, "Han", None)
+    assert sample[NIHAO].length == 6
+    assert sample[NIHAO].script == "Han"
+    assert sample[NIHAO].score is None
 
 
 def test_every_token_is_what_tokenizers_decodes(sample):
@@ -48,3 +50,9 @@ def test_filters_combine(sample):
 def test_bad_id_ranges_are_refused(sample, spec):
     with pytest.raises(vocabdump.VocabdumpError, match="100-200,305"):
         vocabdump.select(sample, ids=spec)
+
+
+def test_a_token_is_in_its_own_vocabulary_only(sample):
+    assert sample[NIHAO] in sample
+    assert vocabdump.Token(NIHAO, "x", b"x") not in sample
+    assert vocabdump.Token(9999, "x", b"x") not in sample

@@ -78,6 +78,8 @@ class Vocab(Tabular):
         return tokens_of(self.table.take(slice(None, None, -1)))
 
     def __contains__(self, id: object) -> bool:
+        if isinstance(id, Token):
+            return id.id in self and self[id.id] == id
         if isinstance(id, str | bytes):
             return self.id_of(id) is not None
         return self.row_of(id) is not None
