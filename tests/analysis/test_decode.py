@@ -43,10 +43,8 @@ def test_what_people_paste(cli, paste):
         cli("decode", SAMPLE, "-f", "json", stdin=paste),
         cli("decode", SAMPLE, *paste.split(), "-f", "json"),
     ):
-        assert (result.json()["text"], [token["id"] for token in result.json()["tokens"]]) == (
-            "你",
-            [280, 160],
-        )
+        assert result.json()["text"] == "你"
+        assert [token["id"] for token in result.json()["tokens"]] == [280, 160]
 
 
 @given(st.lists(st.integers(0, 464) | st.integers(459, 464)), st.booleans())
@@ -67,10 +65,8 @@ def test_tokens_that_share_a_character_are_marked(sample):
 
 def test_labels_and_padding_rows_are_shown_as_that(cli):
     result = cli("decode", SAMPLE, 97, -100, 500, "-f", "json").json()
-    assert (result["text"], [token["kind"] for token in result["tokens"]]) == (
-        "a",
-        ["normal", "label", "padding"],
-    )
+    assert result["text"] == "a"
+    assert [token["kind"] for token in result["tokens"]] == ["normal", "label", "padding"]
     cli("decode", SAMPLE, 512).assert_error("no id 512")
 
 
@@ -124,3 +120,9 @@ def test_an_argument_may_be_a_key_that_holds_a_space(tmp_path, cli):
         cli("decode", path, "b", "a b", "--columns", "id", "-f", "jsonl").out
         == '{"id":1}\n{"id":2}\n'
     )
+
+
+def test_a_slice_keeps_what_its_tokens_share(sample):
+    tokens = vocabdump.decode(sample, [97, 280, 160, 98]).tokens
+    assert tokens[:2].to_pandas("shares")["shares"].tolist() == ["", "你"]
+    assert tokens[1:][1:].to_pandas("shares")["shares"].tolist() == ["你", ""]

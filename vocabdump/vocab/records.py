@@ -97,13 +97,16 @@ class Records(Tabular, list[T]):
             items.append(f"… {len(self) - SHOWN_ROWS:,} more")
         return "[" + ",\n ".join(items) + "]"
 
+    def _part(self, index: slice) -> "Records[T]":
+        """Return a slice that still has this list's columns."""
+        return Records(list.__getitem__(self, index), self._source, self._kind)
+
     @overload
     def __getitem__(self, index: SupportsIndex) -> T: ...
     @overload
     def __getitem__(self, index: slice) -> "Records[T]": ...
     def __getitem__(self, index: Any) -> Any:
-        found = super().__getitem__(index)
-        return Records(found, self._source, self._kind) if isinstance(index, slice) else found
+        return self._part(index) if isinstance(index, slice) else super().__getitem__(index)
 
 
 def _rows(records: Sequence[Any], kind: type) -> tuple[Sequence[Token], Sequence[Any]]:

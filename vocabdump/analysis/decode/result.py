@@ -93,8 +93,24 @@ def labels(tokens: Sequence[Token]) -> list[str]:
 class TokenSequence(Records[Token]):
     """Tokens in the order of a text. They have the extra column `shares`."""
 
+    # For a slice: its tokens, and what each of them shares in the whole sequence.
+    _in_context: tuple[list[Token], list[str]] | None = None
+
     def _extra_columns(self) -> Sequence[Column]:
-        return [Column("shares", "text", shared_characters, default=False)]
+        return [Column("shares", "text", lambda _: self._shares(), default=False)]
+
+    def _shares(self) -> list[str]:
+        if self._in_context:
+            tokens, shares = self._in_context
+            if tokens == self:  # the list has not been changed since
+                return shares
+        return shared_characters(self)
+
+    def _part(self, index: slice) -> "TokenSequence":
+        tokens = list.__getitem__(self, index)
+        part = TokenSequence(tokens, self._source)
+        part._in_context = tokens, self._shares()[index]
+        return part
 
 
 @dataclass(frozen=True, repr=False)
