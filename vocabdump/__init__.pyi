@@ -20,7 +20,8 @@ from .analysis.explain import explain as explain
 from .analysis.explain.merge_tree import MergeTree as MergeTree
 from .analysis.explain.result import Explanation as Explanation
 from .analysis.reachability import Unreachable as Unreachable, unreachable as unreachable
-from .analysis.search import Matches as Matches, search as search
+from .analysis.search import search as search
+from .analysis.search.result import Matches as Matches
 from .analysis.search.words import WordSplit as WordSplit, compare_words as compare_words
 from .analysis.select import select as select
 from .analysis.special import special as special

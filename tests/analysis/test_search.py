@@ -1,3 +1,6 @@
+import copy
+import pickle
+
 import pytest
 from hypothesis import given, strategies as st
 
@@ -172,3 +175,15 @@ def test_matches_are_tried_in_another_vocabulary(cli, tmp_path):
         ['"你好"', "yes,", "300", "no,", "4", "tokens"],
     ]
     assert "cannot be run" in result.err
+
+
+@pytest.mark.parametrize(
+    "duplicate", [copy.copy, copy.deepcopy, lambda found: pickle.loads(pickle.dumps(found))]
+)
+def test_a_copy_keeps_the_total_and_the_notes(sample, duplicate):
+    found = vocabdump.search(sample, "好", limit=1, ids=(id for id in range(400)))
+    again = duplicate(found)
+    assert again == [sample[288]]
+    assert again.total == 2
+    assert again.notes == found.notes != ()
+    assert len(pickle.dumps(found)) < 1500
