@@ -1,5 +1,8 @@
 """Limits on input. They are far above real models, and refuse a damaged file at little cost."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 MAX_FILE_BYTES = 512 * 2**20  # for GGUF, of the metadata alone
 # This is too few for MAX_TOKENS pieces, which could be counted only slowly.
 MAX_SENTENCEPIECE_BYTES = 32 * 2**20
@@ -25,3 +28,15 @@ def need_memory(size: int) -> None:
         mmap.mmap(-1, size).close()
     except (OSError, OverflowError):
         raise MemoryError from None
+
+
+@contextmanager
+def long_csv_fields() -> Iterator[None]:
+    """Lift the limit of 131,072 characters that Python's `csv` sets on a field."""
+    import csv
+
+    previous = csv.field_size_limit(MAX_FILE_BYTES)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(previous)

@@ -17,6 +17,7 @@ from tests.support import (
     SAMPLE,
     all_bytes,
     of_bytes,
+    write_json,
     write_tokenizer,
 )
 
@@ -47,7 +48,9 @@ def test_every_format_reads_back(tmp_path, sample, awkward, format, raw):
     for number, vocab in enumerate([sample, awkward, *others]):
         vocabdump.dump(vocab, tmp_path / f"{number}.out", format=format, raw=raw)
         back = vocabdump.load(tmp_path / f"{number}.out")
-        assert (records(back), back.spelling, back.warnings) == (records(vocab), vocab.spelling, ())
+        assert records(back) == records(vocab)
+        assert back.spelling == vocab.spelling
+        assert back.warnings == ()
         assert vocabdump.diff(vocab, back).verdict == "identical"
 
 
@@ -83,7 +86,8 @@ def test_a_list_is_a_vocabulary_with_gaps(cli, folder, sample, format):
         cli("dump", folder / f"{lacking}.{format}").assert_error(lacking)
     cli("dump", SAMPLE, "--columns", "hex,id", "-o", folder / f"two.{format}")
     two = vocabdump.load(folder / f"two.{format}")
-    assert (all_bytes(two), "no flags" in two.warnings[0]) == (all_bytes(sample), True)
+    assert all_bytes(two) == all_bytes(sample)
+    assert "no flags" in two.warnings[0]
 
 
 def as_a_spreadsheet_saves(vocab, delimiter, raw=False):
@@ -139,3 +143,13 @@ def test_what_is_no_whole_dump_is_named(tmp_path, cli):
 def test_a_vocab_json_may_start_with_the_names_of_columns(tmp_path):
     (tmp_path / "vocab.json").write_text('{"id": 0, "token": 1, "hex": 2}')
     assert all_bytes(vocabdump.load(tmp_path)) == [b"id", b"token", b"hex"]
+
+
+@pytest.mark.parametrize("format", ["csv", "tsv", "json", "jsonl", "parquet"])
+@pytest.mark.parametrize("place", [0, 1])
+def test_a_very_long_token_is_read_back(tmp_path, format, place):
+    tokens = [b"a", b"b"]
+    tokens[place] = b"\xffx" * 35_000
+    vocab = vocabdump.load(write_json(tmp_path / "ids.json", dict(enumerate(map(list, tokens)))))
+    vocabdump.dump(vocab, tmp_path / f"dump.{format}")
+    assert all_bytes(vocabdump.load(tmp_path / f"dump.{format}")) == tokens

@@ -18,6 +18,8 @@ from vocabdump.vocab.columns import FORMAT_VERSION, TOKEN_COLUMNS
 Columns = dict[str, list[Any]]
 _NAMES = [column.name for column in TOKEN_COLUMNS]
 _ARRAY = re.compile(rf'\[\s*(?:\]\s*$|\{{[^{{]*?"(?:{"|".join(_NAMES)})"\s*:)')
+# The start of a record, for one that is longer than the part of the file that we look at.
+_LONG_RECORD = re.compile(r'\{\s*"id"\s*:\s*\d+\s*,\s*"(?:token|text|display|hex)"\s*:\s*"')
 
 
 def is_records(file: File) -> bool:
@@ -34,7 +36,7 @@ def _is_jsonl(file: File) -> bool:
     try:
         first, end = json.JSONDecoder().raw_decode(file.first_text)
     except (ValueError, RecursionError):
-        return False
+        return bool(_LONG_RECORD.match(file.first_text))
     if not isinstance(first, dict) or not first.keys() & _NAMES or "tokens" in first:
         return False
     has_more_objects = file.first_text[end:].lstrip().startswith("{")

@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from vocabdump.errors import VocabdumpError
+from vocabdump.limits import long_csv_fields
 from vocabdump.readers.checks import check_count
 from vocabdump.sources.file import File
 from vocabdump.text.display import display, quote, unescape
@@ -61,7 +62,8 @@ def _rows(file: File) -> list[list[str]]:
         stream.readline()
     reader = csv.reader(stream, delimiter=header[1] or ",", strict=True)
     try:
-        return [row for row in reader if "".join(row).strip()]
+        with long_csv_fields():
+            return [row for row in reader if "".join(row).strip()]
     except csv.Error as error:
         raise file.damaged(f"line {reader.line_num:,} is not valid CSV ({error})") from None
 
