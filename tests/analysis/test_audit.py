@@ -160,3 +160,9 @@ def test_a_metaspace_piece_is_tested_without_the_space_that_is_put_first(tmp_pat
         tmp_path, keys, model, pre_tokenizer=metaspace, added_tokens=[added(0, "<unk>")]
     )
     assert lost(path) == {"ba": ("merges", (3, 2)), "a▁": ("pre_tokenizer", (2, 1))}
+
+
+def test_a_skipped_test_names_the_option_as_the_caller_gave_it(cli, sample):
+    assert "quick=True" in vocabdump.audit(sample, quick=True).unreachable_not_checked
+    report = cli("audit", SAMPLE, "--quick", "-f", "json").json()
+    assert "--quick" in report["unreachable_not_checked"]

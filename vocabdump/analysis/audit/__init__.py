@@ -8,7 +8,7 @@ from typing import NamedTuple
 from vocabdump.analysis.audit.result import Audit
 from vocabdump.analysis.audit.under_trained import Weights, ranking
 from vocabdump.analysis.reachability import CAUSES, Cause, unreachable
-from vocabdump.arguments import check_flags
+from vocabdump.arguments import check_flags, option
 from vocabdump.errors import NoEncoderError
 from vocabdump.progress import batches
 from vocabdump.text.scripts import NEUTRAL, count_by_script, script_field
@@ -59,7 +59,7 @@ def audit(vocab: Vocab, *, quick: bool = False, weights: bool | Weights = False)
     missing = _missing_bytes(vocab, single_bytes)
     scripts = dict(count_by_script(survey.scripts).most_common())
     longest, longest_by_script = _longest(vocab, survey.scripts, list(scripts))
-    reach = _Reach(not_checked="--quick skips it") if quick else _reach(vocab)
+    reach = _reach(vocab, quick)
     rows = vocab.facts.embedding_rows
     return Audit(
         tokens=table.size,
@@ -136,8 +136,10 @@ def _longest(
     return first(longest_first), by_script
 
 
-def _reach(vocab: Vocab) -> _Reach:
-    """Count the unreachable tokens, or say why that cannot be done."""
+def _reach(vocab: Vocab, quick: bool) -> _Reach:
+    """Count the unreachable tokens, or say why that is not done."""
+    if quick:
+        return _Reach(not_checked=f"{option('quick', True)} skips it")
     try:
         lost = unreachable(vocab)
     except NoEncoderError as error:
