@@ -60,3 +60,8 @@ def test_the_sample_is_what_its_script_makes(tmp_path):
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {
         path.name: path.read_bytes() for path in SAMPLE.iterdir()
     }
+
+
+def test_no_message_points_to_a_file_that_the_wheel_lacks():
+    sources = (ROOT / "vocabdump").rglob("*.py")
+    assert [path.name for path in sources if "docs/" in path.read_text("utf-8")] == []

@@ -120,7 +120,7 @@ def test_a_long_list_is_never_cut(tmp_path, cli, size, warned):
     vocab = of_bytes(tmp_path, [*ALL_BYTES[:128], *map(str.encode, HAN[:size])])
     result = cli("ban", vocab.name, "--script", "Han", "--for", "logit-bias")
     assert len(result.json()) == size
-    assert ("docs/ban.md" in result.err) == warned
+    assert ("--logits-processors" in result.err) == warned
 
 
 @pytest.mark.parametrize(

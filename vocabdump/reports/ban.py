@@ -1,6 +1,7 @@
 """What `ban` says on stderr."""
 
 from vocabdump.analysis.ban.result import EMOJI, LOGIT_BIAS_CAP, BanList
+from vocabdump.notes import warning
 from vocabdump.reports.layout import shown
 from vocabdump.text.display import escape
 from vocabdump.text.scripts import character_class
@@ -52,9 +53,11 @@ def ban_notes(result: BanList, consumer: str) -> list[str]:
         )
     if consumer == "logit-bias" and len(result.ids) > LOGIT_BIAS_CAP:
         notes.append(
-            f"warning: vLLM and OpenAI take at most {LOGIT_BIAS_CAP:,} entries (SGLang has no "
-            "cap); the list was not cut, since it would leak; for a recipe, see 'Long lists' in "
-            "docs/ban.md"
+            warning(
+                f"vLLM and OpenAI take at most {LOGIT_BIAS_CAP:,} entries (SGLang has no limit); "
+                "the list was not shortened, because it would leak; for vLLM, apply the list of "
+                "--for ids in a logits processor (--logits-processors)"
+            )
         )
     return notes
 
