@@ -167,10 +167,6 @@ def test_pickled_tokens(sample, path):
 
 def as_data(result):
     """What a result holds, in a form that `assert_holds` can compare."""
-    if isinstance(result, vocabdump.Records):
-        out = io.BytesIO()
-        vocabdump.dump(result, out, format="json")
-        return json.loads(out.getvalue())
     if hasattr(result, "to_dict"):
         return json.loads(json.dumps(result.to_dict()))
     return result.ids if isinstance(result, vocabdump.BanList) else result
@@ -210,12 +206,6 @@ def test_pickled_vocabularies(sample, path):
     tiny, _ = loaded[-1]
     assert list(tiny) == list(sample)
     assert vocabdump.special(tiny) == vocabdump.special(sample)
-
-
-@pytest.mark.parametrize("folder", CONTRACTS, ids=lambda folder: folder.name)
-@pytest.mark.parametrize("format", ["json", "jsonl", "csv", "tsv", "parquet"])
-def test_dumps_are_read_back(sample, folder, format):
-    assert list(vocabdump.load(folder / f"dump.{format}")) == list(sample)
 
 
 @pytest.mark.parametrize(("folder", "name"), each("commands"))

@@ -75,3 +75,11 @@ def test_shares_can_be_asked_for_whatever_the_input(cli, ids, shares):
         == expected
     )
     assert "shares" in run("table").out
+
+
+def test_every_list_has_the_to_dict_of_its_command(cli, sample):
+    found = vocabdump.search(sample, "好").to_dict()
+    assert found == cli("search", SAMPLE, "好", "-f", "json").json()
+    assert [record["id"] for record in found] == [288, 300]
+    fragments = cli("audit", SAMPLE, "--list", "fragments", "-f", "json").json()
+    assert vocabdump.fragments(sample).to_dict() == fragments

@@ -65,6 +65,13 @@ class Records(Tabular, list[T]):
         """What the command says about this list, such as which rules were assumed."""
         return self._notes
 
+    def to_dict(self) -> list[dict[str, Any]]:
+        """Return what `-f json` gives, which for a list is one dict for each row."""
+        frame = self.as_frame()
+        names = [column.name for column in frame.columns]
+        rows = zip(*frame.values(frame.columns, slice(None)), strict=True)
+        return [dict(zip(names, row, strict=True)) for row in rows]
+
     def _extra_columns(self) -> Sequence[Column]:
         return getattr(self._kind, "extra_columns", ())
 
