@@ -98,7 +98,7 @@ class Corpus:
         if self._field is not None:
             return bool(_RECORD_NAMES.search(path)) or path.lower().endswith(".parquet")
         with suppress(NotText):
-            for text in Corpus(None, lambda _: None)._file(path):
+            for text in Corpus(None, lambda _: None).texts(path):
                 sum(map(len, text))
             return True
         return False
