@@ -32,7 +32,7 @@ def encode(vocab: Vocab, text: str, *, add_special: bool = False) -> Decoded:
     check_flags(add_special=add_special)
     check_text(text)
     ids = encode_long(vocab, text)
-    notes = list(vocab.rules.notes)
+    notes = vocab.rules.encoding_notes()
     if add_special:
         around = added_around(vocab)
         if around is None:

@@ -32,6 +32,30 @@ class Pipeline(Struct, dict=True):
     def steps(self, stage: str) -> list[Json]:
         return list(flatten(self.settings.get(stage)))
 
+    def truncation(self) -> str | None:
+        """Describe the truncation that the file stores, if any."""
+        stored = self.settings.get("truncation")
+        if not isinstance(stored, dict):
+            return None
+        side = " from the left" if stored.get("direction") == "Left" else ""
+        return f"truncation to {stored.get('max_length')} tokens{side}"
+
+    def padding(self) -> str | None:
+        """Describe the padding that the file stores, if any."""
+        stored = self.settings.get("padding")
+        if not isinstance(stored, dict):
+            return None
+        strategy = stored.get("strategy")
+        if isinstance(strategy, dict):
+            text = f"padding to {strategy.get('Fixed')} tokens"
+        else:
+            text = "padding to the longest text of a batch"
+        if stored.get("pad_to_multiple_of"):
+            text += f", rounded up to a multiple of {stored['pad_to_multiple_of']}"
+        if stored.get("direction") == "Left":
+            text += ", on the left"
+        return f"{text}, with id {stored.get('pad_id')}"
+
     def number(self, contents: Iterable[str], first_free: int) -> dict[str, int]:
         """Number added tokens as tokenizers does, which ignores the ids that the file states.
 

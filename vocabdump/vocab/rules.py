@@ -3,6 +3,7 @@
 Steps are written as in a tokenizer.json, the notation that the field shares.
 """
 
+import os
 from collections.abc import Callable
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -15,6 +16,15 @@ from vocabdump.vocab.pipeline import Json, Pipeline
 # The first three are BPE, with the order of joins given by a list of merges, by ids or by scores.
 Algorithm = Literal["merges", "ranks", "scores", "unigram", "wordpiece", "words", "longest"]
 BPE: tuple[Algorithm, ...] = ("merges", "ranks", "scores")
+ALGORITHM_NAMES: dict[Algorithm, str] = {
+    "merges": "BPE",
+    "ranks": "BPE",
+    "scores": "BPE",
+    "unigram": "Unigram",
+    "wordpiece": "WordPiece",
+    "words": "whole words",
+    "longest": "longest match",
+}
 Merges = list[tuple[str, str]]
 
 
@@ -60,6 +70,19 @@ class Rules(Struct, dict=True, kw_only=True):
     def has(self, *types: str) -> bool:
         """Tell whether the normalizer or the split has a step of one of these types."""
         return any(step.get("type") in types for step in [*self.normalizer, *self.split])
+
+    def encoding_notes(self) -> list[str]:
+        """Return `notes`, and one more if the file stores limits that are not applied here."""
+        if self.pipeline is None:
+            return list(self.notes)
+        limits = " and ".join(filter(None, [self.pipeline.truncation(), self.pipeline.padding()]))
+        if not limits:
+            return list(self.notes)
+        stored = (
+            f"{os.path.basename(self.file)} stores {limits}; that is not applied here, but "
+            "tokenizers applies it when it loads that file"
+        )
+        return [*self.notes, stored]
 
 
 def as_pair(merge: str) -> tuple[str, str]:

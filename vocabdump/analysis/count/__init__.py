@@ -46,7 +46,7 @@ def count(
     is_one = isinstance(texts, str | os.PathLike | BufferedReader)
     given: Iterable[Any] = [texts] if is_one else texts  # type: ignore[assignment]
     file = _name(texts) if is_one and not isinstance(texts, str) else None
-    notes = list(vocab.rules.notes)
+    notes = vocab.rules.encoding_notes()
 
     table, rows, sizes = vocab.table, Rows(vocab), Sizes()
     by_row = numpy.zeros(table.size, numpy.int64)
