@@ -18,7 +18,9 @@ import vocabdump
 ROOT = Path(__file__).parent.parent
 SAMPLE = ROOT / "samples" / "tiny"
 NEW_TOKENIZERS = hasattr(tokenizers.Tokenizer, "compile")
-FILES, PASTED = ROOT / "tests" / "cases" / "files", ROOT / "tests" / "cases" / "pastes"
+CASES = ROOT / "tests" / "cases"
+FILES = CASES / "files"
+PASTED = CASES / "pastes"
 ALL_BYTES = [bytes([byte]) for byte in range(256)]
 BYTE_LEVEL = {
     "type": "ByteLevel",

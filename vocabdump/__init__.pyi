@@ -25,6 +25,7 @@ from .analysis.search.result import Matches as Matches
 from .analysis.search.words import WordSplit as WordSplit, compare_words as compare_words
 from .analysis.select import select as select
 from .analysis.special import special as special
+from .analysis.special.chat import Chat as Chat
 from .analysis.special.findings import Finding as Finding
 from .analysis.special.probe import (
     TextProbe as TextProbe,

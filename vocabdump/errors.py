@@ -48,7 +48,11 @@ class NoEncoderError(VocabdumpError):
     """
 
 
-class UnusableMergesError(NoEncoderError):
+class BrokenTokenizerError(NoEncoderError):
+    """The model's own engine cannot run it either."""
+
+
+class UnusableMergesError(BrokenTokenizerError):
     """The file that should give the merges has none, or wrong ones."""
 
 

@@ -38,3 +38,12 @@ def and_more(total: int, shown: int) -> str:
     ('a, b and 3 more', 'a, b')
     """
     return f" and {total - shown:,} more" if total > shown else ""
+
+
+def plural(count: int, noun: str) -> str:
+    """Write a number with its noun.
+
+    >>> plural(1, "token"), plural(1200, "token")
+    ('1 token', '1,200 tokens')
+    """
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"

@@ -5,6 +5,7 @@ import pytest
 
 import vocabdump
 from tests.support import (
+    CASES,
     END_THINK,
     ENDOFTEXT,
     IM_END,
@@ -157,10 +158,10 @@ def test_a_gguf_marker_must_not_be_typed_normal(tmp_path, type, codes):
 
 
 def test_every_rule_has_a_test():
-    assert {fault[0] for fault in FAULTS} | {
-        "marker-is-normal",
-        "turn-end-not-a-stop-token",
-    } == set(CHECKS)
+    folders = (CASES / "special").iterdir()
+    in_cases = {finding.code for folder in folders for finding in found(folder)}
+    elsewhere = {"marker-is-normal", "stored-padding"}
+    assert {fault[0] for fault in FAULTS} | in_cases | elsewhere == set(CHECKS)
 
 
 def test_exit_status_by_level(folder, cli):
@@ -231,6 +232,7 @@ def test_no_stock_model_gets_an_error_and_its_warnings_are_the_known_ones(corpus
         ("deepseek-coder", "warning", "added-token-misdecodes"),
         ("deepseek-coder", "warning", "class-contradicts-file"),
         ("deepseek-v3", "warning", "class-contradicts-file"),
+        ("smollm2", "warning", "class-contradicts-file"),  # the file splits digits; GPT-2 does not
     }
 
 
@@ -262,7 +264,7 @@ def test_glm_with_stop_ids_and_a_special_think_tag(corpus, tmp_path):
     stops = {info.token.id: info.token.special for info in report.tokens if "stop" in info.roles}
     assert stops == {154820: True, 154827: True, 154829: True}
     assert any(
-        "tag on which the chat template splits: 154842" in finding.message
+        "tag at which the chat template splits text: 154842" in finding.message
         for finding in report.findings
     )
 

@@ -88,7 +88,6 @@ def test_a_turn_that_the_users_marker_ends(folder, stops, said):
         ("{{ messages.__class__.__mro__[0] }}" + CHATML, "cannot be rendered"),
         ("{% include 'config.json' %}" + CHATML, "cannot be rendered"),
         ("<|im_end|>", "leaves out"),
-        ("{% for m in messages %}{{ m.content }}\n{% endfor %}", "no added token"),
     ],
 )
 def test_what_cannot_be_rendered_is_not_checked(folder, template, reason):

@@ -236,6 +236,14 @@ def assert_holds(now, released):
         assert (type(now), now) == (type(released), released)
 
 
+def without_new_findings(now, released):
+    """A later release may find a fault that an earlier one missed."""
+    if "findings" in released:
+        codes = {finding["code"] for finding in released["findings"]}
+        now["findings"] = [each for each in now["findings"] if each["code"] in codes or not codes]
+    return now
+
+
 def parquet(data):
     table = pyarrow.parquet.read_table(io.BytesIO(data))
     return table.schema, table.to_pylist(), table.schema.metadata | {b"vocabdump.version": b"any"}
@@ -252,7 +260,8 @@ def test_output(cli, monkeypatch, folder, name):
     elif run["exact"]:
         assert result.data == released
     else:
-        assert_holds(result.json(), json.loads(released))
+        report = json.loads(released)
+        assert_holds(without_new_findings(result.json(), report), report)
 
 
 def test_exit_codes_of_the_process(folder):

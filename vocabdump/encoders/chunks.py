@@ -9,7 +9,7 @@ vocabulary could lie across it.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice, pairwise
 from typing import NamedTuple
@@ -123,3 +123,10 @@ def encode_long(vocab: Vocab, text: str) -> list[int]:
         for chunk, encoded in zip(batch, results, strict=True):
             ids += encoded[chunk.skip :]
     return ids
+
+
+def encode_texts(vocab: Vocab, texts: Sequence[str]) -> list[list[int]]:
+    """Encode several texts, each of any length."""
+    if max(map(len, texts), default=0) > CHUNK:
+        return [encode_long(vocab, text) for text in texts]
+    return encoder_for(vocab).encode_all(texts)

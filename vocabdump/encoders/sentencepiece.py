@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from vocabdump.errors import BrokenTokenizerError
 from vocabdump.guard import guarded
 from vocabdump.limits import need_memory
 from vocabdump.vocab.rules import Rules
@@ -12,7 +13,7 @@ class SentencePieceEncoder:
         from sentencepiece import SentencePieceProcessor
 
         self._file = rules.file
-        with guarded(self._file, "sentencepiece", "load it"):
+        with guarded(self._file, "sentencepiece", "load it", BrokenTokenizerError):
             self._processor = SentencePieceProcessor(model_proto=rules.sentencepiece)
 
     def encode_all(self, texts: Sequence[str]) -> list[list[int]]:

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from vocabdump.encoders.documents import built_document, own_document, stages_of
-from vocabdump.errors import NoEncoderError
+from vocabdump.errors import BrokenTokenizerError, NoEncoderError
 from vocabdump.guard import guarded
 from vocabdump.limits import need_memory
 from vocabdump.text.spelling import ALPHABET
@@ -26,6 +26,9 @@ class _Engine:
     def __init__(self, rules: Rules, content: bytes) -> None:
         import tokenizers
 
+        # If it fails on a document that we built, that says nothing about the model.
+        self._failure = BrokenTokenizerError if rules.pipeline else NoEncoderError
+
         self._file = rules.file
         self._library = f"tokenizers {tokenizers.__version__}"
         self._compiled = hasattr(tokenizers.Tokenizer, "compile")  # true from 1.0 on
@@ -36,14 +39,14 @@ class _Engine:
                 "original file",
                 subject=self._file,
             )
-        with guarded(self._file, self._library, "load it"):
+        with guarded(self._file, self._library, "load it", self._failure):
             loaded: Any = tokenizers.Tokenizer.from_str(content.decode())
             self._tokenizer = loaded.compile() if self._compiled else loaded
 
     def encode_all(self, texts: Sequence[str], add_special: bool = False) -> list[list[int]]:
         longest = max(map(len, texts), default=0)
         need_memory(longest * (200 if self._compiled else 800))
-        with guarded(self._file, self._library, "encode with it"):
+        with guarded(self._file, self._library, "encode with it", self._failure):
             if self._compiled:
                 results = self._tokenizer.encode_batch(texts, add_special_tokens=add_special)
             elif len(texts) >= _GROUP and sum(map(len, texts)) <= _SHORT * len(texts):
@@ -75,7 +78,7 @@ class _Engine:
         import numpy
 
         need_memory(200 * max(map(len, texts), default=0))
-        with guarded(self._file, self._library, "encode with it"):
+        with guarded(self._file, self._library, "encode with it", self._failure):
             results = self._tokenizer.encode_batch(texts, add_special_tokens=False)
         return [numpy.from_dlpack(each.ids_dlpack) for each in results]
 

@@ -1,136 +1,254 @@
 """The report of `special`."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable
 from itertools import groupby
+from typing import NamedTuple
 
+from vocabdump.analysis.special.chat import Chat
 from vocabdump.analysis.special.probe import INSIDE, TextProbe, TokenProbe
 from vocabdump.analysis.special.result import AddedTokenInfo, SpecialReport
-from vocabdump.reports.layout import by_reason, paragraph, shown
-from vocabdump.terminal.columns import aligned
+from vocabdump.notes import plural
+from vocabdump.reports.layout import (
+    as_argument,
+    by_reason,
+    headings,
+    paragraph,
+    separated,
+    shown,
+    text_width,
+)
+from vocabdump.terminal.columns import aligned, width
 from vocabdump.terminal.screen import Styled, paint
 from vocabdump.text.display import escape, printable
-from vocabdump.vocab import Vocab
+from vocabdump.vocab import Token, Vocab
 from vocabdump.writers.table import BOOLEANS
 
+_LONGEST_TABLE = 20  # rows; a longer one keeps only the tokens that have a role
 _SHORTEST_FOLD = 5
 
 
-def special_document(
-    report: SpecialReport, probes: list[TokenProbe] | None, text_probe: TextProbe | None
-) -> object:
-    asked = {} if probes is None else {"probe": [each.to_dict() for each in probes]}
-    return report.to_dict() | asked | ({"probe_text": text_probe.to_dict()} if text_probe else {})
+class Asked(NamedTuple):
+    """What the user asked for besides the checks."""
+
+    chat: bool
+    probes: list[TokenProbe] | None
+    text_probe: TextProbe | None
 
 
-def special_lines(
-    vocab: Vocab,
-    report: SpecialReport,
-    probes: list[TokenProbe] | None,
-    text_probe: TextProbe | None,
-    fold: bool,
-) -> list[str]:
+def special_document(report: SpecialReport, asked: Asked) -> object:
+    document = report.to_dict()
+    if asked.probes is not None:
+        document["probe"] = [each.to_dict() for each in asked.probes]
+    if asked.text_probe:
+        document["probe_text"] = asked.text_probe.to_dict()
+    return document
+
+
+def special_lines(vocab: Vocab, report: SpecialReport, asked: Asked, fold: bool) -> list[str]:
     blocks = [
         _findings(report),
         by_reason("Not checked:", report.not_checked),
         _summary(vocab, report),
-        _table(report.tokens, probes, fold),
     ]
-    if text_probe:
-        blocks.append(_text_probe(text_probe))
-    return [line for block in blocks if block for line in ["", *block]][1:]
+    if asked.probes is not None:
+        blocks.append(_probe_table(report.tokens, asked.probes, fold))
+    elif not asked.chat:
+        blocks.append(_table(vocab, report.tokens))
+    if asked.chat and report.chat:
+        blocks.append(_chat(vocab, report.chat))
+    if asked.text_probe:
+        blocks.append(_text_probe(asked.text_probe))
+    return separated(blocks)
+
+
+def _findings(report: SpecialReport) -> list[str]:
+    lines = []
+    for finding in report.findings:
+        level = paint(finding.level, finding.level)
+        lines.append(f"{level}: {finding.code} ({printable(', '.join(finding.files))})")
+        lines += paragraph(finding.message, "  ")
+    return lines or [paint("No findings.", "good")]
+
+
+def _named(vocab: Vocab, ids: Iterable[int]) -> str:
+    return ", ".join(shown(vocab[id]) if id in vocab else str(id) for id in ids)
+
+
+def _summary(vocab: Vocab, report: SpecialReport) -> list[str]:
+    sentences = [
+        f"Stop ids in {file}: {_named(vocab, ids)}." for file, ids in report.stop_ids.items()
+    ]
+    if report.stops_by_name:
+        sentences.append(
+            f"llama.cpp also stops at these, by their names: {_named(vocab, report.stops_by_name)}."
+        )
+    if report.turn_end is not None:
+        sentences.append(
+            f"The chat template ends an assistant's turn with {_named(vocab, [report.turn_end])}."
+        )
+    sentences.append(_what_is_added(vocab, report))
+    sentences.append(_counts(report.tokens))
+    return [line for sentence in sentences for line in paragraph(sentence)]
+
+
+def _what_is_added(vocab: Vocab, report: SpecialReport) -> str:
+    if report.adds_before is None or report.adds_after is None:
+        return "The files do not say what add_special_tokens=True adds."
+    sides = {"before": report.adds_before, "after": report.adds_after}
+    parts = [f"{_named(vocab, ids)} {side} the text" for side, ids in sides.items() if ids]
+    bos = vocab.facts.role_id("bos")
+    if vocab.facts.adds_bos and bos is not None and not report.adds_before:
+        parts.append(
+            f"{_named(vocab, [bos])} before the text only where add_bos_token is followed, as by "
+            "some classes of transformers 4"
+        )
+    return f"add_special_tokens=True adds {' and '.join(parts) or 'nothing'}."
+
+
+def _counts(tokens: list[AddedTokenInfo]) -> str:
+    flags = Counter(info.token.special for info in tokens)
+    words = {True: "special", False: "not special", None: "with no flag"}
+    parts = [f"{flags[flag]:,} {word}" for flag, word in words.items() if flags[flag]]
+    return (
+        f"{plural(len(tokens), 'added token')}: {', '.join(parts)}."
+        if parts
+        else "No added tokens."
+    )
+
+
+_HEADER = ("id", "text", "special", "flags", "roles")
+
+
+def _row(info: AddedTokenInfo) -> list[str]:
+    token = info.token
+    text = f'"{token.display}"'
+    return [
+        str(token.id),
+        Styled(text, "special") if token.special else text,
+        BOOLEANS[token.special],
+        ",".join(info.flags) or "-",
+        printable(",".join(info.roles)) or "-",
+    ]
+
+
+def _table(vocab: Vocab, tokens: list[AddedTokenInfo]) -> list[str]:
+    listed = tokens
+    if len(tokens) > _LONGEST_TABLE:
+        listed = [info for info in tokens if info.roles][:_LONGEST_TABLE]
+    lines = aligned([headings(_HEADER), *map(_row, listed)], right=(0,)) if listed else []
+    if len(listed) < len(tokens):
+        lines += paragraph(
+            f"{len(tokens) - len(listed):,} are not shown. To list all added tokens, run:"
+        )
+        lines.append(f"  vocabdump dump {as_argument(vocab.name)} --added")
+    return lines
 
 
 def _ids(ids: list[int]) -> str:
     return " ".join(map(str, ids)) or "-"
 
 
-def _table(tokens: list[AddedTokenInfo], probes: list[TokenProbe] | None, fold: bool) -> list[str]:
+def _probe_table(tokens: list[AddedTokenInfo], probes: list[TokenProbe], fold: bool) -> list[str]:
+    """Show every added token with its probe. `fold` gives a run of reserved tokens one row."""
     if not tokens:
         return []
-    header = ["id", "text", "special", "flags", "roles"]
-    header += ["alone", f"inside {INSIDE.format('_')}", "whole", "after skip"] if probes else []
-    entries = []
-    for place, info in enumerate(tokens):
-        token = info.token
-        text = Styled(f'"{token.display}"', "special") if token.special else f'"{token.display}"'
-        row = [str(token.id), text, BOOLEANS[token.special], ",".join(info.flags) or "-"]
-        row.append(printable(",".join(info.roles)) or "-")
-        # Tokens of a run differ only in a number, and have consecutive ids.
-        likeness = [token.id - place, re.sub(r"\d+", "0", token.display), *row[2:]]
-        if probes:
-            probe = probes[place]
-            row += [
-                _ids(probe.alone),
-                _ids(probe.inside),
-                BOOLEANS[probe.whole],
-                f'"{escape(probe.after_skip)}"',
-            ]
-            likeness += [probe.whole, bool(probe.after_skip)]
-        entries.append((likeness, row))
-    rows: list[Sequence[str]] = [[Styled(name, "heading") for name in header]]
-    for _, run in groupby(entries, key=lambda entry: entry[0]):
-        alike = [row for _, row in run]
-        if fold and len(alike) >= _SHORTEST_FOLD:
-            first, last = alike[0], alike[-1]
-            probed = ["...", "...", first[7], '""' if first[8] == '""' else "..."] if probes else []
-            alike = [
+    rows = [headings([*_HEADER, "alone", f"inside {INSIDE.format('_')}", "whole", "after skip"])]
+    numbered = enumerate(zip(tokens, probes, strict=True))
+    for _, group in groupby(numbered, key=lambda each: _likeness(each[0], *each[1])):
+        run = [pair for _, pair in group]
+        if fold and len(run) >= _SHORTEST_FOLD:
+            rows.append(_folded_row(run))
+            continue
+        for info, probe in run:
+            after_skip = f'"{escape(probe.after_skip)}"'
+            rows.append(
                 [
-                    f"{first[0]}-{last[0]}",
-                    f"{first[1]} and {len(alike) - 1:,} alike",
-                    *first[2:5],
-                    *probed,
+                    *_row(info),
+                    _ids(probe.alone),
+                    _ids(probe.inside),
+                    BOOLEANS[probe.whole],
+                    after_skip,
                 ]
-            ]
-        rows += alike
+            )
     return aligned(rows, right=(0,))
 
 
-def _summary(vocab: Vocab, report: SpecialReport) -> list[str]:
-    def named(ids: list[int]) -> str:
-        return ", ".join(shown(vocab[id]) if id in vocab else str(id) for id in ids)
-
-    flags = [info.token.special for info in report.tokens]
-    unstated = f", {flags.count(None):,} with no flag stated" if None in flags else ""
-    counts = (
-        f"{len(flags):,} added tokens: {flags.count(True):,} special, {flags.count(False):,} "
-        f"not{unstated}."
+def _likeness(place: int, info: AddedTokenInfo, probe: TokenProbe) -> tuple[object, ...]:
+    """Return a value that is equal for tokens with consecutive ids that differ only in a number."""
+    token = info.token
+    without_numbers = re.sub(r"\d+", "0", token.display)
+    return (
+        token.id - place,
+        without_numbers,
+        token.special,
+        info.flags,
+        info.roles,
+        probe.whole,
+        bool(probe.after_skip),
     )
-    adds = "What add_special_tokens=True adds is not known: no file that can be run says."
-    if report.adds_before is not None and report.adds_after is not None:
-        sides = {"before": report.adds_before, "after": report.adds_after}
-        parts = [f"{named(ids)} {side} the text" for side, ids in sides.items() if ids]
-        adds = f"With these files, add_special_tokens=True adds {' and '.join(parts) or 'nothing'}."
-    stops = [f"Stop ids in {file}: {named(ids)}." for file, ids in report.stop_ids.items()]
-    if report.stops_by_name:
-        stops.append(
-            f"llama.cpp also stops at these, by their names: {named(report.stops_by_name)}."
-        )
-    if report.turn_end is not None:
-        stops.append(f"The chat template ends an assistant's turn with {named([report.turn_end])}.")
-    return [line for text in (*stops, adds, counts) for line in paragraph(text)]
 
 
-def _text_probe(probe: TextProbe) -> list[str]:
-    def back(ids: list[int]) -> str:
-        return "the same ids" if ids == probe.ids else f"{len(ids):,} tokens: {_ids(ids)}"
-
+def _folded_row(run: list[tuple[AddedTokenInfo, TokenProbe]]) -> list[str]:
+    first, probe = run[0]
+    last, _ = run[-1]
+    _, text, *settings = _row(first)
+    ids = f"{first.token.id}-{last.token.id}"
+    after_skip = "..." if probe.after_skip else '""'
     return [
-        f"The text is {len(probe.ids):,} tokens: {_ids(probe.ids)}",
-        f"  injects          {', '.join(map(shown, probe.injected)) or 'no added token'}",
-        f'  skip off         "{escape(probe.kept)}"',
-        f"  encodes back to  {back(probe.kept_ids)}",
-        f'  skip on          "{escape(probe.skipped)}"',
-        f"  encodes back to  {back(probe.skipped_ids)}",
+        ids,
+        f"{text} and {len(run) - 1:,} alike",
+        *settings,
+        "...",
+        "...",
+        BOOLEANS[probe.whole],
+        after_skip,
     ]
 
 
-def _findings(report: SpecialReport) -> list[str]:
-    lines = []
-    for finding in report.findings:
-        first, *rest = paragraph(
-            f"{finding.level}: {finding.code} ({', '.join(finding.files)})", indent=4
-        )
-        lines += [paint(finding.level, finding.level) + first.removeprefix(finding.level), *rest]
-        lines += paragraph(finding.message, "  ")
-    return lines or [paint("No findings.", "good")]
+def _chat(vocab: Vocab, chat: Chat) -> list[str]:
+    """Show a chat with a bar between its tokens, and a mark where generation stops."""
+    lines = [
+        paint(f"The chat is {plural(len(chat.ids), 'token')}, with │ between them:", "heading")
+    ]
+    tokens = [vocab[id] for id in chat.ids]
+    if chat.stop_index is None:
+        return [
+            *lines,
+            *_token_lines(tokens),
+            paint("Generation does not stop after the answer.", "error"),
+        ]
+    stop = tokens[chat.stop_index]
+    lines += _token_lines(tokens[: chat.stop_index + 1])
+    lines.append(paint(f"--- generation stops here, at {shown(stop)} ---", "good"))
+    return lines + _token_lines(tokens[chat.stop_index + 1 :])
+
+
+def _token_lines(tokens: list[Token]) -> list[str]:
+    """Lay tokens out in lines that break after a newline, or between tokens when they are full."""
+    bar = paint("│", "cut")
+    lines: list[str] = []
+    left = 0  # the columns that are still free in the last line
+    for token in tokens:
+        size = width(token.display) + 1
+        if size > left:
+            lines.append("  " + bar)
+            left = text_width() - 3
+        lines[-1] += paint(token.display, "special" if token.added else None) + bar
+        left = 0 if token.bytes.endswith(b"\n") else left - size
+    return lines
+
+
+def _text_probe(probe: TextProbe) -> list[str]:
+    def encoded_again(ids: list[int]) -> str:
+        return "the same ids" if ids == probe.ids else f"{plural(len(ids), 'token')}: {_ids(ids)}"
+
+    return [
+        f"The text is {plural(len(probe.ids), 'token')}: {_ids(probe.ids)}",
+        f"  injects          {', '.join(map(shown, probe.injected)) or 'no added token'}",
+        f'  skip off         "{escape(probe.kept)}"',
+        f"  encodes back to  {encoded_again(probe.kept_ids)}",
+        f'  skip on          "{escape(probe.skipped)}"',
+        f"  encodes back to  {encoded_again(probe.skipped_ids)}",
+    ]

@@ -9,20 +9,13 @@ from vocabdump.errors import UnusableMergesError
 from vocabdump.text.display import quote, quote_bytes
 from vocabdump.text.utf8 import loose_text
 from vocabdump.vocab import Vocab
-from vocabdump.vocab.rules import BPE, Merges
-
-_NAMES = {
-    "unigram": "Unigram",
-    "wordpiece": "WordPiece",
-    "words": "whole words",
-    "longest": "longest match",
-}
+from vocabdump.vocab.rules import ALGORITHM_NAMES, BPE, Merges
 
 
 def _algorithm(vocab: Vocab) -> str:
     if vocab.rules.refusal and vocab.rules.algorithm == "merges":
         _merges_or_none(vocab)  # it raises for a file that only lists tokens
-    return _NAMES.get(vocab.rules.algorithm, "BPE")
+    return ALGORITHM_NAMES[vocab.rules.algorithm]
 
 
 def algorithm(a: Vocab, b: Vocab) -> Sides:

@@ -1,14 +1,13 @@
 """Compare what two tokenizers do to a text. Rules that are written differently may do the same, so they are run."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from vocabdump.analysis.diff.findings import NotCompared, Sides, named
 from vocabdump.analysis.diff.probe import PROBE
 from vocabdump.analysis.reachability import unreachable_among
-from vocabdump.encoders.choose import encoder_for
-from vocabdump.encoders.chunks import encode_long
+from vocabdump.encoders.chunks import encode_long, encode_texts
 from vocabdump.encoders.tokenizers import count_pieces, normalize
 from vocabdump.errors import NoEncoderError
 from vocabdump.text.display import quote
@@ -17,9 +16,7 @@ from vocabdump.vocab import Vocab
 from vocabdump.vocab.pipeline import Json
 from vocabdump.vocab.token import table_of
 
-_SHORT = 24  # characters
 _BATCH = 2048
-_LONG = 10_000
 
 
 def need_stated(a: Vocab, b: Vocab) -> None:
@@ -60,14 +57,14 @@ def normalizer(a: Vocab, b: Vocab) -> Sides:
     for text, ours, theirs in zip(PROBE, _normalized(a), _normalized(b), strict=True):
         if ours != theirs and (a.spelling == b.spelling or ours.split() != theirs.split()):
             return (
-                f"{steps(a.rules.normalizer)}: {_spelled(text)} becomes {_spelled(ours)}",
-                f"{steps(b.rules.normalizer)}: it becomes {_spelled(theirs)}",
+                f"{steps(a.rules.normalizer)}: {spelled_out(text)} becomes {spelled_out(ours)}",
+                f"{steps(b.rules.normalizer)}: it becomes {spelled_out(theirs)}",
             )
     return None
 
 
-def _spelled(text: str) -> str:
-    """With combining marks as escapes, or two forms of a letter would look alike."""
+def spelled_out(text: str) -> str:
+    """Quote a text with its combining marks escaped, or two forms of a letter would look alike."""
     return re.sub(
         "[\u0300-\u036f\u3099\u309a\u1100-\u11ff]",
         lambda mark: f"\\u{ord(mark[0]):04x}",
@@ -106,33 +103,41 @@ def token_texts(vocab: Vocab) -> Iterator[str]:
     return filter(None, map(text_or_none, vocab.ordinary.data))
 
 
+_SHORT = 8  # tokens; a longer example is shortened
+
+
 def first_split_differently(a: Vocab, b: Vocab, texts: Iterable[str]) -> str | None:
-    def encoded(vocab: Vocab, batch: Sequence[str]) -> list[list[int]]:
-        if max(map(len, batch)) > _LONG:
-            return [encode_long(vocab, text) for text in batch]
-        return encoder_for(vocab).encode_all(batch)
-
-    def differs(text: str) -> bool:
-        return encoded(a, [text]) != encoded(b, [text])
-
+    """Find the first text that the two encode differently, and shorten it."""
     rest = iter(texts)
     while batch := list(islice(rest, _BATCH)):
-        for text, ours, theirs in zip(batch, encoded(a, batch), encoded(b, batch), strict=True):
+        for text, ours, theirs in zip(
+            batch, encode_texts(a, batch), encode_texts(b, batch), strict=True
+        ):
             if ours != theirs:
-                step = len(text) // 2
-                while step and len(text) > _SHORT:
-                    shorter = next(filter(differs, [text[:-step], text[step:]]), None)
-                    text, step = (
-                        shorter or text,
-                        min(step, len(shorter) // 2) if shorter else step // 2,
-                    )
-                return text
+                return _shortened(a, b, text)
     return None
+
+
+def _shortened(a: Vocab, b: Vocab, text: str) -> str:
+    """Cut the ends off a text for as long as the two still encode it differently."""
+
+    def differs(part: str) -> bool:
+        return encode_long(a, part) != encode_long(b, part)
+
+    step = len(text) // 2
+    while step and max(len(encode_long(a, text)), len(encode_long(b, text))) > _SHORT:
+        shorter = next(filter(differs, [text[:-step], text[step:]]), None)
+        if shorter:
+            text = shorter
+            step = min(step, len(text) // 2)
+        else:
+            step //= 2
+    return text
 
 
 def both_splits(a: Vocab, b: Vocab, text: str) -> tuple[str, str]:
     ours, theirs = encode_long(a, text), encode_long(b, text)
-    return f"{_spelled(text)} is {named(a, ours)}", f"{_spelled(text)} is {named(b, theirs)}"
+    return f"{spelled_out(text)} is {named(a, ours)}", f"{spelled_out(text)} is {named(b, theirs)}"
 
 
 def harmed_tokens(a: Vocab, b: Vocab) -> list[int]:

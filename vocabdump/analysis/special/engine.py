@@ -1,17 +1,24 @@
 """A script that renders templates with minijinja: JSON in, JSON out.
 
-It runs as a process of its own, since fuel does not limit compiling. A chain of some thousand operators overflows
-minijinja's stack, which ends the process, or takes minutes.
+It runs as a process of its own, because fuel does not limit compiling. A chain of several thousand
+operators takes minutes, or overflows minijinja's stack and ends the process.
 """
 
 import json
 import sys
+from collections.abc import Iterable
+
+
+def _is_iterable(value: object) -> bool:
+    """Answer the test `is iterable` as jinja2 does. In minijinja, `none` is iterable."""
+    return isinstance(value, Iterable)
 
 
 def _render(source: str, variables: dict[str, str], fuel: int) -> dict[str, str]:
     from minijinja import Environment, TemplateError
 
     environment = Environment(fuel=fuel, trim_blocks=True, lstrip_blocks=True, debug=False)
+    environment.add_test("iterable", _is_iterable)
     try:
         return {"text": environment.render_str(source, **variables)}
     except TemplateError as error:

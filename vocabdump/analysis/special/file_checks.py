@@ -1,138 +1,145 @@
-"""Checks on whether the tokenizer's files agree with each other, and with what tokenizers will do."""
+"""Checks on whether the tokenizer's files agree with each other, and with tokenizers."""
 
 import os
-import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from vocabdump.analysis.special.findings import Facts, Finding, NotChecked, finding
-from vocabdump.sources.names import TOKENIZER_CONFIG, TOKENIZER_JSON
+from vocabdump.analysis.special.findings import Finding, NotChecked, finding
+from vocabdump.analysis.special.model import Model
+from vocabdump.notes import Level, plural
+from vocabdump.sources.names import TOKENIZER_JSON
 from vocabdump.text.display import quote
-from vocabdump.text.spelling import ALPHABET_CLASS
+from vocabdump.text.spelling import is_byte_level
 from vocabdump.vocab.facts import AddedToken, Origin
 
-_IN_ALPHABET = re.compile(f"[{ALPHABET_CLASS}]+")
 
-
-def sidecar_left_out(facts: Facts) -> Iterator[Finding]:
-    for left in facts.meta.left_out:
+def sidecar_left_out(model: Model) -> Iterator[Finding]:
+    for left in model.facts.left_out:
         name = os.path.basename(left.file)
-        # A SentencePiece model may be numbered apart from its tokenizer.json by design, as XLM-R's is.
-        by_design = facts.meta.typed_pieces and left.id is not None
-        advice = (
-            ""
-            if left.id is None
-            else f" Take all files from one model, or read {TOKENIZER_JSON} itself."
-        )
+        message = f"{name} was not used: {left.reason}."
+        if left.id is None:
+            yield finding("error", message, [], [name])
+            continue
+        # A SentencePiece model may have other ids than its tokenizer.json by design, as in XLM-R.
         yield finding(
-            "warning" if by_design else "error",
-            f"{name} was left out: {left.reason}.{advice}",
-            [] if left.id is None else [left.id],
-            [name, facts.main_file] if left.id is not None else [name],
+            "warning" if model.facts.typed_pieces else "error",
+            f"{message} Take all files from one model, or read {TOKENIZER_JSON} itself.",
+            [left.id],
+            [name, model.main_file],
         )
 
 
-def files_disagree(facts: Facts) -> Iterator[Finding]:
-    listings = facts.meta.listings + facts.meta.superseded
+class _Dispute(NamedTuple):
+    setting: str  # "id" or "special"
+    file: str
+    other_file: str
+
+
+def files_disagree(model: Model) -> Iterator[Finding]:
+    if model.vocab.format == "gguf":  # it is one file
+        return
+    listings = model.facts.listings + model.facts.superseded
     if len({token.file for token in listings}) < 2:
         raise NotChecked("fewer than two files list added tokens")
-    by_content: dict[str, list[AddedToken]] = {}
-    for token in sorted(listings, key=lambda token: token.origin):
-        by_content.setdefault(token.content, []).append(token)
-    disputes: dict[tuple[str, str, str], list[tuple[AddedToken, AddedToken]]] = {}
-    for first, *others in by_content.values():
-        for other in others:
-            if other.file == first.file:
-                continue
-            if other.id != first.id:
-                disputes.setdefault(("id", first.file, other.file), []).append((first, other))
-            elif None not in (first.special, other.special) and first.special != other.special:
-                disputes.setdefault(("special", first.file, other.file), []).append((first, other))
-    for (field, file, other_file), pairs in disputes.items():
+    for dispute, pairs in _disputes(listings).items():
         first, other = pairs[0]
-        values = [str(getattr(token, field)).lower() for token in pairs[0]]
-        more = f" ({len(pairs) - 1:,} more tokens differ so)" if len(pairs) > 1 else ""
-        # A piece's type is not the special flag, and often differs from it on purpose.
-        harmless = field == "special" and Origin.PIECE_TYPE in (first.origin, other.origin)
+        ours = str(getattr(first, dispute.setting)).lower()
+        theirs = str(getattr(other, dispute.setting)).lower()
+        more = (
+            f" The same is true of {plural(len(pairs) - 1, 'other token')}."
+            if len(pairs) > 1
+            else ""
+        )
         yield finding(
-            "note" if harmless else "warning" if other in facts.meta.superseded else "error",
-            f"{quote(first.content)} has {field} {values[0]} in {file}, but {values[1]} in "
-            f"{other_file}{more}. Loaders differ in which they follow; make the files agree.",
+            _level_of(model, dispute, first, other),
+            f"{quote(first.content)} has {dispute.setting} {ours} in {dispute.file}, but {theirs} "
+            f"in {dispute.other_file}.{more} Not all loaders follow the same file. Make the files "
+            "agree.",
             [token.id for pair in pairs for token in pair],
-            [file, other_file],
+            [dispute.file, dispute.other_file],
         )
 
 
-def id_gaps(facts: Facts) -> Iterator[Finding]:
-    if gaps := facts.vocab.table.gaps():
+def _disputes(listings: list[AddedToken]) -> dict[_Dispute, list[tuple[AddedToken, AddedToken]]]:
+    """Pair each listing with the one that decides the same token, where the two differ."""
+    deciding: dict[str, AddedToken] = {}
+    disputes: dict[_Dispute, list[tuple[AddedToken, AddedToken]]] = {}
+    for other in sorted(listings, key=lambda token: token.origin):
+        first = deciding.setdefault(other.content, other)
+        if other.file == first.file:
+            continue
+        if other.id != first.id:
+            setting = "id"
+        elif {first.special, other.special} == {True, False}:
+            setting = "special"
+        else:
+            continue
+        disputes.setdefault(_Dispute(setting, first.file, other.file), []).append((first, other))
+    return disputes
+
+
+def _level_of(model: Model, dispute: _Dispute, first: AddedToken, other: AddedToken) -> Level:
+    # A piece's type is not the special flag, and often differs from it on purpose.
+    if dispute.setting == "special" and Origin.PIECE_TYPE in (first.origin, other.origin):
+        return "note"
+    return "warning" if other in model.facts.superseded else "error"
+
+
+def id_gaps(model: Model) -> Iterator[Finding]:
+    if gaps := model.vocab.table.gaps():
         spans = [str(first) if first == last else f"{first}-{last}" for first, last in gaps[:5]]
+        more = " and more" if len(gaps) > 5 else ""
         yield finding(
             "warning",
-            f"No token has the ids {', '.join(spans)}{' and more' if len(gaps) > 5 else ''}. "
-            "Converters close such gaps, which shifts the ids after them. Fill them with reserved "
-            "tokens.",
+            f"No token has the ids {', '.join(spans)}{more}. Converters close such gaps, which "
+            "shifts the ids after them. Fill them with reserved tokens.",
             [id for gap in gaps for id in gap],
-            [facts.main_file],
+            [model.main_file],
         )
 
 
-def id_renumbered(facts: Facts) -> Iterator[Finding]:
-    if facts.meta.pipeline is None:
-        raise NotChecked(f"there is no {TOKENIZER_JSON}")
-    if changed := facts.meta.renumbered():
+def id_renumbered(model: Model) -> Iterator[Finding]:
+    if changed := model.facts.renumbered():
         id, actual = next(iter(changed.items()))
-        more = f", and likewise {len(changed) - 1:,} more" if len(changed) > 1 else ""
+        action = "drop" if actual is None else f"give the id {actual} to"
         yield finding(
             "warning",
-            f"tokenizers ignores the stated ids of added tokens: it would "
-            f"{'drop' if actual is None else f'give the id {actual} to'} {facts.name(id)}{more}. "
-            "List them once each, in id order, with no gaps after the model's own vocabulary.",
+            f"tokenizers ignores the ids that the files state for added tokens. It would {action} "
+            f"{model.name(id)}. This affects {plural(len(changed), 'token')}. List each once, in "
+            "id order, with no gaps after the model's own vocabulary.",
             changed,
-            [facts.meta.added[id].file for id in changed],
+            [model.facts.added[id].file for id in changed],
         )
 
 
-def role_without_token(facts: Facts) -> Iterator[Finding]:
-    missing = {role.content: role for role in reversed(facts.meta.roles) if role.id is None}
-    if missing:
-        role = next(reversed(missing.values()))
-        named = "a special token" if role.name == "listed" else f"the {role.name} token"
-        more = f" (and {len(missing) - 1:,} more)" if len(missing) > 1 else ""
-        yield finding(
-            "warning",
-            f"{role.file} names {quote(role.content)} as {named}{more}, but no file gives it an "
-            "id, so transformers would append a new token. Correct the spelling, or add the token.",
-            [],
-            [role.file for role in missing.values()],
-        )
-
-
-def class_contradicts_file(facts: Facts) -> Iterator[Finding]:
-    name = facts.meta.tokenizer_class
-    if name is None:
-        raise NotChecked(f"no {TOKENIZER_CONFIG} gives tokenizer_class")
-    if re.fullmatch("(Code)?LlamaTokenizer(Fast)?", name) and facts.meta.byte_level_decoder:
-        yield finding(
-            "warning",
-            f"tokenizer_class is {name}, a metaspace class, but the vocabulary is byte-level. "
-            "Some versions of transformers 5 then drop spaces or show Ġ. Set it to "
-            "PreTrainedTokenizerFast.",
-            [],
-            [TOKENIZER_CONFIG, facts.main_file],
-        )
-
-
-def added_token_misdecodes(facts: Facts) -> Iterator[Finding]:
-    if not facts.meta.byte_level_decoder:
+def role_without_token(model: Model) -> Iterator[Finding]:
+    missing = [role for role in model.facts.roles if role.id is None]
+    if not missing:
         return
+    role = missing[0]
+    named = "a special token" if role.name == "listed" else f"the {role.name} token"
+    others = len({each.content for each in missing}) - 1
+    more = f" (and {others:,} more)" if others else ""
+    yield finding(
+        "warning",
+        f"{role.file} names {quote(role.content)} as {named}{more}, but no file gives it an id, "
+        "so transformers would append a new token. Correct the spelling, or add the token.",
+        [],
+        [each.file for each in missing],
+    )
+
+
+def added_token_misdecodes(model: Model) -> Iterator[Finding]:
+    if not model.facts.byte_level_decoder:
+        return
+    added = model.facts.added.values()
     tokens = [
-        t
-        for t in facts.meta.added.values()
-        if not t.content.isascii() and _IN_ALPHABET.fullmatch(t.content)
+        token for token in added if not token.content.isascii() and is_byte_level(token.content)
     ]
     if ids := [token.id for token in tokens]:
         yield finding(
             "warning",
-            f"The ByteLevel decoder of tokenizers 0.x reads the added {facts.names(ids)} as "
+            f"The ByteLevel decoder of tokenizers 0.x reads the added {model.names(ids)} as "
             "byte-level keys, so they do not decode to the text that they match. Remove them, or "
             "decode by bytes, as vocabdump does.",
             ids,

@@ -35,9 +35,8 @@ class TokenProbe(Record):
     )
 
     def to_dict(self) -> dict[str, Any]:
-        return {"id": self.token.id} | {
-            name: value for name, value in vars(self).items() if name != "token"
-        }
+        results = {name: value for name, value in vars(self).items() if name != "token"}
+        return {"id": self.token.id, **results}
 
 
 @dataclass(frozen=True, repr=False)
@@ -77,16 +76,11 @@ def probe(vocab: Vocab) -> Records[TokenProbe]:
     added = vocab.facts.added
     alone = encoder.encode_all([token.content for token in added.values()])
     inside = encoder.encode_all([INSIDE.format(token.content) for token in added.values()])
-    probes = [
-        TokenProbe(
-            vocab[id],
-            own,
-            within,
-            id in own and id in within,
-            decoded_text(vocab, own, skip_special=True),
-        )
-        for id, own, within in zip(added, alone, inside, strict=True)
-    ]
+    probes = []
+    for id, own, within in zip(added, alone, inside, strict=True):
+        is_whole = id in own and id in within
+        after_skip = decoded_text(vocab, own, skip_special=True)
+        probes.append(TokenProbe(vocab[id], own, within, is_whole, after_skip))
     return Records(probes, vocab.name, TokenProbe, vocab.rules.notes)
 
 
@@ -100,12 +94,10 @@ def probe_text(vocab: Vocab, text: str) -> TextProbe:
     check_text(text)
     encoder = encoder_for(vocab)
     (ids,) = encoder.encode_all([text])
-    kept, skipped = (
-        decoded_text(vocab, ids, skip_special=False),
-        decoded_text(vocab, ids, skip_special=True),
-    )
+    kept = decoded_text(vocab, ids, skip_special=False)
+    skipped = decoded_text(vocab, ids, skip_special=True)
     added = vocab.facts.added
-    # The unknown token also stands in for characters that the model lacks, and is then not injected.
+    # The unknown token also stands for characters that the model lacks, and is then not injected.
     injected = [
         vocab[id]
         for id in dict.fromkeys(ids)

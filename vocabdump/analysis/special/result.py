@@ -1,9 +1,11 @@
-"""Run every check, and gather the roles of the added tokens."""
+"""The result of `special`."""
 
 from dataclasses import dataclass, field
 from typing import Any
 
+from vocabdump.analysis.special.chat import Chat
 from vocabdump.analysis.special.findings import Finding
+from vocabdump.notes import as_strings
 from vocabdump.vocab import Token
 from vocabdump.vocab.brief import Brief
 from vocabdump.vocab.columns import extra
@@ -40,20 +42,22 @@ class SpecialReport(Brief):
     findings: list[Finding]  # errors first
     not_checked: dict[str, str]  # a check's code -> why
     stop_ids: dict[str, list[int]]  # by file; generation follows the first
-    adds_before: (
-        list[int] | None
-    )  # what add_special_tokens=True adds; None if no post-processor can be run
+    # What add_special_tokens=True adds; None if that is not known.
+    adds_before: list[int] | None
     adds_after: list[int] | None
     turn_end: int | None = None  # the token that ends an assistant's turn in a rendered chat
-    stops_by_name: list[int] = field(
-        default_factory=list
-    )  # llama.cpp also stops at these, because of their keys
+    # llama.cpp also stops at these, because of their keys.
+    stops_by_name: list[int] = field(default_factory=list)
+    chat: Chat | None = None  # None: there is no template, or it or the tokenizer cannot be run
+    notes: tuple[str, ...] = ()
 
     _brief = "findings stop_ids turn_end"
 
     def to_dict(self) -> dict[str, Any]:
-        """What `-f json` gives."""
+        """Return what `-f json` gives."""
         return vars(self) | {
             "tokens": [token.to_dict() for token in self.tokens],
             "findings": [finding.to_dict() for finding in self.findings],
+            "chat": self.chat.to_dict() if self.chat else None,
+            "notes": as_strings(self.notes),
         }

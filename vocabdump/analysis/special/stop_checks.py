@@ -1,136 +1,163 @@
-"""Checks on the ids that the model's configs give: stop tokens, bos, pad, and the size of the embedding."""
+"""Checks on the ids in the model's configs: stop tokens, bos, pad and the embedding's size."""
 
 from collections.abc import Iterator
 from itertools import combinations
 
-from vocabdump.analysis.special.findings import Facts, Finding, NotChecked, finding
+from vocabdump.analysis.special.engines import who_runs_on
+from vocabdump.analysis.special.findings import Finding, NotChecked, finding
+from vocabdump.analysis.special.model import Model
+from vocabdump.analysis.special.turn_end import find_turn_end
 from vocabdump.sources.names import GENERATION_CONFIG, MODEL_CONFIG
+from vocabdump.vocab.facts import ConfigId
 
 
-def eos_not_a_stop_token(facts: Facts) -> Iterator[Finding]:
-    file, stops = facts.need_stop_ids()
-    eos = facts.need_role("eos")
+def eos_not_a_stop_token(model: Model) -> Iterator[Finding]:
+    file, stops = model.need_stop_ids()
+    eos = model.need_role("eos")
     if eos not in stops:
         yield finding(
             "error",
-            f"The tokenizer's eos is {facts.name(eos)}, but {file} stops only at "
-            f"{facts.names(stops)}, so a model that ends with eos runs on. Add {eos} to "
-            "eos_token_id.",
+            f"The tokenizer's eos is {model.name(eos)}, but {file} stops only at "
+            f"{model.names(stops)}. {who_runs_on(model, eos)} Add {eos} to eos_token_id.",
             [eos, *stops],
-            [file, facts.role_file("eos")],
+            [file, model.role_file("eos")],
         )
 
 
-def stop_sets_disjoint(facts: Facts) -> Iterator[Finding]:
-    facts.need_model_ids()
-    if len(facts.stop_sets) < 2:
+def stop_sets_disjoint(model: Model) -> Iterator[Finding]:
+    if model.vocab.format == "gguf":  # it has no configs beside it
+        return
+    model.need_model_ids()
+    if len(model.stop_sets) < 2:
         raise NotChecked(f"it needs eos_token_id in both {GENERATION_CONFIG} and {MODEL_CONFIG}")
-    for (file, stops), (other_file, others) in combinations(facts.stop_sets.items(), 2):
-        if not set(stops) & set(others):
+    for (file, stops), (other_file, others) in combinations(model.stop_sets.items(), 2):
+        if set(stops).isdisjoint(others):
             yield finding(
                 "warning",
-                f"{file} stops at {facts.names(stops)}, and {other_file} at "
-                f"{facts.names(others)}, so the result depends on which file an engine reads. "
-                "Make them agree.",
+                f"{file} stops at {model.names(stops)}, but {other_file} stops at "
+                f"{model.names(others)}. transformers and vLLM follow {GENERATION_CONFIG}, and "
+                f"the converter of llama.cpp can follow {MODEL_CONFIG}. Make them agree.",
                 [*stops, *others],
                 [file, other_file],
             )
 
 
-def config_id_mismatch(facts: Facts) -> Iterator[Finding]:
-    facts.need_model_ids()
-    meta = facts.meta
-    if not meta.config_ids:
+def config_id_mismatch(model: Model) -> Iterator[Finding]:
+    model.need_model_ids()
+    if not model.facts.config_ids:
         raise NotChecked(f"no {MODEL_CONFIG} or {GENERATION_CONFIG} gives token ids")
-    for entry in meta.config_ids:
-        role = entry.key.rpartition(".")[2].removesuffix("_token_id")
-        expected = meta.role_id(role) if role in ("bos", "pad") else None
-        where = f"{entry.key} in {entry.file} is {facts.name(entry.id)}"
-        if entry.id not in facts.vocab:
-            is_row = entry.id < (meta.embedding_rows or 0)
-            yield finding(
-                "error" if entry.is_stop and not is_row else "warning",
-                f"{where}{', only a padding row' if is_row else ''}. Set it to the id of the "
-                "token that is meant.",
-                [entry.id],
-                [entry.file],
-            )
-        elif expected is not None and expected != entry.id:
-            yield finding(
-                "warning",
-                f"{where}, but the tokenizer's {role} is {facts.name(expected)}. Make them agree.",
-                [entry.id, expected],
-                [entry.file, facts.role_file(role)],
-            )
-    # The file that generation follows has a check of its own. Another file may name any of its stop ids.
-    eos = meta.role_id("eos")
-    sets = list(facts.stop_sets.items())
-    for file, stops in sets[1:]:
-        if eos is not None and not {eos, *sets[0][1]} & set(stops):
+    for entry in model.facts.config_ids:
+        yield from _check_config_id(model, entry)
+    # The file that generation follows has a check of its own. Another file may name the eos, or
+    # any of that file's stop ids.
+    eos = model.facts.role_id("eos")
+    if eos is None or not model.stop_sets:
+        return
+    (_, main_stops), *others = model.stop_sets.items()
+    for file, stops in others:
+        if {eos, *main_stops}.isdisjoint(stops):
             yield finding(
                 "error",
-                f"eos_token_id in {file} is {facts.names(stops)}, but the tokenizer's eos is "
-                f"{facts.name(eos)}. Set it to {eos}.",
+                f"eos_token_id in {file} is {model.names(stops)}, but the tokenizer's eos is "
+                f"{model.name(eos)}. Set it to {eos}.",
                 [*stops, eos],
-                [file, facts.role_file("eos")],
+                [file, model.role_file("eos")],
             )
 
 
-def pad_is_stop_token(facts: Facts) -> Iterator[Finding]:
-    file, stops = facts.stop_or_eos()
-    pads = [
-        (role.id, role.file)
-        for role in facts.meta.roles
-        if role.name == "pad" and role.id is not None
-    ]
-    pads += [
-        (entry.id, entry.file)
-        for entry in facts.meta.config_ids
-        if entry.key.endswith("pad_token_id")
-    ]
-    if not pads:
-        raise NotChecked("no file names a pad token")
-    pad, pad_file = pads[0]
-    if pad in stops:
+def _check_config_id(model: Model, entry: ConfigId) -> Iterator[Finding]:
+    where = f"{entry.key} in {entry.file} is {model.name(entry.id)}"
+    if entry.id not in model.vocab:
+        is_padding_row = entry.id < (model.facts.embedding_rows or 0)
+        if is_padding_row:
+            where += ", which is only a padding row of the embedding"
+        yield finding(
+            "error" if entry.is_stop and not is_padding_row else "warning",
+            f"{where}. Set it to the id of the token that is meant.",
+            [entry.id],
+            [entry.file],
+        )
+        return
+    role = entry.name.removesuffix("_token_id")
+    expected = model.facts.role_id(role) if role in ("bos", "pad") else None
+    if expected is not None and expected != entry.id:
+        yield finding(
+            "warning",
+            f"{where}, but the tokenizer's {role} is {model.name(expected)}. Make them agree.",
+            [entry.id, expected],
+            [entry.file, model.role_file(role)],
+        )
+
+
+def pad_is_stop_token(model: Model) -> Iterator[Finding]:
+    ends, what, file = _ends_of_training_text(model)
+    pad, pad_file = _need_pad(model)
+    if pad in ends:
         yield finding(
             "note",
-            f"{facts.name(pad)} is both pad and a stop token. That is harmless for inference, but "
-            "training that masks padding by id never learns to stop. To fine-tune, pad with an "
-            "unused reserved token.",
+            f"{model.name(pad)} is the pad token, and also {what}. That is harmless for "
+            "inference. But training that masks padding by id masks it too, so the model never "
+            "learns to stop. To fine-tune, pad with an unused reserved token.",
             [pad],
             [pad_file, file],
         )
 
 
-def stop_not_special(facts: Facts) -> Iterator[Finding]:
-    file, stops = facts.stop_or_eos()
-    added = facts.meta.added
-    ids = [
-        id
-        for id in dict.fromkeys([*stops, facts.meta.role_id("eos")])
-        if id in added and added[id].special is False
-    ]
-    if ids:
+def _ends_of_training_text(model: Model) -> tuple[list[int], str, str]:
+    """Return the ids that end a text in fine-tuning, what they are, and the file that says so."""
+    if model.chats:
+        end = find_turn_end(model)
+        ids = [end.id] if end else []
+        return ids, "ends the assistant's turn", model.templates.files[0]
+    eos = model.facts.role_id("eos")
+    if eos is not None:
+        return [eos], "the eos", model.role_file("eos")
+    file, stops = model.stop_or_eos()
+    return stops, "the eos", file
+
+
+def _need_pad(model: Model) -> tuple[int, str]:
+    """Return the pad token and its file: the tokenizer's, or else a config's."""
+    for role in model.facts.roles:
+        if role.name == "pad" and role.id is not None:
+            return role.id, role.file
+    for entry in model.facts.config_ids:
+        if entry.key.endswith("pad_token_id"):
+            return entry.id, entry.file
+    raise NotChecked("no file names a pad token")
+
+
+def stop_not_special(model: Model) -> Iterator[Finding]:
+    file, stops = model.stop_or_eos()
+    added = model.facts.added
+    candidates = dict.fromkeys([*stops, model.facts.role_id("eos")])
+    if ids := [id for id in candidates if id in added and added[id].special is False]:
         yield finding(
             "warning",
-            f"The stop token {facts.names(ids)} is not special, so it stays in the text after "
+            f"The stop token {model.names(ids)} is not special, so it stays in the text after "
             "skip_special_tokens=True. Mark it as special.",
             ids,
             [file, *(added[id].file for id in ids)],
         )
 
 
-def ids_beyond_embedding(facts: Facts) -> Iterator[Finding]:
-    facts.need_model_ids()
-    rows = facts.meta.embedding_rows
+def ids_beyond_embedding(model: Model) -> Iterator[Finding]:
+    model.need_model_ids()
+    rows = model.facts.embedding_rows
+    file = model.main_file if model.vocab.format == "gguf" else MODEL_CONFIG
     if rows is None:
-        raise NotChecked(f"no {MODEL_CONFIG} gives vocab_size")
-    if ids := [id for id in facts.vocab.table.ids if id >= rows]:
+        raise NotChecked(
+            f"no {file} gives vocab_size" if file == MODEL_CONFIG else f"{file} gives no vocab_size"
+        )
+    if ids := [id for id in model.vocab.table.ids if id >= rows]:
         yield finding(
             "warning",
-            f"vocab_size is {rows:,}, so the embedding has no row for {facts.names(ids)}, and "
-            "input that holds one makes the model fail. Resize the embedding, or remove the "
+            f"vocab_size is {rows:,}, so the embedding has no row for {model.names(ids)}. The "
+            "model fails on input that contains such a token. Resize the embedding, or remove the "
             "tokens.",
             ids,
-            [facts.main_file if facts.vocab.format == "gguf" else MODEL_CONFIG],
+            [file],
         )
+
+
+# END

@@ -1,44 +1,43 @@
-"""The rules that are assumed from a model's tokenizer class, where its files do not state them."""
+"""What the tokenizer classes of transformers do. It is assumed where the files state no rules."""
 
-import os
-from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
-from vocabdump.arguments import option
 from vocabdump.readers.rules.from_sidecars import around_by_settings
-from vocabdump.readers.rules.patterns import SPLITS
-from vocabdump.readers.rules.user_split import apply_split
 from vocabdump.vocab import Vocab
-from vocabdump.vocab.facts import AddedToken, ModelFacts, Origin
-from vocabdump.vocab.rules import Around, Refusal, Rules, bert_normalizer
+from vocabdump.vocab.facts import ModelFacts
+from vocabdump.vocab.pipeline import Json
+from vocabdump.vocab.rules import Algorithm, Around, bert_normalizer
 
 
-class TokenizerClass(NamedTuple):
-    """What a tokenizer class of transformers does, unless its config says otherwise.
-
-    The lists are written as words with spaces between them.
-    """
+@dataclass(frozen=True)
+class TokenizerClass:
+    """What a class does, unless its config says otherwise. Lists are words with spaces between."""
 
     names: str  # without "Tokenizer"
     model_types: str  # of the models that use it when no config names a class
-    split: str
+    split: str = ""  # a name in SPLITS; none for a class that runs a SentencePiece model
+    algorithm: Algorithm = "merges"
     special: str = "<|endoftext|>"
-    before: str = ""
+    before: str = ""  # what it adds around every text
     after: str = ""
+    adds_bos: bool = False  # the default of `add_bos_token`
 
     @property
     def spelling(self) -> str:
-        return "wordpiece" if self.split.startswith("bert") else "byte-level"
+        if self.algorithm == "wordpiece":
+            return "wordpiece"
+        return "byte-level" if self.split else "metaspace"
 
 
 _BERT_SPECIAL = "[PAD] [UNK] [CLS] [SEP] [MASK]"
-_BERT = TokenizerClass(
+BERT = TokenizerClass(
     "Bert DistilBert Electra MobileBert",
     "bert distilbert electra",
     "bert-uncased",
-    _BERT_SPECIAL,
-    "[CLS]",
-    "[SEP]",
+    "wordpiece",
+    special=_BERT_SPECIAL,
+    before="[CLS]",
+    after="[SEP]",
 )
 _CLASSES = (
     TokenizerClass("GPT2 CodeGen", "gpt2 gptj gpt_neo opt phi codegen", "gpt2"),
@@ -46,9 +45,9 @@ _CLASSES = (
         "Roberta Bart Longformer",
         "roberta bart longformer",
         "gpt2",
-        "<s> <pad> </s> <unk> <mask>",
-        "<s>",
-        "</s>",
+        special="<s> <pad> </s> <unk> <mask>",
+        before="<s>",
+        after="</s>",
     ),
     TokenizerClass(
         "Whisper",
@@ -57,16 +56,32 @@ _CLASSES = (
         before="<|startoftranscript|> <|notimestamps|>",
         after="<|endoftext|>",
     ),
-    TokenizerClass("Deberta", "deberta", "gpt2", _BERT_SPECIAL, "[CLS]", "[SEP]"),
-    TokenizerClass("GPTNeoX", "gpt_neox mpt olmo", "gpt-neox", "<|endoftext|> <|padding|>"),
-    TokenizerClass("Cohere", "cohere", "cohere", ""),
+    TokenizerClass(
+        "Deberta", "deberta", "gpt2", special=_BERT_SPECIAL, before="[CLS]", after="[SEP]"
+    ),
+    TokenizerClass("GPTNeoX", "gpt_neox mpt olmo", "gpt-neox", special="<|endoftext|> <|padding|>"),
+    TokenizerClass("Cohere", "cohere", "cohere", special=""),
     TokenizerClass("Qwen2", "qwen2 qwen2_moe qwen3 qwen3_moe", "qwen2"),
     TokenizerClass("Qwen3_5", "qwen3_5 qwen3_5_moe qwen3_5_text", "qwen3.5"),
     TokenizerClass(
-        "CLIP", "clip", "clip", "<|startoftext|> <|endoftext|>", "<|startoftext|>", "<|endoftext|>"
+        "CLIP",
+        "clip",
+        "clip",
+        special="<|startoftext|> <|endoftext|>",
+        before="<|startoftext|>",
+        after="<|endoftext|>",
     ),
-    TokenizerClass("MPNet", "mpnet", "bert-uncased", "<s> <pad> </s> [UNK] <mask>", "<s>", "</s>"),
-    _BERT,
+    TokenizerClass(
+        "MPNet",
+        "mpnet",
+        "bert-uncased",
+        "wordpiece",
+        special="<s> <pad> </s> [UNK] <mask>",
+        before="<s>",
+        after="</s>",
+    ),
+    BERT,
+    TokenizerClass("Llama CodeLlama", "", special="<unk> <s> </s>", adds_bos=True),
 )
 
 
@@ -81,79 +96,24 @@ def find_class(facts: ModelFacts) -> TokenizerClass | None:
     return None
 
 
-def _basis(facts: ModelFacts) -> str | None:
-    """Say what `find_class` goes by, if the files give anything."""
-    if facts.tokenizer_class:
-        return f"the class {facts.tokenizer_class}"
-    model_type = facts.settings.get("model_type")
-    return f"the model type {model_type}" if model_type else None
+def class_around(vocab: Vocab, known: TokenizerClass) -> Around:
+    """Return what a class adds around a text, with the config's settings."""
+    if known.before or known.after:
+        return Around(ids_of_keys(vocab, known.before), ids_of_keys(vocab, known.after))
+    around = around_by_settings(vocab) or Around([], [])
+    if known.adds_bos and vocab.facts.adds_bos is None:
+        bos = vocab.facts.role_id("bos")
+        return around._replace(before=ids_of_keys(vocab, "<s>") if bos is None else [bos])
+    return around
 
 
-def apply_class(rules: Rules, vocab: Vocab, if_no_config: str) -> None:
-    """Complete the rules from the tokenizer's class, or set their refusal.
-
-    `if_no_config` is the reason to give when no config names a class or a model type.
-    """
-    found = find_class(vocab.facts)
-    basis = _basis(vocab.facts)
-    if basis is None and rules.algorithm == "wordpiece":
-        found = _BERT
-        basis = "the keys, which are WordPiece"
-    rules.around = around_by_settings(vocab)
-    if basis is None or found is None or vocab.spelling != found.spelling:
-        reason = f"those of {basis} are not known here" if basis else if_no_config
-        rules.refusal = Refusal(
-            f"it does not state its split rules, and {reason}",
-            f"give them with {option('split')}: a regex, or a name such as gpt2, qwen2, llama3, "
-            "cl100k or o200k",
-        )
-        return
-
-    rules.added += _special_tokens(found, vocab, rules.file)
-    if found.before or rules.around is None:
-        rules.around = Around(ids_of_keys(vocab, found.before), ids_of_keys(vocab, found.after))
-    if found.spelling == "wordpiece":
-        _assume_bert(rules, vocab, basis)
-    else:
-        assume(rules, vocab, found.split, basis)
-
-
-def _special_tokens(found: TokenizerClass, vocab: Vocab, file: str) -> Iterator[AddedToken]:
-    """List the class's own special tokens that no file names."""
-    for id in ids_of_keys(vocab, found.special):
-        if id not in vocab.facts.added:
-            key = vocab[id].token
-            flags = ("lstrip",) if key == "<mask>" else ()
-            yield AddedToken(id, key, True, Origin.ROLE, file, flags)
-
-
-def _assume_bert(rules: Rules, vocab: Vocab, basis: str) -> None:
-    settings = vocab.facts.settings
-    lowercase = settings.get("do_lower_case")
-    if lowercase is None:
-        lowercase = not any(key.isalpha() and key != key.lower() for key in vocab.ordinary.keys)
-        basis += (
-            ", and from its having no capitals" if lowercase else ", and from its having capitals"
-        )
-    assume(rules, vocab, "bert-uncased" if lowercase else "bert-cased", basis)
+def class_bert_normalizer(settings: Json, lowercase: bool) -> Json:
     strip_accents = settings.get("strip_accents")
-    rules.normalizer = [
-        bert_normalizer(
-            lowercase=bool(lowercase),
-            strip_accents=None if strip_accents is None else bool(strip_accents),
-            space_han=settings.get("tokenize_chinese_chars") is not False,
-        )
-    ]
-
-
-def assume(rules: Rules, vocab: Vocab, split: str, basis: str) -> None:
-    """Give the rules a named split, and a note that says why it was assumed."""
-    apply_split(rules, vocab, SPLITS[split])
-    rules.assumed = True
-    rules.notes = [
-        f"{os.path.basename(rules.file)} does not state its split rules, so those named {split} "
-        f"were assumed, from {basis}; {option('split')} states others"
-    ]
+    return bert_normalizer(
+        lowercase=lowercase,
+        strip_accents=None if strip_accents is None else bool(strip_accents),
+        space_han=settings.get("tokenize_chinese_chars") is not False,
+    )
 
 
 def ids_of_keys(vocab: Vocab, keys: str) -> list[int]:

@@ -4,7 +4,8 @@ from functools import partial
 from typing import NamedTuple
 
 from vocabdump.errors import NoEncoderError, UnusableMergesError, VocabdumpError
-from vocabdump.readers.rules.classes import apply_class, ids_of_keys
+from vocabdump.readers.rules.assumptions import apply_class
+from vocabdump.readers.rules.classes import ids_of_keys
 from vocabdump.sources.file import AGAIN, File
 from vocabdump.text.display import quote
 from vocabdump.vocab import Vocab

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from vocabdump.readers.rules.classes import apply_class, assume
+from vocabdump.readers.rules.assumptions import apply_class, assume
 from vocabdump.readers.rules.from_sidecars import added_by_sidecars, around_by_settings
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.rules import Rules, split_at

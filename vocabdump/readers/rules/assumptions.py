@@ -1,0 +1,85 @@
+"""Complete the rules of a file that does not state them, and say what was assumed."""
+
+import os
+from collections.abc import Iterator
+
+from vocabdump.arguments import option
+from vocabdump.readers.rules.classes import (
+    BERT,
+    TokenizerClass,
+    class_around,
+    class_bert_normalizer,
+    find_class,
+    ids_of_keys,
+)
+from vocabdump.readers.rules.from_sidecars import around_by_settings
+from vocabdump.readers.rules.patterns import SPLITS
+from vocabdump.readers.rules.user_split import apply_split
+from vocabdump.vocab import Vocab
+from vocabdump.vocab.facts import AddedToken, ModelFacts, Origin
+from vocabdump.vocab.rules import Refusal, Rules
+
+
+def _basis(facts: ModelFacts) -> str | None:
+    """Say what `find_class` goes by, if the files give anything."""
+    if facts.tokenizer_class:
+        return f"the class {facts.tokenizer_class}"
+    model_type = facts.settings.get("model_type")
+    return f"the model type {model_type}" if model_type else None
+
+
+def apply_class(rules: Rules, vocab: Vocab, if_no_config: str) -> None:
+    """Complete the rules from the tokenizer's class, or set their refusal.
+
+    `if_no_config` is the reason to give when no config names a class or a model type.
+    """
+    known = find_class(vocab.facts)
+    basis = _basis(vocab.facts)
+    if basis is None and rules.algorithm == "wordpiece":
+        known = BERT
+        basis = "the keys, which are WordPiece"
+    if basis is None or known is None or not known.split or vocab.spelling != known.spelling:
+        reason = f"those of {basis} are not known here" if basis else if_no_config
+        rules.around = around_by_settings(vocab)
+        rules.refusal = Refusal(
+            f"it does not state its split rules, and {reason}",
+            f"give them with {option('split')}: a regex, or a name such as gpt2, qwen2, llama3, "
+            "cl100k or o200k",
+        )
+        return
+    rules.added += _special_tokens(known, vocab, rules.file)
+    rules.around = class_around(vocab, known)
+    if known.spelling == "wordpiece":
+        _assume_bert(rules, vocab, basis)
+    else:
+        assume(rules, vocab, known.split, basis)
+
+
+def _special_tokens(known: TokenizerClass, vocab: Vocab, file: str) -> Iterator[AddedToken]:
+    """List the class's own special tokens that no file names."""
+    for id in ids_of_keys(vocab, known.special):
+        if id not in vocab.facts.added:
+            key = vocab[id].token
+            flags = ("lstrip",) if key == "<mask>" else ()
+            yield AddedToken(id, key, True, Origin.ROLE, file, flags)
+
+
+def _assume_bert(rules: Rules, vocab: Vocab, basis: str) -> None:
+    lowercase = vocab.facts.settings.get("do_lower_case")
+    if lowercase is None:
+        lowercase = not any(key.isalpha() and key != key.lower() for key in vocab.ordinary.keys)
+        basis += (
+            ", and from its having no capitals" if lowercase else ", and from its having capitals"
+        )
+    assume(rules, vocab, "bert-uncased" if lowercase else "bert-cased", basis)
+    rules.normalizer = [class_bert_normalizer(vocab.facts.settings, bool(lowercase))]
+
+
+def assume(rules: Rules, vocab: Vocab, split: str, basis: str) -> None:
+    """Give the rules a named split, and a note that says why it was assumed."""
+    apply_split(rules, vocab, SPLITS[split])
+    rules.assumed = True
+    rules.notes = [
+        f"{os.path.basename(rules.file)} does not state its split rules, so those named {split} "
+        f"were assumed, from {basis}; {option('split')} states others"
+    ]
