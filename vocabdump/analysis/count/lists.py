@@ -76,10 +76,33 @@ def unused(vocab: Vocab, by_id: Mapping[int, int]) -> Records[Unused]:
     for token in vocab:
         if token.id not in by_id:
             is_reserved = token.added or token.id in reserved
-            found.append(
-                Unused(token, is_reserved or token.token in parts or _is_byte(vocab, token))
-            )
-    return Records(found, vocab.name, Unused)
+            needed = is_reserved or token.token in parts or _is_in_alphabet(vocab, token)
+            found.append(Unused(token, needed))
+    notes = []
+    if not _spells_bytes(vocab):
+        notes.append(
+            f"{vocab.name} has no byte fallback, so a character becomes unknown if its token is "
+            "removed; tokens of one character are therefore marked as needed"
+        )
+    return Records(found, vocab.name, Unused, notes)
+
+
+def _spells_bytes(vocab: Vocab) -> bool:
+    """Tell whether a vocabulary can spell a character that has no token of its own."""
+    is_of_bytes = vocab.spelling == "byte-level" or vocab.rules.algorithm == "longest"
+    return is_of_bytes or vocab.key_spelling.byte_fallback
+
+
+def _is_in_alphabet(vocab: Vocab, token: Token) -> bool:
+    """Tell whether a token is one of the smallest units, from which any text is spelled."""
+    if token.kind != "normal":
+        return token.kind == "byte"
+    if vocab.key_spelling.byte_fallback:
+        return token.bytes == b" "  # without it, a space would be spelled as the bytes of `▁`
+    data = token.bytes
+    if vocab.key_spelling.marks_words and data != b" ":
+        data = data.removesuffix(b" ") if vocab.key_spelling.ends_words else data.removeprefix(b" ")
+    return len(data if _spells_bytes(vocab) else loose_text(data)) == 1
 
 
 def _parts_of(vocab: Vocab, ids: Iterable[int]) -> set[str]:
@@ -94,12 +117,6 @@ def _parts_of(vocab: Vocab, ids: Iterable[int]) -> set[str]:
             for piece in replay.pieces(token.token):
                 parts.update(piece.keys())
     return parts
-
-
-def _is_byte(vocab: Vocab, token: Token) -> bool:
-    if vocab.spelling == "byte-level" or vocab.rules.algorithm == "longest":
-        return len(token.token.removesuffix(vocab.key_spelling.suffix)) == 1
-    return token.kind == "byte"
 
 
 def _grouped(vocab: Vocab, runs: Runs, text_of: Callable[[list[bytes]], str]) -> dict[str, Runs]:
