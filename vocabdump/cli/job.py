@@ -77,9 +77,26 @@ class Job:
         self, source: str, others: Sequence[str], loading: Loading
     ) -> list["vocabdump.Vocab"]:
         """Load SOURCE and those of --vs. --revision applies to the first alone."""
-        vocabs = [self.load(source, loading)]
-        for other in others:
-            vocabs.append(self.load(other, loading | {"revision": None}))
+        if not others:
+            return [self.load(source, loading)]
+        from vocabdump.readers.rules.comparison import for_comparison
+
+        for_others = loading | {"revision": None}
+        vocabs = self.load_compared([(source, loading), *((other, for_others) for other in others)])
+        return list(map(for_comparison, vocabs))
+
+    def load_compared(self, sources: Sequence[tuple[str, Loading]]) -> list["vocabdump.Vocab"]:
+        """Load sources to compare. --split applies only to those that state no split rules."""
+        from vocabdump.readers.rules.comparison import with_split_where_unstated
+        from vocabdump.readers.rules.user_split import check_split
+
+        split = sources[0][1]["split"]
+        if split is not None:
+            check_split(split)
+        vocabs = [self.load(source, loading | {"split": None}) for source, loading in sources]
+        if split is not None:
+            vocabs, notes = with_split_where_unstated(vocabs, split)
+            self.notes += notes
         return vocabs
 
     def output(self) -> AbstractContextManager[Sink]:

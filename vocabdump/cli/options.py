@@ -219,6 +219,14 @@ def examples(*lines: str) -> str:
 
 TEXT = _Text()
 PATH = _Path()
+vs_option = click.option(
+    "--vs",
+    "others",
+    type=PATH,
+    metavar="SOURCE",
+    multiple=True,
+    help="Compare with another vocabulary. Can be repeated.",
+)
 _NOT_AN_OPTION = "\0"  # never in a real argument
 
 

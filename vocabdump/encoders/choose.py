@@ -10,6 +10,7 @@ from vocabdump.encoders.tiktoken import TiktokenEncoder
 from vocabdump.encoders.tokenizers import TokenizersEncoder, run_post_processor
 from vocabdump.errors import NoEncoderError
 from vocabdump.vocab import Vocab
+from vocabdump.vocab.facts import AddedToken
 from vocabdump.vocab.rules import Around
 
 _encoders: WeakKeyDictionary[Vocab, Encoder] = WeakKeyDictionary()
@@ -40,6 +41,16 @@ def added_around(vocab: Vocab) -> Around | None:
     """Return what `add_special_tokens=True` puts around a text, or None if no file says."""
     rules = vocab.rules
     return run_post_processor(rules) if rules.pipeline else rules.around
+
+
+def unmatched_controls(vocab: Vocab) -> list[AddedToken]:
+    """List the special tokens that the format never matches in text: SentencePiece and tekken."""
+    if vocab.format not in ("sentencepiece", "tekken"):
+        return []
+    matched = {token.id for token in vocab.rules.added}
+    return [
+        token for token in vocab.facts.added.values() if token.special and token.id not in matched
+    ]
 
 
 def decoded_text(vocab: Vocab, ids: list[int], skip_special: bool) -> str:

@@ -1,6 +1,7 @@
 """Pipelines, run by tokenizers 0.22 to 1.x. No other module imports `tokenizers`."""
 
 from collections.abc import Sequence
+from itertools import combinations
 from typing import Any
 
 import msgspec
@@ -9,7 +10,7 @@ from vocabdump.encoders.documents import built_document, own_document, stages_of
 from vocabdump.errors import BrokenTokenizerError, NoEncoderError
 from vocabdump.guard import guarded
 from vocabdump.limits import need_memory
-from vocabdump.text.spelling import ALPHABET
+from vocabdump.text.spelling import ALPHABET, bytes_to_key, key_to_bytes
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.pipeline import Json
 from vocabdump.vocab.rules import Around, Rules, byte_level
@@ -153,6 +154,20 @@ def normalize(rules: Rules, texts: Sequence[str]) -> list[bytes]:
 
 def stay_whole(rules: Rules, texts: Sequence[str], keys: Sequence[str]) -> list[bool]:
     """Tell for each text whether it reaches a byte-level model in one piece, as its key."""
+    pieces = _byte_level_pieces(rules, texts, keys)
+    return [each == [key] for each, key in zip(pieces, keys, strict=True)]
+
+
+def split_pieces(rules: Rules, text: str) -> list[bytes]:
+    """Return the pieces in which a short text reaches a byte-level model."""
+    key = bytes_to_key(b" " + normalize(rules, [text])[0])  # the split may put a space first
+    parts = [key[start:stop] for start, stop in combinations(range(len(key) + 1), 2)]
+    (pieces,) = _byte_level_pieces(rules, [text], parts)
+    return list(map(key_to_bytes, pieces))
+
+
+def _byte_level_pieces(rules: Rules, texts: Sequence[str], keys: Sequence[str]) -> list[list[str]]:
+    """Split texts. A piece that is among `keys` stays whole, and any other falls into bytes."""
     if rules.algorithm in ("ranks", "longest"):  # these take bytes, so no step spells them
         rules = msgspec.structs.replace(rules, split=[*rules.split, byte_level()])
     model = {"ignore_merges": True}
@@ -160,7 +175,7 @@ def stay_whole(rules: Rules, texts: Sequence[str], keys: Sequence[str]) -> list[
         model["byte_level"] = True
     known = list(dict.fromkeys([*ALPHABET, *keys]))
     encoded = _some_stages(rules, _SPLITTING, known, **model).encode_all(texts)
-    return [len(ids) == 1 and known[ids[0]] == key for ids, key in zip(encoded, keys, strict=True)]
+    return [[known[id] for id in ids] for ids in encoded]
 
 
 def count_pieces(rules: Rules, texts: Sequence[str]) -> list[int]:

@@ -11,7 +11,7 @@ from vocabdump.readers.assemble import with_added_tokens
 from vocabdump.readers.detect import find_vocabulary, read_file
 from vocabdump.readers.draft import Draft
 from vocabdump.readers.rules.from_keys import KeyRules
-from vocabdump.readers.rules.from_pipeline import PipelineRules
+from vocabdump.readers.rules.from_pipeline import BorrowedRules, PipelineRules
 from vocabdump.readers.rules.user_split import UserSplit, check_split
 from vocabdump.readers.sidecars.choose import choose_sidecars
 from vocabdump.readers.sidecars.conventions import with_numbering_checked, with_word_delimiter
@@ -136,17 +136,19 @@ def _choose_rules(
     draft: Draft, facts: ModelFacts, merges: File | None, split: str | None
 ) -> tuple[ModelFacts, RuleSource]:
     """Choose where the rules come from: the user's split, a tokenizer.json, or the file itself."""
-    if split is not None and draft.format in ("tokenizer.json", "sentencepiece"):
-        facts = facts.with_warning(
-            f"{option('split')} is ignored, because {facts.files[0]} states its own rules"
-        )
-        split = None
-    if facts.pipeline and split is None:
-        return facts, PipelineRules(facts.pipeline)
-    own = draft.rule_source or KeyRules(_in_memory(merges))
+    source: RuleSource
+    if draft.pipeline:
+        source = PipelineRules(draft.pipeline)
+    else:
+        source = draft.rule_source or KeyRules(_in_memory(merges))
+        if facts.pipeline:
+            source = BorrowedRules(facts.pipeline, source)
     if split is None:
-        return facts, own
-    return msgspec.structs.replace(facts, pipeline=None), UserSplit(own, split)
+        return facts, source
+    if draft.format in ("tokenizer.json", "sentencepiece"):
+        ignored = f"{option('split')} is ignored, because {facts.files[0]} states its own rules"
+        return facts.with_warning(ignored), source
+    return msgspec.structs.replace(facts, pipeline=None), UserSplit(source, split)
 
 
 def _in_memory(file: File | None) -> File | None:

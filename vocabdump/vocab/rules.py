@@ -67,6 +67,11 @@ class Rules(Struct, dict=True, kw_only=True):
     def merges(self) -> Merges:
         return self.read_merges()
 
+    @property
+    def are_stated(self) -> bool:
+        """Whether the files say how text is split, so that nothing is assumed or unknown."""
+        return not self.assumed and self.refusal is None
+
     def has(self, *types: str) -> bool:
         """Tell whether the normalizer or the split has a step of one of these types."""
         return any(step.get("type") in types for step in [*self.normalizer, *self.split])

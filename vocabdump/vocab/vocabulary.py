@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, Protocol
 
+import msgspec
+
 from vocabdump.arguments import check_type
 from vocabdump.errors import UnknownIdError
 from vocabdump.text.spelling import Spelling
@@ -126,6 +128,11 @@ class Vocab(Tabular):
 
     def as_frame(self, columns: ColumnNames = None) -> Frame:
         return Frame(self.name, len(self), self.table.take, columns)
+
+    def with_rules(self, rule_source: RuleSource) -> "Vocab":
+        """Return the same tokens with other rules than those of a tokenizer.json."""
+        facts = msgspec.structs.replace(self.facts, pipeline=None)
+        return Vocab(self.name, self.format, self.key_spelling, self.table, facts, rule_source)
 
     def row_of(self, id: Any) -> int | None:
         """Find the row of an id in `table`. Anything that is not an integer has none."""

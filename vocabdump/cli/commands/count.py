@@ -11,7 +11,7 @@ import click
 import vocabdump
 from vocabdump.cli.console import input_stream
 from vocabdump.cli.job import Job, Loading
-from vocabdump.cli.options import PATH, encoder_options, examples, output_options
+from vocabdump.cli.options import PATH, encoder_options, examples, output_options, vs_option
 from vocabdump.corpus.files import size_of
 from vocabdump.corpus.texts import blocks_of
 from vocabdump.reports.count import count_lines
@@ -29,14 +29,7 @@ _EXAMPLES = examples(
 @click.command("count", epilog=_EXAMPLES)
 @click.argument("source", type=PATH)
 @click.argument("paths", type=PATH, metavar="[PATH]...", nargs=-1)
-@click.option(
-    "--vs",
-    "others",
-    type=PATH,
-    metavar="SOURCE",
-    multiple=True,
-    help="Count with this vocabulary too.",
-)
+@vs_option
 @click.option(
     "--field", metavar="NAME", help="The field that holds the text, in JSON Lines and Parquet."
 )
@@ -58,11 +51,8 @@ def command(
     if paths.count(_STDIN) > 1:
         raise click.UsageError("Standard input (-) can be given only once.")
     pipes = [path for path in paths if path == _STDIN or size_of(path) is None]
-    # All are read first, so that a wrong name shows at once. --revision is of the first alone.
-    vocabs = [
-        job.load(source, loading),
-        *(job.load(other, loading | {"revision": None}) for other in others),
-    ]
+    # All are read first, so that a wrong name shows at once.
+    vocabs = job.load_several(source, others, loading)
     results = []
     with ExitStack() as stack:
         copies = dict(_copied(pipes, stack)) if others else {}
@@ -82,7 +72,9 @@ def command(
                 results.append(replace(counts, file=path))
     job.notes += (note for counts in results for note in counts.notes)
     if listed:
-        job.write_list(getattr(sum(results[1:], results[0]), listed.replace("-", "_"))(vocab))
+        records = getattr(sum(results[1:], results[0]), listed.replace("-", "_"))(vocab)
+        job.notes += records.notes
+        job.write_list(records)
     elif job.format == "table" and job.columns is None:
         job.write_report(list, lambda: count_lines(results, len(paths)))
     else:

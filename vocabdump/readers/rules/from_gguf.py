@@ -128,7 +128,7 @@ class GgufRules(NamedTuple):
             apply_split(rules, vocab, split)
             if not self._pre:
                 rules.notes.append(
-                    "the file names no pre-tokenizer, so llama.cpp's default was assumed, which "
+                    "the file names no pre-tokenizer, so llama.cpp uses its default, which "
                     f"is seldom the model's own; {option('split')} states another"
                 )
 

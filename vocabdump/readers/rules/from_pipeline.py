@@ -10,6 +10,7 @@ from vocabdump.errors import NoEncoderError
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.pipeline import Json, Pipeline
 from vocabdump.vocab.rules import Algorithm, Merges, Rules, as_pair
+from vocabdump.vocab.vocabulary import RuleSource
 
 _TYPES: dict[str, Algorithm] = {
     "BPE": "merges",
@@ -44,6 +45,16 @@ class PipelineRules(NamedTuple):
             unknown=_unknown_id(pipeline),
             pipeline=pipeline,
         )
+
+
+class BorrowedRules(NamedTuple):
+    """The rules of a tokenizer.json that lies beside the vocabulary file, with the same tokens."""
+
+    pipeline: Pipeline
+    own: RuleSource  # what the file would have without it
+
+    def read(self, vocab: Vocab) -> Rules:
+        return PipelineRules(self.pipeline).read(vocab)
 
 
 def _by_fields(vocab: Vocab, model: Json) -> Algorithm:

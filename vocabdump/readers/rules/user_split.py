@@ -1,13 +1,16 @@
 """The split rules that the user states, by a name or as a regex."""
 
+import os
 import re
 from typing import NamedTuple
 
 from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError, did_you_mean
 from vocabdump.notes import warning
+from vocabdump.readers.rules.from_pipeline import BorrowedRules
 from vocabdump.readers.rules.llama_cpp import PRE_SPLITS
 from vocabdump.readers.rules.patterns import GPT2, SPLITS, Split
+from vocabdump.sources.names import TOKENIZER_JSON
 from vocabdump.text.display import quote
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.rules import Rules, byte_level, replacing, split_at
@@ -49,7 +52,9 @@ class UserSplit(NamedTuple):
     split: str
 
     def read(self, vocab: Vocab) -> Rules:
-        rules = self.own.read(vocab)
+        is_borrowed = isinstance(self.own, BorrowedRules)
+        own = self.own.own if isinstance(self.own, BorrowedRules) else self.own
+        rules = own.read(vocab)
         if rules.algorithm == "longest":
             rules.notes = [
                 warning(
@@ -58,20 +63,26 @@ class UserSplit(NamedTuple):
             ]
             return rules
         rules.notes = []
-        if self.split in _NAMED:
-            apply_split(rules, vocab, _NAMED[self.split])
-        else:
-            apply_split(
-                rules, vocab, Split([split_at(self.split)], rules.normalizer, rules.whole_words)
-            )
-            if rules.assumed and rules.normalizer:
-                kept = ", ".join(step["type"] for step in rules.normalizer)
-                rules.notes.append(
-                    f"the normalizer ({kept}) is still assumed, since {option('split')} is a regex"
-                )
+        if is_borrowed or rules.are_stated:
+            file = TOKENIZER_JSON if is_borrowed else os.path.basename(rules.file)
+            rules.notes.append(f"{option('split')} overrides the split rules that {file} has")
+        self._apply(rules, vocab)
         rules.refusal = None
         rules.assumed = False
         return rules
+
+    def _apply(self, rules: Rules, vocab: Vocab) -> None:
+        if self.split in _NAMED:
+            apply_split(rules, vocab, _NAMED[self.split])
+            return
+        apply_split(
+            rules, vocab, Split([split_at(self.split)], rules.normalizer, rules.whole_words)
+        )
+        if rules.assumed and rules.normalizer:
+            kept = ", ".join(step["type"] for step in rules.normalizer)
+            rules.notes.append(
+                f"the normalizer ({kept}) is still assumed, because {option('split')} is a regex"
+            )
 
 
 def apply_split(rules: Rules, vocab: Vocab, split: Split) -> None:
