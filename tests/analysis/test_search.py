@@ -170,11 +170,12 @@ def test_which_words_are_one_token(cli, tmp_path):
 def test_matches_are_tried_in_another_vocabulary(cli, tmp_path):
     other = write_ranks(tmp_path / "r", [*ALL_BYTES, "好".encode()])
     result = cli("search", SAMPLE, "好", "--vs", other)
-    assert [line.split() for line in result.out.splitlines()[1:3]] == [
-        ['"好"', "yes,", "288", "yes,", "256"],
-        ['"你好"', "yes,", "300", "no,", "4", "tokens"],
+    assert [line.split() for line in result.out.splitlines()[1:4]] == [
+        ["word", "tokens", "id", "tokens", "id"],
+        ['"好"', "1", "288", "1", "256"],
+        ['"你好"', "1", "300", "4", "-"],
     ]
-    assert "cannot be run" in result.err
+    assert "cannot encode" in result.err
 
 
 @pytest.mark.parametrize(

@@ -1,17 +1,24 @@
-"""Which words are one token, in which vocabulary?"""
+"""Which words or tokens are one token, in which vocabulary?"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
+from typing import Any
 
 from vocabdump.analysis.encode import check_text
 from vocabdump.analysis.shortest_split import shortest_split
-from vocabdump.arguments import strings
+from vocabdump.arguments import wrong_type
 from vocabdump.encoders.choose import encoder_for
 from vocabdump.errors import NoEncoderError
-from vocabdump.text.display import printable
-from vocabdump.vocab import Vocab, check_vocab
+from vocabdump.readers.rules.comparison import for_comparison
+from vocabdump.text.display import display, printable
+from vocabdump.text.utf8 import text_or_none
+from vocabdump.vocab import Token, Vocab, check_vocab
 from vocabdump.vocab.columns import extra
 from vocabdump.vocab.records import PlainRecord, Records
+
+Wanted = str | bytes | Token
+_TAKES = "a string, or a list of strings, bytes or tokens"
 
 
 @dataclass(frozen=True)
@@ -22,11 +29,12 @@ class WordSplit(PlainRecord):
     ['你好', '世界']
     """
 
-    word: str
+    word: str  # for bytes that are not valid UTF-8, their `display`
     source: str
     one_token: bool  # the unknown token does not count
     ids: list[int]
     pieces: list[str]
+    exact: bool = True  # the pieces spell just the word, with no space added and nothing changed
 
     extra_columns = (
         extra("word", "text"),
@@ -34,69 +42,125 @@ class WordSplit(PlainRecord):
         extra("one_token", "bool"),
         extra("ids", "ints"),
         extra("pieces", "texts"),
+        extra("exact", "bool"),
     )
 
 
 def compare_words(
-    vocabs: Vocab | Iterable[Vocab], words: str | Iterable[str]
+    vocabs: Vocab | Iterable[Vocab], words: str | Iterable[Wanted]
 ) -> Records[WordSplit]:
-    """Encode each word alone with each vocabulary. The rows of one word follow each other.
+    """Show how each vocabulary splits each word. The rows of one word follow each other.
+
+    A string is encoded on its own. Bytes, or a token of any vocabulary, are looked up: they are
+    one token where a token has exactly those bytes.
 
     >>> [(row.word, row.one_token) for row in vocabdump.compare_words([vocab], [" the", "10"])]
     [(' the', True), ('10', False)]
+    >>> vocabdump.compare_words(vocab, [b"10"])[0].ids
+    [457]
     """
     given = (
         list(vocabs) if isinstance(vocabs, Iterable) and not isinstance(vocabs, Vocab) else [vocabs]
     )
-    words = strings("words", words, "a string, or a list of strings")
-    for word in words:
-        check_text(word)
-    notes: list[str] = []
-    columns = []
     for vocab in given:
         check_vocab(vocab, "vocabs")
-        columns.append(
-            [
-                _row(vocab, word, ids)
-                for word, ids in zip(words, _encoded(vocab, words, notes), strict=True)
-            ]
-        )
-    return Records(
-        (row for rows in zip(*columns, strict=True) for row in rows), "", WordSplit, notes
-    )
+    if len(given) > 1:
+        given = list(map(for_comparison, given))
+    wanted = _checked(words)
+    notes: list[str] = []
+    columns = [_rows(vocab, wanted, notes) for vocab in given]
+    rows = chain.from_iterable(zip(*columns, strict=True))
+    return Records(rows, "", WordSplit, dict.fromkeys(notes))
 
 
-def _encoded(vocab: Vocab, words: list[str], notes: list[str]) -> list[list[int]]:
-    """The space that a tokenizer itself puts before a text is not held against a word."""
+def _checked(words: Any) -> list[str | bytes]:
+    if isinstance(words, bytes) or not isinstance(words, Iterable):
+        raise wrong_type("words", words, _TAKES)
+    given = [words] if isinstance(words, str) else list(words)
+    for word in given:
+        if isinstance(word, str):
+            check_text(word)
+        elif not isinstance(word, bytes | Token):
+            raise wrong_type("words", words, _TAKES)
+    return [word.bytes if isinstance(word, Token) else word for word in given]
+
+
+def _rows(vocab: Vocab, words: list[str | bytes], notes: list[str]) -> list[WordSplit]:
+    """Make one vocabulary's row for each word. The encoder is loaded only if a word needs it."""
+    found = {word: vocab.id_of(word) for word in words if isinstance(word, bytes)}
+    texts = [_text(word) for word in words if not isinstance(word, bytes) or found[word] is None]
+    encoded = _encoded(vocab, [text for text in texts if text is not None], notes)
+    rows = []
+    for word in words:
+        if isinstance(word, str):
+            ids = encoded[word]
+        elif (id := found[word]) is not None:
+            ids = [id]
+        else:
+            ids = _spelling_exactly(vocab, word, encoded.get(_text(word) or "", []))
+        rows.append(_row(vocab, word, ids))
+    return rows
+
+
+def _text(word: str | bytes) -> str | None:
+    return word if isinstance(word, str) else text_or_none(word)
+
+
+def _spelling_exactly(vocab: Vocab, data: bytes, encoded: list[int]) -> list[int]:
+    """Return the tokenizer's ids if they spell exactly these bytes, or else the fewest that do."""
+    if _joined(vocab, encoded) == data:
+        return encoded
+    return [token.id for token in shortest_split(vocab, data) or []]
+
+
+def _joined(vocab: Vocab, ids: list[int]) -> bytes:
+    return b"".join(vocab[id].bytes for id in ids)
+
+
+def _encoded(vocab: Vocab, words: list[str], notes: list[str]) -> dict[str, list[int]]:
+    """Encode each word on its own. Without an encoder, find the fewest tokens that spell it."""
+    if not words:
+        return {}
     try:
-        encoder = encoder_for(vocab)
-        adds_space = any(
-            vocab[id].bytes.startswith(b" ") for id in encoder.encode_all(["a"])[0][:1]
-        )
-        encoded = encoder.encode_all(
-            [word.removeprefix(" ") or word if adds_space else word for word in words]
-        )
+        encoded = _encode_words(vocab, words)
     except NoEncoderError as error:
         notes.append(
-            f"{vocab.name} shows the fewest tokens that spell each word, since it cannot be run: "
+            f"{vocab.name} cannot encode, so it shows the fewest tokens that spell each word: "
             f"{error}"
         )
-        known = [vocab.id_of(word) for word in words]
-        return [
-            [token.id for token in shortest_split(vocab, word.encode()) or []]
-            if id is None
-            else [id]
-            for word, id in zip(words, known, strict=True)
-        ]
+        return {word: _looked_up(vocab, word) for word in words}
     notes += vocab.rules.notes
-    return [
-        ids[1:]
-        if adds_space and len(ids) > 1 and vocab[ids[0]].bytes == b" " and word[0] != " "
-        else ids
-        for word, ids in zip(words, encoded, strict=True)
-    ]
+    return dict(zip(words, encoded, strict=True))
 
 
-def _row(vocab: Vocab, word: str, ids: list[int]) -> WordSplit:
-    is_one = len(ids) == 1 and (ids[0] != vocab.rules.unknown or vocab[ids[0]].token == word)
-    return WordSplit(word, vocab.name, is_one, ids, [vocab[id].display for id in ids])
+def _encode_words(vocab: Vocab, words: list[str]) -> list[list[int]]:
+    """Encode words, without counting a space that the tokenizer itself puts before each text."""
+    encoder = encoder_for(vocab)
+    (probe,) = encoder.encode_all(["a"])
+    if not _joined(vocab, probe).startswith(b" "):
+        return encoder.encode_all(words)
+    encoded = encoder.encode_all([word.removeprefix(" ") for word in words])
+    results = []
+    for word, ids in zip(words, encoded, strict=True):
+        if word == " ":  # the space that it adds is all there is, and empty text gets none
+            ids = _looked_up(vocab, word)
+        elif len(ids) > 1 and vocab[ids[0]].bytes == b" " and not word.startswith(" "):
+            ids = ids[1:]
+        results.append(ids)
+    return results
+
+
+def _looked_up(vocab: Vocab, word: str) -> list[int]:
+    id = vocab.id_of(word)
+    return _spelling_exactly(vocab, word.encode(), []) if id is None else [id]
+
+
+def _row(vocab: Vocab, word: str | bytes, ids: list[int]) -> WordSplit:
+    data = word.encode() if isinstance(word, str) else word
+    exact = _joined(vocab, ids) == data
+    is_one = len(ids) == 1 and (exact or ids[0] != vocab.rules.unknown)
+    text = _text(word)
+    pieces = [vocab[id].display for id in ids]
+    return WordSplit(
+        display(data) if text is None else text, vocab.name, is_one, ids, pieces, exact
+    )

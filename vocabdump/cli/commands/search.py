@@ -1,6 +1,7 @@
 """`vocabdump search`."""
 
 import re
+from collections.abc import Iterable
 from typing import TypedDict, Unpack, get_args
 
 import click
@@ -14,13 +15,16 @@ from vocabdump.cli.options import (
     TEXT,
     FilterOptions,
     TakesNegativeNumbers,
+    any_given,
     encoder_options,
     examples,
     filter_options,
     output_options,
+    vs_option,
 )
 from vocabdump.corpus.texts import read_text
 from vocabdump.errors import VocabdumpError
+from vocabdump.text.utf8 import loose_bytes
 from vocabdump.writers.formats import LIST_FORMATS
 
 
@@ -62,14 +66,7 @@ _EXAMPLES = examples(
     metavar="FILE",
     help="Show which of these words, one to a line, are one token.",
 )
-@click.option(
-    "--vs",
-    "others",
-    type=PATH,
-    metavar="SOURCE",
-    multiple=True,
-    help="Show that for this vocabulary too.",
-)
+@vs_option
 @click.option(
     "--sort",
     type=click.Choice(get_args(Sort)),
@@ -96,41 +93,43 @@ def command(
 
     Exits with 1 if there are none. Put -- before a query that starts with a dash.
     """
-    vocab = job.load(source, loading)
-    vocabs = [vocab, *(job.load(other, loading | {"revision": None}) for other in others)]
+    vocabs = job.load_several(source, others, loading)
     if words is not None:
         if query is not None:
             raise click.UsageError("Give either QUERY or --words.")
-        if {*keywords.values(), *filters.values()} - {False, None, (), "match"}:
-            job.notes.append(
-                "warning: the other options of a search are ignored, because --words is given"
-            )
-        text = read_input("the words") if words == "-" else read_text(words)
-        if not text.strip():
-            raise VocabdumpError("it holds no words", "write one to a line", subject=words)
-        return _compare(
-            job, vocabs, [line.rstrip() for line in re.split("[\r\n]", text) if line.strip()]
-        )
-    found = vocabdump.search(vocab, query, **keywords, **filters)
+        if any_given(filters) or any_given({**keywords, "sort": keywords["sort"] != "match"}):
+            job.warn("the other options of a search are ignored, because --words is given")
+        return _compare(job, vocabs, _read_words(words))
+    found = vocabdump.search(vocabs[0], query, **keywords, **filters)
     if others:
-        is_word = query and not any(keywords[name] for name in ("regex", "hex", "key", "escapes"))
-        texts = [query] * bool(is_word) + [token.text for token in found]
-        if fragments := texts.count(None):
-            job.notes.append(f"{fragments:,} matches are left out, because they are not whole text")
-        return _compare(job, vocabs, list(filter(None, texts)))
+        wanted = [token.bytes for token in found]
+        is_plain = not any(keywords[name] for name in ("regex", "hex", "key", "escapes"))
+        if query and is_plain:
+            wanted.insert(0, loose_bytes(query))
+        return _compare(job, vocabs, wanted)
     job.write_list(found)
-    if not job.quiet:
+    if not job.quiet:  # the notes may run the tokenizer
         job.notes += found.notes
     return 0 if found.total else 1
 
 
-def _compare(job: Job, vocabs: list["vocabdump.Vocab"], words: list[str]) -> int:
+def _compare(job: Job, vocabs: list["vocabdump.Vocab"], words: Iterable[str | bytes]) -> int:
     from vocabdump.reports.search import words_lines
 
-    rows = vocabdump.compare_words(vocabs, dict.fromkeys(words))
+    distinct = list(dict.fromkeys(words))
+    rows = vocabdump.compare_words(vocabs, distinct)
     job.notes += rows.notes
-    if job.format == "table" and job.columns is None:
-        job.write_report(list, lambda: words_lines(rows, [vocab.name for vocab in vocabs]))
+    if job.wants_report:
+        job.write_lines(words_lines(rows, distinct, [vocab.name for vocab in vocabs]))
     else:
         job.write_list(rows)
     return 0 if any(row.one_token for row in rows) else 1
+
+
+def _read_words(path: str) -> list[str]:
+    """Read one word from each line. White space after a word is dropped, but a line of it counts."""
+    text = read_input("the words") if path == "-" else read_text(path)
+    words = [line.rstrip() or line for line in re.split("[\r\n]", text) if line]
+    if not words:
+        raise VocabdumpError("it contains no words", "write one on each line", subject=path)
+    return words
