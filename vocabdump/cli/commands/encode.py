@@ -14,12 +14,16 @@ from vocabdump.cli.options import (
     encoder_options,
     examples,
     output_options,
+    vs_option,
 )
 from vocabdump.corpus.texts import read_text
+from vocabdump.notes import Note
 from vocabdump.writers.formats import LIST_FORMATS
 
 _EXAMPLES = examples(
-    'encode Qwen/Qwen2.5-7B "你好, world"', "encode model.gguf --file prompt.txt --add-special"
+    'encode Qwen/Qwen2.5-7B "你好, world"',
+    'encode Qwen/Qwen2.5-7B "in 2025" --vs openai-community/gpt2',
+    "encode model.gguf --file prompt.txt --add-special",
 )
 
 
@@ -27,25 +31,53 @@ _EXAMPLES = examples(
 @click.argument("source", type=PATH)
 @click.argument("text", type=TEXT, required=False)
 @click.option(
-    "--file", type=PATH, metavar="FILE", help="Encode this file's exact content, in place of TEXT."
+    "--file", type=PATH, metavar="FILE", help="Encode this file's exact content, instead of TEXT."
 )
+@vs_option
 @click.option(
-    "--add-special", is_flag=True, help="Add BOS and the like, as add_special_tokens=True does."
+    "--add-special", is_flag=True, help="Add BOS and EOS, as add_special_tokens=True does."
 )
 @output_options(LIST_FORMATS)
 @encoder_options
 def command(
-    source: str, text: str | None, file: str | None, add_special: bool, job: Job, loading: Loading
+    source: str,
+    text: str | None,
+    file: str | None,
+    others: tuple[str, ...],
+    add_special: bool,
+    job: Job,
+    loading: Loading,
 ) -> None:
     """Show how the model's own tokenizer splits TEXT. Without TEXT, read it from stdin."""
     if text is not None and file is not None:
         raise click.UsageError("Give either TEXT or --file.")
-    vocab = job.load(source, loading)
-    if text is None:
-        text = read_input("the text") if file is None else read_text(file)
+    vocabs = job.load_several(source, others, loading)
+    if file is not None:
+        text = read_text(file)
+    elif text is None:
+        text = read_input("the text")
     elif os.path.isfile(text):
         job.notes.append(
             f"{text} was encoded as text, but it also names a file; --file encodes that file's "
             "content"
         )
-    job.write_sequence(vocabdump.encode(vocab, text, add_special=add_special), cuts=True)
+    results = [vocabdump.encode(vocab, text, add_special=add_special) for vocab in vocabs]
+    if others:
+        _compare(job, [vocab.name for vocab in vocabs], results)
+    else:
+        job.write_sequence(results[0], cuts=True)
+
+
+def _compare(job: Job, names: list[str], results: list["vocabdump.Decoded"]) -> None:
+    from vocabdump.reports.encode import comparison_document, comparison_lines, comparison_records
+
+    for name, result in zip(names, results, strict=True):
+        job.notes += [
+            note if isinstance(note, Note) else f"{name}: {note}" for note in result.notes
+        ]
+    if job.format in ("table", "json") and job.columns is None:
+        job.write_report(
+            lambda: comparison_document(names, results), lambda: comparison_lines(names, results)
+        )
+    else:
+        job.write_list(comparison_records(names, results))
