@@ -20,7 +20,10 @@ TOKENIZER = json.loads((SAMPLE / "tokenizer.json").read_bytes())
 MERGES = [
     merge if isinstance(merge, str) else " ".join(merge) for merge in TOKENIZER["model"]["merges"]
 ]
-QWEN = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+QWEN = (
+    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}| "
+    r"?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+)
 
 
 def changes(a, b, **options):
@@ -77,9 +80,9 @@ def test_a_conversion(sample, plain, tmp_path, cli, fault, found, same):
     assert default.json()["verdict"] == "identical"
     assert strict.status == int(bool(found))
     assert all(list(rule) == ["what", "a", "b"] for rule in default.json()["rules"])
-    assert (strict.out.splitlines()[0] == "The same tokens, and they split text alike.") == (
-        not fault
-    )
+    assert (
+        strict.out.splitlines()[0] == "The same tokens, and they split text in the same way."
+    ) == (not fault)
 
 
 def test_the_text_that_is_shown_does_split_differently(sample, folder, cli):
@@ -154,7 +157,7 @@ def test_an_extension(sample, folder, content, harms):
 @pytest.mark.parametrize(
     ("change", "rest"),
     [
-        ({}, "but they split other text alike"),
+        ({}, "but they split other text in the same way"),
         ({"normalizer": None}, "and they split text differently"),
     ],
 )
@@ -195,7 +198,7 @@ def test_real_faults(real, corpus, tmp_path):
     with editing(folder / "tokenizer.json") as document:
         document["added_tokens"].append(added(151665, "ing", special=False))
     harm = vocabdump.diff(real("qwen2.5"), vocabdump.load(folder)).rules
-    assert 2500 < int(harm[0].a.split()[0].replace(",", "")) < 3500
+    assert 2500 < int(harm[0].a.split()[-2].replace(",", "")) < 3500
     assert harm[1].b.startswith('"running" is') and harm[1].b.count(",") == 2
     with editing(folder / "tokenizer.json") as document:
         del document["added_tokens"][-1], document["model"]["merges"][1000:]

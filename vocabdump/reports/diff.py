@@ -1,52 +1,127 @@
 """The report of `diff`."""
 
+from collections.abc import Sequence
+from itertools import zip_longest
+from typing import Any
+
 from vocabdump.analysis.diff.result import Diff, meaning
-from vocabdump.reports.layout import by_reason, paragraph, shown
+from vocabdump.notes import and_more, plural
+from vocabdump.reports.layout import by_reason, paragraph, quoted_text, separated, shown
 from vocabdump.terminal.columns import aligned
 from vocabdump.terminal.screen import paint
+from vocabdump.text.display import printable
 from vocabdump.vocab import Vocab
 from vocabdump.writers.table import BOOLEANS
 
+_COUNTS = {
+    "same": "the same bytes at the same id",
+    "moved": "the same bytes at another id",
+    "only_a": "tokens that only A has",
+    "only_b": "tokens that only B has",
+    "reused": "ids that stand for other bytes in B",
+    "flags": "tokens whose `added` or `special` changed",
+    "filler_a": "placeholder tokens of A, not compared",
+    "filler_b": "placeholder tokens of B, not compared",
+}
+_NAMED = 8
+_CONTEXT = 2  # pieces that are shown before the first one that changes
+_PIECES = 16
 
-def diff_lines(a: Vocab, b: Vocab, result: Diff) -> list[str]:
-    counts = [
-        ("same", result.same, "the same bytes at the same id"),
-        ("moved", result.moved, "the same bytes at another id"),
-        ("only_a", result.only_a, "bytes that B lacks"),
-        ("only_b", result.only_b, "bytes that A lacks"),
-        ("reused", result.reused, "ids that stand for other bytes in B"),
-        ("flags", result.flags, "tokens whose `added` or `special` changed"),
-    ]
-    if result.filler_a or result.filler_b:
-        counts += [
-            ("filler_a", result.filler_a, "unused entries, not compared"),
-            ("filler_b", result.filler_b, ""),
+
+def diff_lines(a: Vocab, b: Vocab, result: Diff, files: Sequence[str]) -> list[str]:
+    return separated(
+        [
+            _answer(result),
+            _own_text(result.own_text, files) if result.own_text else [],
+            _dead_tokens(result),
+            _rules(result),
+            _tokens(a, b, result),
+            by_reason("Not compared:", result.not_compared),
         ]
-    sentence = meaning(result)
-    lines = [paint(f"{sentence[0].upper()}{sentence[1:]}.", "heading"), ""]
+    )
+
+
+def _answer(result: Diff) -> list[str]:
+    faults = result.extension_faults
+    if faults is None:
+        sentence = meaning(result)
+        return [
+            paint(line, "heading") for line in paragraph(f"{sentence[0].upper()}{sentence[1:]}.")
+        ]
+    if not faults:
+        adds = plural(result.only_b, "token")
+        return [paint(f"B is a harmless extension of A. It adds {adds}.", "good")]
+    lines = [paint("B is not a harmless extension of A:", "error")]
+    for fault in faults:
+        lines += paragraph(fault, "  - ")
+    return lines
+
+
+def _own_text(found: dict[str, Any], files: Sequence[str]) -> list[str]:
+    ours = found["tokens_a"]
+    theirs = found["tokens_b"]
+    change = f" ({theirs / ours - 1:+.1%})" if ours and ours != theirs else ""
+    lines = [paint("Your text", "heading")]
+    lines += paragraph(
+        f"{found['lines_changed']:,} of {plural(found['lines'], 'line')} are split differently. "
+        f"The text is {plural(ours, 'token')} in A and {theirs:,} in B{change}.",
+        "  ",
+    )
+    for example in found["examples"]:
+        where = f" of {printable(files[example['input']])}" if len(files) > 1 else ""
+        lines.append(f"  line {example['line']:,}{where}:")
+        pairs = zip_longest(example["pieces_a"], example["pieces_b"])
+        first = next((place for place, (one, other) in enumerate(pairs) if one != other), 0)
+        start = max(first - _CONTEXT, 0)
+        lines.append(f"    A  {_excerpt(example['pieces_a'], start)}")
+        lines.append(f"    B  {_excerpt(example['pieces_b'], start)}")
+    return lines
+
+
+def _excerpt(pieces: list[str], start: int) -> str:
+    """Show the pieces of a line from where it changes."""
+    before = "..." if start else ""
+    after = "..." if len(pieces) > start + _PIECES else ""
+    joined = paint("|", "cut").join(pieces[start : start + _PIECES])
+    return f'{before}"{joined}"{after}'
+
+
+def _dead_tokens(result: Diff) -> list[str]:
+    dead = [each.token for each in result.unreachable_tokens() if each.which == "new"]
+    if not dead:
+        return []
+    names = ", ".join(map(shown, dead[:_NAMED])) + and_more(len(dead), _NAMED)
+    return [
+        paint("New tokens that no text reaches", "warning"),
+        *paragraph(f"{names}. --list unreachable gives the causes.", "  "),
+    ]
+
+
+def _rules(result: Diff) -> list[str]:
+    lines = []
     for rule in result.rules:
-        lines += [
-            paint(rule.what, "warning"),
-            *paragraph(rule.a, "  A  "),
-            *paragraph(rule.b, "  B  "),
-        ]
-    lines += [*[""] * bool(result.rules), f"Tokens: {result.verdict}"]
-    shown_counts = [
-        [f"  {name}", f"{count:,}", words]
-        for name, count, words in counts
-        if count or name == "same"
+        lines.append(paint(rule.what, "warning"))
+        lines += paragraph(rule.a, "  A  ")
+        lines += paragraph(rule.b, "  B  ")
+    return lines
+
+
+def _tokens(a: Vocab, b: Vocab, result: Diff) -> list[str]:
+    rows = [
+        [f"  {name}", f"{getattr(result, name):,}", words]
+        for name, words in _COUNTS.items()
+        if getattr(result, name)
     ]
-    lines += aligned(shown_counts, right=(1,))
-    if (id := result.first_difference) is not None:
+    lines = [f"Tokens: {result.verdict}", *aligned(rows, right=(1,))]
+    id = result.first_difference
+    if id is not None:
         lines += [f"The first id that differs is {id}:", f"  A  {_at(a, id)}", f"  B  {_at(b, id)}"]
     if result.flags and a.facts.typed_pieces != b.facts.typed_pieces:
         lines += paragraph(
-            "Converters type tokens that merely look special as CONTROL, which reads as special "
-            "here."
+            "Converters give the type CONTROL to every token that looks special. Here that counts "
+            "as special."
         )
-    return (
-        lines + [""] * bool(result.not_compared) + by_reason("Not compared:", result.not_compared)
-    )
+    return lines
 
 
 def _at(vocab: Vocab, id: int) -> str:
@@ -54,4 +129,4 @@ def _at(vocab: Vocab, id: int) -> str:
         return "no token"
     token = vocab[id]
     flags = f"added, special {BOOLEANS[token.special]}" if token.added else token.kind
-    return f"{shown(token).partition(' ')[2]} ({flags})"
+    return f"{quoted_text(token)} ({flags})"

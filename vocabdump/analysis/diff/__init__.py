@@ -4,13 +4,23 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from vocabdump.analysis.diff.result import Diff
-from vocabdump.analysis.diff.tokens import compare_tokens
+from vocabdump.analysis.diff.tokens import TokenChanges, compare_tokens
 from vocabdump.arguments import check_flags, option, strings
+from vocabdump.errors import NoEncoderError, VocabdumpError
 from vocabdump.vocab import Vocab, check_vocab
 
 
-def diff(a: Vocab, b: Vocab, *, quick: bool = False, texts: str | Iterable[str] = ()) -> Diff:
-    """Compare two vocabularies: their tokens and, unless `quick`, their rules. Both also encode your `texts`.
+def diff(
+    a: Vocab,
+    b: Vocab,
+    *,
+    quick: bool = False,
+    texts: str | Iterable[str] = (),
+    extension: bool = False,
+) -> Diff:
+    """Compare two vocabularies: their tokens and, unless `quick` is set, their rules.
+
+    `texts` are your own, and fill in `own_text`. `extension` fills in `extension_faults`.
 
     >>> result = vocabdump.diff(vocab, vocabdump.load("samples/tiny/tokenizer.json"))
     >>> result.verdict, result.rules, result.same_encoding
@@ -18,8 +28,12 @@ def diff(a: Vocab, b: Vocab, *, quick: bool = False, texts: str | Iterable[str] 
     """
     check_vocab(a, "a")
     check_vocab(b, "b")
-    check_flags(quick=quick)
+    check_flags(quick=quick, extension=extension)
     texts = strings("texts", texts, "a string, or a list of strings")
+    if quick and extension:
+        raise VocabdumpError(
+            f"{option('extension')} must run the tokenizers", f"leave out {option('quick')}"
+        )
     tokens = compare_tokens(a, b)
     result = Diff(
         verdict=tokens.verdict,
@@ -36,15 +50,40 @@ def diff(a: Vocab, b: Vocab, *, quick: bool = False, texts: str | Iterable[str] 
     )
     if quick:
         return replace(
-            result, not_compared={"rules": f"{option('quick', True)} compares tokens only"}
+            result, not_compared={"rules": f"{option('quick', True)} compares only the tokens"}
         )
-    from vocabdump.analysis.diff.rules import RULES, RuleComparison
+    return _with_rules(result, a, b, tokens, texts, extension)
+
+
+def _with_rules(
+    result: Diff, a: Vocab, b: Vocab, tokens: TokenChanges, texts: list[str], extension: bool
+) -> Diff:
+    # These import the encoders, which a quick comparison does not need.
+    from vocabdump.analysis.diff.extension import extension_faults
+    from vocabdump.analysis.diff.own_text import compare_own_text
+    from vocabdump.analysis.diff.rules import RuleComparison
     from vocabdump.analysis.encode import check_text
+    from vocabdump.readers.rules.comparison import for_diff
 
     for text in texts:
         check_text(text)
-    found = RuleComparison(a, b, tokens, texts)
-    rules = [found.changes[what] for what in RULES if what in found.changes]
+    a, b = for_diff(a, b)
+    comparison = RuleComparison(a, b, tokens)
+    comparison.run(texts)
+    not_compared = dict(comparison.not_compared)
+    own_text = None
+    if texts:
+        try:
+            own_text = compare_own_text(a, b, texts)
+        except NoEncoderError as error:
+            not_compared["own_text"] = error.summary
     return replace(
-        result, rules=rules, not_compared=found.not_compared, same_encoding=found.same_encoding
+        result,
+        rules=comparison.rules,
+        not_compared=not_compared,
+        same_encoding=comparison.same_encoding,
+        own_text=own_text,
+        extension_faults=extension_faults(comparison, texts) if extension else None,
+        notes=tuple(comparison.notes),
+        _unreachable=(*comparison.dead, *comparison.harmed),
     )

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from vocabdump.text.display import quote
-from vocabdump.text.utf8 import loose_text
+from vocabdump.notes import and_more
+from vocabdump.text.display import quote_bytes
 from vocabdump.vocab import Vocab
 
 _NAMED = 8
@@ -12,7 +12,7 @@ _NAMED = 8
 
 @dataclass(frozen=True)
 class RuleChange:
-    """A rule that differs. `a` and `b` say in words what each side has.
+    """A rule that differs. `a` and `b` describe in words what each side has.
 
     >>> vocabdump.RuleChange("eos", '2 "</s>"', '0 "<unk>"').to_dict()["what"]
     'eos'
@@ -30,26 +30,22 @@ Sides = tuple[str, str] | None  # None: they do not differ
 
 
 class NotCompared(Exception):
-    """The argument says why."""
+    """A rule could not be compared. The argument says why."""
 
 
-def need(a: object, b: object, what: str = "it") -> None:
+def need(a: object, b: object) -> None:
     """Raise NotCompared if a side is None."""
+    if a is None and b is None:
+        raise NotCompared("neither side states it")
     if a is None or b is None:
-        side = (
-            "neither side states"
-            if a is b
-            else "A does not state"
-            if a is None
-            else "B does not state"
-        )
-        raise NotCompared(f"{side} {what}")
+        raise NotCompared(f"{'A' if a is None else 'B'} does not state it")
 
 
 def named(vocab: Vocab, ids: Iterable[int]) -> str:
+    """List the first few of some ids, each with its text."""
     ids = list(ids)
     names = [
-        f"{id} {quote(loose_text(vocab[id].bytes), 30)}" if id in vocab else str(id)
+        f"{id} {quote_bytes(vocab[id].bytes, 30)}" if id in vocab else str(id)
         for id in ids[:_NAMED]
     ]
-    return ", ".join(names) + f" and {len(ids) - _NAMED:,} more" * (len(ids) > _NAMED) or "nothing"
+    return ", ".join(names) + and_more(len(ids), _NAMED) or "nothing"

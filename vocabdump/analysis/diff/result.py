@@ -1,10 +1,18 @@
-"""The call, and its result."""
+"""The result of `diff`."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from vocabdump.analysis.diff.findings import RuleChange
-from vocabdump.analysis.diff.tokens import FlagChange, Moved, Reused, TokenChanges, Verdict
+from vocabdump.analysis.diff.tokens import (
+    FlagChange,
+    LostToken,
+    Moved,
+    Reused,
+    TokenChanges,
+    Verdict,
+)
+from vocabdump.notes import as_strings, warning
 from vocabdump.vocab import Token
 from vocabdump.vocab.brief import Brief
 from vocabdump.vocab.records import Records
@@ -13,19 +21,24 @@ from vocabdump.vocab.token import tokens_of
 _MEANINGS: dict[Verdict, str] = {
     "moved": "some tokens have another id in B, so ids and embeddings do not carry over",
     "reused": "some ids stand for another token in B",
-    "different": "each has tokens that the other lacks; the tokens they share keep their ids",
+    "different": "each has tokens that the other lacks; the shared tokens keep their ids",
     "extended": "B adds tokens",
     "truncated": "B lacks some tokens of A",
-    "flags": "the same tokens with other flags",
+    "flags": "the tokens are the same, with other flags",
     "identical": "the same tokens",
 }
+_CAVEAT = (
+    "The verdict and the counts are only about tokens. For the rest, see `rules` and "
+    "`not_compared`."
+)
 
 
 @dataclass(frozen=True, repr=False)
 class Diff(Brief):
-    """The verdict and the counts are about tokens, and the last three fields about rules.
+    """How two vocabularies differ. The verdict and the counts are only about tokens.
 
-    Each token of A is one of `same`, `moved`, `only_a` or `filler_a`; likewise for B.
+    Each token of A is counted in one of `same`, `moved`, `only_a` or `filler_a`, and likewise for
+    B.
 
     >>> vocabdump.diff(vocab, vocab).same
     465
@@ -44,9 +57,13 @@ class Diff(Brief):
     _tokens: TokenChanges = field(compare=False)
     rules: list[RuleChange] = field(default_factory=list, hash=False)
     not_compared: dict[str, str] = field(default_factory=dict, hash=False)  # a rule -> why
-    same_encoding: bool | None = (
-        None  # whether every text that was tried gives the same ids; None if not known
-    )
+    # Whether every text that was tried gives the same ids; None if that is not known.
+    same_encoding: bool | None = None
+    own_text: dict[str, Any] | None = field(default=None, hash=False)  # as in the JSON
+    # Why B is not a harmless extension of A: empty if it is one, None if that was not asked.
+    extension_faults: list[str] | None = field(default=None, hash=False)
+    notes: tuple[str, ...] = ()
+    _unreachable: tuple[LostToken, ...] = field(default=(), compare=False)
 
     _brief = "verdict same moved only_a only_b same_encoding rules"
 
@@ -57,10 +74,8 @@ class Diff(Brief):
         return self._tokens.pairs(self._tokens.flags, FlagChange)
 
     def reused_tokens(self) -> Records[tuple[Token, Token]]:
-        tokens = self._tokens
-        return tokens.pairs(
-            [(row, tokens.b.row_of(tokens.a.ids[row]) or 0) for row in tokens.reused], Reused
-        )
+        rows = self._tokens.with_same_id(self._tokens.reused)
+        return self._tokens.pairs(rows, Reused)
 
     def only_a_tokens(self) -> Records[Token]:
         return Records(tokens_of(self._tokens.a.take(self._tokens.only_a)), self._tokens.names[0])
@@ -68,33 +83,61 @@ class Diff(Brief):
     def only_b_tokens(self) -> Records[Token]:
         return Records(tokens_of(self._tokens.b.take(self._tokens.only_b)), self._tokens.names[1])
 
+    def shared_tokens(self) -> Records[tuple[Token, Token]]:
+        """List the tokens that both have, whether or not at the same id."""
+        tokens = self._tokens
+        elsewhere = {*tokens.only_a, *(row for row, _ in tokens.moved)}
+        same = tokens.with_same_id(row for row in range(tokens.a.size) if row not in elsewhere)
+        return tokens.pairs(sorted(same + tokens.moved), Moved)
+
+    def unreachable_tokens(self) -> Records[LostToken]:
+        """List the new tokens that no text reaches, and those of A that text no longer reaches."""
+        notes = []
+        if self.moved:
+            notes.append(
+                warning("this list was not made, because B gives other ids to tokens of A")
+            )
+        elif reason := self.not_compared.get("unreachable") or self.not_compared.get("rules"):
+            notes.append(warning(f"this list was not made: {reason}"))
+        return Records(self._unreachable, self._tokens.names[1], LostToken, notes)
+
     def to_dict(self) -> dict[str, Any]:
-        """What `-f json` gives."""
-        fields = {name: value for name, value in vars(self).items() if name != "_tokens"}
-        caveat = (
-            "The verdict and the counts are about tokens alone; for the rest see `rules` and "
-            "`not_compared`."
-        )
-        return fields | {
+        """Return what `-f json` gives."""
+        public = {
+            each.name: getattr(self, each.name)
+            for each in fields(self)
+            if not each.name.startswith("_")
+        }
+        return public | {
             "rules": [rule.to_dict() for rule in self.rules],
+            "notes": as_strings(self.notes),
+            "unreachable_new": [each.token.id for each in self._unreachable if each.which == "new"],
             "meaning": meaning(self),
-            "caveat": caveat,
+            "caveat": _CAVEAT,
         }
 
 
 def meaning(result: Diff) -> str:
-    """The whole result in one sentence."""
-    tokens, changed = _MEANINGS[result.verdict], [rule.what for rule in result.rules]
+    """Sum up the whole result in one sentence."""
+    tokens = _MEANINGS[result.verdict]
     if result.verdict in ("moved", "reused", "different"):
         return tokens
-    worse, better = ("and", "but") if result.verdict == "truncated" else ("but", "and")
-    if "unreachable" in changed:
-        return f"{tokens}, {worse} that harms tokens of A: text no longer reaches them"
-    if result.same_encoding is False:
-        return f"{tokens}, {worse} they split text differently"
-    if changed:
-        return f"{tokens}, {worse} they differ in {', '.join(changed)}"
+    is_loss = result.verdict == "truncated"
+    if bad_news := _bad_news(result):
+        return f"{tokens}, {'and' if is_loss else 'but'} {bad_news}"
     if result.same_encoding is None:
         return f"{tokens}; how they split text was not compared"
-    other = "other " * (result.verdict in ("extended", "truncated"))
-    return f"{tokens}, {better} they split {other}text alike"
+    text = "other text" if result.verdict in ("extended", "truncated") else "text"
+    return f"{tokens}, {'but' if is_loss else 'and'} they split {text} in the same way"
+
+
+def _bad_news(result: Diff) -> str | None:
+    changed = [rule.what for rule in result.rules]
+    if "unreachable" in changed:
+        return "that harms tokens of A: text no longer reaches them"
+    if dead := sum(each.which == "new" for each in result.unreachable_tokens()):
+        return f"no text reaches {dead:,} of the new ones"
+    has_only_limits = "encoding" not in changed and {"truncation", "padding"} & set(changed)
+    if result.same_encoding is False and not has_only_limits:
+        return "they split text differently"
+    return f"they differ in {', '.join(changed)}" if changed else None

@@ -1,78 +1,85 @@
-"""Compare what stands round a text: added ids, roles, stop ids and the chat template."""
+"""Compare what surrounds a text: added ids, stored limits, roles, stop ids and the template."""
 
-from itertools import zip_longest
+import os
+from collections.abc import Callable
+from typing import Literal
 
 from vocabdump.analysis.diff.findings import NotCompared, Sides, named, need
 from vocabdump.encoders.choose import added_around
+from vocabdump.notes import plural
 from vocabdump.text.display import quote
 from vocabdump.vocab import Vocab
+from vocabdump.vocab.pipeline import Pipeline
 
 
-def added(side: int, a: Vocab, b: Vocab) -> Sides:
-    """What `add_special_tokens=True` puts before a text (side 0) or after it (side 1)."""
-    ours, theirs = added_around(a), added_around(b)
+def added(side: Literal["before", "after"], a: Vocab, b: Vocab) -> Sides:
+    """Compare what `add_special_tokens=True` puts on one side of a text."""
+    ours = added_around(a)
+    theirs = added_around(b)
     need(ours, theirs)
-    return (
-        (named(a, ours[side]), named(b, theirs[side]))
-        if ours and theirs and ours[side] != theirs[side]
-        else None
-    )
+    if getattr(ours, side) == getattr(theirs, side):
+        return None
+    return named(a, getattr(ours, side)), named(b, getattr(theirs, side))
+
+
+def stored_limit(describe: Callable[[Pipeline], str | None], a: Vocab, b: Vocab) -> Sides:
+    """Compare the stored truncation or padding. Only a tokenizer.json can have them."""
+    ours = describe(a.rules.pipeline) if a.rules.pipeline else None
+    theirs = describe(b.rules.pipeline) if b.rules.pipeline else None
+    return None if ours == theirs else (ours or "none", theirs or "none")
 
 
 def _role_id(vocab: Vocab, name: str) -> int | None:
-    """The tokenizer's, or else the model's."""
+    """Return the tokenizer's id for a role, or else the one that the model's configs agree on."""
     id = vocab.facts.role_id(name)
-    in_config = [
-        entry.id
-        for entry in vocab.facts.config_ids
-        if entry.key.rpartition(".")[2] == f"{name}_token_id"
-    ]
-    return in_config[0] if id is None and len(set(in_config)) == 1 else id
+    in_configs = {entry.id for entry in vocab.facts.config_ids if entry.name == f"{name}_token_id"}
+    return in_configs.pop() if id is None and len(in_configs) == 1 else id
 
 
 def role(name: str, a: Vocab, b: Vocab) -> Sides:
-    ours, theirs = _role_id(a, name), _role_id(b, name)
+    ours = _role_id(a, name)
+    theirs = _role_id(b, name)
     need(ours, theirs)
-    return (named(a, [ours or 0]), named(b, [theirs or 0])) if ours != theirs else None
+    assert ours is not None and theirs is not None
+    return None if ours == theirs else (named(a, [ours]), named(b, [theirs]))
 
 
 def stop_ids(a: Vocab, b: Vocab) -> Sides:
-    """An id that one side states is no difference if llama.cpp stops at it by name on the other."""
+    """Compare the stop ids. One at which llama.cpp stops by its name need not be stated."""
     if a.facts.other_numbering or b.facts.other_numbering:
         raise NotCompared("the ids of one side are not the model's")
-    ours, theirs = (next(iter(vocab.facts.stop_sets().values()), None) for vocab in (a, b))
+    ours = next(iter(a.facts.stop_sets().values()), None)
+    theirs = next(iter(b.facts.stop_sets().values()), None)
     need(ours, theirs)
     assert ours and theirs
-    if {*ours} <= {*theirs, *b.rules.stops_by_name} and {*theirs} <= {
-        *ours,
-        *a.rules.stops_by_name,
-    }:
+    b_stops_at_ours = set(ours) <= {*theirs, *b.rules.stops_by_name}
+    a_stops_at_theirs = set(theirs) <= {*ours, *a.rules.stops_by_name}
+    if b_stops_at_ours and a_stops_at_theirs:
         return None
     return named(a, ours), named(b, theirs)
 
 
 def chat_template(a: Vocab, b: Vocab) -> Sides:
-    """They are compared as text, the default one first."""
-    ours, theirs = (
-        [text.replace("\r\n", "\n").strip() for _, text in vocab.facts.templates]
-        for vocab in (a, b)
-    )
+    """Compare the chat templates as text."""
+    ours = _templates(a)
+    theirs = _templates(b)
     need(ours or None, theirs or None)
-    for one, other in zip(
-        [ours[0], *sorted(ours[1:])], [theirs[0], *sorted(theirs[1:])], strict=False
-    ):
+    for one, other in zip(ours, theirs, strict=False):
         if one != other:
-            place = next(
-                place for place, pair in enumerate(zip_longest(one, other)) if pair[0] != pair[1]
-            )
+            place = len(os.path.commonprefix([one, other]))  # noqa: RUF071
             return _excerpt(one, place), _excerpt(other, place)
-    return (
-        (f"{len(ours)} templates", f"{len(theirs)} templates") if len(ours) != len(theirs) else None
-    )
+    if len(ours) != len(theirs):
+        return plural(len(ours), "template"), plural(len(theirs), "template")
+    return None
+
+
+def _templates(vocab: Vocab) -> list[str]:
+    """List the templates: the default one, and then the others in sorted order."""
+    texts = [template.text.replace("\r\n", "\n").strip() for template in vocab.facts.templates]
+    return texts[:1] + sorted(texts[1:])
 
 
 def _excerpt(template: str, place: int) -> str:
     line = template.count("\n", 0, place) + 1
-    return (
-        f"{len(template):,} characters; on line {line}: {quote(template[max(place - 15, 0) :], 45)}"
-    )
+    excerpt = quote(template[max(place - 15, 0) :], 45)
+    return f"{len(template):,} characters; on line {line}: {excerpt}"

@@ -1,11 +1,13 @@
 """Find which tokens changed. They are compared by bytes, so the file format does not matter."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from vocabdump.progress import batches
 from vocabdump.vocab import Token, Vocab
 from vocabdump.vocab.columns import extra
-from vocabdump.vocab.records import Records
+from vocabdump.vocab.records import Record, Records
 from vocabdump.vocab.table import Table
 from vocabdump.vocab.token import tokens_of
 
@@ -31,6 +33,22 @@ class Reused(tuple[Token, Token]):
         extra("text_b", "text", lambda pair: pair[1].text),
         extra("display_b", "text", lambda pair: pair[1].display),
         extra("hex_b", "name", lambda pair: pair[1].hex),
+    )
+
+
+@dataclass(frozen=True)
+class LostToken(Record):
+    """A token of B that its own text does not encode to."""
+
+    token: Token
+    which: Literal["new", "harmed"]  # harmed: text reaches it in A
+    encodes_to: tuple[int, ...]
+    cause: str
+
+    extra_columns = (
+        extra("which", "name"),
+        extra("cause", "name"),
+        extra("encodes_to", "ints", lambda lost: list(lost.encodes_to)),
     )
 
 
@@ -64,6 +82,11 @@ class TokenChanges(NamedTuple):
         left = tokens_of(self.a.take([a for a, _ in rows]))
         right = tokens_of(self.b.take([b for _, b in rows]))
         return Records(map(kind, zip(left, right, strict=True)), self.names[0], kind)
+
+    def with_same_id(self, rows: Iterable[int]) -> Pairs:
+        """Pair rows of A with the rows of B that have their ids."""
+        row_in_b = dict(zip(self.b.ids, range(self.b.size), strict=True))
+        return [(row, row_in_b[self.a.ids[row]]) for row in rows]
 
 
 def compare_tokens(a: Vocab, b: Vocab) -> TokenChanges:

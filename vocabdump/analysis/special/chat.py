@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from vocabdump.analysis.special.rendering import Rendering
 from vocabdump.encoders.added import CuttingAdded
-from vocabdump.encoders.choose import encoder_for
+from vocabdump.encoders.choose import encoder_for, unmatched_controls
 from vocabdump.encoders.protocol import Encoder
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.brief import Brief
@@ -45,13 +45,7 @@ def chat_encoder(vocab: Vocab) -> Encoder:
     SentencePiece and tekken never match their control tokens in text. A program that renders
     templates does, so they are cut out first here.
     """
-    matched = {token.id for token in vocab.rules.added}
-    controls = [
-        token for token in vocab.facts.added.values() if token.special and token.id not in matched
-    ]
-    if vocab.format == "gguf":  # llama.cpp goes by the types alone
-        controls = []
-    return CuttingAdded(encoder_for(vocab), controls)
+    return CuttingAdded(encoder_for(vocab), unmatched_controls(vocab))
 
 
 def added_tokens_encoder(vocab: Vocab) -> Encoder:

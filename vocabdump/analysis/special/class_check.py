@@ -11,6 +11,7 @@ from itertools import chain
 from vocabdump.analysis.diff import splitting
 from vocabdump.analysis.diff.findings import named
 from vocabdump.analysis.diff.probe import PROBE
+from vocabdump.analysis.diff.stages import spelled_out
 from vocabdump.analysis.special.findings import Finding, NotChecked, finding
 from vocabdump.analysis.special.model import Model
 from vocabdump.encoders.chunks import encode_long
@@ -98,10 +99,7 @@ def _example(vocab: Vocab, rebuilt: Vocab) -> str:
         by_class = named(vocab, encode_long(rebuilt, text))
     except NoEncoderError:
         return ""
-    return (
-        f"For {splitting.spelled_out(text)}, the file gives {by_file}, and the class gives "
-        f"{by_class}."
-    )
+    return f"For {spelled_out(text)}, the file gives {by_file}, and the class gives {by_class}."
 
 
 def _cure(model: Model, known: TokenizerClass) -> str:

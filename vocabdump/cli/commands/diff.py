@@ -1,6 +1,7 @@
 """`vocabdump diff`."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from typing import Any
 
 import click
 
@@ -9,20 +10,26 @@ from vocabdump.analysis.diff.result import Diff
 from vocabdump.cli.job import Job, Loading
 from vocabdump.cli.options import PATH, encoder_options, examples, output_options
 from vocabdump.corpus.texts import read_text
+from vocabdump.errors import VocabdumpError
 from vocabdump.reports.diff import diff_lines
 from vocabdump.text.spelling import SPELLINGS, SpellingName
+from vocabdump.vocab.records import Records
 from vocabdump.writers.formats import REPORT_FORMATS
 
-_LISTS: dict[str, Callable[[Diff], Iterable[object]]] = {
+_LISTS: dict[str, Callable[[Diff], Records[Any]]] = {
     "moved": Diff.moved_tokens,
     "reused": Diff.reused_tokens,
     "only-a": Diff.only_a_tokens,
     "only-b": Diff.only_b_tokens,
     "flags": Diff.flag_changes,
+    "shared": Diff.shared_tokens,
+    "unreachable": Diff.unreachable_tokens,
 }
 
 _EXAMPLES = examples(
-    "diff ./model model.gguf --strict", "diff Qwen/Qwen2.5-7B ./extended --list only-b"
+    "diff ./model model.gguf --strict",
+    "diff ./model ./extended --extension --text sample.txt",
+    "diff Qwen/Qwen2.5-7B ./extended --list only-b",
 )
 
 
@@ -30,23 +37,25 @@ _EXAMPLES = examples(
 @click.argument("a", type=PATH)
 @click.argument("b", type=PATH)
 @click.option("--strict", is_flag=True, help="Exit with 1 if the rules differ too.")
+@click.option("--extension", is_flag=True, help="Exit with 0 only if B adds to A and does no harm.")
 @click.option(
     "--text",
     "files",
     type=PATH,
     metavar="FILE",
     multiple=True,
-    help="Encode this text of your own with both too.",
+    help="Report what changes in this text. Can be repeated.",
 )
-@click.option("--quick", is_flag=True, help="Compare the tokens only.")
+@click.option("--quick", is_flag=True, help="Compare only the tokens.")
 @output_options(REPORT_FORMATS, lists=list(_LISTS))
 @encoder_options
-@click.option("--revision-b", metavar="REV", help="For B, in place of --revision.")
-@click.option("--spelling-b", type=click.Choice(SPELLINGS), help="For B, in place of --spelling.")
+@click.option("--revision-b", metavar="REV", help="Like --revision, but only for B.")
+@click.option("--spelling-b", type=click.Choice(SPELLINGS), help="Like --spelling, but only for B.")
 def command(
     a: str,
     b: str,
     strict: bool,
+    extension: bool,
     files: tuple[str, ...],
     quick: bool,
     listed: str | None,
@@ -55,25 +64,33 @@ def command(
     job: Job,
     loading: Loading,
 ) -> int:
-    """Compare the vocabularies A and B, whatever their formats: the tokens, and the rules that split text.
+    """Compare two tokenizers in any format: their tokens, and the rules that split text.
 
-    Exits with 1 if the tokens differ. The report comes as table or json; the other formats are for --list.
+    Exits with 1 if the tokens differ. The report is a table or JSON; the other formats are for
+    --list.
     """
+    if quick and listed == "unreachable":
+        raise VocabdumpError("--list unreachable must run the tokenizers", "leave out --quick")
     for_b = loading | {
         "revision": revision_b or loading["revision"],
         "spelling": spelling_b or loading["spelling"],
     }
-    first, second = job.load(a, loading), job.load(b, for_b)
+    first, second = job.load_compared([(a, loading), (b, for_b)])
+    needs_rules = listed in (None, "unreachable") or strict or extension
+    texts = list(map(read_text, files))
     result = vocabdump.diff(
-        first, second, quick=quick or bool(listed and not strict), texts=map(read_text, files)
+        first, second, quick=quick or not needs_rules, texts=texts, extension=extension
     )
-    if quick:
-        ignored = ["--strict"] * strict + ["--text"] * bool(files)
-        job.notes += (
-            f"warning: {flag} is ignored, because --quick compares tokens only" for flag in ignored
-        )
+    job.notes += result.notes
+    for flag, is_given in (("--strict", strict), ("--text", files)):
+        if quick and is_given:
+            job.warn(f"{flag} is ignored, because --quick compares only the tokens")
     if listed:
-        job.write_list(_LISTS[listed](result))
+        records = _LISTS[listed](result)
+        job.notes += records.notes
+        job.write_list(records)
     else:
-        job.write_report(result.to_dict, lambda: diff_lines(first, second, result))
+        job.write_report(result.to_dict, lambda: diff_lines(first, second, result, files))
+    if extension:
+        return int(bool(result.extension_faults))
     return int(result.verdict != "identical" or (strict and bool(result.rules)))

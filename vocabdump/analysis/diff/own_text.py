@@ -1,0 +1,52 @@
+"""Compare what two tokenizers do to the user's own text."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from vocabdump.analysis.diff.splitting import encode_both, pieces_differ
+from vocabdump.encoders.chunks import encode_long
+from vocabdump.vocab import Vocab
+
+_EXAMPLES = 5
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+
+
+def lines_of_text(text: str) -> list[str]:
+    """Split a text into lines with their ends. `splitlines` would also cut at a form feed."""
+    return _LINE.findall(text)
+
+
+def compare_own_text(a: Vocab, b: Vocab, texts: Sequence[str]) -> dict[str, Any]:
+    """Count the lines whose pieces change, and the tokens of each side.
+
+    Each line is encoded on its own. The totals are of the whole texts, as `count` gives them.
+    """
+    differ = pieces_differ(a, b)
+    lines = 0
+    changed = 0
+    examples: list[dict[str, Any]] = []
+    for place, text in enumerate(texts):
+        encoded = encode_both(a, b, lines_of_text(text))
+        for number, (line, ours, theirs) in enumerate(encoded, 1):
+            lines += 1
+            if not differ(ours, theirs):
+                continue
+            changed += 1
+            if len(examples) < _EXAMPLES:
+                examples.append(
+                    {
+                        "input": place,
+                        "line": number,
+                        "text": line,
+                        "pieces_a": [a[id].display for id in ours],
+                        "pieces_b": [b[id].display for id in theirs],
+                    }
+                )
+    return {
+        "lines": lines,
+        "lines_changed": changed,
+        "tokens_a": sum(len(encode_long(a, text)) for text in texts),
+        "tokens_b": sum(len(encode_long(b, text)) for text in texts),
+        "examples": examples,
+    }
