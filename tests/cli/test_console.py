@@ -140,8 +140,10 @@ def test_reserved_tokens_fold_only_on_a_terminal(tmp_path, cli):
     path = write_byte_level(
         tmp_path, [], added_tokens=[added(256 + n, f"<|reserved_{n}|>") for n in range(50)]
     )
-    assert b'256-305  "<|reserved_0|>" and 49 alike' in on_a_terminal(command("special", path))
-    assert cli("special", path).out.count("<|reserved_") == 50
+    assert b'256-305  "<|reserved_0|>" and 49 alike' in on_a_terminal(
+        command("special", path, "--probe")
+    )
+    assert cli("special", path, "--probe").out.count("<|reserved_") == 50
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")

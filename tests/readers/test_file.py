@@ -2,6 +2,7 @@
 
 import gzip
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -28,7 +29,10 @@ def test_every_text_format_reads_like_the_clean_file(folder, sample, tmp_path, s
         path.write_bytes(save(path.read_text(encoding="utf-8")))
     vocab = vocabdump.load(folder)
     assert (list(vocab), vocab.warnings) == (list(sample), ())
-    assert vocabdump.special(vocab) == vocabdump.special(sample)
+    report = vocabdump.special(vocab)
+    clean = vocabdump.special(sample)
+    assert replace(report, chat=None) == replace(clean, chat=None)
+    assert report.chat.text.rstrip() == clean.chat.text.rstrip()  # a template keeps blank lines
     assert vocabdump.encode(vocab, "你好") == vocabdump.encode(sample, "你好")
     assert all_bytes(vocabdump.load(ranks)) == [b"a", b"\xe4\xbd"]
     assert [token.text for token in vocabdump.load(words)] == [" [UNK]", " 你", "ing"]

@@ -40,6 +40,7 @@ class Role(Struct, frozen=True):
     content: str
     file: str
     id: int | None = None  # None: no token has this content
+    flags: tuple[str, ...] = ()  # those of MATCH_FLAGS that are set
 
 
 class ConfigId(Struct, frozen=True):

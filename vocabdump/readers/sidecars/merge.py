@@ -81,7 +81,7 @@ def _named_by_roles(roles: list[Role]) -> Iterator[AddedToken]:
     """List the tokens that roles name. They are added and special, unless a file says otherwise."""
     for role in roles:
         if role.id is not None:
-            yield AddedToken(role.id, role.content, True, Origin.ROLE, role.file)
+            yield AddedToken(role.id, role.content, True, Origin.ROLE, role.file, role.flags)
 
 
 def _decide(listings: list[AddedToken]) -> dict[int, AddedToken]:
@@ -89,6 +89,9 @@ def _decide(listings: list[AddedToken]) -> dict[int, AddedToken]:
     decided: dict[int, AddedToken] = {}
     for token in sorted(listings, key=lambda token: (token.id, token.origin)):
         first = decided.setdefault(token.id, token)
+        states_no_flags = first.origin in (Origin.PIECE_TYPE, Origin.ROLE) and not first.flags
+        if states_no_flags and token.flags:
+            first = decided[token.id] = replace(first, flags=token.flags)
         if first.special is None:
             decided[token.id] = replace(first, special=token.special)
         elif token.origin is first.origin and token.special:  # listed twice in one file

@@ -7,7 +7,15 @@ from vocabdump.readers.checks import check_id, check_one_key_per_id, refuse_stan
 from vocabdump.readers.draft import Listed
 from vocabdump.readers.json_file import parse_settings, typed
 from vocabdump.sources.file import AGAIN, File
-from vocabdump.vocab.facts import AddedToken, ChatTemplate, ConfigId, FileFacts, Origin, Role
+from vocabdump.vocab.facts import (
+    MATCH_FLAGS,
+    AddedToken,
+    ChatTemplate,
+    ConfigId,
+    FileFacts,
+    Origin,
+    Role,
+)
 from vocabdump.vocab.pipeline import Json
 
 _LISTS = ("extra_special_tokens", "additional_special_tokens", "model_specific_special_tokens")
@@ -17,6 +25,8 @@ _KEPT = (
     "add_prefix_space",
     "added_tokens_decoder",
     "do_lower_case",
+    "keep_accents",
+    "legacy",
     "strip_accents",
     "tokenize_chinese_chars",
     "word_delimiter_token",
@@ -78,13 +88,20 @@ def _roles(file: File, settings: Json) -> list[Role]:
         content = value.get("content") if isinstance(value, dict) else value
         if isinstance(content, str):
             if content:
-                roles.append(Role(name, content, file.name))
+                roles.append(Role(name, content, file.name, flags=_flags(value)))
         elif value is not None and name in (*_MAIN_ROLES, "listed"):
             where = "a special-token list" if name == "listed" else f'"{key}"'
             raise file.error(
                 f"{where} holds {repr(value)[:40]}, not a token's text", f"correct it, or {AGAIN}"
             )
     return roles
+
+
+def _flags(entry: object) -> tuple[str, ...]:
+    """List the flags that are set in a role which is given as an object."""
+    if not isinstance(entry, dict):
+        return ()
+    return tuple(flag for flag in MATCH_FLAGS if entry.get(flag) is True)
 
 
 def _role_entries(file: File, settings: Json) -> list[tuple[str, Any]]:
@@ -114,7 +131,8 @@ def added_tokens(file: File) -> FileFacts:
 def chat_template(file: File) -> FileFacts:
     """Read a .jinja file."""
     refuse_stand_ins(file, may_be_html=True)
-    return FileFacts(path=file.path, templates=[ChatTemplate(file.name, file.text())])
+    text = file.text().replace("\r\n", "\n")  # transformers reads it in text mode
+    return FileFacts(path=file.path, templates=[ChatTemplate(file.name, text)])
 
 
 def model_config(file: File) -> FileFacts:
