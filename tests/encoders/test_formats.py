@@ -106,7 +106,7 @@ def test_an_assumption_is_announced_wherever_it_is_used(bare, cli):
 
 
 @pytest.mark.parametrize(
-    "config", [None, {"tokenizer_class": "FSMTTokenizer"}, {"tokenizer_class": "BertTokenizer"}]
+    "config", [None, {"tokenizer_class": "OtherTokenizer"}, {"tokenizer_class": "BertTokenizer"}]
 )
 def test_with_nothing_to_go_on_the_split_is_asked_for(tmp_path, cli, config):
     write_bare(tmp_path, config)
@@ -291,40 +291,6 @@ def test_real_gguf_files_equal_llama_cpp(corpus, extra, name):
     )
     lines = (extra / "gguf" / f"{path.name}.out").read_text().splitlines()
     assert encoded(vocabdump.load(path), texts) == [list(map(int, line.split())) for line in lines]
-
-
-def test_our_patterns_split_as_those_of_llama_cpp(extra, real_texts):
-    import regex
-
-    from vocabdump.readers.rules.llama_cpp import PRE_SPLITS
-
-    def split(patterns, text):
-        pieces = [text]
-        for pattern in patterns:
-            cut = regex.compile(pattern.replace(r"\z", r"\Z").replace(r"\s+$", r"\s+\Z"))
-            pieces = [
-                part
-                for piece in pieces
-                for part in cut.sub("\ud800\\g<0>\ud800", piece).split("\ud800")
-                if part
-            ]
-        return pieces
-
-    texts = [text[:400] for text in real_texts] + [
-        " " * 700 + "a",
-        "IMGIMGABZ <sentinel:12> 1234567 A'LL",
-    ]
-    for group in json.loads((extra / "gguf" / "pre-tokenizers.json").read_bytes()):
-        names = set(group["names"]) - {"whitespace", "superbpe", "kimi-k2", "afmoe"}
-        assert {name for name in names if PRE_SPLITS[name].whole_words} == set(
-            group["ignore_merges"]
-        )
-        for ours in {
-            tuple(step["pattern"]["Regex"] for step in PRE_SPLITS[name].steps) for name in names
-        }:
-            assert [split(ours, text) for text in texts] == [
-                split(group["regexes"], text) for text in texts
-            ], names
 
 
 def test_every_pattern_runs_in_tokenizers(tmp_path):

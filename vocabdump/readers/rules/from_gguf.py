@@ -5,7 +5,13 @@ from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from vocabdump.arguments import option
 from vocabdump.errors import UnusableMergesError
-from vocabdump.readers.rules.llama_cpp import ADDS_BOS, PRE_SPLITS, stops_by_name
+from vocabdump.readers.rules.llama_cpp import (
+    ADDS_BOS,
+    ALWAYS_ADDS_BOS,
+    FIM_STOP_NAMES,
+    PRE_SPLITS,
+    stops_by_name,
+)
 from vocabdump.readers.rules.user_split import apply_split
 from vocabdump.text.display import quote
 from vocabdump.text.utf8 import loose_text, loose_texts
@@ -74,7 +80,9 @@ class GgufRules(NamedTuple):
 
     def _common_rules(self, vocab: Vocab) -> Rules:
         added = {token.id: token for token in vocab.facts.listings}
-        stops = {vocab.row_by_key[key]: key for key in stops_by_name(vocab.row_by_key)}
+        names = stops_by_name(vocab.row_by_key, self._pre, self.settings)
+        stops = {vocab.row_by_key[key]: key for key in names}
+        fim_ids = [self.settings[name] for name in FIM_STOP_NAMES if name in self.settings]
         for id, key in stops.items():
             added.setdefault(id, AddedToken(id, key, True, Origin.ROLE, ""))
         unknown = [] if vocab.spelling == "byte-level" else self._role_ids(vocab, "unk")
@@ -82,7 +90,9 @@ class GgufRules(NamedTuple):
             file=vocab.files[0],
             algorithm="merges",
             added=list(added.values()),
-            stops_by_name=sorted(stops),
+            stops_by_name=sorted(
+                {*stops, *(id for id in fim_ids if type(id) is int and id in vocab)}
+            ),
             unknown=unknown[0] if unknown else None,
             around=self._around(vocab),
             notes=[
@@ -92,7 +102,7 @@ class GgufRules(NamedTuple):
 
     def _around(self, vocab: Vocab) -> Around:
         bos_by_default = self.model == "llama" or self._pre in ADDS_BOS
-        adds_bos = self._flag("add_bos_token", bos_by_default) or self._pre == "gemma4"
+        adds_bos = self._flag("add_bos_token", bos_by_default) or self._pre in ALWAYS_ADDS_BOS
         adds_eos = self._flag("add_eos_token", self.model == "t5")
         return Around(
             before=self._role_ids(vocab, "bos") if adds_bos else [],
@@ -106,6 +116,8 @@ class GgufRules(NamedTuple):
         prefix_space = self._flag("add_space_prefix", not is_t5) or collapse_spaces
         rules.algorithm = "unigram" if is_t5 else "scores"
         rules.normalizer = sentencepiece_normalizer(charsmap, collapse_spaces, prefix_space)
+        if is_t5 and self._flag("normalizer.nfc", False):
+            rules.normalizer.insert(0, {"type": "NFC"})
 
     def _as_bert(self, rules: Rules, vocab: Vocab) -> None:
         lowercase = self._flag("normalizer.lowercase", True)

@@ -1,7 +1,7 @@
-"""How llama.cpp (commit 0c1e57098) splits text for each value of `tokenizer.ggml.pre`.
+"""How llama.cpp (commit f5e6915c2) splits text for each value of `tokenizer.ggml.pre`.
 
-The table leaves out the names for which it runs code of its own, and `superbpe`, whose second
-pattern has no width.
+The table leaves out the names for which it runs code that no pattern here matches, such as
+`kimi-k2`, and `superbpe`, whose second pattern has no width.
 """
 
 from collections.abc import Container
@@ -15,6 +15,7 @@ from vocabdump.readers.rules.patterns import (
     by_case,
     by_words,
     by_words_with_marks,
+    words_by_case,
 )
 from vocabdump.vocab.rules import split_at
 
@@ -22,6 +23,7 @@ _CONTRACTION = "(?:'[sS]|'[tT]|'[rR][eE]|'[vV][eE]|'[mM]|'[lL][lL]|'[dD])"
 _ENDING = _CONTRACTION + "?"
 _DIGIT = r"\p{N}"
 _THREE_DIGITS = r"\p{N}{1,3}"
+_DIGITS_FROM_THE_RIGHT = r"\p{N}{1,3}(?=(?:\p{N}{3})*(?!\p{N}))"
 _LINES = r"[^\n]+|\n+"
 _HAN_AND_KANA = r"[\u4e00-\u9fa5\u3040-\u30ff]+"
 _WIDE_CJK = r"[\u0800-\u9fa5\uac00-\ud7ff]+"
@@ -43,9 +45,10 @@ _CASED_LETTERS = (
 _HALVING_SPACES = "".join(rf"\s{{{2**power}}}(?!\S)|" for power in range(9, 1, -1))
 
 
-def _by_ascii_case(digits: str, ending: str, letter: str = r"\p{L}") -> str:
+def _by_ascii_case(number: str, ending: str) -> str:
     """Write llama.cpp's approximation of `by_case`, which knows only ASCII's case."""
-    return by_case(digits, ending, f"(?:(?={letter})[^a-z])", f"(?:(?={letter})[^A-Z])")
+    letter = r"(?=[\p{L}\p{M}])"
+    return by_case(number, ending, f"(?:{letter}[^a-z])", f"(?:{letter}[^A-Z])")
 
 
 _PATTERNS = {
@@ -54,9 +57,9 @@ _PATTERNS = {
     """gpt-2 mpt phi-2 jina-es jina-de gigachat jina-v2-es jina-v2-de a.x-4.0 mellum modern-bert
     jina-v1-en jina-v2-code roberta-bpe olmo jais exaone4 trillion granite-docling""": [GPT2],
     "starcoder refact command-r smollm codeshell exaone minerva-7b mellum2": [_DIGIT, GPT2],
-    """llama3 llama-v3 llama-bpe falcon3 falcon-h1 pixtral midm-2.0 lfm2 jina-v5-nano dbrx smaug-bpe
+    """llama3 llama-v3 llama-bpe falcon3 falcon-h1 midm-2.0 lfm2 jina-v5-nano dbrx smaug-bpe
     chatglm-bpe glm4 glm5""": [by_words("{1,3}", _CONTRACTION)],
-    "qwen2 deepseek-r1-qwen kormo f2llmv2 stablelm2 megrez hunyuan grok-2 solar-open": [
+    "qwen2 deepseek-r1-qwen kormo f2llmv2 domyn-edge stablelm2 megrez hunyuan grok-2 solar-open": [
         by_words("", _CONTRACTION)
     ],
     "qwen35": [by_words_with_marks(_CONTRACTION)],
@@ -70,13 +73,29 @@ _PATTERNS = {
         rf"{_CONTRACTION}|{LEAD}(?:\p{{L}}\p{{M}}*(?: \p{{L}}\p{{M}}*)*)+"
         rf"|\p{{N}}|{SIGNS}[\r\n/]?|{SPACES}"
     ],
-    "gpt-4o llama4 kanana2 talkie minimax-m2": [_by_ascii_case("{1,3}", _ENDING)],
-    "granite-embed-multi-97m": [_by_ascii_case("{1,3}", _ENDING, r"[\p{L}\p{M}]")],
-    "tekken": [_by_ascii_case("", "")],
-    "tiny_aya cohere2moe": [r"\d{1,3}(?=(?:\d{3})*\b)", by_case("{1,3}", _ENDING)],
+    "k2-horizon": [
+        rf"{_CONTRACTION}|{LEAD}[\p{{L}}\p{{M}}\u200c\u200d]+"
+        rf"|{_THREE_DIGITS}|{SIGNS}[\r\n]*|{SPACES}"
+    ],
+    "gpt-4o llama4 kanana2 talkie minimax-m2 inkling2 granite-embed-multi-97m": [
+        _by_ascii_case(_THREE_DIGITS, _ENDING)
+    ],
+    "tekken pixtral nemotron-3.5-embed": [_by_ascii_case(_DIGIT, "")],
+    "tekken-num3": [_by_ascii_case(_DIGITS_FROM_THE_RIGHT, "")],
+    # llama.cpp's code cuts after each group of digits, but not before the first.
+    "tiny_aya cohere2moe": [
+        rf"\P{{N}}*{_DIGITS_FROM_THE_RIGHT}|\P{{N}}+",
+        by_case(_THREE_DIGITS, _ENDING),
+    ],
+    "flint": [
+        _THREE_DIGITS,
+        _HAN_AND_KANA,
+        rf"{words_by_case(_ENDING)}| ?[\p{{P}}\p{{S}}]+[\r\n]*|{SPACES}",
+    ],
+    "zonos3": [rf"{_THREE_DIGITS}| ?[^\s\p{{L}}\p{{N}}]{{2,}}[\r\n/]*| +(?!\S)"],
     "youtu": [
         rf"[가-힣ㄱ-ㆎ]+|[！…“”‘’—：；，、-〿︰-﹏]+|[ㄅ-ㄯ]+|{_HAN_AND_KANA}",
-        by_case("", _ENDING),
+        by_case(_DIGIT, _ENDING),
     ],
     "deepseek-v3 hunyuan-dense hy_v4 joyai-llm": [
         _THREE_DIGITS,
@@ -111,13 +130,23 @@ _LLAMA3 = (
     "llama-bpe",
     "falcon3",
     "falcon-h1",
-    "pixtral",
     "midm-2.0",
     "lfm2",
     "jina-v5-nano",
 )
-_WHOLE_WORDS = (*_LLAMA3, "glm4", "glm5", "minicpm5", "youtu", "tekken", "granite-embed-multi-97m")
-ADDS_BOS = (*_LLAMA3, "tekken", "chameleon")  # unless the file says otherwise
+_TEKKEN = ("tekken", "tekken-num3", "pixtral", "nemotron-3.5-embed")
+_WHOLE_WORDS = (
+    *_LLAMA3,
+    *_TEKKEN,
+    "glm4",
+    "glm5",
+    "minicpm5",
+    "youtu",
+    "inkling2",
+    "granite-embed-multi-97m",
+)
+ADDS_BOS = (*_LLAMA3, *_TEKKEN, "chameleon")  # unless the file says otherwise
+ALWAYS_ADDS_BOS = ("gemma4", "granite-embed-multi-311m")
 
 PRE_SPLITS = {
     name: Split(list(map(split_at, patterns)), whole_words=name in _WHOLE_WORDS)
@@ -131,14 +160,25 @@ _STOP_NAMES = """
     <|endoftext|> </s> <|eom_id|> <EOT> _<EOT> [EOT] [EOS] <|end_of_text|> <end_of_utterance> <eos>
     <turn|> <|tool_response> <｜end▁of▁sentence｜> [e~[ <|ifm|im_end|>
 """.split()  # noqa: SIM905
+# Three tokens of fill-in-the-middle also stop it. Their keys count if the file gives no id.
+FIM_STOP_NAMES = {
+    "fim_pad_token_id": ("<|fim_pad|>", "<fim-pad>", "<fim_pad>", "<PAD>", "[PAD]"),
+    "fim_rep_token_id": ("<|fim_repo|>", "<|repo_name|>", "<fim-repo>", "<REPO>", "<reponame>"),
+    "fim_sep_token_id": ("<|file_sep|>", "<|plamo:file_separator|>"),
+}
 
 
-def stops_by_name(keys: Container[str]) -> list[str]:
+def stops_by_name(keys: Container[str], pre: str, settings: Container[str]) -> list[str]:
     """Return the keys that llama.cpp treats as stop tokens."""
     names = {name for name in _STOP_NAMES if name in keys}
+    if pre == "flint":
+        names.update(name for name in ("<|user|>", "<|observation|>") if name in keys)
+    for setting, candidates in FIM_STOP_NAMES.items():
+        if setting not in settings:
+            names.update([name for name in candidates if name in keys][:1])
     # In the formats that have these tokens, two of the names mean something else.
     if names & {"<|call|>", "<|calls|>"} and names & {"<|return|>", "<|flush|>"}:
         names.discard("<|end|>")
-    if "<|tool_response>" in names:
+    if "<|tool_response>" in names or '<rfl:parameter name="' in keys:
         names.discard("</s>")
     return sorted(names)

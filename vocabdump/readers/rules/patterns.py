@@ -24,14 +24,22 @@ def by_words_with_marks(contraction: str = CONTRACTION) -> str:
     return rf"{words}|\p{{N}}| ?[^\s\p{{L}}\p{{M}}\p{{N}}]+[\r\n]*|{SPACES}"
 
 
-def by_case(digits: str, ending: str, upper: str = _UPPER, lower: str = _LOWER) -> str:
-    """Write the pattern of GPT-4o and tekken, which also cuts where lower case turns to upper."""
-    words = f"{LEAD}{upper}*{lower}+{ending}|{LEAD}{upper}+{lower}*{ending}"
-    return rf"{words}|\p{{N}}{digits}|{SIGNS}[\r\n/]*|{SPACES}"
+def words_by_case(ending: str, upper: str = _UPPER, lower: str = _LOWER) -> str:
+    """Write a pattern for words, which also cuts where lower case turns to upper."""
+    return f"{LEAD}{upper}*{lower}+{ending}|{LEAD}{upper}+{lower}*{ending}"
+
+
+def by_case(number: str, ending: str, upper: str = _UPPER, lower: str = _LOWER) -> str:
+    """Write the pattern of GPT-4o and tekken. `number` matches the digits that stay together."""
+    return rf"{words_by_case(ending, upper, lower)}|{number}|{SIGNS}[\r\n/]*|{SPACES}"
 
 
 GPT2 = rf"'s|'t|'re|'ve|'m|'ll|'d| ?\p{{L}}+| ?\p{{N}}+|{SIGNS}|\s+(?!\S)|\s+"
 _CLIP = r"<\|startoftext\|>|<\|endoftext\|>|'s|'t|'re|'ve|'m|'ll|'d|\p{L}+|\p{N}|[^\s\p{L}\p{N}]+"
+_KIMI_WORDS = words_by_case(
+    CONTRACTION + "?", rf"[{_UPPER}&&[^\p{{Han}}]]", rf"[{_LOWER}&&[^\p{{Han}}]]"
+)
+_KIMI = rf"\p{{Han}}+|{_KIMI_WORDS}|\p{{N}}{{1,3}}|{SIGNS}[\r\n]*|{SPACES}"
 _NFC: Json = {"type": "NFC"}
 
 
@@ -49,7 +57,8 @@ SPLITS = {
     "qwen3.5": Split([split_at(by_words_with_marks())], [_NFC]),
     "llama3": Split([split_at(by_words("{1,3}"))], whole_words=True),
     "cl100k": Split([split_at(by_words("{1,3}", spaces=r"\s+\z|" + SPACES))], whole_words=True),
-    "o200k": Split([split_at(by_case("{1,3}", CONTRACTION + "?"))], whole_words=True),
+    "o200k": Split([split_at(by_case(r"\p{N}{1,3}", CONTRACTION + "?"))], whole_words=True),
+    "kimi": Split([split_at(_KIMI)], whole_words=True),
     "clip": Split(
         [split_at(_CLIP) | {"behavior": "Removed", "invert": True}, split_at(GPT2)],
         [_NFC, replacing(r"\s+", " "), {"type": "Lowercase"}],
