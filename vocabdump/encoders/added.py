@@ -15,8 +15,12 @@ def _pattern(token: AddedToken) -> str:
 class CuttingAdded:
     """An encoder that cuts out added tokens, and hands the text between them to another."""
 
-    def __init__(self, encoder: Encoder, added: Sequence[AddedToken]) -> None:
+    def __init__(
+        self, encoder: Encoder, added: Sequence[AddedToken], after_added: Encoder | None = None
+    ) -> None:
+        """`after_added` encodes the text that follows an added token, if `encoder` must not."""
         self._encoder = encoder
+        self._after_added = after_added or encoder
         self._added = {token.content: token for token in added if token.content}
         longest_first = sorted(self._added.values(), key=lambda token: -len(token.content))
         self._pattern = re.compile(f"({'|'.join(map(_pattern, longest_first))})")
@@ -25,15 +29,13 @@ class CuttingAdded:
         if not self._added:
             return self._encoder.encode_all(texts)
         all_parts = list(map(self._cut, texts))
-        between = [part for parts in all_parts for part in parts[::2]]
-        encoded = iter(self._encoder.encode_all(between))
-        results = []
-        for parts in all_parts:
-            ids = next(encoded)
+        results = self._encoder.encode_all([parts[0] for parts in all_parts])
+        later = [part for parts in all_parts for part in parts[2::2]]
+        encoded = iter(self._after_added.encode_all(later))
+        for ids, parts in zip(results, all_parts, strict=True):
             for content in parts[1::2]:
                 ids.append(self._added[content].id)
                 ids += next(encoded)
-            results.append(ids)
         return results
 
     def _cut(self, text: str) -> list[str]:

@@ -1,8 +1,11 @@
 """The encoder that runs a vocabulary's rules."""
 
+from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
+from vocabdump.encoders import short_texts
 from vocabdump.encoders.added import CuttingAdded
+from vocabdump.encoders.documents import built_document, own_document
 from vocabdump.encoders.longest_match import LongestMatchEncoder
 from vocabdump.encoders.protocol import Encoder
 from vocabdump.encoders.sentencepiece import SentencePieceEncoder
@@ -14,6 +17,9 @@ from vocabdump.vocab.facts import AddedToken
 from vocabdump.vocab.rules import Around
 
 _encoders: WeakKeyDictionary[Vocab, Encoder] = WeakKeyDictionary()
+_short_calls: WeakKeyDictionary[Vocab, int] = WeakKeyDictionary()
+_MOST_SHORT_CALLS = 6  # after that, a loop of calls is better served by the whole model
+_SMALL = 10_000  # tokens; such a model loads at once
 
 
 def encoder_for(vocab: Vocab) -> Encoder:
@@ -23,18 +29,37 @@ def encoder_for(vocab: Vocab) -> Encoder:
     return _encoders[vocab]
 
 
+def encode_once(vocab: Vocab, texts: Sequence[str]) -> list[list[int]]:
+    """Encode texts. For the first few short ones, a large model is not loaded whole."""
+    calls = _short_calls.get(vocab, 0)
+    is_worth_it = (
+        vocab not in _encoders
+        and len(vocab) > _SMALL
+        and calls < _MOST_SHORT_CALLS
+        and sum(map(len, texts)) <= short_texts.LONGEST
+    )
+    if is_worth_it and short_texts.can_shrink(vocab):
+        _short_calls[vocab] = calls + 1
+        return short_texts.encode_short(vocab, texts) if texts else []
+    return encoder_for(vocab).encode_all(texts)
+
+
 def _choose(vocab: Vocab) -> Encoder:
     rules = vocab.rules
     if rules.refusal:
         rules.read_merges()  # if they are missing too, stating the split would not help
         raise NoEncoderError(rules.refusal.problem, rules.refusal.advice, subject=rules.file)
     if rules.sentencepiece:
-        return CuttingAdded(SentencePieceEncoder(rules), rules.added)
+        later = (
+            SentencePieceEncoder(rules, without_prefix=True) if rules.prefix_only_first else None
+        )
+        return CuttingAdded(SentencePieceEncoder(rules), rules.added, after_added=later)
     if rules.algorithm == "ranks":
         return CuttingAdded(TiktokenEncoder(vocab), rules.added)
     if rules.algorithm == "longest":
         return CuttingAdded(LongestMatchEncoder(vocab), rules.added)
-    return TokenizersEncoder(vocab)
+    document = own_document(rules, rules.pipeline) if rules.pipeline else built_document(vocab)
+    return TokenizersEncoder(rules, document)
 
 
 def added_around(vocab: Vocab) -> Around | None:

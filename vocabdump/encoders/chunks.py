@@ -14,7 +14,7 @@ from functools import cached_property
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from vocabdump.encoders.choose import encoder_for
+from vocabdump.encoders.choose import encode_once, encoder_for
 from vocabdump.text.utf8 import loose_bytes, loose_text, undecodable_rows
 from vocabdump.vocab import Vocab
 
@@ -119,7 +119,7 @@ def encode_long(vocab: Vocab, text: str) -> list[int]:
     ids: list[int] = []
     chunks = Cutter(vocab).chunks([text])
     while batch := list(islice(chunks, _BATCH)):
-        results = encoder_for(vocab).encode_all([chunk.text for chunk in batch])
+        results = encode_once(vocab, [chunk.text for chunk in batch])
         for chunk, encoded in zip(batch, results, strict=True):
             ids += encoded[chunk.skip :]
     return ids

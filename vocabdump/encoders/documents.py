@@ -1,5 +1,6 @@
 """The tokenizer.json to hand to tokenizers: the model's own, or one built from its rules."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 import msgspec
@@ -99,27 +100,53 @@ def _changes(rules: Rules, pipeline: Pipeline) -> Json:
 
 
 def built_document(vocab: Vocab) -> Document:
-    """Build a tokenizer.json from a vocabulary's rules.
-
-    Its keys are numbered without gaps. The added tokens that are not keys come after them.
-    """
+    """Build a tokenizer.json from a vocabulary's rules."""
     rules = vocab.rules
-    ids = _model_ids(vocab)
-    model = _model(vocab, ids)
+    ids = model_ids(vocab)
+    if rules.algorithm == "wordpiece":
+        model = _wordpiece_model(rules, ids)
+    elif rules.algorithm == "unigram":
+        model = _unigram_model(vocab, ids)
+    else:
+        merges = merges_by_score(vocab) if rules.algorithm == "scores" else rules.merges
+        model = _bpe_model(vocab, ids, merges)
+    return _document(rules, ids, model)
+
+
+def partial_document(vocab: Vocab, ids: dict[str, int], merges: Merges) -> Document:
+    """Build a tokenizer.json of a BPE vocabulary that has only these keys and merges."""
+    rules = vocab.rules
+    if rules.pipeline is None:
+        return _document(rules, ids, _bpe_model(vocab, ids, merges))
+    own = rules.pipeline.settings["model"]
+    model = own | {"type": "BPE", "vocab": _numbered(ids), "merges": merges, "dropout": None}
+    return _document(rules, ids, model)
+
+
+def _document(rules: Rules, ids: dict[str, int], model: Json) -> Document:
+    """Put the stages around a model. The added tokens that are not keys are numbered after them."""
     added = [token for token in rules.added if token.content]
-    ids |= {token.content: token.id for token in added}
     document = {
         "version": "1.0",
         "added_tokens": list(map(_entry, added)),
         **stages_of(rules),
+        "post_processor": None,
         "model": model,
     }
-    stated = {number: id for number, id in enumerate(ids.values()) if number != id}
+    in_order = ids | {token.content: token.id for token in added}
+    stated = {number: id for number, id in enumerate(in_order.values()) if number != id}
     return Document(msgspec.json.encode(document), stated)
 
 
-def _model_ids(vocab: Vocab) -> dict[str, int]:
+def _numbered(keys: Collection[str]) -> dict[str, int]:
+    """Number the keys without gaps."""
+    return dict(zip(keys, range(len(keys)), strict=True))
+
+
+def model_ids(vocab: Vocab) -> dict[str, int]:
     """Map each key that the model gets to its id in the files."""
+    if vocab.rules.pipeline:
+        return vocab.rules.pipeline.model_ids
     table = vocab.table
     keys = table.keys
     if vocab.rules.algorithm == "wordpiece":  # a GGUF file marks words in its own way
@@ -138,28 +165,34 @@ def _wordpiece_key(key: str, data: bytes, is_added: bool) -> str:
     return text[1:] if text.startswith(" ") else "##" + text
 
 
-def _model(vocab: Vocab, ids: dict[str, int]) -> Json:
-    rules = vocab.rules
-    numbers = dict(zip(ids, range(len(ids)), strict=True))
-    unknown = next((key for key, id in ids.items() if id == rules.unknown), None)
-    if rules.algorithm == "wordpiece":
-        return {
-            "type": "WordPiece",
-            "vocab": numbers,
-            "unk_token": unknown or "[UNK]",
-            "continuing_subword_prefix": "##",
-            "max_input_chars_per_word": rules.longest_word,
-        }
-    if rules.algorithm == "unigram":
-        pieces = [(key, vocab[id].score or 0.0) for key, id in ids.items()]
-        return {"type": "Unigram", "vocab": pieces, "unk_id": numbers.get(unknown or "")}
+def _unknown_key(rules: Rules, ids: dict[str, int]) -> str | None:
+    return next((key for key, id in ids.items() if id == rules.unknown), None)
+
+
+def _wordpiece_model(rules: Rules, ids: dict[str, int]) -> Json:
+    return {
+        "type": "WordPiece",
+        "vocab": _numbered(ids),
+        "unk_token": _unknown_key(rules, ids) or "[UNK]",
+        "continuing_subword_prefix": "##",
+        "max_input_chars_per_word": rules.longest_word,
+    }
+
+
+def _unigram_model(vocab: Vocab, ids: dict[str, int]) -> Json:
+    pieces = [(key, vocab[id].score or 0.0) for key, id in ids.items()]
+    unknown = _numbered(ids).get(_unknown_key(vocab.rules, ids) or "")
+    return {"type": "Unigram", "vocab": pieces, "unk_id": unknown}
+
+
+def _bpe_model(vocab: Vocab, ids: dict[str, int], merges: Merges) -> Json:
     return {
         "type": "BPE",
-        "vocab": numbers,
-        "merges": merges_by_score(vocab) if rules.algorithm == "scores" else rules.merges,
-        "unk_token": unknown,
+        "vocab": _numbered(ids),
+        "merges": merges,
+        "unk_token": _unknown_key(vocab.rules, ids),
         "byte_fallback": vocab.key_spelling.byte_fallback,
-        "ignore_merges": rules.whole_words,
+        "ignore_merges": vocab.rules.whole_words,
         "continuing_subword_prefix": vocab.key_spelling.prefix or None,
         "end_of_word_suffix": vocab.key_spelling.suffix or None,
     }

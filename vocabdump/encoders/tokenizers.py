@@ -6,12 +6,11 @@ from typing import Any
 
 import msgspec
 
-from vocabdump.encoders.documents import built_document, own_document, stages_of
+from vocabdump.encoders.documents import Document, stages_of
 from vocabdump.errors import BrokenTokenizerError, NoEncoderError
 from vocabdump.guard import guarded
 from vocabdump.limits import need_memory
 from vocabdump.text.spelling import ALPHABET, bytes_to_key, key_to_bytes
-from vocabdump.vocab import Vocab
 from vocabdump.vocab.pipeline import Json
 from vocabdump.vocab.rules import Around, Rules, byte_level
 
@@ -91,9 +90,7 @@ class _Engine:
 class TokenizersEncoder:
     """Runs a vocabulary's rules, and translates tokenizers' ids to those of the files."""
 
-    def __init__(self, vocab: Vocab) -> None:
-        rules = vocab.rules
-        document = own_document(rules, rules.pipeline) if rules.pipeline else built_document(vocab)
+    def __init__(self, rules: Rules, document: Document) -> None:
         self._stated = document.stated
         self._inner = {id: number for number, id in document.stated.items()}
         self._engine = _Engine(rules, document.content)

@@ -4,7 +4,10 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
+import msgspec
 from msgspec import Struct
+
+from vocabdump.errors import NoEncoderError
 
 Json = dict[str, Any]
 
@@ -15,6 +18,14 @@ SEQUENCE_KEYS = {
     "post_processor": "processors",
     "decoder": "decoders",
 }
+
+
+class _Model(Struct):
+    merges: list[str | tuple[str, str]] = []
+
+
+class _Document(Struct):
+    model: _Model
 
 
 class Pipeline(Struct, dict=True):
@@ -28,6 +39,19 @@ class Pipeline(Struct, dict=True):
     @cached_property
     def model_ids(self) -> dict[str, int]:
         return dict(zip(self.model_keys, self.ids, strict=False))
+
+    @cached_property
+    def stored_merges(self) -> list[str | tuple[str, str]]:
+        """The merges as the file has them: each is a pair, or a string such as "left right"."""
+        try:
+            merges = msgspec.json.decode(self.content, type=_Document).model.merges
+        except ValueError as error:
+            raise NoEncoderError(
+                f"its merges cannot be read ({error})", "download it again", subject=self.file
+            ) from None
+        if merges and str(merges[0]).startswith("#version:"):  # the first line of a merges.txt
+            del merges[0]
+        return merges
 
     def steps(self, stage: str) -> list[Json]:
         return list(flatten(self.settings.get(stage)))

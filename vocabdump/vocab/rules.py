@@ -4,7 +4,7 @@ Steps are written as in a tokenizer.json, the notation that the field shares.
 """
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -62,10 +62,19 @@ class Rules(Struct, dict=True, kw_only=True):
     # Files that a library runs as they are.
     pipeline: Pipeline | None = None
     sentencepiece: bytes | None = None
+    before_sentencepiece: list[
+        Json
+    ] = []  # the first steps of `normalizer`, which are not the model's
+    prefix_only_first: bool = False  # SentencePiece puts no `▁` before text after an added token
 
     @cached_property
     def merges(self) -> Merges:
         return self.read_merges()
+
+    @property
+    def stored_merges(self) -> Sequence[str | tuple[str, str]]:
+        """The merges as pairs, or as "left right" if the file has them so. That is quicker to read."""
+        return self.pipeline.stored_merges if self.pipeline else self.merges
 
     @property
     def are_stated(self) -> bool:

@@ -69,9 +69,9 @@ class Replay:
         self._vocab = vocab
         self._spelling = vocab.key_spelling
         self._by_pair = vocab.rules.algorithm == "merges"
-        self._ranks: dict[Any, int]  # by the pair of keys, or else by the key that they make
+        self._ranks: dict[Any, int]  # by the merge, or else by the key that it makes
         if self._by_pair:
-            merges = vocab.rules.merges
+            merges = vocab.rules.stored_merges
             self._ranks = dict(zip(merges, range(len(merges)), strict=True))
         else:
             self._ranks = _ranks_by_result(vocab)
@@ -80,7 +80,9 @@ class Replay:
         return left + right.removeprefix(self._spelling.prefix)
 
     def _rank(self, left: str, right: str) -> int | None:
-        return self._ranks.get((left, right) if self._by_pair else left + right)
+        if not self._by_pair:
+            return self._ranks.get(left + right)
+        return self._ranks.get((left, right), self._ranks.get(f"{left} {right}"))
 
     def _symbols(self, key: str) -> list[str]:
         """Split a key into the symbols that BPE starts from, each with the marks that it has."""

@@ -6,8 +6,7 @@ from itertools import islice
 from typing import Literal, get_args
 
 from vocabdump.analysis.reachability.trials import Trial, trials_for
-from vocabdump.encoders.choose import encoder_for
-from vocabdump.encoders.protocol import Encoder
+from vocabdump.encoders.choose import encode_once
 from vocabdump.encoders.tokenizers import count_pieces, normalize, stay_whole
 from vocabdump.progress import batches
 from vocabdump.text.spelling import bytes_to_key
@@ -64,9 +63,9 @@ def unreachable(vocab: Vocab) -> Records[Unreachable]:
 
 def unreachable_among(vocab: Vocab, table: Table) -> list[Unreachable]:
     """Test some of a vocabulary's tokens."""
-    encoder = encoder_for(vocab)
-    trials = _suspects(vocab, encoder, table)
-    encoded = iter(encoder.encode_all([trial.whole for each in trials.values() for trial in each]))
+    encode_once(vocab, [])  # if nothing can be encoded, that is the reason to give
+    trials = _suspects(vocab, table)
+    encoded = iter(encode_once(vocab, [trial.whole for each in trials.values() for trial in each]))
     failed = {}  # by row: the ids that its main trial gives
     for row, each in trials.items():
         results = list(islice(encoded, len(each)))
@@ -76,7 +75,7 @@ def unreachable_among(vocab: Vocab, table: Table) -> list[Unreachable]:
         return []
 
     main_trials = [trials[row][0] for row in failed]
-    starts = encoder.encode_all([trial.before for trial in main_trials])
+    starts = encode_once(vocab, [trial.before for trial in main_trials])
     own_ids = [
         _without_context(vocab, ids, start, trial.after)
         for ids, start, trial in zip(failed.values(), starts, main_trials, strict=True)
@@ -88,13 +87,13 @@ def unreachable_among(vocab: Vocab, table: Table) -> list[Unreachable]:
     ]
 
 
-def _suspects(vocab: Vocab, encoder: Encoder, table: Table) -> dict[int, list[Trial]]:
+def _suspects(vocab: Vocab, table: Table) -> dict[int, list[Trial]]:
     """Encode one text for each token. Return all the trials of each row for which that fails."""
     first_text, all_trials = trials_for(vocab)
     suspects = {}
     for part in batches(table.size, "encoding", size=4096):
         texts = [text or "" for text in map(text_or_none, table.data[part])]
-        encoded = encoder.encode_all(list(map(first_text, texts)))
+        encoded = encode_once(vocab, list(map(first_text, texts)))
         rows = range(part.start, part.stop)
         for row, id, text, ids in zip(rows, table.ids[part], texts, encoded, strict=True):
             if text and ids != [id]:

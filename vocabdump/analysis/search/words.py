@@ -8,7 +8,7 @@ from typing import Any
 from vocabdump.analysis.encode import check_text
 from vocabdump.analysis.shortest_split import shortest_split
 from vocabdump.arguments import wrong_type
-from vocabdump.encoders.choose import encoder_for
+from vocabdump.encoders.choose import encode_once
 from vocabdump.errors import NoEncoderError
 from vocabdump.readers.rules.comparison import for_comparison
 from vocabdump.text.display import display, printable
@@ -135,11 +135,10 @@ def _encoded(vocab: Vocab, words: list[str], notes: list[str]) -> dict[str, list
 
 def _encode_words(vocab: Vocab, words: list[str]) -> list[list[int]]:
     """Encode words, without counting a space that the tokenizer itself puts before each text."""
-    encoder = encoder_for(vocab)
-    (probe,) = encoder.encode_all(["a"])
+    (probe,) = encode_once(vocab, ["a"])
     if not _joined(vocab, probe).startswith(b" "):
-        return encoder.encode_all(words)
-    encoded = encoder.encode_all([word.removeprefix(" ") for word in words])
+        return encode_once(vocab, words)
+    encoded = encode_once(vocab, [word.removeprefix(" ") for word in words])
     results = []
     for word, ids in zip(words, encoded, strict=True):
         if word == " ":  # the space that it adds is all there is, and empty text gets none

@@ -3,10 +3,6 @@
 from functools import partial
 from typing import NamedTuple
 
-import msgspec
-from msgspec import Struct
-
-from vocabdump.errors import NoEncoderError
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.pipeline import Json, Pipeline
 from vocabdump.vocab.rules import Algorithm, Merges, Rules, as_pair
@@ -18,14 +14,6 @@ _TYPES: dict[str, Algorithm] = {
     "WordPiece": "wordpiece",
     "WordLevel": "words",
 }
-
-
-class _Model(Struct):
-    merges: list[str | tuple[str, str]] = []
-
-
-class _Document(Struct):
-    model: _Model
 
 
 class PipelineRules(NamedTuple):
@@ -74,11 +62,4 @@ def _unknown_id(pipeline: Pipeline) -> int | None:
 
 
 def read_pipeline_merges(pipeline: Pipeline) -> Merges:
-    try:
-        merges = msgspec.json.decode(pipeline.content, type=_Document).model.merges
-    except ValueError as error:
-        raise NoEncoderError(
-            f"its merges cannot be read ({error})", "download it again", subject=pipeline.file
-        ) from None
-    pairs = (as_pair(merge) if isinstance(merge, str) else merge for merge in merges)
-    return [pair for pair in pairs if pair[0] != "#version:"]
+    return [as_pair(merge) if isinstance(merge, str) else merge for merge in pipeline.stored_merges]

@@ -1,0 +1,78 @@
+"""Encode short texts with only the part of a BPE model that they can use.
+
+Loading 150,000 merges takes most of a second, and nearly none of them applies to one sentence.
+A merge only joins neighbours, so every token that BPE makes is a stretch of the symbols that it
+starts from. The pipeline is therefore run twice: first with no merges, to find those symbols, and
+then with the keys that occur in them, and the merges that make those keys.
+
+A damaged merge elsewhere in the file is not noticed. `special` loads the whole model.
+"""
+
+from collections.abc import Collection, Sequence
+from itertools import chain
+
+from vocabdump.encoders.documents import model_ids, partial_document
+from vocabdump.encoders.tokenizers import TokenizersEncoder
+from vocabdump.text.spelling import ALPHABET
+from vocabdump.vocab.rules import Merges, Rules
+from vocabdump.vocab.vocabulary import Vocab
+
+LONGEST = 2000  # characters; each key is searched for in the text
+
+
+def can_shrink(vocab: Vocab) -> bool:
+    """Tell whether a part of the model is sure to give the same ids as the whole."""
+    rules = vocab.rules
+    spelling = vocab.key_spelling
+    if rules.algorithm != "merges" or rules.refusal or rules.sentencepiece:
+        return False
+    if spelling.prefix or spelling.suffix:  # such keys are not stretches of the symbols
+        return False
+    if rules.pipeline and rules.pipeline.settings.get("version", "1.0") != "1.0":
+        return False
+    # A whole word is looked up before it becomes symbols, so none of its characters may be lost.
+    if rules.whole_words and not _has_every_byte(vocab):
+        return False
+    return not vocab.facts.renumbered()
+
+
+def _has_every_byte(vocab: Vocab) -> bool:
+    return vocab.spelling == "byte-level" and model_ids(vocab).keys() >= set(ALPHABET)
+
+
+def encode_short(vocab: Vocab, texts: Sequence[str]) -> list[list[int]]:
+    """Encode texts as the whole model would. `can_shrink` must be true."""
+    ids = model_ids(vocab)
+    symbols = _symbols(vocab, ids)
+    unmerged = _encode(vocab, symbols, [], texts)
+    spelled = "".join(vocab[id].token for id in chain.from_iterable(unmerged))
+    used = {key: ids[key] for key in ids if key in spelled}
+    return _encode(vocab, symbols | used, _merges_among(vocab.rules, used), texts)
+
+
+def _symbols(vocab: Vocab, ids: dict[str, int]) -> dict[str, int]:
+    """Find the tokens that need no merge: characters, bytes, added tokens and the unknown token."""
+    keys = [key for key in ids if len(key) == 1]
+    keys += [f"<0x{byte:02X}>" for byte in range(256)]
+    keys += [token.content for token in vocab.rules.added]
+    if vocab.rules.unknown is not None:
+        keys.append(vocab[vocab.rules.unknown].token)
+    return {key: ids[key] for key in keys if key in ids}
+
+
+def _merges_among(rules: Rules, keys: Collection[str]) -> Merges:
+    """List the merges that join two of these keys into a third, in the model's order."""
+    possible: dict[object, tuple[str, str]] = {}  # by both of the ways to write a merge
+    for key in keys:
+        for cut in range(1, len(key)):
+            left = key[:cut]
+            right = key[cut:]
+            if left in keys and right in keys:
+                possible[left, right] = possible[f"{left} {right}"] = (left, right)
+    return [possible[merge] for merge in rules.stored_merges if merge in possible]
+
+
+def _encode(
+    vocab: Vocab, ids: dict[str, int], merges: Merges, texts: Sequence[str]
+) -> list[list[int]]:
+    return TokenizersEncoder(vocab.rules, partial_document(vocab, ids, merges)).encode_all(texts)
