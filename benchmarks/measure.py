@@ -19,7 +19,7 @@ class Cost(NamedTuple):
 
 
 def run_once(command: Command, statuses: Sequence[int] = (0,)) -> Cost:
-    """A command that ends in `<` and a file gets that as its standard input."""
+    """Time one run. If the command ends in `<` and a file, that file is its standard input."""
     command, source = (command[:-2], command[-1]) if "<" in command else (command, os.devnull)
     start = time.perf_counter()
     with open(source, "rb") as stdin:
@@ -31,7 +31,8 @@ def run_once(command: Command, statuses: Sequence[int] = (0,)) -> Cost:
     if "-o" in command:  # or the next run would pay for freeing this one's disk blocks
         os.unlink(command[command.index("-o") + 1])
     process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode not in statuses and not (process.returncode == 1 and "diff" in command):
+    is_an_answer = process.returncode == 1 and ("diff" in command or "search" in command)
+    if process.returncode not in statuses and not is_an_answer:
         raise SystemExit(f"exit status {process.returncode} from: {' '.join(map(str, command))}")
     return Cost(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
 
@@ -39,7 +40,7 @@ def run_once(command: Command, statuses: Sequence[int] = (0,)) -> Cost:
 def side_by_side(
     commands: dict[str, Command], rounds: int, statuses: Sequence[int] = (0,)
 ) -> dict[str, list[Cost]]:
-    """The runs of each command, after a warm-up. They take turns, so that all meet the same load."""
+    """Run each command after a warm-up. They take turns, so that all meet the same load."""
     runs = [
         {name: run_once(command, statuses) for name, command in commands.items()}
         for _ in range(rounds + 1)

@@ -5,6 +5,8 @@ Each only builds its result in memory, while vocabdump also writes a file.
 
 import sys
 
+SENTENCE = "你好, this is one sentence."
+
 
 def load(path: str):
     from tokenizers import Tokenizer
@@ -26,6 +28,10 @@ def tokenizers_loop(path: str) -> list[str]:
         tokenizer.decode([id], skip_special_tokens=False)
         for id in range(tokenizer.get_vocab_size())
     ]
+
+
+def encode_sentence(path: str) -> list[int]:
+    return load(path).encode(SENTENCE).ids
 
 
 def reencode_loop(path: str) -> list[int]:
@@ -62,7 +68,7 @@ def count_loop(path: str) -> None:
 
 
 def row_norms(path: str) -> list[object]:
-    """Of the one bf16 matrix in a safetensors file, whose rows have 4,096 values."""
+    """Take the norms of the one bf16 matrix in a safetensors file, with rows of 4,096 values."""
     import numpy
 
     norms = []

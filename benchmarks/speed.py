@@ -1,4 +1,4 @@
-"""vocabdump against the usual scripts, on real vocabularies. docs/benchmark.md says how to run it."""
+"""Time vocabdump and the usual scripts on real vocabularies. See docs/benchmark.md."""
 
 import argparse
 import sys
@@ -9,6 +9,13 @@ from statistics import median
 from measure import VOCABDUMP, Command, print_table, side_by_side
 
 RIVALS = Path(__file__).with_name("rivals.py")
+SENTENCE = "你好, this is one sentence."
+ENCODE_LOOP = """
+import sys, vocabdump
+vocab = vocabdump.load(sys.argv[1])
+for number in range(10_000):
+    vocabdump.encode(vocab, f"This is sentence {number}.")
+"""
 Comparison = tuple[str, str]
 
 
@@ -42,6 +49,10 @@ def model(folder: Path, old_python: str, out: Path, rounds: int) -> None:
         "tokenizers 0.x loop": [old_python, RIVALS, "tokenizers_loop", file],
         "tokenizers 1.x loop": [sys.executable, RIVALS, "tokenizers_loop", file],
         "dump JSON": [VOCABDUMP, "dump", folder, "-o", out / "dump.json"],
+        "dump map": [VOCABDUMP, "dump", folder, "-f", "map", "-o", out / "map.json"],
+        "encode": [VOCABDUMP, "encode", folder, SENTENCE],
+        "encode script, 0.x": [old_python, RIVALS, "encode_sentence", file],
+        "encode script, 1.x": [sys.executable, RIVALS, "encode_sentence", file],
         "dump CSV": [VOCABDUMP, "dump", folder, "-o", out / "dump.csv"],
         "dump Parquet": [VOCABDUMP, "dump", folder, "-o", out / "dump.parquet"],
         "search": [VOCABDUMP, "search", folder, "你好"],
@@ -57,6 +68,10 @@ def model(folder: Path, old_python: str, out: Path, rounds: int) -> None:
             (rival, "dump JSON")
             for rival in ("transformers script", "tokenizers 0.x loop", "tokenizers 1.x loop")
         ),
+        ("transformers script", "dump map"),
+        ("tokenizers 0.x loop", "dump map"),
+        ("encode script, 0.x", "encode"),
+        ("encode script, 1.x", "encode"),
         ("dump JSON", "floor"),
         ("search", "floor"),
         *(
@@ -75,7 +90,11 @@ def beside_release(folder: Path, release: str, out: Path, rounds: int) -> None:
             f"dump {name}": ["dump", folder, "-o", out / f"dump.{name}"]
             for name in ("json", "csv", "parquet")
         },
+        "dump map": ["dump", folder, "-f", "map", "-o", out / "map.json"],
         "search": ["search", folder, "你好"],
+        "search, no match": ["search", folder, "zzqqxx"],
+        "encode": ["encode", folder, SENTENCE],
+        "explain": ["explain", folder, "你好"],
         "ban": ["ban", folder, "--range", "4E00-9FFF"],
         "audit --quick": ["audit", folder, "--quick"],
         "audit": ["audit", folder],
@@ -87,12 +106,13 @@ def beside_release(folder: Path, release: str, out: Path, rounds: int) -> None:
         for name, job in jobs.items()
         for side, program in programs.items()
     }
-    report(
-        f"{folder.name}, beside the release",
-        commands,
-        [(name, f"{name}, released") for name in jobs],
-        rounds,
-    )
+    commands["special"] = [VOCABDUMP, "special", folder]
+    for side, program in programs.items():
+        python = Path(program).with_name("python")
+        commands[f"10,000 calls{side}"] = [python, "-P", "-c", ENCODE_LOOP, folder]
+    comparisons = [(name, f"{name}, released") for name in [*jobs, "10,000 calls"]]
+    comparisons.append(("special", "encode, released"))
+    report(f"{folder.name}, beside the release", commands, comparisons, rounds)
 
 
 def diffs(a: str, b: str, release: str | None, rounds: int) -> None:
@@ -110,14 +130,14 @@ def diffs(a: str, b: str, release: str | None, rounds: int) -> None:
 
 
 def encoders(tokenizer_json: str, others: list[str], rounds: int) -> None:
-    """The same vocabulary in several formats."""
+    """Time `encode` and `explain` on the same vocabulary in several formats."""
     commands: dict[str, Command] = {}
     for source in [tokenizer_json, *others]:
         commands[f"encode {Path(source).name}"] = [
             VOCABDUMP,
             "encode",
             source,
-            "你好, this is one sentence.",
+            SENTENCE,
         ]
         commands[f"explain {Path(source).name}"] = [VOCABDUMP, "explain", source, "你好"]
     first, *rest = commands

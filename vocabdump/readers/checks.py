@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from itertools import count, pairwise
 from typing import Any
 
+import msgspec
+
 from vocabdump.errors import VocabdumpError
 from vocabdump.limits import MAX_ID, MAX_TOKENS
 from vocabdump.sources.file import AGAIN, File
@@ -66,12 +68,20 @@ def check_one_key_per_id(file: File, tokens: Sequence[AddedToken]) -> None:
             raise two_keys(file, first.id, first.content, second.content)
 
 
+def _are_integers(values: list[Any]) -> bool:
+    try:
+        msgspec.convert(values, list[int])
+    except msgspec.ValidationError:
+        return False
+    return True
+
+
 def in_id_order(file: File, ids: list[Any], keys: list[str]) -> tuple[list[int], list[str]]:
     """Check the ids that a file states, and sort the keys by them."""
     check_count(file, len(ids))
     if not ids:
         raise file.error("it holds no tokens", AGAIN)
-    are_integers = set(map(type, ids)) == {int}
+    are_integers = _are_integers(ids)
     if are_integers and all(map(operator.eq, ids, count())):  # 0, 1, 2 ..., as in most files
         return ids, keys
     if not are_integers or min(ids) < 0 or max(ids) > MAX_ID:

@@ -1,16 +1,18 @@
 """Bytes as text: which tokens are whole UTF-8, and how the others are cut."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Literal, get_args
 
 from vocabdump.errors import VocabdumpError
+from vocabdump.text.bulk import convert_joined
 
 Utf8Class = Literal["valid", "cut_start", "cut_end", "cut_both", "invalid"]
 UTF8_CLASSES: tuple[Utf8Class, ...] = get_args(Utf8Class)
 
 CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 NEVER_IN_TEXT = bytes([0xC0, 0xC1, *range(0xF5, 0x100)])
+_BATCH = 2048  # a batch that contains the token for the byte 00 is decoded one by one
 STRAY_BYTE = re.compile("[\udc80-\udcff]")  # an undecodable byte, in a `loose_text`
 
 # Every proper prefix of a well-formed sequence (The Unicode Standard, table 3-7).
@@ -28,8 +30,13 @@ def loose_text(data: bytes) -> str:
     return data.decode("utf-8", "surrogateescape")
 
 
-def loose_texts(data: Iterable[bytes]) -> list[str]:
-    return [each.decode("utf-8", "surrogateescape") for each in data]
+def loose_texts(data: Sequence[bytes]) -> list[str]:
+    """Apply `loose_text` to many tokens."""
+    texts: list[str] = []
+    for start in range(0, len(data), _BATCH):
+        batch = data[start : start + _BATCH]
+        texts += convert_joined(loose_text, batch, b"\0", "\0") or map(loose_text, batch)
+    return texts
 
 
 def loose_bytes(text: str) -> bytes:

@@ -77,15 +77,16 @@ class Table(NamedTuple):
             return []
         return [row for row, value in enumerate(self.kinds) if value == kind]
 
-    def preferred_rows(self, labels: Iterable[Label]) -> dict[Label, int]:
+    def preferred_rows(self, labels: Sequence[Label]) -> dict[Label, int]:
         """Choose, of the rows that have the same label, the one that a tokenizer emits.
 
         `labels` has one value for each row, such as its bytes.
         """
-        best: dict[Label, int] = {}
+        best = dict(zip(labels, range(len(labels)), strict=True))
+        if len(best) == len(labels):
+            return best
         for row, label in enumerate(labels):
-            rival = best.setdefault(label, row)
-            if rival != row and self._preference(row) < self._preference(rival):
+            if best[label] != row and self._preference(row) < self._preference(best[label]):
                 best[label] = row
         return best
 
