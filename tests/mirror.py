@@ -21,7 +21,12 @@ class _Handler(BaseHTTPRequestHandler):
         server, path = self.server, unquote(self.path)
         server.paths.append(path)
         status, headers, body = 200, {"X-Repo-Commit": "a" * 40}, b""
-        if server.refusal or "/org/typo" in path:
+        if server.busy and self.headers.get("Range"):
+            status = server.busy.pop()
+        elif server.refusal == 403:
+            status = 403
+            headers = {"X-Error-Message": "This token lacks the read permission"}
+        elif server.refusal or "/org/typo" in path:
             status, headers = (
                 server.refusal or 401,
                 {} if server.refusal == 429 else {"X-Error-Code": "RepoNotFound"},
@@ -63,13 +68,12 @@ class _Handler(BaseHTTPRequestHandler):
 class Mirror(ThreadingHTTPServer):
     def __init__(self, home):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.files, self.paths, self.sent, self.refusal, self.sends_parts = (
-            dict(TINY),
-            [],
-            0,
-            None,
-            True,
-        )
+        self.files = dict(TINY)
+        self.paths = []
+        self.sent = 0
+        self.refusal = None
+        self.sends_parts = True
+        self.busy = []  # the statuses with which it answers the next range requests
         self.env = {
             "HF_ENDPOINT": f"http://127.0.0.1:{self.server_port}",
             "HF_HOME": str(home),

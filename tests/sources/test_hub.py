@@ -1,5 +1,7 @@
 """The Hub client runs for real, against a small server on this machine."""
 
+from pathlib import Path
+
 import pytest
 
 import vocabdump
@@ -114,3 +116,48 @@ def test_a_cached_model_opens_when_the_listing_is_refused(mirror, status):
 def test_an_adapter_on_the_hub_names_its_base_model(mirror):
     mirror.files = {path.name: path.read_bytes() for path in (FILES / "peft").iterdir()}
     process("dump", "org/tiny", env=mirror.env).assert_error("openai-community/gpt2")
+
+
+def test_the_reason_for_a_403_is_passed_on(mirror):
+    mirror.refusal = 403
+    process("dump", "org/tiny", env=mirror.env).assert_error("403", "lacks the read permission")
+
+
+@pytest.mark.parametrize("status", [429, 503])
+def test_a_range_request_is_repeated(mirror, tmp_path, status):
+    mirror.files = {"m.gguf": write_gguf(tmp_path / "made", "llama", ["a", "b"]).read_bytes()}
+    mirror.busy = [status]
+    assert process("decode", "org/tiny", 1, "-f", "json", env=mirror.env).json()["text"] == "b"
+    assert mirror.busy == []
+
+
+def put_in_cache(mirror, name, content):
+    model = Path(mirror.env["HF_HUB_CACHE"]) / "models--org--tiny"
+    snapshot = model / "snapshots" / ("a" * 40)
+    snapshot.mkdir(parents=True, exist_ok=True)
+    (model / "refs").mkdir(exist_ok=True)
+    (model / "refs" / "main").write_text("a" * 40)
+    (snapshot / name).write_bytes(content)
+
+
+@pytest.mark.parametrize("offline", ["0", "1"])
+def test_a_gguf_in_the_cache_is_used(mirror, tmp_path, offline):
+    content = write_gguf(tmp_path / "made", "llama", ["a", "b"]).read_bytes()
+    mirror.files = {"m.gguf": content}
+    put_in_cache(mirror, "m.gguf", content)
+    result = process(
+        "decode", "org/tiny", 1, "-f", "json", env=mirror.env | {"HF_HUB_OFFLINE": offline}
+    )
+    assert result.json()["text"] == "b"
+    assert not any("/resolve/" in path for path in mirror.paths)
+
+
+def test_weights_in_the_cache_are_used_offline(mirror):
+    import numpy
+    from safetensors.numpy import save
+
+    rows = numpy.random.default_rng(0).normal(size=(512, 8)).astype("float32")
+    put_in_cache(mirror, "model.safetensors", save({"model.embed_tokens.weight": rows}))
+    env = mirror.env | {"HF_HUB_OFFLINE": "1"}
+    result = process("audit", SAMPLE, "--weights-from", "org/tiny", "-f", "json", env=env)
+    assert result.json()["under_trained"]

@@ -131,23 +131,24 @@ def _local(path: str) -> _Folder:
 
 
 def _on_hub(address: Address) -> _Folder:
-    from huggingface_hub import try_to_load_from_cache
-
+    """List a folder on the Hub, or its copy in the cache if the Hub cannot be asked."""
     from vocabdump.sources.hub.client import hub_error, silence
-    from vocabdump.sources.hub.download import listing
-    from vocabdump.sources.hub.remote import RemoteFile
+    from vocabdump.sources.hub.download import cached_path, large_file, listing
 
     try:
         with silence():
-            paths = listing(address)
+            paths, commit = listing(address)
     except Exception as error:  # network errors share no base class across the client's versions
+        if cached := cached_path(address):
+            return _local(cached)
         raise hub_error(error, address.repo, address.revision) from error
-    folder, given = posixpath.split(address.path) if address.path in paths else (address.path, None)
+    folder = address.path
+    given = None
+    if address.path in paths:
+        folder, given = posixpath.split(address.path)
 
     def open_file(name: str) -> File:
-        path = posixpath.join(folder, name)
-        cached = try_to_load_from_cache(address.repo, path, revision=address.revision)
-        return File(cached) if isinstance(cached, str) else RemoteFile(address._replace(path=path))
+        return large_file(address._replace(path=posixpath.join(folder, name)), commit)
 
     files = [posixpath.basename(path) for path in paths if posixpath.dirname(path) == folder]
     return _Folder(posixpath.join(address.repo, folder).rstrip("/"), files, open_file, given)

@@ -12,6 +12,7 @@ from huggingface_hub.utils.tqdm import (
 )
 
 from vocabdump.errors import VocabdumpError
+from vocabdump.text.display import printable
 
 TIMEOUT = 15  # seconds; the client would wait for ever
 _LOG_IN = "log in (`hf auth login`, or set HF_TOKEN)"
@@ -30,7 +31,10 @@ def hub_error(
     elif isinstance(error, errors.RevisionNotFoundError):
         problem = f"this Hub model has no revision {revision!r}"
         advice = "give a branch, tag or commit that it has"
-    elif is_missing or status in (401, 403, 404):
+    elif status == 403:
+        problem = f"{no_path}the Hub refuses access (403{_reason(error)})"
+        advice = f"check the name, and that your token may read it; to change the token, {_LOG_IN}"
+    elif is_missing or status in (401, 404):
         at = f" at revision {revision!r}" if revision else ""
         problem = f"{no_path}the Hub offers no such model{at}"
         advice = f"check the name, or {_LOG_IN}"
@@ -47,6 +51,14 @@ def hub_error(
         problem = f"{no_path}the Hub cannot be reached ({status or type(error).__name__})"
         advice = "check the name and the network, or set HF_ENDPOINT to a mirror"
     return VocabdumpError(problem, advice, subject=subject)
+
+
+def _reason(error: Exception) -> str:
+    """Return the server's own words after a colon, or "" if it gave none."""
+    message = getattr(error.__cause__, "server_message", None) or getattr(
+        error, "server_message", None
+    )
+    return f": {printable(' '.join(message.split())[:300])}" if message else ""
 
 
 @contextmanager

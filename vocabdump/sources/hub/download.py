@@ -4,7 +4,7 @@ import os
 import posixpath
 from typing import NamedTuple
 
-from huggingface_hub import constants, hf_hub_download, model_info
+from huggingface_hub import constants, hf_hub_download, model_info, try_to_load_from_cache
 
 from vocabdump.errors import VocabdumpError
 from vocabdump.sources import inputs, names
@@ -27,6 +27,11 @@ class Cached(NamedTuple):
     warning: str
 
 
+class Listing(NamedTuple):
+    paths: list[str]
+    commit: str | None
+
+
 def fetch(address: Address, sidecars: bool) -> Fetched | Cached:
     """Download a model's files, or find them in the cache if the Hub cannot be asked."""
     with silence():
@@ -44,14 +49,30 @@ def fetch(address: Address, sidecars: bool) -> Fetched | Cached:
             raise hub_error(error, address.repo, address.revision) from error
 
 
-def listing(address: Address) -> list[str]:
+def listing(address: Address) -> Listing:
     """List the paths of all files in a repository."""
-    siblings = model_info(address.repo, revision=address.revision, timeout=TIMEOUT).siblings or []
-    return sorted(sibling.rfilename for sibling in siblings)
+    info = model_info(address.repo, revision=address.revision, timeout=TIMEOUT)
+    return Listing(sorted(sibling.rfilename for sibling in info.siblings or []), info.sha)
+
+
+def large_file(address: Address, commit: str | None) -> File:
+    """Return a GGUF or weights file: the cached copy, or else one that is read in parts."""
+    cached = try_to_load_from_cache(address.repo, address.path, revision=commit or address.revision)
+    return File(cached) if isinstance(cached, str) else RemoteFile(address)
+
+
+def cached_path(address: Address) -> str | None:
+    """Return the local path of an address, if the cache has a file or a folder there."""
+    model = os.path.join(constants.HF_HUB_CACHE, "--".join(["models", *address.repo.split("/")]))
+    snapshot = snapshot_in(model, address.revision)
+    if snapshot is None:
+        return None
+    path = os.path.join(snapshot, *address.path.split("/"))
+    return path if os.path.exists(path) else None
 
 
 def _download(address: Address, sidecars: bool) -> Fetched:
-    paths = listing(address)
+    paths, commit = listing(address)
     if address.path in paths:
         main = address.path
         warnings: list[str] = []
@@ -59,7 +80,7 @@ def _download(address: Address, sidecars: bool) -> Fetched:
         main, warnings = _choose(address, paths)
     if main.endswith(".gguf"):
         address = address._replace(path=main)
-        return Fetched(RemoteFile(address), {}, tuple(warnings), address)
+        return Fetched(large_file(address, commit), {}, tuple(warnings), address)
     if main.endswith(names.WEIGHTS):
         raise VocabdumpError(
             f"{main} holds weights, and no vocabulary",
@@ -129,13 +150,9 @@ def _no_tokenizer(paths: list[str], where: str) -> VocabdumpError:
 
 def _in_cache(address: Address) -> str | None:
     """Return the local path of an address, if the cache has a vocabulary there."""
-    model = os.path.join(constants.HF_HUB_CACHE, "--".join(["models", *address.repo.split("/")]))
-    snapshot = snapshot_in(model, address.revision)
-    if snapshot is None:
-        return None
-    path = os.path.join(snapshot, *address.path.split("/"))
-    if not os.path.isdir(path):
-        return path if os.path.isfile(path) else None
+    path = cached_path(address)
+    if path is None or not os.path.isdir(path):
+        return path
     cached = os.listdir(path)
     has_vocabulary = any(map(names.is_vocabulary, cached)) or names.TOKENIZER_FOLDER in cached
     return path if has_vocabulary else None

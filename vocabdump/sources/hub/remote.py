@@ -7,8 +7,12 @@ from collections.abc import Mapping
 from contextlib import closing
 from typing import Any, BinaryIO, cast
 
-from huggingface_hub import hf_hub_url
-from huggingface_hub.utils import build_hf_headers, get_session, hf_raise_for_status  # type: ignore[attr-defined]
+from huggingface_hub import hf_hub_url, utils
+from huggingface_hub.utils import (  # type: ignore[attr-defined]
+    build_hf_headers,
+    hf_raise_for_status,
+    http_backoff,
+)
 
 from vocabdump.errors import VocabdumpError
 from vocabdump.sources.file import File
@@ -16,6 +20,8 @@ from vocabdump.sources.hub.address import Address
 from vocabdump.sources.hub.client import TIMEOUT, hub_error, silence
 
 _AHEAD = 2**21  # bytes that are fetched at once from the start of a file
+_BUSY = (429, 500, 502, 503, 504)
+_RETRIES = 3  # the client waits 1, 2 and 4 seconds, or as long as the server asks
 
 
 class RemoteFile(File):
@@ -86,11 +92,17 @@ class RemoteFile(File):
 
 
 def _request(url: str, headers: dict[str, str]) -> Any:
-    """Start a GET request. The client's session is from httpx since 1.0, and before from requests."""
-    session: Any = get_session()
-    if callable(session.stream):
-        return session.stream("GET", url, headers=headers, timeout=TIMEOUT, follow_redirects=True)
-    return closing(session.get(url, headers=headers, timeout=TIMEOUT, stream=True))
+    """Start a GET request, which the client repeats while the server is busy."""
+    options: dict[str, Any] = {
+        "headers": headers,
+        "timeout": TIMEOUT,
+        "max_retries": _RETRIES,
+        "retry_on_status_codes": _BUSY,
+        "retry_on_exceptions": (),
+    }
+    if hasattr(utils, "http_stream_backoff"):  # since huggingface_hub 1.0
+        return utils.http_stream_backoff("GET", url, **options)
+    return closing(http_backoff("GET", url, stream=True, **options))
 
 
 def _body(response: Any) -> bytes:
