@@ -10,6 +10,7 @@ from vocabdump.readers.formats import (
     dump,
     gguf,
     json_by_id,
+    key_array,
     mms_vocab,
     rwkv,
     sentencepiece,
@@ -68,7 +69,7 @@ class _FoundJson(NamedTuple):
 # The readers, in the order in which they are tried. tokenizer.json comes before the other JSON.
 _BEFORE_JSON: list[FileReader] = [sentencepiece, dump]
 _JSON_READERS: list[JsonReader] = [tekken, text_map, json_by_id, vocab_json, mms_vocab]
-_AFTER_JSON: list[FileReader] = [gguf, tiktoken, rwkv, two_columns]
+_AFTER_JSON: list[FileReader] = [gguf, key_array, tiktoken, rwkv, two_columns]
 
 _EXPECTED = (
     "give a model folder, tokenizer.json, vocab.json, vocab.txt, or a tiktoken, tekken, "
@@ -167,6 +168,8 @@ def _is_readable(file: File) -> bool:
     """Tell whether a file of an unknown name is a vocabulary."""
     try:
         found = _recognise(file)
+        if found and found.reader is key_array:  # any list of labels would pass for one
+            return False
         if found and found.reader in (vocab_json, two_columns):  # many other files look like these
             found.read(file, "literal")
     except VocabdumpError:

@@ -14,7 +14,12 @@ from vocabdump.readers.rules.from_keys import KeyRules
 from vocabdump.readers.rules.from_pipeline import BorrowedRules, PipelineRules
 from vocabdump.readers.rules.user_split import UserSplit, check_split
 from vocabdump.readers.sidecars.choose import choose_sidecars
-from vocabdump.readers.sidecars.conventions import with_numbering_checked, with_word_delimiter
+from vocabdump.readers.sidecars.conventions import (
+    with_class_spelling,
+    with_list_numbering_checked,
+    with_numbering_checked,
+    with_word_delimiter,
+)
 from vocabdump.readers.sidecars.merge import merge
 from vocabdump.sources import inputs
 from vocabdump.sources.file import File
@@ -124,9 +129,12 @@ def _read(found: _Found, sidecars: bool, spelling: str | None, split: str | None
     chosen = choose_sidecars(draft, file.beside if has_sidecars else {})
     facts = merge(draft, file.warnings, chosen, found.address)
     if has_sidecars and not spelling:
+        draft = with_class_spelling(draft, facts)
         draft, facts = with_word_delimiter(draft, facts)
     if draft.format == "sentencepiece":
         facts = with_numbering_checked(draft, facts, file.beside)
+    elif draft.format == "vocab.txt":
+        facts = with_list_numbering_checked(draft, facts, file.beside)
     facts, rule_source = _choose_rules(draft, facts, merges, split)
     table = with_added_tokens(draft, facts.added.values())
     return Vocab(found.name, draft.format, draft.spelling, table, facts, rule_source)

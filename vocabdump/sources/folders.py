@@ -1,5 +1,6 @@
 """The files of a model that lie on this machine."""
 
+import glob
 import os
 
 from vocabdump.errors import VocabdumpError
@@ -28,6 +29,8 @@ def files_beside(path: str) -> dict[str, str]:
     wanted = [*SIDECARS, VOCAB_JSON]
     if merges := merges_name(name):
         wanted.append(merges)
+    if name.endswith("vocab.txt"):  # a SentencePiece model may show that its ids are wrong
+        wanted += glob.glob("*.model", root_dir=folder or None)
     return _files(folder, wanted)
 
 

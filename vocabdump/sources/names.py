@@ -39,6 +39,7 @@ _PREFERRED = (
     r"vocab\.txt",
     r".*\.(tiktoken|model|spm)|tokenizer\.model\.v.*|tekken.*\.json",
     _GGUF,
+    r"(shared_|source_|target_)?vocabulary\.json",
     r"rwkv_vocab.*\.txt|tokens\.txt|dict(\..+)?\.txt|.*\.vocab",
 )
 _OTHER_NAMES = r".*(vocab\.json|merges\.txt|\.gguf)|encoder\.json|vocab\.bpe|bpe\.codes"
@@ -75,7 +76,8 @@ def is_sidecar(name: str, vocabulary: str) -> bool:
     """Tell whether a file in a vocabulary's folder may say more about that vocabulary."""
     is_template = name.startswith(MORE_TEMPLATES + "/") and name.endswith(".jinja")
     numbers_pieces = name == VOCAB_JSON and vocabulary.endswith((".model", ".spm"))
-    return name in SIDECARS or is_template or numbers_pieces
+    numbers_lines = name.endswith(".model") and vocabulary.endswith("vocab.txt")
+    return name in SIDECARS or is_template or numbers_pieces or numbers_lines
 
 
 def is_tokenizer_file(name: str) -> bool:

@@ -31,7 +31,7 @@ def class_contradicts_file(model: Model) -> Iterator[Finding]:
     if facts.pipeline is None or facts.short_class in _CLASSES_THAT_USE_THE_FILE:
         return
     known = find_class(facts)
-    if known is None:
+    if known is None or known.is_remote:
         if facts.tokenizer_class is None:
             raise NotChecked(f"no {TOKENIZER_CONFIG} gives tokenizer_class")
         raise _not_known(facts.tokenizer_class)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from vocabdump.analysis.special.findings import Finding, NotChecked, finding
 from vocabdump.analysis.special.model import Model
 from vocabdump.notes import Level, plural
+from vocabdump.readers.rules.classes import work_in_code
 from vocabdump.sources.names import TOKENIZER_JSON
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import is_byte_level
@@ -120,12 +121,15 @@ def role_without_token(model: Model) -> Iterator[Finding]:
     named = "a special token" if role.name == "listed" else f"the {role.name} token"
     others = len({each.content for each in missing}) - 1
     more = f" (and {others:,} more)" if others else ""
+    fact = f"{role.file} names {quote(role.content)} as {named}{more}, but no file gives it an id"
+    files = [each.file for each in missing]
+    work = work_in_code(model.facts)
+    if work and model.facts.pipeline is None:
+        yield finding("note", f"{fact}. That may be no fault: {work}.", [], files)
+        return
+    advice = "Correct the spelling, or add the token."
     yield finding(
-        "warning",
-        f"{role.file} names {quote(role.content)} as {named}{more}, but no file gives it an id, "
-        "so transformers would append a new token. Correct the spelling, or add the token.",
-        [],
-        [each.file for each in missing],
+        "warning", f"{fact}, so transformers would append a new token. {advice}", [], files
     )
 
 

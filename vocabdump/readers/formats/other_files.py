@@ -14,14 +14,34 @@ _BY_START = {
     ),
     rb"\x80[\x02-\x05]": ("a pickle, which is never opened", _FOLDER),
     rb'....\0\0\0\0\{"': ("a safetensors file, which holds weights and no vocabulary", _FOLDER),
-    rb"lmgg|fmgg|tjgg": ("a GGML file, from before GGUF", "convert it to GGUF"),
+    rb"lmgg|fmgg|tjgg": (
+        "a GGML file (of whisper.cpp, or of llama.cpp before GGUF), which is not read",
+        "give the original model that it was converted from, such as openai/whisper-small",
+    ),
+    rb"minbpe v1": (
+        "a minbpe model, which is not read",
+        "in Python, its tokenizer's `vocab` maps each id to its bytes",
+    ),
+    rb".{257}ustar": (
+        "a tar archive, such as a .nemo file",
+        "unpack it with `tar -xf`, and give the tokenizer file that it contains",
+    ),
     rb"\x1f\x8b|\x28\xb5\x2f\xfd|\xfd7zXZ|BZh\d1AY": ("a compressed file", "unpack it first"),
 }
 _MERGES = re.compile(r'("[^"\n]*)?#version:')
 _YAML = re.compile(r".+: \d+")
 
 
+_MINBPE_VOCAB = "[\\u0000] 0"  # its first line
+
+
 def refuse_other_files(file: File) -> None:
+    """Refuse a file that is known to be something else, and say what to give instead."""
+    if file.first_text.startswith(_MINBPE_VOCAB):
+        raise file.error(
+            "this is minbpe's .vocab listing, which has lost the bytes of partial characters",
+            "in Python, its tokenizer's `vocab` maps each id to its bytes",
+        )
     if _is_gzipped_merges(file):
         raise file.error(
             "this is a compressed list of merges, which has no ids", "give the model's vocab.json"

@@ -1,7 +1,6 @@
 """Complete the rules of a file that does not state them, and say what was assumed."""
 
 import os
-from collections.abc import Iterator
 
 from vocabdump.arguments import option
 from vocabdump.readers.rules.classes import (
@@ -11,6 +10,7 @@ from vocabdump.readers.rules.classes import (
     class_bert_normalizer,
     find_class,
     ids_of_keys,
+    work_in_code,
 )
 from vocabdump.readers.rules.from_sidecars import around_by_settings
 from vocabdump.readers.rules.patterns import SPLITS
@@ -20,7 +20,7 @@ from vocabdump.vocab.facts import AddedToken, ModelFacts, Origin
 from vocabdump.vocab.rules import Refusal, Rules
 
 
-def _basis(facts: ModelFacts) -> str | None:
+def class_basis(facts: ModelFacts) -> str | None:
     """Say what `find_class` goes by, if the files give anything."""
     if facts.tokenizer_class:
         return f"the class {facts.tokenizer_class}"
@@ -34,20 +34,20 @@ def apply_class(rules: Rules, vocab: Vocab, if_no_config: str) -> None:
     `if_no_config` is the reason to give when no config names a class or a model type.
     """
     known = find_class(vocab.facts)
-    basis = _basis(vocab.facts)
+    basis = class_basis(vocab.facts)
     if basis is None and rules.algorithm == "wordpiece":
         known = BERT
         basis = "the keys, which are WordPiece"
     if basis is None or known is None or not known.split or vocab.spelling != known.spelling:
         reason = f"those of {basis} are not known here" if basis else if_no_config
         rules.around = around_by_settings(vocab)
-        rules.refusal = Refusal(
+        rules.refusal = in_code_refusal(vocab.facts) or Refusal(
             f"it does not state its split rules, and {reason}",
             f"give them with {option('split')}: a regex, or a name such as gpt2, qwen2, llama3, "
             "cl100k or o200k",
         )
         return
-    rules.added += _special_tokens(known, vocab, rules.file)
+    rules.added += class_special_tokens(known, vocab, rules)
     rules.around = class_around(vocab, known)
     if known.spelling == "wordpiece":
         _assume_bert(rules, vocab, basis)
@@ -55,13 +55,27 @@ def apply_class(rules: Rules, vocab: Vocab, if_no_config: str) -> None:
         assume(rules, vocab, known.split, basis)
 
 
-def _special_tokens(known: TokenizerClass, vocab: Vocab, file: str) -> Iterator[AddedToken]:
-    """List the class's own special tokens that no file names."""
+def in_code_refusal(facts: ModelFacts) -> Refusal | None:
+    """Refuse to encode if the class does its work in code."""
+    work = work_in_code(facts)
+    if work is None:
+        return None
+    return Refusal(
+        f"{work}, which cannot be run here",
+        "encode with transformers, and give the ids to `vocabdump decode`",
+    )
+
+
+def class_special_tokens(known: TokenizerClass, vocab: Vocab, rules: Rules) -> list[AddedToken]:
+    """List the class's own special tokens that the rules do not match in text yet."""
+    matched = {token.id for token in rules.added}
+    tokens = []
     for id in ids_of_keys(vocab, known.special):
-        if id not in vocab.facts.added:
+        if id not in matched:
             key = vocab[id].token
             flags = ("lstrip",) if key == "<mask>" else ()
-            yield AddedToken(id, key, True, Origin.ROLE, file, flags)
+            tokens.append(AddedToken(id, key, True, Origin.ROLE, rules.file, flags))
+    return tokens
 
 
 def _assume_bert(rules: Rules, vocab: Vocab, basis: str) -> None:

@@ -6,7 +6,7 @@ from vocabdump.readers.rules.from_sidecars import around_by_settings
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.facts import ModelFacts
 from vocabdump.vocab.pipeline import Json
-from vocabdump.vocab.rules import Algorithm, Around, bert_normalizer
+from vocabdump.vocab.rules import Algorithm, Around, bert_normalizer, replacing
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,13 @@ class TokenizerClass:
     before: str = ""  # what it adds around every text
     after: str = ""
     adds_bos: bool = False  # the default of `add_bos_token`
+    folds_text: bool = (
+        False  # as ALBERT: it drops accents, and may lower-case, before SentencePiece
+    )
+    lowercase: bool = False  # the default of `do_lower_case`
+    # Its code lies in the model's repository, so transformers does not rebuild it from the class.
+    is_remote: bool = False
+    needs_model_type: bool = False  # other models use the same name for other rules
 
     @property
     def spelling(self) -> str:
@@ -81,19 +88,64 @@ _CLASSES = (
         after="</s>",
     ),
     BERT,
+    TokenizerClass(
+        "TikToken", "kimi_k2 kimi_k25", "kimi", special="", is_remote=True, needs_model_type=True
+    ),
+    TokenizerClass("ChatGLM4", "", "llama3", before="[gMASK] <sop>", is_remote=True),
+    # These run a SentencePiece model.
     TokenizerClass("Llama CodeLlama", "", special="<unk> <s> </s>", adds_bos=True),
+    TokenizerClass("Gemma", "", special="<pad> <eos> <bos> <unk>", adds_bos=True),
+    TokenizerClass(
+        "T5 MT5", "t5 mt5 umt5", algorithm="unigram", special="<pad> </s> <unk>", after="</s>"
+    ),
+    TokenizerClass(
+        "Albert",
+        "albert",
+        algorithm="unigram",
+        special="<pad> <unk> [CLS] [SEP] [MASK]",
+        before="[CLS]",
+        after="[SEP]",
+        folds_text=True,
+        lowercase=True,
+    ),
+    TokenizerClass(
+        "XLNet",
+        "xlnet",
+        algorithm="unigram",
+        special="<unk> <s> </s> <cls> <sep> <pad> <mask> <eod> <eop>",
+        after="<sep> <cls>",
+        folds_text=True,
+    ),
 )
+# The classes that do their work in Python code, which cannot be run here, and what that code does.
+_IN_CODE = {
+    "Marian": "splits text with source.spm, and then maps the pieces to ids",
+    "M2M100": (
+        "splits text with a SentencePiece model, maps the pieces to ids, and numbers its "
+        "language tokens"
+    ),
+    "Speech2Text": "splits text with a SentencePiece model, and then maps the pieces to ids",
+    **dict.fromkeys(["XLM", "FSMT", "Flaubert", "BioGpt"], "splits words with Moses"),
+    "BertJapanese": "splits words with a morphological analyzer",
+}
 
 
 def find_class(facts: ModelFacts) -> TokenizerClass | None:
     """Look up the class that the config names, or else the one of the model's type."""
     for known in _CLASSES:
-        if facts.tokenizer_class:
-            if facts.short_class in known.names.split():
+        has_type = facts.settings.get("model_type") in known.model_types.split()
+        if not facts.tokenizer_class:
+            if has_type:
                 return known
-        elif facts.settings.get("model_type") in known.model_types.split():
+        elif facts.short_class in known.names.split() and (has_type or not known.needs_model_type):
             return known
     return None
+
+
+def work_in_code(facts: ModelFacts) -> str | None:
+    """Say what the tokenizer's class does in its own code, if it is known to do so."""
+    work = _IN_CODE.get(facts.short_class)
+    return work and f"{facts.tokenizer_class} {work}, in its own Python code"
 
 
 def class_around(vocab: Vocab, known: TokenizerClass) -> Around:
@@ -105,6 +157,18 @@ def class_around(vocab: Vocab, known: TokenizerClass) -> Around:
         bos = vocab.facts.role_id("bos")
         return around._replace(before=ids_of_keys(vocab, "<s>") if bos is None else [bos])
     return around
+
+
+def class_folding(settings: Json, known: TokenizerClass) -> list[Json]:
+    """List the normalizer steps that a class runs before its SentencePiece model."""
+    if not known.folds_text:
+        return []
+    steps = [replacing("``", '"'), replacing("''", '"')]
+    if not settings.get("keep_accents"):
+        steps += [{"type": "NFKD"}, {"type": "StripAccents"}]
+    if settings.get("do_lower_case", known.lowercase):
+        steps.append({"type": "Lowercase"})
+    return steps
 
 
 def class_bert_normalizer(settings: Json, lowercase: bool) -> Json:

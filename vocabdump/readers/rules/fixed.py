@@ -37,10 +37,11 @@ class NoRules(NamedTuple):
         return Rules(
             file=file,
             algorithm="merges",
-            read_merges=partial(_refuse, file, refusal),
+            read_merges=partial(refuse, file, refusal),
             refusal=refusal,
         )
 
 
-def _refuse(file: str, refusal: Refusal) -> Merges:
+def refuse(file: str, refusal: Refusal) -> Merges:
+    """Stand in for a list of merges that does not exist."""
     raise NoEncoderError(refusal.problem, refusal.advice, subject=file)

@@ -4,12 +4,18 @@ from functools import partial
 from typing import NamedTuple
 
 from vocabdump.errors import NoEncoderError, UnusableMergesError, VocabdumpError
-from vocabdump.readers.rules.assumptions import apply_class
+from vocabdump.readers.rules.assumptions import apply_class, in_code_refusal
 from vocabdump.readers.rules.classes import ids_of_keys
+from vocabdump.readers.rules.fixed import refuse
 from vocabdump.sources.file import AGAIN, File
 from vocabdump.text.display import quote
 from vocabdump.vocab import Vocab
-from vocabdump.vocab.rules import Merges, Rules
+from vocabdump.vocab.rules import Merges, Refusal, Rules
+
+_NO_RULES = Refusal(
+    "it lists tokens, but not how text is split into them",
+    "give the model's tokenizer.json or SentencePiece model, if it has one",
+)
 
 
 class KeyRules(NamedTuple):
@@ -26,10 +32,20 @@ class KeyRules(NamedTuple):
             rules.algorithm = "wordpiece"
             if rules.unknown is None:
                 rules.unknown = next(iter(ids_of_keys(vocab, "[UNK] <unk>")), None)
+        elif self.merges is None and not _is_bpe(vocab):
+            rules.refusal = refusal = in_code_refusal(vocab.facts) or _NO_RULES
+            rules.read_merges = partial(refuse, rules.file, refusal)
+            return rules
         else:
             rules.read_merges = partial(_read_merges, self.merges, vocab)
         apply_class(rules, vocab, "no config beside it names the tokenizer's class")
         return rules
+
+
+def _is_bpe(vocab: Vocab) -> bool:
+    """Tell whether the keys are those of a model that comes with a merges.txt."""
+    has_bpe_keys = vocab.spelling == "byte-level" or bool(vocab.key_spelling.suffix)
+    return vocab.format == "vocab.json" and has_bpe_keys
 
 
 def _read_merges(file: File | None, vocab: Vocab) -> Merges:

@@ -1,10 +1,13 @@
 """The rules that a SentencePiece model states."""
 
+import os
 from typing import NamedTuple
 
+from vocabdump.readers.rules.assumptions import class_basis, class_special_tokens
+from vocabdump.readers.rules.classes import TokenizerClass, class_around, class_folding, find_class
 from vocabdump.readers.rules.from_sidecars import added_by_sidecars, around_by_settings
 from vocabdump.vocab import Vocab
-from vocabdump.vocab.facts import Origin
+from vocabdump.vocab.facts import AddedToken, Origin
 from vocabdump.vocab.rules import Algorithm, Rules, sentencepiece_normalizer
 
 # Type 4 is a model of characters, which is like BPE without merges.
@@ -19,21 +22,47 @@ class SentencePieceRules(NamedTuple):
     collapse_spaces: bool
 
     def read(self, vocab: Vocab) -> Rules:
-        facts = vocab.facts
-        # sentencepiece matches its user-defined pieces itself.
-        user_defined = {
-            token.id
-            for token in facts.listings
-            if token.origin is Origin.PIECE_TYPE and not token.special
-        }
-        return Rules(
+        rules = Rules(
             file=vocab.files[0],
             algorithm=_MODEL_TYPES.get(self.model_type, "unigram"),
-            added=[token for token in added_by_sidecars(vocab) if token.id not in user_defined],
+            added=_cut_out_first(vocab),
             normalizer=sentencepiece_normalizer(
                 self.charsmap, self.collapse_spaces, self.prefix_space
             ),
-            unknown=facts.role_id("unk"),
+            unknown=vocab.facts.role_id("unk"),
             around=around_by_settings(vocab),
             sentencepiece=self.content,
         )
+        known = find_class(vocab.facts)
+        if known and known.spelling == "metaspace":
+            _apply_class(rules, vocab, known)
+        return rules
+
+
+def _cut_out_first(vocab: Vocab) -> list[AddedToken]:
+    """List the tokens that a sidecar lists or gives a role. transformers matches them in text."""
+    facts = vocab.facts
+    model_file = os.path.basename(vocab.files[0])
+    ids = {token.id for token in added_by_sidecars(vocab)}
+    ids |= {role.id for role in facts.roles if role.id is not None and role.file != model_file}
+    # sentencepiece matches its user-defined pieces itself.
+    ids -= {
+        token.id
+        for token in facts.listings
+        if token.origin is Origin.PIECE_TYPE and not token.special
+    }
+    return [token for token in facts.added.values() if token.id in ids]
+
+
+def _apply_class(rules: Rules, vocab: Vocab, known: TokenizerClass) -> None:
+    """Add what the tokenizer's class does around the SentencePiece model, and a note on it."""
+    rules.added += class_special_tokens(known, vocab, rules)
+    rules.around = class_around(vocab, known)
+    rules.before_sentencepiece = class_folding(vocab.facts.settings, known)
+    rules.normalizer = rules.before_sentencepiece + rules.normalizer
+    rules.prefix_only_first = known.adds_bos and vocab.facts.settings.get("legacy") is False
+    assumed = "normalizer and special tokens" if known.folds_text else "special tokens"
+    rules.notes = [
+        f"the usual {assumed} of {class_basis(vocab.facts)} were assumed, because "
+        f"{os.path.basename(rules.file)} does not state them"
+    ]

@@ -9,9 +9,12 @@ import msgspec
 
 from vocabdump.errors import VocabdumpError
 from vocabdump.readers.draft import Draft, spelled_table
+from vocabdump.readers.formats import sentencepiece, vocab_txt
 from vocabdump.readers.json_file import parse_object
+from vocabdump.readers.rules.classes import find_class
 from vocabdump.sources import names
 from vocabdump.sources.file import File
+from vocabdump.text.spelling import Spelling
 from vocabdump.vocab.facts import ModelFacts
 from vocabdump.vocab.table import Table
 
@@ -67,6 +70,46 @@ def _look_like_ctc(keys: list[str]) -> bool:
     if "|" not in keys or " " in keys or len(keys) < 10:
         return False
     return all(len(key) == 1 or key[:1] in "<[" for key in keys)
+
+
+def with_class_spelling(draft: Draft, facts: ModelFacts) -> Draft:
+    """Read a vocab.txt as WordPiece if its class is BERT's, even if no key has `##`."""
+    known = find_class(facts)
+    is_wordpiece = known is not None and known.spelling == "wordpiece"
+    if draft.format != vocab_txt.FORMAT or draft.spelling.name != "literal" or not is_wordpiece:
+        return draft
+    spelling = Spelling("wordpiece", prefix="##")
+    table = spelled_table(draft.table.ids, draft.table.keys, spelling)
+    return draft._replace(spelling=spelling, table=table)
+
+
+def with_list_numbering_checked(
+    draft: Draft, facts: ModelFacts, files: dict[str, File]
+) -> ModelFacts:
+    """Warn if a vocab.txt is not numbered like a SentencePiece model beside it, as in NeMo."""
+    for name, file in files.items():
+        if name.endswith(".model") and _numbers_differently(draft.table, file):
+            note = (
+                f"these are the line numbers of {os.path.basename(facts.files[0])}, and the "
+                f"{name} beside it numbers the tokens differently; if the model uses {name}, as "
+                "NeMo's models do, give that file"
+            )
+            return msgspec.structs.replace(facts, other_numbering=note).with_warning(note)
+    return facts
+
+
+def _numbers_differently(table: Table, file: File) -> bool:
+    """Tell whether a file is a SentencePiece model with other tokens at the table's ids."""
+    try:
+        if not sentencepiece.matches(file):
+            return False
+        pieces = sentencepiece.read(file, None).table
+    except VocabdumpError:  # a damaged file says nothing about the ids
+        return False
+    return any(
+        kind == "normal" and piece.strip("▁") != key.removeprefix("##").strip("▁")
+        for piece, kind, key in zip(pieces.keys, pieces.kinds, table.keys, strict=False)
+    )
 
 
 def with_numbering_checked(draft: Draft, facts: ModelFacts, files: dict[str, File]) -> ModelFacts:
