@@ -10,6 +10,7 @@ from vocabdump.paste.evidence import MARKS, is_garbled
 from vocabdump.paste.items import Form, Item, ItemRow, Pasted, Piece, skipped_note, unreadable
 from vocabdump.paste.lines import LineReader
 from vocabdump.paste.llama_cpp import UNKNOWN_BYTE, UNKNOWN_BYTE_NOTE, arrow_lines, without_markers
+from vocabdump.paste.series import series
 from vocabdump.paste.syntax import Line, lines_of
 from vocabdump.text.spelling import is_byte_level
 from vocabdump.text.utf8 import STRAY_BYTE, loose_bytes
@@ -34,7 +35,7 @@ def parse(text: str) -> Pasted:
     if "\n" not in text:
         text = text.replace("\r", "\n")
     text = unfenced(text).strip()
-    if pasted := arrow_lines(text) or merges(text.splitlines()):
+    if pasted := arrow_lines(text) or series(text.splitlines()) or merges(text.splitlines()):
         return pasted
     reader = LineReader(text)
     lines, is_cut = lines_of(text)

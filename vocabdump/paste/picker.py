@@ -179,7 +179,9 @@ class Picker:
         if data := _bytes(named.get("bytes")) or _bytes(named.get("piece")):
             piece = piece._replace(data=data)
         # Many things have an `id`, so it counts only in a record that is surely a token's.
-        names_a_token = any(name in named for name in (*TEXT_FIELDS, "bytes"))
+        names_a_token = any(
+            name in named for name in (*TEXT_FIELDS, "bytes", "token_id", "tokenid")
+        )
         ids = [named[name] for name in _ID_FIELDS if type(named.get(name)) is int]
         if ids and (names_a_token or is_scored or len(named) == 1):
             piece = piece._replace(id=ids[0])

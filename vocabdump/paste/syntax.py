@@ -36,6 +36,11 @@ class Compound(NamedTuple):
     opener: str  # `{`, `[`, `(`, or a call's name and `(`
     fields: list[Field]
 
+    def __repr__(self) -> str:
+        """Show it briefly, for messages."""
+        names = ", ".join(field.name for field in self.fields[:5] if field.name)
+        return f"{self.opener}{names}…"
+
 
 class Line(NamedTuple):
     """A line of the paste. It continues for as long as a bracket is open."""

@@ -76,6 +76,10 @@ class _Finder:
         text = piece.text or ""
         if text == token.token or piece.data == token.bytes or not token.bytes:
             return
+        # An entry may give a token's text in place of its key. Any other dict is not of tokens.
+        is_its_text = text.strip() == (token.text or "\ufffd").strip() or text == repr(token.bytes)
+        if self._form is Form.ENTRIES and is_its_text:
+            return
         if self._form is Form.ENTRIES and text not in self._vocab.row_by_key:
             raise self._no_key(text)
         # Servers trim spaces, and show a character at the last of the tokens that spell it.
