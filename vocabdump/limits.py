@@ -13,6 +13,7 @@ MAX_ID = 2**32 - 1  # tokenizers keeps ids in 32 bits
 MAX_JSON_NESTING = 100
 MAX_GGUF_NESTING = 8
 MAX_PASTE_BYTES = 64 * 2**20
+MAX_JSON_DATA_CHARACTERS = 500_000_000  # a JSON array of records is read whole
 MAX_TEMPLATE_CHARACTERS = 100_000
 TEMPLATE_FUEL = 100_000  # minijinja's measure of the time and memory that a rendering may take
 TEMPLATE_SECONDS = 10

@@ -22,6 +22,10 @@ class Note(str):
         return self.level, self.text
 
 
+class LoudWarning(Note):
+    """A warning that data is missing from the result. The command shows it even with --quiet."""
+
+
 def warning(text: str) -> Note:
     return Note("warning", text)
 

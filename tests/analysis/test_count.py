@@ -102,7 +102,7 @@ def write_records(path):
 def test_a_record_is_one_text(sample, tmp_path, name, field):
     counts = vocabdump.count(sample, write_records(tmp_path / name), field=field)
     assert counts.by_id == expected(RECORDS)
-    assert "1 records were skipped" in counts.notes[0]
+    assert "skipped 1 text" in counts.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -114,9 +114,9 @@ def test_a_record_is_one_text(sample, tmp_path, name, field):
         ("a.gz", gzip.compress(b"a" * 99)[:-9], None, "cut short"),
         ("a.jsonl", b'{"text": "a"}\n{"text": "b', "text", "line 2"),
         ("a.jsonl", b'{"body": "a"}', "text", "one of: body"),
-        ("a.jsonl", b'{"text": ["a"]}', "text", "not a string"),
+        ("a.jsonl", b'{"text": [1]}', "text", "not a string"),
         ("a.jsonl", b'{"text": "\\ud800"}', "text", "surrogate"),
-        ("a.parquet", None, None, "one of id, text, meta"),
+        ("a.parquet", None, None, "one of: text, meta.body"),
         ("a.parquet", b"PAR1\x15\0\0", "text", "Parquet"),
     ],
     ids=lambda value: str(value)[:12],

@@ -12,8 +12,16 @@ from contextlib import contextmanager, nullcontext, suppress
 from itertools import islice
 from typing import TextIO, cast
 
+import click
+
 from vocabdump.cli.pager import paged
-from vocabdump.corpus.texts import BLOCK, blocks_of, encoding_of
+from vocabdump.corpus.texts import (
+    BLOCK,
+    blocks_of,
+    encoding_of_input,
+    without_final_newline,
+    wrong_encoding,
+)
 from vocabdump.errors import VocabdumpError
 from vocabdump.limits import MAX_PASTE_BYTES
 from vocabdump.notes import Note
@@ -115,21 +123,27 @@ def input_stream(what: str) -> io.BufferedReader:
     return cast(io.BufferedReader, sys.stdin.buffer)
 
 
-def read_input(what: str, may_be_raw: re.Pattern[str] | None = None) -> str:
+def read_input(
+    what: str, may_be_raw: re.Pattern[str] | None = None, encoding: str | None = None
+) -> str:
     """Read standard input as text, without one final newline.
 
-    It is read by its BOM, or as UTF-8, or else in the locale's encoding. `may_be_raw` matches the
-    output of a program that writes each token's bytes as they are.
+    `may_be_raw` matches the output of a program that writes each token's bytes as they are.
     """
     data = _read_bytes(what)
     if may_be_raw and may_be_raw.search(loose_text(data)):
         return loose_text(data.removeprefix(codecs.BOM_UTF8))
-    for encoding in (encoding_of(data), "utf-8", locale.getencoding()):
-        with suppress(UnicodeDecodeError, LookupError):
-            return _without_final_newline(data.decode(encoding))
-    raise VocabdumpError(
-        f"standard input is neither UTF-8 nor {locale.getencoding()}", "send it as UTF-8"
-    )
+    try:
+        return without_final_newline(data.decode(encoding_of_input(data, encoding)))
+    except (UnicodeError, LookupError):
+        if encoding:
+            raise wrong_encoding("standard input", encoding) from None
+    problem = "standard input is not UTF-8"
+    if codecs.lookup(locale.getencoding()).name != "utf-8":
+        problem += f", and not {locale.getencoding()} either"
+    has_option = any(each.name == "encoding" for each in click.get_current_context().command.params)
+    advice = ", or state its encoding, as in --encoding gbk" if has_option else ""
+    raise VocabdumpError(problem, f"send it as UTF-8{advice}")
 
 
 def _read_bytes(what: str) -> bytes:
@@ -145,12 +159,6 @@ def _read_bytes(what: str) -> bytes:
             f"standard input is over {MAX_PASTE_BYTES >> 20} MiB, the limit", "give it in parts"
         )
     return data
-
-
-def _without_final_newline(text: str) -> str:
-    if text.endswith("\r\n"):
-        return text[:-2]
-    return text.removesuffix("\n")
 
 
 @contextmanager

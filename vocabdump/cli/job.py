@@ -9,10 +9,10 @@ from typing import Any, TypedDict
 import vocabdump
 from vocabdump.cli.console import say, standard_output
 from vocabdump.errors import VocabdumpError
-from vocabdump.notes import warning
+from vocabdump.notes import LoudWarning, warning
 from vocabdump.text.spelling import SpellingName
 from vocabdump.writers.formats import Format, choose_format
-from vocabdump.writers.output import Sink, output_file, write_lines
+from vocabdump.writers.output import Sink, check_output, output_file, write_lines
 
 
 class Loading(TypedDict):
@@ -104,6 +104,15 @@ class Job:
             return standard_output(page=self.is_table_on_terminal)
         return output_file(self.path)
 
+    def check_list_output(self, kind: type) -> None:
+        """Fail now, before any long work, if a list of this kind could not be written."""
+        from vocabdump.vocab.records import Records
+        from vocabdump.writers.dump import check_layout
+
+        check_layout(Records([], "", kind).as_frame(self.columns), self.format, self.raw)
+        if self.path is not None:
+            check_output(self.path)
+
     def write_list(self, records: Iterable[Any]) -> None:
         with self.output() as out:
             dumped = vocabdump.dump(
@@ -139,6 +148,6 @@ class Job:
             self.notes += write_sequence(decoded, out, self.format, self.columns, self.raw, cuts)
 
     def say_notes(self) -> None:
-        if not self.quiet:
-            for note in dict.fromkeys(self.notes):
+        for note in dict.fromkeys(self.notes):
+            if not self.quiet or isinstance(note, LoudWarning):
                 say(note)

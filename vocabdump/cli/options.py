@@ -11,6 +11,7 @@ import click
 from vocabdump.cli.console import argument_text
 from vocabdump.cli.job import Job, Loading
 from vocabdump.cli.reporter import CommandReporter
+from vocabdump.corpus.texts import check_encoding
 from vocabdump.errors import VocabdumpError
 from vocabdump.reporter import reporting_to
 from vocabdump.terminal.screen import standard_screen
@@ -226,6 +227,27 @@ vs_option = click.option(
     metavar="SOURCE",
     multiple=True,
     help="Compare with another vocabulary. Can be repeated.",
+)
+field_option = click.option(
+    "--field",
+    metavar="NAME",
+    help="The field of each record that has the text, such as text or messages.content.",
+)
+
+
+def _checked_encoding(
+    context: click.Context, parameter: click.Parameter, name: str | None
+) -> str | None:
+    with reporting_to(CommandReporter(quiet=True)):  # so that the message names the flag
+        check_encoding(name)
+    return name
+
+
+encoding_option = click.option(
+    "--encoding",
+    metavar="NAME",
+    callback=_checked_encoding,
+    help="The encoding of your text, such as gbk. [default: UTF-8]",
 )
 _NOT_AN_OPTION = "\0"  # never in a real argument
 

@@ -1,252 +1,293 @@
-"""A user's corpus: text files, folders, JSON Lines and Parquet, read as a stream of texts."""
+"""The user's corpus as a stream of texts. A file gives one text, or records with texts in them."""
 
 import codecs
 import gzip
-import json
+import io
 import os
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
-from functools import partial
-from io import BufferedReader, TextIOWrapper
-from itertools import chain
-from typing import Any, BinaryIO, cast
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, BinaryIO
 
 from vocabdump.arguments import checked_path, option
-from vocabdump.corpus.texts import BLOCK, blocks_of, encoding_of
+from vocabdump.corpus import records
+from vocabdump.corpus.fields import FieldError, field_advice, values_at
+from vocabdump.corpus.folders import is_metadata, walk
+from vocabdump.corpus.kinds import DataKind, binary_kind, delimiter_of, kind_by_name, text_kind
+from vocabdump.corpus.records import Entry
+from vocabdump.corpus.streams import StandardInput, buffered, name_of
+from vocabdump.corpus.texts import (
+    BLOCK,
+    NotText,
+    WrongEncoding,
+    blocks_of,
+    cannot_read,
+    encoding_of,
+    encoding_of_input,
+    without_final_newline,
+    wrong_encoding,
+)
 from vocabdump.errors import VocabdumpError
-from vocabdump.guard import guarded
+from vocabdump.notes import LoudWarning, and_more, plural, warning
 from vocabdump.reporter import Advance
 from vocabdump.sources import inputs
+from vocabdump.sources.file import AGAIN
 
 Text = str | Iterator[str]  # whole, or in blocks
-_RECORD_NAMES = re.compile(r"\.(jsonl?|ndjson)(\.gz)?$", re.IGNORECASE)
-_NOT_WALKED = (".git", ".hg", ".svn")
 _NAMED = 10
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_BINARY_READERS = {
+    DataKind.PARQUET: records.parquet_rows,
+    DataKind.ARROW_FILE: records.arrow_file_rows,
+    DataKind.ARROW_STREAM: records.arrow_stream_rows,
+}
 
 
-class NotText(VocabdumpError):
-    """An error for a file that was given itself, and a note for one in a folder."""
+class NothingRead(VocabdumpError):
+    """A folder has no file that can be counted."""
 
 
-def size_of(path: str) -> int | None:
-    """In bytes as stored; None for a pipe."""
-    try:
-        if os.path.isdir(checked_path(path)):
-            return sum(os.path.getsize(file) for file in _walk(path, []) if os.path.isfile(file))
-        return os.stat(path).st_size if os.path.isfile(path) or not os.path.exists(path) else None
-    except OSError as error:
-        raise _cannot_read(path, error) from None
-
-
-def _cannot_read(path: str, error: OSError) -> NotText:
-    return NotText(f"cannot read it ({error.strerror})", "check the path", subject=path)
-
-
-def _walk(folder: str, skipped: list[str]) -> Iterator[str]:
-    for parent, folders, files in os.walk(
-        folder, onerror=lambda error: skipped.append(error.filename)
-    ):
-        passed = [
-            name
-            for name in folders
-            if name in _NOT_WALKED or os.path.islink(os.path.join(parent, name))
-        ]
-        skipped.extend(os.path.join(parent, name, "") for name in passed)
-        folders[:] = sorted(set(folders) - set(passed))
-        yield from (os.path.join(parent, name) for name in sorted(files))
+class _WrongField(VocabdumpError):
+    """The field does not lead to text in some record."""
 
 
 class Corpus:
-    def __init__(self, field: str | None, advance: Advance) -> None:
-        self._field, self._advance = field, advance
+    """Reads texts, and collects notes on what it skips.
+
+    Each text must be read to its end before the next is asked for.
+    """
+
+    def __init__(
+        self, field: str | None, encoding: str | None, advance: Advance = lambda size: None
+    ) -> None:
+        self._field = field
+        self._encoding = encoding
+        self._advance = advance
+        self._metadata: list[str] = []
+        self._undecodable: list[str] = []
         self._skipped: list[str] = []
+        self._first_reason: VocabdumpError | None = None  # why a file was skipped
         self._nulls: Counter[str] = Counter()
         self._warnings: dict[str, str] = {}  # one of each kind
 
     @property
     def notes(self) -> list[str]:
         notes = [
-            f"{name}: {count:,} records were skipped, whose text is null"
+            f"{name}: skipped {plural(count, 'text')} whose value is null or missing"
             for name, count in self._nulls.items()
         ]
+        if self._metadata:
+            notes.append(f"skipped, because it is metadata: {_listed(self._metadata)}")
         if self._skipped:
-            what = "text" if self._field is None else "JSON Lines or Parquet"
-            more = f" and {len(self._skipped) - _NAMED:,} more" * (len(self._skipped) > _NAMED)
+            what = "text" if self._field is None else "a data file with that field"
+            notes.append(f"skipped, because it is not {what}: {_listed(self._skipped)}")
+        if self._undecodable:
+            error = wrong_encoding("", self._encoding)
             notes.append(
-                f"skipped, as not {what} that can be read: "
-                f"{', '.join(self._skipped[:_NAMED])}{more}"
+                LoudWarning("warning", f"skipped {_listed(self._undecodable)}: {error.detail}")
             )
         return [*notes, *self._warnings.values()]
 
-    def texts(self, path: str) -> Iterator[Text]:
-        """Each text must be read to its end before the next is asked for."""
-        if not os.path.isdir(checked_path(path)):
-            yield from self._file(path)
-            return
-        for file in _walk(path, self._skipped):
-            if os.path.isfile(file) and self._is_wanted(file):
-                yield from self._file(file)
-            else:
-                self._skipped.append(file)
-                self._advance(size_of(file) or 0 if os.path.isfile(file) else 0)
+    def nothing_read(self, folder: str) -> NothingRead:
+        """Make the error for a folder in which every file was skipped."""
+        reason = self._first_reason
+        if reason:
+            return NothingRead(
+                f"nothing was read ({reason.summary})", reason.advice, subject=folder
+            )
+        what = "text file" if self._field is None else "data file (JSON, CSV, Parquet or Arrow)"
+        return NothingRead(
+            f"nothing was read, because it has no {what}", "check the path", subject=folder
+        )
 
-    def _is_wanted(self, path: str) -> bool:
-        """A text is read to its end first, so that no part of a binary file is counted."""
-        if self._field is not None:
-            return bool(_RECORD_NAMES.search(path)) or path.lower().endswith(".parquet")
-        with suppress(NotText):
-            for text in Corpus(None, lambda _: None).texts(path):
-                sum(map(len, text))
+    def files_in(self, folder: str) -> Iterator[str]:
+        """List the files of a folder that can be counted."""
+        for path in walk(folder, self._skipped):
+            if self.accepts(path):
+                yield path
+            elif os.path.isfile(path):
+                self._advance(os.path.getsize(path))
+
+    def accepts(self, path: str) -> bool:
+        """Tell whether a file that lies in a folder is counted. If not, it gets a note."""
+        if is_metadata(path):
+            self._metadata.append(path)
+            return False
+        kind = kind_by_name(path)
+        if not os.path.isfile(path) or (self._field is not None and kind is DataKind.TEXT):
+            self._skipped.append(path)
+            return False
+        try:
+            Corpus(self._field, self._encoding).try_out(path, kind)
+        except WrongEncoding as error:
+            self._undecodable.append(path)
+            self._first_reason = error
+        except (NotText, _WrongField) as error:
+            self._skipped.append(path)
+            self._first_reason = self._first_reason or error
+        else:
             return True
         return False
 
+    def try_out(self, path: str, kind: DataKind) -> None:
+        """Raise an error for a file that should be skipped, before any part of it is counted."""
+        if self._field is None:
+            for text in self._file(path):
+                sum(map(len, text))
+        elif kind is DataKind.CSV:  # a table without the field may only list files or labels
+            next(self._file(path), None)
+
+    def file(self, path: str) -> Iterator[Text]:
+        with _errors(path, self._encoding):
+            inputs.remember(checked_path(path))
+        return self._file(path)
+
     def _file(self, path: str) -> Iterator[Text]:
-        with _errors(path):
-            inputs.remember(path)
-            with open(path, "rb") as stored:
-                yield from self._stream(stored, path)
+        with _errors(path, self._encoding), open(path, "rb") as file:
+            yield from self._read(file, path)
 
-    def stream(self, stored: BufferedReader, name: str) -> Iterator[Text]:
-        with _errors(name):
-            yield from self._stream(stored, name)
+    def open_file(self, file: Any) -> Iterator[Text]:
+        """Read a file that is open for bytes or for text, or standard input."""
+        is_input = isinstance(file, StandardInput)
+        name = "standard input" if is_input else name_of(file)
+        with _errors(name, self._encoding):
+            yield from self._read(file.stream if is_input else file, name, is_input)
 
-    def _stream(self, stored: BufferedReader, name: str) -> Iterator[Text]:
-        is_gzip = stored.peek(2).startswith(b"\x1f\x8b")
-        stream = cast(BufferedReader, gzip.GzipFile(fileobj=stored)) if is_gzip else stored
-        head = stream.peek(4096)[:4096]
-        if head.startswith(b"PAR1\x15"):
-            yield from self._metered(self._parquet(stored, name), stored)
+    def frame(self, frame: Any) -> Iterator[str]:
+        name = f"the {type(frame).__name__}"
+        return self._texts(records.frame_rows(frame, name, self._field), name)
+
+    def record(self, record: Mapping[str, Any], number: int) -> Iterator[str]:
+        return self._texts([Entry("item", number, record)], "texts")
+
+    def _read(self, file: Any, name: str, is_input: bool = False) -> Iterator[Text]:
+        stored = buffered(file)
+        stream = _unzipped(stored)
+        head = stream.peek()
+        if kind := binary_kind(head):
+            whole = stream
+            if stream is stored and _can_seek(file):
+                whole = file
+                file.seek(-len(head), os.SEEK_CUR)
+            entries = _BINARY_READERS[kind](whole, name, self._field)
+            yield from self._metered(self._texts(entries, name), file)
             return
-        encoding = encoding_of(head)
+
+        stated = "utf-8" if isinstance(file.read(0), str) else self._encoding
+        encoding = encoding_of_input(head, stated) if is_input else encoding_of(head, stated)
         start = head.decode(encoding, "ignore")
-        if "\0" in start:
+        if "\0" in start[:4096]:
             raise NotText(
-                "it is not text (it holds NUL bytes)",
-                "give text, JSON Lines or Parquet",
+                "it is not text (it contains NUL bytes)",
+                "give text, JSON, CSV, Parquet or Arrow",
                 subject=name,
             )
-        is_named_so = bool(_RECORD_NAMES.search(name))
-        if self._field is not None and (is_named_so or start.lstrip().startswith("{")):
-            yield from self._metered(self._json_lines(stream, encoding, name), stored)
+        kind = text_kind(start, name, self._field)
+        if self._field is None or kind is DataKind.TEXT:
+            self._warn_of_one_text(kind, name)
+            blocks = _blocks(stream, encoding, name, self._encoding)
+            yield self._metered(_less_final_newline(blocks) if is_input else blocks, file)
             return
+
+        text = io.TextIOWrapper(stream, encoding, newline="")
+        if kind is DataKind.CSV:
+            entries = records.csv_rows(text, name, delimiter_of(start, name, self._field))
+        elif kind is DataKind.JSON:
+            entries = records.json_document(text, name)
+        else:
+            entries = records.json_lines(text, name)
+        yield from self._metered(self._texts(entries, name), file)
+
+    def _warn_of_one_text(self, kind: DataKind, name: str) -> None:
         if self._field is not None:
-            self._warnings.setdefault(
-                "plain", f"warning: {name} is not JSON Lines, so it was counted as one text"
+            text = f"{name} has no records with fields, so it was counted as one text"
+            self._warnings.setdefault("plain", warning(text))
+        elif kind is not DataKind.TEXT:
+            text = (
+                f"{name} is {kind.value}, but was counted as one text, with its markup; "
+                f"{option('field')} counts one field of each record"
             )
-        elif is_named_so and not name.lower().endswith(".json"):
-            advice = f"{option('field')} counts one field of each record"
-            self._warnings.setdefault(
-                "records", f"warning: {name} was counted as one text, JSON and all; {advice}"
-            )
-        yield self._metered(_blocks(stream, encoding, name), stored)
+            self._warnings.setdefault("records", warning(text))
 
-    def _metered(self, texts: Iterable[str], stored: BinaryIO) -> Iterator[str]:
-        done = pending = 0
-        for text in chain(texts, [None]):
-            pending += BLOCK if text is None else len(text) + 1
-            if pending >= BLOCK // 4:
-                place = stored.tell() if stored.seekable() else done + pending
-                self._advance(max(place - done, 0))
-                done, pending = max(place, done), 0
-            if text is not None:
-                yield text
-
-    def _json_lines(self, stream: BufferedReader, encoding: str, name: str) -> Iterator[str]:
-        lines = TextIOWrapper(stream, encoding, newline="")
-        for number, line in enumerate(lines, 1):
-            if line.isspace():
-                continue
+    def _texts(self, entries: Iterable[Entry], name: str) -> Iterator[str]:
+        """Pick the texts out of each record."""
+        for unit, number, record in entries:
+            if self._field is None:
+                problem = "it contains records, and not one text"
+                raise NotText(problem, field_advice(record), subject=name)
             try:
-                record = json.loads(line)
-            except (ValueError, RecursionError):
-                record = None
-            if not isinstance(record, dict):
-                raise VocabdumpError(
-                    f"line {number:,} is not a JSON object",
-                    "give one whole record to a line",
-                    subject=name,
-                )
-            if (text := self._text_of(record, name, "line", number)) is not None:
-                yield text
-        lines.detach()
+                values = values_at(record, self._field)
+            except FieldError as error:
+                problem = f"{unit} {number:,} {error}"
+                raise _WrongField(problem, field_advice(record), subject=name) from None
+            for value in values:
+                if value is None:
+                    self._nulls[name] += 1
+                elif not value.isascii() and _SURROGATE.search(value):
+                    problem = f"{unit} {number:,} contains half of a surrogate pair"
+                    raise VocabdumpError(problem, "repair or remove it", subject=name)
+                else:
+                    yield value
 
-    def _parquet(self, stored: BufferedReader, name: str) -> Iterator[str]:
-        from arro3.io import read_parquet
+    def _metered(self, texts: Iterable[str], file: Any) -> Iterator[str]:
+        """Pass texts on, and report the progress through their file now and then."""
+        reported = 0
+        pending = 0  # characters since the last report
+        for text in texts:
+            pending += len(text) + 1
+            if pending >= BLOCK // 4:
+                reported = self._report(file, reported, pending)
+                pending = 0
+            yield text
+        self._report(file, reported, pending)
 
-        if not stored.seekable():
-            raise VocabdumpError(
-                "Parquet cannot be read from a pipe", "give the file's path", subject=name
-            )
-        parquet = partial(guarded, name, "arro3", "read it as Parquet", VocabdumpError)
-        with parquet():
-            reader = read_parquet(stored, batch_size=256)
-        names, field = reader.schema.names, self._field or ""
-        column = field if field in names else field.partition(".")[0]
-        if column not in names:
-            problem = f"it has no column {field!r}" if field else "it is Parquet"
-            raise NotText(
-                problem, f"give {option('field')} one of {', '.join(names)}", subject=name
-            )
-        rows = 0
-        while True:
-            with parquet():
-                batch = next(reader, None)
-                values: Any = [] if batch is None else batch[column].to_pylist()
-            if batch is None:
-                return
-            for number, value in enumerate(values, rows + 1):
-                if (text := self._text_of({column: value}, name, "row", number)) is not None:
-                    yield text
-            rows += len(values)
-
-    def _text_of(self, record: dict[str, Any], name: str, unit: str, number: int) -> str | None:
-        """A field with dots in its name may be a nested one."""
-        field = self._field or ""
-        value: Any = record
-        for key in [field] if field in record else field.split("."):
-            if not isinstance(value, dict) or key not in value:
-                problem = f"{unit} {number:,} has no field {field!r}"
-                raise VocabdumpError(
-                    problem,
-                    f"give {option('field')} one of: {', '.join(record) or 'none'}",
-                    subject=name,
-                )
-            value = value[key]
-        if value is None:
-            self._nulls[name] += 1
-        elif not isinstance(value, str):
-            problem = f"{field!r} in {unit} {number:,} is a {type(value).__name__}, not a string"
-            raise VocabdumpError(
-                problem, f"give {option('field')} a field that holds text", subject=name
-            )
-        elif not value.isascii() and re.search("[\ud800-\udfff]", value):
-            raise VocabdumpError(
-                f"{unit} {number:,} holds half of a surrogate pair",
-                "repair or remove it",
-                subject=name,
-            )
-        return cast(str | None, value)
+    def _report(self, file: Any, reported: int, pending: int) -> int:
+        place: int = file.tell() if _can_seek(file) else reported + pending
+        self._advance(max(place - reported, 0))
+        return max(place, reported)
 
 
-def _blocks(stream: BufferedReader, encoding: str, name: str) -> Iterator[str]:
-    with _errors(name):
+def _listed(paths: list[str]) -> str:
+    return ", ".join(paths[:_NAMED]) + and_more(len(paths), _NAMED)
+
+
+def _can_seek(file: Any) -> bool:
+    """Tell whether a file has cheap positions in bytes."""
+    return (
+        isinstance(file, io.BufferedReader | io.BufferedRandom | io.BytesIO | io.FileIO)
+        and file.seekable()
+    )
+
+
+def _unzipped(stream: io.BufferedReader) -> io.BufferedReader:
+    is_gzip = stream.peek().startswith(b"\x1f\x8b")
+    return buffered(gzip.GzipFile(fileobj=stream)) if is_gzip else stream
+
+
+def _blocks(stream: BinaryIO, encoding: str, name: str, stated: str | None) -> Iterator[str]:
+    with _errors(name, stated):
         yield from codecs.iterdecode(blocks_of(stream), encoding)
 
 
+def _less_final_newline(blocks: Iterable[str]) -> Iterator[str]:
+    end = ""  # the last two characters are kept back, since they may be CR and LF
+    for block in blocks:
+        text = end + block
+        end = text[-2:]
+        yield text[:-2]
+    yield without_final_newline(end)
+
+
 @contextmanager
-def _errors(name: str) -> Iterator[None]:
+def _errors(name: str, encoding: str | None) -> Iterator[None]:
+    """Turn the failures of reading a file into errors that name it."""
     try:
         yield
     except UnicodeError:
-        raise NotText(
-            "it is not UTF-8 text", "save it as UTF-8, or leave it out", subject=name
-        ) from None
+        raise wrong_encoding(name, encoding) from None
     except (EOFError, zlib.error, gzip.BadGzipFile):
-        raise NotText(
-            "this gzip file is damaged or cut short", "get it again", subject=name
-        ) from None
+        raise NotText("this gzip file is damaged or cut short", AGAIN, subject=name) from None
     except OSError as error:
-        raise _cannot_read(name, error) from None
+        raise cannot_read(name, error) from None

@@ -9,44 +9,51 @@ from vocabdump.terminal.screen import Styled
 from vocabdump.text.display import printable
 
 _BAR = 14
+_HEADER_OF_ONE = ["", "tokens", "bytes/token", "fragments"]
+_HEADER_OF_SEVERAL = ["", "tokens", "", "vs best", "bytes/token", "fragments"]
 
 
 def count_lines(results: Sequence[Counts], paths: int) -> list[str]:
-    """`results` has the paths of the first vocabulary, then those of the second."""
+    """Lay out the counts. `results` has all paths of one vocabulary, then all of the next."""
+    groups = _by_path(results, paths)
+    names = short_names([counts.source for counts in results[::paths]])
+    compares = len(names) > 1
+    rows = [_HEADER_OF_SEVERAL if compares else _HEADER_OF_ONE]
+    for _, group in groups:
+        for name, counts in zip(names, group, strict=True):
+            comparison = _comparison(counts, group) if compares else []
+            rows.append([f"  {name}", f"{counts.tokens:,}", *comparison, *_ratios(counts)])
+    header, *lines = aligned(rows, right=(1, 3, 4, 5) if compares else (1, 2, 3))
+
+    report = [header]
+    for place, (file, group) in enumerate(groups):
+        report.append(f"{file}: {group[0].bytes:,} bytes")
+        report += lines[place * len(names) : (place + 1) * len(names)]
+    return report
+
+
+def _by_path(results: Sequence[Counts], paths: int) -> list[tuple[str, Sequence[Counts]]]:
+    """Group the results by their path. Several paths also get a group of totals."""
     groups = [
         (printable(results[place].file or ""), results[place::paths]) for place in range(paths)
     ]
     if paths > 1:
-        totals = [
-            sum(results[start + 1 : start + paths], results[start])
-            for start in range(0, len(results), paths)
-        ]
-        groups.append(("all together", totals))
-    names = short_names([counts.source for counts in groups[0][1]])
-    rows = [["", "tokens", "", "to best", "bytes/token", "fragments"]]
-    for _, group in groups:
-        most = max(counts.tokens for counts in group)
-        best = min((counts.tokens for counts in group if not counts.loss()), default=0)
-        rows += (
-            [
-                f"  {name}",
-                f"{counts.tokens:,}",
-                "█" * round(_BAR * counts.tokens / (most or 1)),
-                Styled("lossy", "warning")
-                if counts.loss()
-                else f"{counts.tokens / (best or 1):.2f}x",
-                f"{counts.bytes_per_token or 0:.2f}",
-                f"{counts.fragment_tokens / (counts.tokens or 1):.1%}",
-            ]
-            for name, counts in zip(names, group, strict=True)
-        )
-    if len(names) == 1:  # there is nothing to compare
-        rows = [[row[0], row[1], *row[4:]] for row in rows]
-    header, *lines = aligned(rows, right=(1, 3, 4, 5) if len(names) > 1 else (1, 2, 3))
-    report = [header]
-    for place, (file, group) in enumerate(groups):
-        report += [
-            f"{file}: {group[0].bytes:,} bytes",
-            *lines[place * len(names) : (place + 1) * len(names)],
-        ]
-    return report
+        starts = range(0, len(results), paths)
+        totals = [sum(results[start + 1 : start + paths], results[start]) for start in starts]
+        groups.append(("total", totals))
+    return groups
+
+
+def _comparison(counts: Counts, group: Sequence[Counts]) -> list[str]:
+    """Make the bar, and the ratio to the vocabulary that needs the fewest tokens."""
+    most = max(each.tokens for each in group)
+    bar = "█" * round(_BAR * counts.tokens / (most or 1))
+    if counts.loss():
+        return [bar, Styled("lossy", "warning")]
+    fewest = min(each.tokens for each in group if not each.loss())
+    return [bar, f"{counts.tokens / (fewest or 1):.2f}x"]
+
+
+def _ratios(counts: Counts) -> list[str]:
+    fragments = counts.fragment_tokens / (counts.tokens or 1)
+    return [f"{counts.bytes_per_token or 0:.2f}", f"{fragments:.1%}"]

@@ -55,19 +55,10 @@ def output_file(path: str) -> Iterator[Sink]:
     Devices and pipes cannot be replaced, so they are written directly.
     """
     try:
-        exists = os.path.exists(checked_path(path))
-        if os.path.isfile(path):
-            _refuse_inputs(path)
-        if os.path.isdir(path) or not os.path.basename(path):
-            raise VocabdumpError("this names a folder", "give the output a file name", subject=path)
-        is_device = exists and not os.path.isfile(path)
-        if is_device or path.startswith(("/dev/std", "/dev/fd/")):
+        _check_path(path)
+        if _is_device(path):
             with open(path, "ab") as device:
                 yield device
-        elif exists and not os.access(path, os.W_OK):
-            raise VocabdumpError(
-                "the file is read-only", "make it writable, or choose another name", subject=path
-            )
         else:
             with _replacing(os.path.realpath(path)) as stream:
                 yield stream
@@ -76,6 +67,38 @@ def output_file(path: str) -> Iterator[Sink]:
         pass  # the reader has seen enough
     except OSError as error:
         raise cannot_write(path, error) from None
+
+
+def check_output(path: str) -> None:
+    """Raise the error that `output_file` would raise on opening, and leave nothing behind."""
+    try:
+        _check_path(path)
+        if not _is_device(path):
+            temporary = _temporary_beside(os.path.realpath(path))
+            open(temporary, "xb").close()
+            os.unlink(temporary)
+    except OSError as error:
+        raise cannot_write(path, error) from None
+
+
+def _is_device(path: str) -> bool:
+    is_special = os.path.exists(path) and not os.path.isfile(path)
+    return is_special or path.startswith(("/dev/std", "/dev/fd/"))
+
+
+def _check_path(path: str) -> None:
+    if os.path.isfile(checked_path(path)):
+        _refuse_inputs(path)
+    if os.path.isdir(path) or not os.path.basename(path):
+        raise VocabdumpError("this is a folder", "give the output a file name", subject=path)
+    if os.path.exists(path) and not _is_device(path) and not os.access(path, os.W_OK):
+        raise VocabdumpError(
+            "the file is read-only", "make it writable, or choose another name", subject=path
+        )
+
+
+def _temporary_beside(target: str) -> str:
+    return os.path.join(os.path.dirname(target), f".vocabdump-{os.urandom(6).hex()}.tmp")
 
 
 def _refuse_inputs(path: str) -> None:
@@ -95,7 +118,7 @@ def _refuse_inputs(path: str) -> None:
 @contextmanager
 def _replacing(target: str) -> Iterator[Sink]:
     """Write to a temporary file beside the target, and rename it at the end."""
-    temporary = os.path.join(os.path.dirname(target), f".vocabdump-{os.urandom(6).hex()}.tmp")
+    temporary = _temporary_beside(target)
     try:
         with open(temporary, "xb") as stream:
             with suppress(OSError):

@@ -1,80 +1,77 @@
-"""Count the tokens of texts, files and folders."""
+"""`count`: what does this text cost in tokens?"""
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from io import BufferedReader
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy
 
 from vocabdump import progress
+from vocabdump.analysis.count.given import as_inputs, file_name, texts_of, total_size
 from vocabdump.analysis.count.result import Counts, fingerprint
 from vocabdump.analysis.count.sizes import Sizes
 from vocabdump.analysis.count.tallies import MOST_WORDS, BrokenCharacters, Rows, SplitWords
-from vocabdump.arguments import check_flags, check_type, wrong_type
-from vocabdump.corpus.files import Corpus, Text, size_of
+from vocabdump.arguments import check_flags, check_type
+from vocabdump.corpus.files import Corpus
+from vocabdump.corpus.texts import check_encoding
 from vocabdump.encoders.stream import encode_stream
-from vocabdump.text.utf8 import CONTINUATION_BYTES, loose_text, text_or_none
+from vocabdump.text.utf8 import CONTINUATION_BYTES, loose_text
 from vocabdump.vocab import Vocab, check_vocab
-
-Input = str | os.PathLike[str] | BufferedReader
-_TAKES = "strings, which are texts; or `pathlib.Path`s and files that are open for reading bytes"
 
 
 def count(
     vocab: Vocab,
-    texts: Input | Iterable[Input],
+    texts: Any,
     *,
     field: str | None = None,
     broken: bool = False,
     split_words: bool = False,
+    encoding: str | None = None,
 ) -> Counts:
-    """Encode texts, with no BOS or EOS, and count. A string is a text, and a `Path` is a file or a folder.
+    """Encode texts, with no BOS or EOS, and count their tokens.
 
-    `field` names the text in JSON Lines and Parquet. `broken` and `split_words` keep what those lists need.
+    `texts` is one input, or an iterable of them. A string is a text, and a `Path` is a file or a
+    folder. An open file, a dict or a DataFrame works too. `field` picks the texts of each record.
+    `encoding` is that of the files. `broken` and `split_words` keep what those lists need.
 
     >>> from pathlib import Path
-    >>> vocabdump.count(vocab, ["你好世界", "hello"]).tokens, vocabdump.count(vocab, Path("samples/text.txt")).tokens
-    (3, 454)
+    >>> vocabdump.count(vocab, Path("samples/text.txt")).tokens
+    454
+    >>> chats = [{"messages": [{"content": "你好"}, {"content": "hello"}]}]
+    >>> vocabdump.count(vocab, chats, field="messages.content").tokens
+    2
     """
     check_vocab(vocab)
     check_flags(broken=broken, split_words=split_words)
     check_type("field", field, str | None, "the name of a field")
-    if not isinstance(texts, os.PathLike | Iterable) or isinstance(texts, bytes | dict):
-        raise wrong_type("texts", texts, _TAKES)
-    is_one = isinstance(texts, str | os.PathLike | BufferedReader)
-    given: Iterable[Any] = [texts] if is_one else texts  # type: ignore[assignment]
-    file = _name(texts) if is_one and not isinstance(texts, str) else None
+    check_type("encoding", encoding, str | None, "the name of an encoding")
+    check_encoding(encoding)
+    inputs = as_inputs(texts, field)
+    file = None if inputs is texts else file_name(texts)
     notes = vocab.rules.encoding_notes()
+    rows = Rows(vocab)
+    sizes = Sizes()
+    by_row = numpy.zeros(len(vocab), numpy.int64)
+    characters = BrokenCharacters(vocab) if broken else None
+    words = SplitWords(vocab) if split_words else None
 
-    table, rows, sizes = vocab.table, Rows(vocab), Sizes()
-    by_row = numpy.zeros(table.size, numpy.int64)
-    characters, words = (
-        BrokenCharacters(vocab) if broken else None,
-        SplitWords(vocab) if split_words else None,
-    )
-    with progress.reading(
-        _total(given), f"{os.path.basename(vocab.name)}: {file or 'counting'}"
-    ) as advance:
-        corpus = Corpus(field, advance)
-        for batch in encode_stream(vocab, sizes.measured(_texts(given, corpus, notes))):
+    title = f"{os.path.basename(vocab.name)}: {file or 'counting'}"
+    with progress.reading(total_size(inputs), title) as advance:
+        corpus = Corpus(field, encoding, advance)
+        for batch in encode_stream(vocab, sizes.measured(texts_of(inputs, corpus, field, notes))):
             found = rows.of(batch.ids)
-            by_row += numpy.bincount(found, minlength=table.size)
+            by_row += numpy.bincount(found, minlength=len(vocab))
             for tally in filter(None, [characters, words]):
                 tally.add(batch, found)
     if words and words.forgot:
         notes.append(
-            f"over {MOST_WORDS:,} words were split, so rare ones were forgotten and counts may be "
-            "a little low"
+            f"over {MOST_WORDS:,} different words were split, so the rare ones were dropped, and "
+            "counts may be a little low"
         )
 
-    used = [(row, int(by_row[row])) for row in numpy.flatnonzero(by_row).tolist()]
-    by_id = Counter({table.ids[row]: times for row, times in used})
-    unknown = vocab.rules.unknown
-    known = [(table.data[row], times) for row, times in used if table.ids[row] != unknown]
-    spelled = sum(len(data.translate(None, CONTINUATION_BYTES)) * times for data, times in known)
-    spaces = sum(sum(map(str.isspace, loose_text(data))) * times for data, times in known)
+    used = numpy.flatnonzero(by_row).tolist()
+    by_id = Counter({vocab.table.ids[row]: int(by_row[row]) for row in used})
+    spelled = _spelled(vocab, by_id)
     return Counts(
         source=vocab.name,
         file=file,
@@ -82,45 +79,36 @@ def count(
         bytes=sizes.bytes,
         characters=sizes.characters,
         words=sizes.words,
-        fragment_tokens=sum(times for data, times in known if text_or_none(data) is None),
-        unknown_tokens=0 if unknown is None else by_id[unknown],
+        fragment_tokens=spelled.fragments,
+        unknown_tokens=0 if vocab.rules.unknown is None else by_id[vocab.rules.unknown],
         by_id=by_id,
         _vocab=fingerprint(vocab),
         _visible=sizes.visible,
-        _spelled=spelled,
-        _spelled_visible=spelled - spaces,
+        _spelled=spelled.characters,
+        _spelled_visible=spelled.characters - spelled.spaces,
         _broken=characters.runs if characters else None,
         _split_words=words.runs if words else None,
         _notes=(*notes, *corpus.notes),
     )
 
 
-def _name(file: Any) -> str:
-    name = os.fspath(file) if isinstance(file, os.PathLike) else getattr(file, "name", None)
-    return name if isinstance(name, str) else "<stream>"
+class _Spelled(NamedTuple):
+    characters: int
+    spaces: int
+    fragments: int
 
 
-def _total(given: Iterable[Any]) -> int | None:
-    if not isinstance(given, list | tuple) or not all(
-        isinstance(each, os.PathLike) for each in given
-    ):
-        return None
-    sizes = [size_of(os.fspath(path)) for path in given]
-    return None if None in sizes else sum(filter(None, sizes))
-
-
-def _texts(given: Iterable[Any], corpus: Corpus, notes: list[str]) -> Iterator[Text]:
-    for number, each in enumerate(given):
-        if isinstance(each, str):
-            if number == 0 and len(each) < 256 and "." in each[1:] and os.path.isfile(each):
-                notes.append(
-                    f"warning: {each} was counted as a text; to count that file, give a "
-                    "`pathlib.Path`"
-                )
-            yield each
-        elif isinstance(each, os.PathLike):
-            yield from corpus.texts(os.fspath(each))
-        elif isinstance(each, BufferedReader):
-            yield from corpus.stream(each, _name(each))
-        else:
-            raise wrong_type("texts", each, _TAKES)
+def _spelled(vocab: Vocab, by_id: Counter[int]) -> _Spelled:
+    """Count what the tokens spell, without the unknown token."""
+    characters = 0
+    spaces = 0
+    fragments = 0
+    for id, times in by_id.items():
+        if id == vocab.rules.unknown:
+            continue
+        token = vocab[id]
+        characters += len(token.bytes.translate(None, CONTINUATION_BYTES)) * times
+        spaces += sum(map(str.isspace, loose_text(token.bytes))) * times
+        if token.text is None:
+            fragments += times
+    return _Spelled(characters, spaces, fragments)

@@ -1,28 +1,51 @@
 """`vocabdump count`."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import click
 
 import vocabdump
+from vocabdump.analysis.count import lists
+from vocabdump.analysis.count.result import Counts
 from vocabdump.cli.console import input_stream
 from vocabdump.cli.job import Job, Loading
-from vocabdump.cli.options import PATH, encoder_options, examples, output_options, vs_option
-from vocabdump.corpus.files import size_of
+from vocabdump.cli.options import (
+    PATH,
+    encoder_options,
+    encoding_option,
+    examples,
+    field_option,
+    output_options,
+    vs_option,
+)
+from vocabdump.corpus.files import Corpus, NothingRead
+from vocabdump.corpus.folders import size_of
+from vocabdump.corpus.streams import StandardInput
 from vocabdump.corpus.texts import blocks_of
+from vocabdump.errors import VocabdumpError
+from vocabdump.notes import LoudWarning
 from vocabdump.reports.count import count_lines
+from vocabdump.sources import inputs
 from vocabdump.writers.formats import LIST_FORMATS
 
-_LISTS = ("used", "unused", "broken", "split-words")
+_LISTS: dict[str, type] = {
+    "used": lists.Used,
+    "unused": lists.Unused,
+    "broken": lists.BrokenCharacter,
+    "split-words": lists.SplitWord,
+}
 _STDIN = "-"
-
 _EXAMPLES = examples(
     "count Qwen/Qwen2.5-7B zh.txt src/ --vs openai-community/gpt2",
-    "count ./model corpus.jsonl.gz --field text --list unused",
+    "count ./model chats.jsonl --field messages.content",
+    "count ./model corpus.txt --encoding gbk --list unused",
 )
 
 
@@ -30,66 +53,109 @@ _EXAMPLES = examples(
 @click.argument("source", type=PATH)
 @click.argument("paths", type=PATH, metavar="[PATH]...", nargs=-1)
 @vs_option
-@click.option(
-    "--field", metavar="NAME", help="The field that holds the text, in JSON Lines and Parquet."
-)
-@output_options(LIST_FORMATS, lists=_LISTS)
+@field_option
+@encoding_option
+@output_options(LIST_FORMATS, lists=list(_LISTS))
 @encoder_options
 def command(
     source: str,
     paths: tuple[str, ...],
     others: tuple[str, ...],
     field: str | None,
+    encoding: str | None,
     listed: str | None,
     job: Job,
     loading: Loading,
 ) -> None:
-    """Count the tokens of your own text. A PATH is a file or a folder; without one, read stdin."""
+    """Count the tokens of your own text. A PATH is a file or a folder. Without one, read stdin."""
     if listed and others:
         raise click.UsageError("--list is for one vocabulary; leave out --vs.")
     paths = paths or (_STDIN,)
     if paths.count(_STDIN) > 1:
         raise click.UsageError("Standard input (-) can be given only once.")
     pipes = [path for path in paths if path == _STDIN or size_of(path) is None]
-    # All are read first, so that a wrong name shows at once.
+
+    # Everything that can be wrong is checked before the counting, which may take hours.
     vocabs = job.load_several(source, others, loading)
-    results = []
+    _protect_inputs(job.path, paths, Corpus(field, encoding))
+    job.check_list_output(_LISTS[listed] if listed else Counts)
+
+    count = partial(
+        vocabdump.count,
+        field=field,
+        encoding=encoding,
+        broken=listed == "broken",
+        split_words=listed == "split-words",
+    )
+    results: list[Counts] = []
     with ExitStack() as stack:
-        copies = dict(_copied(pipes, stack)) if others else {}
+        copies = {pipe: _copy_of(pipe, stack) for pipe in pipes if others}
         while vocabs:
             vocab = vocabs.pop(0)  # or all the encoders would stay in memory
-            for path in paths:
-                given = copies.get(path) or (
-                    input_stream("the text") if path == _STDIN else Path(path)
-                )
-                counts = vocabdump.count(
-                    vocab,
-                    given,
-                    field=field,
-                    broken=listed == "broken",
-                    split_words=listed == "split-words",
-                )
-                results.append(replace(counts, file=path))
+            given = [(path, _opened(path, copies.get(path), stack)) for path in paths]
+            results += _count_each(partial(count, vocab), given, job)
+
     job.notes += (note for counts in results for note in counts.notes)
     if listed:
-        records = getattr(sum(results[1:], results[0]), listed.replace("-", "_"))(vocab)
+        total = sum(results[1:], results[0])
+        records = getattr(total, listed.replace("-", "_"))(vocab)
         job.notes += records.notes
         job.write_list(records)
-    elif job.format == "table" and job.columns is None:
-        job.write_report(list, lambda: count_lines(results, len(paths)))
+    elif job.wants_report:
+        job.write_lines(count_lines(results, len(paths)))
     else:
         job.write_list(results)
 
 
-def _copied(pipes: list[str], stack: ExitStack) -> Iterator[tuple[str, Path]]:
-    """Copy each pipe to a temporary file, so that several vocabularies can read it."""
-    for pipe in pipes:
-        folder = stack.enter_context(TemporaryDirectory(prefix="vocabdump-"))
-        copy = Path(folder, "stdin" if pipe == _STDIN else "pipe")
+def _count_each(
+    count: Callable[[Any], Counts], given: list[tuple[str, Any]], job: Job
+) -> list[Counts]:
+    """Count each path. A folder with nothing to read is an error only if all paths are such."""
+    results = []
+    empty = []
+    for path, texts in given:
+        try:
+            counts = count(texts)
+        except NothingRead as error:
+            empty.append(error)
+            counts = count([])
+        results.append(replace(counts, file=path))
+    if len(empty) == len(given):
+        raise empty[0]
+    job.notes += [LoudWarning("warning", str(error)) for error in empty]
+    return results
+
+
+def _opened(path: str, copy: Path | None, stack: ExitStack) -> Path | StandardInput:
+    if path != _STDIN:
+        return copy or Path(path)
+    return StandardInput(stack.enter_context(copy.open("rb")) if copy else input_stream("the text"))
+
+
+def _protect_inputs(output: str | None, paths: Sequence[str], corpus: Corpus) -> None:
+    """Mark the output as an input, if it is one of the files that will be read."""
+    if output is None or not os.path.isfile(output):
+        return
+    for path in paths:
+        if os.path.isdir(path):
+            is_inside = Path(output).resolve().is_relative_to(Path(path).resolve())
+            if is_inside and corpus.accepts(output):
+                inputs.remember(output)
+        elif path != _STDIN:
+            inputs.remember(path)
+
+
+def _copy_of(pipe: str, stack: ExitStack) -> Path:
+    """Copy a pipe to a temporary file, so that several vocabularies can read it."""
+    stream = input_stream("the text") if pipe == _STDIN else stack.enter_context(open(pipe, "rb"))  # noqa: SIM115
+    try:
+        copy = Path(stack.enter_context(TemporaryDirectory(prefix="vocabdump-")), "pipe")
         with copy.open("wb") as out:
-            if pipe == _STDIN:
-                out.writelines(blocks_of(input_stream("the text")))
-            else:
-                with open(pipe, "rb") as stream:
-                    out.writelines(blocks_of(stream))
-        yield pipe, copy
+            out.writelines(blocks_of(stream))
+    except OSError as error:
+        raise VocabdumpError(
+            "--vs needs a copy of the piped text in the temporary folder, which cannot be "
+            f"written ({error.strerror})",
+            "free some space, set TMPDIR to another disk, or give the text as a file",
+        ) from None
+    return copy
