@@ -8,7 +8,7 @@ import click
 import vocabdump
 from vocabdump.analysis.diff.result import Diff
 from vocabdump.cli.job import Job, Loading
-from vocabdump.cli.options import PATH, encoder_options, examples, output_options
+from vocabdump.cli.options import PATH, encoder_options, encoding_option, examples, output_options
 from vocabdump.corpus.texts import read_text
 from vocabdump.errors import VocabdumpError
 from vocabdump.reports.diff import diff_lines
@@ -46,6 +46,7 @@ _EXAMPLES = examples(
     multiple=True,
     help="Report what changes in this text. Can be repeated.",
 )
+@encoding_option
 @click.option("--quick", is_flag=True, help="Compare only the tokens.")
 @output_options(REPORT_FORMATS, lists=list(_LISTS))
 @encoder_options
@@ -57,6 +58,7 @@ def command(
     strict: bool,
     extension: bool,
     files: tuple[str, ...],
+    encoding: str | None,
     quick: bool,
     listed: str | None,
     revision_b: str | None,
@@ -77,11 +79,13 @@ def command(
     }
     first, second = job.load_compared([(a, loading), (b, for_b)])
     needs_rules = listed in (None, "unreachable") or strict or extension
-    texts = list(map(read_text, files))
+    texts = [read_text(file, encoding) for file in files]
     result = vocabdump.diff(
         first, second, quick=quick or not needs_rules, texts=texts, extension=extension
     )
     job.notes += result.notes
+    if encoding and not files:
+        job.warn("--encoding is ignored, because it is only for --text")
     for flag, is_given in (("--strict", strict), ("--text", files)):
         if quick and is_given:
             job.warn(f"{flag} is ignored, because --quick compares only the tokens")

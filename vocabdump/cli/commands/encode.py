@@ -12,6 +12,7 @@ from vocabdump.cli.options import (
     TEXT,
     TakesNegativeNumbers,
     encoder_options,
+    encoding_option,
     examples,
     output_options,
     vs_option,
@@ -33,6 +34,7 @@ _EXAMPLES = examples(
 @click.option(
     "--file", type=PATH, metavar="FILE", help="Encode this file's exact content, instead of TEXT."
 )
+@encoding_option
 @vs_option
 @click.option(
     "--add-special", is_flag=True, help="Add BOS and EOS, as add_special_tokens=True does."
@@ -43,6 +45,7 @@ def command(
     source: str,
     text: str | None,
     file: str | None,
+    encoding: str | None,
     others: tuple[str, ...],
     add_special: bool,
     job: Job,
@@ -51,11 +54,13 @@ def command(
     """Show how the model's own tokenizer splits TEXT. Without TEXT, read it from stdin."""
     if text is not None and file is not None:
         raise click.UsageError("Give either TEXT or --file.")
+    if text is not None and encoding:
+        job.warn("--encoding is ignored, because it is only for --file and standard input")
     vocabs = job.load_several(source, others, loading)
     if file is not None:
-        text = read_text(file)
+        text = read_text(file, encoding)
     elif text is None:
-        text = read_input("the text")
+        text = read_input("the text", encoding=encoding)
     elif os.path.isfile(text):
         job.notes.append(
             f"{text} was encoded as text, but it also names a file; --file encodes that file's "

@@ -1,6 +1,5 @@
 """`vocabdump search`."""
 
-import re
 from collections.abc import Iterable
 from typing import TypedDict, Unpack, get_args
 
@@ -8,7 +7,6 @@ import click
 
 import vocabdump
 from vocabdump.analysis.search.matches import Sort
-from vocabdump.cli.console import read_input
 from vocabdump.cli.job import Job, Loading
 from vocabdump.cli.options import (
     PATH,
@@ -17,13 +15,14 @@ from vocabdump.cli.options import (
     TakesNegativeNumbers,
     any_given,
     encoder_options,
+    encoding_option,
     examples,
+    field_option,
     filter_options,
     output_options,
     vs_option,
 )
-from vocabdump.corpus.texts import read_text
-from vocabdump.errors import VocabdumpError
+from vocabdump.cli.word_list import read_words
 from vocabdump.text.utf8 import loose_bytes
 from vocabdump.writers.formats import LIST_FORMATS
 
@@ -66,6 +65,8 @@ _EXAMPLES = examples(
     metavar="FILE",
     help="Show which of these words, one to a line, are one token.",
 )
+@field_option
+@encoding_option
 @vs_option
 @click.option(
     "--sort",
@@ -83,6 +84,8 @@ def command(
     source: str,
     query: str | None,
     words: str | None,
+    field: str | None,
+    encoding: str | None,
     others: tuple[str, ...],
     job: Job,
     filters: FilterOptions,
@@ -99,7 +102,9 @@ def command(
             raise click.UsageError("Give either QUERY or --words.")
         if any_given(filters) or any_given({**keywords, "sort": keywords["sort"] != "match"}):
             job.warn("the other options of a search are ignored, because --words is given")
-        return _compare(job, vocabs, _read_words(words))
+        return _compare(job, vocabs, read_words(words, field, encoding, job))
+    if field or encoding:
+        job.warn("--field and --encoding are ignored, because they are only for --words")
     found = vocabdump.search(vocabs[0], query, **keywords, **filters)
     if others:
         wanted = [token.bytes for token in found]
@@ -124,12 +129,3 @@ def _compare(job: Job, vocabs: list["vocabdump.Vocab"], words: Iterable[str | by
     else:
         job.write_list(rows)
     return 0 if any(row.one_token for row in rows) else 1
-
-
-def _read_words(path: str) -> list[str]:
-    """Read one word from each line. White space after a word is dropped, but a line of it counts."""
-    text = read_input("the words") if path == "-" else read_text(path)
-    words = [line.rstrip() or line for line in re.split("[\r\n]", text) if line]
-    if not words:
-        raise VocabdumpError("it contains no words", "write one on each line", subject=path)
-    return words
