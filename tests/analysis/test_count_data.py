@@ -156,6 +156,16 @@ def test_a_damaged_csv_is_not_miscounted(cli, tmp_path, content):
     cli("count", SAMPLE, tmp_path / "a.csv", "--field", "text").assert_error("line", "quotes")
 
 
+@pytest.mark.parametrize("header", ["id;text", "sep=;\nid;text", "id ; text "])
+def test_a_csv_as_spreadsheets_save_it(sample, header):
+    file = io.BytesIO(f"{header}\r\n1;你好\r\n\r\n".encode("utf-8-sig"))
+    assert vocabdump.count(sample, file, field="text").by_id == {300: 1}
+
+
+def test_a_data_file_without_records_gets_a_warning(sample):
+    assert "no records" in vocabdump.count(sample, io.BytesIO(b"id,text\n"), field="text").notes[0]
+
+
 def test_the_other_commands_take_an_encoding(cli):
     gbk = [DATA / "gbk.txt", "--encoding", "gbk", "-f", "json"]
     assert cli("encode", SAMPLE, "--file", *gbk).json()["text"] == "你好世界"

@@ -213,6 +213,7 @@ class Corpus:
 
     def _texts(self, entries: Iterable[Entry], name: str) -> Iterator[str]:
         """Pick the texts out of each record."""
+        number = 0
         for unit, number, record in entries:
             if self._field is None:
                 problem = "it contains records, and not one text"
@@ -230,6 +231,8 @@ class Corpus:
                     raise VocabdumpError(problem, "repair or remove it", subject=name)
                 else:
                     yield value
+        if not number:
+            self._warnings.setdefault("empty", warning(f"{name} has no records"))
 
     def _metered(self, texts: Iterable[str], file: Any) -> Iterator[str]:
         """Pass texts on, and report the progress through their file now and then."""

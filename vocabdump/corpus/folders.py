@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from vocabdump.arguments import checked_path
 from vocabdump.corpus.texts import cannot_read
+from vocabdump.sources.names import is_resource_fork
 
 _NOT_WALKED = (".git", ".hg", ".svn")
 _METADATA = ("dataset_info.json", "dataset_infos.json", "dataset_dict.json", ".DS_Store")
@@ -45,7 +46,7 @@ def walk(folder: str, skipped: list[str]) -> Iterator[str]:
 def is_metadata(path: str) -> bool:
     """Tell whether a file only describes a data set, or was left there by macOS."""
     folder, name = os.path.split(path)
-    if name in _METADATA or name.startswith("._"):
+    if name in _METADATA or is_resource_fork(name):
         return True
     has_info = os.path.exists(os.path.join(folder, "dataset_info.json"))
     return has_info and bool(_BESIDE_INFO.fullmatch(name))

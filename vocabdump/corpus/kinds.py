@@ -75,10 +75,11 @@ def delimiter_of(start: str, name: str, field: str | None) -> str:
 
 
 def _delimiter_around(field: str | None, start: str) -> str | None:
-    header = start.lstrip("\ufeff\r\n").splitlines()[:1]
+    lines = start.lstrip("\ufeff\r\n").splitlines()[:2]
+    header = [line for line in lines if not line.startswith("sep=")][:1]
     for delimiter in ",\t;":  # in much of Europe, Excel saves with semicolons
         with suppress(csv.Error):
             names = next(csv.reader(header, delimiter=delimiter), [])
-            if field in names and len(names) > 1:
+            if field in map(str.strip, names) and len(names) > 1:
                 return delimiter
     return None

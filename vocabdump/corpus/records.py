@@ -79,6 +79,9 @@ def csv_rows(text: TextIO, name: str, delimiter: str) -> Iterator[Entry]:
         with long_csv_fields():
             rows = (row for row in reader if any(map(str.strip, row)) or len(row) > 1)
             header = next(rows, [])
+            if header and header[0].startswith("sep="):  # a hint for Excel
+                header = next(rows, [])
+            header = list(map(str.strip, header))
             for row in rows:
                 if len(row) != len(header):
                     raise VocabdumpError(

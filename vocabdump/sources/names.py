@@ -59,6 +59,11 @@ def is_vocabulary(name: str) -> bool:
     return bool(re.fullmatch("|".join(_PREFERRED), name))
 
 
+def is_resource_fork(name: str) -> bool:
+    """Tell whether macOS made this file beside another, when that was copied or archived."""
+    return name.startswith("._")
+
+
 def other_tokenizers(names: Iterable[str]) -> list[str]:
     """Return a warning if a pipeline's folder has more tokenizers than the one that is read."""
     others = sorted({name for name in names if re.fullmatch(rf"{TOKENIZER_FOLDER}_\w+", name)})
