@@ -4,7 +4,13 @@ import glob
 import os
 
 from vocabdump.errors import VocabdumpError
-from vocabdump.sources.names import MORE_TEMPLATES, SIDECARS, VOCAB_JSON, merges_name
+from vocabdump.sources.names import (
+    MORE_TEMPLATES,
+    SIDECARS,
+    VOCAB_JSON,
+    is_resource_fork,
+    merges_name,
+)
 
 
 def files_in(folder: str) -> dict[str, str]:
@@ -13,7 +19,7 @@ def files_in(folder: str) -> dict[str, str]:
     A pipe or a device is skipped, since reading it could wait for ever.
     """
     try:
-        return _files(folder, os.listdir(folder))
+        return _files(folder, [name for name in os.listdir(folder) if not is_resource_fork(name)])
     except OSError as error:
         raise VocabdumpError(
             f"cannot list it ({error.strerror})", "check its permissions", subject=folder

@@ -2,30 +2,73 @@
 
 import re
 from contextlib import ExitStack
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy
 
 from vocabdump.errors import VocabdumpError
 from vocabdump.readers.checks import refuse_stand_ins
 from vocabdump.sources.file import File
-from vocabdump.vocab import Vocab
+from vocabdump.vocab.vocabulary import Vocab
 from vocabdump.weights import gguf, safetensors
-from vocabdump.weights.files import never_opened, weight_files
+from vocabdump.weights.files import WeightFiles, never_opened, weight_files
 from vocabdump.weights.tensor import Matrix, Tensor
 
-_NAME = r"(?:.*\.)?(?:{})\.q?weight(?:_packed)?"
-_INPUT = re.compile(
-    _NAME.format(
-        "wte|embed_tokens|embed_in|word_embeddings|shared|tok_embeddings|token_embd|embeddings?"
-    )
+_INPUT_NAMES = (
+    "embed embed_in embed_tokens embedding embeddings in_out_embed shared tok_embeddings "
+    "token_embd token_embeddings tokens_embed word_embedding word_embeddings wte"
 )
-_OUTPUT = re.compile(
-    _NAME.format(
-        r"lm_head(?:\.linear|\.decoder)?|predictions\.decoder|embed_out|output|output_layer|head|ff_out|proj_out"
-    )
+_OUTPUT_NAMES = (
+    "embed_out ff_out head head.decoder head.out lm_head lm_head.decoder lm_head.linear lm_loss "
+    "output output_layer output_projection predictions.decoder proj_out unembed "
+    "word_embeddings_for_head"
 )
-_SAMPLES = 8
+_SAMPLES = 8  # rows, by which a head is recognised as a copy
+
+
+def _pattern(names: str) -> re.Pattern[str]:
+    any_name = "|".join(map(re.escape, names.split()))
+    return re.compile(rf"(?:.*\.)?(?:{any_name})\.q?weight(?:_packed)?")
+
+
+_INPUT = _pattern(_INPUT_NAMES)
+_OUTPUT = _pattern(_OUTPUT_NAMES)
+
+
+class Embeddings(NamedTuple):
+    input: Matrix
+    output: Matrix | None  # the input itself if they are tied, and None if no head can be read
+    tied: bool | None  # None: not known
+    why_no_output: str | None = None
+
+
+def find_embeddings(vocab: Vocab, source: str | None, stack: ExitStack) -> Embeddings:
+    """Open a model's embeddings. The files stay open as long as `stack`."""
+    found = weight_files(vocab, source, _is_wanted)
+    # The shortest name comes first: `shared.weight` before a decoder's copy of it.
+    tensors = [
+        tensor for file in found.files for tensor in _tensors(file) if len(tensor.shape) == 2
+    ]
+    tensors.sort(key=lambda tensor: len(tensor.name))
+    where = found.files[0].path if found.files else source or vocab.name
+    inputs = Matrix(_input_tensor(vocab, tensors, where, found.gap), stack)
+
+    head = _head_tensor(vocab, tensors, inputs)
+    if head is None:
+        return _without_head(inputs, tensors, found)
+    try:
+        outputs = _open_head(vocab, head, stack)
+    except VocabdumpError as error:
+        if found.says_tied:
+            return Embeddings(inputs, inputs, tied=True)
+        return Embeddings(inputs, None, found.says_tied, error.detail)
+    if _is_a_copy(inputs, outputs, _needed_rows(vocab)):
+        return Embeddings(inputs, inputs, tied=True)
+    return Embeddings(inputs, outputs, tied=False)
+
+
+def _is_wanted(name: str) -> bool:
+    return bool(_INPUT.fullmatch(name) or _OUTPUT.fullmatch(name))
 
 
 def _tensors(file: File) -> list[Tensor]:
@@ -41,65 +84,74 @@ def _tensors(file: File) -> list[Tensor]:
     return safetensors.tensors(file)
 
 
-class Embeddings:
-    def __init__(self, vocab: Vocab, source: str | None, stack: ExitStack) -> None:
-        files = weight_files(
-            vocab, source, lambda name: _INPUT.fullmatch(name) or _OUTPUT.fullmatch(name)
-        )
-        # The shortest name first: `shared.weight` before a decoder's copy, a language model's before a part's.
-        tensors = sorted(
-            (tensor for file in files for tensor in _tensors(file)),
-            key=lambda tensor: len(tensor.name),
-        )
-        inputs = [
-            tensor for tensor in tensors if _INPUT.fullmatch(tensor.name) and len(tensor.shape) == 2
-        ]
-        if not inputs:
-            where = files[0].path if files else source or vocab.name
-            raise VocabdumpError(
-                "it holds no token embedding", "give the weights of the whole model", subject=where
-            )
-        least = max(vocab.ordinary.ids, default=0) + 1
-        ids = vocab.table.ids[-1] + 1
-        fitting = [
-            tensor for tensor in inputs if least <= tensor.shape[0] <= ids + max(256, ids // 6)
-        ]
-        if not fitting:
-            largest = max(inputs, key=lambda tensor: tensor.shape[0])
-            largest.encoding()  # packed integers have another shape too
-            raise largest.file.error(
-                f"{largest.name} has {largest.shape[0]:,} rows, which does not fit the {ids:,} "
-                f"ids of {vocab.name}",
-                "give that model's own weights",
-            )
-        self.input = Matrix(fitting[0], stack)
-        outputs = (
-            tensor
-            for tensor in tensors
-            if _OUTPUT.fullmatch(tensor.name) and len(tensor.shape) == 2
-        )
-        self._output = next(
-            (tensor for tensor in outputs if least <= max(tensor.shape) <= 2 * ids + 256), None
-        )
-        self._least, self._stack = least, stack
+def _needed_rows(vocab: Vocab) -> int:
+    return max(vocab.ordinary.ids, default=0) + 1
 
-    @cached_property
-    def output(self) -> Matrix:
-        """The input embedding itself, if the two are tied. A stored head may be a mere copy."""
-        if self._output is None:
-            return self.input
-        output = Matrix(self._output, self._stack)
-        if output.rows < self._least:
-            raise output.file.error(
-                f"{output.name} has only {output.rows:,} rows", "give that model's own weights"
-            )
-        rows = range(0, self._least, self._least // _SAMPLES + 1)
-        if output.width != self.input.width:
-            return output
-        ours, theirs = self.input.take(rows), output.take(rows)
-        # a copy in a GGUF file may be quantized in another way
-        return (
-            self.input
-            if numpy.linalg.norm(ours - theirs) <= 0.15 * numpy.linalg.norm(ours)
-            else output
-        )
+
+def _input_tensor(vocab: Vocab, tensors: list[Tensor], where: str, gap: str | None) -> Tensor:
+    """Choose the input embedding: it has a known name, and about one row for each id."""
+    named = [tensor for tensor in tensors if _INPUT.fullmatch(tensor.name)]
+    if not named:
+        problem = "it contains no token embedding" + (f" ({gap})" if gap else "")
+        raise VocabdumpError(problem, "give the weights of the whole model", subject=where)
+    ids = vocab.table.ids[-1] + 1
+    fitting = range(_needed_rows(vocab), ids + max(256, ids // 6) + 1)
+    for tensor in named:
+        if tensor.shape[0] in fitting:
+            return tensor
+    largest = max(named, key=lambda tensor: tensor.shape[0])
+    largest.encoding()  # packed integers have another shape too, and are then the cause to give
+    raise largest.file.error(
+        f"{largest.name} has {largest.shape[0]:,} rows, which does not fit the {ids:,} ids of "
+        f"{vocab.name}",
+        "give that model's own weights",
+    )
+
+
+def _head_tensor(vocab: Vocab, tensors: list[Tensor], inputs: Matrix) -> Tensor | None:
+    """Choose the head. Layers have such names too, so its size must fit, at least when packed."""
+    rows = range(_needed_rows(vocab), 2 * vocab.table.ids[-1] + 258)
+    for tensor in tensors:
+        is_flattened = tensor.shape[1] == 1 and tensor.shape[0] * 8 >= inputs.rows * inputs.width
+        has_rows = tensor.shape[0] in rows or tensor.shape[1] in rows
+        if _OUTPUT.fullmatch(tensor.name) and (has_rows or is_flattened):
+            return tensor
+    return None
+
+
+def _open_head(vocab: Vocab, head: Tensor, stack: ExitStack) -> Matrix:
+    outputs = Matrix(head, stack)
+    if outputs.rows < _needed_rows(vocab) or outputs.width == 1:
+        raise head.file.error(f"{head.name} does not have one row for each id")
+    return outputs
+
+
+def _without_head(inputs: Matrix, tensors: list[Tensor], found: WeightFiles) -> Embeddings:
+    """Decide whether weights with no known head are tied. Many configs do not say."""
+    if found.says_tied:
+        return Embeddings(inputs, inputs, tied=True)
+    suspects = [
+        tensor.name
+        for tensor in tensors
+        if sorted(tensor.shape) == sorted([inputs.rows, inputs.width])
+        and not _INPUT.fullmatch(tensor.name)
+    ]
+    if suspects:
+        reason = f"{suspects[0]} may be the head, but that name is not known"
+    elif found.gap:
+        reason = found.gap
+    elif found.says_tied is False:
+        reason = "no tensor has the name of a head"
+    else:
+        return Embeddings(inputs, inputs, tied=True)
+    return Embeddings(inputs, None, found.says_tied, reason)
+
+
+def _is_a_copy(inputs: Matrix, outputs: Matrix, needed_rows: int) -> bool:
+    """Compare a few rows. In a GGUF file, a copy may be quantized in another way."""
+    if outputs.width != inputs.width:
+        return False
+    rows = range(0, needed_rows, needed_rows // _SAMPLES + 1)
+    ours = inputs.take(rows)
+    theirs = outputs.take(rows)
+    return bool(numpy.linalg.norm(ours - theirs) <= 0.15 * numpy.linalg.norm(ours))

@@ -1,5 +1,6 @@
-"""The files that may hold a model's embeddings, on disk or on the Hub."""
+"""Find the files that may contain a model's embeddings, on disk or on the Hub."""
 
+import json
 import os
 import posixpath
 import re
@@ -12,16 +13,23 @@ from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
 from vocabdump.sources.file import File
 from vocabdump.sources.hub.address import Address, hub_address
-from vocabdump.sources.names import is_gguf
-from vocabdump.vocab import Vocab
+from vocabdump.sources.names import MODEL_CONFIG, is_gguf, is_resource_fork
+from vocabdump.vocab.vocabulary import Vocab
 
 PICKLED = (".bin", ".pt", ".pth", ".ckpt", ".pkl")
-_PART = re.compile(r"-\d{5}(?=-of-\d{5}\.gguf$)")
+_PART = re.compile(r"-\d{5}(?=-of-\d{5}\.(?:gguf|safetensors)$)")
+_PARTS = re.compile(r"-of-(\d{5})\.\w+$")
 _INDEX = ".safetensors.index.json"
+_NOT_WEIGHTS = ("training_args", "optimizer", "scheduler")
 
 
 class _Index(msgspec.Struct):
     weight_map: dict[str, str]
+
+
+class _Config(msgspec.Struct):
+    tie_word_embeddings: bool | None = None
+    text_config: "_Config | None" = None
 
 
 class _Folder(NamedTuple):
@@ -29,6 +37,12 @@ class _Folder(NamedTuple):
     files: list[str]
     open: Callable[[str], File]
     given: str | None  # the one file that was named
+
+
+class WeightFiles(NamedTuple):
+    files: list[File]
+    gap: str | None  # why a wanted tensor may be in none of them
+    says_tied: bool | None  # `tie_word_embeddings` in the config.json beside them
 
 
 def never_opened(name: str) -> VocabdumpError:
@@ -39,94 +53,135 @@ def never_opened(name: str) -> VocabdumpError:
     )
 
 
-def weight_files(
-    vocab: Vocab, source: str | None, is_wanted: Callable[[str], object]
-) -> list[File]:
-    """Those of `source`, or else those beside the vocabulary. Of shards, only those with a wanted tensor."""
+def weight_files(vocab: Vocab, source: str | None, is_wanted: Callable[[str], bool]) -> WeightFiles:
+    """Find the weights at `source`, or else beside the vocabulary.
+
+    Of the shards that an index lists, only those with a wanted tensor are taken.
+    """
     folder = _beside(vocab) if source is None else _at(source)
     given = folder.given or _choose(folder)
     if given.endswith(PICKLED):
         raise never_opened(folder.open(given).path)
-    if given.endswith(_INDEX):
-        index = folder.open(given)
-        try:
-            with index.open() as stream:
-                shards = msgspec.json.decode(stream.read(), type=_Index).weight_map
-        except (ValueError, RecursionError) as error:
-            raise index.damaged(f"it is not an index of shards ({error})") from None
-        names = sorted({shard for tensor, shard in shards.items() if is_wanted(tensor)})
-        if missing := [name for name in names if name not in folder.files]:
-            raise index.error(
-                f"it names {missing[0]}, which is not beside it", "download that shard too"
+    gap = None
+    if shards := _shards_by_tensor(folder, given):
+        needed = sorted({shard for tensor, shard in shards.items() if is_wanted(tensor)})
+        names = [name for name in needed if name in folder.files]
+        missing = [name for name in needed if name not in folder.files]
+        if missing and not names:
+            raise folder.open(given).error(
+                f"the index names {missing[0]}, which is not beside it", "download that shard too"
             )
+        if missing:
+            gap = f"the shard {missing[0]} is missing"
     elif folder.given is None and given.endswith(".safetensors") and given != "model.safetensors":
         names = [name for name in folder.files if name.endswith(".safetensors")]
+        gap = _missing_parts(given, names)
     else:
-        names = [name for name in folder.files if _PART.sub("", name) == _PART.sub("", given)] or [
-            given
-        ]
-    return list(map(folder.open, names))
+        names = [name for name in folder.files if _PART.sub("", name) == _PART.sub("", given)]
+        names = names or [given]
+        gap = _missing_parts(given, names)
+    return WeightFiles(list(map(folder.open, names)), gap, _says_tied(folder))
+
+
+def _missing_parts(given: str, names: list[str]) -> str | None:
+    parts = _PARTS.search(given)
+    if parts and len(names) < int(parts[1]):
+        return f"only {len(names)} of the {int(parts[1])} shards can be found"
+    return None
+
+
+def _shards_by_tensor(folder: _Folder, given: str) -> dict[str, str]:
+    """Read the index that is given, or the one that lists the given shard. There may be none."""
+    if given.endswith(_INDEX):
+        return _read_index(folder.open(given))
+    for name in folder.files:
+        if name.endswith(_INDEX) and given != "model.safetensors":
+            shards = _read_index(folder.open(name))
+            if given in shards.values():
+                return shards
+    return {}
+
+
+def _read_index(index: File) -> dict[str, str]:
+    try:
+        with index.open() as stream:
+            shards = msgspec.json.decode(stream.read(), type=_Index).weight_map
+    except (ValueError, RecursionError) as error:
+        raise index.damaged(f"it is not an index of shards ({error})") from None
+    if not shards:
+        raise index.damaged("it lists no shards")
+    return shards
+
+
+def _says_tied(folder: _Folder) -> bool | None:
+    if MODEL_CONFIG not in folder.files:
+        return None
+    with folder.open(MODEL_CONFIG).open() as stream:
+        content = stream.read()
+    try:
+        config = msgspec.convert(json.loads(content), _Config)
+    except (ValueError, RecursionError):  # the tensors decide without it
+        return None
+    if config.text_config and config.text_config.tie_word_embeddings is not None:
+        return config.text_config.tie_word_embeddings
+    return config.tie_word_embeddings
 
 
 def _choose(folder: _Folder) -> str:
-    for fits in (
-        "model.safetensors".__eq__,
-        _ends(_INDEX),
-        _ends(".safetensors"),
-        is_gguf,
-        _ends(*PICKLED),
-    ):
-        if found := list(filter(fits, folder.files)):
-            if fits is is_gguf and len(found) > 1:
-                raise VocabdumpError(
-                    f"it has {len(found)} GGUF files",
-                    f"name one, such as {found[0]}",
-                    subject=folder.name,
-                )
-            return found[0]
-    raise VocabdumpError(
-        "there are no weights here (safetensors or GGUF)",
-        f"give them with {option('weights')}",
-        subject=folder.name,
-    )
-
-
-def _ends(*endings: str) -> Callable[[str], bool]:
-    return lambda name: (
-        name.endswith(endings) and not name.startswith(("training_args", "optimizer", "scheduler"))
-    )
+    """Choose the file that stands for the weights in a folder."""
+    if "model.safetensors" in folder.files:
+        return "model.safetensors"
+    files = [name for name in folder.files if not name.startswith(_NOT_WEIGHTS)]
+    for ending in (_INDEX, ".safetensors"):
+        for name in files:
+            if name.endswith(ending):
+                return name
+    ggufs = list(filter(is_gguf, files))
+    if len(ggufs) > 1:
+        raise VocabdumpError(
+            f"it has {len(ggufs)} GGUF files", f"name one, such as {ggufs[0]}", subject=folder.name
+        )
+    others = ggufs or [name for name in files if name.endswith(PICKLED)]
+    if not others:
+        raise VocabdumpError(
+            "there are no weights here (safetensors or GGUF)",
+            f"give them with {option('weights')}",
+            subject=folder.name,
+        )
+    return others[0]
 
 
 def _beside(vocab: Vocab) -> _Folder:
     if vocab.facts.address:
         return _on_hub(Address(*vocab.facts.address))
     main = vocab.files[0]
-    if not os.path.exists(main):  # a live tokenizer
-        return (
-            _local(vocab.name) if os.path.isdir(vocab.name) else _Folder(vocab.name, [], File, None)
-        )
-    return _local(
-        main if File(main).head.startswith(b"GGUF") else os.path.dirname(main) or os.curdir
-    )
+    if os.path.exists(main):
+        is_gguf_file = File(main).head.startswith(b"GGUF")
+        return _local(main if is_gguf_file else os.path.dirname(main) or os.curdir)
+    if os.path.isdir(vocab.name):  # a live tokenizer, which knows where it was loaded from
+        return _local(vocab.name)
+    return _Folder(vocab.name, [], File, None)
 
 
 def _at(source: str) -> _Folder:
     path = os.path.expanduser(source)
-    return (
-        _local(path)
-        if os.path.lexists(path)
-        else _on_hub(hub_address(source, None, may_be_id=True))
-    )
+    if os.path.lexists(path):
+        return _local(path)
+    return _on_hub(hub_address(source, None, may_be_id=True))
 
 
 def _local(path: str) -> _Folder:
-    folder, given = (path, None) if os.path.isdir(path) else os.path.split(path)
+    folder = path
+    given = None
+    if not os.path.isdir(path):
+        folder, given = os.path.split(path)
     try:
-        files = sorted(entry.name for entry in os.scandir(folder or os.curdir) if entry.is_file())
+        names = [entry.name for entry in os.scandir(folder or os.curdir) if entry.is_file()]
     except OSError as error:
         raise VocabdumpError(
             f"cannot read it ({error.strerror})", "check the path", subject=path
         ) from None
+    files = sorted(name for name in names if not is_resource_fork(name))
     return _Folder(path, files, lambda name: File(os.path.join(folder, name)), given)
 
 

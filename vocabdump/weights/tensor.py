@@ -1,10 +1,10 @@
 """One tensor in a file, read a few rows at a time."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
-from functools import cached_property
 from tempfile import TemporaryFile
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 import numpy
 from numpy.typing import NDArray
@@ -27,7 +27,7 @@ class Encoding(NamedTuple):
 
 
 def _from_bfloat16(data: bytes) -> Floats:
-    """It is the upper half of a float32."""
+    """Widen bfloat16, which is the upper half of a float32."""
     widened: NDArray[numpy.uint32] = numpy.left_shift(
         numpy.frombuffer(data, "<u2"), 16, dtype=numpy.uint32
     )
@@ -53,13 +53,19 @@ class Matrix:
     """A tensor with a row for each id. One on the Hub is fetched once, into a temporary file."""
 
     def __init__(self, tensor: Tensor, stack: ExitStack) -> None:
-        self.name, self.file, self._stack = tensor.name, tensor.file, stack
-        self._start, self._encoding = tensor.start, tensor.encoding()
+        self.name = tensor.name
+        self.file = tensor.file
         self.rows, self.width = tensor.shape
+        self._stack = stack
+        self._encoding = tensor.encoding()
         blocks, rest = divmod(self.width, self._encoding.values)
         self._row_size = blocks * self._encoding.size
-        self._source = stack.enter_context(self.file.open())
-        size, end = self._source.seek(0, 2), self._start + self.rows * self._row_size
+        # After `fetch`, these two point into the local copy.
+        self._stream = stack.enter_context(self.file.open())
+        self._start = tensor.start
+        self._is_local = not self.file.is_remote
+        size = self._stream.seek(0, os.SEEK_END)
+        end = self._start + self.rows * self._row_size
         if rest or not blocks or end > size:
             raise self.file.damaged(
                 f"{self.name} would end at byte {end:,}, but the file has {size:,}"
@@ -69,44 +75,44 @@ class Matrix:
         return self._encoding.decode(data).reshape(-1, self.width)
 
     def fetch(self) -> None:
-        """Make `take` cheap, before many rows are taken."""
-        self._local[0].flush()
-
-    def take(self, rows: Sequence[int]) -> Floats:
-        """A few rows."""
-        stream, start = self._local if "_local" in vars(self) else (self._source, self._start)
-        parts = []
-        for row in rows:
-            stream.seek(start + row * self._row_size)
-            parts.append(stream.read(self._row_size))
-        return self._decoded(b"".join(parts))
-
-    def chunks(self) -> Iterator[Floats]:
-        stream, start = self._local
-        step = max(_CHUNK // self.width, 1)
-        with progress.reading(self.rows * self._row_size, self.name) as advance:
-            for first in range(0, self.rows, step):
-                stream.seek(start + first * self._row_size)
-                data = stream.read(min(step, self.rows - first) * self._row_size)
-                yield self._decoded(data)
-                advance(len(data))
-
-    @cached_property
-    def _local(self) -> tuple[BinaryIO, int]:
-        if not self.file.is_remote:
-            return self._source, self._start
+        """Copy a tensor on the Hub into a temporary file, before many rows are read."""
+        if self._is_local:
+            return
         size = self.rows * self._row_size
         current_reporter().announce(
             f"fetching {self.name} ({size / 1e6:,.1f} MB) from {self.file.path}"
         )
         try:
             copy = self._stack.enter_context(TemporaryFile(prefix="vocabdump-"))  # noqa: SIM115
-            self._source.seek(self._start)
+            self._stream.seek(self._start)
             with progress.reading(size, "fetching") as advance:
                 for done in range(0, size, _REQUEST):
-                    advance(copy.write(self._source.read(min(_REQUEST, size - done))))
+                    advance(copy.write(self._stream.read(min(_REQUEST, size - done))))
+            copy.flush()
         except OSError as error:
             raise self.file.error(
-                f"cannot keep {self.name} in a temporary file ({error.strerror})", "free some space"
+                f"cannot keep {self.name} in a temporary file ({error.strerror})",
+                "free some space, or set TMPDIR to another disk",
             ) from None
-        return copy, 0
+        self._stream = copy
+        self._start = 0
+        self._is_local = True
+
+    def take(self, rows: Sequence[int]) -> Floats:
+        """Read a few rows."""
+        parts = []
+        for row in rows:
+            self._stream.seek(self._start + row * self._row_size)
+            parts.append(self._stream.read(self._row_size))
+        return self._decoded(b"".join(parts))
+
+    def chunks(self) -> Iterator[Floats]:
+        """Read all rows, about a million values at a time."""
+        self.fetch()
+        step = max(_CHUNK // self.width, 1)
+        with progress.reading(self.rows * self._row_size, self.name) as advance:
+            for first in range(0, self.rows, step):
+                self._stream.seek(self._start + first * self._row_size)
+                data = self._stream.read(min(step, self.rows - first) * self._row_size)
+                yield self._decoded(data)
+                advance(len(data))

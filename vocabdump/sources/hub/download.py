@@ -52,7 +52,9 @@ def fetch(address: Address, sidecars: bool) -> Fetched | Cached:
 def listing(address: Address) -> Listing:
     """List the paths of all files in a repository."""
     info = model_info(address.repo, revision=address.revision, timeout=TIMEOUT)
-    return Listing(sorted(sibling.rfilename for sibling in info.siblings or []), info.sha)
+    paths = sorted(sibling.rfilename for sibling in info.siblings or [])
+    paths = [path for path in paths if not names.is_resource_fork(posixpath.basename(path))]
+    return Listing(paths, info.sha)
 
 
 def large_file(address: Address, commit: str | None) -> File:
