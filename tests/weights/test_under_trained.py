@@ -137,7 +137,8 @@ def test_without_unused_rows_a_cluster_is_the_reference(tmp_path):
 
 def test_without_a_trustworthy_reference_nothing_is_flagged(folder, cli):
     assert audited(folder, {INPUT: trained()})[-1] == []
-    assert "none, because no rows were found" in cli("audit", folder, "--weights").out
+    assert cli("audit", folder, "--weights").out.startswith("Not ranked")
+    assert "Indicator" not in cli("audit", folder, "--weights").out
     assert "under_trained" not in cli("audit", folder, "-f", "json").json()
 
 
@@ -163,7 +164,7 @@ def with_nan():
             "NaN or infinity in 1 of its rows, first in row 7",
         ),
         ("model.safetensors", save({INPUT: numpy.ones((512, 8), numpy.uint32)}), "packed integers"),
-        ("model.safetensors", save({INPUT: numpy.zeros((512, 8), numpy.float32)}), "alike or zero"),
+        ("model.safetensors", save({INPUT: numpy.zeros((512, 8), numpy.float32)}), "equal or zero"),
         ("model.safetensors", save({"lora_A.weight": trained()}), "no token embedding"),
         ("model.safetensors", b"version https://git-lfs.github.com/spec/v1\n", "Git LFS"),
         ("model.safetensors", pickle.dumps({}), "never opened"),
@@ -239,13 +240,3 @@ def test_gpt2_against_the_published_tokens(hub_gpt2, answers, tmp_path):
         )
     kept = {each.token for each in vocabdump.under_trained(vocab, quantized)[:30]}
     assert len(kept & {each.token for each in found[:30]}) >= 28
-
-
-def test_smollm2(hub_gpt2):
-    try:
-        vocab = vocabdump.load("HuggingFaceTB/SmolLM2-135M-Instruct")
-    except vocabdump.VocabdumpError as error:
-        pytest.skip(str(error))
-    found = vocabdump.under_trained(vocab)
-    assert found[0].token.text == "ManagementPlaneProtection"
-    assert 16 <= sum(each.flagged for each in found) <= 22

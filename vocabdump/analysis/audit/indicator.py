@@ -1,7 +1,7 @@
-"""How far has each row of the embedding moved from where an untrained row lies?
+"""How far is each row of an embedding from an untrained row?
 
-The indicators are those of Land and Bartolo, "Fishing for Magikarp" (2024). Their list of unused ids is replaced by
-what the bytes tell us.
+The indicators are those of Land and Bartolo, "Fishing for Magikarp" (2024). They need reference
+rows that were never trained. The authors list those for each model, and we find them.
 """
 
 from typing import Literal, NamedTuple
@@ -9,19 +9,23 @@ from typing import Literal, NamedTuple
 import numpy
 
 from vocabdump.text.utf8 import NEVER_IN_TEXT
-from vocabdump.vocab import Vocab
+from vocabdump.vocab.vocabulary import Vocab
 from vocabdump.weights.embeddings import Embeddings
+from vocabdump.weights.measures import Measures
 from vocabdump.weights.tensor import Floats, Matrix
 
 FLAG_BELOW = 0.1  # for a token's indicator, and for the reference's own
+AT_THE_MEAN = 0.02  # a squared distance to the mean row; the typical row has 1
 _FEWEST = 3  # reference rows; fewer would be close to their own mean whatever they are
-_CLUSTER, _ROUNDS = 16, 4
+_MOST = 1000
+_CLUSTER = 16  # rows
+_ROUNDS = 4
 Method = Literal["cosine", "norm"]
-Kind = Literal["bytes", "padding", "cluster"]
+ReferenceKind = Literal["bytes", "padding", "cluster"]
 
 
 class Reference(NamedTuple):
-    kind: Kind
+    kind: ReferenceKind
     rows: list[int]
 
 
@@ -36,92 +40,108 @@ class Indicator(NamedTuple):
         """The reference's own indicator. If it is not low, those rows were trained too."""
         return float(numpy.median(self.values[self.reference.rows]))
 
+    @property
+    def is_trusted(self) -> bool:
+        return self.tightness < FLAG_BELOW
 
-def indicator(vocab: Vocab, embeddings: Embeddings) -> Indicator:
-    """By the first method and reference that can be trusted; failing all, by cosine to the first reference."""
-    inputs, outputs = embeddings.input, embeddings.output
-    ids = [id for id in vocab.ordinary.ids if id < outputs.rows]
-    references = _known_unused(vocab, min(inputs.rows, outputs.rows))
-    norms = None
-    if inputs is not outputs:  # weight decay shrinks a row that is never looked up
-        norms = _relative(_pass(inputs, None)[0], ids, inputs)
-        for reference in references:
-            if (found := Indicator("norm", inputs, reference, norms)).tightness < FLAG_BELOW:
-                return found
-    outputs.fetch()
-    tried = [_by_cosine(outputs, each, ids) for each in references if outputs.take(each.rows).any()]
-    if not tried:
-        found = min(
-            (_by_cosine(outputs, each, ids) for each in _clusters(outputs)),
-            key=lambda each: each.tightness,
-        )
-        if norms is not None and max(found.reference.rows) < inputs.rows:
-            by_norm = Indicator("norm", inputs, found.reference, norms)
-            return by_norm if by_norm.tightness < FLAG_BELOW else found
-        return found
-    return next((found for found in tried if found.tightness < FLAG_BELOW), tried[0])
+
+class Side(NamedTuple):
+    """One embedding, with the best indicator that was found for it."""
+
+    name: str  # "input", "output", or "both" if they are tied
+    measures: Measures
+    indicator: Indicator
+
+
+def indicators(vocab: Vocab, embeddings: Embeddings) -> list[Side]:
+    """Measure each embedding that can be read. The input comes first."""
+    ids = vocab.ordinary.ids
+    inputs = Measures(embeddings.input, ids)
+    outputs = inputs
+    if embeddings.output not in (None, embeddings.input):
+        outputs = Measures(embeddings.output, ids)
+    known = _known_unused(vocab, min(inputs.matrix.rows, outputs.matrix.rows))
+
+    by_cosine = _best_by_cosine(vocab, outputs, known)
+    if embeddings.tied:
+        return [Side("both", inputs, by_cosine)]
+    by_norm = _best_by_norm(inputs, [*known, by_cosine.reference])
+    if embeddings.output is None:
+        return [Side("input", inputs, by_norm if by_norm.is_trusted else by_cosine)]
+    return [Side("input", inputs, by_norm), Side("output", outputs, by_cosine)]
+
+
+def main_indicator(sides: list[Side]) -> Indicator:
+    """Choose the indicator for the ranking: the first that can be trusted, or else the last."""
+    trusted = [side.indicator for side in sides if side.indicator.is_trusted]
+    return trusted[0] if trusted else sides[-1].indicator
 
 
 def _known_unused(vocab: Vocab, rows: int) -> list[Reference]:
+    """List the groups of rows that no text can have trained."""
     table = vocab.table
     impossible = [
         id
         for id, data in zip(table.ids, table.data, strict=True)
-        if len(data) == 1 and data in NEVER_IN_TEXT
+        if len(data) == 1 and data in NEVER_IN_TEXT and id < rows
     ]
-    padding = [
-        *(table.ids[row] for row in table.rows_of_kind("unused")),
-        *range(table.ids[-1] + 1, rows),
-    ]
-    found = [Reference("bytes", impossible), Reference("padding", padding)]
-    found = [Reference(kind, [id for id in ids if id < rows][:1000]) for kind, ids in found]
-    return [reference for reference in found if len(reference.rows) >= _FEWEST]
+    placeholders = [table.ids[row] for row in table.rows_of_kind("unused") if table.ids[row] < rows]
+    padding = [*placeholders, *range(table.ids[-1] + 1, rows)]
+    groups = [Reference("bytes", impossible[:_MOST]), Reference("padding", padding[:_MOST])]
+    return [reference for reference in groups if len(reference.rows) >= _FEWEST]
 
 
-def _pass(matrix: Matrix, towards: Floats | None) -> tuple[Floats, Floats]:
-    """Each row's norm, and its cosine distance to each row of `towards`; without those, the mean row instead."""
-    norms, products = [], []
-    for chunk in matrix.chunks():
-        norms.append(numpy.sqrt(numpy.einsum("ij,ij->i", chunk, chunk)))
-        products.append(chunk.sum(0, keepdims=True) if towards is None else chunk @ towards.T)
-    norm, product = numpy.concatenate(norms), numpy.concatenate(products)
-    if len(broken := numpy.flatnonzero(~numpy.isfinite(norm))):
-        raise matrix.file.error(
-            f"{matrix.name} has NaN or infinity in {len(broken):,} of its rows, first in row "
-            f"{broken[0]}",
-            "take a checkpoint from before that happened",
-        )
-    if towards is None:
-        return norm, product.sum(0) / matrix.rows
-    distances = 1 - product / norm[:, None] / numpy.linalg.norm(towards, axis=1)
-    # A row of zeros has no direction, and was surely not trained.
-    return norm, numpy.where(norm[:, None] == 0, 0, numpy.nan_to_num(distances, nan=1).clip(0, 2))
+def _best_by_norm(measures: Measures, references: list[Reference]) -> Indicator:
+    """Measure by norm. In an input embedding, weight decay shrinks a row that is never used."""
+    values = measures.relative(measures.norms)
+    usable = [each for each in references if max(each.rows) < len(values)]
+    shortest = Reference("cluster", sorted(numpy.argsort(values)[:_CLUSTER].tolist()))
+    tried = [Indicator("norm", measures.matrix, each, values) for each in [*usable, shortest]]
+    return next((found for found in tried if found.is_trusted), tried[0])
 
 
-def _relative(values: Floats, ids: list[int], matrix: Matrix) -> Floats:
-    median = numpy.median(values[ids]) if ids else 0
-    if not median > 1e-12:
-        raise matrix.file.error(
-            f"most rows of {matrix.name} are alike or zero", "give the weights of a trained model"
-        )
-    return values / numpy.float32(median)
-
-
-def _by_cosine(matrix: Matrix, reference: Reference, ids: list[int]) -> Indicator:
-    distances = _pass(matrix, matrix.take(reference.rows).mean(0, keepdims=True))[1][:, 0]
-    return Indicator("cosine", matrix, reference, _relative(distances, ids, matrix))
-
-
-def _clusters(matrix: Matrix) -> list[Reference]:
-    """Untrained rows lie close together. They are sought from the mean row, and from the shortest rows."""
-    norms, mean = _pass(matrix, None)
-    last = numpy.where(norms == 0, numpy.inf, 0)
-    centres = numpy.stack(
-        [mean, matrix.take(numpy.argsort(norms + last)[:_CLUSTER].tolist()).mean(0)]
+def _best_by_cosine(vocab: Vocab, measures: Measures, known: list[Reference]) -> Indicator:
+    """Measure by cosine, to the first known reference that can be trusted, or else to a cluster."""
+    untrusted = []
+    for reference in known:
+        if measures.matrix.take(reference.rows).any():  # zeros have no direction
+            (found,) = _by_cosine(measures, [reference])
+            if found.is_trusted:
+                return found
+            untrusted.append(found)
+    tightest = min(
+        _by_cosine(measures, _clusters(vocab, measures)), key=lambda each: each.tightness
     )
+    return tightest if tightest.is_trusted or not untrusted else untrusted[0]
+
+
+def _by_cosine(measures: Measures, references: list[Reference]) -> list[Indicator]:
+    centres = numpy.stack([measures.mean_of(each.rows) for each in references])
+    distances = measures.cosine_distances(centres)
+    return [
+        Indicator("cosine", measures.matrix, reference, measures.relative(distances[:, column]))
+        for column, reference in enumerate(references)
+    ]
+
+
+def _clusters(vocab: Vocab, measures: Measures) -> list[Reference]:
+    """Search for untrained rows, which lie close together.
+
+    The search starts from the mean row, from the shortest rows, and from the added tokens.
+    """
+    added = [id for id in vocab.facts.added if id < measures.matrix.rows]
+    # Rows of zeros, and rows that were appended after training and set to the mean, lie close
+    # together too. But they do not show where training leaves an unused row.
+    left_out = measures.norms == 0
+    left_out[added] |= measures.distances_to_mean(added) < AT_THE_MEAN
+    penalty = numpy.where(left_out, numpy.inf, 0)
+
+    shortest = numpy.argsort(measures.norms + penalty)[:_CLUSTER].tolist()
+    centres = [measures.sample.mean(0), measures.mean_of(shortest)]
+    if kept := [id for id in added if not left_out[id]][-_MOST:]:
+        centres.append(numpy.median(measures.matrix.take(kept), axis=0))
     for _ in range(_ROUNDS):
-        nearest = numpy.argsort(_pass(matrix, centres)[1] + last[:, None], axis=0)[
-            :_CLUSTER
-        ].T.tolist()
-        centres = numpy.stack([matrix.take(rows).mean(0) for rows in nearest])
+        distances = measures.cosine_distances(numpy.stack(centres)) + penalty[:, None]
+        nearest = numpy.argsort(distances, axis=0)[:_CLUSTER].T.tolist()
+        centres = list(map(measures.mean_of, nearest))
     return [Reference("cluster", sorted(rows)) for rows in nearest]

@@ -1,4 +1,4 @@
-"""Tokens that a model hardly saw in training: a ranking of candidates, from its embedding alone."""
+"""Rank the tokens that a model hardly saw in training, from its embedding alone."""
 
 import math
 import os
@@ -10,10 +10,12 @@ from typing import Any, NamedTuple
 from vocabdump.analysis.reachability import unreachable_among
 from vocabdump.arguments import check_type, checked_path
 from vocabdump.errors import NoEncoderError, VocabdumpError
+from vocabdump.notes import warning
 from vocabdump.text.utf8 import text_or_none
 from vocabdump.vocab import Token, Vocab, check_vocab
 from vocabdump.vocab.columns import extra
 from vocabdump.vocab.records import Record, Records
+from vocabdump.vocab.table import Table
 from vocabdump.vocab.token import tokens_of
 
 Weights = str | os.PathLike[str]
@@ -21,8 +23,8 @@ _SHARE = 0.02
 _FIRST = 8
 _BINS = (0, 0.1, 0.2, 0.4, 0.6, 0.8, math.inf)
 CAVEAT = (
-    "this is a ranking of candidates: flagged tokens were nearly all confirmed in the models "
-    "tried, but many under-trained ones go unflagged"
+    "this is a ranking of candidates: in the models that were tried, nearly all flagged tokens "
+    "were confirmed, but many under-trained tokens were not flagged"
 )
 
 
@@ -48,11 +50,12 @@ class UnderTrained(Record):
 
 
 def under_trained(vocab: Vocab, weights: Weights | None = None) -> Records[UnderTrained]:
-    """The lowest 2% of the ordinary whole tokens of more than one byte, lowest first.
+    """List the lowest 2% of the ordinary tokens that are valid text of more than one byte.
 
     `weights` is a file, a folder or a Hub id. By default they are taken from beside the vocabulary.
 
-    >>> sorted(each.token.text for each in vocabdump.under_trained(vocab, "samples/tiny.safetensors") if each.flagged)
+    >>> found = vocabdump.under_trained(vocab, "samples/tiny.safetensors")
+    >>> sorted(each.token.text for each in found if each.flagged)
     [' assistant', '10', '天气很']
     """
     check_vocab(vocab)
@@ -66,76 +69,109 @@ class Ranking(NamedTuple):
 
 
 def ranking(vocab: Vocab, weights: Weights | None, test_reach: bool) -> Ranking:
-    """The list, and the audit's section about it."""
+    """Read the weights, and make the list of candidates and the audit's section."""
+    # These import numpy, which an audit without weights does not need.
     import numpy
 
-    from vocabdump.analysis.audit.indicator import FLAG_BELOW, indicator
-    from vocabdump.weights.embeddings import Embeddings
+    from vocabdump.analysis.audit.indicator import FLAG_BELOW, indicators, main_indicator
+    from vocabdump.analysis.audit.untrained_added import in_use_sentence, untrained_added
+    from vocabdump.weights.embeddings import find_embeddings
 
     check_type("weights", weights, str | os.PathLike | None, "a path or a Hub id")
     if vocab.facts.other_numbering:
         raise VocabdumpError(
             "its ids are not the rows of the model", vocab.facts.other_numbering, subject=vocab.name
         )
-    with ExitStack() as stack, numpy.errstate(all="ignore"):  # NaN is looked for, and gets one line
-        embeddings = Embeddings(vocab, None if weights is None else checked_path(weights), stack)
-        found = indicator(vocab, embeddings)
+    source = None if weights is None else checked_path(weights)
+    with ExitStack() as stack, numpy.errstate(all="ignore"):  # NaN is looked for, and is an error
+        embeddings = find_embeddings(vocab, source, stack)
+        sides = indicators(vocab, embeddings)
+        added = untrained_added(vocab, sides)
+    found = main_indicator(sides)
 
     table = vocab.ordinary
     rows = numpy.array(
         [row for row, data in enumerate(table.data) if len(data) > 1 and text_or_none(data)], int
     )
     values = found.values[numpy.array(table.ids, int)[rows]]
-    is_trusted = found.tightness < FLAG_BELOW
-    flagged = int((values < FLAG_BELOW).sum()) if is_trusted else 0
+    flagged = int((values < FLAG_BELOW).sum()) if found.is_trusted else 0
     lowest = numpy.argsort(values, kind="stable")[: max(math.ceil(_SHARE * len(rows)), flagged)]
     listed = table.take(rows[lowest].tolist())
-    lost: set[int] | None = None
-    with suppress(NoEncoderError):
-        lost = {each.token.id for each in unreachable_among(vocab, listed)} if test_reach else None
-    candidates = [
-        UnderTrained(
-            token,
-            float(f"{value:.6g}"),
-            place < flagged,
-            None if lost is None else token.id not in lost,
-        )
-        for place, (token, value) in enumerate(
-            zip(tokens_of(listed), values[lowest].tolist(), strict=True)
-        )
-    ]
+    candidates = _candidates(vocab, listed, values[lowest].tolist(), flagged, test_reach)
 
-    why_none = None
-    if not is_trusted:
-        why_none = (
-            "no rows were found that are surely untrained: the reference rows lie at "
-            f"{found.tightness:.2f} themselves, and should lie below {FLAG_BELOW}"
+    distrust = None
+    if not found.is_trusted:
+        distrust = (
+            "no rows were found that are surely untrained (the best reference scores "
+            f"{found.tightness:.2f}, and must be below {FLAG_BELOW})"
         )
-    notes = [] if is_trusted else [f"nothing is flagged, because {why_none}"]
+    head_problem = _head_problem(embeddings.tied, embeddings.why_no_output)
+    in_use = in_use_sentence(added)
+    notes: list[str] = [warning(text) for text in (in_use, head_problem) if text]
+    if distrust:
+        notes.append(warning(f"nothing is flagged and the order means little, because {distrust}"))
     if weights is not None:
         notes.append(f"only the number of rows shows that these weights belong to {vocab.name}")
-    counts = numpy.histogram(values, _BINS)[0].tolist()
+
     section = {
         "file": found.matrix.file.path,
         "tensor": found.matrix.name,
-        "tied": embeddings.input is embeddings.output,
+        "tied": embeddings.tied,
+        "head_not_read": head_problem,
         "method": found.method,
         "reference": found.reference.kind,
         "reference_ids": found.reference.rows,
         "reference_indicator": float(f"{found.tightness:.6g}"),
         "ranked": len(rows),
         "flagged": flagged,
-        "flagged_unreachable": None
-        if lost is None
-        else sum(not each.reachable for each in candidates[:flagged]),
-        "not_flagged_because": why_none,
-        "histogram": [
-            {"from": low, "below": None if high == math.inf else high, "tokens": count}
-            for (low, high), count in zip(pairwise(_BINS), counts, strict=True)
-        ],
+        "flagged_unreachable": _count_unreachable(candidates, flagged),
+        "not_flagged_because": distrust,
+        "histogram": _histogram(numpy.histogram(values, _BINS)[0].tolist()),
         "first": [each.to_dict() for each in candidates if each.reachable is not False][:_FIRST],
+        "untrained_added": [each.to_dict() for each in added],
         "caveat": CAVEAT,
     }
-    return Ranking(
-        Records(candidates, vocab.name, UnderTrained, [CAVEAT, *notes]), section, tuple(notes)
+    records = Records(candidates, vocab.name, UnderTrained, [CAVEAT, *notes])
+    return Ranking(records, section, tuple(notes))
+
+
+def _candidates(
+    vocab: Vocab, table: Table, values: list[float], flagged: int, test_reach: bool
+) -> list[UnderTrained]:
+    """Make the records of the lowest tokens. The first `flagged` of them are flagged."""
+    lost: set[int] | None = None
+    if test_reach:
+        with suppress(NoEncoderError):
+            lost = {each.token.id for each in unreachable_among(vocab, table)}
+    candidates = []
+    for place, (token, value) in enumerate(zip(tokens_of(table), values, strict=True)):
+        reachable = None if lost is None else token.id not in lost
+        candidates.append(UnderTrained(token, float(f"{value:.6g}"), place < flagged, reachable))
+    return candidates
+
+
+def _count_unreachable(candidates: list[UnderTrained], flagged: int) -> int | None:
+    if any(each.reachable is None for each in candidates):
+        return None
+    return sum(not each.reachable for each in candidates[:flagged])
+
+
+def _head_problem(tied: bool | None, reason: str | None) -> str | None:
+    if reason is None:
+        return None
+    if tied is None:
+        return (
+            "only the input embedding was measured, and it is not known whether it is tied: "
+            f"{reason}"
+        )
+    return (
+        "only the input embedding was measured; the config says that it is not tied, but no head "
+        f"can be read: {reason}"
     )
+
+
+def _histogram(counts: list[int]) -> list[dict[str, Any]]:
+    return [
+        {"from": low, "below": None if high == math.inf else high, "tokens": count}
+        for (low, high), count in zip(pairwise(_BINS), counts, strict=True)
+    ]
