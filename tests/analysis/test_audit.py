@@ -48,7 +48,8 @@ def test_fragments_bytes_and_scripts(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("rows", "padding", "words"), [(12, 2, "2 of them padding"), (8, -2, "2 TOO FEW")]
+    ("rows", "padding", "words"),
+    [(12, 2, "the last 2 are padding"), (8, -2, "Problem: the embedding lacks 2 rows")],
 )
 def test_gaps_and_embedding_rows(tmp_path, cli, rows, padding, words):
     write_tokenizer(tmp_path, {"a": 1, "b": 2, "c": 9})
@@ -134,8 +135,8 @@ def test_real_vocabularies(real):
     assert [each.token.text for each in vocabdump.unreachable(real("t5"))] == [" Its", " mes"]
 
 
-def test_the_scripts_that_are_hit_hardest_are_named(corpus, cli):
-    assert "Hit hardest: Thai 1,578 of 2,570" in cli("audit", corpus / "qwen-tiktoken").out
+def test_the_scripts_that_are_most_affected_are_named(corpus, cli):
+    assert "Most affected: Thai 1,578 of 2,570" in cli("audit", corpus / "qwen-tiktoken").out
 
 
 def lost(path):
@@ -166,3 +167,9 @@ def test_a_skipped_test_names_the_option_as_the_caller_gave_it(cli, sample):
     assert "quick=True" in vocabdump.audit(sample, quick=True).unreachable_not_checked
     report = cli("audit", SAMPLE, "--quick", "-f", "json").json()
     assert "--quick" in report["unreachable_not_checked"]
+
+
+def test_the_report_leads_with_whether_the_fragments_are_normal(cli):
+    report = cli("audit", SAMPLE).out
+    assert report.startswith("Its 178 fragments (parts of characters) are normal")
+    assert "added_token" not in report  # a cause that has no tokens

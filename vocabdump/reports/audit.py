@@ -2,14 +2,16 @@
 
 from vocabdump.analysis.audit.result import Audit
 from vocabdump.analysis.reachability import STAGES
+from vocabdump.notes import plural
 from vocabdump.reports.audit_weights import under_trained_lines
-from vocabdump.reports.layout import indented, runs, section, shown, spans
-from vocabdump.vocab import Vocab
+from vocabdump.reports.layout import indented, paragraph, runs, section, separated, shown, spans
+from vocabdump.terminal.screen import paint
+from vocabdump.vocab.vocabulary import Vocab
 
 _CLASSES = {
     "cut_start": "starts inside a character",
     "cut_end": "ends inside a character",
-    "cut_both": "starts and ends inside one",
+    "cut_both": "starts and ends inside a character",
     "invalid": "occurs in no valid text",
 }
 _SCRIPTS = 7
@@ -17,82 +19,118 @@ _BAR = 20
 
 
 def audit_lines(vocab: Vocab, result: Audit) -> list[str]:
-    lines = [
+    """Lay out an audit. The weights come first if they were asked for, and then the answer."""
+    weights = under_trained_lines(vocab, result.under_trained) if result.under_trained else []
+    details = [
         *_size(result),
+        *_embedding(result),
         *_fragments(result),
         *_bytes(vocab, result),
         *_unreachable(result),
         *_scripts(result),
+        *_longest(result),
     ]
-    return lines + (
-        under_trained_lines(vocab, result.under_trained) if result.under_trained else []
-    )
+    return separated([weights, _answer(vocab, result), details])
+
+
+def _spells_bytes(vocab: Vocab) -> bool:
+    return vocab.spelling == "byte-level" or vocab.key_spelling.byte_fallback
+
+
+def _answer(vocab: Vocab, result: Audit) -> list[str]:
+    """Name the problems, and say whether the fragments are one."""
+    problems = []
+    if result.padding_rows is not None and result.padding_rows < 0:
+        problems.append(
+            f"the embedding lacks {plural(-result.padding_rows, 'row')} for the highest id"
+        )
+    if _spells_bytes(vocab) and result.needed_missing_bytes:
+        missing = plural(len(result.needed_missing_bytes), "byte")
+        problems.append(f"there is no token for {missing} that valid text can contain")
+    lines = []
+    for problem in problems:
+        lines += [paint(line, "warning") for line in paragraph(f"Problem: {problem}.")]
+    if result.fragments:
+        sentence = (
+            f"Its {plural(result.fragments, 'fragment')} (parts of characters) "
+            f"{'is' if result.fragments == 1 else 'are'} normal: this vocabulary is built from "
+            "bytes."
+        )
+    else:
+        sentence = "It has no fragments: every ordinary token is whole text."
+    return lines + [paint(line, "heading") for line in paragraph(sentence)]
 
 
 def _size(result: Audit) -> list[str]:
-    filler = f" + {result.unused:,} filler" if result.unused else ""
-    missing = sum(last - first + 1 for first, last in result.gaps)
-    gaps = f"{missing:,} without a token ({spans(result.gaps, most=4)})" if missing else "no gaps"
-    embedding = "no config.json gives its size"
-    if result.padding_rows is not None:
-        rest = f"{result.padding_rows:,} of them padding beyond the highest id"
-        embedding = f"{result.embedding_rows:,} rows, " + (
-            rest
-            if result.padding_rows >= 0
-            else f"{-result.padding_rows:,} TOO FEW for the highest id"
-        )
-    added = f"{result.added:,} added ({result.special:,} special)"
-    return [
-        *section("Tokens", f"{result.tokens:,} = {result.ordinary:,} ordinary + {added}{filler}"),
-        *section(
-            "Ids",
-            f"up to {result.highest_id}; {gaps}; {result.duplicate_ids:,} repeat the bytes of a "
-            "lower id",
-        ),
-        *section("Embedding", embedding),
-    ]
+    parts = [f"{result.ordinary:,} ordinary"]
+    if result.added:
+        special = f" ({result.special:,} special)" if result.special else ""
+        parts.append(f"{result.added:,} added{special}")
+    if result.unused:
+        parts.append(f"{result.unused:,} placeholder")
+    total = f"{result.tokens:,} = {' + '.join(parts)}" if len(parts) > 1 else parts[0]
+
+    ids = [f"up to {result.highest_id}"]
+    if missing := sum(last - first + 1 for first, last in result.gaps):
+        ids.append(f"{missing:,} have no token ({spans(result.gaps, most=4)})")
+    if result.duplicate_ids:
+        ids.append(f"{result.duplicate_ids:,} are duplicates, with the same bytes as a lower id")
+    if len(ids) == 1:
+        ids.append("no gaps, no duplicates")
+    return section("Tokens", total) + section("Ids", "; ".join(ids))
+
+
+def _embedding(result: Audit) -> list[str]:
+    padding = result.padding_rows
+    if padding is None:
+        return []
+    text = f"{result.embedding_rows:,} rows"
+    if padding > 0:
+        text += f"; the last {padding:,} are padding, and have no token"
+    elif padding < 0:
+        text += f", which is {-padding:,} too few for the highest id"
+    return section("Embedding", text)
 
 
 def _fragments(result: Audit) -> list[str]:
-    lines = section(
-        "Fragments", f"{result.fragments:,} ordinary tokens are not valid UTF-8 on their own"
+    real = result.replacement_character
+    if not result.fragments:
+        return section("U+FFFD", f"{plural(real, 'token')} really contain it") if real else []
+    rows = [["", "1 byte", "longer", ""]]
+    for name, meaning in _CLASSES.items():
+        single = result.utf8_single_byte[name]
+        if result.utf8[name]:
+            rows.append([name, f"{single:,}", f"{result.utf8[name] - single:,}", meaning])
+    longer = result.fragments_longer_than_one_byte
+    rows.append(
+        ["all", f"{result.fragments - longer:,}", f"{longer:,}", "--list fragments lists them"]
     )
-    if result.fragments:
-        single = result.utf8_single_byte
-        rows = [["", "1 byte", "longer", ""]]
-        rows += [
-            [name, f"{single[name]:,}", f"{result.utf8[name] - single[name]:,}", text]
-            for name, text in _CLASSES.items()
-        ]
-        longer = result.fragments_longer_than_one_byte
-        rows.append(
-            ["all", f"{result.fragments - longer:,}", f"{longer:,}", "--list fragments lists them"]
-        )
-        lines += indented(rows, (1, 2))
-    if not result.shown_as_replacement:
-        return lines
-    return lines + section(
-        "",
-        f"decode([id]) shows U+FFFD for {result.shown_as_replacement:,}: these, and "
-        f"{result.replacement_character:,} valid with a real U+FFFD",
-    )
+    decoded = "decode([id]) shows U+FFFD for all of these"
+    if real:
+        decoded += f", and for {plural(real, 'token')} that really contain it"
+    return [
+        *section(
+            "Fragments", f"{result.fragments:,} ordinary tokens are not valid UTF-8 on their own"
+        ),
+        *indented(rows, (1, 2)),
+        *section("", f"{decoded}."),
+    ]
 
 
 def _bytes(vocab: Vocab, result: Audit) -> list[str]:
-    missing, needed = result.missing_bytes, result.needed_missing_bytes
+    missing = result.missing_bytes
+    needed = result.needed_missing_bytes
     if not missing:
-        return section("Bytes", "each of the 256 has a token of its own")
-    text = (
-        f"{len(missing)} of the 256 have no token of their own: {spans(runs(missing), '02X', 16)}. "
-    )
-    if vocab.spelling != "byte-level" and not vocab.key_spelling.byte_fallback:
-        text += (
-            "This vocabulary is made of characters, so one that it lacks becomes the unknown token."
+        return section("Bytes", "all 256 have a token, so any text can be encoded")
+    if not _spells_bytes(vocab):
+        return section(
+            "Bytes", "no byte fallback: a character without a token becomes the unknown token"
         )
-    elif needed:
+    text = f"{len(missing)} of the 256 have no token: {spans(runs(missing), '02X', 16)}. "
+    if needed:
         text += (
-            f"Valid text needs {len(needed)} ({spans(runs(needed), '02X', 16)}), and can lose "
-            "those silently."
+            f"Valid text can contain {len(needed)} of them ({spans(runs(needed), '02X', 16)}), "
+            "and those can be lost silently."
         )
     else:
         text += "None of them occurs in valid text."
@@ -103,49 +141,55 @@ def _unreachable(result: Audit) -> list[str]:
     if result.unreachable is None:
         return section("Unreachable", f"not checked: {result.unreachable_not_checked}")
     total = sum(result.unreachable.values())
-    lines = section(
-        "Unreachable",
-        f"{total:,} valid ordinary tokens do not get their own id when their text is encoded",
+    if not total:
+        return section(
+            "Unreachable", "none: each ordinary token's own text is encoded as that token"
+        )
+    rows = [
+        [cause, f"{count:,}", STAGES[cause]] for cause, count in result.unreachable.items() if count
+    ]
+    return [
+        *section(
+            "Unreachable",
+            f"{total:,} ordinary tokens are not produced when their own text is encoded",
+        ),
+        *indented(rows, (1,)),
+        *section("", f"Most affected: {_most_affected(result)}."),
+        *section("", "Each was tested on its own. It may still occur inside other text."),
+    ]
+
+
+def _most_affected(result: Audit) -> str:
+    """Name the scripts with the most unreachable tokens, by both their number and their share."""
+    lost = result.unreachable_by_script or {}
+    sizes = result.scripts
+    worst = sorted(lost, key=lambda name: lost[name] ** 2 / sizes[name], reverse=True)
+    return "; ".join(
+        f"{name} {lost[name]:,} of {sizes[name]:,} ({lost[name] / sizes[name]:.0%})"
+        for name in worst[:4]
     )
-    if total:
-        lines += indented(
-            [[cause, f"{count:,}", STAGES[cause]] for cause, count in result.unreachable.items()],
-            (1,),
-        )
-        hit = [
-            (name, count, result.scripts[name])
-            for name, count in (result.unreachable_by_script or {}).items()
-        ]
-        hit.sort(key=lambda each: -(each[1] ** 2) / each[2])  # both the number and the share count
-        hardest = "; ".join(
-            f"{name} {count:,} of {size:,} ({count / size:.0%})" for name, count, size in hit[:4]
-        )
-        lines += section("", f"Hit hardest: {hardest}.")
-        lines += section("", "This tests each token alone; within other text it may still come up.")
-    return lines
 
 
 def _scripts(result: Audit) -> list[str]:
     if not result.scripts:
         return []
-    scripts = list(result.scripts.items())
+    most = max(result.scripts.values())
     rows = [
-        [
-            name,
-            f"{count:,}",
-            f"{count / result.ordinary:.1%}",
-            "#" * round(_BAR * count / scripts[0][1]),
-        ]
-        for name, count in scripts[:_SCRIPTS]
+        [name, f"{count:,}", f"{count / result.ordinary:.1%}", "#" * round(_BAR * count / most)]
+        for name, count in list(result.scripts.items())[:_SCRIPTS]
     ]
-    more = f"; {len(scripts)} in all" if len(scripts) > _SCRIPTS else ""
-    longest = [
-        [name, f"{tokens[0].length:,}", *(shown(token, 17) for token in tokens[:2]), ""][:4]
-        for name, tokens in {"overall": result.longest, **result.longest_by_script}.items()
-    ]
-    return [
-        *section("Scripts", f"ordinary tokens that hold each (Common: no letters){more}"),
-        *indented(rows, (1, 2)),
-        *section("Longest", "the greatest length in bytes, and the two longest tokens"),
-        *indented(longest, (1,)),
-    ]
+    title = "ordinary tokens that contain each script (Common: no other script)"
+    if len(result.scripts) > _SCRIPTS:
+        title += f"; the first {_SCRIPTS} of {len(result.scripts)}"
+    return section("Scripts", title) + indented(rows, (1, 2))
+
+
+def _longest(result: Audit) -> list[str]:
+    if not result.scripts:
+        return []
+    rows = []
+    for name, tokens in {"overall": result.longest, **result.longest_by_script}.items():
+        second = shown(tokens[1], 17) if len(tokens) > 1 else ""
+        rows.append([name, f"{tokens[0].length:,}", shown(tokens[0], 17), second])
+    title = "the greatest length in bytes, and the two longest tokens"
+    return section("Longest", title) + indented(rows, (1,))
