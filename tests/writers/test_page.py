@@ -1,12 +1,13 @@
 """The page of `vocabdump view`, in a real browser."""
 
+import json
 import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import vocabdump
-from tests.support import NIHAO, SAMPLE, added, ids, of_bytes, posix_only, write_tokenizer
+from tests.support import AWKWARD, NIHAO, SAMPLE, added, ids, of_bytes, posix_only, write_tokenizer
 
 
 @pytest.fixture(scope="module")
@@ -23,12 +24,18 @@ def browser():
 @pytest.fixture
 def show(browser, tmp_path):
     """Opens a vocabulary's page. Any error in it, and any request from it, fails the test."""
-    page, trouble = browser.new_page(viewport={"width": 1300, "height": 800}), []
+    page = browser.new_page(
+        viewport={"width": 1300, "height": 800}, permissions=["clipboard-read", "clipboard-write"]
+    )
+    trouble = []
     page.set_default_timeout(20_000)
     path = tmp_path / "vocab.html"
     page.on("pageerror", lambda error: trouble.append(error))
     page.on("console", lambda message: trouble.append(message.text))
-    page.on("request", lambda request: request.url == path.as_uri() or trouble.append(request.url))
+    page.on(
+        "request",
+        lambda request: request.url.startswith(path.as_uri()) or trouble.append(request.url),
+    )
 
     def open_page(vocab):
         vocabdump.view(vocab, path)
@@ -53,7 +60,7 @@ def test_search_by_text_key_hex_and_id(show, sample):
     page.fill("#query", "token")
     assert shown_ids(page) == ids(vocabdump.search(sample, "token"))
     page.fill("#query", "10")
-    assert shown_ids(page)[:3] == [457, 10, 16]
+    assert shown_ids(page)[:3] == [457, 10]
     page.select_option("#field", "id")
     assert shown_ids(page) == [10]
 
@@ -87,9 +94,8 @@ def test_filters_sorting_and_the_empty_state(show, sample):
 
 def test_each_picture_filters_to_what_the_command_finds(show, sample):
     page = show(sample)
-    counts = {
-        name: len(vocabdump.search(sample, script=name)) for name in ("Han", "Latin", "Common")
-    }
+    counts = {name: len(vocabdump.search(sample, script=name)) for name in ("Han", "Latin")}
+    counts["Common"] = vocabdump.audit(sample, quick=True).scripts["Common"]
     counts["Fragments"] = len(vocabdump.select(sample, undecodable=True))
     for name, count in counts.items():
         page.get_by_label(f"{name}: ").click()
@@ -160,6 +166,147 @@ def test_the_users_place_is_kept(show, sample):
     expect(page.locator("#detail")).not_to_contain_text("cut_end")
     page.click("#reset")
     expect(page.locator("#field")).to_have_value("any")
+
+
+def selected_id(page):
+    return int(page.locator('#rows [aria-selected="true"] .id').text_content())
+
+
+def test_reload_back_and_a_sent_address_restore_everything(show, sample):
+    page = show(sample)
+    page.fill("#query", "E")
+    page.check("#fold")
+    page.select_option("#script", "Latin")
+    page.get_by_label("Length 4: ").click()
+    page.click("#sort-id")
+    page.locator("#rows .row").nth(2).click()
+    rows = shown_ids(page)
+    selected = selected_id(page)
+    address = page.url
+
+    def assert_restored():
+        expect(page.locator("#query")).to_have_value("E")
+        expect(page.locator("#fold")).to_be_checked()
+        expect(page.get_by_label("Length 4: ")).to_have_attribute("aria-pressed", "true")
+        assert shown_ids(page) == rows
+        assert selected_id(page) == selected
+
+    page.reload()
+    assert_restored()
+    page.click("#show-all")
+    expect(page.locator("#status")).to_have_text("465 tokens")
+    expect(page.locator("#show-all")).to_be_hidden()
+    page.go_back()
+    assert_restored()
+    page.goto("about:blank")
+    page.goto(address)
+    assert_restored()
+
+
+def test_an_address_with_nonsense_shows_all_tokens(show, sample):
+    page = show(sample)
+    page.goto(page.url + "#in=x&script=x&sort=x&id=1.5&bar=x&cell=x&length=x")
+    page.reload()
+    expect(page.locator("#status")).to_have_text("465 tokens")
+
+
+def test_the_theme_is_remembered(show, sample):
+    page = show(sample)
+    page.click("#theme")
+    page.reload()
+    expect(page.locator("html")).to_have_attribute("data-theme", "dark")
+
+
+def copied(page, label):
+    page.get_by_role("button", name=label, exact=True).click()
+    page.get_by_role("button", name="Copied").first.wait_for()
+    return page.evaluate("navigator.clipboard.readText()")
+
+
+def test_copy_buttons(show, sample):
+    page = show(sample)
+    page.check("#undecodable")
+    assert json.loads(copied(page, "Copy ids")) == ids(vocabdump.select(sample, undecodable=True))
+    page.click("#show-all")
+    page.fill("#query", " the")
+    page.click("#row-262")
+    assert copied(page, "Copy text") == " the"
+    assert copied(page, "Copy id") == "262"
+
+
+def test_the_download_is_what_dump_writes(show, tmp_path, cli):
+    page = show(of_bytes(tmp_path, AWKWARD))
+    with page.expect_download() as download:
+        page.get_by_text("Download JSON").click()
+    dumped = cli("dump", tmp_path / "made.tiktoken", "-f", "json")
+    assert download.value.path().read_bytes() == dumped.data
+
+
+def test_search_is_literal_first_and_says_when_it_is_not(show, tmp_path):
+    page = show(of_bytes(tmp_path, [b",", b'","', b"a,", b"\\Models", b"\\\\Models2", b"\n"]))
+    page.fill("#query", '","')
+    assert shown_ids(page) == [1]
+    expect(page.locator("#reading")).to_be_hidden()
+    page.fill("#query", '"a,"')
+    assert shown_ids(page) == [2]
+    expect(page.locator("#reading")).to_contain_text("without the quotes")
+    for query in ("\\Models", "\\\\Models", '"\\\\Models"'):
+        page.fill("#query", query)
+        assert shown_ids(page)[0] == 3
+    page.fill("#query", "\\n")
+    assert shown_ids(page) == [5]
+
+
+def test_ignoring_case_agrees_with_the_command(show, tmp_path):
+    words = ["Straße", "STRASSE", "ΟΔΟΣ", "οδος", "οδοσ", "İ", "i", "ﬁ", "K"]
+    vocab = of_bytes(tmp_path, [word.encode() for word in words])
+    page = show(vocab)
+    page.check("#fold")
+    for query in ("ss", "ß", "σ", "I", "k"):
+        page.fill("#query", query)
+        assert sorted(shown_ids(page)) == sorted(
+            ids(vocabdump.search(vocab, query, ignore_case=True))
+        )
+
+
+def test_the_whole_word_comes_first(show, tmp_path):
+    (tmp_path / "vocab.txt").write_text("[UNK]\n##play\nplay\nplayer\n")
+    page = show(vocabdump.load(tmp_path))
+    page.fill("#query", "play")
+    page.keyboard.press("Enter")
+    assert shown_ids(page) == [2, 1, 3]
+    expect(page.locator("#detail")).to_contain_text("It starts a word.")
+    page.keyboard.press("ArrowDown")
+    expect(page.locator("#detail")).to_contain_text("It continues a word.")
+
+
+@pytest.mark.parametrize("focus", ["#query", "#scroller"])
+def test_an_arrow_key_continues_from_the_rows_in_view(show, sample, focus):
+    page = show(sample)
+    page.click("#row-0")
+    page.evaluate("document.getElementById('scroller').scrollTop = 200 * 30")
+    page.focus(focus)
+    page.keyboard.press("ArrowDown")
+    assert selected_id(page) == 200
+
+
+def test_erasing_the_query_brings_the_selected_row_back(show, sample):
+    page = show(sample)
+    page.fill("#query", "300")
+    page.keyboard.press("Enter")
+    page.focus("#query")
+    page.keyboard.press("End")
+    for _ in range(3):
+        page.keyboard.press("Backspace")
+    assert selected_id(page) == 300
+    expect(page.locator("#row-300")).to_be_in_viewport()
+
+
+def test_notes_are_whole_in_a_narrow_window(show, sample):
+    page = show(sample)
+    page.set_viewport_size({"width": 380, "height": 700})
+    page.fill("#query", "e4bd")
+    assert page.locator("#row-280 .tags").evaluate("each => each.scrollWidth <= each.clientWidth")
 
 
 def test_a_key_can_be_selected_and_a_sorted_heading_is_whole(show, sample):

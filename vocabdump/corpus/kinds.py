@@ -80,6 +80,6 @@ def _delimiter_around(field: str | None, start: str) -> str | None:
     for delimiter in ",\t;":  # in much of Europe, Excel saves with semicolons
         with suppress(csv.Error):
             names = next(csv.reader(header, delimiter=delimiter), [])
-            if field in map(str.strip, names) and len(names) > 1:
+            if field in [name.strip() for name in names] and len(names) > 1:
                 return delimiter
     return None

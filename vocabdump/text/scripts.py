@@ -138,28 +138,21 @@ _SHAPE = bytes(ord("a" if chr(byte).isalpha() else "0") for byte in range(128)) 
 
 
 @lru_cache(maxsize=4096)
-def _field(codes: str, with_neutral: bool) -> str | None:
+def _field(codes: str) -> str | None:
     names = {NAMES[ord(code)] for code in set(codes)}
-    if not with_neutral and names - NEUTRAL:
-        names -= NEUTRAL
-    return "+".join(sorted(names)) or None
+    return "+".join(sorted(names - NEUTRAL or names)) or None
 
 
-def script_field(data: Sequence[bytes], with_neutral: bool = False) -> list[str | None]:
+def script_field(data: Sequence[bytes]) -> list[str | None]:
     """Compute the record's `script` for each token.
 
-    Common and Inherited are named only if there is no other script, unless `with_neutral` is set.
+    Common and Inherited are named only if there is no other script.
 
     >>> script_field([b" the", "你a1".encode(), b"12", b""])
     ['Latin', 'Han+Latin', 'Common', None]
-    >>> script_field([b" the"], with_neutral=True)
-    ['Common+Latin']
     """
     shapes = list(map(bytes.translate, data, repeat(_SHAPE)))
-    by_shape = {}
-    for shape in set(shapes):
-        codes = loose_text(shape).translate(_CODES)
-        by_shape[shape] = _field(codes, with_neutral)
+    by_shape = {shape: _field(loose_text(shape).translate(_CODES)) for shape in set(shapes)}
     return list(map(by_shape.__getitem__, shapes))
 
 

@@ -19,7 +19,18 @@ from vocabdump.text.utf8 import unfinished_tail
 from vocabdump.vocab import Vocab, check_vocab
 from vocabdump.writers.output import Destination, opened
 
-_SCRIPTS = ("tokens.js", "marks.js", "charts.js", "table.js", "detail.js", "main.js")
+_SCRIPTS = (
+    "tokens.js",
+    "search.js",
+    "marks.js",
+    "address.js",
+    "export.js",
+    "charts.js",
+    "table.js",
+    "detail.js",
+    "main.js",
+)
+_LAST_WITH_CASE = 0x1FFFF  # no later plane of Unicode has letters with case
 
 
 def view(vocab: Vocab, path: Destination) -> None:
@@ -35,7 +46,7 @@ def view(vocab: Vocab, path: Destination) -> None:
 def _page(vocab: Vocab) -> bytes:
     style = _asset("page.css")
     script = "\n".join(map(_asset, _SCRIPTS))
-    # As base64, no token can end the element that holds it.
+    # As base64, no token can end the element that contains it.
     data = base64.b64encode(gzip.compress(orjson.dumps(_payload(vocab)), compresslevel=4, mtime=0))
     parts = {
         "policy": (
@@ -71,12 +82,25 @@ def _coded(column: Sequence[Hashable]) -> dict[str, Any]:
     return {"values": list(place), "codes": list(map(place.__getitem__, column))}
 
 
+def _word_mark(vocab: Vocab) -> str | None:
+    """Say at which end of a word the vocabulary marks it, if it does."""
+    if vocab.key_spelling.ends_words:
+        return "end"
+    return "start" if vocab.key_spelling.starts_words else None
+
+
+def _case_folds() -> dict[str, str]:
+    """Make the table of Unicode case folding, which JavaScript lacks. Both sides are bytes."""
+    return {
+        character.encode().decode("latin-1"): character.casefold().encode().decode("latin-1")
+        for character in map(chr, range(_LAST_WITH_CASE + 1))
+        if character.casefold() != character
+    }
+
+
 def _payload(vocab: Vocab) -> dict[str, Any]:
     table = vocab.table
-    (_, display, classes), scripts = (
-        read_all(table.data),
-        script_field(table.data, with_neutral=True),
-    )
+    _, display, classes = read_all(table.data)
     tails = {
         row: unfinished_tail(table.data[row])
         for row, name in enumerate(classes)
@@ -96,8 +120,10 @@ def _payload(vocab: Vocab) -> dict[str, Any]:
             for shown, data in zip(display, table.data, strict=True)
         ],
         "utf8": _coded(classes),
-        "script": _coded(scripts),
+        "script": _coded(script_field(table.data)),
         "flags": _coded(list(zip(table.added, table.special, table.kinds, strict=True))),
+        "wordMark": _word_mark(vocab),
+        "folds": _case_folds(),
         "scores": table.scores if any(table.scores) else None,
         "tails": {str(row): tail.hex() for row, tail in tails.items()},
         "openings": {

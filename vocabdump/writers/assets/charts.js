@@ -1,29 +1,25 @@
-// The overview. Each bar and cell is a button that hands a {label, test} filter, and itself, to `pick`.
+// The overview. Each bar and each cell is a button for a filter, which a key names in the state.
 
 const COLOURS = ["#3b7dd8", "#8792a2", "#d6495f", "#2f9e77", "#9268d6", "#c99a12", "#1fa2b8"];
 const OTHER_COLOUR = "#a58a73";
 const FRAGMENT_COLOUR = "#e8711a";
 const LENGTH_BINS = 16;
 const STRIP_BINS = 48;
+const CHARTS = ["bar", "length", "cell"];
 
-// The main scripts, the rest together, and the fragments.
+// Group the tokens into the main scripts, all other scripts, and the fragments.
 function groupsOf(tokens) {
   const ranked = tokens.scriptTotals().map(([name]) => name);
-  const holding = (label, scripts, colour) => ({ label, colour, test: tokens.holding(scripts) });
-  const groups = ranked.slice(0, COLOURS.length).map((name, place) => holding(name, [name], COLOURS[place]));
+  const groups = ranked.slice(0, COLOURS.length).map((name, place) => {
+    return { label: name, colour: COLOURS[place], test: tokens.withScript([name]) };
+  });
   const rest = ranked.slice(COLOURS.length);
-  if (rest.length) groups.push(holding(rest.length > 1 ? `${rest.length} others` : rest[0], rest, OTHER_COLOUR));
-  const isFragment = (row) => tokens.isUndecodable(row);
-  return [...groups, { label: "Fragments", colour: FRAGMENT_COLOUR, test: isFragment }];
-}
-
-function filterButton(className, filter, count, pick, ...children) {
-  const made = button(className, () => pick(filter, made), ...children);
-  made.title = made.ariaLabel = `${filter.label}: ${counted(count)} token${count === 1 ? "" : "s"}`;
-  made.disabled = !count;
-  made.ariaPressed = "false";
-  if (filter.colour) made.style.setProperty("--colour", filter.colour);
-  return made;
+  if (rest.length) {
+    const label = rest.length > 1 ? `${rest.length} others` : rest[0];
+    groups.push({ label, colour: OTHER_COLOUR, test: tokens.withScript(rest) });
+  }
+  groups.push({ label: "Fragments", colour: FRAGMENT_COLOUR, test: (row) => tokens.isFragment(row) });
+  return groups;
 }
 
 function fill(side, count, greatest) {
@@ -33,76 +29,133 @@ function fill(side, count, greatest) {
   return made;
 }
 
-function scriptBars(groups, size, pick) {
-  const greatest = Math.max(...groups.map((group) => group.total));
-  return groups.map((group) => {
-    const share = element("span", "number", `${((100 * group.total) / size).toFixed(1)}%`);
-    const bar = element("span", "", fill("width", group.total, greatest));
-    return filterButton("bar", group, group.total, pick, element("span", "name", group.label), bar, share);
-  });
-}
+class Charts {
+  constructor(tokens, onPick) {
+    this.tokens = tokens;
+    this.onPick = onPick;
+    this.groups = groupsOf(tokens);
+    // Each cell covers as many tokens as the next, so that gaps in the ids take no room.
+    const bins = Math.min(STRIP_BINS, tokens.size);
+    this.edges = Array.from({ length: bins + 1 }, (_, bin) => Math.round((bin * tokens.size) / bins));
+    this.byKey = { bar: new Map(), length: new Map(), cell: new Map() };
+    for (const group of this.groups) this.addGroup(group);
+    for (let length = 1; length <= LENGTH_BINS; length++) this.addLength(length);
+  }
 
-function lengthColumns(tokens, pick) {
-  const binOf = (row) => Math.min(tokens.lengths[row], LENGTH_BINS);
-  const counts = new Array(LENGTH_BINS + 1).fill(0);
-  for (let row = 0; row < tokens.size; row++) counts[binOf(row)]++;
-  const greatest = Math.max(...counts.slice(1));
-  return [...counts.keys()].slice(1).map((length) => {
+  addGroup(group) {
+    this.byKey.bar.set(group.label, group);
+    for (let bin = 0; bin + 1 < this.edges.length; bin++) {
+      const start = this.edges[bin];
+      const stop = this.edges[bin + 1];
+      this.byKey.cell.set(`${group.label}-${bin}`, {
+        label: `${group.label}, ids ${this.tokens.id(start)}–${this.tokens.id(stop - 1)}`,
+        colour: group.colour,
+        test: (row) => row >= start && row < stop && group.test(row),
+      });
+    }
+  }
+
+  addLength(length) {
     const name = length === LENGTH_BINS ? `${length}+` : `${length}`;
-    const filter = { label: `Length ${name}`, test: (row) => binOf(row) === length };
-    const column = element("span", "shaft", fill("height", counts[length], greatest));
-    return filterButton("column", filter, counts[length], pick, column, element("span", "", name));
-  });
-}
+    const test = (row) => Math.min(this.tokens.lengths[row], LENGTH_BINS) === length;
+    this.byKey.length.set(`${length}`, { label: `Length ${name}`, name, test });
+  }
 
-// Each cell covers as many tokens as the next, so that gaps in the ids take no room.
-function stripLanes(tokens, groups, edges, pick) {
-  const lanes = groups.map((group) => {
+  // List the filters that a state has picked, at most one from each chart.
+  filters(state) {
+    const picked = CHARTS.filter((chart) => this.byKey[chart].has(state[chart]));
+    return picked.map((chart) => ({ chart, ...this.byKey[chart].get(state[chart]) }));
+  }
+
+  showPressed(state) {
+    for (const each of document.querySelectorAll(".charts button")) {
+      each.ariaPressed = `${state[each.dataset.chart] === each.dataset.key}`;
+    }
+  }
+
+  draw(state) {
+    for (const group of this.groups) {
+      const inBin = (stop, bin) => this.tokens.count(group.test, this.edges[bin], stop);
+      group.counts = this.edges.slice(1).map(inBin);
+      group.total = group.counts.reduce((sum, count) => sum + count);
+    }
+    byId("scripts").append(...this.scriptBars());
+    byId("lengths").append(...this.lengthColumns());
+    byId("strip").append(...this.groups.map((group) => this.lane(group)), this.axis());
+    document.querySelectorAll("[role=toolbar]").forEach(arrowKeys);
+    this.showPressed(state);
+  }
+
+  button(className, chart, key, count, ...children) {
+    const filter = this.byKey[chart].get(key);
+    const made = button(className, () => this.onPick(chart, key), ...children);
+    made.title = `${filter.label}: ${counted(count)} ${count === 1 ? "token" : "tokens"}`;
+    made.ariaLabel = made.title;
+    made.disabled = !count;
+    Object.assign(made.dataset, { chart, key });
+    if (filter.colour) made.style.setProperty("--colour", filter.colour);
+    return made;
+  }
+
+  scriptBars() {
+    const greatest = Math.max(...this.groups.map((group) => group.total));
+    return this.groups.map(({ label, total }) => {
+      const name = element("span", "name", label);
+      const bar = element("span", "", fill("width", total, greatest));
+      const share = element("span", "number", `${((100 * total) / this.tokens.size).toFixed(1)}%`);
+      return this.button("bar", "bar", label, total, name, bar, share);
+    });
+  }
+
+  lengthColumns() {
+    const counts = new Array(LENGTH_BINS + 1).fill(0);
+    for (const length of this.tokens.lengths) counts[Math.min(length, LENGTH_BINS)]++;
+    const greatest = Math.max(...counts.slice(1));
+    return Array.from(this.byKey.length, ([key, { name }]) => {
+      const shaft = element("span", "shaft", fill("height", counts[key], greatest));
+      return this.button("column", "length", key, counts[key], shaft, element("span", "", name));
+    });
+  }
+
+  lane(group) {
     const greatest = Math.max(...group.counts, 1);
     const cells = group.counts.map((count, bin) => {
-      const [start, stop] = edges.slice(bin, bin + 2);
-      const label = `${group.label}, ids ${tokens.id(start)}–${tokens.id(stop - 1)}`;
-      const test = (row) => row >= start && row < stop && group.test(row);
-      const cell = filterButton("cell", { label, test, colour: group.colour }, count, pick);
+      const cell = this.button("cell", "cell", `${group.label}-${bin}`, count);
       cell.style.setProperty("--share", `${count ? 14 + (86 * count) / greatest : 0}%`);
       return cell;
     });
     return element("div", "lane", element("span", "name", group.label), ...cells);
-  });
-  const ticks = [0, 0.25, 0.5, 0.75, 1].map((part) => tokens.id(Math.round(part * (tokens.size - 1))));
-  return [...lanes, element("div", "axis", ...ticks.map((id) => element("span", "", `${id}`)))];
+  }
+
+  axis() {
+    const rows = [0, 0.25, 0.5, 0.75, 1].map((part) => Math.round(part * (this.tokens.size - 1)));
+    return element("div", "axis", ...rows.map((row) => element("span", "", `${this.tokens.id(row)}`)));
+  }
 }
 
-// A chart is one stop for the Tab key, and the arrow keys move within it.
+// Make a chart one stop for the Tab key. The arrow keys move within it.
 function arrowKeys(chart) {
   const buttons = [...chart.querySelectorAll("button:enabled")];
-  const enter = (chosen) => buttons.forEach((each) => (each.tabIndex = each === chosen ? 0 : -1));
+  const enter = (chosen) => {
+    for (const each of buttons) each.tabIndex = each === chosen ? 0 : -1;
+  };
   enter(buttons[0]);
   chart.addEventListener("focusin", (event) => enter(event.target));
   chart.addEventListener("keydown", (event) => {
     const step = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 }[event.key];
     if (!step) return;
     event.preventDefault();
-    let choices = buttons;
-    if (event.target.matches(".cell") && /Up|Down/.test(event.key)) {
-      const distance = (cell) => Math.abs(cell.offsetLeft - event.target.offsetLeft);
-      const nearest = (lane) => [...lane.querySelectorAll("button:enabled")].sort((a, b) => distance(a) - distance(b))[0];
-      choices = [...chart.children].map(nearest).filter(Boolean);
-    }
+    const changesLane = event.target.matches(".cell") && /Up|Down/.test(event.key);
+    const choices = changesLane ? nearestInEachLane(chart, event.target) : buttons;
     choices[choices.indexOf(event.target) + step]?.focus();
   });
 }
 
-function drawCharts(tokens, pick) {
-  const bins = Math.min(STRIP_BINS, tokens.size);
-  const edges = Array.from({ length: bins + 1 }, (_, bin) => Math.round((bin * tokens.size) / bins));
-  const groups = groupsOf(tokens);
-  for (const group of groups) {
-    group.counts = edges.slice(1).map((stop, bin) => tokens.count(group.test, edges[bin], stop));
-    group.total = group.counts.reduce((sum, count) => sum + count);
-  }
-  byId("scripts").append(...scriptBars(groups, tokens.size, pick));
-  byId("lengths").append(...lengthColumns(tokens, pick));
-  byId("strip").append(...stripLanes(tokens, groups, edges, pick));
-  document.querySelectorAll("[role=toolbar]").forEach(arrowKeys);
+function nearestInEachLane(chart, cell) {
+  const distance = (other) => Math.abs(other.offsetLeft - cell.offsetLeft);
+  const nearest = (lane) => {
+    const cells = [...lane.querySelectorAll("button:enabled")];
+    return cells.sort((a, b) => distance(a) - distance(b))[0];
+  };
+  return [...chart.children].map(nearest).filter(Boolean);
 }

@@ -19,7 +19,7 @@ function record(tokens, row) {
   const display = clipped(tokens.display(row), DETAIL_LENGTH);
   const fields = {
     token: clipped(tokens.shownKey(row), DETAIL_LENGTH),
-    text: tokens.isUndecodable(row) ? null : `"${display}"`,
+    text: tokens.isFragment(row) ? null : `"${display}"`,
     display: `"${display}"`,
     hex: clipped(toHex(tokens.bytes[row].slice(0, DETAIL_LENGTH)), DETAIL_LENGTH),
     id: tokens.id(row),
@@ -35,6 +35,22 @@ function record(tokens, row) {
   return element("dl", "", ...Object.entries(fields).flatMap(entry));
 }
 
+// Say where a token stands in a word, if the vocabulary marks words.
+function placeInWord(tokens, row) {
+  const bytes = tokens.bytes[row];
+  if (!tokens.wordMark || tokens.isAdded(row) || tokens.kind(row) !== "normal") return [];
+  let text = bytes.startsWith(" ") ? "It starts a word." : "It continues a word.";
+  if (tokens.wordMark === "end") text = bytes.endsWith(" ") ? "It ends a word." : "The word continues after it.";
+  return [element("p", "hint", text)];
+}
+
+// A fragment has no text, so its bytes are offered instead.
+function copyButtons(tokens, row) {
+  const { id, token, text, hex } = tokens.record(row);
+  const content = text === null ? copyButton("Copy hex", () => hex) : copyButton("Copy text", () => text);
+  return element("p", "actions", copyButton("Copy id", () => `${id}`), content, copyButton("Copy key", () => token));
+}
+
 function characters(display) {
   const pieces = piecesOf(display, DETAIL_LENGTH);
   const chip = (piece) => element("span", "", element("span", "token", marked(piece)), element("small", "", codePoint(piece)));
@@ -43,7 +59,7 @@ function characters(display) {
 }
 
 function pieceOf(tokens, row, follow) {
-  const parts = [element("h2", "", "A piece of"), element("p", "", CUTS[tokens.utf8Class(row)])];
+  const parts = [element("h2", "", "A fragment"), element("p", "", CUTS[tokens.utf8Class(row)])];
   const opening = tokens.openings[tokens.tails[row]];
   if (opening) {
     const scripts = opening.scripts.slice(0, 6).join(", ") + (opening.scripts.length > 6 ? " …" : "");
@@ -69,9 +85,18 @@ function showDetail(tokens, row, follow, close, cameFrom = row) {
   } else {
     const large = tokenText(tokens.display(row), 40);
     large.classList.add("large");
-    const fragment = tokens.isUndecodable(row) ? pieceOf(tokens, row, follow) : [];
+    const fragment = tokens.isFragment(row) ? pieceOf(tokens, row, follow) : [];
     const back = cameFrom === row ? [] : [button("back", () => follow(cameFrom), `← Back to ${tokens.id(cameFrom)}`)];
-    panel.replaceChildren(button("close", close, "Close"), ...back, large, record(tokens, row), ...fragment, ...characters(tokens.display(row)));
+    panel.replaceChildren(
+      button("close", close, "Close"),
+      ...back,
+      large,
+      ...placeInWord(tokens, row),
+      copyButtons(tokens, row),
+      record(tokens, row),
+      ...fragment,
+      ...characters(tokens.display(row)),
+    );
   }
   if (hadFocus) byId("scroller").focus({ preventScroll: true });
 }

@@ -1,109 +1,205 @@
-// The state of the page, and the controls that change it.
+// The controls. Each changes the state, and the page is then drawn from the state alone.
 
-function start(payload) {
-  const tokens = new Tokens(payload);
-  const query = byId("query");
-  const boxes = {
-    added: (row) => tokens.isAdded(row),
-    special: (row) => tokens.special(row),
-    undecodable: (row) => tokens.isUndecodable(row),
-  };
-  const state = { order: null, selected: null };
-  const picked = new Map(); // at most one filter from each chart
-  const table = new Table(tokens, select);
+// The id of the control for each part of the state.
+const CONTROLS = {
+  in: "field",
+  fold: "fold",
+  script: "script",
+  added: "added",
+  special: "special",
+  fragments: "undecodable",
+};
+const SORTS = ["", "id", "-id", "length", "-length"];
 
-  function select(row) {
-    state.selected = row;
-    if (row === null) table.selected = -1;
-    showDetail(tokens, row, follow, () => select(null));
-    if (row !== null) byId("detail").scrollIntoView({ block: "nearest" });
-    table.draw();
+class Page {
+  constructor(tokens) {
+    this.tokens = tokens;
+    this.search = new Search(tokens);
+    this.charts = new Charts(tokens, (chart, key) => this.pick(chart, key));
+    this.table = new Table(tokens, (row, isRepeat) => this.select(row, isRepeat));
+    this.boxes = {
+      added: (row) => tokens.isAdded(row),
+      special: (row) => tokens.special(row),
+      fragments: (row) => tokens.isFragment(row),
+    };
+    this.fillHeader();
+    this.listenToSearchBox();
+    this.listenToControls();
+    this.restore();
+    addEventListener("popstate", () => this.restore());
+    // The first rows do not wait for the charts.
+    requestAnimationFrame(() => setTimeout(() => this.charts.draw(this.state)));
   }
 
-  // A chip shows another token. The table stays as it is, and a button leads back.
-  function follow(row) {
-    showDetail(tokens, row, follow, () => select(null), state.selected);
+  fillHeader() {
+    const { tokens } = this;
+    const [added, special, fragments] = Object.values(this.boxes).map((test) => tokens.count(test));
+    byId("summary").textContent = [
+      `${counted(tokens.size)} tokens`,
+      tokens.spelling,
+      `${counted(added)} added (${counted(special)} special)`,
+      `${counted(fragments)} fragments`,
+    ].join(", ");
+    for (const [name, count] of tokens.scriptTotals().sort(([a], [b]) => a.localeCompare(b))) {
+      byId("script").append(new Option(`${name} (${counted(count)})`, name));
+    }
   }
 
-  function update(keepPlace = true) {
-    const tests = Object.keys(boxes).filter((name) => byId(name).checked).map((name) => boxes[name]);
-    if (byId("script").value) tests.push(tokens.holding([byId("script").value]));
-    tests.push(...Array.from(picked.values(), (filter) => filter.test));
-    const ranks = query.value ? tokens.ranks(query.value, byId("field").value, byId("fold").checked) : null;
-    const rows = tokens.select(ranks, tests, state.order);
-    table.show(rows, ranks, state.selected, keepPlace);
-    if (table.selected < 0 && state.selected !== null) select(null);
-    const order = state.order ?? (query.value ? null : { by: "id" });
-    for (const by of ["id", "length"]) byId(`sort-${by}`).dataset.order = order?.by !== by ? "" : order.down ? "down" : "up";
-    const part = query.value || tests.length ? `${counted(rows.length)} of ` : "";
-    byId("status").textContent = `${part}${counted(tokens.size)} tokens${order || rows.length < 2 ? "" : ", best match first"}`;
+  listenToSearchBox() {
+    const query = byId("query");
+    const onTyped = () => {
+      // Back leads to the state before a search, and not through each of its letters.
+      this.change({ q: query.value }, { isNewStep: !this.state.q, keepPlace: !query.value });
+    };
+    // While an input method composes, the box contains pinyin and not yet the query.
+    query.addEventListener("input", (event) => event.isComposing || onTyped());
+    query.addEventListener("compositionend", onTyped);
+    query.addEventListener("keydown", (event) => {
+      const isComposing = event.isComposing || event.keyCode === 229;
+      if (isComposing || !["ArrowDown", "Enter"].includes(event.key)) return;
+      event.preventDefault();
+      this.table.enter();
+    });
+    document.addEventListener("keydown", (event) => {
+      if (event.target === query || event.ctrlKey || event.metaKey) return;
+      if (event.key === "Escape") this.select(null);
+      if (event.key !== "/") return;
+      event.preventDefault();
+      query.focus();
+      query.select();
+    });
   }
 
-  // A second click takes a filter away.
-  function pick(filter, pressed) {
-    const chart = pressed.closest("[role=toolbar]");
-    chart.querySelector('[aria-pressed="true"]')?.setAttribute("aria-pressed", "false");
-    if (picked.get(chart)?.pressed === pressed) picked.delete(chart);
-    else picked.set(chart, { ...filter, pressed });
-    pressed.setAttribute("aria-pressed", picked.has(chart));
-    const chip = (each) => Object.assign(button("", () => pick(each, each.pressed), each.label), { title: "Remove this filter" });
-    byId("picked").replaceChildren(...Array.from(picked.values(), chip));
-    update();
+  listenToControls() {
+    for (const [name, id] of Object.entries(CONTROLS)) {
+      const control = byId(id);
+      control.addEventListener("change", () => {
+        const isEmptyBox = control.type === "checkbox" && !control.checked;
+        this.change({ [name]: isEmptyBox ? "" : control.value });
+      });
+    }
+    for (const by of ["id", "length"]) {
+      byId(`sort-${by}`).addEventListener("click", () => this.sort(by));
+    }
+    for (const id of ["reset", "show-all"]) {
+      byId(id).addEventListener("click", () => {
+        this.change({ ...DEFAULTS, id: this.state.id });
+        byId("query").focus();
+      });
+    }
+    byId("scroller").addEventListener("keyup", () => writeAddress(this.state, false));
+    byId("take").append(
+      copyButton("Copy ids", () => idList(this.tokens, this.table.rows)),
+      button("action", () => downloadJson(this.tokens, this.table.rows), "Download JSON"),
+    );
+  }
+
+  // Take the state from the address, where anyone may have edited it.
+  restore() {
+    this.state = readAddress();
+    for (const name of ["in", "script"]) {
+      const values = Array.from(byId(CONTROLS[name]).options, (option) => option.value);
+      if (!values.includes(this.state[name])) this.state[name] = DEFAULTS[name];
+    }
+    if (!SORTS.includes(this.state.sort)) this.state.sort = "";
+    this.draw(true);
+  }
+
+  change(changes, { isNewStep = true, keepPlace = true } = {}) {
+    Object.assign(this.state, changes);
+    writeAddress(this.state, isNewStep);
+    this.draw(keepPlace);
+  }
+
+  // A second click on a bar or a cell removes its filter.
+  pick(chart, key) {
+    this.change({ [chart]: this.state[chart] === key ? "" : key });
   }
 
   // A heading sorts one way, then the other, and then not at all.
-  function sort(by) {
-    const firstDown = by === "length" || !query.value;
-    if (state.order?.by !== by) state.order = { by, down: firstDown };
-    else state.order = state.order.down === firstDown && (by === "length" || query.value) ? { by, down: !firstDown } : null;
-    update(false);
+  sort(by) {
+    let cycle = ["", "-length", "length"];
+    if (by === "id") cycle = this.state.q ? ["", "id", "-id"] : ["", "-id"];
+    const place = Math.max(cycle.indexOf(this.state.sort), 0);
+    this.change({ sort: cycle[(place + 1) % cycle.length] }, { keepPlace: false });
   }
 
-  // While an input method composes, the box holds pinyin and not yet the query.
-  query.addEventListener("input", (event) => event.isComposing || update(!query.value));
-  query.addEventListener("compositionend", () => update(!query.value));
-  query.addEventListener("keydown", (event) => {
-    if (event.isComposing || event.keyCode === 229 || !["ArrowDown", "Enter"].includes(event.key)) return;
-    event.preventDefault();
-    table.scroller.focus();
-    table.select(0);
-  });
-  document.addEventListener("keydown", (event) => {
-    if (event.target === query || event.ctrlKey || event.metaKey) return;
-    if (event.key === "Escape") select(null);
-    if (event.key !== "/") return;
-    event.preventDefault();
-    query.focus();
-    query.select();
-  });
-  for (const name of ["field", "fold", "script", ...Object.keys(boxes)]) byId(name).addEventListener("change", () => update());
-  for (const by of ["id", "length"]) byId(`sort-${by}`).addEventListener("click", () => sort(by));
-  byId("reset").addEventListener("click", () => {
-    query.value = "";
-    [byId("field").value, byId("script").value] = ["any", ""];
-    for (const name of ["fold", ...Object.keys(boxes)]) byId(name).checked = false;
-    for (const filter of [...picked.values()]) pick(filter, filter.pressed);
-    update();
-    query.focus();
-  });
+  // While a key is held down, the address waits: browsers limit how often it may change.
+  select(row, isRepeat = false) {
+    this.state.id = row === null ? "" : `${this.tokens.id(row)}`;
+    if (!isRepeat) writeAddress(this.state, false);
+    if (row === null) this.table.unselect();
+    this.showToken(row);
+    if (row !== null) byId("detail").scrollIntoView({ block: "nearest" });
+  }
 
-  const [added, special, undecodable] = Object.values(boxes).map((test) => counted(tokens.count(test)));
-  byId("summary").textContent =
-    `${counted(tokens.size)} tokens · ${tokens.spelling} · ${added} added (${special} special) · ${undecodable} undecodable`;
-  const byName = tokens.scriptTotals().sort(([a], [b]) => a.localeCompare(b));
-  byId("script").append(...byName.map(([name, count]) => new Option(`${name} (${counted(count)})`, name)));
-  select(null);
-  update();
-  requestAnimationFrame(() => setTimeout(drawCharts, 0, tokens, pick)); // the first rows do not wait for them
+  // A chip in the panel shows another token. The table stays as it is, and a button leads back.
+  showToken(row, cameFrom = row) {
+    const follow = (other) => this.showToken(other, cameFrom);
+    showDetail(this.tokens, row, follow, () => this.select(null), cameFrom);
+  }
+
+  draw(keepPlace) {
+    const { state, tokens } = this;
+    const picked = this.charts.filters(state);
+    const tests = picked.map((filter) => filter.test);
+    for (const [name, test] of Object.entries(this.boxes)) {
+      if (state[name]) tests.push(test);
+    }
+    if (state.script) tests.push(tokens.withScript([state.script]));
+    const found = state.q ? this.search.run(state.q, state.in, Boolean(state.fold)) : null;
+    const rows = tokens.select(found?.ranks, tests, state.sort);
+
+    const isFiltered = Boolean(found) || tests.length > 0;
+    this.drawControls(picked, isFiltered);
+    this.drawStatus(rows.length, isFiltered, found?.note ?? "");
+    // A selected token that is filtered out is only hidden. It comes back with its row.
+    const selected = state.id ? tokens.rowOf(Number(state.id)) : null;
+    this.showToken(rows.includes(selected) ? selected : null);
+    this.table.show(rows, found, selected, keepPlace);
+  }
+
+  drawControls(picked, isFiltered) {
+    const { state } = this;
+    if (byId("query").value !== state.q) byId("query").value = state.q;
+    for (const [name, id] of Object.entries(CONTROLS)) {
+      if (byId(id).type === "checkbox") byId(id).checked = Boolean(state[name]);
+      else byId(id).value = state[name];
+    }
+    const chips = picked.map((filter) => {
+      const chip = button("", () => this.change({ [filter.chart]: "" }), filter.label);
+      chip.title = "Remove this filter";
+      return chip;
+    });
+    byId("picked").replaceChildren(...chips);
+    byId("show-all").hidden = !isFiltered;
+    this.charts.showPressed(state);
+
+    const sort = state.sort || (state.q ? "" : "id");
+    for (const by of ["id", "length"]) {
+      byId(`sort-${by}`).dataset.order = { [by]: "up", [`-${by}`]: "down" }[sort] ?? "";
+    }
+  }
+
+  drawStatus(shown, isFiltered, note) {
+    let status = `${counted(this.tokens.size)} tokens`;
+    if (isFiltered) status = `${counted(shown)} of ${status}`;
+    if (this.state.q && !this.state.sort && shown > 1) status += ", best match first";
+    byId("status").textContent = status;
+    byId("reading").textContent = note;
+    byId("reading").hidden = !note;
+    for (const action of byId("take").children) action.disabled = shown === 0;
+  }
 }
 
-byId("theme").addEventListener("click", () => {
-  const { dataset } = document.documentElement;
-  const dark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  dataset.theme = dark ? "light" : "dark";
-});
+restoreTheme();
+byId("theme").addEventListener("click", switchTheme);
 if (matchMedia("(max-width: 900px), (max-height: 680px)").matches) byId("overview").open = false;
 
-unpack(byId("data").textContent).then(start, (error) => {
-  byId("status").textContent = `The tokens cannot be unpacked (${error.message}). Use a current browser, or write the file again.`;
-});
+unpack(byId("data").textContent).then(
+  (payload) => new Page(new Tokens(payload)),
+  (error) => {
+    const advice = "Use a current browser, or write the file again.";
+    byId("status").textContent = `The tokens cannot be unpacked (${error.message}). ${advice}`;
+  },
+);

@@ -17,7 +17,7 @@ function button(className, onClick, ...children) {
   return made;
 }
 
-// The first `most` characters and stray bytes of a record's `display`, each as it is written there.
+// The first `most` characters and undecodable bytes of a record's `display`, each as it is written there.
 function piecesOf(display, most) {
   const pieces = [];
   for (const [piece] of display.matchAll(/\\(?:x.{2}|u.{4}|U.{8}|.)|./gsu)) {
@@ -33,7 +33,7 @@ function marked(piece) {
   return element("span", piece[1] === "x" ? "stray" : "escape", piece);
 }
 
-// A token's text, with its spaces, hidden characters and stray bytes marked.
+// A token's text, with its spaces, hidden characters and undecodable bytes marked.
 function tokenText(display, most) {
   const pieces = piecesOf(display, most + 1);
   const text = element("span", "token", ...pieces.slice(0, most).map(marked));

@@ -19,10 +19,10 @@ class Table {
   }
 
   // The selected row stays where it is on the screen, if it is among the new rows and `keepPlace` is set.
-  show(rows, ranks, selectedRow, keepPlace) {
+  show(rows, found, selectedRow, keepPlace) {
     const offset = this.selected < 0 ? 0 : this.selected * ROW_HEIGHT - this.scroller.scrollTop * this.scale;
     this.rows = rows;
-    this.ranks = ranks;
+    this.found = found; // the result of the search, or null
     this.selected = selectedRow === null ? -1 : rows.indexOf(selectedRow);
     this.elements.clear();
     this.scroller.hidden = !rows.length;
@@ -70,10 +70,10 @@ class Table {
   rowElement(place) {
     const { tokens } = this;
     const row = this.rows[place];
-    const matchedBy = MATCHED_BY[this.ranks?.[row]];
+    const matchedBy = { [BY_ID]: "id", [BY_DISPLAY]: "escapes" }[this.found?.ranks[row]] ?? this.found?.tag;
     const tags = matchedBy ? [element("span", "tag matched", `by ${matchedBy}`)] : [];
     if (tokens.isAdded(row)) tags.push(element("span", "tag", tokens.special(row) ? "special" : "added"));
-    if (tokens.isUndecodable(row)) tags.push(element("span", "tag broken", tokens.utf8Class(row)));
+    if (tokens.isFragment(row)) tags.push(element("span", "tag broken", tokens.utf8Class(row)));
     if (tokens.kind(row) !== "normal") tags.push(element("span", "tag plain", tokens.kind(row)));
     const made = element(
       "div",
@@ -90,10 +90,33 @@ class Table {
     return made;
   }
 
-  select(place) {
+  unselect() {
+    this.selected = -1;
+    this.draw();
+  }
+
+  // Return the place of the selected row if it can be seen, or else null.
+  placeInView() {
+    const top = this.scroller.scrollTop * this.scale;
+    const isAbove = (this.selected + 1) * ROW_HEIGHT <= top;
+    const isBelow = this.selected * ROW_HEIGHT >= top + this.scroller.clientHeight;
+    return this.selected < 0 || isAbove || isBelow ? null : this.selected;
+  }
+
+  firstInView() {
+    return Math.ceil((this.scroller.scrollTop * this.scale) / ROW_HEIGHT);
+  }
+
+  // Take the focus, and stay where the user is.
+  enter() {
+    this.scroller.focus();
+    this.select(this.placeInView() ?? this.firstInView());
+  }
+
+  select(place, isRepeat = false) {
     if (!this.rows.length) return;
     this.selected = Math.max(Math.min(place, this.rows.length - 1), 0);
-    this.onSelect(this.rows[this.selected]);
+    this.onSelect(this.rows[this.selected], isRepeat);
     this.reveal(); // now, since in a narrow window the detail panel has just taken room from the table
     this.draw();
   }
@@ -103,6 +126,9 @@ class Table {
     const steps = { ArrowUp: -1, ArrowDown: 1, PageUp: -page, PageDown: page, Home: -Infinity, End: Infinity };
     if (!(event.key in steps)) return;
     event.preventDefault();
-    this.select(this.selected + steps[event.key]);
+    const place = this.placeInView();
+    const entersTheView = place === null && event.key.startsWith("Arrow");
+    const step = entersTheView ? 0 : steps[event.key];
+    this.select((place ?? this.firstInView()) + step, event.repeat);
   }
 }

@@ -1,36 +1,28 @@
-// The vocabulary as columns, and search over it. page.py classifies the tokens; nothing here does.
+// The vocabulary as columns. page.py classifies the tokens, and nothing here does.
 "use strict";
 
 async function unpack(base64) {
   const binary = atob(base64);
   const packed = new Uint8Array(binary.length);
   for (let i = 0; i < binary.length; i++) packed[i] = binary.charCodeAt(i);
-  return new Response(new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+  const unzipped = new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"));
+  return new Response(unzipped).json();
 }
 
-// Bytes are held as strings of one character to a byte, so that the engine's own search works on them.
-const toHex = (bytes) => Array.from(bytes, (byte) => byte.charCodeAt(0).toString(16).padStart(2, "0")).join("");
+// Bytes are kept as strings with one character for each byte, so that `includes` can search them.
 const UTF8 = new TextDecoder("utf-8", { ignoreBOM: true });
-const toText = (bytes) => UTF8.decode(Uint8Array.from(bytes, (byte) => byte.charCodeAt(0)));
-const fromText = (text) => Array.from(new TextEncoder().encode(text), (byte) => String.fromCharCode(byte)).join("");
 
-function fromHex(query) {
-  const digits = query.replace(/\\x|0x|[\s,<>]/gi, "");
-  if (!/^([0-9a-f]{2})+$/i.test(digits)) return null;
-  return digits.replace(/../g, (pair) => String.fromCharCode(parseInt(pair, 16)));
+function toHex(bytes) {
+  return Array.from(bytes, (byte) => byte.charCodeAt(0).toString(16).padStart(2, "0")).join("");
 }
 
-// What a query may mean besides itself, since people copy what the page shows: "a", ·the, U+4F60, a trailing space.
-function otherReadings(query) {
-  const points = (text) => text.replace(/U\+([0-9a-f]{4,5}|10[0-9a-f]{4})(?:\s+(?=U\+))?/gi, (_, hex) => String.fromCodePoint(parseInt(hex, 16)));
-  const trimmed = query.trimEnd();
-  const unquoted = trimmed.match(/^\s*["'“](.+)["'”]$/s)?.[1] ?? trimmed;
-  return [...new Set([trimmed, unquoted, points(unquoted.replaceAll("·", " "))])].filter((text) => text && text !== query);
+function toText(bytes) {
+  return UTF8.decode(Uint8Array.from(bytes, (byte) => byte.charCodeAt(0)));
 }
 
-// How a token can match, best first. 0 is no match.
-const [EXACT_TEXT, BY_ID, EXACT_READING, EXACT_KEY, EXACT_HEX, IN_TEXT, IN_READING, IN_KEY, IN_HEX] = [1, 2, 3, 4, 5, 6, 7, 8, 9];
-const MATCHED_BY = { [BY_ID]: "id", [EXACT_KEY]: "key", [IN_KEY]: "key", [EXACT_HEX]: "hex", [IN_HEX]: "hex" };
+function toBytes(text) {
+  return Array.from(new TextEncoder().encode(text), (byte) => String.fromCharCode(byte)).join("");
+}
 
 class Tokens {
   constructor(payload) {
@@ -41,95 +33,86 @@ class Tokens {
   }
 
   id(row) { return this.ids ? this.ids[row] : row; }
-  display(row) { return this.escaped[row] || toText(this.bytes[row]); } // most tokens need no escape
+  display(row) { return this.escaped[row] || toText(this.bytes[row]); } // most need no escape
   shownKey(row) { return this.shownKeys[row] ?? this.keys[row]; }
   utf8Class(row) { return this.utf8.values[this.utf8.codes[row]]; }
-  scripts(row) { return this.scriptNames[this.script.codes[row]]; } // all that it holds, as for `search --script`
+  scriptField(row) { return this.script.values[this.script.codes[row]]; }
   isAdded(row) { return this.flags.values[this.flags.codes[row]][0]; }
   special(row) { return this.flags.values[this.flags.codes[row]][1]; }
   kind(row) { return this.flags.values[this.flags.codes[row]][2]; }
-  isUndecodable(row) { return this.utf8Class(row) !== "valid"; }
+  isFragment(row) { return this.utf8Class(row) !== "valid"; }
 
-  // As in the record, which names Common and Inherited only when there is no other.
-  scriptField(row) {
-    const own = this.scripts(row).filter((name) => name !== "Common" && name !== "Inherited");
-    return (own.length ? own : this.scripts(row)).join("+") || null;
+  // Find the row of an id, or return null.
+  rowOf(id) {
+    const row = this.ids ? this.ids.indexOf(id) : id;
+    return Number.isInteger(row) && row >= 0 && row < this.size ? row : null;
   }
 
-  // Each script with the number of tokens that hold it, the most frequent first.
+  // Make the record that `vocabdump dump` writes.
+  record(row) {
+    return {
+      id: this.id(row),
+      token: this.keys[row],
+      text: this.isFragment(row) ? null : toText(this.bytes[row]),
+      display: this.display(row),
+      hex: toHex(this.bytes[row]),
+      utf8: this.utf8Class(row),
+      added: this.isAdded(row),
+      special: this.special(row),
+      kind: this.kind(row),
+    };
+  }
+
+  // List each script with its number of tokens, the most frequent first.
   scriptTotals() {
     const byCode = new Uint32Array(this.scriptNames.length);
     for (const code of this.script.codes) byCode[code]++;
     const totals = new Map();
-    this.scriptNames.forEach((names, code) => names.forEach((name) => totals.set(name, (totals.get(name) ?? 0) + byCode[code])));
+    for (const [code, names] of this.scriptNames.entries()) {
+      for (const name of names) totals.set(name, (totals.get(name) ?? 0) + byCode[code]);
+    }
     return [...totals].sort((a, b) => b[1] - a[1]);
   }
 
-  holding(names) {
-    const holds = this.scriptNames.map((own) => own.some((name) => names.includes(name)));
-    return (row) => holds[this.script.codes[row]];
+  // Make a test for the tokens that have one of these scripts.
+  withScript(names) {
+    const byCode = this.scriptNames.map((own) => own.some((name) => names.includes(name)));
+    return (row) => byCode[this.script.codes[row]];
   }
 
   count(test, start = 0, stop = this.size) {
     let found = 0;
-    for (let row = start; row < stop; row++) if (test(row)) found++;
+    for (let row = start; row < stop; row++) {
+      if (test(row)) found++;
+    }
     return found;
   }
 
-  // For each row, how well it matches.
-  ranks(query, field, ignoreCase) {
-    const ranks = new Uint8Array(this.size);
-    const scan = (column, needle, exact, inside) => {
-      for (let row = 0; row < column.length; row++) {
-        if (!column[row].includes(needle)) continue;
-        const rank = column[row].length === needle.length ? exact : inside;
-        if (!ranks[row] || rank < ranks[row]) ranks[row] = rank;
-      }
-    };
-    const asked = (name) => field === name || field === "any";
-    if (ignoreCase) {
-      this.lowerTexts ??= this.bytes.map((bytes) => (/[\x80-\xff]/.test(bytes) ? toText(bytes) : bytes).toLowerCase());
-      this.lowerKeys ??= this.keys.map((key) => key.toLowerCase());
-    }
-    for (const text of [query, ...otherReadings(query)]) {
-      const [exact, inside] = text === query ? [EXACT_TEXT, IN_TEXT] : [EXACT_READING, IN_READING];
-      if (asked("text")) scan(ignoreCase ? this.lowerTexts : this.bytes, ignoreCase ? text.toLowerCase() : fromText(text), exact, inside);
-      if (asked("text") && /\\[nrtxuU]/.test(text)) scan(this.escaped, text, EXACT_READING, inside);
-      if (asked("key")) scan(ignoreCase ? this.lowerKeys : this.keys, ignoreCase ? text.toLowerCase() : text, EXACT_KEY, IN_KEY);
-    }
-    if (asked("hex") && fromHex(query)) scan(this.bytes, fromHex(query), EXACT_HEX, IN_HEX);
-    const digits = query.normalize("NFKC").trim(); // an input method may give full-width digits
-    if (asked("id") && /^(\d+|\d{1,3}(,\d{3})+)$/.test(digits)) {
-      const id = Number(digits.replaceAll(",", ""));
-      const row = this.ids ? this.ids.indexOf(id) : id;
-      if (row >= 0 && row < this.size && ranks[row] !== EXACT_TEXT) ranks[row] = BY_ID;
-    }
-    return ranks;
-  }
-
-  // The rows to show. `ranks` is null without a query. `order` is null for the best match first, or {by, down}.
-  select(ranks, tests, order) {
+  // List the rows to show. `ranks` is null without a query.
+  // `sort` is "" for the best match first, or "id" or "length", with a "-" for falling order.
+  select(ranks, tests, sort) {
     const found = [];
     for (let row = 0; row < this.size; row++) {
       if ((!ranks || ranks[row]) && tests.every((test) => test(row))) found.push(row);
     }
-    if (!order) return ranks ? sortedBy(sortedBy(found, this.lengths, false), ranks, false) : found;
-    if (order.by === "length") return sortedBy(found, this.lengths, order.down);
-    return order.down ? found.reverse() : found;
+    if (sort.endsWith("length")) return sortedBy(found, this.lengths, sort === "-length");
+    if (sort === "-id") return found.reverse();
+    if (sort === "id" || !ranks) return found;
+    return sortedBy(sortedBy(found, this.lengths, false), ranks, false);
   }
 
-  // Some whole tokens that contain this token's bytes.
+  // Find some whole tokens that contain this token's bytes.
   containing(row, most) {
     const found = [];
     for (let other = 0; other < this.size && found.length < most; other++) {
-      if (this.bytes[other].includes(this.bytes[row]) && !this.isUndecodable(other)) found.push(other);
+      if (this.bytes[other].includes(this.bytes[row]) && !this.isFragment(other)) found.push(other);
     }
     return found;
   }
 }
 
-// A stable sort by a column of few distinct numbers, in linear time.
-function sortedBy(rows, column, down) {
+// Sort rows by a column of few distinct numbers. This is stable, and takes linear time.
+function sortedBy(rows, column, falling) {
   const groups = new Map();
   for (const row of rows) {
     const group = groups.get(column[row]);
@@ -138,7 +121,7 @@ function sortedBy(rows, column, down) {
   }
   const sorted = new Uint32Array(rows.length);
   let filled = 0;
-  for (const value of [...groups.keys()].sort((a, b) => (down ? b - a : a - b))) {
+  for (const value of [...groups.keys()].sort((a, b) => (falling ? b - a : a - b))) {
     sorted.set(groups.get(value), filled);
     filled += groups.get(value).length;
   }

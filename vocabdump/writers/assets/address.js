@@ -1,0 +1,57 @@
+// The state of the page lives in its address, so that it survives Reload and Back, and can be sent.
+
+// Every value is a string. A box that is checked has "1".
+const DEFAULTS = {
+  q: "",
+  in: "any",
+  fold: "",
+  script: "",
+  added: "",
+  special: "",
+  fragments: "",
+  bar: "", // these three are the filters of the three charts
+  length: "",
+  cell: "",
+  sort: "",
+  id: "", // of the selected token
+};
+
+function readAddress() {
+  const given = new URLSearchParams(location.hash.slice(1));
+  const state = {};
+  for (const [name, value] of Object.entries(DEFAULTS)) state[name] = given.get(name) ?? value;
+  return state;
+}
+
+// With `isNewStep`, the Back button leads to the state before this one.
+function writeAddress(state, isNewStep) {
+  const changed = Object.entries(state).filter(([name, value]) => value !== DEFAULTS[name]);
+  const address = new URL(location.href);
+  address.hash = new URLSearchParams(changed).toString();
+  if (address.href === location.href) return;
+  if (isNewStep) history.pushState(null, "", address);
+  else history.replaceState(null, "", address);
+}
+
+// The theme is the reader's own choice, so it is kept in the browser and not in the address.
+const THEME = "vocabdump-theme";
+
+function restoreTheme() {
+  try {
+    document.documentElement.dataset.theme = localStorage.getItem(THEME) ?? "";
+  } catch {
+    // Some browsers give a local file no storage. The system's theme then applies.
+  }
+}
+
+function switchTheme() {
+  const { dataset } = document.documentElement;
+  const systemIsDark = matchMedia("(prefers-color-scheme: dark)").matches;
+  const isDark = dataset.theme ? dataset.theme === "dark" : systemIsDark;
+  dataset.theme = isDark ? "light" : "dark";
+  try {
+    localStorage.setItem(THEME, dataset.theme);
+  } catch {
+    // The choice then lasts until the page is closed.
+  }
+}
