@@ -1,4 +1,4 @@
-"""The examples in docstrings run in an empty folder beside the sample, with `vocabdump` and `vocab` at hand."""
+"""Run the examples in docstrings in an empty folder, with `vocabdump` and `vocab` defined."""
 
 import shutil
 from pathlib import Path

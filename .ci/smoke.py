@@ -1,4 +1,4 @@
-"""Run the main commands of an installed vocabdump, with each encoder. It needs only the default dependencies."""
+"""Run the main commands of an installed vocabdump, with only its default dependencies."""
 
 import base64
 import json

@@ -20,7 +20,8 @@ window.firstRows = new Promise((done) => new MutationObserver((_, observer) => {
   if (document.querySelector("#rows .row")) { observer.disconnect(); drawn(done); }
 }).observe(document, {childList: true, subtree: true}));
 window.keystrokes = [];
-addEventListener("beforeinput", (event) => drawn((now) => keystrokes.push(now - event.timeStamp)), true);
+const onKey = (event) => drawn((now) => keystrokes.push(now - event.timeStamp));
+addEventListener("beforeinput", onKey, true);
 """
 
 

@@ -1,4 +1,4 @@
-"""Does the cost per token stay level from 250,000 to 2.5 million tokens, and what do odd shapes cost?"""
+"""Measure the cost per token from 250,000 to 2.5 million tokens, and that of odd vocabularies."""
 
 import argparse
 import json
@@ -15,7 +15,7 @@ SHAPES = ("plain", "one token of 1 MB", "100,000 added tokens", "an id of 4 bill
 
 
 def write(path: Path, size: int, shape: str = "plain", shuffle: bool = False) -> None:
-    """A byte-level tokenizer.json of random words in three scripts, of which one in a hundred is cut."""
+    """Make a byte-level tokenizer.json of random words in three scripts, 1% of them fragments."""
     from vocabdump import bytes_to_key
 
     rng = random.Random(0)

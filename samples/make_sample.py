@@ -1,6 +1,6 @@
 """Make the model folder `tiny` from text.txt: python samples/make_sample.py [FOLDER]
 
-It learns byte-level BPE merges in plain Python, so the result is the same with every version of tokenizers.
+It learns byte-level BPE merges in plain Python, so the result does not depend on tokenizers.
 """
 
 import json

@@ -1,4 +1,4 @@
-"""Write tiny.safetensors: a made-up embedding for samples/tiny, in which three tokens were never trained."""
+"""Write tiny.safetensors: a made-up embedding for samples/tiny, with three untrained tokens."""
 
 from pathlib import Path
 

@@ -1,4 +1,6 @@
-"""Record what a release gives, for the tests beside this file. In the root of a checkout, with that release installed:
+"""Record what a release gives, for the tests beside this file.
+
+Run this in the root of a checkout, with that release installed:
 
 python -m tests.released.record COMMIT
 """
@@ -25,7 +27,7 @@ LISTS = ["json", "jsonl", "csv", "tsv", "parquet"]
 OTHER = "tests/released/other.json"
 WEIGHTS = "samples/tiny.safetensors"
 COUNT = "count samples/tiny samples/text.txt"
-# Their output must stay the same, byte for byte. Parquet must have the same schema, rows and metadata.
+# Their output must keep its bytes. Parquet must keep its schema, rows and metadata.
 EXACT = {
     **{f"dump.{format}": f"dump samples/tiny -f {format}" for format in [*LISTS, "map"]},
     **{f"dump-raw.{format}": f"dump samples/tiny -f {format} --raw" for format in ["csv", "tsv"]},

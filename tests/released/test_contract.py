@@ -1,4 +1,4 @@
-"""What each release promised still holds. Add to these tests and their folders, and take nothing away."""
+"""Check what each release promised. Add to these tests and their folders, and remove nothing."""
 
 import contextlib
 import io
@@ -28,10 +28,11 @@ ATTRIBUTES = {
     "Dumped": "format tokens notes",
     "Decoded": "bytes text display hex tokens ids shared notes to_dict",
     "Ungarbled": "bytes text display hex reading notes to_dict",
-    "Audit": """tokens ordinary added special unused highest_id gaps duplicate_ids embedding_rows padding_rows utf8
-        utf8_single_byte fragments fragments_longer_than_one_byte replacement_character shown_as_replacement
-        missing_bytes needed_missing_bytes unreachable unreachable_not_checked scripts longest longest_by_script
-        to_dict""",
+    "Audit": """tokens ordinary added special unused highest_id gaps duplicate_ids
+        embedding_rows padding_rows utf8 utf8_single_byte fragments
+        fragments_longer_than_one_byte replacement_character shown_as_replacement missing_bytes
+        needed_missing_bytes unreachable unreachable_not_checked scripts longest
+        longest_by_script to_dict""",
     "Fragment": "token opens scripts examples found_in",
     "Unreachable": "token encodes_to cause",
     "SpecialReport": "tokens findings not_checked stop_ids adds_before adds_after to_dict",
@@ -39,8 +40,8 @@ ATTRIBUTES = {
     "Finding": "code level message ids files to_dict",
     "TokenProbe": "token alone inside whole after_skip to_dict",
     "TextProbe": "text ids kept kept_ids skipped skipped_ids injected to_dict",
-    "Diff": """verdict first_difference same moved only_a only_b reused flags filler_a filler_b moved_tokens
-        flag_changes only_a_tokens only_b_tokens to_dict""",
+    "Diff": """verdict first_difference same moved only_a only_b reused flags filler_a filler_b
+        moved_tokens flag_changes only_a_tokens only_b_tokens to_dict""",
     "BanList": "ids holding opening added_holding cost for_consumer",
 }
 # What 71698b3 added, by the name of a result in `results`.
@@ -50,8 +51,9 @@ ADDED_ATTRIBUTES = {
     "decoded": "labels",
     "explanation": "token tree builds reachable cause encodes_to notes to_dict",
     "audit": "unreachable_by_script under_trained notes",
-    "counts": """source file tokens bytes characters bytes_per_token tokens_per_word distinct fragment_tokens
-        unknown_tokens renyi_efficiency words by_id notes used unused broken split_words to_dict""",
+    "counts": """source file tokens bytes characters bytes_per_token tokens_per_word distinct
+        fragment_tokens unknown_tokens renyi_efficiency words by_id notes used unused broken
+        split_words to_dict""",
     "special": "stops_by_name turn_end",
     "probe_text": "notes",
     "diff": "rules not_compared same_encoding reused_tokens",
