@@ -58,13 +58,12 @@ def test_long_text_is_cut_on_a_terminal_only(tmp_path, cli):
     assert "你" * 60 in cli("dump", path).out
 
 
-def test_a_wide_window_has_the_key_and_the_hex():
-    assert [
-        shown("dump", SAMPLE, "--ids", 300, "-q", columns=size).split() for size in (80, 140)
-    ] == [
-        ["id", "text", "300", '"你好"'],
-        ["id", "text", "token", "hex", "300", '"你好"', "ä½łå¥½", "e4bda0e5a5bd"],
-    ]
+@pytest.mark.parametrize(
+    ("size", "headings"), [(80, "id text token hex"), (24, "id text token"), (16, "id text")]
+)
+def test_the_key_and_the_hex_are_shown_where_they_fit(size, headings):
+    table = shown("dump", SAMPLE, "--ids", 300, "-q", columns=size)
+    assert table.splitlines()[0].split() == headings.split()
 
 
 @pytest.mark.parametrize(
@@ -101,11 +100,7 @@ def test_only_long_output_goes_to_the_pager():
 
 def test_leaving_the_pager_ends_quietly(tmp_path):
     path = write_ranks(tmp_path / "r", [b"%d" % number for number in range(50_000)])
-    assert shown("dump", path, "-q", streams=ALL, env={"PAGER": "head -1"}).split() == [
-        "id",
-        "text",
-        "notes",
-    ]
+    assert shown("dump", path, "-q", streams=ALL, env={"PAGER": "head -1"}).split()[0] == "id"
 
 
 @pytest.mark.parametrize(

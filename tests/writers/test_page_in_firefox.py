@@ -1,4 +1,4 @@
-"""The page in Firefox. Playwright drives only its own build, so Mozilla's Marionette drives this one."""
+"""The page in Firefox, driven by Mozilla's Marionette. Playwright drives only its own build."""
 
 import shutil
 import socket

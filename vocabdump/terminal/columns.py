@@ -14,6 +14,10 @@ _NARROW = " -~¡-¬®-ſΑ-ωЁ-џ\u05d0-\u05ea\u0621-\u064a"
 _NOT_NARROW = re.compile(f"[^{_NARROW}]")
 _UNCOMMON = re.compile(f"[^{_NARROW}ぁ-ゖァ-ー一-鿿가-힣]")
 _PIECE = re.compile(r"\\(?:x..|u.{4}|U.{8}|.)|.")
+# A quoted token, perhaps after its id. A quote inside a token is not escaped, so the closing one is
+# known by what follows it.
+_QUOTED = r"""(?:\d+\ )? \(? " .{1,200}? " (?= [,.;:)] | \ (?!"(?:[\ ,.;:)]|$)) | $ )"""
+_WORD = re.compile(rf"\ * (?: {_QUOTED} \S* | \S+ ) \ *", re.VERBOSE)
 
 
 def width(cell: str) -> int:
@@ -27,12 +31,14 @@ def width(cell: str) -> int:
 
 
 def cut(cell: str, room: int) -> str:
-    """A cell that is too wide ends in an ellipsis, which never comes inside an escape."""
+    """Shorten a cell that is too wide, with an ellipsis. An escape is never cut apart."""
     if len(cell) * 2 <= room or width(cell) <= room:
         return cell
-    kept, left = "", room - 1
+    kept = ""
+    left = room - 1
     for piece in _PIECE.findall(cell[: 2 * room]):
-        if (left := left - width(piece)) < 0:
+        left -= width(piece)
+        if left < 0:
             break
         kept += piece
     return kept + "…"
@@ -44,31 +50,38 @@ def lines(
     right: Sequence[bool],
     painted: Sequence[Sequence[str]] | None = None,
 ) -> list[str]:
-    """A cell that is too wide borrows from the padding of the cells after it. `painted` has the cells in colour."""
+    """Pad columns of cells, and join them into lines. `painted` has the same cells in colour.
+
+    A cell that is too wide takes its room from the padding of the cells after it.
+    """
     padded = []
-    spare = [0] * len(columns[0])  # negative after a cell that is too wide
-    for column, shown, room, flush_right in zip(
+    spare = [0] * len(columns[0])  # for each row; negative after a cell that is too wide
+    for column, shown, room, is_right in zip(
         columns, painted or columns, widths, right, strict=True
     ):
-        joined = "".join(column)
-        sizes = map(len if joined.isascii() or not _NOT_NARROW.search(joined) else width, column)
-        spare = [
-            room - size + (last if last < 0 else 0) for size, last in zip(sizes, spare, strict=True)
-        ]
-        spaces = map(" ".__mul__, spare)
-        padded.append(map(operator.add, *((spaces, shown) if flush_right else (shown, spaces))))
-    return [(" " * GAP).join(row).rstrip(" ") for row in zip(*padded, strict=True)]
+        sizes = zip(_widths(column), spare, strict=True)
+        spare = [room - size + (last if last < 0 else 0) for size, last in sizes]
+        spaces = [" " * count for count in spare]
+        if is_right:
+            padded.append(map(operator.add, spaces, shown))
+        else:
+            padded.append(map(operator.add, shown, spaces))
+    gap = " " * GAP
+    return [gap.join(row).rstrip(" ") for row in zip(*padded, strict=True)]
+
+
+def _widths(column: Sequence[str]) -> Iterable[int]:
+    joined = "".join(column)
+    is_narrow = joined.isascii() or not _NOT_NARROW.search(joined)
+    return map(len if is_narrow else width, column)
 
 
 def widest(cells: Iterable[str]) -> int:
-    return max(
-        (
-            min(size, _WIDEST)
-            for size in map(width, cells)
-            if size <= _WIDEST or current_screen().width
-        ),
-        default=0,
-    )
+    """Choose a column's width. A giant cell is cut on a terminal, and elsewhere sticks out."""
+    sizes = list(map(width, cells))
+    if current_screen().width:
+        return min(max(sizes, default=0), _WIDEST)
+    return max((size for size in sizes if size <= _WIDEST), default=0)
 
 
 def total(widths: Sequence[int]) -> int:
@@ -79,9 +92,8 @@ def narrowed(widths: Sequence[int], flexible: Sequence[bool], room: int) -> list
     """Take from the widest flexible columns until all fit, or none can give more."""
     result = list(widths)
     while total(result) > room:
-        size, place = max(
-            ((size, place) for place, size in enumerate(result) if flexible[place]), default=(0, 0)
-        )
+        candidates = [(size, place) for place, size in enumerate(result) if flexible[place]]
+        size, place = max(candidates, default=(0, 0))
         if size <= NARROWEST:
             break
         result[place] -= 1
@@ -89,34 +101,38 @@ def narrowed(widths: Sequence[int], flexible: Sequence[bool], room: int) -> list
 
 
 def aligned(rows: Sequence[Sequence[str]], right: Iterable[int] = (), indent: int = 0) -> list[str]:
-    """A small table of cells that are already safe to show. `right` numbers the columns to set flush right."""
+    """Lay out a small table of cells that are safe to show. `right` lists the numeric columns."""
     columns: list[Sequence[str]] = list(zip(*rows, strict=True))
-    widths, flush_right = (
-        list(map(widest, columns)),
-        [place in right for place in range(len(columns))],
-    )
+    widths = list(map(widest, columns))
+    is_right = [place in right for place in range(len(columns))]
     shown = columns
     if room := current_screen().width:
-        widths = narrowed(widths, [not each for each in flush_right], room - indent)
+        widths = narrowed(widths, [not each for each in is_right], room - indent)
         shown = [
             [cut(cell, size) for cell in column]
             for column, size in zip(columns, widths, strict=True)
         ]
     painted = [
-        [
-            paint(text, cell.style if isinstance(cell, Styled) else None)
-            for cell, text in zip(*pair, strict=True)
-        ]
-        for pair in zip(columns, shown, strict=True)
+        list(map(_in_style_of, column, texts)) for column, texts in zip(columns, shown, strict=True)
     ]
-    return lines(shown, widths, flush_right, painted)
+    return lines(shown, widths, is_right, painted)
+
+
+def _in_style_of(cell: str, text: str) -> str:
+    return paint(text, cell.style) if isinstance(cell, Styled) else text
 
 
 def wrapped(text: str, room: int, first: str, indent: int) -> list[str]:
-    """Lines that break at spaces, with `first` before the first and `indent` spaces before the others."""
-    result, is_empty = [first], True
-    for word in re.findall(r" *\S+ *", text):
-        if not is_empty and width(result[-1] + word.rstrip(" ")) > room:
+    """Break a text at spaces, but never inside a quoted token, whose spaces would then be lost.
+
+    `first` comes before the first line, and `indent` spaces before the others.
+    """
+    words = _WORD.findall(text)
+    if not words:
+        return []
+    result = [first + words[0]]
+    for word in words[1:]:
+        if width(result[-1] + word.rstrip(" ")) > room:
             result.append(" " * indent)
-        result[-1], is_empty = result[-1] + word, False
-    return [] if is_empty else [line.rstrip(" ") for line in result]
+        result[-1] += word
+    return [line.rstrip(" ") for line in result]

@@ -7,12 +7,12 @@ from typing import Literal, Self, TextIO
 from vocabdump.reporter import Screen, current_reporter
 
 Style = Literal[
-    "heading", "faint", "stray", "special", "match", "cut", "good", "error", "warning", "note"
+    "heading", "faint", "undecodable", "special", "match", "cut", "good", "error", "warning", "note"
 ]
 _CODES: dict[Style, str] = {
     "heading": "1",
     "faint": "2",
-    "stray": "33",
+    "undecodable": "33",
     "special": "35",
     "match": "1;32",
     "cut": "36",
