@@ -7,6 +7,7 @@ from tests.support import (
     FILES,
     SAMPLE,
     added,
+    editing,
     ids,
     of_bytes,
     train_sentencepiece,
@@ -19,10 +20,10 @@ FEW = "éß你佢好—“😀😃"
 
 
 def spellable(vocab, banned, characters):
-    """Which characters some sequence of tokens spells, by a plain search that shares nothing with `ban`.
+    """Find what token sequences can spell, by a search that shares nothing with `ban`.
 
-    A character lies inside one token; or it starts at the end of one, runs through others, and ends at the
-    start of a last one.
+    A character lies inside one token; or it starts at the end of one, runs through others, and ends
+    at the start of a last one.
     """
     banned = set(banned)
     tokens = {token.bytes for token in vocab if token.id not in banned and not token.added}
@@ -91,7 +92,7 @@ def test_added_tokens_stay_and_are_named(tmp_path, cli):
     path = write_byte_level(tmp_path, [], added_tokens=[added(256, "<结束>")])
     result = cli("ban", path, "--range", "4E00-9FFF")
     assert result.json() == list(range(0xE4, 0xEA))
-    assert 'these hold a target: 256 "<结束>"' in result.err
+    assert 'these contain a banned character: 256 "<结束>"' in result.err
     assert "Han: 3,520, such as" in result.err
 
 
@@ -152,9 +153,9 @@ def test_other_spellings(real, name):
 def test_an_added_token_that_can_start_a_target_is_named(cli):
     result = cli("ban", FILES / "added-lead-byte.json", "--chars", "你")
     assert 228 not in result.json()
-    assert "may leak" in result.err
+    assert "can still appear" in result.err
     assert '228 "\\xe4"' in result.err
-    assert "may leak" not in cli("ban", FILES / "added-lead-byte.json", "--chars", "é").err
+    assert "can still appear" not in cli("ban", FILES / "added-lead-byte.json", "--chars", "é").err
 
 
 def test_banning_the_replacement_character_is_explained(cli):
@@ -164,3 +165,11 @@ def test_banning_the_replacement_character_is_explained(cli):
 
 def test_the_cost_leads_with_what_people_write(real):
     assert list(vocabdump.ban(real("qwen2.5"), emoji=True).cost)[:2] == ["Latin", "Han"]
+
+
+def test_replacing_the_models_own_suppress_tokens_gets_a_warning(cli, folder):
+    arguments = ["ban", folder, "--chars", "q", "--for", "transformers"]
+    assert "suppress_tokens" not in cli(*arguments).err
+    with editing(folder / "generation_config.json") as config:
+        config["suppress_tokens"] = [1, 2]
+    assert "own suppress_tokens (2 ids)" in cli(*arguments).err

@@ -2,17 +2,19 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, TypedDict
 
 import vocabdump
 from vocabdump.cli.console import say, standard_output
 from vocabdump.errors import VocabdumpError
-from vocabdump.notes import LoudWarning, warning
+from vocabdump.notes import LoudWarning, plural, warning
 from vocabdump.text.spelling import SpellingName
 from vocabdump.writers.formats import Format, choose_format
 from vocabdump.writers.output import Sink, check_output, output_file, write_lines
+
+_FORMAT_NAMES = {"table": "a table", "map": "a map", "jsonl": "JSON Lines", "parquet": "Parquet"}
 
 
 class Loading(TypedDict):
@@ -49,7 +51,7 @@ class Job:
         self.notes: list[str] = []
         if self.format == "parquet" and self.on_terminal:
             raise VocabdumpError(
-                "Parquet is binary, and would garble the terminal", "add -o FILE.parquet"
+                "Parquet is binary, and cannot be shown in a terminal", "add -o FILE.parquet"
             )
 
     @property
@@ -99,10 +101,17 @@ class Job:
             self.notes += notes
         return vocabs
 
-    def output(self) -> AbstractContextManager[Sink]:
+    @contextmanager
+    def output(self, what: str) -> Iterator[Sink]:
+        """Open the output. For a file, a note then says that `what` was written there."""
         if self.path is None:
-            return standard_output(page=self.is_table_on_terminal)
-        return output_file(self.path)
+            with standard_output(page=self.is_table_on_terminal) as out:
+                yield out
+            return
+        with output_file(self.path) as out:
+            yield out
+        if os.path.isfile(self.path):
+            self.notes.append(f"wrote {what} to {self.path} ({_size(os.path.getsize(self.path))})")
 
     def check_list_output(self, kind: type) -> None:
         """Fail now, before any long work, if a list of this kind could not be written."""
@@ -113,15 +122,20 @@ class Job:
         if self.path is not None:
             check_output(self.path)
 
-    def write_list(self, records: Iterable[Any]) -> None:
-        with self.output() as out:
+    def write_list(self, records: "vocabdump.Vocab | list[Any]") -> None:
+        from vocabdump.vocab.records import frame_of
+
+        frame = frame_of(records, self.columns)
+        rows = plural(frame.size, "token" if frame.has_tokens else "row")
+        what = f"{rows} as {_FORMAT_NAMES.get(self.format, self.format.upper())}"
+        with self.output(what) as out:
             dumped = vocabdump.dump(
                 records, out, format=self.format, columns=self.columns, raw=self.raw
             )
             self.notes += dumped.notes
 
     def write_lines(self, lines: Iterable[str]) -> None:
-        with self.output() as out:
+        with self.output("the report") as out:
             write_lines(lines, out)
 
     def write_report(
@@ -133,7 +147,7 @@ class Job:
             return
         from vocabdump.writers.json import write_document
 
-        with self.output() as out:
+        with self.output("the report as JSON") as out:
             write_document(document(), out)
 
     def write_sequence(self, decoded: "vocabdump.Decoded", cuts: bool = False) -> None:
@@ -144,10 +158,14 @@ class Job:
         if self.format not in ("table", "json"):
             self.write_list(decoded.tokens)
             return
-        with self.output() as out:
+        with self.output(plural(len(decoded.tokens), "token")) as out:
             self.notes += write_sequence(decoded, out, self.format, self.columns, self.raw, cuts)
 
     def say_notes(self) -> None:
         for note in dict.fromkeys(self.notes):
             if not self.quiet or isinstance(note, LoudWarning):
                 say(note)
+
+
+def _size(size: int) -> str:
+    return f"{size / 1e6:.1f} MB" if size >= 100_000 else plural(size, "byte")

@@ -1,75 +1,93 @@
 """What `ban` says on stderr."""
 
+from collections.abc import Iterator
+
 from vocabdump.analysis.ban.result import EMOJI, LOGIT_BIAS_CAP, BanList
-from vocabdump.notes import warning
+from vocabdump.notes import and_more, plural, warning
 from vocabdump.reports.layout import shown
 from vocabdump.text.display import escape
 from vocabdump.text.scripts import character_class
 from vocabdump.vocab import Token
+from vocabdump.vocab.vocabulary import Vocab
 
 _SCRIPTS = 8
 _EXAMPLES = 8
 _ADDED = 10
 
 
-def ban_notes(result: BanList, consumer: str) -> list[str]:
-    notes = [
-        f"{len(result.ids):,} ids: {len(result.holding):,} hold a target, and "
-        f"{len(result.opening):,} more end inside a character that could become one"
-    ]
+def ban_notes(vocab: Vocab, result: BanList, consumer: str) -> list[str]:
+    total = (
+        f"{plural(len(result.ids), 'id')}: {len(result.holding):,} contain a banned character, "
+        f"and {len(result.opening):,} end inside a character that could become one"
+    )
+    return [total, *_limits(result), *_cost(result), *_for_consumer(vocab, result, consumer)]
+
+
+def _limits(result: BanList) -> Iterator[str]:
+    """Say how a banned character could still appear."""
     if result.added_holding:
-        notes.append(
-            f"added tokens are never banned; these hold a target: {_some(result.added_holding)}"
+        yield (
+            "added tokens are never banned; these contain a banned character: "
+            f"{_some(result.added_holding)}"
         )
     if result.added_opening:
-        notes.append(
-            "warning: the list may leak, since added tokens are never banned, and these can start "
-            f"a target: {_some(result.added_opening)}; add their ids yourself if the model does "
-            "not need them"
+        yield warning(
+            "a banned character can still appear, because added tokens are never banned, and "
+            f"these can start one: {_some(result.added_opening)}; add their ids yourself if the "
+            "model does not need them"
         )
     if result.bans_replacement:
-        notes.append(
-            "banning U+FFFD bans only the real character; a fragment that is decoded alone, or "
-            "left unfinished, is still shown as U+FFFD"
+        yield (
+            "banning U+FFFD bans only the real character; an unfinished character is still shown "
+            "as U+FFFD"
         )
+
+
+def _cost(result: BanList) -> Iterator[str]:
+    """Say which other characters the model can no longer write."""
     lost = sum(map(len, result.cost.values()))
-    notes.append(
-        f"cost: {lost:,} other characters can no longer be spelled"
-        if lost
-        else "cost: no other character is lost"
-    )
+    if not lost:
+        yield "cost: no other character is lost"
+        return
+    summary = f"cost: the model can no longer write {plural(lost, 'other character')}"
     if emoji := "".join(character_class(EMOJI).findall(result.cost.get("Common", ""))):
-        notes[-1] += f", among them {len(emoji):,} emoji ({_examples(emoji)})"
+        summary += f", among them {len(emoji):,} emoji ({_examples(emoji)})"
+    yield summary
     scripts = list(result.cost.items())
-    notes += [
-        f"  {name}: {len(text):,}, such as {_examples(text)}" for name, text in scripts[:_SCRIPTS]
-    ]
+    for name, text in scripts[:_SCRIPTS]:
+        yield f"  {name}: {len(text):,}, such as {_examples(text)}"
     if rest := scripts[_SCRIPTS:]:
-        names = ", ".join(name for name, _ in rest[:_SCRIPTS]) + (
-            " ..." if len(rest) > _SCRIPTS else ""
-        )
-        notes.append(
-            f"  {len(rest)} more scripts: {sum(len(text) for _, text in rest):,} ({names})"
-        )
+        names = ", ".join(name for name, _ in rest[:_SCRIPTS]) + and_more(len(rest), _SCRIPTS)
+        characters = sum(len(text) for _, text in rest)
+        yield f"  {plural(len(rest), 'more script')}: {characters:,} ({names})"
+
+
+def _for_consumer(vocab: Vocab, result: BanList, consumer: str) -> Iterator[str]:
     if consumer == "logit-bias" and len(result.ids) > LOGIT_BIAS_CAP:
-        notes.append(
-            warning(
-                f"vLLM and OpenAI take at most {LOGIT_BIAS_CAP:,} entries (SGLang has no limit); "
-                "the list was not shortened, because it would leak; for vLLM, apply the list of "
-                "--for ids in a logits processor (--logits-processors)"
-            )
+        yield warning(
+            f"vLLM and OpenAI take at most {LOGIT_BIAS_CAP:,} entries (SGLang has no limit); the "
+            "list was not shortened, because banned characters could then appear; for vLLM, "
+            "apply the list of --for ids in a logits processor (--logits-processors)"
         )
-    return notes
+    own = vocab.facts.settings.get("suppress_tokens")
+    if consumer == "transformers" and own:
+        yield warning(
+            f"the model's config has its own suppress_tokens ({plural(len(own), 'id')}), and "
+            "passing this list replaces them; to keep them, pass "
+            "model.generation_config.suppress_tokens + this list"
+        )
 
 
 def _some(tokens: list[Token]) -> str:
-    return ", ".join(map(shown, tokens[:_ADDED])) + f" and {len(tokens) - _ADDED:,} more" * (
-        len(tokens) > _ADDED
-    )
+    return ", ".join(map(shown, tokens[:_ADDED])) + and_more(len(tokens), _ADDED)
 
 
 def _examples(text: str) -> str:
+    """Pick a few characters that are spread over a text."""
     spread = text[:: max(len(text) // _EXAMPLES, 1)][:_EXAMPLES]
-    return " ".join(
-        each if escape(each) == each and each != " " else f"U+{ord(each):04X}" for each in spread
-    )
+    return " ".join(map(_visible, spread))
+
+
+def _visible(character: str) -> str:
+    is_visible = escape(character) == character and character != " "
+    return character if is_visible else f"U+{ord(character):04X}"

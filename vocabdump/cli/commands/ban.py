@@ -9,6 +9,7 @@ import vocabdump
 from vocabdump.analysis.ban.result import Consumer
 from vocabdump.cli.job import Job, Loading
 from vocabdump.cli.options import PATH, TEXT, examples, output_options, source_options
+from vocabdump.notes import plural
 from vocabdump.reports.ban import ban_notes
 
 _EXAMPLES = examples(
@@ -48,13 +49,13 @@ def command(
     job: Job,
     loading: Loading,
 ) -> None:
-    """List the ids to ban so that no sequence of ordinary tokens spells a target character.
+    """List the token ids to ban, so that the model cannot write some characters.
 
-    The targets add up, and each option can be repeated. What the ban costs goes to stderr.
+    Each option can be repeated, and they add up. Notes on stderr say which other characters are
+    lost.
     """
-    result = vocabdump.ban(
-        job.load(source, loading), script=script, ranges=ranges, chars="".join(chars), emoji=emoji
-    )
-    with job.output() as out:
+    vocab = job.load(source, loading)
+    result = vocabdump.ban(vocab, script=script, ranges=ranges, chars="".join(chars), emoji=emoji)
+    with job.output(plural(len(result.ids), "id")) as out:
         out.write(orjson.dumps(result.for_consumer(consumer), option=orjson.OPT_APPEND_NEWLINE))
-    job.notes += ban_notes(result, consumer)
+    job.notes += ban_notes(vocab, result, consumer)

@@ -11,6 +11,7 @@ import vocabdump
 from vocabdump.cli.job import Job, Loading
 from vocabdump.cli.options import PATH, examples, output_options, source_options
 from vocabdump.errors import VocabdumpError
+from vocabdump.notes import plural
 
 _EXAMPLES = examples("view Qwen/Qwen2.5-7B --open", "view ./model -o vocab.html")
 
@@ -21,7 +22,7 @@ _EXAMPLES = examples("view Qwen/Qwen2.5-7B --open", "view ./model -o vocab.html"
 @output_options()
 @source_options
 def command(source: str, open_it: bool, job: Job, loading: Loading) -> None:
-    """Write one HTML file, which works offline, in which to browse SOURCE.
+    """Write an HTML page for browsing SOURCE. It is one file, and works offline.
 
     With --open and no -o, the file goes to a temporary folder.
     """
@@ -30,9 +31,8 @@ def command(source: str, open_it: bool, job: Job, loading: Loading) -> None:
     vocab = job.load(source, loading)
     if open_it and job.path is None:
         job.path = os.path.join(tempfile.mkdtemp(prefix="vocabdump-"), "vocab.html")
-    with job.output() as out:
+    with job.output(f"a page of {plural(len(vocab), 'token')}") as out:
         vocabdump.view(vocab, out)
-    if job.path and os.path.isfile(job.path):
-        job.notes.append(f"wrote {job.path} ({os.path.getsize(job.path) / 1e6:.1f} MB)")
-        if open_it and not webbrowser.open(Path(job.path).resolve().as_uri()):
-            job.warn("no browser could be started; open the file yourself")
+    can_open = open_it and job.path is not None and os.path.isfile(job.path)
+    if can_open and not webbrowser.open(Path(job.path or "").resolve().as_uri()):
+        job.warn("no browser could be started; open the file yourself")

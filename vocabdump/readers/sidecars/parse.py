@@ -92,7 +92,8 @@ def _roles(file: File, settings: Json) -> list[Role]:
         elif value is not None and name in (*_MAIN_ROLES, "listed"):
             where = "a special-token list" if name == "listed" else f'"{key}"'
             raise file.error(
-                f"{where} holds {repr(value)[:40]}, not a token's text", f"correct it, or {AGAIN}"
+                f"{where} contains {repr(value)[:40]}, not a token's text",
+                f"correct it, or {AGAIN}",
             )
     return roles
 
@@ -143,6 +144,8 @@ def model_config(file: File) -> FileFacts:
     for prefix, section in _text_sections(parse_settings(file)):
         if isinstance(section.get("model_type"), str):
             settings.setdefault("model_type", section["model_type"])
+        if isinstance(section.get("suppress_tokens"), list) and section["suppress_tokens"]:
+            settings["suppress_tokens"] = section["suppress_tokens"]
         if "ForCTC" in str(section.get("architectures")):
             settings["ctc"] = True
         # The text model's own config comes later, and wins.
@@ -187,5 +190,5 @@ def base_model(file: File) -> str | None:
 
 def _whole_number(file: File, key: str, value: object) -> int:
     if type(value) is not int or abs(value) >= 2**63:
-        raise file.error(f'"{key}" holds {repr(value)[:40]}', "write a whole number")
+        raise file.error(f'"{key}" contains {repr(value)[:40]}', "write a whole number")
     return value
