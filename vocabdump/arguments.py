@@ -54,7 +54,9 @@ def checked_path(path: str | os.PathLike[str]) -> str:
         if b"\0" not in os.fsencode(name):
             return name
     raise VocabdumpError(
-        "a path cannot hold a NUL or half of a surrogate pair", "check the path", subject=repr(name)
+        "a path cannot contain a NUL or half of a surrogate pair",
+        "check the path",
+        subject=repr(name),
     )
 
 

@@ -249,7 +249,7 @@ def test_shards_add_up(sample, tmp_path):
     total = sum(pickle.loads(pickle.dumps(shards)))
     whole = vocabdump.count(sample, TEXT.splitlines(), broken=True, split_words=True)
     assert (total, total.split_words(sample)) == (whole, whole.split_words(sample))
-    with pytest.raises(vocabdump.VocabdumpError, match="do not add up"):
+    with pytest.raises(vocabdump.VocabdumpError, match="cannot be added"):
         total + vocabdump.count(vocabdump.load(train_sentencepiece(tmp_path)), ["a"])
 
 

@@ -47,7 +47,7 @@ def converted(sample, path, pre="qwen2", merges=MERGES, eos=IM_END, add_bos=Fals
 
 @pytest.fixture
 def plain(folder):
-    """The sample without NFC, which llama.cpp lacks, and with Qwen's pattern, which it spells in another way."""
+    """The sample with Qwen's pattern, and without NFC, which llama.cpp lacks."""
     respell(folder, lambda _: QWEN)
     with editing(folder / "tokenizer.json") as document:
         document["normalizer"] = None

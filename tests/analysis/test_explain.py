@@ -88,7 +88,7 @@ def test_every_sort_of_token_has_a_screen(cli):
         160: "no text of its own",
         280: "U+4F40-4F7F",
         457: "pre_tokenizer",
-        THINK: "added true",
+        THINK: "an added token, not special",
     }
     assert [id for id, word in words.items() if word not in cli("explain", SAMPLE, id).out] == []
 

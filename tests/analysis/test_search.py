@@ -67,7 +67,7 @@ def test_it_finds_what_a_plain_scan_finds(sample, needle):
         ([""], "nothing to search for"),
         (["(", "--regex"], "not a valid regex"),
         (["e4b", "--hex"], "pairs of hex digits"),
-        (["a", "--exact", "--prefix"], "do not go together"),
+        (["a", "--exact", "--prefix"], "cannot be combined"),
         (["--script", "Hanzi"], "nearest: Han"),
     ],
 )

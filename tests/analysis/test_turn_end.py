@@ -11,7 +11,7 @@ CHATML = "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_e
 
 
 def report(folder, template=None, stops=None):
-    """With `stops`, all files agree on those; if there are none, only the tokenizer names an eos."""
+    """With `stops`, all files agree on those; with none, only the tokenizer names an eos."""
     if template:
         (folder / "chat_template.jinja").write_text(template, encoding="utf-8")
     if stops is not None:

@@ -29,7 +29,7 @@ LETTERS = sorted(set("".join(WORDS)) | set("ab!"))
 
 
 def across_words(folder):
-    """Merges that span words, so that in `ab ab ab` the place of each cut depends on the very start."""
+    """Merges that span words, so that in `ab ab ab` each cut depends on the very start."""
     merges = {"merges": ["a b", "Ġ ab", "Ġab Ġab"]}
     no_split = BYTE_LEVEL | {"use_regex": False}
     return write_byte_level(

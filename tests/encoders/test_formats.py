@@ -57,7 +57,7 @@ def test_sentencepiece(pieces, text):
 
 @pytest.fixture(scope="module", params=["r50k_base", "cl100k_base", "o200k_base"])
 def ranks(request, tmp_path_factory):
-    """Made-up tokens under a published pattern, which tiktoken gives without a download if it gets the tokens."""
+    """Made-up tokens under a published pattern. Given the tokens, tiktoken downloads nothing."""
     pairs = [(a + b).encode() for a in " \n\r\t'sSaT1234!/;" for b in " \n\r\t'sSaTh1234!/;"]
     tokens = [*ALL_BYTES, *pairs, b"123", b"The", b"\n\n\n"]
     with pytest.MonkeyPatch.context() as patch:
@@ -96,7 +96,7 @@ def test_an_assumption_is_announced_wherever_it_is_used(bare, cli):
         ["search", "a", "--exact"],
     ]:
         assert (
-            "qwen2 were assumed, from the class Qwen2Tokenizer"
+            "qwen2 rules were assumed, based on the class Qwen2Tokenizer"
             in cli(command, bare.name, *more).err
         )
     assert (

@@ -106,7 +106,7 @@ def test_a_pipeline_that_does_not_load_is_one_line(tmp_path, cli):
 def test_a_huge_id_is_not_handed_to_tokenizers(tmp_path, cli):
     with editing(write_byte_level(tmp_path, [])) as document:
         document["model"]["vocab"]["far"] = 4_000_000_000
-    assert "holes" in cli("audit", tmp_path, "-f", "json").json()["unreachable_not_checked"]
+    assert "have no token" in cli("audit", tmp_path, "-f", "json").json()["unreachable_not_checked"]
 
 
 @pytest.mark.skipif(not NEW_TOKENIZERS, reason="only tokenizers 1.0 saves this layout")

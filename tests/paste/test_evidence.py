@@ -45,7 +45,7 @@ SENTENCES = [
     "sum([1, 2])",
     *(PASTED / "real-text.txt").read_text(encoding="utf-8").splitlines(),
 ]
-# With nothing else to go by, these cannot be told: SÃ³ is Só, è®° is 记, and the key of Dû looks like LÃ».
+# These are ambiguous on their own: SÃ³ is Só, è®° is 记, and the key of Dû looks like LÃ».
 AMBIGUOUS = {"LÃ©", "LÃ²", "LÃ°", "é®»", "à®»", "Dû"}
 
 

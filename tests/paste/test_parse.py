@@ -75,7 +75,8 @@ SPELLED = [
             ],
         }
     ),
-    r"{'logprobs': {'tokens': ['bytes:\\xe4\\xbd', 'bytes:\\xa0'], 'token_logprobs': [0, -1], 'text_offset': [0, 0],"
+    r"{'logprobs': {'tokens': ['bytes:\\xe4\\xbd', 'bytes:\\xa0'], "
+    r"'token_logprobs': [0, -1], 'text_offset': [0, 0],"
     " 'top_logprobs': [{'x': -1.5}, {'y': -2.5}]}}",
     "ChatCompletion(id='c', choices=[Choice(index=0, "
     "logprobs=ChoiceLogprobs(content=[ChatCompletionTokenLogprob(token='\ufffd', bytes=[228, "

@@ -134,7 +134,7 @@ def test_what_is_no_whole_dump_is_named(tmp_path, cli):
     cli("dump", SAMPLE, "-o", tmp_path / "table.txt")
     cli("dump", tmp_path / "table.txt").assert_error("a table for people")
     cli("dump", SAMPLE, "--ids", 9999, "-o", tmp_path / "empty.json")
-    cli("dump", tmp_path / "empty.json").assert_error("holds no tokens")
+    cli("dump", tmp_path / "empty.json").assert_error("contains no tokens")
     table = pyarrow.table({"id": [0], "hex": ["61"]}, metadata={"vocabdump.format_version": "2"})
     pyarrow.parquet.write_table(table, tmp_path / "new.parquet")
     cli("dump", tmp_path / "new.parquet").assert_error("upgrade vocabdump")

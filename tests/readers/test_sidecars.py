@@ -55,7 +55,7 @@ def test_a_sidecar_of_another_vocabulary_is_left_out_with_a_warning(folder, cli,
     without_added_tokens_decoder(folder)
     write_json(folder / "added_tokens.json", {"<other>": IM_END, "<new>": 465})
     assert list(vocabdump.load(folder)) == list(sample)
-    assert "added_tokens.json is left out: it gives id 462" in cli("dump", folder).err
+    assert "added_tokens.json is ignored: it gives id 462" in cli("dump", folder).err
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_a_broken_model_config_is_named_and_left_out(folder, cli, name, content)
     (folder / name).write_bytes(content)
     result = cli("dump", folder)
     assert result.status == 0
-    assert f"{name} is left out" in result.err
+    assert f"{name} is ignored" in result.err
 
 
 def test_added_tokens_decoder_takes_the_place_of_the_older_files():
@@ -109,7 +109,7 @@ def test_skipping_says_when_no_file_states_special_tokens():
 @pytest.mark.parametrize(
     ("source", "cause"),
     [
-        ("offset", "ids are shifted"),
+        ("offset", "ids are offset"),
         ("marian/source.spm", "vocab.json beside it gives the model's"),
     ],
 )
@@ -142,5 +142,5 @@ def test_a_pipe_with_the_name_of_a_sidecar_is_passed_over(folder):
     for source in (folder, folder / "tokenizer.json"):
         vocab = vocabdump.load(source)
         assert len(vocab.files) == 4
-        assert "config.json is left out: it is not a regular file" in vocab.warnings[0]
+        assert "config.json is ignored: it is not a regular file" in vocab.warnings[0]
         assert not vocabdump.load(source, sidecars=False).warnings

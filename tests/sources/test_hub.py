@@ -72,7 +72,7 @@ def test_addresses(source, address):
     "source", ["https://example.com/org/m", "https://huggingface.co/datasets/org/m", "org/m@v2"]
 )
 def test_other_addresses_are_refused(source):
-    with pytest.raises(vocabdump.VocabdumpError, match=r"no model on|names a revision"):
+    with pytest.raises(vocabdump.VocabdumpError, match=r"not a model on|names a revision"):
         hub_address(source, "v1", may_be_id=True)
 
 

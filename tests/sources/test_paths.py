@@ -48,7 +48,7 @@ def test_sidecars_lie_beside_a_link_as_in_the_hub_cache(folder, tmp_path, sample
 
 
 def test_a_folder_without_a_usual_name_is_searched_by_content(cli, tmp_path):
-    cli("dump", tmp_path).assert_error("holds no vocabulary")
+    cli("dump", tmp_path).assert_error("contains no vocabulary")
     write_ranks(tmp_path / "first", [b"a", b"b"])
     assert len(vocabdump.load(tmp_path)) == 2
     write_ranks(tmp_path / "second", [b"a"])
@@ -77,7 +77,7 @@ def test_a_nul_in_a_path(sample):
         lambda path: vocabdump.dump(sample, path),
         lambda path: vocabdump.view(sample, path),
     ):
-        with pytest.raises(vocabdump.VocabdumpError, match="cannot hold a NUL"):
+        with pytest.raises(vocabdump.VocabdumpError, match="cannot contain a NUL"):
             call("~\0.json")
 
 

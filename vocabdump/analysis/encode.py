@@ -36,7 +36,9 @@ def encode(vocab: Vocab, text: str, *, add_special: bool = False) -> Decoded:
     if add_special:
         around = added_around(vocab)
         if around is None:
-            notes.append(f"no file of {vocab.name} says what is added round a text, so nothing was")
+            notes.append(
+                f"no file of {vocab.name} says which special tokens to add, so none were added"
+            )
         else:
             ids = around.before + ids + around.after
     token_of = {id: vocab[id] for id in dict.fromkeys(ids)}

@@ -41,7 +41,9 @@ def _id_range(part: str) -> range:
         last = int(match[2] or match[1])
         if first <= last:
             return range(first, last + 1)
-    raise VocabdumpError(f"bad ids {quote(part)}", "write ids and rising ranges, as in 100-200,305")
+    raise VocabdumpError(
+        f"bad ids {quote(part)}", "write ids, or ranges with the lower id first, as in 100-200,305"
+    )
 
 
 def filter_by_script(table: Table, filters: Filters) -> Table:

@@ -22,10 +22,11 @@ from vocabdump.vocab.brief import Brief
 
 UngarbleAs = Literal["keys", "bytes"]
 _LOST = (
-    "the input holds U+FFFD, and the bytes that it replaced are gone; get the token ids and decode "
+    "the input contains U+FFFD, and the bytes that it replaced are gone; get the token ids and "
+    "decode "
     "those"
 )
-_HAS_IDS = "the input holds ids, which mean nothing without a vocabulary; use `decode SOURCE`"
+_HAS_IDS = "the input contains ids, which mean nothing without a vocabulary; use `decode SOURCE`"
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,7 +58,7 @@ class _Read(NamedTuple):
 def ungarble(
     text: str | list[str], *, reverse: bool = False, read_as: UngarbleAs | None = None
 ) -> Ungarbled:
-    """Read pasted keys, bytes, or text with stray keys in it. `reverse` spells text as a key.
+    """Read pasted keys, bytes, or text with garbled keys in it. `reverse` spells text as a key.
 
     >>> ungarble("ä½łæĺ¯").text, ungarble("['Ġè', '¥¿', 'çĵľ']").text, ungarble("für").text
     ('你是', ' 西瓜', 'für')
@@ -180,9 +181,9 @@ def _read_items(pasted: Pasted, read_as: UngarbleAs | None) -> _Read:
     notes = list(pasted.notes)
     if len(rows) > 1:
         how = (
-            "each is a line"
+            "each is shown on its own line"
             if len(lines) > 1
-            else "they were joined, since characters lie across them"
+            else "they were joined, because some characters are split between them"
         )
         notes.append(f"the input has {len(rows):,} rows; {how}")
     notes += _notes_on_lost_bytes(pieces)

@@ -13,11 +13,11 @@ from vocabdump.notes import Note
 _GROUPS = {
     "The main jobs": {
         "dump": "List every token with its exact bytes and text.",
-        "search": "Find the tokens that hold some text or bytes.",
+        "search": "Find the tokens that contain some text or bytes.",
         "audit": "Find fragments, and unreachable or under-trained tokens.",
     },
     "Ids, keys and text": {
-        "decode": "Show what ids or stored keys say.",
+        "decode": "Turn ids or stored keys into text.",
         "encode": "Show how a text is split into tokens.",
         "explain": "Show how one token is built, and whether text reaches it.",
         "ungarble": "Read garbled keys, without a vocabulary.",
@@ -28,7 +28,7 @@ _GROUPS = {
         "count": "Measure vocabularies on your own text.",
     },
     "Make a file": {
-        "ban": "List the ids that keep some characters out.",
+        "ban": "List the ids to ban, so that a model cannot write some characters.",
         "view": "Write one HTML page in which to browse a vocabulary.",
     },
 }

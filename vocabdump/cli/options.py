@@ -58,11 +58,13 @@ def source_options(command: Command) -> Command:
     return _with_options(
         grouped,
         click.option("--revision", metavar="REV", help="A branch, tag or commit of a Hub model."),
-        click.option("--no-sidecars", is_flag=True, help="Read the vocabulary file alone."),
+        click.option(
+            "--no-sidecars", is_flag=True, help="Ignore the config files beside the vocabulary."
+        ),
         click.option(
             "--spelling",
             type=click.Choice(SPELLINGS),
-            help="How keys spell bytes. [default: detected]",
+            help="How stored keys map to bytes. [default: detected]",
         ),
     )
 
@@ -96,7 +98,7 @@ def filter_options(command: Command) -> Command:
             "--script",
             metavar="NAME",
             multiple=True,
-            help="Only tokens that hold this Unicode script.",
+            help="Only tokens that contain this Unicode script.",
         ),
         click.option(
             "--only-script",
@@ -107,11 +109,15 @@ def filter_options(command: Command) -> Command:
             help="Only tokens with letters of this script and no other.",
         ),
         click.option(
-            "--ordinary", is_flag=True, help="Only tokens that are neither added nor filler."
+            "--ordinary",
+            is_flag=True,
+            help="Only tokens that are neither added tokens nor placeholders.",
         ),
         click.option("--added", is_flag=True, help="Only added tokens."),
         click.option("--special", is_flag=True, help="Only special tokens."),
-        click.option("--undecodable", is_flag=True, help="Only tokens that are not valid UTF-8."),
+        click.option(
+            "--undecodable", is_flag=True, help="Only fragments: tokens that are not valid UTF-8."
+        ),
         click.option("--ids", metavar="IDS", help="Only these ids, as in 100-200,305."),
     )
 
@@ -163,7 +169,10 @@ def _output_options(
 ) -> Iterator[Callable[[Command], Command]]:
     if lists:
         yield click.option(
-            "--list", "listed", type=click.Choice(lists), help="Give this list, and not the report."
+            "--list",
+            "listed",
+            type=click.Choice(lists),
+            help="Show this list instead of the report.",
         )
     yield click.option(
         "-o", "--output", type=PATH, metavar="FILE", help="Write to this file, not to stdout."
@@ -177,7 +186,7 @@ def _output_options(
         )
     if "csv" in formats:
         yield click.option(
-            "--columns", metavar="A,B", help="The fields to give, such as id,token,hex,script."
+            "--columns", metavar="A,B", help="The fields to show, such as id,token,hex,script."
         )
         yield click.option(
             "--raw", is_flag=True, help="CSV and TSV: exact cells, with no BOM and no apostrophes."

@@ -34,7 +34,7 @@ def _start(command: str) -> "Popen[bytes]":
 
 
 class _Paging:
-    """Holds output back until it is taller than the screen, and then starts the pager."""
+    """Keeps output back until it is taller than the screen, and then starts the pager."""
 
     def __init__(self, direct: Sink, command: str) -> None:
         self._direct = direct

@@ -48,7 +48,7 @@ def binary_kind(head: bytes) -> DataKind | None:
 
 
 def text_kind(start: str, name: str, field: str | None) -> DataKind:
-    """Recognise a text file. One that is not named as a table is one if `field` is in its header."""
+    """Recognise a text file. It is a table if its name says so, or if its header has `field`."""
     start = start.lstrip("\ufeff \t\r\n")
     by_name = kind_by_name(name)
     if by_name is DataKind.CSV:

@@ -58,7 +58,7 @@ def json_document(text: TextIO, name: str) -> Iterator[Entry]:
         document = json.loads(content)
     except (ValueError, RecursionError) as error:
         raise VocabdumpError(
-            f"it is not valid JSON ({error})", "check that the file is whole", subject=name
+            f"it is not valid JSON ({error})", "check that the file is complete", subject=name
         ) from None
     del content
     for number, record in enumerate(document if isinstance(document, list) else [document], 1):

@@ -7,7 +7,7 @@ from vocabdump.corpus.texts import BLOCK
 
 
 class StandardInput(NamedTuple):
-    """Standard input, or a copy of it. It has its own rule for the encoding and the last newline."""
+    """Standard input, or a copy of it. Its encoding and final newline have their own rule."""
 
     stream: BinaryIO
 

@@ -57,7 +57,7 @@ def own_document(rules: Rules, pipeline: Pipeline) -> Document:
     holes = first_free - pipeline.model_size
     if holes > _MAX_HOLES:
         raise NoEncoderError(
-            f"its ids leave {holes:,} holes, too many to hand to tokenizers",
+            f"{holes:,} ids below its highest have no token, which is too many for tokenizers",
             "number the tokens without large gaps",
             subject=pipeline.file,
         )

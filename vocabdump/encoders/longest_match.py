@@ -31,7 +31,7 @@ class LongestMatchEncoder:
             else:
                 raise NoEncoderError(
                     f"it has no token for the byte {data[place]:02X}",
-                    "check that it is whole",
+                    "check that the file is complete",
                     subject=self._file,
                 )
             yield id

@@ -56,7 +56,7 @@ class TiktokenEncoder:
             raise NoEncoderError(
                 f"it has no token for the byte {min(needed):02X}, and tiktoken cannot encode text "
                 "that holds one",
-                "check that the file is whole",
+                "check that the file is complete",
                 subject=self._file,
             )
 

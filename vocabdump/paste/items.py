@@ -71,7 +71,7 @@ class Unreadable(VocabdumpError):
     """A part of a paste that might be tokens cannot be read."""
 
 
-def unreadable(part: str, problem: str = "fits no known form") -> Unreadable:
+def unreadable(part: str, problem: str = "is not in a known format") -> Unreadable:
     return Unreadable(f"the input {quote(part, 40)} {problem}", FORMS)
 
 

@@ -68,7 +68,9 @@ class LineReader(Picker):
             self.skipped.append(part)
 
     def _unreadable(self, start: int, end: int) -> Unreadable:
-        return unreadable(self._text[start:end].strip(), "might be tokens, but fits no known form")
+        return unreadable(
+            self._text[start:end].strip(), "might be tokens, but is not in a known format"
+        )
 
     def _records_without_brackets(self, lines: list[Line]) -> list[ItemRow]:
         """Read `token='a', bytes=[97], token='b'`. A name that comes again starts a new token."""
@@ -127,7 +129,7 @@ class LineReader(Picker):
         elif rows := self.rows(field.value):
             self._found.append((label(field), rows))
         elif isinstance(field.value, Compound) and not self.streamed:
-            raise unreadable(self._text[field.start : line.end], "holds no tokens")
+            raise unreadable(self._text[field.start : line.end], "contains no tokens")
 
     def _take_bare(self, line: Line, single_too: bool = False) -> bool:
         """Take a line with no data in brackets.

@@ -4,7 +4,7 @@ import re
 
 from vocabdump.paste.items import Form, ItemRow, Pasted, Piece, skipped_note, unreadable
 from vocabdump.text.spelling import is_byte_level
-from vocabdump.text.utf8 import STRAY_BYTE, loose_bytes, text_or_none
+from vocabdump.text.utf8 import UNDECODABLE_BYTE, loose_bytes, text_or_none
 
 ARROW = re.compile(r"^[ \t]*+([0-9]{1,19}) -> '", re.MULTILINE)
 UNKNOWN_BYTE = "[UNK_BYTE_0x"
@@ -31,12 +31,12 @@ def arrow_lines(text: str) -> Pasted | None:
         if end is None:
             raise unreadable(f"{id} -> '{rest}", "has a quote that is not closed")
         piece = rest[: end.start()]
-        data = loose_bytes(piece) if STRAY_BYTE.search(piece) else None
+        data = loose_bytes(piece) if UNDECODABLE_BYTE.search(piece) else None
         row.append(Piece(None if data else piece, data, int(id), may_be_text=True))
         others += rest[end.end() :].splitlines()
     for line in others:
         if re.match(r"\s*+[0-9]++\s*+(?:->|$)", line):
-            raise unreadable(line, "might be a token, but is not whole")
+            raise unreadable(line, "might be a token, but is incomplete")
     return Pasted([row], Form.ARROWS, skipped_note(filter(None, map(str.strip, others))))
 
 

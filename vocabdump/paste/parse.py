@@ -13,7 +13,7 @@ from vocabdump.paste.llama_cpp import UNKNOWN_BYTE, UNKNOWN_BYTE_NOTE, arrow_lin
 from vocabdump.paste.series import series
 from vocabdump.paste.syntax import Line, lines_of
 from vocabdump.text.spelling import is_byte_level
-from vocabdump.text.utf8 import STRAY_BYTE, loose_bytes
+from vocabdump.text.utf8 import UNDECODABLE_BYTE, loose_bytes
 
 _FENCE = re.compile(r"^[ \t]*+(?:```|~~~)[\w+-]*+[ \t\r]*+$\n?", re.MULTILINE)
 _INLINE_CODE = re.compile(r"`([^`\n]++)`")
@@ -61,7 +61,7 @@ def _read_rows(reader: LineReader, lines: list[Line], text: str) -> list[ItemRow
     except RecursionError:
         raise unreadable(text, "is nested too deeply") from None
     if not rows:
-        raise unreadable(text, "holds no tokens")
+        raise unreadable(text, "contains no tokens")
     one_token_each = reader.from_api and all(len(row) == 1 for row in rows)
     if reader.streamed or (one_token_each and reader.form is not Form.ENTRIES):
         return [list(chain.from_iterable(rows))]
@@ -127,7 +127,7 @@ def _settled(item: Item, are_bytes: bool, from_api: bool) -> Item:
     if UNKNOWN_BYTE in text:
         text = without_markers(text)
         data = None
-    if are_bytes and STRAY_BYTE.search(text):
+    if are_bytes and UNDECODABLE_BYTE.search(text):
         data = data or loose_bytes(text.removeprefix("bytes:"))
     text = text.translate(_AS_CHARACTERS)
     if data and _only_repeats(data, text):

@@ -100,9 +100,7 @@ class Picker:
         ]
         rows, without_tokens = self._nested_rows(values, items)
         if without_tokens and any(item is not None for item in items):
-            raise unreadable(
-                without_tokens[0], "stands among tokens, but gives no id, bytes or text"
-            )
+            raise unreadable(without_tokens[0], "is among tokens, but has no id, bytes or text")
         if rows:
             self.skipped += without_tokens
         if {int, str} <= types:
@@ -214,7 +212,7 @@ class Picker:
             name = label(field)
             if field.name is None and isinstance(field.value, list | Compound):
                 if record.opener == "{":
-                    raise unreadable(repr(field.value)[:40], "stands in a dict, but has no name")
+                    raise unreadable(repr(field.value)[:40], "is in a dict, but has no name")
                 self.labelled = True
             self.from_api |= "logprob" in name
             self.streamed |= name in ("delta", "done")
@@ -289,4 +287,4 @@ def _not_a_token(value: Any) -> Unreadable:
         return unreadable("[…", "has a list that is not closed")
     if value in ("...", "…"):
         return unreadable(value, "shows that a list was shortened (print it with .tolist())")
-    return unreadable(str(value), "is no id, quoted key or bytes")
+    return unreadable(str(value), "is not an id, a quoted key or bytes")

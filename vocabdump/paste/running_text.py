@@ -1,4 +1,4 @@
-"""Bare keys and bytes, and running text with stray keys in it."""
+"""Bare keys and bytes, and running text with garbled keys in it."""
 
 import re
 from enum import Enum
@@ -20,8 +20,8 @@ class Reading(Enum):
     SPACED_KEYS = "byte-level keys, with white space between them"
     WORD_ENDS = "keys that end words with </w>"
     BYTES = "bytes"
-    REPAIRED = "running text, in which stray keys were mended"
-    MARKERS = "running text, in which llama.cpp's markers were mended"
+    REPAIRED = "running text, in which garbled keys were repaired"
+    MARKERS = "running text, in which llama.cpp's markers were repaired"
     PLAIN = "plain text, and left as it is"
 
 
@@ -109,7 +109,7 @@ def _has_several_keys(words: list[str]) -> bool:
 
 
 def _repair(text: str) -> str:
-    """Replace the stray keys in running text. Each part between marks is judged on its own."""
+    """Replace the garbled keys in running text. Each part between marks is judged on its own."""
     # Without any other mark, `ĉ` is the letter of Esperanto.
     marks = re.compile("(čĊ|[ĠĊĉ])" if re.search("[ĠĊ]", text) else "(Ġ)")
     in_real_text = any(as_key(run) is None for run in RUN.findall(text))

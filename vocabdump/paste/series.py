@@ -17,21 +17,28 @@ def series(lines: list[str]) -> Pasted | None:
     if footer is None:
         _refuse_bare_index(lines)
         return None
+    _check_footer(footer)
+    note = "read as a pandas Series; its index was left out"
+    return Pasted([_values(lines[:-1])], Form.IDS, (note,), labelled=True)
+
+
+def _check_footer(footer: re.Match[str]) -> None:
     if "int" not in footer["type"].lower():
         raise Unreadable(f"the input is a pandas Series of {footer['type']}, not of ids", _ADVICE)
     if footer["cut"]:
         raise VocabdumpError("the input is a pandas Series that was shortened", _ADVICE)
     if footer["name"] == "count":
         raise VocabdumpError("the input is a pandas Series of counts", "print its .index.tolist()")
-    rows = [_ROW.fullmatch(line) for line in lines[:-1]]
+
+
+def _values(lines: list[str]) -> ItemRow:
+    rows = list(map(_ROW.fullmatch, lines))
     if len(rows) > 1 and rows[0] is None:  # the name of the index
         del rows[0]
     ids: ItemRow = [int(row["value"]) for row in rows if row]
     if not ids or len(ids) < len(rows):
         raise VocabdumpError("the input ends like a pandas Series, but has other lines", _ADVICE)
-    return Pasted(
-        [ids], Form.IDS, ("read as a pandas Series; its index was left out",), labelled=True
-    )
+    return ids
 
 
 def _refuse_bare_index(lines: list[str]) -> None:

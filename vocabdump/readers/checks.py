@@ -80,7 +80,7 @@ def in_id_order(file: File, ids: list[Any], keys: list[str]) -> tuple[list[int],
     """Check the ids that a file states, and sort the keys by them."""
     check_count(file, len(ids))
     if not ids:
-        raise file.error("it holds no tokens", AGAIN)
+        raise file.error("it contains no tokens", AGAIN)
     are_integers = _are_integers(ids)
     if are_integers and all(map(operator.eq, ids, count())):  # 0, 1, 2 ..., as in most files
         return ids, keys

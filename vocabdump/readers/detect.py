@@ -85,7 +85,8 @@ def read_file(file: File, spelling_override: str | None) -> Draft:
     refuse_other_files(file)
     if _WRAPPED_JSON.match(file.first_text):
         raise file.error(
-            "a comment or a Markdown fence stands before its JSON", "remove all but the JSON itself"
+            "a comment or a Markdown fence comes before its JSON",
+            "remove everything except the JSON",
         )
     if found := _recognise(file):
         return found.read(file, spelling_override)
@@ -152,7 +153,7 @@ def find_vocabulary(folder: dict[str, str], where: str) -> str:
         )
     found = [name for name, file in files.items() if name not in SIDECARS and _is_readable(file)]
     if not found:
-        raise VocabdumpError("this folder holds no vocabulary", _EXPECTED, subject=where)
+        raise VocabdumpError("this folder contains no vocabulary", _EXPECTED, subject=where)
     not_dumps = [name for name in found if not is_own_output(folder[name])]
     return folder[only_one(not_dumps or found, where)]
 

@@ -98,7 +98,7 @@ def parse_carefully(
     except RecursionError:
         raise _too_deep(file) from None
     except ValueError:
-        raise file.damaged("it holds a number with thousands of digits") from None
+        raise file.damaged("it contains a number with thousands of digits") from None
     check_nesting(file, document)
     if re.search(r"\\u[dD][89a-fA-F]", text):
         _check_surrogates(file, document)
@@ -118,7 +118,7 @@ def _check_surrogates(file: File, document: object) -> None:
         json.dumps(document, ensure_ascii=False).encode()
     except UnicodeEncodeError as error:
         half = ord(error.object[error.start])
-        raise file.error(f"it holds \\u{half:04x}, half of a surrogate pair", AGAIN) from None
+        raise file.error(f"it contains \\u{half:04x}, half of a surrogate pair", AGAIN) from None
 
 
 def check_nesting(file: File, document: object) -> None:

@@ -1,38 +1,51 @@
 """The result of `decode` and `encode`, as a table or a JSON document."""
 
 from vocabdump.analysis.decode.result import Decoded
+from vocabdump.notes import plural
+from vocabdump.terminal.cells import paint_undecodable
 from vocabdump.terminal.screen import paint
 from vocabdump.text.display import display
 from vocabdump.text.readable import Readable
+from vocabdump.vocab.frame import Frame
 from vocabdump.writers.dump import check_layout
 from vocabdump.writers.formats import Format
 from vocabdump.writers.json import write_document_with_tokens
 from vocabdump.writers.output import Sink, write_lines
-from vocabdump.writers.table import with_stray_bytes, write_table
+from vocabdump.writers.table import write_table
 
 
 def write_sequence(
     decoded: Decoded, out: Sink, format: Format, columns: str | None, raw: bool, cuts: bool
 ) -> list[str]:
+    """Write the text and then the tokens, and return any notes. `cuts` is for `encode`."""
     frame = decoded.tokens.as_frame(columns)
     notes = check_layout(frame, format, raw)
     if format == "json":
         write_document_with_tokens(Readable.to_dict(decoded), frame, out)
         return notes
-    if not frame.picked and any(frame.values([frame.known["shares"]], slice(None))[0]):
-        frame.columns.append(frame.known["shares"])
+
+    shares = frame.known["shares"]
+    (shared_characters,) = frame.values([shares], slice(None))
+    if not frame.picked and any(shared_characters):
+        frame.columns.append(shares)
     if cuts:
-        write_lines([f"{frame.size:,} token{'s' * (frame.size != 1)}"], out)
-        for name, joint, ends in (("id", " ", ""), ("display", paint("|", "cut"), '"')):
-            out.write(ends.encode())
-            for number, (values,) in enumerate(frame.batches([frame.known[name]])):
-                out.write(
-                    (
-                        joint * bool(number) + joint.join(map(with_stray_bytes, map(str, values)))
-                    ).encode()
-                )
-            write_lines([ends], out)
+        write_lines([plural(frame.size, "token")], out)
+        _write_joined(frame, "id", " ", "", out)
+        _write_joined(frame, "display", paint("|", "cut"), '"', out)
     else:
-        write_lines((f'"{with_stray_bytes(display(row))}"' for row in decoded.row_bytes), out)
+        write_lines((f'"{paint_undecodable(display(row))}"' for row in decoded.row_bytes), out)
     write_lines([""], out)
-    return [*notes, *filter(None, [write_table(frame, out)])]
+    if note := write_table(frame, out):
+        notes.append(note)
+    return notes
+
+
+def _write_joined(frame: Frame, column: str, joint: str, quote: str, out: Sink) -> None:
+    """Write one column on one line. There may be millions of values, so it goes in batches."""
+    out.write(quote.encode())
+    before = ""
+    for (values,) in frame.batches([frame.known[column]]):
+        texts = [paint_undecodable(str(value)) for value in values]
+        out.write((before + joint.join(texts)).encode())
+        before = joint
+    write_lines([quote], out)

@@ -7,11 +7,11 @@ from typing import Any
 from vocabdump.analysis.diff.result import Diff, meaning
 from vocabdump.notes import and_more, plural
 from vocabdump.reports.layout import by_reason, paragraph, quoted_text, separated, shown
+from vocabdump.terminal.cells import BOOLEANS
 from vocabdump.terminal.columns import aligned
 from vocabdump.terminal.screen import paint
 from vocabdump.text.display import printable
 from vocabdump.vocab import Vocab
-from vocabdump.writers.table import BOOLEANS
 
 _COUNTS = {
     "same": "the same bytes at the same id",

@@ -7,13 +7,13 @@ from typing import Any
 from vocabdump.analysis.decode.result import Decoded
 from vocabdump.notes import plural
 from vocabdump.reports.layout import short_names
+from vocabdump.terminal.cells import paint_undecodable
 from vocabdump.terminal.columns import aligned, width
 from vocabdump.terminal.screen import paint
 from vocabdump.text.display import printable
 from vocabdump.vocab import Token
 from vocabdump.vocab.columns import extra
 from vocabdump.vocab.records import Record, Records
-from vocabdump.writers.table import with_stray_bytes
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def comparison_lines(names: Sequence[str], results: Sequence[Decoded]) -> list[s
     room = max(map(width, starts))
     lines = []
     for start, result in zip(starts, results, strict=True):
-        pieces = [with_stray_bytes(token.display) for token in result.tokens]
+        pieces = [paint_undecodable(token.display) for token in result.tokens]
         padding = " " * (room - width(start))
         lines.append(f'{start}{padding}  "{paint("|", "cut").join(pieces)}"')
     return lines

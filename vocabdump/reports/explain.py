@@ -6,78 +6,63 @@ from collections.abc import Iterator
 from vocabdump.analysis.explain.merge_tree import MergeTree
 from vocabdump.analysis.explain.result import Explanation
 from vocabdump.analysis.reachability import STAGES
-from vocabdump.reports.layout import indented, labelled, section, shown
+from vocabdump.notes import and_more, plural
+from vocabdump.reports.layout import indented, section, shown, unwrapped
+from vocabdump.terminal.cells import paint_undecodable
 from vocabdump.text.completions import completions
 from vocabdump.text.display import escape
-from vocabdump.text.utf8 import STRAY_BYTE, loose_text, unfinished_tail
-from vocabdump.vocab import Token, Vocab
-from vocabdump.writers.table import BOOLEANS, with_stray_bytes
+from vocabdump.text.utf8 import UNDECODABLE_BYTE, loose_text, unfinished_tail
+from vocabdump.vocab.token import Token
+from vocabdump.vocab.vocabulary import Vocab
 
 _SHOWN = 12
 _TREE_LINES = 40
+_SPECIAL = {True: "special", False: "not special", None: "with no `special` flag"}
+_KINDS = {"byte": "a fallback byte", "unused": "a placeholder token"}
 
 
 def explain_lines(vocab: Vocab, result: Explanation) -> list[str]:
-    def named(ids: list[int]) -> str:
-        more = f" and {len(ids) - _SHOWN:,} more" if len(ids) > _SHOWN else ""
-        return ", ".join(shown(vocab[id]) for id in ids[:_SHOWN]) + more
-
-    token, encodes_to = result.token, result.encodes_to or []
+    token = result.token
     if token is None:
-        listed = ", ".join(shown(vocab[id]) for id in encodes_to)
-        return section("Not a token", f"it is split into {len(encodes_to):,}: {listed}")
-    lines = [*_record(token), *indented(_characters(token), (), "Characters")]
-    if result.tree:
-        drawn = list(_drawn(result.tree, "", ""))
-        lines += indented(drawn[:_TREE_LINES], (), "Merge tree")
-        lines += section("", "... -f json has the whole tree") if len(drawn) > _TREE_LINES else []
-        lines += section("Builds", named(result.builds) or "no other token")
-    else:
-        lines += section("Merge tree", "none")
-    if result.reachable is None:
-        reach = (
-            "not checked"
-            if token.text and token.kind != "unused"
-            else "it has no text of its own to test"
-        )
-    elif result.reachable:
-        reach = "yes, from its own text"
-    else:
-        cause = (
-            f"{result.cause}: {STAGES[result.cause]}"
-            if result.cause
-            else "the encoder does not match it in text"
-        )
-        reach = f"no ({cause}). Its text encodes to {named(encodes_to) or 'nothing'}"
-    return lines + section("Reachable", reach)
+        ids = result.encodes_to or []
+        listed = ", ".join(shown(vocab[id]) for id in ids)
+        return section("Not a token", f"it is encoded as {plural(len(ids), 'token')}: {listed}")
+    return [
+        *_record(token),
+        *indented(_characters(token), (), "Characters"),
+        *_merges(vocab, result),
+        *section("Reachable", _reach(vocab, token, result)),
+    ]
+
+
+def _named(vocab: Vocab, ids: list[int]) -> str:
+    return ", ".join(shown(vocab[id]) for id in ids[:_SHOWN]) + and_more(len(ids), _SHOWN)
 
 
 def _record(token: Token) -> list[str]:
-    facts = [
-        f"utf8 {token.utf8}",
-        f"added {BOOLEANS[token.added]}",
-        f"special {BOOLEANS[token.special]}",
-        f"kind {token.kind}",
-    ]
-    facts += [] if token.score is None else [f"score {token.score:.7g}"]
+    facts = []
+    if token.added:
+        facts.append("an added token, " + _SPECIAL[token.special])
+    if token.text is None:
+        facts.append(f"a fragment ({token.utf8}), not valid UTF-8 on its own")
+    if token.kind in _KINDS:
+        facts.append(_KINDS[token.kind])
+    if token.score is not None:
+        facts.append(f"score {token.score:.7g}")
     return [
-        *labelled("Token", [f'{"":13}{token.id} "{with_stray_bytes(token.display)}"']),
-        *labelled("Stored as", [f"{'':13}{escape(token.token)}"]),
+        *unwrapped("Token", f'{token.id} "{paint_undecodable(token.display)}"'),
+        *section("", "; ".join(facts)),
+        *unwrapped("Stored key", escape(token.token)),
         *section("Bytes", token.bytes.hex(" ") or "none"),
-        *section("", ", ".join(facts)),
     ]
 
 
 def _characters(token: Token) -> list[list[str]]:
     tail = unfinished_tail(token.bytes)
     text = loose_text(token.bytes.removesuffix(tail))
-    rows = [
-        [escape(each), "", "a byte outside any whole character"]
-        if STRAY_BYTE.match(each)
-        else [f'"{escape(each)}"', f"U+{ord(each):04X}", unicodedata.name(each, "")]
-        for each in text[:_SHOWN]
-    ]
-    rows += [["...", "", f"{len(text) - _SHOWN:,} more"]] * (len(text) > _SHOWN)
+    rows = list(map(_character, text[:_SHOWN]))
+    if len(text) > _SHOWN:
+        rows.append(["...", "", f"{len(text) - _SHOWN:,} more"])
     if tail:
         started = completions(tail)
         examples = f", such as {' '.join(started.examples[:8])}" if started.examples else ""
@@ -85,10 +70,43 @@ def _characters(token: Token) -> list[list[str]]:
     return rows or [["none", "", ""]]
 
 
+def _character(character: str) -> list[str]:
+    if UNDECODABLE_BYTE.match(character):
+        return [escape(character), "", "an undecodable byte"]
+    return [f'"{escape(character)}"', f"U+{ord(character):04X}", unicodedata.name(character, "")]
+
+
+def _merges(vocab: Vocab, result: Explanation) -> list[str]:
+    if result.tree is None:
+        return []
+    drawn = list(_drawn(result.tree, "", ""))
+    lines = indented(drawn[:_TREE_LINES], (), "Merge tree")
+    if len(drawn) > _TREE_LINES:
+        lines += section("", "... -f json has the whole tree")
+    return lines + section("Builds", _named(vocab, result.builds) or "no other token")
+
+
 def _drawn(tree: MergeTree, branch: str, stem: str) -> Iterator[list[str]]:
-    yield [
-        f'{branch}{"-" if tree.id is None else tree.id} "{tree.display}"',
-        "" if tree.rank is None else f"merge {tree.rank:,}",
-    ]
-    for part, (fork, below) in zip(tree.parts, [("├─ ", "│  "), ("└─ ", "   ")], strict=False):
-        yield from _drawn(part, stem + fork, stem + below)
+    id = "-" if tree.id is None else tree.id
+    merge = "" if tree.rank is None else f"merge {tree.rank:,}"
+    yield [f'{branch}{id} "{tree.display}"', merge]
+    if tree.parts:
+        left, right = tree.parts
+        yield from _drawn(left, stem + "├─ ", stem + "│  ")
+        yield from _drawn(right, stem + "└─ ", stem + "   ")
+
+
+def _reach(vocab: Vocab, token: Token, result: Explanation) -> str:
+    if not token.text or token.kind == "unused":
+        return "not tested, because it has no text of its own"
+    if result.reachable is None:
+        return "not checked"
+    if result.reachable:
+        return "yes, from its own text"
+    cause = "the tokenizer does not match it in text"
+    if result.cause:
+        cause = f"{result.cause}: {STAGES[result.cause]}"
+    return (
+        f"no ({cause}). Its text is encoded as "
+        f"{_named(vocab, result.encodes_to or []) or 'nothing'}"
+    )

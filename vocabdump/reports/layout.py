@@ -42,6 +42,11 @@ def section(label: str, text: str) -> list[str]:
     return labelled(label, paragraph(text, " " * _LABEL))
 
 
+def unwrapped(label: str, text: str) -> list[str]:
+    """Write a section whose text must stay on one line."""
+    return labelled(label, [" " * _LABEL + text])
+
+
 def labelled(label: str, lines: list[str]) -> list[str]:
     """Write a label into the indent of the first line."""
     if not lines:

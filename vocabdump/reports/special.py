@@ -19,11 +19,11 @@ from vocabdump.reports.layout import (
     shown,
     text_width,
 )
+from vocabdump.terminal.cells import BOOLEANS
 from vocabdump.terminal.columns import aligned, width
 from vocabdump.terminal.screen import Styled, paint
 from vocabdump.text.display import escape, printable
 from vocabdump.vocab import Token, Vocab
-from vocabdump.writers.table import BOOLEANS
 
 _LONGEST_TABLE = 20  # rows; a longer one keeps only the tokens that have a role
 _SHORTEST_FOLD = 5

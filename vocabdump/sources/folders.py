@@ -54,7 +54,7 @@ def passed_over(folder: str, vocabulary: str = "") -> list[str]:
     """Return a warning for each pipe, device or folder that has the name of a sidecar."""
     paths = (os.path.join(folder, name) for name in SIDECARS if name != vocabulary)
     return [
-        f"{path} is left out: it is not a regular file; put the file itself there"
+        f"{path} is ignored: it is not a regular file; put the file itself there"
         for path in paths
         if os.path.exists(path) and not os.path.isfile(path)
     ]

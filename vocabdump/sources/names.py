@@ -102,7 +102,7 @@ def merges_name(vocabulary: str) -> str | None:
 def only_one(names: list[str], where: str) -> str:
     if len(names) > 1:
         raise VocabdumpError(
-            f"{where} holds {len(names)} vocabularies ({', '.join(names[:6])})",
+            f"{where} contains {len(names)} vocabularies ({', '.join(names[:6])})",
             "give the path of one file",
         )
     return names[0]

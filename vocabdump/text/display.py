@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from vocabdump.errors import VocabdumpError
 from vocabdump.text.utf8 import (
-    STRAY_BYTE,
+    UNDECODABLE_BYTE,
     Utf8Class,
     classify,
     loose_bytes,
@@ -117,7 +117,7 @@ def read_all(data: Sequence[bytes]) -> Readings:
     texts = loose_texts(data)
     readings = Readings(text=list(texts), display=texts, utf8=["valid"] * len(data))
     for row in _rows_to_escape(texts):
-        if STRAY_BYTE.search(texts[row]):
+        if UNDECODABLE_BYTE.search(texts[row]):
             readings.text[row] = None
             readings.utf8[row] = classify(data[row])
         readings.display[row] = escape(texts[row])

@@ -13,7 +13,7 @@ UTF8_CLASSES: tuple[Utf8Class, ...] = get_args(Utf8Class)
 CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 NEVER_IN_TEXT = bytes([0xC0, 0xC1, *range(0xF5, 0x100)])
 _BATCH = 2048  # a batch that contains the token for the byte 00 is decoded one by one
-STRAY_BYTE = re.compile("[\udc80-\udcff]")  # an undecodable byte, in a `loose_text`
+UNDECODABLE_BYTE = re.compile("[\udc80-\udcff]")  # an undecodable byte, in a `loose_text`
 
 # Every proper prefix of a well-formed sequence (The Unicode Standard, table 3-7).
 _UNFINISHED = re.compile(
@@ -45,7 +45,7 @@ def loose_bytes(text: str) -> bytes:
         return text.encode("utf-8", "surrogateescape")
     except UnicodeEncodeError as error:
         raise VocabdumpError(
-            f"the input holds U+{ord(text[error.start]):04X}, half of a surrogate pair",
+            f"the input contains U+{ord(text[error.start]):04X}, half of a surrogate pair",
             "give whole characters",
         ) from None
 
@@ -57,7 +57,7 @@ def text_or_none(data: bytes) -> str | None:
         return None
 
 
-def stray_head(data: bytes) -> bytes:
+def leading_continuation(data: bytes) -> bytes:
     """Return the continuation bytes at the start of `data`."""
     return data[: len(data) - len(data.lstrip(CONTINUATION_BYTES))]
 
@@ -74,7 +74,7 @@ def classify(data: bytes) -> Utf8Class:
     >>> classify("你".encode()), classify(b"\xe6\x9d"), classify(b"\xb7\xb8"), classify(b"\xc0")
     ('valid', 'cut_end', 'cut_start', 'invalid')
     """
-    head = len(stray_head(data))
+    head = len(leading_continuation(data))
     tail = len(unfinished_tail(data))
     middle = data[head : len(data) - tail]
     if head > 3 or text_or_none(middle) is None:

@@ -24,7 +24,7 @@ class Column(NamedTuple):
 
 
 def extra(name: str, type: ColumnType, value: Callable[[Any], object] | None = None) -> Column:
-    """Declare a column that a result adds. By default it holds the attribute of the same name."""
+    """Declare a column that a result adds. By default, it is the attribute of the same name."""
     value_of = value or attrgetter(name)
     return Column(name, type, lambda results: list(map(value_of, results)))
 

@@ -73,7 +73,7 @@ class Rules(Struct, dict=True, kw_only=True):
 
     @property
     def stored_merges(self) -> Sequence[str | tuple[str, str]]:
-        """The merges as pairs, or as "left right" if the file has them so. That is quicker to read."""
+        """The merges as they are stored, which is quicker: as pairs, or as "left right"."""
         return self.pipeline.stored_merges if self.pipeline else self.merges
 
     @property

@@ -62,25 +62,33 @@ def weight_files(vocab: Vocab, source: str | None, is_wanted: Callable[[str], bo
     given = folder.given or _choose(folder)
     if given.endswith(PICKLED):
         raise never_opened(folder.open(given).path)
-    gap = None
     if shards := _shards_by_tensor(folder, given):
         needed = sorted({shard for tensor, shard in shards.items() if is_wanted(tensor)})
         names = [name for name in needed if name in folder.files]
-        missing = [name for name in needed if name not in folder.files]
-        if missing and not names:
-            raise folder.open(given).error(
-                f"the index names {missing[0]}, which is not beside it", "download that shard too"
-            )
-        if missing:
-            gap = f"the shard {missing[0]} is missing"
-    elif folder.given is None and given.endswith(".safetensors") and given != "model.safetensors":
-        names = [name for name in folder.files if name.endswith(".safetensors")]
-        gap = _missing_parts(given, names)
+        gap = _missing_shard(folder, given, needed)
     else:
-        names = [name for name in folder.files if _PART.sub("", name) == _PART.sub("", given)]
-        names = names or [given]
+        names = _parts_of(folder, given)
         gap = _missing_parts(given, names)
     return WeightFiles(list(map(folder.open, names)), gap, _says_tied(folder))
+
+
+def _missing_shard(folder: _Folder, given: str, needed: list[str]) -> str | None:
+    """Name a needed shard that is missing. If all of them are, that is an error."""
+    missing = [name for name in needed if name not in folder.files]
+    if not missing:
+        return None
+    if missing == needed:
+        raise folder.open(given).error(
+            f"the index names {missing[0]}, which is not beside it", "download that shard too"
+        )
+    return f"the shard {missing[0]} is missing"
+
+
+def _parts_of(folder: _Folder, given: str) -> list[str]:
+    """List the files that belong with one, where there is no index."""
+    if folder.given is None and given.endswith(".safetensors") and given != "model.safetensors":
+        return [name for name in folder.files if name.endswith(".safetensors")]
+    return [name for name in folder.files if _PART.sub("", name) == _PART.sub("", given)] or [given]
 
 
 def _missing_parts(given: str, names: list[str]) -> str | None:

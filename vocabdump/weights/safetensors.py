@@ -62,7 +62,7 @@ def _encoding(file: File, name: str, entry: _Entry) -> Encoding:
             else "numbers of a type that is not read"
         )
         raise file.error(
-            f"{name} holds {kind} ({quote(entry.dtype, 12)})",
+            f"{name} contains {kind} ({quote(entry.dtype, 12)})",
             "give weights in F32, F16 or BF16, or as GGUF",
         )
     first, stop = entry.data_offsets

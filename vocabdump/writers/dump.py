@@ -56,14 +56,14 @@ def dump(
 def check_layout(frame: Frame, format: Format, raw: bool) -> list[str]:
     """Refuse columns that the format cannot store. Return a warning if it ignores `raw`."""
     if format == "map" and not frame.has_tokens:
-        raise VocabdumpError("a map holds tokens, and these rows are none", "choose another format")
+        raise VocabdumpError("a map is only for lists of tokens", "choose another format")
     if format == "map" and frame.picked:
         raise VocabdumpError(
-            "a map holds only text and id",
+            "a map has only text and id",
             f"leave out {option('columns')}, or choose another format",
         )
     if format != "parquet" and any(column.type == "bytes" for column in frame.columns):
-        raise VocabdumpError("only Parquet can hold the column 'bytes'", "use 'hex'")
+        raise VocabdumpError("only Parquet can store the column 'bytes'", "use 'hex'")
     if raw and format not in ("csv", "tsv"):
         return [warning(f"{option('raw', True)} is ignored, because it is only for CSV and TSV")]
     return []

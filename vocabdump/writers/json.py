@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from vocabdump.text.display import escape_match
-from vocabdump.text.utf8 import STRAY_BYTE
+from vocabdump.text.utf8 import UNDECODABLE_BYTE
 from vocabdump.vocab.columns import Column
 from vocabdump.vocab.frame import Frame
 from vocabdump.writers.output import Sink
@@ -63,7 +63,7 @@ def write_document(document: object, out: Sink) -> None:
         import json
 
         text = json.dumps(document, indent=2, ensure_ascii=False) + "\n"
-        encoded = STRAY_BYTE.sub(lambda stray: "\\" + escape_match(stray), text).encode()
+        encoded = UNDECODABLE_BYTE.sub(lambda byte: "\\" + escape_match(byte), text).encode()
     out.write(_escaped(encoded, _LINE_ENDS))
 
 

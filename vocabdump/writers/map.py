@@ -1,7 +1,7 @@
 """The flat `{text: id}` object that hand-written scripts produce."""
 
 from vocabdump.arguments import option
-from vocabdump.text.utf8 import STRAY_BYTE, loose_texts
+from vocabdump.text.utf8 import UNDECODABLE_BYTE, loose_texts
 from vocabdump.vocab.frame import Frame
 from vocabdump.writers.json import write_document
 from vocabdump.writers.output import Sink
@@ -28,6 +28,6 @@ def _texts(data: list[bytes]) -> list[str]:
     """Decode each token. One that is not valid UTF-8 is written as a Python bytes literal."""
     texts = loose_texts(data)
     for row, text in enumerate(texts):
-        if not text.isprintable() and STRAY_BYTE.search(text):
+        if not text.isprintable() and UNDECODABLE_BYTE.search(text):
             texts[row] = repr(data[row])
     return texts

@@ -18,7 +18,7 @@ def write_parquet(frame: Frame, out: Sink) -> None:
         arrow_table(frame),
         buffer,
         compression="zstd(1)",
-        dictionary_enabled=False,  # nearly all values are distinct, and zstd takes care of the others
+        dictionary_enabled=False,  # nearly all values are distinct
         key_value_metadata={
             "vocabdump.format_version": FORMAT_VERSION,
             "vocabdump.source": printable(frame.source),

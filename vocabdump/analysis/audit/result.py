@@ -10,20 +10,20 @@ from vocabdump.vocab.brief import Brief
 from vocabdump.vocab.records import Records
 
 DEFINITIONS = {
-    "ordinary": "neither added nor filler",
-    "utf8": "ordinary tokens by how their bytes stand to UTF-8; all but `valid` are fragments",
+    "ordinary": "neither added tokens nor placeholders",
+    "utf8": "ordinary tokens by their UTF-8 class; all except `valid` are fragments",
     "fragments_longer_than_one_byte": "the count that is published as 'partial UTF-8 tokens'",
-    "replacement_character": "valid tokens that really hold U+FFFD",
+    "replacement_character": "valid tokens that really contain U+FFFD",
     "shown_as_replacement": (
         "tokens that decode([id]) shows with U+FFFD: all fragments, and the above"
     ),
-    "missing_bytes": "bytes that no token is on its own",
+    "missing_bytes": "bytes that have no token of their own",
     "needed_missing_bytes": "those of them that occur in valid text",
-    "unreachable": "ordinary tokens of valid text that, encoded alone, do not give their own id",
-    "unreachable_by_script": "those of them that hold a character of the script",
-    "duplicate_ids": "ids whose bytes a lower id has too",
+    "unreachable": "ordinary tokens that are not produced when their own text is encoded",
+    "unreachable_by_script": "those of them that contain a character of the script",
+    "duplicate_ids": "ids that have the same bytes as a lower id",
     "scripts": (
-        "ordinary tokens that hold a character of the script; Common only if there is no other"
+        "ordinary tokens that contain a character of the script; Common only if there is no other"
     ),
 }
 

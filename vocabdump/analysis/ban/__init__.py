@@ -87,7 +87,7 @@ def _range_class(spec: str) -> str:
         if first <= last <= 0x10FFFF:
             return f"\\U{first:08x}-\\U{last:08x}"
     raise VocabdumpError(
-        f"bad range {quote(spec)}", "write rising code points in hex, as in 4E00-9FFF"
+        f"bad range {quote(spec)}", "write code points in hex, the lower one first, as in 4E00-9FFF"
     )
 
 

@@ -22,9 +22,9 @@ class BanList(Brief):
     """
 
     ids: list[int]
-    holding: list[int]  # those that hold a target
+    holding: list[int]  # those that contain a target
     opening: list[int]  # the others: they end inside a character that could become one
-    added_holding: Records[Token]  # added tokens are never banned; these hold a target
+    added_holding: Records[Token]  # added tokens are never banned; these contain a target
     cost: dict[str, str]  # by script, the other characters that can no longer be spelled
     added_opening: Records[Token] = field(default_factory=Records)  # these can start a target
     _bans_replacement: bool = False

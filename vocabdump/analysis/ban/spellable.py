@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from vocabdump.progress import batches
 from vocabdump.text.scripts import characters
 from vocabdump.text.utf8 import (
-    STRAY_BYTE,
+    UNDECODABLE_BYTE,
+    leading_continuation,
     loose_text,
     padded_code_point,
     points_starting_with,
     sequence_length,
-    stray_head,
     unfinished_tail,
 )
 
@@ -23,7 +23,7 @@ def within_tokens(data: Sequence[bytes]) -> set[str]:
     found: set[str] = set()
     for part in batches(len(data), "characters"):
         found.update(loose_text(b"\xff".join(data[part])))  # FF is part of no character
-    return {character for character in found if not STRAY_BYTE.match(character)}
+    return {character for character in found if not UNDECODABLE_BYTE.match(character)}
 
 
 def _value(continuation: bytes) -> int:
@@ -49,7 +49,7 @@ def across_tokens(fragments: Sequence[bytes]) -> Bits:
 
 def _endings(fragments: Sequence[bytes]) -> list[Bits]:
     """Return, for n from 0 to 3, the runs of n continuation bytes that can follow a cut."""
-    heads = {(head, head == data) for data in fragments if (head := stray_head(data))}
+    heads = {(head, head == data) for data in fragments if (head := leading_continuation(data))}
     endings = [1]
     for needed in (1, 2, 3):
         bits = 0

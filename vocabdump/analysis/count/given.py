@@ -59,7 +59,7 @@ def total_size(inputs: Iterable[Any]) -> int | None:
 def texts_of(
     inputs: Iterable[Any], corpus: Corpus, field: str | None, notes: list[str]
 ) -> Iterator[Text]:
-    """List the texts of all inputs. It is an error if they are only folders with nothing to read."""
+    """List the texts of all inputs. If all are folders with nothing to read, that is an error."""
     empty_folders = []
     paths_as_text = []
     number = 0

@@ -119,7 +119,8 @@ class Counts(Brief, PlainRecord):
             return NotImplemented
         if other._vocab != self._vocab:
             raise VocabdumpError(
-                f"{self.source} and {other.source} have other tokens, so their counts do not add up"
+                f"{self.source} and {other.source} have different tokens, so their counts cannot "
+                "be added"
             )
         sums: dict[str, Any] = {}
         for name, ours in vars(self).items():

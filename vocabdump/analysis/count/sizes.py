@@ -48,7 +48,8 @@ class Sizes:
             self.bytes += len(block) if block.isascii() else len(block.encode())
         except UnicodeEncodeError:
             raise VocabdumpError(
-                "a text holds half of a surrogate pair", "a tokenizer takes whole characters only"
+                "a text contains half of a surrogate pair",
+                "a tokenizer takes whole characters only",
             ) from None
         if self._filled >= _BUFFER:
             self._flush()

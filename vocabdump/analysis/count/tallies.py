@@ -9,7 +9,12 @@ from numpy.typing import NDArray
 from vocabdump.analysis.count.lists import Runs
 from vocabdump.analysis.count.sizes import code_points
 from vocabdump.encoders.stream import Encoded
-from vocabdump.text.utf8 import CONTINUATION_BYTES, sequence_length, stray_head, unfinished_tail
+from vocabdump.text.utf8 import (
+    CONTINUATION_BYTES,
+    leading_continuation,
+    sequence_length,
+    unfinished_tail,
+)
 from vocabdump.vocab import Vocab
 
 MOST_WORDS = 200_000  # distinct ones; beyond that the rarer half is forgotten
@@ -37,7 +42,7 @@ class BrokenCharacters:
         self._missing = numpy.array(
             [sequence_length(tail[0]) - len(tail) if tail else 0 for tail in tails]
         )
-        self._supplies = numpy.array([len(stray_head(data)) for data in vocab.table.data])
+        self._supplies = numpy.array([len(leading_continuation(data)) for data in vocab.table.data])
 
     def add(self, batch: Encoded, rows: NDArray[numpy.int64]) -> None:
         places = numpy.flatnonzero(self._missing[rows])  # where a character is left unfinished
@@ -79,7 +84,7 @@ class SplitWords:
         self._characters = numpy.array(
             [len(data.translate(None, CONTINUATION_BYTES)) for data in table.data]
         )
-        self._starts_inside = numpy.array([bool(stray_head(data)) for data in table.data])
+        self._starts_inside = numpy.array([bool(leading_continuation(data)) for data in table.data])
         self._is_space = numpy.array([data == b" " for data in table.data])
         self._stands_apart = numpy.array(table.added) | (
             numpy.array(table.ids) == vocab.rules.unknown

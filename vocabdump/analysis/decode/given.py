@@ -112,7 +112,7 @@ def _bare(vocab: Vocab, text: str, read_as: str | None) -> Pasted:
         notes += skipped_note([label[0].strip()])
     words = _words(vocab, text)
     if not words:
-        raise unreadable(label[0] if label else text, "holds no tokens")
+        raise unreadable(label[0] if label else text, "contains no tokens")
     if read_as in ("keys", "bytes"):
         return Pasted([[Piece(expand_unicode(each)) for each in words]], Form(read_as), notes)
     return Pasted([[item for each in words for item in word(each)]], Form.WORDS, notes)

@@ -28,7 +28,7 @@ def look_up(vocab: Vocab, pasted: Pasted) -> tuple[list[list[Token]], list[str]]
     for alike in finder.notes.values():
         notes += alike[:_MOST_NOTES]
         if len(alike) > _MOST_NOTES:
-            notes.append(f"the same holds for {len(alike) - _MOST_NOTES:,} more")
+            notes.append(f"the same is true of {len(alike) - _MOST_NOTES:,} more")
     return rows, notes
 
 
@@ -58,8 +58,8 @@ class _Finder:
         if -(2**63) <= id < 0:
             self._note(
                 "label",
-                f"{id} is a label (such as the one for 'no loss here'), not a token; it has no "
-                "bytes",
+                f"{id} is not a token; in labels, a negative number marks a position that the "
+                "loss ignores",
             )
             return Token(id, "", b"", kind="label")
         if id not in vocab and 0 <= id < (vocab.facts.embedding_rows or 0):
@@ -76,12 +76,11 @@ class _Finder:
         text = piece.text or ""
         if text == token.token or piece.data == token.bytes or not token.bytes:
             return
-        # An entry may give a token's text in place of its key. Any other dict is not of tokens.
-        is_its_text = text.strip() == (token.text or "\ufffd").strip() or text == repr(token.bytes)
-        if self._form is Form.ENTRIES and is_its_text:
-            return
-        if self._form is Form.ENTRIES and text not in self._vocab.row_by_key:
-            raise self._no_key(text)
+        if self._form is Form.ENTRIES:
+            if _is_text_of(token, text):  # a {text: id} dict
+                return
+            if text not in self._vocab.row_by_key:  # a dict of something else
+                raise self._no_key(text)
         # Servers trim spaces, and show a character at the last of the tokens that spell it.
         if token.text is None:
             could_be_it = not piece.data or token.bytes in piece.data
@@ -104,7 +103,8 @@ class _Finder:
                 return [token]
         if "\ufffd" in text:
             raise VocabdumpError(
-                f"{quote(text)} holds U+FFFD: the bytes that it replaced are gone", "decode the ids"
+                f"{quote(text)} contains U+FFFD: the bytes that it replaced are gone",
+                "decode the ids",
             )
         if match := BYTE_PIECE.fullmatch(text):
             return self._by_bytes(bytes.fromhex(match[1]))
@@ -119,7 +119,7 @@ class _Finder:
 
     def _no_key(self, text: str) -> Unreadable:
         return unreadable(
-            text, f"is no id or key of {self._vocab.name} (for text, use encode or ungarble)"
+            text, f"is not an id or a key of {self._vocab.name} (for text, use encode or ungarble)"
         )
 
     def _by_bytes(self, data: bytes) -> list[Token]:
@@ -137,3 +137,8 @@ class _Finder:
                 "tokenizer's split",
             )
         return tokens
+
+
+def _is_text_of(token: Token, text: str) -> bool:
+    """Tell whether a text is what `decode([id])` or `dump -f map` gives for a token."""
+    return text.strip() == token.bytes.decode(errors="replace").strip() or text == repr(token.bytes)

@@ -96,7 +96,8 @@ def _priorities(vocab: Vocab) -> dict[bytes, float]:
 
 def _builds(vocab: Vocab, priorities: dict[bytes, float], data: bytes) -> str:
     among = "among them" if data in priorities else "but not"
-    return f"its {vocab.rules.algorithm} build {len(priorities):,} tokens, {among} {quote(loose_text(data))}"
+    example = quote(loose_text(data))
+    return f"its {vocab.rules.algorithm} build {len(priorities):,} tokens, {among} {example}"
 
 
 def scores(a: Vocab, b: Vocab) -> Sides:

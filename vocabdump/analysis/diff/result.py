@@ -24,7 +24,7 @@ _MEANINGS: dict[Verdict, str] = {
     "different": "each has tokens that the other lacks; the shared tokens keep their ids",
     "extended": "B adds tokens",
     "truncated": "B lacks some tokens of A",
-    "flags": "the tokens are the same, with other flags",
+    "flags": "the tokens are the same, but some have different flags",
     "identical": "the same tokens",
 }
 _CAVEAT = (

@@ -201,7 +201,7 @@ class RuleComparison:
 
 
 def _one_sided_controls(vocab: Vocab, other: Vocab) -> list[AddedToken]:
-    """List the control tokens that `other` matches in text, and the format of `vocab` never does."""
+    """List the control tokens that `other` matches in text, but `vocab`'s format never does."""
     matched = {token.content for token in other.rules.added}
     return [token for token in unmatched_controls(vocab) if token.content in matched]
 

@@ -78,7 +78,8 @@ def _find_string(
         return vocab[int(asked)]
     if read_as:
         raise VocabdumpError(
-            f"{quote(asked)} is no {read_as} of {vocab.name}", f"leave out {option('read_as')}"
+            f"{quote(asked)} is not a valid {read_as} of {vocab.name}",
+            f"leave out {option('read_as')}",
         )
     if is_id:
         found = vocab[int(asked)]
@@ -106,7 +107,7 @@ def _split(vocab: Vocab, asked: str | bytes, notes: list[str]) -> list[int]:
     except NoEncoderError as error:
         reason = str(error)
     except UnicodeDecodeError:
-        reason = f"{quote_bytes(data)} is not whole text"
+        reason = f"{quote_bytes(data)} is not valid UTF-8"
     else:
         notes += encoded.notes
         return encoded.ids
@@ -122,7 +123,7 @@ def _merges(vocab: Vocab, token: Token, notes: list[str]) -> tuple[MergeTree | N
         )
         return None, []
     if token.kind != "normal" or len(token.token) > LONGEST or not token.token:
-        kind = {"byte": "a fallback byte", "unused": "filler"}.get(
+        kind = {"byte": "a fallback byte", "unused": "a placeholder"}.get(
             token.kind, "empty or too long to replay"
         )
         notes.append(f"there is no merge tree, because the token is {kind}")

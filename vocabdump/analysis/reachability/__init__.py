@@ -21,9 +21,9 @@ Cause = Literal["normalizer", "added_token", "pre_tokenizer", "merges"]
 CAUSES: tuple[Cause, ...] = get_args(Cause)
 STAGES: dict[Cause, str] = {
     "normalizer": "the normalizer changes the text",
-    "added_token": "an added token is cut out of it first",
-    "pre_tokenizer": "it is split before the merges see it",
-    "merges": "the model builds other tokens from it",
+    "added_token": "the text contains an added token",
+    "pre_tokenizer": "the pre-tokenizer splits the text",
+    "merges": "the merges give other tokens",
 }
 
 

@@ -57,12 +57,10 @@ def trials_for(vocab: Vocab) -> Trials:
     ):
         reason = "it puts a space before the text"
     elif marks_words:
-        reason = "it marks where words end or go on"
+        reason = "it marks where words end or continue"
     else:
         return Trials(str, lambda text: [Trial("", text)])
-    raise NoEncoderError(
-        f"{reason}, so even sound tokens would not encode to themselves", subject=vocab.name
-    )
+    raise NoEncoderError(f"{reason}, so even good tokens would fail the test", subject=vocab.name)
 
 
 def _wordpiece_trials(word_start: str, text: str) -> list[Trial]:
@@ -101,6 +99,6 @@ def _lone_word_start(vocab: Vocab) -> str:
         if [vocab[id].text for id in ids] == [" " + letter]:
             return letter
     raise NoEncoderError(
-        "every letter starts a longer token, so no word can test the pieces that go on",
+        "every letter starts a longer token, so no word can test the pieces that continue a word",
         subject=vocab.name,
     )

@@ -39,8 +39,7 @@ def _other_readings(vocab: Vocab, text: str, escapes: bool) -> Iterator[str]:
     """Suggest what a query that found nothing may have meant."""
     if not escapes and re.search(r"\\[nrtxuU]", text):
         yield (
-            f"a backslash was searched for as it is; {option('escapes', True)} reads \\n as a "
-            "newline"
+            f"the backslash was taken literally; {option('escapes', True)} reads \\n as a newline"
         )
     spelled = vocab.key_spelling.byte_piece(text) or vocab.key_spelling.to_bytes(text)
     is_different = spelled not in (text.encode(), b" " + text.encode())
@@ -65,7 +64,7 @@ def _if_not_emitted(vocab: Vocab, data: bytes, found: Table) -> list[str]:
             return _assumptions(vocab)
     except NoEncoderError as error:
         return [f"whether the tokenizer emits it was not checked: {error}"]
-    hints = [f"alone, {quote(text)} is not encoded as a match but as {_listed(emitted)}"]
+    hints = [f"on its own, {quote(text)} is encoded as {_listed(emitted)}"]
     with suppress(NoEncoderError):
         for lost in unreachable_among(vocab, found):
             hints.append(
@@ -85,7 +84,7 @@ def _split(vocab: Vocab, data: bytes) -> str:
     from vocabdump.analysis.shortest_split import shortest_split
 
     text = text_or_none(data)
-    reason = "it is not whole text"
+    reason = "it is not valid UTF-8"
     if text is not None:
         try:
             return f"the tokenizer splits it as {_listed(encode(vocab, text).tokens)}"

@@ -50,7 +50,7 @@ class Query(NamedTuple):
         for group in _EXCLUSIVE:
             chosen = [option(name) for name in group if self.flags[name]]
             if len(chosen) > 1:
-                raise VocabdumpError(f"{' and '.join(chosen)} do not go together", "choose one")
+                raise VocabdumpError(f"{' and '.join(chosen)} cannot be combined", "choose one")
         is_by_script_alone = self.text is None and (self.filters.script or self.filters.only_script)
         if not self.text and not is_by_script_alone:
             raise VocabdumpError(

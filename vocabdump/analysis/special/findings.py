@@ -14,7 +14,8 @@ LEVELS: tuple[Level, ...] = ("error", "warning", "note")
 class Finding(Brief):
     """One thing that `special` found wrong.
 
-    >>> vocabdump.Finding("id-gaps", "warning", "No token has the ids 3-5.", (3, 5), ("vocab.json",)).to_dict()["ids"]
+    >>> gaps = vocabdump.Finding("id-gaps", "warning", "No token has 3-5.", (3, 5), ("vocab.json",))
+    >>> gaps.to_dict()["ids"]
     [3, 5]
     """
 

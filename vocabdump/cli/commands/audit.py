@@ -20,13 +20,13 @@ _EXAMPLES = examples(
 @click.argument("source", type=PATH)
 @click.option("--quick", is_flag=True, help="Skip the test for unreachable tokens.")
 @click.option(
-    "--weights", is_flag=True, help="Read the embedding too, and rank under-trained tokens."
+    "--weights", is_flag=True, help="Also read the embeddings, and find untrained tokens."
 )
 @click.option(
     "--weights-from",
     type=PATH,
     metavar="PATH",
-    help="As --weights, from this file, folder or Hub id.",
+    help="Like --weights, but from this file, folder or Hub id.",
 )
 @output_options(REPORT_FORMATS, lists=["fragments", "unreachable", "duplicates", "under-trained"])
 @encoder_options
@@ -39,9 +39,9 @@ def command(
     job: Job,
     loading: Loading,
 ) -> None:
-    """Report what in SOURCE is undecodable, unreachable or missing.
+    """Report the fragments, the unreachable tokens and the missing bytes of SOURCE.
 
-    The report comes as table or json; the other formats are for --list.
+    The report is a table or JSON. The other formats are for --list.
     """
     if quick and listed == "unreachable":
         raise VocabdumpError(

@@ -34,7 +34,7 @@ _EXAMPLES = examples(
     "--as",
     "read_as",
     type=click.Choice(get_args(DecodeAs)),
-    help="What the input is. [default: by its form]",
+    help="What the input is. [default: detected]",
 )
 @click.option("--skip-special", is_flag=True, help="Drop the special tokens, as tokenizers does.")
 @output_options(LIST_FORMATS)
@@ -47,7 +47,7 @@ def command(
     job: Job,
     loading: Loading,
 ) -> None:
-    """Show what ids or stored keys say. Without INPUT, read them from stdin.
+    """Turn ids or stored keys into text. Without INPUT, read them from stdin.
 
     Lists, tensors, dicts with input_ids and escaped bytes can be pasted as they are.
     """

@@ -28,14 +28,14 @@ _EXAMPLES = examples("explain Qwen/Qwen2.5-7B 你好", "explain openai-community
     "--as",
     "read_as",
     type=click.Choice(get_args(ExplainAs)),
-    help="What TOKEN is. [default: by its form]",
+    help="What TOKEN is. [default: detected]",
 )
 @output_options(REPORT_FORMATS)
 @encoder_options
 def command(source: str, token: str, read_as: ExplainAs | None, job: Job, loading: Loading) -> int:
     """Show how TOKEN is built, what is built from it, and whether its own text reaches it.
 
-    TOKEN is an id, a text or a stored key. Exits with 1 if it is text that is no single token.
+    TOKEN is an id, a text or a stored key. Exits with 1 if the text is not a single token.
     """
     vocab = job.load(source, loading)
     result = vocabdump.explain(vocab, token, read_as=read_as)

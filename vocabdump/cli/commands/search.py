@@ -63,7 +63,7 @@ _EXAMPLES = examples(
     "--words",
     type=PATH,
     metavar="FILE",
-    help="Show which of these words, one to a line, are one token.",
+    help="Show how many tokens each word takes. One word on each line.",
 )
 @field_option
 @encoding_option
@@ -75,7 +75,7 @@ _EXAMPLES = examples(
     help="length: longest first. [default: match]",
 )
 @click.option(
-    "--limit", type=click.IntRange(min=0), metavar="N", help="Give the first N tokens only."
+    "--limit", type=click.IntRange(min=0), metavar="N", help="Show only the first N tokens."
 )
 @output_options(LIST_FORMATS)
 @filter_options
@@ -92,7 +92,7 @@ def command(
     loading: Loading,
     **keywords: Unpack[_Keywords],
 ) -> int:
-    """Find the tokens whose bytes hold QUERY: exact matches first, then shorter before longer.
+    """Find the tokens whose bytes contain QUERY: exact matches first, then shorter before longer.
 
     Exits with 1 if there are none. Put -- before a query that starts with a dash.
     """

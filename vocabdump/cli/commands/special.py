@@ -25,7 +25,7 @@ _EXAMPLES = examples(
     "--probe-text",
     "text",
     type=TEXT,
-    help="Encode this text, and decode it with and without skipping.",
+    help="Encode this text, and decode it with and without special tokens.",
 )
 @click.option("--strict", is_flag=True, help="Exit with 1 on a warning too.")
 @output_options(REPORT_FORMATS)

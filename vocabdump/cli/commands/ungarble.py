@@ -25,11 +25,11 @@ _EXAMPLES = examples(
     "--as",
     "read_as",
     type=click.Choice(get_args(UngarbleAs)),
-    help="What the input is. [default: by its form]",
+    help="What the input is. [default: detected]",
 )
 @output_options(REPORT_FORMATS)
 def command(inputs: tuple[str, ...], reverse: bool, read_as: UngarbleAs | None, job: Job) -> None:
-    """Read garbled keys, escaped bytes, or text with stray keys in it. Without INPUT, read stdin.
+    """Read garbled keys, escaped bytes, or text with garbled keys in it. Without INPUT, read stdin.
 
     No vocabulary is needed, and real text is left alone.
     """

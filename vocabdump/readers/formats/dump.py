@@ -105,7 +105,7 @@ def _in_id_order(file: File, table: Table) -> Table:
                     "keep one of them",
                 )
     if not rows:
-        raise file.error("this dump holds no tokens", "dump again, with fewer filters")
+        raise file.error("this dump contains no tokens", "dump again, with fewer filters")
     return table.take([rows[id] for id in sorted(rows)])
 
 

@@ -58,7 +58,7 @@ def columns_of(file: File) -> Columns:
         lacking.append("hex")
     if lacking:
         raise file.error(
-            f"these records lack the column {' and the column '.join(lacking)}, so they are no "
+            f"these records lack the column {' and the column '.join(lacking)}, so they are not a "
             "vocabulary",
             "dump again with all columns",
         )
@@ -81,7 +81,7 @@ def _json_columns(file: File) -> Columns:
     check_count(file, file.utf8.count(b'"id"'))
     records = _array(file) if file.first_text.startswith("[") else _lines(file)
     if not all(isinstance(record, dict) for record in records):
-        raise file.error("not all that it lists are records", "correct it, or dump again")
+        raise file.error("some of its items are not records", "correct it, or dump again")
     names = _NAMES
     if records:
         names = [name for name in _NAMES if name in records[0] and name != "bytes"]
@@ -123,7 +123,7 @@ def _parquet_columns(file: File) -> Columns:
         }
     if version != FORMAT_VERSION:
         raise file.error(
-            f"it is a dump of format version {quote(version)}, which is newer than this",
+            f"it is a dump of format version {quote(version)}, which is newer than this vocabdump",
             "upgrade vocabdump",
         )
     return columns

@@ -13,7 +13,7 @@ _BY_START = {
         f"{_FOLDER}, or save the sheet as CSV",
     ),
     rb"\x80[\x02-\x05]": ("a pickle, which is never opened", _FOLDER),
-    rb'....\0\0\0\0\{"': ("a safetensors file, which holds weights and no vocabulary", _FOLDER),
+    rb'....\0\0\0\0\{"': ("a safetensors file, which contains weights and no vocabulary", _FOLDER),
     rb"lmgg|fmgg|tjgg": (
         "a GGML file (of whisper.cpp, or of llama.cpp before GGUF), which is not read",
         "give the original model that it was converted from, such as openai/whisper-small",

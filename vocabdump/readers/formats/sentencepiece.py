@@ -84,7 +84,7 @@ def _fields(data: bytes) -> Iterator[tuple[int, Any]]:
         else:
             length = 4 if wire == _FIXED32 else 8
         if position + length > len(data):
-            raise ValueError("a field is longer than what holds it")
+            raise ValueError("a field is longer than the message that contains it")
         yield tag, data[position : position + length]
         position += length
 

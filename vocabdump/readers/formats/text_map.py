@@ -70,6 +70,7 @@ def check_lost_bytes(file: File, texts: Sequence[str]) -> None:
     lost = sum("\ufffd" in text for text in texts)
     if lost and not any(text.startswith("b'\\x") for text in texts):
         file.warnings.append(
-            f"{lost:,} entries of {file.name} hold U+FFFD; if decode([id]) made them, their bytes "
+            f"{lost:,} entries of {file.name} contain U+FFFD; if decode([id]) made them, their "
+            "bytes "
             "are lost, and only the model's own files have them"
         )

@@ -104,5 +104,6 @@ def _are_ids(file: File, numbers: list[int]) -> bool:
     if are_dense:
         return True
     raise file.error(
-        "its numbers are neither ids nor counts in falling order", "give each line its token's id"
+        "its numbers are neither ids nor counts in descending order",
+        "give each line its token's id",
     )

@@ -35,7 +35,7 @@ def read(file: File, spelling_override: str | None) -> Draft:
     )
     if spaced:
         file.warnings.append(
-            f"line {spaced} of {file.name} holds a space; the whole line is read as one token"
+            f"line {spaced} of {file.name} contains a space; the whole line is read as one token"
         )
     ids, keys = in_id_order(file, list(range(len(keys))), keys)
     spelling = detect_spelling(file, keys, spelling_override)

@@ -83,7 +83,9 @@ def _assume_bert(rules: Rules, vocab: Vocab, basis: str) -> None:
     if lowercase is None:
         lowercase = not any(key.isalpha() and key != key.lower() for key in vocab.ordinary.keys)
         basis += (
-            ", and from its having no capitals" if lowercase else ", and from its having capitals"
+            ", and because it has no capital letters"
+            if lowercase
+            else ", and because it has capital letters"
         )
     assume(rules, vocab, "bert-uncased" if lowercase else "bert-cased", basis)
     rules.normalizer = [class_bert_normalizer(vocab.facts.settings, bool(lowercase))]
@@ -94,6 +96,6 @@ def assume(rules: Rules, vocab: Vocab, split: str, basis: str) -> None:
     apply_split(rules, vocab, SPLITS[split])
     rules.assumed = True
     rules.notes = [
-        f"{os.path.basename(rules.file)} does not state its split rules, so those named {split} "
-        f"were assumed, from {basis}; {option('split')} states others"
+        f"{os.path.basename(rules.file)} does not state its split rules, so the {split} rules "
+        f"were assumed, based on {basis}; use {option('split')} to choose others"
     ]

@@ -141,7 +141,7 @@ class GgufRules(NamedTuple):
             if not self._pre:
                 rules.notes.append(
                     "the file names no pre-tokenizer, so llama.cpp uses its default, which "
-                    f"is seldom the model's own; {option('split')} states another"
+                    f"is rarely right; use {option('split')} to choose another"
                 )
 
 

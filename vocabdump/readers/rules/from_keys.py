@@ -74,5 +74,5 @@ def _read_merges(file: File | None, vocab: Vocab) -> Merges:
                 subject=file.path,
             )
     if not merges:
-        raise UnusableMergesError("it holds no merges", AGAIN, subject=file.path)
+        raise UnusableMergesError("it contains no merges", AGAIN, subject=file.path)
     return merges

@@ -25,7 +25,8 @@ def check_split(split: str) -> None:
         return
     if re.fullmatch(r"[\w.-]*", split):  # as a regex, a mistyped name would silently split nothing
         raise VocabdumpError(
-            f"{option('split')} knows no name {quote(split)}", did_you_mean(split, list(_NAMED))
+            f"{option('split')} does not know the name {quote(split)}",
+            did_you_mean(split, list(_NAMED)),
         )
     import regex
 
@@ -38,7 +39,7 @@ def check_split(split: str) -> None:
     if matches_nothing:
         raise VocabdumpError(
             f"the regex of {option('split')} matches empty text",
-            "make each branch take a character",
+            "make each alternative match at least one character",
         )
 
 

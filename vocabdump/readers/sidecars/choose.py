@@ -67,7 +67,7 @@ class _Chooser:
         refuse_stand_ins(file)
         document = tokenizer_json.parse(file)
         if not tokenizer_json.matches(document):
-            raise file.error("it holds no vocabulary", AGAIN)
+            raise file.error("it contains no vocabulary", AGAIN)
         other = tokenizer_json.read(file, document, None)
 
         ours = self._draft.table
@@ -156,4 +156,4 @@ class _Chooser:
 
     def _leave_out(self, file: File, reason: str, id: int | None = None) -> None:
         self.left_out.append(LeftOut(file.path, reason, id))
-        self.warnings.append(f"{file.path} is left out: {reason}")
+        self.warnings.append(f"{file.path} is ignored: {reason}")

@@ -131,16 +131,17 @@ def _other_numbering(table: Table, facts: ModelFacts, files: dict[str, File]) ->
         return (
             f"the {names.VOCAB_JSON} beside it gives the model's ids, which differ; give that file"
         )
-    shifted = f"the model's ids are shifted against them; give the model's {names.TOKENIZER_JSON}"
+    shifted = f"the model's ids are offset from them; give the model's {names.TOKENIZER_JSON}"
     for left in facts.left_out:
         if left.id is not None:
-            return f"by {os.path.basename(left.file)}, {shifted}"
+            return f"according to {os.path.basename(left.file)}, {shifted}"
     family = _family(facts)
     if family in _SHIFTING or _has_fairseq_ids(facts):
-        return f"by the config beside it, {shifted}"
+        return f"according to the config beside it, {shifted}"
     if os.path.basename(facts.files[0]) in _SHIFTED_FILES and not family and not model_ids:
         return (
-            "the models that name it so (from fairseq and Marian) have other ids; give the model's "
+            "fairseq and Marian models, which use that file name, have different ids; give the "
+            "model's "
             f"{names.TOKENIZER_JSON} or {names.VOCAB_JSON}"
         )
     return None

@@ -69,7 +69,7 @@ def _url(source: str) -> re.Match[str] | None:
     elif not re.match(r"\w{2,}://", source):
         return None
     raise VocabdumpError(
-        "this is no model on the Hugging Face Hub",
+        "this is not a model on the Hugging Face Hub",
         "download the file, and give its path",
         subject=source,
     )

@@ -39,7 +39,7 @@ def hub_error(
         problem = f"{no_path}the Hub offers no such model{at}"
         advice = f"check the name, or {_LOG_IN}"
     elif status == 429:
-        problem = "the Hub refuses so many requests (429), and the model is not in its cache"
+        problem = "the Hub reports too many requests (429), and the model is not in its cache"
         advice = f"wait, or {_LOG_IN}"
     elif constants.HF_HUB_OFFLINE:
         problem = f"{no_path}not in the Hub cache"

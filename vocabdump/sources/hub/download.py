@@ -44,7 +44,9 @@ def fetch(address: Address, sidecars: bool) -> Fetched | Cached:
         ) as error:  # network errors share no base class across the client's versions
             if path := _in_cache(address):
                 return Cached(
-                    path, "the Hub is offline, out of reach or refused, so only its cache was read"
+                    path,
+                    "the Hub could not be reached or refused the request, so only its cache was "
+                    "read",
                 )
             raise hub_error(error, address.repo, address.revision) from error
 
@@ -85,7 +87,7 @@ def _download(address: Address, sidecars: bool) -> Fetched:
         return Fetched(large_file(address, commit), {}, tuple(warnings), address)
     if main.endswith(names.WEIGHTS):
         raise VocabdumpError(
-            f"{main} holds weights, and no vocabulary",
+            f"{main} contains weights, and no vocabulary",
             "give the model's id alone",
             subject=address.repo,
         )

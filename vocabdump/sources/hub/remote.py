@@ -37,7 +37,7 @@ class RemoteFile(File):
 
     def _open(self) -> BinaryIO:
         raise self.error(
-            "its start is not what its name promises, so it is not downloaded",
+            "its content does not match its name, so it is not downloaded",
             "check the file on the Hub",
         )
 
