@@ -169,7 +169,7 @@ def _painted(frame: Frame, column: Column, cells: list[str], rows: slice) -> lis
     if column.name == "display":
         table = frame.table(rows)
         return list(map(partial(_painted_text, frame), cells, table.data, table.special))
-    if column is _NOTES or column.name in _OPTIONAL:
+    if column is _NOTES or column.name in ("hex", "hex_b", *_DETAILS):
         return [paint(cell, "faint") for cell in cells]
     if column.name in ("pieces", "display_b"):
         return list(map(paint_undecodable, cells))
