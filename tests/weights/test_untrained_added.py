@@ -87,6 +87,14 @@ def test_the_cluster_search_also_starts_from_the_added_tokens(tmp_path):
     assert section["flagged"] == 4
 
 
+def test_added_tokens_are_the_reference_where_the_bytes_were_trained(tmp_path):
+    reserved = [added(256 + number, f"<|reserved_{number}|>") for number in range(20)]
+    write_byte_level(tmp_path, [], added_tokens=reserved)
+    section = section_of(tmp_path, {INPUT: clustered(range(256, 276), rows=276)})
+    assert section["reference"] == "cluster"
+    assert len(section["untrained_added"]) == 20
+
+
 def test_other_names_and_shards():
     assert section_of(WEIGHTS / "other-names")["tensor"] == "embed.weight"
     first_shard = WEIGHTS / "shards" / "model-00001-of-00002.safetensors"

@@ -100,6 +100,8 @@ class Matrix:
 
     def take(self, rows: Sequence[int]) -> Floats:
         """Read a few rows."""
+        if not rows:  # the gguf package cannot decode nothing
+            return numpy.zeros((0, self.width), numpy.float32)
         parts = []
         for row in rows:
             self._stream.seek(self._start + row * self._row_size)

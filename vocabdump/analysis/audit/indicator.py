@@ -109,10 +109,30 @@ def _best_by_cosine(vocab: Vocab, measures: Measures, known: list[Reference]) ->
             if found.is_trusted:
                 return found
             untrusted.append(found)
+    if untrusted and not _added_rows_lie_together(vocab, measures):
+        return untrusted[0]  # the search takes five passes, and nothing suggests that it will help
     tightest = min(
         _by_cosine(measures, _clusters(vocab, measures)), key=lambda each: each.tightness
     )
     return tightest if tightest.is_trusted or not untrusted else untrusted[0]
+
+
+def _added_rows_lie_together(vocab: Vocab, measures: Measures) -> bool:
+    """Tell whether some added tokens have nearly the same row. This reads only a few rows."""
+    added = [id for id in vocab.facts.added if id < measures.matrix.rows][-_MOST:]
+    rows = _unit_rows(measures.matrix.take(added))
+    if len(rows) < _FEWEST:
+        return False
+    typical = numpy.median(1 - rows @ _unit_rows(measures.sample).T)
+    neighbours = (1 - rows @ rows.T < FLAG_BELOW * typical).sum(axis=1)
+    return bool(neighbours.max() >= _FEWEST)
+
+
+def _unit_rows(rows: Floats) -> Floats:
+    """Scale rows to length 1, and drop those that are zero."""
+    norms = numpy.linalg.norm(rows, axis=1)
+    scaled: Floats = rows[norms > 0] / norms[norms > 0, None]
+    return scaled
 
 
 def _by_cosine(measures: Measures, references: list[Reference]) -> list[Indicator]:
