@@ -188,3 +188,8 @@ def test_a_copy_keeps_the_total_and_the_notes(sample, duplicate):
     assert again.total == 2
     assert again.notes == found.notes != ()
     assert len(pickle.dumps(found)) < 1500
+
+
+def test_the_whole_word_comes_before_the_continuation(tmp_path):
+    (tmp_path / "vocab.txt").write_text("[UNK]\n##play\nplay\n##plays\n")
+    assert ids(vocabdump.search(vocabdump.load(tmp_path), "play")) == [2, 1, 3]

@@ -114,8 +114,8 @@ def find(table: Table, query: Query, sort: Sort, spelling: Spelling) -> Table:
 
 
 def _as_word(query: Query, spelling: Spelling) -> bytes:
-    """Return the bytes of the whole word, if the query is exact text and words are marked."""
-    is_text = query.exact and isinstance(query.text, str) and not (query.key or query.hex)
+    """Return the bytes of the whole word, if the query is text and the vocabulary marks words."""
+    is_text = isinstance(query.text, str) and not (query.key or query.hex)
     return spelling.word_form(query.data()) if is_text else query.data()
 
 
@@ -140,7 +140,7 @@ def _by_bytes(table: Table, query: Query, spelling: Spelling) -> tuple[list[int]
         rows = [row for row in rows if stacks[row].startswith(needle)]
     elif query.suffix:
         rows = [row for row in rows if stacks[row].endswith(needle)]
-    return rows, {row for row in rows if len(stacks[row]) == len(needle)}
+    return rows, {row for row in rows if stacks[row] in (needle, word)}
 
 
 def _containing(needle: bytes, stacks: list[bytes]) -> list[int]:
