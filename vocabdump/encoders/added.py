@@ -18,7 +18,7 @@ class CuttingAdded:
     def __init__(
         self, encoder: Encoder, added: Sequence[AddedToken], after_added: Encoder | None = None
     ) -> None:
-        """`after_added` encodes the text that follows an added token, if `encoder` must not."""
+        """Wrap an encoder. If `after_added` is given, it encodes the text after an added token."""
         self._encoder = encoder
         self._after_added = after_added or encoder
         self._added = {token.content: token for token in added if token.content}

@@ -120,6 +120,7 @@ def partial_document(vocab: Vocab, ids: dict[str, int], merges: Merges) -> Docum
         return _document(rules, ids, _bpe_model(vocab, ids, merges))
     own = rules.pipeline.settings["model"]
     model = own | {"type": "BPE", "vocab": _numbered(ids), "merges": merges, "dropout": None}
+    model["fuse_unk"] = bool(rules.pipeline.bpe_parts.fuse_unk)
     return _document(rules, ids, model)
 
 

@@ -20,12 +20,15 @@ SEQUENCE_KEYS = {
 }
 
 
-class _Model(Struct):
+class BpeParts(Struct):
+    """The parts of a BPE model that only the encoder needs."""
+
     merges: list[str | tuple[str, str]] = []
+    fuse_unk: bool | None = None
 
 
 class _Document(Struct):
-    model: _Model
+    model: BpeParts
 
 
 class Pipeline(Struct, dict=True):
@@ -41,17 +44,17 @@ class Pipeline(Struct, dict=True):
         return dict(zip(self.model_keys, self.ids, strict=False))
 
     @cached_property
-    def stored_merges(self) -> list[str | tuple[str, str]]:
-        """The merges as the file has them: each is a pair, or a string such as "left right"."""
+    def bpe_parts(self) -> BpeParts:
+        """The parts that `settings` lacks. Each merge is a pair, or a string like "left right"."""
         try:
-            merges = msgspec.json.decode(self.content, type=_Document).model.merges
+            parts = msgspec.json.decode(self.content, type=_Document).model
         except ValueError as error:
             raise NoEncoderError(
                 f"its merges cannot be read ({error})", "download it again", subject=self.file
             ) from None
-        if merges and str(merges[0]).startswith("#version:"):  # the first line of a merges.txt
-            del merges[0]
-        return merges
+        if parts.merges and str(parts.merges[0]).startswith("#version:"):  # from a merges.txt
+            del parts.merges[0]
+        return parts
 
     def steps(self, stage: str) -> list[Json]:
         return list(flatten(self.settings.get(stage)))

@@ -74,7 +74,7 @@ class Rules(Struct, dict=True, kw_only=True):
     @property
     def stored_merges(self) -> Sequence[str | tuple[str, str]]:
         """The merges as they are stored, which is quicker: as pairs, or as "left right"."""
-        return self.pipeline.stored_merges if self.pipeline else self.merges
+        return self.pipeline.bpe_parts.merges if self.pipeline else self.merges
 
     @property
     def are_stated(self) -> bool:

@@ -25,7 +25,6 @@ class _Model(msgspec.Struct, omit_defaults=True):
     ignore_merges: Any = None
     max_input_chars_per_word: Any = None
     unk_token: Any = None
-    fuse_unk: Any = None
     dropout: Any = None
     continuing_subword_prefix: Any = None
     end_of_word_suffix: Any = None

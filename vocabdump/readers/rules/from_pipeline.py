@@ -62,4 +62,6 @@ def _unknown_id(pipeline: Pipeline) -> int | None:
 
 
 def read_pipeline_merges(pipeline: Pipeline) -> Merges:
-    return [as_pair(merge) if isinstance(merge, str) else merge for merge in pipeline.stored_merges]
+    return [
+        as_pair(merge) if isinstance(merge, str) else merge for merge in pipeline.bpe_parts.merges
+    ]
