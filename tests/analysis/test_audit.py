@@ -171,5 +171,5 @@ def test_a_skipped_test_names_the_option_as_the_caller_gave_it(cli, sample):
 
 def test_the_report_leads_with_whether_the_fragments_are_normal(cli):
     report = cli("audit", SAMPLE).out
-    assert report.startswith("Its 178 fragments (parts of characters) are normal")
+    assert report.startswith("The 178 fragments (parts of characters) are normal")
     assert "added_token" not in report  # a cause that has no tokens

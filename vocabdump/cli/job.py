@@ -14,7 +14,7 @@ from vocabdump.text.spelling import SpellingName
 from vocabdump.writers.formats import Format, choose_format
 from vocabdump.writers.output import Sink, check_output, output_file, write_lines
 
-_FORMAT_NAMES = {"table": "a table", "map": "a map", "jsonl": "JSON Lines", "parquet": "Parquet"}
+_FORMAT_NAMES = {"table": "a table", "jsonl": "JSON Lines", "parquet": "Parquet"}
 
 
 class Loading(TypedDict):
@@ -128,6 +128,8 @@ class Job:
         frame = frame_of(records, self.columns)
         rows = plural(frame.size, "token" if frame.has_tokens else "row")
         what = f"{rows} as {_FORMAT_NAMES.get(self.format, self.format.upper())}"
+        if self.format == "map":  # it may have fewer entries, and has a note of its own for that
+            what = "a {text: id} map"
         with self.output(what) as out:
             dumped = vocabdump.dump(
                 records, out, format=self.format, columns=self.columns, raw=self.raw

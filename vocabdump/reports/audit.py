@@ -51,13 +51,13 @@ def _answer(vocab: Vocab, result: Audit) -> list[str]:
     for problem in problems:
         lines += [paint(line, "warning") for line in paragraph(f"Problem: {problem}.")]
     if result.fragments:
+        verb = "is" if result.fragments == 1 else "are"
         sentence = (
-            f"Its {plural(result.fragments, 'fragment')} (parts of characters) "
-            f"{'is' if result.fragments == 1 else 'are'} normal: this vocabulary is built from "
-            "bytes."
+            f"The {plural(result.fragments, 'fragment')} (parts of characters) "
+            f"{verb} normal: the tokenizer spells rare characters with several tokens."
         )
     else:
-        sentence = "It has no fragments: every ordinary token is whole text."
+        sentence = "There are no fragments: every ordinary token is whole text."
     return lines + [paint(line, "heading") for line in paragraph(sentence)]
 
 

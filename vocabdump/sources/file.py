@@ -17,7 +17,7 @@ AGAIN = "download or export it again"
 
 class File:
     def __init__(self, path: str, content: bytes | None = None, *, is_input: bool = True) -> None:
-        """`is_input=False` is for a file that is only looked at, so an output may replace it."""
+        """Name a file. With `is_input=False` it is only looked at, so an output may replace it."""
         self.path = path
         self.name = os.path.basename(path)
         self.is_remote = False

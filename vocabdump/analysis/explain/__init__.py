@@ -14,7 +14,7 @@ from vocabdump.errors import NoEncoderError, VocabdumpError
 from vocabdump.text.display import quote, quote_bytes
 from vocabdump.text.utf8 import loose_bytes
 from vocabdump.vocab import Token, Vocab, check_vocab
-from vocabdump.vocab.rules import BPE
+from vocabdump.vocab.rules import ALGORITHM_NAMES, BPE
 from vocabdump.vocab.token import table_of, token_at
 
 ExplainAs = Literal["id", "text", "key"]
@@ -118,9 +118,8 @@ def _split(vocab: Vocab, asked: str | bytes, notes: list[str]) -> list[int]:
 def _merges(vocab: Vocab, token: Token, notes: list[str]) -> tuple[MergeTree | None, list[int]]:
     """Return a token's merge tree and the tokens that are built from it, or add a note why not."""
     if vocab.rules.algorithm not in BPE:
-        notes.append(
-            f"there is no merge tree, because the model is {vocab.rules.algorithm} and not BPE"
-        )
+        algorithm = ALGORITHM_NAMES[vocab.rules.algorithm]
+        notes.append(f"there is no merge tree, because the model is {algorithm} and not BPE")
         return None, []
     if token.kind != "normal" or len(token.token) > LONGEST or not token.token:
         kind = {"byte": "a fallback byte", "unused": "a placeholder"}.get(
