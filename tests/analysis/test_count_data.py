@@ -78,7 +78,7 @@ def test_a_field_passes_through_a_list(sample, kind):
 @pytest.mark.parametrize("kind", ["json", "jsonl", "parquet", "arrow"])
 @pytest.mark.parametrize("field", ["text", "messages", "messages.text"])
 def test_a_wrong_field_lists_those_that_work(sample, kind, field):
-    with pytest.raises(vocabdump.VocabdumpError, match=r"messages\.role, messages\.content"):
+    with pytest.raises(vocabdump.VocabdumpError, match=r"one of: .*messages\.content"):
         vocabdump.count(sample, io.BytesIO(stored(kind, CHATS)), field=field)
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+import os
 import pickle
 import shlex
 from pathlib import Path
@@ -234,6 +235,8 @@ def assert_holds(now, released):
             assert_holds(ours, theirs)
     elif isinstance(released, float):  # numpy's last digits differ between machines
         assert now == pytest.approx(released, rel=1e-4, abs=1e-5)
+    elif isinstance(released, str) and released.startswith("samples/"):
+        assert now.replace(os.sep, "/") == released
     else:
         assert (type(now), now) == (type(released), released)
 
