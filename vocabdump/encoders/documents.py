@@ -146,8 +146,6 @@ def _numbered(keys: Collection[str]) -> dict[str, int]:
 
 def model_ids(vocab: Vocab) -> dict[str, int]:
     """Map each key that the model gets to its id in the files."""
-    if vocab.rules.pipeline:
-        return vocab.rules.pipeline.model_ids
     table = vocab.table
     keys = table.keys
     if vocab.rules.algorithm == "wordpiece":  # a GGUF file marks words in its own way

@@ -8,7 +8,7 @@ then with the keys that occur in them, and the merges that make those keys.
 A damaged merge elsewhere in the file is not noticed. `special` loads the whole model.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import chain
 
 from vocabdump.encoders.documents import model_ids, partial_document
@@ -33,31 +33,37 @@ def can_shrink(vocab: Vocab) -> bool:
     # A whole word is looked up before it becomes symbols, so none of its characters may be lost.
     if rules.whole_words and not _has_every_byte(vocab):
         return False
-    return not vocab.facts.renumbered()
+    return not vocab.renumbered
 
 
 def _has_every_byte(vocab: Vocab) -> bool:
-    return vocab.spelling == "byte-level" and model_ids(vocab).keys() >= set(ALPHABET)
+    return vocab.spelling == "byte-level" and not set(ALPHABET).difference(vocab.table.keys)
 
 
 def encode_short(vocab: Vocab, texts: Sequence[str]) -> list[list[int]]:
     """Encode texts as the whole model would. `can_shrink` must be true."""
-    ids = model_ids(vocab)
-    symbols = _symbols(vocab, ids)
+    symbols = _symbols(vocab)
     unmerged = _encode(vocab, symbols, [], texts)
     spelled = "".join(vocab[id].token for id in chain.from_iterable(unmerged))
-    used = {key: ids[key] for key in ids if key in spelled}
+    used = {key: id for key, id in _entries(vocab) if key in spelled}
     return _encode(vocab, symbols | used, _merges_among(vocab.rules, used), texts)
 
 
-def _symbols(vocab: Vocab, ids: dict[str, int]) -> dict[str, int]:
+def _entries(vocab: Vocab) -> Iterable[tuple[str, int]]:
+    """List each key of the model with its id."""
+    pipeline = vocab.rules.pipeline
+    if pipeline:
+        return zip(pipeline.model_keys, pipeline.ids, strict=False)
+    return model_ids(vocab).items()
+
+
+def _symbols(vocab: Vocab) -> dict[str, int]:
     """Find the tokens that need no merge: characters, bytes, added tokens and the unknown token."""
-    keys = [key for key in ids if len(key) == 1]
-    keys += [f"<0x{byte:02X}>" for byte in range(256)]
-    keys += [token.content for token in vocab.rules.added]
+    others = {f"<0x{byte:02X}>" for byte in range(256)}
+    others.update(token.content for token in vocab.rules.added)
     if vocab.rules.unknown is not None:
-        keys.append(vocab[vocab.rules.unknown].token)
-    return {key: ids[key] for key in keys if key in ids}
+        others.add(vocab[vocab.rules.unknown].token)
+    return {key: id for key, id in _entries(vocab) if len(key) == 1 or key in others}
 
 
 def _merges_among(rules: Rules, keys: Collection[str]) -> Merges:

@@ -3,7 +3,6 @@
 import os
 import unicodedata
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 
 from vocabdump.arguments import option
@@ -62,6 +61,8 @@ class TiktokenEncoder:
 
     def _encode_on_all_cores(self, texts: Sequence[str]) -> list[list[int]]:
         """Give each core one share. tiktoken's own batch call would make a task of every text."""
+        from concurrent.futures import ThreadPoolExecutor
+
         cores = os.cpu_count() or 1
         size = len(texts) // cores + 1
         shares = [texts[start : start + size] for start in range(0, len(texts), size)]

@@ -1,6 +1,6 @@
 """A tokenizer.json, kept for the encoder."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -83,14 +83,15 @@ class Pipeline(Struct, dict=True):
             text += ", on the left"
         return f"{text}, with id {stored.get('pad_id')}"
 
-    def number(self, contents: Iterable[str], first_free: int) -> dict[str, int]:
+    def number(self, contents: Sequence[str], first_free: int) -> dict[str, int]:
         """Number added tokens as tokenizers does, which ignores the ids that the file states.
 
         A token that is a key of the model gets that key's id. The others count up in list order.
         """
+        keys = set(contents).intersection(self.model_keys)  # often none, which saves `model_ids`
         given: dict[str, int] = {}
         for content in contents:
-            if content in self.model_ids:
+            if content in keys:
                 given[content] = self.model_ids[content]
             elif content and content not in given:
                 given[content] = first_free
