@@ -63,9 +63,11 @@ def texts_of(
     empty_folders = []
     paths_as_text = []
     number = 0
+    refuses_strings = field is not None and not _has_more_than_strings(inputs)
     for number, each in enumerate(inputs, 1):
         if isinstance(each, str):
-            _check_string(each, inputs, field)
+            if refuses_strings:
+                raise _has_no_field(each, field)
             if number <= _CHECKED and _names_a_file(each):
                 paths_as_text.append(each)
             yield each
@@ -96,18 +98,18 @@ def _texts_of_one(given: Any, number: int, corpus: Corpus) -> Iterator[Text]:
     raise wrong_type("texts", given, _TAKES)
 
 
-def _check_string(text: str, inputs: Iterable[Any], field: str | None) -> None:
-    """Refuse a field that can apply to none of the inputs."""
-    if field is None:
-        return
-    if isinstance(inputs, list | tuple) and not all(isinstance(each, str) for each in inputs):
-        return
+def _has_more_than_strings(inputs: Iterable[Any]) -> bool:
+    """Tell whether a list has an input to which a field may apply. An iterator is not looked at."""
+    return isinstance(inputs, list | tuple) and not all(isinstance(each, str) for each in inputs)
+
+
+def _has_no_field(text: str, field: str | None) -> VocabdumpError:
     advice = (
         "give a `pathlib.Path` to read that file"
         if _names_a_file(text)
         else "give dicts, a DataFrame or a file, or leave out `field`"
     )
-    raise VocabdumpError(f"a string is counted as a text, and has no field {field!r}", advice)
+    return VocabdumpError(f"a string is counted as a text, and has no field {field!r}", advice)
 
 
 def _names_a_file(text: str) -> bool:
