@@ -48,5 +48,5 @@ def is_metadata(path: str) -> bool:
     folder, name = os.path.split(path)
     if name in _METADATA or is_resource_fork(name):
         return True
-    has_info = os.path.exists(os.path.join(folder, "dataset_info.json"))
-    return has_info and bool(_BESIDE_INFO.fullmatch(name))
+    info = os.path.join(folder, "dataset_info.json")
+    return bool(_BESIDE_INFO.fullmatch(name)) and os.path.exists(info)
