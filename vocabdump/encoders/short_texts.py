@@ -42,28 +42,30 @@ def _has_every_byte(vocab: Vocab) -> bool:
 
 def encode_short(vocab: Vocab, texts: Sequence[str]) -> list[list[int]]:
     """Encode texts as the whole model would. `can_shrink` must be true."""
-    symbols = _symbols(vocab)
+    keys, ids = _keys_and_ids(vocab)
+    symbols = _symbols(vocab, zip(keys, ids, strict=False))
     unmerged = _encode(vocab, symbols, [], texts)
     spelled = "".join(vocab[id].token for id in chain.from_iterable(unmerged))
-    used = {key: id for key, id in _entries(vocab) if key in spelled}
+    used = {key: id for key, id in zip(keys, ids, strict=False) if key in spelled}
     return _encode(vocab, symbols | used, _merges_among(vocab.rules, used), texts)
 
 
-def _entries(vocab: Vocab) -> Iterable[tuple[str, int]]:
-    """List each key of the model with its id."""
+def _keys_and_ids(vocab: Vocab) -> tuple[Collection[str], Collection[int]]:
+    """List the keys of the model, and their ids in the same order."""
     pipeline = vocab.rules.pipeline
     if pipeline:
-        return zip(pipeline.model_keys, pipeline.ids, strict=False)
-    return model_ids(vocab).items()
+        return pipeline.model_keys, pipeline.ids
+    by_key = model_ids(vocab)
+    return by_key.keys(), by_key.values()
 
 
-def _symbols(vocab: Vocab) -> dict[str, int]:
+def _symbols(vocab: Vocab, entries: Iterable[tuple[str, int]]) -> dict[str, int]:
     """Find the tokens that need no merge: characters, bytes, added tokens and the unknown token."""
     others = {f"<0x{byte:02X}>" for byte in range(256)}
     others.update(token.content for token in vocab.rules.added)
     if vocab.rules.unknown is not None:
         others.add(vocab[vocab.rules.unknown].token)
-    return {key: id for key, id in _entries(vocab) if len(key) == 1 or key in others}
+    return {key: id for key, id in entries if len(key) == 1 or key in others}
 
 
 def _merges_among(rules: Rules, keys: Collection[str]) -> Merges:
