@@ -5,11 +5,11 @@ import os
 import re
 from collections.abc import Iterator
 from itertools import groupby
-from typing import Any
 
 from vocabdump.notes import plural
 from vocabdump.reports.layout import indented, runs, section, shown, spans
 from vocabdump.text.display import printable
+from vocabdump.vocab.pipeline import Json
 from vocabdump.vocab.vocabulary import Vocab
 
 _BAR = 20
@@ -36,7 +36,6 @@ _ADVICE = (
     "rows to the mean of the trained rows, and train the embedding and the head too (with LoRA, "
     "add both to modules_to_save). Or start from the instruction-tuned model."
 )
-Json = dict[str, Any]
 
 
 def under_trained_lines(vocab: Vocab, found: Json) -> list[str]:

@@ -100,7 +100,7 @@ def id_gaps(model: Model) -> Iterator[Finding]:
 
 
 def id_renumbered(model: Model) -> Iterator[Finding]:
-    if changed := model.facts.renumbered():
+    if changed := model.vocab.renumbered:
         id, actual = next(iter(changed.items()))
         action = "drop" if actual is None else f"give the id {actual} to"
         yield finding(
