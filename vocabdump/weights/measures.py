@@ -15,7 +15,7 @@ class Measures:
 
     def __init__(self, matrix: Matrix, ids: Sequence[int]) -> None:
         self.matrix = matrix
-        self._ids = numpy.array([id for id in ids if id < matrix.rows], int)
+        self._ids = numpy.array(matrix.having_rows(ids), int)
         self._norms: Floats | None = None
         matrix.fetch()
 

@@ -1,7 +1,7 @@
 """One tensor in a file, read a few rows at a time."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from tempfile import TemporaryFile
 from typing import NamedTuple
@@ -73,6 +73,10 @@ class Matrix:
 
     def _decoded(self, data: bytes) -> Floats:
         return self._encoding.decode(data).reshape(-1, self.width)
+
+    def having_rows(self, ids: Iterable[int]) -> list[int]:
+        """Keep the ids that have a row. Tokens that were added later may have none."""
+        return [id for id in ids if id < self.rows]
 
     def fetch(self) -> None:
         """Copy a tensor on the Hub into a temporary file, before many rows are read."""

@@ -119,7 +119,7 @@ def _best_by_cosine(vocab: Vocab, measures: Measures, known: list[Reference]) ->
 
 def _added_rows_lie_together(vocab: Vocab, measures: Measures) -> bool:
     """Tell whether some added tokens have nearly the same row. This reads only a few rows."""
-    added = [id for id in vocab.facts.added if id < measures.matrix.rows][-_MOST:]
+    added = measures.matrix.having_rows(vocab.facts.added)[-_MOST:]
     rows = _unit_rows(measures.matrix.take(added))
     if len(rows) < _FEWEST:
         return False
@@ -149,7 +149,7 @@ def _clusters(vocab: Vocab, measures: Measures) -> list[Reference]:
 
     The search starts from the mean row, from the shortest rows, and from the added tokens.
     """
-    added = [id for id in vocab.facts.added if id < measures.matrix.rows]
+    added = measures.matrix.having_rows(vocab.facts.added)
     # Rows of zeros, and rows that were appended after training and set to the mean, lie close
     # together too. But they do not show where training leaves an unused row.
     left_out = measures.norms == 0

@@ -72,7 +72,7 @@ def _verdicts(vocab: Vocab, side: Side) -> dict[int, _Verdict]:
     """Judge the rows of the added tokens in one embedding."""
     measures = side.measures
     indicator = side.indicator
-    ids = [id for id in vocab.facts.added if id < measures.matrix.rows]
+    ids = measures.matrix.having_rows(vocab.facts.added)
     # An untrained row is not expected to score better than the reference itself.
     limit = max(UNTRAINED_BELOW, 1.5 * indicator.tightness) if indicator.is_trusted else 0
     found = {}
@@ -95,11 +95,11 @@ def _verdicts(vocab: Vocab, side: Side) -> dict[int, _Verdict]:
 def _is_a_copy(measures: Measures, id: int) -> bool:
     """Tell whether a row equals an earlier one. Training would have made them differ."""
     twins = numpy.flatnonzero(measures.norms == measures.norms[id])[:_MOST_TWINS].tolist()
-    others = [twin for twin in twins if twin != id]
-    if not others:
+    earlier = [twin for twin in twins if twin < id]
+    if not earlier:
         return False
-    are_equal = (measures.matrix.take(others) == measures.matrix.take([id])).all(axis=1)
-    return any(other < id for other, is_equal in zip(others, are_equal, strict=True) if is_equal)
+    are_equal = (measures.matrix.take(earlier) == measures.matrix.take([id])).all(axis=1)
+    return bool(are_equal.any())
 
 
 def in_use_sentence(found: list[UntrainedAdded]) -> str | None:
