@@ -140,10 +140,7 @@ def find_vocabulary(folder: dict[str, str], where: str) -> str:
     files = {
         name: File(path, is_input=False) for name, path in sorted(folder.items()) if "/" not in name
     }
-    named = list(filter(is_vocabulary, files))
-    if len(named) > 1:
-        named = [name for name in named if not _is_dump(files[name])]
-    if name := preferred_name(named, where):
+    if name := _choose_by_name(files, where):
         return folder[name]
     if ADAPTER_CONFIG in files:
         base = base_model(files[ADAPTER_CONFIG])
@@ -151,11 +148,22 @@ def find_vocabulary(folder: dict[str, str], where: str) -> str:
         raise VocabdumpError(
             "this is an adapter, which has no vocabulary of its own", advice, subject=where
         )
+    return folder[_choose_by_content(files, where)]
+
+
+def _choose_by_name(files: dict[str, File], where: str) -> str | None:
+    named = list(filter(is_vocabulary, files))
+    if len(named) > 1:
+        named = [name for name in named if not _is_dump(files[name])]
+    return preferred_name(named, where)
+
+
+def _choose_by_content(files: dict[str, File], where: str) -> str:
     found = [name for name, file in files.items() if name not in SIDECARS and _is_readable(file)]
     if not found:
         raise VocabdumpError("this folder contains no vocabulary", _EXPECTED, subject=where)
-    not_dumps = [name for name in found if not is_own_output(folder[name])]
-    return folder[only_one(not_dumps or found, where)]
+    not_dumps = [name for name in found if not is_own_output(files[name].path)]
+    return only_one(not_dumps or found, where)
 
 
 def _is_dump(file: File) -> bool:
