@@ -198,6 +198,11 @@ def test_the_output_is_checked_before_counting(cli, tmp_path, monkeypatch, optio
     cli("count", SAMPLE, "gbk.txt", *options).assert_error(said)
 
 
+def test_every_path_is_checked_before_counting(cli, tmp_path):
+    gbk = DATA / "gbk.txt"  # counting it would give another error
+    cli("count", SAMPLE, gbk, tmp_path / "missing.txt").assert_error("missing.txt")
+
+
 def test_a_temporary_folder_that_cannot_be_written(cli, monkeypatch, tmp_path):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "gone"))
     cli("count", SAMPLE, "--vs", SAMPLE, stdin="a").assert_error("temporary folder")

@@ -73,9 +73,9 @@ def command(
     paths = paths or (_STDIN,)
     if paths.count(_STDIN) > 1:
         raise click.UsageError("Standard input (-) can be given only once.")
-    pipes = [path for path in paths if path == _STDIN or size_of(path) is None]
 
     # Everything that can be wrong is checked before the counting, which may take hours.
+    pipes = _pipes_among(paths)
     vocabs = job.load_several(source, others, loading)
     _protect_inputs(job.path, paths, Corpus(field, encoding))
     job.check_list_output(_LISTS[listed] if listed else Counts)
@@ -95,6 +95,13 @@ def command(
             given = [(path, _opened(path, copies.get(path), stack)) for path in paths]
             results += _count_each(partial(count, vocab), given, job)
 
+    _write(results, vocab, len(paths), listed, job)
+
+
+def _write(
+    results: list[Counts], vocab: "vocabdump.Vocab", paths: int, listed: str | None, job: Job
+) -> None:
+    """Write the list that was asked for, or else the counts, as a report or as records."""
     job.notes += (note for counts in results for note in counts.notes)
     if listed:
         total = sum(results[1:], results[0])
@@ -102,7 +109,7 @@ def command(
         job.notes += records.notes
         job.write_list(records)
     elif job.wants_report:
-        job.write_lines(count_lines(results, len(paths)))
+        job.write_lines(count_lines(results, paths))
     else:
         job.write_list(results)
 
@@ -143,6 +150,11 @@ def _protect_inputs(output: str | None, paths: Sequence[str], corpus: Corpus) ->
                 inputs.remember(output)
         elif path != _STDIN:
             inputs.remember(path)
+
+
+def _pipes_among(paths: Sequence[str]) -> list[str]:
+    """List the paths that can be read only once. A path that cannot be read is an error."""
+    return [path for path in paths if path == _STDIN or size_of(path) is None]
 
 
 def _copy_of(pipe: str, stack: ExitStack) -> Path:

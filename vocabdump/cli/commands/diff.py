@@ -84,11 +84,7 @@ def command(
         first, second, quick=quick or not needs_rules, texts=texts, extension=extension
     )
     job.notes += result.notes
-    if encoding and not files:
-        job.warn("--encoding is ignored, because it is only for --text")
-    for flag, is_given in (("--strict", strict), ("--text", files)):
-        if quick and is_given:
-            job.warn(f"{flag} is ignored, because --quick compares only the tokens")
+    _warn_of_ignored_options(job, strict, files, encoding, quick)
     if listed:
         records = _LISTS[listed](result)
         job.notes += records.notes
@@ -98,3 +94,13 @@ def command(
     if extension:
         return int(bool(result.extension_faults))
     return int(result.verdict != "identical" or (strict and bool(result.rules)))
+
+
+def _warn_of_ignored_options(
+    job: Job, strict: bool, files: tuple[str, ...], encoding: str | None, quick: bool
+) -> None:
+    if encoding and not files:
+        job.warn("--encoding is ignored, because it is only for --text")
+    for flag, is_given in (("--strict", strict), ("--text", files)):
+        if quick and is_given:
+            job.warn(f"{flag} is ignored, because --quick compares only the tokens")

@@ -33,6 +33,7 @@ def command(source: str, open_it: bool, job: Job, loading: Loading) -> None:
         job.path = os.path.join(tempfile.mkdtemp(prefix="vocabdump-"), "vocab.html")
     with job.output(f"a page of {plural(len(vocab), 'token')}") as out:
         vocabdump.view(vocab, out)
-    can_open = open_it and job.path is not None and os.path.isfile(job.path)
-    if can_open and not webbrowser.open(Path(job.path or "").resolve().as_uri()):
+    if not open_it or job.path is None or not os.path.isfile(job.path):
+        return
+    if not webbrowser.open(Path(job.path).resolve().as_uri()):
         job.warn("no browser could be started; open the file yourself")
