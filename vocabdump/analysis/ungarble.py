@@ -23,8 +23,7 @@ from vocabdump.vocab.brief import Brief
 UngarbleAs = Literal["keys", "bytes"]
 _LOST = (
     "the input contains U+FFFD, and the bytes that it replaced are gone; get the token ids and "
-    "decode "
-    "those"
+    "decode those"
 )
 _HAS_IDS = "the input contains ids, which mean nothing without a vocabulary; use `decode SOURCE`"
 

@@ -62,9 +62,8 @@ class Rules(Struct, dict=True, kw_only=True):
     # Files that a library runs as they are.
     pipeline: Pipeline | None = None
     sentencepiece: bytes | None = None
-    before_sentencepiece: list[
-        Json
-    ] = []  # the first steps of `normalizer`, which are not the model's
+    # The first steps of `normalizer`, which are not the model's.
+    before_sentencepiece: list[Json] = []
     prefix_only_first: bool = False  # SentencePiece puts no `▁` before text after an added token
 
     @cached_property

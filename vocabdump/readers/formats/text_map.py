@@ -71,6 +71,5 @@ def check_lost_bytes(file: File, texts: Sequence[str]) -> None:
     if lost and not any(text.startswith("b'\\x") for text in texts):
         file.warnings.append(
             f"{lost:,} entries of {file.name} contain U+FFFD; if decode([id]) made them, their "
-            "bytes "
-            "are lost, and only the model's own files have them"
+            "bytes are lost, and only the model's own files have them"
         )

@@ -21,9 +21,8 @@ class TokenizerClass:
     before: str = ""  # what it adds around every text
     after: str = ""
     adds_bos: bool = False  # the default of `add_bos_token`
-    folds_text: bool = (
-        False  # as ALBERT: it drops accents, and may lower-case, before SentencePiece
-    )
+    # As ALBERT: it drops accents, and may lower-case, before SentencePiece.
+    folds_text: bool = False
     lowercase: bool = False  # the default of `do_lower_case`
     # Its code lies in the model's repository, so transformers does not rebuild it from the class.
     is_remote: bool = False

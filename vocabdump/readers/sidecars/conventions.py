@@ -141,8 +141,7 @@ def _other_numbering(table: Table, facts: ModelFacts, files: dict[str, File]) ->
     if os.path.basename(facts.files[0]) in _SHIFTED_FILES and not family and not model_ids:
         return (
             "fairseq and Marian models, which use that file name, have different ids; give the "
-            "model's "
-            f"{names.TOKENIZER_JSON} or {names.VOCAB_JSON}"
+            f"model's {names.TOKENIZER_JSON} or {names.VOCAB_JSON}"
         )
     return None
 
