@@ -1,9 +1,10 @@
 """Notes: what a result says besides its data. To a user of the library, each is a plain string."""
 
-from collections.abc import Iterable
-from typing import Literal, Self
+from collections.abc import Callable, Iterable, Sequence
+from typing import Literal, Self, TypeVar
 
 Level = Literal["error", "warning", "note"]
+T = TypeVar("T")
 
 
 class Note(str):
@@ -42,6 +43,15 @@ def and_more(total: int, shown: int) -> str:
     ('a, b and 3 more', 'a, b')
     """
     return f" and {total - shown:,} more" if total > shown else ""
+
+
+def first_few(items: Sequence[T], most: int, name: Callable[[T], str] = str) -> str:
+    """Name the first items of a list, and say how many more it has.
+
+    >>> first_few([10, 11, 12], 2, hex)
+    '0xa, 0xb and 1 more'
+    """
+    return ", ".join(map(name, items[:most])) + and_more(len(items), most)
 
 
 def plural(count: int, noun: str) -> str:

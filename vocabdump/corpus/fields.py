@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from vocabdump.arguments import option
-from vocabdump.notes import and_more
+from vocabdump.notes import first_few
 
 _MOST_LISTED = 20
 _DEEPEST = 6  # levels that are searched for the fields to suggest
@@ -56,7 +56,7 @@ def field_advice(record: Mapping[str, Any]) -> str:
     fields = list(dict.fromkeys(_text_fields(record, "", _DEEPEST)))
     if not fields:
         return "none of its fields contains text"
-    listed = ", ".join(fields[:_MOST_LISTED]) + and_more(len(fields), _MOST_LISTED)
+    listed = first_few(fields, _MOST_LISTED)
     return f"give {option('field')} one of: {listed}"
 
 

@@ -30,7 +30,7 @@ from vocabdump.corpus.texts import (
     wrong_encoding,
 )
 from vocabdump.errors import VocabdumpError
-from vocabdump.notes import LoudWarning, and_more, plural, warning
+from vocabdump.notes import LoudWarning, first_few, plural, warning
 from vocabdump.reporter import Advance
 from vocabdump.sources import inputs
 from vocabdump.sources.file import AGAIN
@@ -253,7 +253,7 @@ class Corpus:
 
 
 def _listed(paths: list[str]) -> str:
-    return ", ".join(paths[:_NAMED]) + and_more(len(paths), _NAMED)
+    return first_few(paths, _NAMED)
 
 
 def _can_seek(file: Any) -> bool:

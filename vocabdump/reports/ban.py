@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from vocabdump.analysis.ban.result import EMOJI, LOGIT_BIAS_CAP, BanList
-from vocabdump.notes import and_more, plural, warning
+from vocabdump.notes import first_few, plural, warning
 from vocabdump.reports.layout import shown
 from vocabdump.text.display import escape
 from vocabdump.text.scripts import character_class
@@ -57,7 +57,7 @@ def _cost(result: BanList) -> Iterator[str]:
     for name, text in scripts[:_SCRIPTS]:
         yield f"  {name}: {len(text):,}, such as {_examples(text)}"
     if rest := scripts[_SCRIPTS:]:
-        names = ", ".join(name for name, _ in rest[:_SCRIPTS]) + and_more(len(rest), _SCRIPTS)
+        names = first_few([name for name, _ in rest], _SCRIPTS)
         characters = sum(len(text) for _, text in rest)
         yield f"  {plural(len(rest), 'more script')}: {characters:,} ({names})"
 
@@ -79,7 +79,7 @@ def _for_consumer(vocab: Vocab, result: BanList, consumer: str) -> Iterator[str]
 
 
 def _some(tokens: list[Token]) -> str:
-    return ", ".join(map(shown, tokens[:_ADDED])) + and_more(len(tokens), _ADDED)
+    return first_few(tokens, _ADDED, shown)
 
 
 def _examples(text: str) -> str:

@@ -5,7 +5,7 @@ from itertools import zip_longest
 from typing import Any
 
 from vocabdump.analysis.diff.result import Diff, meaning
-from vocabdump.notes import and_more, plural
+from vocabdump.notes import first_few, plural
 from vocabdump.reports.layout import by_reason, paragraph, quoted_text, separated, shown
 from vocabdump.terminal.cells import BOOLEANS
 from vocabdump.terminal.columns import aligned
@@ -90,7 +90,7 @@ def _dead_tokens(result: Diff) -> list[str]:
     dead = [each.token for each in result.unreachable_tokens() if each.which == "new"]
     if not dead:
         return []
-    names = ", ".join(map(shown, dead[:_NAMED])) + and_more(len(dead), _NAMED)
+    names = first_few(dead, _NAMED, shown)
     return [
         paint("New tokens that no text reaches", "warning"),
         *paragraph(f"{names}. --list unreachable gives the causes.", "  "),

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from vocabdump.analysis.explain.merge_tree import MergeTree
 from vocabdump.analysis.explain.result import Explanation
 from vocabdump.analysis.reachability import STAGES
-from vocabdump.notes import and_more, plural
+from vocabdump.notes import first_few, plural
 from vocabdump.reports.layout import indented, section, shown, unwrapped
 from vocabdump.terminal.cells import paint_undecodable
 from vocabdump.text.completions import completions
@@ -36,7 +36,7 @@ def explain_lines(vocab: Vocab, result: Explanation) -> list[str]:
 
 
 def _named(vocab: Vocab, ids: list[int]) -> str:
-    return ", ".join(shown(vocab[id]) for id in ids[:_SHOWN]) + and_more(len(ids), _SHOWN)
+    return first_few(ids, _SHOWN, lambda id: shown(vocab[id]))
 
 
 def _record(token: Token) -> list[str]:

@@ -7,7 +7,7 @@ import numpy
 
 from vocabdump.analysis.audit.indicator import AT_THE_MEAN, Side
 from vocabdump.analysis.special.templates import Templates, roles_by_id
-from vocabdump.notes import and_more, plural
+from vocabdump.notes import first_few, plural
 from vocabdump.vocab.columns import extra
 from vocabdump.vocab.records import Record
 from vocabdump.vocab.token import Token
@@ -107,9 +107,8 @@ def in_use_sentence(found: list[UntrainedAdded]) -> str | None:
     used = [each.token for each in found if each.in_use]
     if not used:
         return None
-    names = ", ".join(f'{token.id} "{token.display}"' for token in used[:_NAMED])
+    names = first_few(used, _NAMED, lambda token: f'{token.id} "{token.display}"')
     return (
         f"the chat template or a role uses {plural(len(used), 'token')} that the model was never "
-        f"trained on: {names}{and_more(len(used), _NAMED)}; "
-        "before fine-tuning, make the embedding and the head trainable"
+        f"trained on: {names}; before fine-tuning, make the embedding and the head trainable"
     )

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from vocabdump.notes import and_more
+from vocabdump.notes import first_few
 from vocabdump.text.display import quote_bytes
 from vocabdump.vocab import Vocab
 
@@ -43,9 +43,8 @@ def need(a: object, b: object) -> None:
 
 def named(vocab: Vocab, ids: Iterable[int]) -> str:
     """List the first few of some ids, each with its text."""
-    ids = list(ids)
-    names = [
-        f"{id} {quote_bytes(vocab[id].bytes, 30)}" if id in vocab else str(id)
-        for id in ids[:_NAMED]
-    ]
-    return ", ".join(names) + and_more(len(ids), _NAMED) or "nothing"
+
+    def name(id: int) -> str:
+        return f"{id} {quote_bytes(vocab[id].bytes, 30)}" if id in vocab else str(id)
+
+    return first_few(list(ids), _NAMED, name) or "nothing"

@@ -17,7 +17,7 @@ from vocabdump.analysis.special.rendering import Rendering
 from vocabdump.analysis.special.templates import Templates
 from vocabdump.encoders.choose import added_around, encoder_for
 from vocabdump.errors import NoEncoderError
-from vocabdump.notes import and_more
+from vocabdump.notes import first_few
 from vocabdump.sources.names import GENERATION_CONFIG, MODEL_CONFIG
 from vocabdump.text.display import quote
 from vocabdump.vocab import Vocab
@@ -57,8 +57,7 @@ class Model:
         return f"{id} {quote(self.vocab[id].token)}" if id in self.vocab else f"{id} (no token)"
 
     def names(self, ids: Iterable[int]) -> str:
-        ids = list(ids)
-        return ", ".join(map(self.name, ids[:_NAMED])) + and_more(len(ids), _NAMED)
+        return first_few(list(ids), _NAMED, self.name)
 
     def role_file(self, name: str) -> str:
         return next(role.file for role in self.facts.roles if role.name == name)
