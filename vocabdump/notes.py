@@ -31,6 +31,11 @@ def warning(text: str) -> Note:
     return Note("warning", text)
 
 
+def about(source: str, note: str) -> str:
+    """Name the source that a note is about. One with a level is left alone, to keep that level."""
+    return note if isinstance(note, Note) else f"{source}: {note}"
+
+
 def as_strings(notes: Iterable[str]) -> list[str]:
     """Turn notes into objects of exactly the type `str`, which every serializer takes."""
     return [str(note) for note in notes]

@@ -15,7 +15,7 @@ from vocabdump.analysis.diff.reach import dead_tokens, harmed_tokens
 from vocabdump.analysis.diff.tokens import LostToken, TokenChanges
 from vocabdump.encoders.choose import encoder_for, unmatched_controls
 from vocabdump.errors import NoEncoderError, UnusableMergesError
-from vocabdump.notes import Note
+from vocabdump.notes import about
 from vocabdump.readers.rules.from_pipeline import BorrowedRules
 from vocabdump.reporter import current_reporter
 from vocabdump.text.display import quote
@@ -214,7 +214,7 @@ def _notes_of(side: str, vocab: Vocab, other: Vocab) -> Iterator[str]:
             "used"
         )
     for note in vocab.rules.notes:
-        yield note if isinstance(note, Note) else f"{side}: {note}"
+        yield about(side, note)
     if controls := _one_sided_controls(vocab, other):
         yield (
             f"{side} is a {vocab.format} file, which never matches control tokens such as "

@@ -18,7 +18,7 @@ from vocabdump.cli.options import (
     vs_option,
 )
 from vocabdump.corpus.texts import read_text
-from vocabdump.notes import Note
+from vocabdump.notes import about
 from vocabdump.writers.formats import LIST_FORMATS
 
 _EXAMPLES = examples(
@@ -77,9 +77,7 @@ def _compare(job: Job, names: list[str], results: list["vocabdump.Decoded"]) -> 
     from vocabdump.reports.encode import comparison_document, comparison_lines, comparison_records
 
     for name, result in zip(names, results, strict=True):
-        job.notes += [
-            note if isinstance(note, Note) else f"{name}: {note}" for note in result.notes
-        ]
+        job.notes += [about(name, note) for note in result.notes]
     if job.format in ("table", "json") and job.columns is None:
         job.write_report(
             lambda: comparison_document(names, results), lambda: comparison_lines(names, results)
