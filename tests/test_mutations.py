@@ -137,7 +137,7 @@ TEXT_SEEDS = [
         for name in ["rwkv/vocab_world.txt", "k2/tokens.txt", "spm/m.vocab", "idbytes/vocab.json"]
     ),
     *(
-        ROOT / "tests/released/5e916fb" / name
+        ROOT / "tests/released/39797d7" / name
         for name in ["decode.csv", "decode.jsonl", "search.json"]
     ),
 ]

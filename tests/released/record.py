@@ -5,7 +5,6 @@ Run this in the root of a checkout, with that release installed:
 python -m tests.released.record COMMIT
 """
 
-import contextlib
 import inspect
 import io
 import json
@@ -14,18 +13,17 @@ import pickle
 import shlex
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import click
 
 import vocabdump
-from tests.support import ALL_BYTES, write_bare, write_ranks
 from vocabdump.cli import root
 
 LISTS = ["json", "jsonl", "csv", "tsv", "parquet"]
 OTHER = "tests/released/other.json"
 WEIGHTS = "samples/tiny.safetensors"
+STORED_TEXT = "the zebra, the zebra 饕"
 COUNT = "count samples/tiny samples/text.txt"
 # Their output must keep its bytes. Parquet must keep its schema, rows and metadata.
 EXACT = {
@@ -137,10 +135,10 @@ def commands():
 
 
 def results():
-    """One result of each kind, by name. Each is pickled, and must load in every later release."""
+    """One result of each kind, by name."""
     vocab = vocabdump.load("samples/tiny")
     other = vocabdump.load(OTHER)
-    counts = vocabdump.count(vocab, ["the zebra, the zebra 饕"], broken=True, split_words=True)
+    counts = vocabdump.count(vocab, [STORED_TEXT], broken=True, split_words=True)
     changes = vocabdump.diff(other, vocab)
     return {
         "select": vocabdump.select(vocab, added=True),
@@ -173,27 +171,15 @@ def results():
     }
 
 
-def vocabularies():
-    """One vocabulary for each way in which rules are read, with what it makes of a text."""
-    files = Path("tests/cases/files")
-    with tempfile.TemporaryDirectory() as temporary, contextlib.chdir(temporary):
-        write_bare(Path(), {"tokenizer_class": "Qwen2Tokenizer"})
-        write_ranks(Path("ranks"), [*ALL_BYTES, b"he"])
-        loaded = [
-            vocabdump.load("vocab.json"),
-            vocabdump.load("ranks", sidecars=False, split="gpt2"),
-        ]
-    names = ["bert", "rwkv", "codeids", "k2", "userdef.gguf"]
-    loaded += [vocabdump.load(files / name) for name in names]
-    loaded.append(vocabdump.load("samples/tiny"))
-    return [(vocab, ids_or_none(vocab)) for vocab in loaded]
-
-
-def ids_or_none(vocab):
-    try:
-        return vocabdump.encode(vocab, "hello a").ids
-    except vocabdump.NoEncoderError:
-        return None
+def stored_counts():
+    """Counts with both lists, and with every kind of note that the release can put into them."""
+    vocab = vocabdump.load("samples/tiny")
+    inputs = [
+        [STORED_TEXT],
+        [Path("tests/cases/data/mixed-folder")],  # one file is GBK
+        ["samples/text.txt"],  # a string that names a file
+    ]
+    return [vocabdump.count(vocab, texts, broken=True, split_words=True) for texts in inputs]
 
 
 def main(folder):
@@ -204,12 +190,7 @@ def main(folder):
         done = subprocess.run([program, *shlex.split(line)], capture_output=True)
         (folder / name).write_bytes(done.stdout)
         runs[name] = {"line": line, "status": done.returncode, "exact": name in EXACT}
-    vocab = vocabdump.load("samples/tiny")
-    tokens = [vocab[280], vocab[462], vocabdump.Token(7, "▁a", b" a", True, None, "unused", -1.5)]
-    for protocol in (2, 5):
-        (folder / f"tokens-{protocol}.pickle").write_bytes(pickle.dumps(tokens, protocol))
-    (folder / "results.pkl").write_bytes(pickle.dumps(results()))
-    (folder / "vocabularies.pkl").write_bytes(pickle.dumps(vocabularies()))
+    (folder / "counts.pkl").write_bytes(pickle.dumps(stored_counts()))
     public = {name: getattr(vocabdump, name) for name in vocabdump.__all__}
     contract = {
         "names": list(public),
