@@ -15,7 +15,7 @@ from tests.support import ROOT
 from vocabdump.analysis.special import CHECKS
 from vocabdump.cli import COMMANDS
 
-PAGES = {path.name: path for path in [*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")]}
+PAGES = {path.name: path for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]}
 HUB_ID = "openai-community/gpt2"
 
 

@@ -39,14 +39,12 @@ class Ungarbled(Brief, Readable):
     bytes: bytes
     notes: tuple[str, ...]
     reading: str
-    _entries: tuple[tuple[int, builtins.bytes], ...] = field(default=(), compare=False)
+    # The id and the bytes of each line, if the input is lines of a vocab.json.
+    vocab_entries: tuple[tuple[int, builtins.bytes], ...] = field(
+        default=(), compare=False, repr=False
+    )
 
     _brief = "display reading notes"
-
-    @property
-    def vocab_entries(self) -> tuple[tuple[int, builtins.bytes], ...]:
-        """The id and bytes of each line, if the input is lines of a vocab.json. For the report."""
-        return self._entries
 
 
 class _Read(NamedTuple):

@@ -1,4 +1,4 @@
-"""Tokens, vocabularies and records. Released pickles look for `Token` in this module."""
+"""Tokens, vocabularies and records."""
 
 from vocabdump.vocab.token import Token
 from vocabdump.vocab.vocabulary import Vocab, check_vocab

@@ -1,5 +1,6 @@
 """Short reprs for results, as text and as HTML."""
 
+from dataclasses import fields
 from itertools import islice
 from typing import Any, ClassVar
 
@@ -36,7 +37,8 @@ def _short_entry(key: object, value: object, characters: int) -> str:
 class Brief:
     """Gives a result a short repr, and a table in Jupyter.
 
-    The repr has the attributes that `_brief` names. The table has those, then the other fields.
+    The repr has the attributes that `_brief` names. The table has those, then the other fields,
+    except those with `repr=False`, which are only for the reports.
     """
 
     _brief: ClassVar[str]
@@ -46,7 +48,8 @@ class Brief:
         return f"{type(self).__name__}({', '.join(parts)})"
 
     def _repr_html_(self) -> str:
-        public = [name for name in vars(self) if not name.startswith("_")]
+        shown = [each.name for each in fields(self) if each.repr]  # type: ignore[arg-type]
+        public = [name for name in shown if not name.startswith("_")]
         left = 'style="text-align: left; vertical-align: top"'
         rows = [
             f"<tr><th {left}>{name}</th><td {left}>{_html(getattr(self, name))}</td></tr>"

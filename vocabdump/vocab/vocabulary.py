@@ -57,12 +57,6 @@ class Vocab(Tabular):
         self.facts = facts
         self.rule_source = rule_source
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """Restore a pickle. One from release 71698b3 is upgraded by `readers/old_vocab.py`."""
-        if "_meta" in state:
-            state = vars(state["_meta"].upgrade(state))
-        vars(self).update(state)
-
     def __dir__(self) -> list[str]:
         """Keep the internal attributes out of tab completion."""
         return [name for name in super().__dir__() if name in _PUBLIC or name.startswith("_")]

@@ -54,7 +54,7 @@ def ban(
         added_holding=_added_tokens(holding, vocab.name),
         cost=_cost(vocab.table, broken, banned, target),
         added_opening=_added_tokens(opening, vocab.name),
-        _bans_replacement=bool(target.match("\ufffd")),
+        bans_replacement=bool(target.match("\ufffd")),
     )
 
 

@@ -27,14 +27,9 @@ class BanList(Brief):
     added_holding: Records[Token]  # added tokens are never banned; these contain a target
     cost: dict[str, str]  # by script, the other characters that can no longer be spelled
     added_opening: Records[Token] = field(default_factory=Records)  # these can start a target
-    _bans_replacement: bool = False
+    bans_replacement: bool = field(default=False, repr=False)  # U+FFFD is a target
 
     _brief = "ids added_holding added_opening"
-
-    @property
-    def bans_replacement(self) -> bool:
-        """Whether U+FFFD is a target. For the report."""
-        return self._bans_replacement
 
     def for_consumer(self, consumer: Consumer) -> Any:
         """Return the list in the form that an engine takes, ready for `json.dumps`."""

@@ -127,7 +127,8 @@ class Decoded(Brief, Readable):
     bytes: bytes
     notes: tuple[str, ...]
     tokens: Records[Token]
-    _rows: Sequence[builtins.bytes] = field(default=(), compare=False)
+    # The bytes of each row, if the input was a paste of several.
+    row_bytes: Sequence[builtins.bytes] = field(default=(), compare=False, repr=False)
 
     _brief = "display ids notes"
 
@@ -139,11 +140,6 @@ class Decoded(Brief, Readable):
     def shared(self) -> list[str]:
         """For each token, the characters that it shares with its neighbours."""
         return shared_characters(self.tokens)
-
-    @property
-    def row_bytes(self) -> Sequence[builtins.bytes]:
-        """The bytes of each row, if the input was a paste of several. For the report."""
-        return self._rows
 
     @property
     def labels(self) -> list[str]:
