@@ -23,12 +23,15 @@ class Note(str):
         return self.level, self.text
 
 
-class LoudWarning(Note):
-    """A warning that data is missing from the result. The command shows it even with --quiet."""
+LoudWarning = Note  # the name that some notes have in a pickled `Counts` of version 2
 
 
 def warning(text: str) -> Note:
     return Note("warning", text)
+
+
+def is_warning(note: str) -> bool:
+    return isinstance(note, Note) and note.level == "warning"
 
 
 def about(source: str, note: str) -> str:

@@ -93,3 +93,20 @@ def test_an_option_without_effect_gets_a_warning(cli, arguments, flag):
     result = cli(*arguments)
     assert result.status == 0
     assert f"warning: {flag} is ignored" in result.err
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["dump", SAMPLE, "-f", "json", "--raw"],
+        ["dump", SAMPLE, "--revision", "main"],
+        ["search", SAMPLE, "--script", "Han", "--exact"],
+        ["encode", SAMPLE, "a", "--split", "gpt2"],
+        ["ungarble", "a", "--reverse", "--as", "keys"],
+    ],
+)
+def test_quiet_hides_notes_and_never_a_warning(cli, arguments):
+    lines = cli(*arguments).err.splitlines()
+    warnings = [line for line in lines if line.startswith("vocabdump: warning: ")]
+    assert 0 < len(warnings) < len(lines)
+    assert cli(*arguments, "-q").err.splitlines() == warnings

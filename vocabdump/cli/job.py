@@ -9,7 +9,7 @@ from typing import Any, TypedDict
 import vocabdump
 from vocabdump.cli.console import say, standard_output
 from vocabdump.errors import VocabdumpError
-from vocabdump.notes import LoudWarning, plural, warning
+from vocabdump.notes import is_warning, plural, warning
 from vocabdump.text.spelling import SpellingName
 from vocabdump.writers.formats import Format, choose_format
 from vocabdump.writers.output import Sink, check_output, output_file, write_lines
@@ -165,7 +165,7 @@ class Job:
 
     def say_notes(self) -> None:
         for note in dict.fromkeys(self.notes):
-            if not self.quiet or isinstance(note, LoudWarning):
+            if not self.quiet or is_warning(note):
                 say(note)
 
 

@@ -191,7 +191,12 @@ def _output_options(
         yield click.option(
             "--raw", is_flag=True, help="CSV and TSV: exact cells, with no BOM and no apostrophes."
         )
-    yield click.option("-q", "--quiet", is_flag=True, help="No notes or progress on stderr.")
+    yield click.option(
+        "-q",
+        "--quiet",
+        is_flag=True,
+        help="No notes or progress on stderr. Warnings are still shown.",
+    )
 
 
 def _warn_of_list_options(job: Job) -> None:

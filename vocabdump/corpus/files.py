@@ -30,7 +30,7 @@ from vocabdump.corpus.texts import (
     wrong_encoding,
 )
 from vocabdump.errors import VocabdumpError
-from vocabdump.notes import LoudWarning, first_few, plural, warning
+from vocabdump.notes import first_few, plural, warning
 from vocabdump.reporter import Advance
 from vocabdump.sources import inputs
 from vocabdump.sources.file import AGAIN
@@ -85,9 +85,7 @@ class Corpus:
             notes.append(f"skipped, because it is not {what}: {_listed(self._skipped)}")
         if self._undecodable:
             error = wrong_encoding("", self._encoding)
-            notes.append(
-                LoudWarning("warning", f"skipped {_listed(self._undecodable)}: {error.detail}")
-            )
+            notes.append(warning(f"skipped {_listed(self._undecodable)}: {error.detail}"))
         return [*notes, *self._warnings.values()]
 
     def nothing_read(self, folder: str) -> NothingRead:

@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 from vocabdump.analysis.select import Filters, filter_by_script
 from vocabdump.arguments import check_flags, check_type, option
 from vocabdump.errors import VocabdumpError
+from vocabdump.notes import warning
 from vocabdump.progress import batches
 from vocabdump.text.display import quote, unescape
 from vocabdump.text.spelling import Spelling
@@ -56,6 +57,13 @@ class Query(NamedTuple):
             raise VocabdumpError(
                 "there is nothing to search for", f"give a query or {option('script')}"
             )
+
+    def warnings(self) -> list[str]:
+        """Name the flags that have no effect."""
+        if self.text is not None:
+            return []
+        given = [name for name, value in self.flags.items() if value is True]
+        return [warning(f"{option(name)} is ignored, because there is no query") for name in given]
 
     def data(self) -> bytes:
         """Return the bytes that a query other than a regex asks for."""

@@ -5,8 +5,6 @@ from typing import Any, NamedTuple
 
 from vocabdump.analysis.search.matches import Query
 from vocabdump.analysis.select import Filters
-from vocabdump.arguments import option
-from vocabdump.notes import warning
 from vocabdump.vocab import Token, Vocab
 from vocabdump.vocab.frame import ColumnNames, Frame
 from vocabdump.vocab.records import Records
@@ -25,10 +23,7 @@ class Search(NamedTuple):
         """Comment on a result that has the first `given` matches."""
         from vocabdump.analysis.search.hints import search_hints
 
-        if self.query.text is None:
-            for name, value in self.query.flags.items():
-                if value is True:
-                    yield warning(f"{option(name)} is ignored, because there is no query")
+        yield from self.query.warnings()
         if not self.found.size:
             yield "no token matches"
         elif given < self.found.size:
@@ -56,6 +51,11 @@ class Matches(Records[Token]):
         if self._search is None:
             return self._notes
         return tuple(self._search.notes(len(self)))
+
+    @property
+    def warnings(self) -> list[str]:
+        """The notes that a quiet command shows. They need no tokenizer."""
+        return self._query.warnings()
 
     def as_frame(self, columns: ColumnNames = None) -> Frame:
         frame = super().as_frame(columns)

@@ -30,7 +30,7 @@ from vocabdump.corpus.folders import size_of
 from vocabdump.corpus.streams import StandardInput
 from vocabdump.corpus.texts import blocks_of
 from vocabdump.errors import VocabdumpError
-from vocabdump.notes import LoudWarning
+from vocabdump.notes import warning
 from vocabdump.reports.count import count_lines
 from vocabdump.sources import inputs
 from vocabdump.writers.formats import LIST_FORMATS
@@ -129,7 +129,7 @@ def _count_each(
         results.append(replace(counts, file=path))
     if len(empty) == len(given):
         raise empty[0]
-    job.notes += [LoudWarning("warning", str(error)) for error in empty]
+    job.notes += [warning(str(error)) for error in empty]
     return results
 
 

@@ -107,14 +107,14 @@ def command(
         job.warn("--field and --encoding are ignored, because they are only for --words")
     found = vocabdump.search(vocabs[0], query, **keywords, **filters)
     if others:
+        job.notes += found.warnings
         wanted = [token.bytes for token in found]
         is_plain = not any(keywords[name] for name in ("regex", "hex", "key", "escapes"))
         if query and is_plain:
             wanted.insert(0, loose_bytes(query))
         return _compare(job, vocabs, wanted)
     job.write_list(found)
-    if not job.quiet:  # the notes may run the tokenizer
-        job.notes += found.notes
+    job.notes += found.warnings if job.quiet else found.notes
     return 0 if found.total else 1
 
 
