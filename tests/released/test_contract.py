@@ -5,6 +5,7 @@ import io
 import json
 import os
 import pickle
+import re
 import shlex
 from pathlib import Path
 
@@ -214,6 +215,11 @@ def without_new_findings(now, released):
     return now
 
 
+def without_hex_guards(data):
+    """Undo the tab at the end of a hex cell, which the changelog lists."""
+    return re.sub(rb'(?<=[,\t])("[0-9a-f]+)\t"', rb'\1"', data)
+
+
 def parquet(data):
     table = pyarrow.parquet.read_table(io.BytesIO(data))
     return table.schema, table.to_pylist(), table.schema.metadata | {b"vocabdump.version": b"any"}
@@ -227,6 +233,8 @@ def test_output(cli, monkeypatch, folder, name):
     assert result.status == run["status"]
     if name.endswith(".parquet"):
         assert parquet(result.data) == parquet(released)
+    elif name.endswith((".csv", ".tsv")) and "--raw" not in run["line"]:
+        assert without_hex_guards(result.data) == released
     elif run["exact"]:
         assert result.data == released
     else:

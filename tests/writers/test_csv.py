@@ -35,9 +35,10 @@ def test_no_reader_loses_or_splits_a_row(vocab, tmp_path, name, delimiter, raw):
         .to_dict("records"),
     }
     for reader, rows in readers.items():
-        assert [(int(row["id"]), row["hex"]) for row in rows] == [
-            (token.id, token.hex) for token in vocab
+        assert [(int(row["id"]), bytes.fromhex(row["hex"])) for row in rows] == [
+            (token.id, token.bytes) for token in vocab
         ], reader
+        assert any("\t" in row["hex"] for row in rows) != raw
         for field in ("token", "text", "display"):
             cells = [row[field] if raw else row[field].removeprefix("'") for row in rows]
             assert cells == [getattr(token, field) or "" for token in vocab], reader
@@ -69,6 +70,17 @@ def test_just_the_risky_cells_are_guarded(tmp_path):
         "'" + text for text in risky
     ] + safe
     assert dumped.notes[0].startswith(f"{len(risky)} cells")
+
+
+@pytest.mark.parametrize(("name", "delimiter"), [("out.csv", ","), ("out.tsv", "\t")])
+def test_hex_that_looks_like_a_number_ends_in_a_tab(tmp_path, name, delimiter):
+    risky = ["02", "2e63", "20" * 12, "2dec84"]
+    safe = ["e4bd", "2e", "e5", "0a", "2e2e2e", ""]
+    vocab = of_bytes(tmp_path, list(map(bytes.fromhex, risky + safe)))
+    vocabdump.dump(vocab, tmp_path / name)
+    cells = [row["hex"] for row in read(tmp_path / name, delimiter)]
+    assert cells == [each + "\t" for each in risky] + safe
+    assert list(vocabdump.load(tmp_path / name)) == list(vocab)
 
 
 def test_null_differs_from_empty_text(tmp_path):

@@ -189,7 +189,9 @@ def _output_options(
             "--columns", metavar="A,B", help="The fields to show, such as id,token,hex,script."
         )
         yield click.option(
-            "--raw", is_flag=True, help="CSV and TSV: exact cells, with no BOM and no apostrophes."
+            "--raw",
+            is_flag=True,
+            help="CSV and TSV: exact cells, with no BOM and no guards for spreadsheets.",
         )
     yield click.option(
         "-q",

@@ -38,7 +38,6 @@ _BY_NAME: dict[str, Callable[[Any], str]] = {
     "display": '"{}"'.format,  # this and the pieces are already escaped
     "pieces": lambda pieces: '"' + "|".join(pieces) + '"',
     "token": _key,
-    "hex": str,
     "text": _quoted,
     "word": _quoted,
     "character": _quoted,
@@ -46,6 +45,7 @@ _BY_NAME: dict[str, Callable[[Any], str]] = {
 }
 _BY_TYPE: dict[str, Callable[[Any], str]] = {
     "bool": BOOLEANS.__getitem__,
+    "hex": str,
     "ints": lambda numbers: " ".join(map(str, numbers)) or "-",
     "texts": lambda texts: " ".join(map(_quoted, texts)) or "-",
     "float": lambda number: "null" if number is None else f"{number:.7g}",

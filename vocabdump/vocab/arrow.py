@@ -15,6 +15,7 @@ _TYPES = {
     "float": DataType.float64(),
     "bool": DataType.bool(),
     "name": DataType.string(),
+    "hex": DataType.string(),
     "text": DataType.string(),
     "bytes": DataType.binary(),
 }

@@ -10,9 +10,9 @@ from vocabdump.vocab.table import Table
 
 FORMAT_VERSION = "1"  # of dumps
 
-# A `name` is ASCII that we wrote, such as hex digits. A `text` may contain anything, so the writers
-# escape it.
-ColumnType = Literal["int", "float", "bool", "name", "text", "bytes", "ints", "texts"]
+# A `name` is a word that we wrote, and `hex` is hex digits. A `text` may contain anything, so the
+# writers escape it.
+ColumnType = Literal["int", "float", "bool", "name", "hex", "text", "bytes", "ints", "texts"]
 
 
 class Column(NamedTuple):
@@ -51,7 +51,7 @@ TOKEN_COLUMNS: tuple[Column, ...] = (
     Column("token", "text", lambda batch: batch.table.keys),
     Column("text", "text", lambda batch: batch.readings.text),
     Column("display", "text", lambda batch: batch.readings.display),
-    Column("hex", "name", lambda batch: list(map(bytes.hex, batch.table.data))),
+    Column("hex", "hex", lambda batch: list(map(bytes.hex, batch.table.data))),
     Column("utf8", "name", lambda batch: batch.readings.utf8),
     Column("added", "bool", lambda batch: batch.table.added),
     Column("special", "bool", lambda batch: batch.table.special),

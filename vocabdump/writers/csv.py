@@ -5,12 +5,13 @@ Python's `csv` cannot write that difference before 3.12, and is several times sl
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import compress, count, pairwise
 from typing import Any, NamedTuple
 
 import msgspec
 
 from vocabdump.arguments import option
+from vocabdump.notes import plural
 from vocabdump.text.bulk import convert_joined
 from vocabdump.vocab.columns import Column
 from vocabdump.vocab.frame import Frame
@@ -28,6 +29,8 @@ _RISKY = re.compile(
     )""",
     re.VERBOSE,
 )
+# Hex digits that a spreadsheet would read as a number, or as a date such as 2dec84.
+_RISKY_HEX = re.compile(r"\d++(?:e\d++)?|\d*+(?:feb|dec)\d*+")
 
 
 class _Cells(NamedTuple):
@@ -40,6 +43,7 @@ class _Cells(NamedTuple):
 class _CellWriter:
     def __init__(self, raw: bool, null: str) -> None:
         self.guarded = 0  # cells that got an apostrophe
+        self.guarded_hex = 0  # cells that got a tab
         self._raw = raw
         self._null = null
 
@@ -60,13 +64,23 @@ class _CellWriter:
     def _escaped(self, column: Column, texts: Sequence[str]) -> Sequence[str]:
         if column.type == "name":
             return texts
+        if column.type == "hex":
+            return texts if self._raw else self._guard_hex(texts)
         return convert_joined(self._escape_joined, texts, _JOINT, _JOINT) or []
+
+    def _guard_hex(self, texts: Sequence[str]) -> Sequence[str]:
+        """End each risky cell with a tab. Unlike an apostrophe, `bytes.fromhex` skips that."""
+        cells = list(texts)
+        for row in compress(count(), map(_RISKY_HEX.fullmatch, texts)):
+            cells[row] += "\t"
+            self.guarded_hex += 1
+        return cells
 
     def _escape_joined(self, joined: str) -> str:
         if not self._raw:
-            guarded, count = _RISKY.subn(_JOINT + "'", _JOINT + joined)
+            guarded, changes = _RISKY.subn(_JOINT + "'", _JOINT + joined)
             joined = guarded.removeprefix(_JOINT)
-            self.guarded += count
+            self.guarded += changes
         return joined.replace('"', '""')
 
 
@@ -79,11 +93,16 @@ def write_csv(frame: Frame, out: Sink, *, delimiter: str, raw: bool) -> str | No
     for batch in frame.batches(frame.columns):
         columns = list(map(writer.cells, frame.columns, batch))
         out.write(_lines(columns, len(batch[0]), delimiter).encode())
-    if not writer.guarded:
+    guards = []
+    if writer.guarded:
+        guards.append(f"{plural(writer.guarded, 'cell')} got a leading apostrophe")
+    if writer.guarded_hex:
+        guards.append(f"{plural(writer.guarded_hex, 'hex cell')} got a tab at the end")
+    if not guards:
         return None
     return (
-        f"{writer.guarded:,} cells got a leading apostrophe, so that a spreadsheet keeps them as "
-        f"text; {option('raw', True)} writes exact cells for programs"
+        f"{' and '.join(guards)}, so that a spreadsheet keeps them as text; "
+        f"{option('raw', True)} writes exact cells for programs"
     )
 
 

@@ -69,7 +69,7 @@ def _heading(frame: Frame, column: Column) -> str:
 
 
 def _is_flexible(column: Column) -> bool:
-    return column.type in ("text", "texts", "ints") or column.name in ("hex", "hex_b", "scripts")
+    return column.type in ("text", "texts", "ints", "hex") or column.name == "scripts"
 
 
 def _default_columns(frame: Frame) -> list[Column]:
@@ -169,7 +169,7 @@ def _painted(frame: Frame, column: Column, cells: list[str], rows: slice) -> lis
     if column.name == "display":
         table = frame.table(rows)
         return list(map(partial(_painted_text, frame), cells, table.data, table.special))
-    if column is _NOTES or column.name in ("hex", "hex_b", *_DETAILS):
+    if column is _NOTES or column.type == "hex" or column.name in _DETAILS:
         return [paint(cell, "faint") for cell in cells]
     if column.name in ("pieces", "display_b"):
         return list(map(paint_undecodable, cells))

@@ -32,7 +32,7 @@ class Reused(tuple[Token, Token]):
         extra("token_b", "text", lambda pair: pair[1].token),
         extra("text_b", "text", lambda pair: pair[1].text),
         extra("display_b", "text", lambda pair: pair[1].display),
-        extra("hex_b", "name", lambda pair: pair[1].hex),
+        extra("hex_b", "hex", lambda pair: pair[1].hex),
     )
 
 
