@@ -26,7 +26,7 @@ WRONG = [
     ("regex", lambda v: vocabdump.search(v, "a", regex="a+")),
     ("limit", lambda v: vocabdump.search(v, "a", limit="3")),
     ("script", lambda v: vocabdump.search(v, script=5)),
-    ("chars", lambda v: vocabdump.ban(v, chars=["你好"])),
+    ("chars", lambda v: vocabdump.ban(v, chars=[113])),
     ("ranges", lambda v: vocabdump.ban(v, ranges=range(0x4E00, 0x9FFF))),
     *(
         ("tokens", lambda v, x=x: vocabdump.decode(v, x))

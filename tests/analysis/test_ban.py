@@ -1,9 +1,14 @@
+import json
+import shutil
+from pathlib import Path
+
 import pytest
 from hypothesis import given, strategies as st
 
 import vocabdump
 from tests.support import (
     ALL_BYTES,
+    CASES,
     FILES,
     SAMPLE,
     added,
@@ -12,6 +17,7 @@ from tests.support import (
     of_bytes,
     train_sentencepiece,
     write_byte_level,
+    write_json,
 )
 
 HAN = "".join(map(chr, range(0x4E00, 0xA000)))
@@ -92,7 +98,7 @@ def test_added_tokens_stay_and_are_named(tmp_path, cli):
     path = write_byte_level(tmp_path, [], added_tokens=[added(256, "<结束>")])
     result = cli("ban", path, "--range", "4E00-9FFF")
     assert result.json() == list(range(0xE4, 0xEA))
-    assert 'these contain a banned character: 256 "<结束>"' in result.err
+    assert 'or the chat template uses them: 256 "<结束>"' in result.err
     assert "Han: 3,520, such as" in result.err
 
 
@@ -150,12 +156,16 @@ def test_other_spellings(real, name):
     assert spellable(real(name), vocabdump.ban(real(name), script="Han").ids, HAN) == set()
 
 
-def test_an_added_token_that_can_start_a_target_is_named(cli):
-    result = cli("ban", FILES / "added-lead-byte.json", "--chars", "你")
+def test_an_added_token_that_can_start_a_target_is_banned_or_named(cli, tmp_path):
+    path = Path(shutil.copy(FILES / "added-lead-byte.json", tmp_path))
+    assert 228 in cli("ban", path, "--chars", "你").json()
+    with editing(path) as document:
+        next(each for each in document["added_tokens"] if each["id"] == 228)["special"] = True
+    result = cli("ban", path, "--chars", "你")
     assert 228 not in result.json()
     assert "can still appear" in result.err
     assert '228 "\\xe4"' in result.err
-    assert "can still appear" not in cli("ban", FILES / "added-lead-byte.json", "--chars", "é").err
+    assert "can still appear" not in cli("ban", path, "--chars", "é").err
 
 
 def test_banning_the_replacement_character_is_explained(cli):
@@ -167,9 +177,53 @@ def test_the_cost_leads_with_what_people_write(real):
     assert list(vocabdump.ban(real("qwen2.5"), emoji=True).cost)[:2] == ["Latin", "Han"]
 
 
-def test_replacing_the_models_own_suppress_tokens_gets_a_warning(cli, folder):
-    arguments = ["ban", folder, "--chars", "q", "--for", "transformers"]
-    assert "suppress_tokens" not in cli(*arguments).err
-    with editing(folder / "generation_config.json") as config:
-        config["suppress_tokens"] = [1, 2]
-    assert "own suppress_tokens (2 ids)" in cli(*arguments).err
+def test_the_list_for_transformers_has_the_models_own_suppress_tokens(cli):
+    model = CASES / "defaults" / "own-suppress"
+    banned = cli("ban", model, "--chars", "q").json()
+    result = cli("ban", model, "--chars", "q", "--for", "transformers")
+    assert result.json() == {"suppress_tokens": sorted([5, 9, 300, *banned])}
+    assert "warning" not in result.err
+    assert 5 not in banned
+
+
+def test_whispers_own_list_is_that_of_its_generation_config(real, corpus):
+    own = json.loads((corpus / "whisper/generation_config.json").read_bytes())["suppress_tokens"]
+    banned = vocabdump.ban(real("whisper"), script="Thai")
+    assert banned.for_consumer("transformers")["suppress_tokens"] == sorted({*own, *banned.ids})
+
+
+def test_a_config_that_the_list_needs_must_be_readable(cli, folder):
+    (folder / "generation_config.json").write_text('{"suppress_tokens": [1,')
+    assert cli("ban", folder, "--chars", "q").json() == [113]
+    cli("ban", folder, "--chars", "q", "--for", "transformers").assert_error("generation_config")
+    cli("ban", folder, "--chars", "k").assert_error("generation_config")  # is <think> needed?
+
+
+def test_added_words_are_banned(cli):
+    assert {378, 379} <= set(cli("ban", CASES / "defaults/added-words", "--script", "Han").json())
+
+
+def test_only_the_added_tokens_that_the_model_needs_are_spared(cli, tmp_path):
+    contents = ["<特>", "<角>", "<停>", "<模>", "<用户>", "词语"]
+    tokens = [added(id, content, special=id == 256) for id, content in enumerate(contents, 256)]
+    write_byte_level(tmp_path, [], added_tokens=tokens)
+    template = "{% for m in messages %}<模>{{ '<用' + '户>' + m.content }}{% endfor %}"
+    write_json(tmp_path / "tokenizer_config.json", {"pad_token": "<角>", "chat_template": template})
+    write_json(tmp_path / "generation_config.json", {"eos_token_id": 258})
+    write_json(tmp_path / "added_tokens.json", {"旧词": 262})
+    result = vocabdump.ban(vocabdump.load(tmp_path), script="Han")
+    assert [id for id in result.ids if id > 255] == [261, 262]
+    assert ids(result.added_holding) == [256, 257, 258, 259, 260]
+    assert '260 "<用户>"' in cli("ban", tmp_path, "--script", "Han").err
+
+
+@pytest.mark.parametrize("chars", ["\\n", "a\\t", "\\u4e00", "\\x00", "\\0", "U+4E00", "a-z"])
+def test_what_looks_like_an_escape_is_refused(cli, chars):
+    cli("ban", SAMPLE, "--chars", chars).assert_error("--range 000A", "--chars value of its own")
+
+
+def test_both_cures_for_an_escape_work(cli, sample):
+    for arguments, wanted in (("--range 000A", "\n"), ("--chars \\ --chars n", "\\n")):
+        banned = cli("ban", SAMPLE, *arguments.split()).json()
+        holding = [each for each in sample if set(each.bytes) & set(wanted.encode())]
+        assert banned == [token.id for token in holding if not token.added]

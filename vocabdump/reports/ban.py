@@ -27,14 +27,14 @@ def _limits(result: BanList) -> Iterator[str]:
     """Say how a banned character could still appear."""
     if result.added_holding:
         yield (
-            "added tokens are never banned; these contain a banned character: "
-            f"{_some(result.added_holding)}"
+            "these added tokens contain a banned character, but were spared, because they are "
+            f"special, or a role or the chat template uses them: {_some(result.added_holding)}"
         )
     if result.added_opening:
         yield warning(
-            "a banned character can still appear, because added tokens are never banned, and "
-            f"these can start one: {_some(result.added_opening)}; add their ids yourself if the "
-            "model does not need them"
+            "a banned character can still appear, because these added tokens can start one, and "
+            f"were spared as tokens that the model needs: {_some(result.added_opening)}; if it "
+            "does not, add their ids yourself"
         )
     if result.bans_replacement:
         yield (
@@ -69,12 +69,11 @@ def _for_consumer(vocab: Vocab, result: BanList, consumer: str) -> Iterator[str]
             "list was not shortened, because banned characters could then appear; for vLLM, "
             "apply the list of --for ids in a logits processor (--logits-processors)"
         )
-    own = vocab.facts.settings.get("suppress_tokens")
+    own = vocab.facts.suppress_tokens
     if consumer == "transformers" and own:
-        yield warning(
-            f"the model's config has its own suppress_tokens ({plural(len(own), 'id')}), and "
-            "passing this list replaces them; to keep them, pass "
-            "model.generation_config.suppress_tokens + this list"
+        yield (
+            f"the list includes the model's own suppress_tokens ({plural(len(own), 'id')}), "
+            "because it replaces them"
         )
 
 

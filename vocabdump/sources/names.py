@@ -28,6 +28,8 @@ SIDECARS = (
     CHAT_TEMPLATE,
     CHAT_TEMPLATE_JSON,
 )
+# The sidecars that do not change the tokens.
+MODEL_FILES = (MODEL_CONFIG, GENERATION_CONFIG, CHAT_TEMPLATE, CHAT_TEMPLATE_JSON)
 
 _GGUF = r"(?!.*mmproj).*(?<!-of-\d{5})\.gguf|.*-00001-of-\d{5}\.gguf"
 # The names that a vocabulary file may have, best first. Its format is then recognised by content.

@@ -1,5 +1,6 @@
 """What a model's files say besides the table of tokens, and which file says it."""
 
+import os
 from collections.abc import Sequence
 from enum import IntEnum
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
+from vocabdump.errors import VocabdumpError
 from vocabdump.vocab.pipeline import Json, Pipeline
 
 MATCH_FLAGS = ("lstrip", "rstrip", "normalized", "single_word")
@@ -85,6 +87,7 @@ class FileFacts(Struct, frozen=True, kw_only=True):
     embedding_rows: int | None = None
     tokenizer_class: str | None = None
     adds_bos: bool | None = None  # the `add_bos_token` setting
+    suppress_tokens: list[int] | None = None
 
 
 class ModelFacts(Struct, frozen=True, kw_only=True):
@@ -105,6 +108,7 @@ class ModelFacts(Struct, frozen=True, kw_only=True):
     embedding_rows: int | None
     tokenizer_class: str | None
     adds_bos: bool | None
+    suppress_tokens: list[int]
     other_numbering: str | None  # why the ids are only the file's own numbers, not the model's
     typed_pieces: bool  # the file gives each token a type, as SentencePiece and GGUF do
     byte_level_decoder: bool  # tokenizers or transformers would decode it with ByteLevel
@@ -116,6 +120,13 @@ class ModelFacts(Struct, frozen=True, kw_only=True):
 
     def role_id(self, name: str) -> int | None:
         return next((role.id for role in self.roles if role.name == name), None)
+
+    def why_unread(self, *names: str) -> VocabdumpError | None:
+        """Return the error for an answer that needs these sidecars, if one of them is broken."""
+        for left in self.left_out:
+            if os.path.basename(left.file) in names:
+                return VocabdumpError(left.reason, subject=left.file)
+        return None
 
     def stop_sets(self) -> dict[str, list[int]]:
         """Return the stop ids that each file gives. Generation follows the first file."""

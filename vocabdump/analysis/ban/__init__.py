@@ -7,9 +7,10 @@ import regex
 
 from vocabdump.analysis.ban.result import EMOJI, BanList
 from vocabdump.analysis.ban.spellable import across_tokens, to_text, within_tokens
-from vocabdump.arguments import check_flags, check_type, listed, option
+from vocabdump.arguments import check_flags, listed, option, strings
 from vocabdump.errors import VocabdumpError
-from vocabdump.text.display import quote
+from vocabdump.sources.names import GENERATION_CONFIG, MODEL_FILES
+from vocabdump.text.display import printable, quote
 from vocabdump.text.scripts import (
     assigned,
     by_script,
@@ -24,7 +25,9 @@ from vocabdump.text.utf8 import points_starting_with, undecodable_rows, unfinish
 from vocabdump.vocab import Token, Vocab, check_vocab
 from vocabdump.vocab.records import Records
 from vocabdump.vocab.table import Table
-from vocabdump.vocab.token import tokens_of
+
+# What people write for other characters than the ones that they type: \n, U+4E00 and a-z.
+_NOTATION = re.compile(r"\\[A-Za-z0-9]|U\+[0-9A-Fa-f]{4}|[^\W_]-[^\W_]")
 
 
 def ban(
@@ -32,10 +35,12 @@ def ban(
     *,
     script: str | Sequence[str] = (),
     ranges: str | Sequence[str] = (),
-    chars: str = "",
+    chars: str | Sequence[str] = "",
     emoji: bool = False,
 ) -> BanList:
     """Make a ban list that does not leak. The targets add up. Write `ranges` as "4E00-9FFF".
+
+    Added tokens are banned too, except those that the model needs.
 
     >>> len(vocabdump.ban(vocab, ranges="4E00-9FFF").ids)
     84
@@ -45,38 +50,56 @@ def ban(
     holding = vocab.table.take(rows_holding(target, vocab.table.data))
     broken = vocab.table.take(undecodable_rows(vocab.table.data))
     opening = _opening(broken, target)
-    holding_ids = _ordinary_ids(holding)
-    banned = holding_ids | _ordinary_ids(opening)
+    spared = _needed_among(vocab, {*holding.ids, *opening.ids})
+    banned = {*holding.ids, *opening.ids} - spared
     return BanList(
         ids=sorted(banned),
-        holding=sorted(holding_ids),
-        opening=sorted(banned - holding_ids),
-        added_holding=_added_tokens(holding, vocab.name),
+        holding=sorted(banned.intersection(holding.ids)),
+        opening=sorted(banned.difference(holding.ids)),
+        added_holding=_tokens(vocab, spared.intersection(holding.ids)),
         cost=_cost(vocab.table, broken, banned, target),
-        added_opening=_added_tokens(opening, vocab.name),
+        added_opening=_tokens(vocab, spared.intersection(opening.ids)),
         bans_replacement=bool(target.match("\ufffd")),
+        _suppressed=vocab.facts.suppress_tokens,
+        _unread_config=vocab.facts.why_unread(GENERATION_CONFIG),
     )
 
 
 def _target(
-    script: str | Sequence[str], ranges: str | Sequence[str], chars: str, emoji: bool
+    script: str | Sequence[str],
+    ranges: str | Sequence[str],
+    chars: str | Sequence[str],
+    emoji: bool,
 ) -> regex.Pattern[str]:
     """Compile a class of all the characters to ban."""
-    check_type("chars", chars, str, "one string, of which each character is a target")
+    literals = strings("chars", chars, "a string, of which each character is a target")
     check_flags(emoji=emoji)
     inside = script_class(listed("script", script))
     inside += "".join(map(_range_class, listed("ranges", ranges)))
-    inside += "".join(f"\\U{ord(character):08x}" for character in chars)
+    inside += "".join(map(_literal_class, literals))
     if emoji:
         inside += EMOJI
     if not inside:
         targets = ", ".join(map(option, ["script", "ranges", "chars"]))
         raise VocabdumpError("there is nothing to ban", f"give {targets} or {option('emoji')}")
+    return character_class(inside)
+
+
+def _literal_class(chars: str) -> str:
+    """Write characters as the inside of a class. A string with a second reading is refused."""
     if re.search("[\ud800-\udfff]", chars):
         raise VocabdumpError(
             f"{quote(chars)} is not valid Unicode", f"give the code points with {option('ranges')}"
         )
-    return character_class(inside)
+    if found := _NOTATION.search(chars):
+        raise VocabdumpError(
+            f"{option('chars')} takes each character as it is, but {printable(found[0])} looks "
+            "like an escape or a range",
+            f"for what it stands for, give code points in hex, as in {option('ranges', '000A')} "
+            f"for a newline; for these very characters, give each as a {option('chars')} value of "
+            "its own",
+        )
+    return "".join(f"\\U{ord(character):08x}" for character in chars)
 
 
 def _range_class(spec: str) -> str:
@@ -102,13 +125,22 @@ def _opening(broken: Table, target: regex.Pattern[str]) -> Table:
     return broken.take([row for row, tail in enumerate(tails) if tail in dangerous])
 
 
-def _ordinary_ids(table: Table) -> set[int]:
-    return {id for id, added in zip(table.ids, table.added, strict=True) if not added}
+def _needed_among(vocab: Vocab, ids: set[int]) -> set[int]:
+    """Find the added tokens that are special, or that a role or the chat template uses."""
+    added = ids.intersection(vocab.facts.added)
+    special = {id for id in added if vocab[id].special}
+    if added == special:
+        return special
+    from vocabdump.analysis.special.templates import Templates, roles_by_id
+
+    if error := vocab.facts.why_unread(*MODEL_FILES):
+        raise error
+    with_roles = roles_by_id(vocab, Templates(vocab.facts))
+    return special | added.intersection([*with_roles, *vocab.rules.stops_by_name])
 
 
-def _added_tokens(table: Table, source: str) -> Records[Token]:
-    rows = [row for row, added in enumerate(table.added) if added]
-    return Records(tokens_of(table.take(rows)), source)
+def _tokens(vocab: Vocab, ids: set[int]) -> Records[Token]:
+    return Records([vocab[id] for id in sorted(ids)], vocab.name)
 
 
 def _cost(

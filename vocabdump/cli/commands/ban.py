@@ -28,7 +28,9 @@ _EXAMPLES = examples(
     multiple=True,
     help="Code points in hex, such as 4E00-9FFF.",
 )
-@click.option("--chars", type=TEXT, multiple=True, help="These characters.")
+@click.option(
+    "--chars", type=TEXT, multiple=True, help="These characters, as they are, with no escapes."
+)
 @click.option("--emoji", is_flag=True, help="Pictographs, but not digits.")
 @click.option(
     "--for",
@@ -55,7 +57,9 @@ def command(
     lost.
     """
     vocab = job.load(source, loading)
-    result = vocabdump.ban(vocab, script=script, ranges=ranges, chars="".join(chars), emoji=emoji)
-    with job.output(plural(len(result.ids), "id")) as out:
-        out.write(orjson.dumps(result.for_consumer(consumer), option=orjson.OPT_APPEND_NEWLINE))
+    result = vocabdump.ban(vocab, script=script, ranges=ranges, chars=chars, emoji=emoji)
+    document = result.for_consumer(consumer)
+    ids = document["suppress_tokens"] if consumer == "transformers" else result.ids
+    with job.output(plural(len(ids), "id")) as out:
+        out.write(orjson.dumps(document, option=orjson.OPT_APPEND_NEWLINE))
     job.notes += ban_notes(vocab, result, consumer)

@@ -44,6 +44,8 @@ def merge(
         embedding_rows=_first_stated(file.embedding_rows for file in files),
         tokenizer_class=_first_stated(file.tokenizer_class for file in files),
         adds_bos=_first_stated(file.adds_bos for file in files),
+        # generation_config.json comes after config.json, and counts before it.
+        suppress_tokens=_first_stated(file.suppress_tokens for file in reversed(files)) or [],
         other_numbering=None,
         typed_pieces=draft.typed_pieces,
         byte_level_decoder=main.byte_level_decoder,

@@ -141,18 +141,23 @@ def model_config(file: File) -> FileFacts:
     settings: Json = {}
     config_ids: list[ConfigId] = []
     embedding_rows = None
+    suppressed = None
     for prefix, section in _text_sections(parse_settings(file)):
         if isinstance(section.get("model_type"), str):
             settings.setdefault("model_type", section["model_type"])
-        if isinstance(section.get("suppress_tokens"), list) and section["suppress_tokens"]:
-            settings["suppress_tokens"] = section["suppress_tokens"]
+        if isinstance(section.get("suppress_tokens"), list):
+            suppressed = [id for id in section["suppress_tokens"] if type(id) is int and id >= 0]
         if "ForCTC" in str(section.get("architectures")):
             settings["ctc"] = True
         # The text model's own config comes later, and wins.
         embedding_rows = _embedding_rows(file, section) or embedding_rows
         config_ids += _token_ids(file, prefix, section)
     return FileFacts(
-        path=file.path, settings=settings, config_ids=config_ids, embedding_rows=embedding_rows
+        path=file.path,
+        settings=settings,
+        config_ids=config_ids,
+        embedding_rows=embedding_rows,
+        suppress_tokens=suppressed,
     )
 
 
