@@ -135,8 +135,12 @@ def test_without_unused_rows_a_cluster_is_the_reference(tmp_path):
     assert audited(tmp_path, {INPUT: matrix}) == ("cosine", "cluster", True, list(range(100, 120)))
 
 
-def test_without_a_trustworthy_reference_nothing_is_flagged(folder, cli):
-    assert audited(folder, {INPUT: trained()})[-1] == []
+def test_without_a_trustworthy_reference_nothing_is_ranked(folder, cli):
+    save_file({INPUT: trained()}, folder / "model.safetensors")
+    cli("audit", folder, "--list", "under-trained").assert_error("cannot be ranked", "surely")
+    section = cli("audit", folder, "--weights", "-f", "json").json()["under_trained"]
+    assert [section[name] for name in ("ranked", "flagged", "first", "histogram")] == [0, 0, [], []]
+    assert "surely untrained" in section["not_flagged_because"]
     assert cli("audit", folder, "--weights").out.startswith("Not ranked")
     assert "Indicator" not in cli("audit", folder, "--weights").out
     assert "under_trained" not in cli("audit", folder, "-f", "json").json()

@@ -53,13 +53,21 @@ def under_trained(vocab: Vocab, weights: Weights | None = None) -> Records[Under
     """List the lowest 2% of the ordinary tokens that are valid text of more than one byte.
 
     `weights` is a file, a folder or a Hub id. By default they are taken from beside the vocabulary.
+    Without rows that are surely untrained, an order would mean nothing, so that is an error.
 
     >>> found = vocabdump.under_trained(vocab, "samples/tiny.safetensors")
     >>> sorted(each.token.text for each in found if each.flagged)
     [' assistant', '10', '天气很']
     """
     check_vocab(vocab)
-    return ranking(vocab, weights, test_reach=True).candidates
+    found = ranking(vocab, weights, test_reach=True)
+    if reason := found.section["not_flagged_because"]:
+        raise VocabdumpError(
+            f"its tokens cannot be ranked, because {reason}",
+            "the audit's report still lists the added tokens that are surely untrained",
+            subject=vocab.name,
+        )
+    return found.candidates
 
 
 class Ranking(NamedTuple):
@@ -89,12 +97,12 @@ def ranking(vocab: Vocab, weights: Weights | None, test_reach: bool) -> Ranking:
         added = untrained_added(vocab, sides)
     found = main_indicator(sides)
 
-    table = vocab.ordinary
+    table = vocab.ordinary if found.is_trusted else vocab.ordinary.take([])
     rows = numpy.array(
         [row for row, data in enumerate(table.data) if len(data) > 1 and text_or_none(data)], int
     )
     values = found.values[numpy.array(table.ids, int)[rows]]
-    flagged = int((values < FLAG_BELOW).sum()) if found.is_trusted else 0
+    flagged = int((values < FLAG_BELOW).sum())
     lowest = numpy.argsort(values, kind="stable")[: max(math.ceil(_SHARE * len(rows)), flagged)]
     listed = table.take(rows[lowest].tolist())
     candidates = _candidates(vocab, listed, values[lowest].tolist(), flagged, test_reach)
@@ -109,7 +117,7 @@ def ranking(vocab: Vocab, weights: Weights | None, test_reach: bool) -> Ranking:
     in_use = in_use_sentence(added)
     notes: list[str] = [warning(text) for text in (in_use, head_problem) if text]
     if distrust:
-        notes.append(warning(f"nothing is flagged and the order means little, because {distrust}"))
+        notes.append(warning(f"the ordinary tokens are not ranked, because {distrust}"))
     if weights is not None:
         notes.append(f"only the number of rows shows that these weights belong to {vocab.name}")
 
@@ -126,7 +134,7 @@ def ranking(vocab: Vocab, weights: Weights | None, test_reach: bool) -> Ranking:
         "flagged": flagged,
         "flagged_unreachable": _count_unreachable(candidates, flagged),
         "not_flagged_because": distrust,
-        "histogram": _histogram(numpy.histogram(values, _BINS)[0].tolist()),
+        "histogram": [] if distrust else _histogram(numpy.histogram(values, _BINS)[0].tolist()),
         "first": [each.to_dict() for each in candidates if each.reachable is not False][:_FIRST],
         "untrained_added": [each.to_dict() for each in added],
         "caveat": CAVEAT,
@@ -140,7 +148,7 @@ def _candidates(
 ) -> list[UnderTrained]:
     """Make the records of the lowest tokens. The first `flagged` of them are flagged."""
     lost: set[int] | None = None
-    if test_reach:
+    if test_reach and values:
         with suppress(NoEncoderError):
             lost = {each.token.id for each in unreachable_among(vocab, table)}
     candidates = []
