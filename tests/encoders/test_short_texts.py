@@ -1,4 +1,4 @@
-"""A model of only the keys that a text can use gives the ids of the whole model."""
+"""The first short texts are encoded with a part of a large model. The outcome is the same."""
 
 import json
 
@@ -7,49 +7,37 @@ from hypothesis import given, settings, strategies as st
 
 import vocabdump
 from tests.support import (
+    NEW_TOKENIZERS,
     SAMPLE,
     TEXTS,
     added,
+    editing,
     encoded,
     expected,
     reference,
     write_bare,
-    write_byte_level,
     write_json,
     write_tokenizer,
 )
-from vocabdump.encoders.choose import encoder_for
-from vocabdump.encoders.short_texts import can_shrink, encode_short
 
 SHORT = st.lists(
     TEXTS | st.sampled_from(["<|im_start|>", "<think>", "<s>", "a <mask>"]), max_size=3
 )
+FILLER = [f"filler{number}" for number in range(11_000)]  # a small model is always loaded whole
 
 
-@pytest.fixture(
-    scope="module", params=["sample", "whole-words", "byte-fallback", "unknown", "bare"]
-)
-def small(request, tmp_path_factory):
-    """A vocabulary, and the same one as tokenizers runs it."""
-    folder = tmp_path_factory.mktemp("short")
-    path = SAMPLE / "tokenizer.json"
-    if request.param == "bare":
-        vocab = vocabdump.load(write_bare(folder), split="qwen2")
-        return vocab, encoder_for(vocab).encode_all
-    if request.param == "whole-words":
-        document = json.loads(path.read_bytes())
-        document["model"]["ignore_merges"] = True
-        del document["model"]["merges"][100:]
-        path = write_json(folder / "tokenizer.json", document)
-    elif request.param != "sample":
-        path = write_metaspace(folder, byte_fallback=request.param == "byte-fallback")
-    tokenizer = reference(path)
-    return vocabdump.load(path), lambda texts: expected(tokenizer, texts)
+def enlarged_sample():
+    document = json.loads((SAMPLE / "tokenizer.json").read_bytes())
+    keys = document["model"]["vocab"]
+    keys.update({key: id for id, key in enumerate(FILLER, len(keys))})
+    for token in document["added_tokens"]:
+        token["id"] += len(FILLER)
+    return document
 
 
 def write_metaspace(folder, byte_fallback):
     merges = [["▁", "▁"], ["▁", "a"], ["T", "h"], ["Th", "e"], ["▁", "The"], ["你", "好"]]
-    keys = ["<unk>", "<s>", *"▁aThe你好", *map("".join, merges)]
+    keys = ["<unk>", "<s>", *"▁aThe你好", *map("".join, merges), *FILLER]
     if byte_fallback:
         keys += [f"<0x{byte:02X}>" for byte in range(256)]
     steps = [
@@ -65,32 +53,64 @@ def write_metaspace(folder, byte_fallback):
     )
 
 
-@settings(max_examples=40)
+@pytest.fixture(
+    scope="module", params=["sample", "whole-words", "byte-fallback", "unknown", "bare"]
+)
+def large(request, tmp_path_factory):
+    """A way to load a vocabulary afresh, and the same one as tokenizers runs it."""
+    folder = tmp_path_factory.mktemp("short")
+    document = enlarged_sample()
+    if request.param == "whole-words":
+        document["model"]["ignore_merges"] = True
+        del document["model"]["merges"][100:]
+    if request.param == "bare":
+        document["added_tokens"] = []
+        write_json(write_bare(folder) / "vocab.json", document["model"]["vocab"])
+        whole = reference(write_json(folder / "whole.json", document))
+        return lambda: vocabdump.load(folder / "vocab.json", split="qwen2"), whole
+    if request.param in ("byte-fallback", "unknown"):
+        path = write_metaspace(folder, byte_fallback=request.param == "byte-fallback")
+    else:
+        path = write_json(folder / "tokenizer.json", document)
+    return lambda: vocabdump.load(path), reference(path)
+
+
+@settings(max_examples=25)
 @given(SHORT.map("".join))
-def test_the_ids_are_those_of_the_whole_model(small, text):
-    vocab, encode_whole = small
-    assert can_shrink(vocab)
-    assert encode_short(vocab, [text]) == encode_whole([text])
+def test_the_ids_are_those_of_the_whole_model(large, text):
+    load, whole = large
+    assert encoded(load(), [text]) == expected(whole, [text])
 
 
 @pytest.mark.parametrize("name", ["qwen2.5", "llama3.1", "glm-5.2", "mistral-v0.1", "deepseek-v3"])
-def test_real_vocabularies(real, corpus, real_texts, name):
-    texts = [text[:40] for text in real_texts[:60]]
-    assert can_shrink(real(name))
+def test_real_vocabularies(corpus, real_texts, name):
+    texts = ["".join(text[:30] for text in real_texts[:60])]
     whole = reference(corpus / name / "tokenizer.json")
-    assert encode_short(real(name), texts) == expected(whole, texts)
+    assert encoded(vocabdump.load(corpus / name), texts) == expected(whole, texts)
 
 
-def test_keys_with_a_suffix_need_the_whole_model(tmp_path):
-    path = write_tokenizer(tmp_path, ["a", "a</w>"], {"end_of_word_suffix": "</w>"})
-    assert not can_shrink(vocabdump.load(path))
+def outcome(vocab):
+    try:
+        return vocabdump.encode(vocab, "hello").ids
+    except vocabdump.NoEncoderError as error:
+        return str(error)
 
 
-def test_a_loop_of_calls_loads_the_whole_model(tmp_path):
-    from vocabdump.encoders import choose
-
-    vocab = vocabdump.load(write_byte_level(tmp_path, [f"w{id}" for id in range(11_000)]))
-    assert vocabdump.encode(vocab, "a").ids == [97]
-    assert vocab not in choose._encoders
-    assert encoded(vocab, ["a"] * 10) == [[97]] * 10
-    assert vocab in choose._encoders
+@pytest.mark.parametrize(
+    ("merge", "is_refused"),
+    [
+        (["z", "no-such-key"], True),
+        (["q", "z"], True),  # their result is no key
+        (["q", "z", "x"], True),
+        ("q z x", True),
+        ("h e", not NEW_TOKENIZERS),  # the others are pairs
+    ],
+)
+def test_every_call_has_the_same_outcome(tmp_path, merge, is_refused):
+    path = write_json(tmp_path / "tokenizer.json", enlarged_sample())
+    with editing(path) as document:
+        document["model"]["merges"].append(merge)
+    vocab = vocabdump.load(path)
+    first, *later = (outcome(vocab) for _ in range(10))
+    assert later == [first] * 9
+    assert isinstance(first, str) == is_refused

@@ -38,7 +38,7 @@ def encode_once(vocab: Vocab, texts: Sequence[str]) -> list[list[int]]:
         and calls < _MOST_SHORT_CALLS
         and sum(map(len, texts)) <= short_texts.LONGEST
     )
-    if is_worth_it and short_texts.can_shrink(vocab):
+    if is_worth_it and (calls or short_texts.can_shrink(vocab)):
         _short_calls[vocab] = calls + 1
         return short_texts.encode_short(vocab, texts) if texts else []
     return encoder_for(vocab).encode_all(texts)

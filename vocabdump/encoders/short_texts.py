@@ -5,7 +5,7 @@ A merge only joins neighbours, so every token that BPE makes is a stretch of the
 starts from. The pipeline is therefore run twice: first with no merges, to find those symbols, and
 then with the keys that occur in them, and the merges that make those keys.
 
-A damaged merge elsewhere in the file is not noticed. `special` loads the whole model.
+Only a sound model is run in this way. What happens with any other is left to tokenizers.
 """
 
 from collections.abc import Collection, Iterable, Sequence
@@ -13,7 +13,9 @@ from itertools import chain
 
 from vocabdump.encoders.documents import model_ids, partial_document
 from vocabdump.encoders.tokenizers import TokenizersEncoder
+from vocabdump.errors import NoEncoderError
 from vocabdump.text.spelling import ALPHABET
+from vocabdump.vocab.pipeline import Pipeline
 from vocabdump.vocab.rules import Merges, Rules
 from vocabdump.vocab.vocabulary import Vocab
 
@@ -33,7 +35,31 @@ def can_shrink(vocab: Vocab) -> bool:
     # A whole word is looked up before it becomes symbols, so none of its characters may be lost.
     if rules.whole_words and not _has_every_byte(vocab):
         return False
-    return not vocab.renumbered
+    return not vocab.renumbered and (rules.pipeline is None or _is_sound(rules.pipeline))
+
+
+def _is_sound(pipeline: Pipeline) -> bool:
+    """Tell whether each key has one id, with no gaps, and each merge joins two keys into a third.
+
+    The merges of other formats are checked when they are read.
+    """
+    keys = set(pipeline.model_keys)
+    if len(keys) != pipeline.ids[len(pipeline.model_keys) - 1] + 1:
+        return False
+    try:
+        merges = pipeline.bpe_parts.merges
+    except NoEncoderError:
+        return False
+    if len(set(map(type, merges))) != 1:  # tokenizers 0.x refuses a mixture of the two forms
+        return False
+    for merge in merges:
+        pair = merge.split(" ") if isinstance(merge, str) else merge
+        if len(pair) != 2:
+            return False
+        left, right = pair
+        if left not in keys or right not in keys or left + right not in keys:
+            return False
+    return True
 
 
 def _has_every_byte(vocab: Vocab) -> bool:
