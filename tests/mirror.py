@@ -37,6 +37,8 @@ class _Handler(BaseHTTPRequestHandler):
             body = json.dumps(
                 {"id": "org/tiny", "siblings": [{"rfilename": name} for name in server.files]}
             ).encode()
+        elif failure := server.failing.get(path.rpartition("/")[2]):
+            status, headers = failure, {}
         elif "/org/gated" in path:
             status, headers = 401, {"X-Error-Code": "GatedRepo"}
         else:
@@ -72,6 +74,7 @@ class Mirror(ThreadingHTTPServer):
         self.paths = []
         self.sent = 0
         self.refusal = None
+        self.failing = {}  # the status that it gives for each of these files
         self.sends_parts = True
         self.busy = []  # the statuses with which it answers the next range requests
         self.env = {

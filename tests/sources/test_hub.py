@@ -161,3 +161,21 @@ def test_weights_in_the_cache_are_used_offline(mirror):
     env = mirror.env | {"HF_HUB_OFFLINE": "1"}
     result = process("audit", SAMPLE, "--weights-from", "org/tiny", "-f", "json", env=env)
     assert result.json()["under_trained"]
+
+
+@pytest.mark.parametrize("name", ["tokenizer_config.json", "chat_template.jinja"])
+def test_a_file_that_fails_is_an_error_online_and_offline(mirror, name):
+    offline = mirror.env | {"HF_HUB_OFFLINE": "1"}
+    assert process("dump", "org/tiny", "--no-sidecars", env=mirror.env).status == 0
+    mirror.failing = {name: 404}
+    process("special", "org/tiny", "--strict", env=mirror.env).assert_error(f"org/tiny/{name}")
+    process("special", "org/tiny", "--strict", env=offline).assert_error(f"org/tiny/{name}")
+    assert process("dump", "org/tiny", "--no-sidecars", env=offline).status == 0
+    mirror.failing = {}
+    assert process("dump", "org/tiny", env=mirror.env).status == 0
+    assert process("dump", "org/tiny", env=offline).status == 0
+
+
+def test_gguf_files_of_different_models_must_be_chosen(mirror):
+    mirror.files = dict.fromkeys(["big-Q4_K_M.gguf", "big-f16.gguf", "draft-Q8_0.gguf"], b"")
+    process("dump", "org/tiny", env=mirror.env).assert_error("different models", "name one")

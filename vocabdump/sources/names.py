@@ -32,6 +32,7 @@ SIDECARS = (
 MODEL_FILES = (MODEL_CONFIG, GENERATION_CONFIG, CHAT_TEMPLATE, CHAT_TEMPLATE_JSON)
 
 _GGUF = r"(?!.*mmproj).*(?<!-of-\d{5})\.gguf|.*-00001-of-\d{5}\.gguf"
+_QUANTIZATION = r"(?<![a-z0-9])(?:ud-)?(?:[it]?q\d|b?fp?\d|(?:mx|nv)fp4)\w*"
 # The names that a vocabulary file may have, best first. Its format is then recognised by content.
 _PREFERRED = (
     r"tokenizer\.json",
@@ -77,6 +78,16 @@ def other_tokenizers(names: Iterable[str]) -> list[str]:
 def is_gguf(name: str) -> bool:
     """Tell whether a name is that of a model's GGUF file, or of its first part."""
     return bool(re.fullmatch(_GGUF, name))
+
+
+def without_quantization(path: str) -> str:
+    """Return what the names of all GGUF files of one model have in common.
+
+    >>> without_quantization("Q4/Qwen3-8B-UD-Q4_K_XL-00001-of-00002.gguf")
+    'qwen38b'
+    """
+    name = path.rpartition("/")[2].lower().removesuffix(".gguf")
+    return re.sub(rf"{_QUANTIZATION}|-\d{{5}}-of-\d{{5}}|[\W_]", "", name)
 
 
 def is_sidecar(name: str, vocabulary: str) -> bool:

@@ -23,7 +23,7 @@ def hub_error(
 ) -> VocabdumpError:
     """Describe a failure of the client. `may_be_path`: the name could also be a mistyped path."""
     no_path = "no such file or folder, and " if may_be_path else ""
-    status = getattr(getattr(error.__cause__ or error, "response", None), "status_code", None)
+    status = _status(error)
     is_missing = isinstance(error, errors.RepositoryNotFoundError | errors.HFValidationError)
     if isinstance(error, errors.GatedRepoError):
         problem = "this Hub model is gated"
@@ -51,6 +51,21 @@ def hub_error(
         problem = f"{no_path}the Hub cannot be reached ({status or type(error).__name__})"
         advice = "check the name and the network, or set HF_ENDPOINT to a mirror"
     return VocabdumpError(problem, advice, subject=subject)
+
+
+def download_error(error: Exception, subject: str, revision: str | None) -> VocabdumpError:
+    """Describe the failure to fetch one file that the Hub lists."""
+    if _status(error) == 404:
+        return VocabdumpError(
+            "the Hub lists this file, but does not give it (404)",
+            "try again, or check HF_ENDPOINT",
+            subject=subject,
+        )
+    return hub_error(error, subject, revision, may_be_path=False)
+
+
+def _status(error: Exception) -> int | None:
+    return getattr(getattr(error.__cause__ or error, "response", None), "status_code", None)
 
 
 def _reason(error: Exception) -> str:

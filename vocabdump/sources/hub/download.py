@@ -1,18 +1,24 @@
 """Fetch the tokenizer and config files of a Hub model. Weights are not downloaded here."""
 
+import json
 import os
 import posixpath
+from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from huggingface_hub import constants, hf_hub_download, model_info, try_to_load_from_cache
 
 from vocabdump.errors import VocabdumpError
+from vocabdump.notes import first_few
 from vocabdump.sources import inputs, names
 from vocabdump.sources.file import File
 from vocabdump.sources.folders import snapshot_in
 from vocabdump.sources.hub.address import Address
-from vocabdump.sources.hub.client import TIMEOUT, hub_error, silence
+from vocabdump.sources.hub.client import TIMEOUT, download_error, hub_error, silence
 from vocabdump.sources.hub.remote import RemoteFile
+
+_ONLY_THE_CACHE = "the Hub could not be reached or refused the request, so only its cache was read"
 
 
 class Fetched(NamedTuple):
@@ -36,19 +42,13 @@ def fetch(address: Address, sidecars: bool) -> Fetched | Cached:
     """Download a model's files, or find them in the cache if the Hub cannot be asked."""
     with silence():
         try:
-            return _download(address, sidecars)
-        except VocabdumpError:
-            raise
-        except (
-            Exception
-        ) as error:  # network errors share no base class across the client's versions
+            listed = listing(address)
+        except Exception as error:  # network errors share no base class in the client's versions
             if path := _in_cache(address):
-                return Cached(
-                    path,
-                    "the Hub could not be reached or refused the request, so only its cache was "
-                    "read",
-                )
+                _check_complete(address, sidecars)
+                return Cached(path, _ONLY_THE_CACHE)
             raise hub_error(error, address.repo, address.revision) from error
+        return _download(address, listed, sidecars)
 
 
 def listing(address: Address) -> Listing:
@@ -75,13 +75,9 @@ def cached_path(address: Address) -> str | None:
     return path if os.path.exists(path) else None
 
 
-def _download(address: Address, sidecars: bool) -> Fetched:
-    paths, commit = listing(address)
-    if address.path in paths:
-        main = address.path
-        warnings: list[str] = []
-    else:
-        main, warnings = _choose(address, paths)
+def _download(address: Address, listed: Listing, sidecars: bool) -> Fetched:
+    paths, commit = listed
+    main, warnings = _choose(address, paths)
     if main.endswith(".gguf"):
         address = address._replace(path=main)
         return Fetched(large_file(address, commit), {}, tuple(warnings), address)
@@ -92,15 +88,82 @@ def _download(address: Address, sidecars: bool) -> Fetched:
             subject=address.repo,
         )
     folder, name = posixpath.split(main)
-    local = {}
-    for other in _inside(folder, paths):
-        is_needed = other in (name, names.merges_name(name))
-        if is_needed or (sidecars and names.is_sidecar(other, name)):
-            path = posixpath.join(folder, other)
-            local[other] = str(hf_hub_download(address.repo, path, revision=address.revision))
+    try:
+        local = _download_all(address._replace(path=folder), _needed(main, paths, sidecars))
+    finally:
+        _keep_listing(address, listed)
     inputs.remember_folder(os.path.dirname(local[name]))
     vocabulary = None if name == names.ADAPTER_CONFIG else File(local[name])
     return Fetched(vocabulary, local, tuple(warnings), address._replace(path=folder))
+
+
+def _needed(main: str, paths: list[str], sidecars: bool) -> list[str]:
+    """List the files that are read for a vocabulary, relative to its folder."""
+    folder, name = posixpath.split(main)
+    return [
+        other
+        for other in _inside(folder, paths)
+        if other in (name, names.merges_name(name)) or (sidecars and names.is_sidecar(other, name))
+    ]
+
+
+def _download_all(folder: Address, needed: list[str]) -> dict[str, str]:
+    """Download files of one folder, and return the local path of each."""
+    local: dict[str, str] = {}
+    snapshots = set()
+    for name in needed:
+        path = posixpath.join(folder.path, name)
+        subject = f"{folder.repo}/{path}"
+        try:
+            local[name] = str(hf_hub_download(folder.repo, path, revision=folder.revision))
+        except Exception as error:
+            raise download_error(error, subject, folder.revision) from error
+        # When a request fails, the client gives the cached file, which may be of an older commit.
+        snapshots.add(Path(local[name]).parents[name.count("/")])
+        if len(snapshots) > 1:
+            raise VocabdumpError(
+                "it is of another commit than the files before it", "try again", subject=subject
+            )
+    return local
+
+
+def _listing_file(address: Address) -> Path | None:
+    """Return where the list of the files of a cached snapshot is kept, if there is a snapshot."""
+    snapshot = cached_path(address._replace(path=""))
+    if snapshot is None:
+        return None
+    return Path(snapshot).parent.parent / ".vocabdump" / f"{Path(snapshot).name}.json"
+
+
+def _keep_listing(address: Address, listed: Listing) -> None:
+    """Store which files the model has, since the cache alone does not show if one is missing."""
+    file = _listing_file(address)
+    if file and listed.commit in (None, file.stem):
+        with suppress(OSError):  # the cache may be read-only
+            file.parent.mkdir(exist_ok=True)
+            file.write_text(json.dumps(listed.paths))
+
+
+def _check_complete(address: Address, sidecars: bool) -> None:
+    """Refuse a cached model that lacks a file. One that only other programs fetched has no list."""
+    file = _listing_file(address)
+    if file is None:
+        return
+    try:
+        paths = json.loads(file.read_bytes())
+    except (OSError, ValueError):
+        return
+    main, _ = _choose(address, paths)
+    if main.endswith(".gguf"):  # it has no sidecars
+        return
+    for name in _needed(main, paths, sidecars):
+        path = posixpath.join(posixpath.dirname(main), name)
+        if cached_path(address._replace(path=path)) is None:
+            raise VocabdumpError(
+                "the model has this file, but the Hub cache lacks it, and the Hub cannot be asked",
+                "run the command again when the Hub can be reached",
+                subject=f"{address.repo}/{path}",
+            )
 
 
 def _inside(folder: str, paths: list[str]) -> list[str]:
@@ -110,7 +173,9 @@ def _inside(folder: str, paths: list[str]) -> list[str]:
 
 
 def _choose(address: Address, paths: list[str]) -> tuple[str, list[str]]:
-    """Choose the vocabulary in a folder of the repository. Return its path, and any warnings."""
+    """Choose the vocabulary at an address. Return its path, and any warnings."""
+    if address.path in paths:
+        return address.path, []
     where = posixpath.join(address.repo, address.path).rstrip("/")
     inside = _inside(address.path, paths)
     if not inside:
@@ -124,6 +189,12 @@ def _choose(address: Address, paths: list[str]) -> tuple[str, list[str]]:
         return posixpath.join(address.path, names.TOKENIZER_FOLDER, name), warnings
     if models := sorted(filter(names.is_gguf, inside), key=lambda path: path.count("/")):
         warnings = []
+        if len({names.without_quantization(model) for model in models}) > 1:
+            raise VocabdumpError(
+                f"its GGUF files may be of different models ({first_few(models, 4)})",
+                f"name one, as in {where}/{models[0]}",
+                subject=where,
+            )
         if len(models) > 1:
             warnings.append(
                 f"{where} has {len(models)} GGUF files, and {models[0]} was read; for another, "
