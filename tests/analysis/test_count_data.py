@@ -175,9 +175,8 @@ def test_the_other_commands_take_an_encoding(cli):
 
 
 @pytest.mark.parametrize("others", [[], ["--vs", SAMPLE]])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "gbk"])
-def test_stdin_is_read_as_encode_reads_it(cli, monkeypatch, encoding, others):
-    monkeypatch.setattr("locale.getencoding", lambda: "cp936")
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_stdin_is_read_as_encode_reads_it(cli, encoding, others):
     stdin = "你好世界\r\n".encode(encoding)
     assert len(cli("encode", SAMPLE, "-f", "json", stdin=stdin).json()["tokens"]) == 2
     assert cli("count", SAMPLE, *others, "-f", "json", stdin=stdin).json()[0]["tokens"] == 2

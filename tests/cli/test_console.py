@@ -33,13 +33,33 @@ def test_a_pipe_gets_utf8_in_any_locale(cli, env):
     assert process("search", SAMPLE, "你好", "-f", "json", env=env).json()[0]["id"] == NIHAO
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk"])
-def test_stdin_is_utf8_or_by_its_bom_or_in_the_locale(cli, monkeypatch, encoding):
+READERS_OF_STDIN = [
+    ["encode", SAMPLE],
+    ["decode", SAMPLE],
+    ["ungarble"],
+    ["count", SAMPLE],
+    ["search", SAMPLE, "--words", "-"],
+]
+
+
+@pytest.mark.parametrize("arguments", READERS_OF_STDIN, ids=lambda arguments: arguments[0])
+def test_stdin_is_read_by_the_option_or_its_bom_and_never_by_the_locale(
+    cli, monkeypatch, arguments
+):
     monkeypatch.setattr("locale.getencoding", lambda: "gbk")
-    assert (
-        cli("encode", SAMPLE, "-f", "json", stdin="你好\r\n".encode(encoding)).json()["text"]
-        == "你好"
-    )
+    text = "[{'token': '你好', 'logprob': -1}]\r\n" if "decode" in arguments else "你好\r\n"
+
+    def read(encoding, *options):
+        return cli(*arguments, "-f", "json", *options, stdin=text.encode(encoding))
+
+    clean = read("utf-8")
+    assert clean.status == 0
+    for encoding in ("utf-8-sig", "utf-16", "utf-32"):
+        assert read(encoding).data == clean.data
+    for encoding, stated in (("gbk", "gbk"), ("utf-8-sig", "utf-8"), ("utf-16", "utf-16-le")):
+        assert read(encoding, "--encoding", stated).data == clean.data
+    read("gbk").assert_error("standard input", "--encoding gbk")
+    read("utf-16", "--encoding", "cp1252").assert_error("starts with a BOM")
 
 
 @pytest.fixture

@@ -3,32 +3,25 @@
 import codecs
 import errno
 import io
-import locale
 import os
 import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
-from itertools import islice
 from typing import TextIO, cast
-
-import click
 
 from vocabdump.cli.pager import paged
 from vocabdump.corpus.texts import (
-    BLOCK,
-    blocks_of,
-    encoding_of_input,
+    read_whole,
     without_final_newline,
     wrong_encoding,
 )
 from vocabdump.errors import VocabdumpError
-from vocabdump.limits import MAX_PASTE_BYTES
 from vocabdump.notes import Note
 from vocabdump.sources import inputs
 from vocabdump.terminal.screen import coloured, shows_colour
 from vocabdump.text.display import printable
-from vocabdump.text.utf8 import loose_text
+from vocabdump.text.utf8 import UNDECODABLE_BYTE, loose_text
 from vocabdump.writers.output import Sink, cannot_write
 
 
@@ -123,42 +116,21 @@ def input_stream(what: str) -> io.BufferedReader:
     return cast(io.BufferedReader, sys.stdin.buffer)
 
 
-def read_input(
-    what: str, may_be_raw: re.Pattern[str] | None = None, encoding: str | None = None
-) -> str:
+def read_input(what: str, encoding: str | None, may_be_raw: re.Pattern[str] | None = None) -> str:
     """Read standard input as text, without one final newline.
 
     `may_be_raw` matches the output of a program that writes each token's bytes as they are.
     """
-    data = _read_bytes(what)
-    if may_be_raw and may_be_raw.search(loose_text(data)):
-        return loose_text(data.removeprefix(codecs.BOM_UTF8))
+    name = "standard input"
     try:
-        return without_final_newline(data.decode(encoding_of_input(data, encoding)))
-    except (UnicodeError, LookupError):
-        if encoding:
-            raise wrong_encoding("standard input", encoding) from None
-    problem = "standard input is not UTF-8"
-    if codecs.lookup(locale.getencoding()).name != "utf-8":
-        problem += f", and not {locale.getencoding()} either"
-    has_option = any(each.name == "encoding" for each in click.get_current_context().command.params)
-    advice = ", or state its encoding, as in --encoding gbk" if has_option else ""
-    raise VocabdumpError(problem, f"send it as UTF-8{advice}")
-
-
-def _read_bytes(what: str) -> bytes:
-    most_blocks = MAX_PASTE_BYTES // BLOCK + 1
-    try:
-        data = b"".join(islice(blocks_of(input_stream(what)), most_blocks))
+        text = read_whole(input_stream(what), name, encoding, "surrogateescape")
     except OSError as error:
         raise VocabdumpError(
-            f"standard input cannot be read ({error.strerror})", "check what is sent to it"
+            f"{name} cannot be read ({error.strerror})", "check what is sent to it"
         ) from None
-    if len(data) > MAX_PASTE_BYTES:
-        raise VocabdumpError(
-            f"standard input is over {MAX_PASTE_BYTES >> 20} MiB, the limit", "give it in parts"
-        )
-    return data
+    if UNDECODABLE_BYTE.search(text) and not (may_be_raw and may_be_raw.search(text)):
+        raise wrong_encoding(name, encoding)
+    return without_final_newline(text)
 
 
 @contextmanager

@@ -62,6 +62,11 @@ class Job:
     def warn(self, text: str) -> None:
         self.notes.append(warning(text))
 
+    def warn_of_encoding(self, encoding: str | None) -> None:
+        """Warn of --encoding where the text is an argument."""
+        if encoding:
+            self.warn("--encoding is ignored, because it is only for files and standard input")
+
     def load(self, source: str, loading: Loading) -> "vocabdump.Vocab":
         """Load a SOURCE, and note which files were read."""
         vocab = vocabdump.load(source, **loading)

@@ -263,7 +263,7 @@ encoding_option = click.option(
     "--encoding",
     metavar="NAME",
     callback=_checked_encoding,
-    help="The encoding of your text, such as gbk. [default: UTF-8]",
+    help="The encoding of your text, such as gbk. [default: by its BOM, or UTF-8]",
 )
 _NOT_AN_OPTION = "\0"  # never in a real argument
 

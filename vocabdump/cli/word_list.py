@@ -14,9 +14,7 @@ _TABLE_ROW = re.compile(r'\S\t+\S|^\S+[ ,;]+[0-9.]+(?:[ ,;]\S*)?$|^\[?\{"')
 
 def read_words(path: str, field: str | None, encoding: str | None, job: Job) -> list[str]:
     if field is None:
-        text = (
-            read_input("the words", encoding=encoding) if path == "-" else read_text(path, encoding)
-        )
+        text = read_input("the words", encoding) if path == "-" else read_text(path, encoding)
         words = _lines(text)
         _warn_of_a_table(path, words, job)
     else:

@@ -1,6 +1,5 @@
 """The user's corpus as a stream of texts. A file gives one text, or records with texts in them."""
 
-import codecs
 import gzip
 import io
 import os
@@ -9,7 +8,7 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, BinaryIO
+from typing import Any
 
 from vocabdump.arguments import checked_path, option
 from vocabdump.corpus import records
@@ -22,10 +21,8 @@ from vocabdump.corpus.texts import (
     BLOCK,
     NotText,
     WrongEncoding,
-    blocks_of,
+    as_text,
     cannot_read,
-    encoding_of,
-    encoding_of_input,
     without_final_newline,
     wrong_encoding,
 )
@@ -174,8 +171,8 @@ class Corpus:
             return
 
         stated = "utf-8" if isinstance(file.read(0), str) else self._encoding
-        encoding = encoding_of_input(head, stated) if is_input else encoding_of(head, stated)
-        start = head.decode(encoding, "ignore")
+        text = as_text(stream, name, stated)
+        start = head.decode(text.encoding, "ignore")
         if "\0" in start[:4096]:
             raise NotText(
                 "it is not text (it contains NUL bytes)",
@@ -185,11 +182,10 @@ class Corpus:
         kind = text_kind(start, name, self._field)
         if self._field is None or kind is DataKind.TEXT:
             self._warn_of_one_text(kind, name)
-            blocks = _blocks(stream, encoding, name, self._encoding)
+            blocks = _blocks(text, name, self._encoding)
             yield self._metered(_less_final_newline(blocks) if is_input else blocks, file)
             return
 
-        text = io.TextIOWrapper(stream, encoding, newline="")
         if kind is DataKind.CSV:
             entries = records.csv_rows(text, name, delimiter_of(start, name, self._field))
         elif kind is DataKind.JSON:
@@ -267,9 +263,10 @@ def _unzipped(stream: io.BufferedReader) -> io.BufferedReader:
     return buffered(gzip.GzipFile(fileobj=stream)) if is_gzip else stream
 
 
-def _blocks(stream: BinaryIO, encoding: str, name: str, stated: str | None) -> Iterator[str]:
+def _blocks(text: io.TextIOWrapper, name: str, stated: str | None) -> Iterator[str]:
     with _errors(name, stated):
-        yield from codecs.iterdecode(blocks_of(stream), encoding)
+        while block := text.read(BLOCK):
+            yield block
 
 
 def _less_final_newline(blocks: Iterable[str]) -> Iterator[str]:

@@ -1,9 +1,10 @@
 """Turn the user's own files and streams into text."""
 
 import codecs
+import io
 import json
-import locale
 from collections.abc import Iterator
+from itertools import islice
 from typing import BinaryIO
 
 from vocabdump.arguments import checked_path, option
@@ -13,6 +14,7 @@ from vocabdump.sources import inputs
 from vocabdump.text.display import quote
 
 BLOCK = 2**18  # bytes; a Windows console refuses a read of over 32 MiB
+_BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 class NotText(VocabdumpError):
@@ -36,35 +38,30 @@ def check_encoding(encoding: str | None) -> None:
         ) from None
 
 
-def encoding_of(head: bytes, stated: str | None = None) -> str:
-    """Choose the encoding by a BOM, or else take the stated one, or else UTF-8.
+def as_text(
+    stream: io.BufferedReader, name: str, encoding: str | None, errors: str = "strict"
+) -> io.TextIOWrapper:
+    """Read bytes as text: in the encoding that the user states, or else by their BOM, or as UTF-8.
 
-    UTF-16 without a BOM is recognised by its NULs, as JSON parsers do.
+    The BOM is dropped, and line ends stay as they are.
     """
+    head = stream.peek()
     detected = json.detect_encoding(head)
-    has_no_bom = detected == "utf-8" or detected.endswith(("-le", "-be"))
-    if stated and has_no_bom:
-        return stated
-    # Unlike JSON, a UTF-8 text may contain a single NUL.
-    if has_no_bom and b"\0\0" not in (head[:4:2], head[1:4:2]):
-        return "utf-8"
-    return detected
-
-
-def encoding_of_input(head: bytes, stated: str | None = None) -> str:
-    """Choose the encoding of standard input. If it is not UTF-8, it is the locale's."""
-    encoding = encoding_of(head, stated)
-    if stated or _can_decode(head, encoding):
-        return encoding
-    return "utf-8" if _can_decode(head, "utf-8") else locale.getencoding()
-
-
-def _can_decode(head: bytes, encoding: str) -> bool:
-    try:
-        codecs.getincrementaldecoder(encoding)().decode(head, final=len(head) < BLOCK)
-    except UnicodeError:
-        return False
-    return True
+    if encoding is None:
+        # JSON has no NUL, so one is a sign of UTF-16 there. In other text it takes two.
+        is_one_nul = detected.endswith(("-le", "-be")) and b"\0\0" not in (head[:4:2], head[1:4:2])
+        encoding = "utf-8" if is_one_nul else detected
+    elif head.startswith(_BOMS) and not codecs.lookup(encoding).name.startswith(
+        detected.removesuffix("-sig")
+    ):
+        raise WrongEncoding(
+            f"it starts with a BOM of another encoding than {encoding}",
+            f"leave out {option('encoding')}",
+            subject=name,
+        )
+    elif head.startswith(bom := "\ufeff".encode(encoding, "ignore")):
+        stream.read(len(bom))
+    return io.TextIOWrapper(stream, encoding, errors, newline="")
 
 
 def without_final_newline(text: str) -> str:
@@ -102,14 +99,19 @@ def read_text(path: str, encoding: str | None = None) -> str:
     try:
         inputs.remember(checked_path(path))
         with open(path, "rb") as stream:
-            data = stream.read(MAX_PASTE_BYTES + 1)
+            return read_whole(stream, path, encoding)
     except OSError as error:
         raise cannot_read(path, error) from None
+
+
+def read_whole(stream: BinaryIO, name: str, encoding: str | None, errors: str = "strict") -> str:
+    """Read a text that must fit into memory."""
+    data = b"".join(islice(blocks_of(stream), MAX_PASTE_BYTES // BLOCK + 1))
     if len(data) > MAX_PASTE_BYTES:
         raise VocabdumpError(
-            f"it is over {MAX_PASTE_BYTES >> 20} MiB, the limit", "give it in parts", subject=path
+            f"it is over {MAX_PASTE_BYTES >> 20} MiB, the limit", "give it in parts", subject=name
         )
     try:
-        return data.decode(encoding_of(data, encoding))
+        return as_text(io.BufferedReader(io.BytesIO(data)), name, encoding, errors).read()
     except UnicodeError:
-        raise wrong_encoding(path, encoding) from None
+        raise wrong_encoding(name, encoding) from None

@@ -12,6 +12,7 @@ from vocabdump.cli.options import (
     PATH,
     TEXT,
     TakesNegativeNumbers,
+    encoding_option,
     examples,
     output_options,
     source_options,
@@ -37,6 +38,7 @@ _EXAMPLES = examples(
     help="What the input is. [default: detected]",
 )
 @click.option("--skip-special", is_flag=True, help="Drop the special tokens, as tokenizers does.")
+@encoding_option
 @output_options(LIST_FORMATS)
 @source_options
 def command(
@@ -44,6 +46,7 @@ def command(
     inputs: tuple[str, ...],
     read_as: DecodeAs | None,
     skip_special: bool,
+    encoding: str | None,
     job: Job,
     loading: Loading,
 ) -> None:
@@ -52,5 +55,7 @@ def command(
     Lists, tensors, dicts with input_ids and escaped bytes can be pasted as they are.
     """
     vocab = job.load(source, loading)
-    pasted = Arguments(inputs) if inputs else read_input("the ids or keys", may_be_raw=ARROW)
+    if inputs:
+        job.warn_of_encoding(encoding)
+    pasted = Arguments(inputs) if inputs else read_input("the ids or keys", encoding, ARROW)
     job.write_sequence(vocabdump.decode(vocab, pasted, read_as=read_as, skip_special=skip_special))

@@ -54,13 +54,13 @@ def command(
     """Show how the model's own tokenizer splits TEXT. Without TEXT, read it from stdin."""
     if text is not None and file is not None:
         raise click.UsageError("Give either TEXT or --file.")
-    if text is not None and encoding:
-        job.warn("--encoding is ignored, because it is only for --file and standard input")
+    if text is not None:
+        job.warn_of_encoding(encoding)
     vocabs = job.load_several(source, others, loading)
     if file is not None:
         text = read_text(file, encoding)
     elif text is None:
-        text = read_input("the text", encoding=encoding)
+        text = read_input("the text", encoding)
     elif os.path.isfile(text):
         job.notes.append(
             f"{text} was encoded as text, but it also names a file; --file encodes that file's "

@@ -8,7 +8,13 @@ import vocabdump
 from vocabdump.analysis.ungarble import UngarbleAs
 from vocabdump.cli.console import read_input
 from vocabdump.cli.job import Job
-from vocabdump.cli.options import TEXT, TakesNegativeNumbers, examples, output_options
+from vocabdump.cli.options import (
+    TEXT,
+    TakesNegativeNumbers,
+    encoding_option,
+    examples,
+    output_options,
+)
 from vocabdump.paste.llama_cpp import ARROW
 from vocabdump.reports.ungarble import ungarble_lines
 from vocabdump.writers.formats import REPORT_FORMATS
@@ -27,13 +33,22 @@ _EXAMPLES = examples(
     type=click.Choice(get_args(UngarbleAs)),
     help="What the input is. [default: detected]",
 )
+@encoding_option
 @output_options(REPORT_FORMATS)
-def command(inputs: tuple[str, ...], reverse: bool, read_as: UngarbleAs | None, job: Job) -> None:
+def command(
+    inputs: tuple[str, ...],
+    reverse: bool,
+    read_as: UngarbleAs | None,
+    encoding: str | None,
+    job: Job,
+) -> None:
     """Read garbled keys, escaped bytes, or text with garbled keys in it. Without INPUT, read stdin.
 
     No vocabulary is needed, and real text is left alone.
     """
-    text = " ".join(inputs) if inputs else read_input("the garbled text", may_be_raw=ARROW)
+    if inputs:
+        job.warn_of_encoding(encoding)
+    text = " ".join(inputs) if inputs else read_input("the garbled text", encoding, ARROW)
     result = vocabdump.ungarble(text, reverse=reverse, read_as=read_as)
     job.notes += [f"read as {result.reading}", *result.notes]
     job.write_report(result.to_dict, lambda: ungarble_lines(result))
