@@ -151,3 +151,22 @@ def test_real_tokens_are_compared_by_their_bytes(real):
     (encoded,) = vocabdump.compare_words(mistral, ["ing"])
     assert encoded.pieces == [" ing"]
     assert not encoded.exact
+
+
+def test_a_space_that_the_tokenizer_adds_is_counted(tmp_path):
+    import sentencepiece
+
+    path = train_sentencepiece(tmp_path)
+    words = ["the", "q", "好", "hello"]
+    rows = vocabdump.compare_words(vocabdump.load(path), words)
+    processor = sentencepiece.SentencePieceProcessor(model_file=str(path))
+    assert [row.ids for row in rows] == processor.encode(words)
+    assert rows[1].pieces == [" ", "q"]
+    assert not rows[1].one_token
+    assert any("a token of its own" in note for note in rows.notes)
+
+
+def test_words_need_an_encoder(cli, tmp_path):
+    cli("dump", SAMPLE, "-o", tmp_path / "dump.json")
+    result = cli("search", tmp_path / "dump.json", "--words", "-", stdin="10")
+    result.assert_error("not how text is split")

@@ -208,8 +208,12 @@ def test_a_temporary_folder_that_cannot_be_written(cli, monkeypatch, tmp_path):
 
 
 def test_words_in_a_table(cli):
-    assert "several columns" in cli("search", SAMPLE, "--words", DATA / "words-freq.txt").err
-    assert "several columns" not in cli("search", SAMPLE, "--words", "-", stdin="a b\n你好").err
+    cli("search", SAMPLE, "--words", DATA / "words-freq.txt").assert_error("columns", "--field")
+    for table in ("a\nb\nc\t1", "你好,hello\n世界,world", "1 the\n2 a", '{"word": "a"}'):
+        cli("search", SAMPLE, "--words", "-", stdin=table).assert_error("several columns")
+    words = ["a b", "你好", "iPhone 15", "),", "\tif", "x"]
+    rows = cli("search", SAMPLE, "--words", "-", "-f", "json", stdin="\n".join(words)).json()
+    assert [row["word"] for row in rows] == words
     rows = cli("search", SAMPLE, "--words", DATA / "rows.csv", "--field", "text", "-f", "json")
     assert [row["ids"] for row in rows.json()] == [[300], [325]]
 

@@ -1,6 +1,7 @@
 """The words that `search --words` is given: one on each line, or one field of each record."""
 
 import re
+from itertools import chain
 
 from vocabdump.cli.console import input_stream, read_input
 from vocabdump.cli.job import Job
@@ -8,15 +9,23 @@ from vocabdump.corpus.texts import read_text
 from vocabdump.errors import VocabdumpError
 from vocabdump.text.display import quote
 
-# A word, and then a tab and more, or a number such as its frequency.
-_TABLE_ROW = re.compile(r'\S\t+\S|^\S+[ ,;]+[0-9.]+(?:[ ,;]\S*)?$|^\[?\{"')
+_TAB = re.compile(r"\S *\t[ \t]*\S")
+# A word may look like one of these too, so they count only if half of the lines do.
+_OTHER_ROWS = re.compile(
+    r"""^\S+ [ ,;]+ -?[0-9.]+ (?:[ ,;]\S*)? $   # a word and a number, such as its frequency
+      | ^[0-9]+ [ ,;]+ \S+ $                    # an id and a word
+      | [\w"] [,;] [\w"]                        # CSV
+      | ^\[?\{"                                 # JSON
+    """,
+    re.VERBOSE,
+)
 
 
 def read_words(path: str, field: str | None, encoding: str | None, job: Job) -> list[str]:
     if field is None:
         text = read_input("the words", encoding) if path == "-" else read_text(path, encoding)
         words = _lines(text)
-        _warn_of_a_table(path, words, job)
+        _refuse_a_table(path, words)
     else:
         words = _field_values(path, field, encoding, job)
     if not words:
@@ -29,13 +38,16 @@ def _lines(text: str) -> list[str]:
     return [line.rstrip() or line for line in re.split("[\r\n]", text) if line]
 
 
-def _warn_of_a_table(path: str, words: list[str], job: Job) -> None:
-    rows = list(filter(_TABLE_ROW.search, words))
-    if rows and 2 * len(rows) >= len(words):
-        job.warn(
-            f"the lines of {path} seem to have several columns, as in {quote(rows[0])}, and each "
-            "whole line was taken as one word; keep only the words, or name a column of the "
-            "header with --field"
+def _refuse_a_table(path: str, lines: list[str]) -> None:
+    rows = list(filter(_OTHER_ROWS.search, lines))
+    if 2 * len(rows) < len(lines):
+        rows = []
+    if row := next(chain(filter(_TAB.search, lines), rows), None):
+        raise VocabdumpError(
+            f"its lines have several columns, as in {quote(row)}",
+            "keep only the words, or name a column of the header with --field; if such a line is "
+            "one word, give the words as JSON Lines, with --field",
+            subject="standard input" if path == "-" else path,
         )
 
 

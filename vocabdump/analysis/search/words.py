@@ -10,8 +10,9 @@ from vocabdump.analysis.shortest_split import shortest_split
 from vocabdump.arguments import wrong_type
 from vocabdump.encoders.choose import encode_once
 from vocabdump.errors import NoEncoderError
+from vocabdump.notes import first_few
 from vocabdump.readers.rules.comparison import for_comparison
-from vocabdump.text.display import display, printable
+from vocabdump.text.display import display, printable, quote
 from vocabdump.text.utf8 import text_or_none
 from vocabdump.vocab import Token, Vocab, check_vocab
 from vocabdump.vocab.columns import extra
@@ -89,7 +90,8 @@ def _rows(vocab: Vocab, words: list[str | bytes], notes: list[str]) -> list[Word
     """Make one vocabulary's row for each word. The encoder is loaded only if a word needs it."""
     found = {word: vocab.id_of(word) for word in words if isinstance(word, bytes)}
     texts = [_text(word) for word in words if not isinstance(word, bytes) or found[word] is None]
-    encoded = _encoded(vocab, [text for text in texts if text is not None], notes)
+    are_looked_up = all(isinstance(word, bytes) for word in words)
+    encoded = _encoded(vocab, [text for text in texts if text is not None], are_looked_up, notes)
     rows = []
     for word in words:
         if isinstance(word, str):
@@ -117,41 +119,44 @@ def _joined(vocab: Vocab, ids: list[int]) -> bytes:
     return b"".join(vocab[id].bytes for id in ids)
 
 
-def _encoded(vocab: Vocab, words: list[str], notes: list[str]) -> dict[str, list[int]]:
-    """Encode each word on its own. Without an encoder, find the fewest tokens that spell it."""
-    if not words:
+def _encoded(
+    vocab: Vocab, texts: list[str], are_looked_up: bool, notes: list[str]
+) -> dict[str, list[int]]:
+    """Encode each text on its own. Bytes that are only looked up need no encoder."""
+    if not texts:
         return {}
     try:
-        encoded = _encode_words(vocab, words)
+        encoded = _encode_words(vocab, texts, [] if are_looked_up else notes)
     except NoEncoderError as error:
+        if not are_looked_up:
+            raise
         notes.append(
             f"{vocab.name} cannot encode, so it shows the fewest tokens that spell each word: "
             f"{error}"
         )
-        return {word: _looked_up(vocab, word) for word in words}
+        return {}
     notes += vocab.rules.notes
-    return dict(zip(words, encoded, strict=True))
+    return dict(zip(texts, encoded, strict=True))
 
 
-def _encode_words(vocab: Vocab, words: list[str]) -> list[list[int]]:
-    """Encode words, without counting a space that the tokenizer itself puts before each text."""
+def _encode_words(vocab: Vocab, words: list[str], notes: list[str]) -> list[list[int]]:
+    """Encode words. If the tokenizer puts a space first, that stands for a word's own space."""
     (probe,) = encode_once(vocab, ["a"])
     if not _joined(vocab, probe).startswith(b" "):
         return encode_once(vocab, words)
     encoded = encode_once(vocab, [word.removeprefix(" ") for word in words])
-    results = []
-    for word, ids in zip(words, encoded, strict=True):
+    with_lone_space = []
+    for place, (word, ids) in enumerate(zip(words, encoded, strict=True)):
         if word == " ":  # the space that it adds is all there is, and empty text gets none
-            ids = _looked_up(vocab, word)
+            encoded[place] = _spelling_exactly(vocab, b" ", [])
         elif len(ids) > 1 and vocab[ids[0]].bytes == b" " and not word.startswith(" "):
-            ids = ids[1:]
-        results.append(ids)
-    return results
-
-
-def _looked_up(vocab: Vocab, word: str) -> list[int]:
-    id = vocab.id_of(word)
-    return _spelling_exactly(vocab, word.encode(), []) if id is None else [id]
+            with_lone_space.append(word)
+    if with_lone_space:
+        notes.append(
+            f"{vocab.name} puts a space before each text, and that is a token of its own for "
+            f"{first_few(with_lone_space, 3, quote)}; it is counted, as in `encode`"
+        )
+    return encoded
 
 
 def _row(vocab: Vocab, word: str | bytes, ids: list[int]) -> WordSplit:
