@@ -112,6 +112,7 @@ INTERNAL = {
     "vocab_entries",
     "bans_replacement",
     "loss",
+    "lost",
 }
 
 

@@ -4,7 +4,16 @@ import pytest
 from hypothesis import given, strategies as st
 
 import vocabdump
-from tests.support import SAMPLE, THINK, editing, of_bytes, write_gguf, write_json, write_ranks
+from tests.support import (
+    ROOT,
+    SAMPLE,
+    THINK,
+    editing,
+    of_bytes,
+    write_gguf,
+    write_json,
+    write_ranks,
+)
 
 LETTERS = st.text("abcd", min_size=1, max_size=8)
 
@@ -96,3 +105,14 @@ def test_lists(tmp_path, cli, listed, columns, row):
 def test_real_pairs(real, a, b, expected):
     result = vocabdump.diff(real(a), real(b))
     assert (result.same, result.moved, result.only_a, result.only_b, result.verdict) == expected
+
+
+@pytest.mark.parametrize("name", ["shared", "moved", "reused", "flags"])
+def test_a_map_cannot_keep_both_sides(cli, name):
+    cli("diff", SAMPLE, SAMPLE, "--list", name, "-f", "map").assert_error("B's side", "-f json")
+
+
+def test_what_was_not_tested_is_not_passed(cli):
+    other = ROOT / "tests/released/other.json"
+    cli("diff", SAMPLE, other, "--list", "unreachable").assert_error("cannot be listed")
+    cli("diff", SAMPLE, SAMPLE, "--quick", "--strict").assert_error("--strict", "--quick")

@@ -302,3 +302,8 @@ def test_every_pattern_runs_in_tokenizers(tmp_path):
             vocabdump.encode(vocabdump.load(tmp_path, split=name), "Hi 你好, 12\n").text
             == "Hi 你好, 12\n"
         )
+
+
+def test_special_tokens_that_no_file_names_cannot_be_added(cli, tmp_path):
+    path = write_ranks(tmp_path / "ranks", ALL_BYTES)
+    cli("encode", path, "a", "--split", "gpt2", "--add-special").assert_error("--add-special")

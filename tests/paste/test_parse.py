@@ -267,10 +267,11 @@ def test_what_might_be_tokens_and_cannot_be_read_is_an_error(cli, paste):
     cli("decode", SAMPLE, stdin=paste).assert_error("accepted:")
 
 
-def test_an_id_wins_and_a_conflict_is_shown(sample):
-    decoded = vocabdump.decode(sample, '{"id": 97, "token": "b", "bytes": [98], "logprob": 0}')
-    assert decoded.text == "a"
-    assert 'shows "b" for id 97' in decoded.notes[0]
+def test_an_id_that_contradicts_its_token_is_refused(sample):
+    paste = '{"id": 97, "token": "b", "bytes": [98], "logprob": 0}'
+    with pytest.raises(vocabdump.VocabdumpError, match=r'shows "b" for id 97.*read_as'):
+        vocabdump.decode(sample, paste)
+    assert vocabdump.decode(sample, paste, read_as="ids").text == "a"
 
 
 def test_text_that_happens_to_be_a_key_is_text(sample):
@@ -278,10 +279,9 @@ def test_text_that_happens_to_be_a_key_is_text(sample):
     assert vocabdump.decode(sample, paste).text == "aä½b"
 
 
-def test_empty_tokens_are_not_dropped_silently(sample):
-    assert "empty tokens" in str(
-        vocabdump.decode(sample, json.dumps([logprob("a", None), logprob("", None)])).notes
-    )
+def test_an_empty_token_is_refused(sample):
+    with pytest.raises(vocabdump.VocabdumpError, match="empty token"):
+        vocabdump.decode(sample, json.dumps([logprob("a", None), logprob("", None)]))
 
 
 @pytest.mark.parametrize(

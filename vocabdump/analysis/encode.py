@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from vocabdump.analysis.decode.result import Decoded, decoded
-from vocabdump.arguments import check_flags, check_type
+from vocabdump.arguments import check_flags, check_type, option
 from vocabdump.encoders.choose import added_around
 from vocabdump.encoders.chunks import encode_long
 from vocabdump.errors import VocabdumpError
+from vocabdump.notes import warning
 from vocabdump.text.display import quote, quote_bytes
 from vocabdump.text.utf8 import loose_bytes, text_or_none
 from vocabdump.vocab import Token, Vocab, check_vocab
@@ -36,11 +37,12 @@ def encode(vocab: Vocab, text: str, *, add_special: bool = False) -> Decoded:
     if add_special:
         around = added_around(vocab)
         if around is None:
-            notes.append(
-                f"no file of {vocab.name} says which special tokens to add, so none were added"
+            raise VocabdumpError(
+                "no file says which special tokens are added around a text",
+                f"leave out {option('add_special')}, or give the model's whole folder",
+                subject=vocab.name,
             )
-        else:
-            ids = around.before + ids + around.after
+        ids = around.before + ids + around.after
     token_of = {id: vocab[id] for id in dict.fromkeys(ids)}
     notes += _notes_on_renumbering(vocab, token_of.values())
     result = decoded(vocab, [[token_of[id] for id in ids]], notes)
@@ -57,7 +59,7 @@ def _notes_on_renumbering(vocab: Vocab, tokens: Iterable[Token]) -> Iterator[str
     renumbered = vocab.renumbered
     for token in tokens:
         if token.id in renumbered:
-            yield (
+            yield warning(
                 f"the files give {quote(token.token)} the id {token.id}, shown here, but "
                 f"tokenizers would use {renumbered[token.id]}; see `vocabdump special`"
             )

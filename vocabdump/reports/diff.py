@@ -87,7 +87,7 @@ def _excerpt(pieces: list[str], start: int) -> str:
 
 
 def _dead_tokens(result: Diff) -> list[str]:
-    dead = [each.token for each in result.unreachable_tokens() if each.which == "new"]
+    dead = [each.token for each in result.lost if each.which == "new"]
     if not dead:
         return []
     names = first_few(dead, _NAMED, shown)

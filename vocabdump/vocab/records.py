@@ -79,7 +79,7 @@ class Records(Tabular, list[T]):
         kind = self._kind_of_items()
         extra = self._extra_columns() if kind is self._kind else getattr(kind, "extra_columns", ())
         tokens, results = _rows(self, kind)
-        return Frame(
+        frame = Frame(
             self._source,
             len(results),
             lambda rows: table_of(tokens[rows]),
@@ -88,6 +88,8 @@ class Records(Tabular, list[T]):
             results,
             has_tokens=not issubclass(kind, PlainRecord),
         )
+        frame.has_pairs = issubclass(kind, tuple)
+        return frame
 
     def _kind_of_items(self) -> type:
         """Find the one type that all items have. The user may have put others into the list."""

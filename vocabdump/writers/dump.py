@@ -57,6 +57,11 @@ def check_layout(frame: Frame, format: Format, raw: bool) -> list[str]:
     """Refuse columns that the format cannot store. Return a warning if it ignores `raw`."""
     if format == "map" and not frame.has_tokens:
         raise VocabdumpError("a map is only for lists of tokens", "choose another format")
+    if format == "map" and frame.has_pairs:
+        raise VocabdumpError(
+            "a map has one id for each text, so it would lose B's side of this list",
+            f"choose another format, such as {option('format', 'json')}",
+        )
     if format == "map" and frame.picked:
         raise VocabdumpError(
             "a map has only text and id",

@@ -132,8 +132,10 @@ def _words(vocab: Vocab, text: str) -> list[str]:
 
 
 def _as_id(item: Item) -> Item:
-    if isinstance(item, int) or item.id is not None:
+    if isinstance(item, int):
         return item
+    if item.id is not None:
+        return item.id
     if match := ID.fullmatch(item.text or ""):
         return int(match[1])
     raise unreadable(item.text or loose_text(item.data or b""), "is not an id")

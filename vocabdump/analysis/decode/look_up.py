@@ -3,8 +3,8 @@
 from functools import cache
 
 from vocabdump.analysis.shortest_split import shortest_split
+from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
-from vocabdump.notes import warning
 from vocabdump.paste.evidence import look_byte_level
 from vocabdump.paste.items import Form, Item, Pasted, Piece, Unreadable, unreadable
 from vocabdump.text.display import quote, quote_bytes
@@ -72,7 +72,7 @@ class _Finder:
         return vocab[id]
 
     def _compare(self, token: Token, piece: Piece) -> None:
-        """Warn if the paste shows another token beside an id. The vocabulary may be wrong."""
+        """Refuse a paste that shows another token beside an id. The vocabulary may be wrong."""
         text = piece.text or ""
         if text == token.token or piece.data == token.bytes or not token.bytes:
             return
@@ -88,11 +88,11 @@ class _Finder:
             could_be_it = "\ufffd" in text or text.strip() in ("", token.text.strip())
         if not could_be_it:
             shown = quote_bytes(piece.data) if piece.data else quote(text)
-            mismatch = (
+            raise VocabdumpError(
                 f"the input shows {shown} for id {token.id}, which is {quote_bytes(token.bytes)} "
-                f"in {self._vocab.name}; the id was used; check the SOURCE"
+                f"in {self._vocab.name}",
+                f"check the SOURCE, or use only the ids with {option('read_as', 'ids')}",
             )
-            self._note("mismatch", warning(mismatch))
 
     def _by_text(self, text: str, may_be_text: bool) -> list[Token]:
         row = self._vocab.row_by_key.get(text)
@@ -111,9 +111,11 @@ class _Finder:
         if not may_be_text:
             raise self._no_key(text)
         if not text:
-            empty = "the input has empty tokens, with no id and no bytes; they are left out"
-            self._note("empty", warning(empty))
-            return []
+            raise VocabdumpError(
+                "the input has an empty token with no id and no bytes, as servers show a part of "
+                "a character or a special token",
+                "ask the server for the ids or the bytes, or remove that token",
+            )
         self.notes["text"] = ["some tokens were read as plain text, not as stored keys"]
         return self._by_bytes(loose_bytes(text))
 

@@ -85,5 +85,5 @@ def _with_rules(
         own_text=own_text,
         extension_faults=extension_faults(comparison, texts) if extension else None,
         notes=tuple(comparison.notes),
-        _unreachable=(*comparison.dead, *comparison.harmed),
+        lost=(*comparison.dead, *comparison.harmed),
     )

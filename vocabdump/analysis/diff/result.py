@@ -12,7 +12,8 @@ from vocabdump.analysis.diff.tokens import (
     TokenChanges,
     Verdict,
 )
-from vocabdump.notes import as_strings, warning
+from vocabdump.errors import VocabdumpError
+from vocabdump.notes import as_strings
 from vocabdump.vocab import Token
 from vocabdump.vocab.brief import Brief
 from vocabdump.vocab.records import Records
@@ -63,7 +64,7 @@ class Diff(Brief):
     # Why B is not a harmless extension of A: empty if it is one, None if that was not asked.
     extension_faults: list[str] | None = field(default=None, hash=False)
     notes: tuple[str, ...] = ()
-    _unreachable: tuple[LostToken, ...] = field(default=(), compare=False)
+    lost: tuple[LostToken, ...] = field(default=(), compare=False, repr=False)
 
     _brief = "verdict same moved only_a only_b same_encoding rules"
 
@@ -92,26 +93,28 @@ class Diff(Brief):
 
     def unreachable_tokens(self) -> Records[LostToken]:
         """List the new tokens that no text reaches, and those of A that text no longer reaches."""
-        notes = []
+        reason = self.not_compared.get("unreachable") or self.not_compared.get("rules")
         if self.moved:
-            notes.append(
-                warning("this list was not made, because B gives other ids to tokens of A")
+            reason = "B gives other ids to tokens of A"
+        if reason:
+            raise VocabdumpError(
+                f"the unreachable tokens cannot be listed: {reason}",
+                "`audit` lists those of one vocabulary",
+                subject=self._tokens.names[1],
             )
-        elif reason := self.not_compared.get("unreachable") or self.not_compared.get("rules"):
-            notes.append(warning(f"this list was not made: {reason}"))
-        return Records(self._unreachable, self._tokens.names[1], LostToken, notes)
+        return Records(self.lost, self._tokens.names[1], LostToken)
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `-f json` gives."""
         public = {
             each.name: getattr(self, each.name)
             for each in fields(self)
-            if not each.name.startswith("_")
+            if each.repr and not each.name.startswith("_")
         }
         return public | {
             "rules": [rule.to_dict() for rule in self.rules],
             "notes": as_strings(self.notes),
-            "unreachable_new": [each.token.id for each in self._unreachable if each.which == "new"],
+            "unreachable_new": [each.token.id for each in self.lost if each.which == "new"],
             "meaning": meaning(self),
             "caveat": _CAVEAT,
         }
@@ -135,7 +138,7 @@ def _bad_news(result: Diff) -> str | None:
     changed = [rule.what for rule in result.rules]
     if "unreachable" in changed:
         return "that harms tokens of A: text no longer reaches them"
-    if dead := sum(each.which == "new" for each in result.unreachable_tokens()):
+    if dead := sum(each.which == "new" for each in result.lost):
         return f"no text reaches {dead:,} of the new ones"
     has_only_limits = "encoding" not in changed and {"truncation", "padding"} & set(changed)
     if result.same_encoding is False and not has_only_limits:

@@ -73,6 +73,8 @@ def command(
     """
     if quick and listed == "unreachable":
         raise VocabdumpError("--list unreachable must run the tokenizers", "leave out --quick")
+    if quick and strict:
+        raise VocabdumpError("--strict compares the rules, which --quick skips", "give only one")
     for_b = loading | {
         "revision": revision_b or loading["revision"],
         "spelling": spelling_b or loading["spelling"],
@@ -84,7 +86,7 @@ def command(
         first, second, quick=quick or not needs_rules, texts=texts, extension=extension
     )
     job.notes += result.notes
-    _warn_of_ignored_options(job, strict, files, encoding, quick)
+    _warn_of_ignored_options(job, files, encoding, quick)
     if listed:
         records = _LISTS[listed](result)
         job.notes += records.notes
@@ -97,10 +99,9 @@ def command(
 
 
 def _warn_of_ignored_options(
-    job: Job, strict: bool, files: tuple[str, ...], encoding: str | None, quick: bool
+    job: Job, files: tuple[str, ...], encoding: str | None, quick: bool
 ) -> None:
     if encoding and not files:
         job.warn("--encoding is ignored, because it is only for --text")
-    for flag, is_given in (("--strict", strict), ("--text", files)):
-        if quick and is_given:
-            job.warn(f"{flag} is ignored, because --quick compares only the tokens")
+    if quick and files:
+        job.warn("--text is ignored, because --quick compares only the tokens")
