@@ -57,28 +57,30 @@ def test_a_repeated_key_can_hide_the_highest_id():
     assert "two ids" in vocab.warnings[0]
 
 
-def test_keys_that_contradict_the_file_get_a_warning_that_names_the_cure(cli, tmp_path):
+def test_keys_that_contradict_the_file_are_refused_with_the_cure(cli, tmp_path):
     decode = ["decode", FILES / "mislabelled.gguf", 259, 260, 261, 262, "-f", "json"]
-    assert "--spelling metaspace" in cli(*decode).err
+    cli(*decode).assert_error("--spelling metaspace", "--spelling byte-level")
     assert cli(*decode, "--spelling", "metaspace").json()["text"] == " un thé chaud"
     for path, cure in [
         (write_tokenizer(tmp_path, ["▁a", "▁b", "é"], decoder=BYTE_LEVEL), "metaspace"),
         (write_gguf(tmp_path / "a.gguf", "llama", ["a", "Ġb", "Ġc"]), "byte-level"),
         (write_gguf(tmp_path / "b.gguf", "bert", ["a", "##b", "c"]), "wordpiece"),
     ]:
-        assert f"spelling={cure!r}" in vocabdump.load(path).warnings[0]
+        with pytest.raises(vocabdump.VocabdumpError, match=f"spelling={cure!r}"):
+            vocabdump.load(path)
         cured = vocabdump.load(path, spelling=cure)
         assert (cured[1].text.strip(), cured.warnings) == ("b", ())
 
 
 @pytest.mark.parametrize(
-    ("pre", "texts"), [("sarvam-moe", [" é", "é", "A"]), ("soprano", ["▁é", "é", "<0x41>"])]
+    ("pre", "first", "texts"),
+    [("sarvam-moe", "▁é", [" é", "é", "A"]), ("soprano", "éa", ["éa", "é", "<0x41>"])],
 )
-def test_pre_can_say_that_gpt2_is_not_byte_level(tmp_path, pre, texts):
+def test_pre_can_say_that_gpt2_is_not_byte_level(tmp_path, pre, first, texts):
     path = write_gguf(
         tmp_path / "m.gguf",
         "gpt2",
-        ["▁é", "é", "<0x41>"],
+        [first, "é", "<0x41>"],
         [1] * 3,
         more=lambda w: w.add_tokenizer_pre(pre),
     )
@@ -102,11 +104,10 @@ def test_byte_pieces_without_byte_fallback_are_noted(tmp_path):
         {"type": "Strip", "content": "_", "start": 1, "stop": 0},
     ],
 )
-def test_a_decoder_step_that_is_not_applied_gets_a_warning(tmp_path, step):
-    assert (
-        f'"{step["type"]}" that is not applied'
-        in vocabdump.load(write_tokenizer(tmp_path, "a", decoder=step)).warnings[0]
-    )
+def test_a_decoder_step_that_is_not_applied_is_refused(cli, tmp_path, step):
+    path = write_tokenizer(tmp_path, "a", decoder=step)
+    cli("dump", path).assert_error(f'"{step["type"]}" that is not applied', "--spelling")
+    assert vocabdump.load(path, spelling="literal")[0].text == "a"
 
 
 def test_a_replace_after_byte_level_works_on_the_text(tmp_path):

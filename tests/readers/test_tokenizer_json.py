@@ -70,11 +70,10 @@ def test_byte_level_is_found_wherever_it_is_stated(tmp_path, settings):
     assert vocabdump.load(write_tokenizer(tmp_path, ["Ġa"], **settings))[0].text == " a"
 
 
-def test_a_byte_level_post_processor_is_no_evidence_but_odd_keys_get_a_warning(tmp_path):
-    vocab = vocabdump.load(write_tokenizer(tmp_path, ["a", "Ġa"], post_processor=BYTE_LEVEL))
-    assert vocab[1].text == "Ġa"
-    assert "spelling='byte-level'" in vocab.warnings[0]
-    assert vocabdump.load(tmp_path, spelling="byte-level")[1].text == " a"
+def test_a_byte_level_post_processor_is_no_evidence_so_its_keys_have_two_readings(cli, tmp_path):
+    path = write_tokenizer(tmp_path, ["a", "Ġa"], post_processor=BYTE_LEVEL)
+    cli("dump", path).assert_error("--spelling byte-level", "--spelling literal")
+    assert vocabdump.load(path, spelling="byte-level")[1].text == " a"
 
 
 def test_the_end_of_a_word_is_a_space(tmp_path):

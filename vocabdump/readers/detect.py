@@ -3,10 +3,13 @@
 import re
 from typing import Any, NamedTuple, Protocol
 
+import msgspec
+
 from vocabdump.errors import VocabdumpError
 from vocabdump.readers.checks import refuse_stand_ins
 from vocabdump.readers.draft import Draft
 from vocabdump.readers.formats import (
+    base64_lines,
     dump,
     gguf,
     json_by_id,
@@ -22,7 +25,7 @@ from vocabdump.readers.formats import (
     vocab_json,
     vocab_txt,
 )
-from vocabdump.readers.formats.other_files import refuse_other_files
+from vocabdump.readers.formats.other_files import refuse_other_files, refuse_other_json
 from vocabdump.readers.json_file import parse_carefully, parse_object
 from vocabdump.readers.sidecars.parse import base_model
 from vocabdump.sources.file import File
@@ -69,7 +72,7 @@ class _FoundJson(NamedTuple):
 # The readers, in the order in which they are tried. tokenizer.json comes before the other JSON.
 _BEFORE_JSON: list[FileReader] = [sentencepiece, dump]
 _JSON_READERS: list[JsonReader] = [tekken, text_map, json_by_id, vocab_json, mms_vocab]
-_AFTER_JSON: list[FileReader] = [gguf, key_array, tiktoken, rwkv, two_columns]
+_AFTER_JSON: list[FileReader] = [gguf, key_array, tiktoken, base64_lines, rwkv, two_columns]
 
 _EXPECTED = (
     "give a model folder, tokenizer.json, vocab.json, vocab.txt, or a tiktoken, tekken, "
@@ -81,6 +84,9 @@ _JSON = re.compile(r'\{|\[\s*(?:[\[{"\]\d-]|$)')
 
 def read_file(file: File, spelling_override: str | None) -> Draft:
     """Read a vocabulary file of any format."""
+    says_plain_keys = spelling_override == "literal" and file.is_text and len(file.first_lines) > 0
+    if says_plain_keys and (plain := _reader_of_plain_keys(file)):
+        return plain.read(file, spelling_override)
     refuse_stand_ins(file)
     refuse_other_files(file)
     if _WRAPPED_JSON.match(file.first_text):
@@ -91,12 +97,35 @@ def read_file(file: File, spelling_override: str | None) -> Draft:
     if found := _recognise(file):
         return found.read(file, spelling_override)
     if _JSON.match(file.first_text):
-        is_array = isinstance(parse_carefully(file), list)
-        shape = "a JSON array" if is_array else "a config or some other JSON"
+        document = parse_carefully(file)
+        refuse_other_json(file, document)
+        shape = "a JSON array" if isinstance(document, list) else "a config or some other JSON"
         raise file.error(f"this is {shape}, not a vocabulary", _EXPECTED)
     if vocab_txt.matches(file):  # it comes last, since almost any list of words passes for one
         return vocab_txt.read(file, spelling_override)
     raise file.error("this is not a vocabulary in any known format", _EXPECTED)
+
+
+def _reader_of_plain_keys(file: File) -> _FoundFile | _FoundJson | None:
+    """Find the reader for a file of plain keys, even if they look like another format's start."""
+    try:
+        msgspec.json.decode(file.utf8, type=msgspec.Raw)
+    except (ValueError, RecursionError):
+        return _reader_of_plain_lines(file)
+    entries = parse_object(file, dict[str, Any])
+    if entries and all(type(id) is int for id in entries.values()):
+        return _FoundJson(vocab_json, entries)
+    return None
+
+
+def _reader_of_plain_lines(file: File) -> _FoundFile | None:
+    if two_columns.matches(file):
+        return _FoundFile(two_columns)
+    lines = file.first_lines
+    is_dump = _is_dump(file) and all("," in line or "\t" in line for line in lines)
+    is_broken_json = _JSON.match(file.first_text) and '":' in file.first_text
+    has_phrases = sum(" " in line for line in lines) * 4 > len(lines)
+    return None if is_dump or is_broken_json or has_phrases else _FoundFile(vocab_txt)
 
 
 def _recognise(file: File) -> _FoundFile | _FoundJson | None:

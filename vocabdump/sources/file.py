@@ -1,5 +1,6 @@
 """One input file, read only as far as needed: its first bytes, its content or its text."""
 
+import codecs
 import io
 import json
 import os
@@ -78,6 +79,14 @@ class File:
     @property
     def encoding(self) -> str:
         return json.detect_encoding(self.head)
+
+    @property
+    def is_text(self) -> bool:
+        """Whether the start is text. A word in a list can be the signature of a binary format."""
+        try:
+            return "\0" not in codecs.getincrementaldecoder(self.encoding)().decode(self.head)
+        except UnicodeDecodeError:
+            return False
 
     @cached_property
     def first_text(self) -> str:

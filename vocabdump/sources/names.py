@@ -43,7 +43,7 @@ _PREFERRED = (
     r".*\.(tiktoken|model|spm)|tokenizer\.model\.v.*|tekken.*\.json",
     _GGUF,
     r"(shared_|source_|target_)?vocabulary\.json",
-    r"rwkv_vocab.*\.txt|tokens\.txt|dict(\..+)?\.txt|.*\.vocab",
+    r"rwkv_vocab.*\.txt|tokens\.txt|tokenizer\.txt|dict(\..+)?\.txt|.*\.vocab",
 )
 _OTHER_NAMES = r".*(vocab\.json|merges\.txt|\.gguf)|encoder\.json|vocab\.bpe|bpe\.codes"
 

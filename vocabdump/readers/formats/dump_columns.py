@@ -24,11 +24,15 @@ _LONG_RECORD = re.compile(r'\{\s*"id"\s*:\s*\d+\s*,\s*"(?:token|text|display|hex
 
 def is_records(file: File) -> bool:
     return (
-        file.head.startswith(b"PAR1")
+        _is_parquet(file)
         or bool(_ARRAY.match(file.first_text))
         or _is_jsonl(file)
         or has_header(file)
     )
+
+
+def _is_parquet(file: File) -> bool:
+    return file.head.startswith(b"PAR1") and not file.is_text
 
 
 def _is_jsonl(file: File) -> bool:
@@ -44,7 +48,7 @@ def _is_jsonl(file: File) -> bool:
 
 
 def columns_of(file: File) -> Columns:
-    if file.head.startswith(b"PAR1"):
+    if _is_parquet(file):
         columns = _parquet_columns(file)
     elif _ARRAY.match(file.first_text) or _is_jsonl(file):
         columns = _json_columns(file)

@@ -16,6 +16,7 @@ from vocabdump.text.utf8 import loose_text
 from vocabdump.vocab.facts import AddedToken, ChatTemplate, ConfigId, FileFacts, Role
 from vocabdump.vocab.table import Table
 
+_START = re.compile(rb"GGUF(?:[\0-\x08]|\Z)")  # its version follows, which no text does
 _PREFIX = "tokenizer.ggml."
 _SPELLINGS = {
     "gpt2": "byte-level",
@@ -42,7 +43,7 @@ _NO_ID = 2**32 - 1
 
 
 def matches(file: File) -> bool:
-    return file.head.startswith(b"GGUF")
+    return bool(_START.match(file.head))
 
 
 def _wanted(key: str) -> bool:

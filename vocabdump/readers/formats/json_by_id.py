@@ -28,14 +28,15 @@ def read(file: File, document: Json, spelling_override: str | None) -> Draft:
     ids: list[Any] = [int(key) if key.isdecimal() and len(key) < 20 else key for key, _ in pairs]
     values = [value for _, value in pairs]
     are_strings = all(isinstance(value, str) for value in values)
+    if are_strings and not spelling_override:
+        check_lost_bytes(file, values)
     if are_strings and (spelling_override or not holds_texts(values)):
         ids, keys = in_id_order(file, ids, values)
         spelling = detect_spelling(file, keys, spelling_override)
-        check_lost_bytes(file, keys)
         table = spelled_table(ids, keys, spelling)
     else:
         if are_strings:
-            data = bytes_of_texts(file, values)
+            data = bytes_of_texts(values)
         else:
             data = [_as_bytes(file, key, value) for key, value in pairs]
         spelling = Spelling("byte-level")

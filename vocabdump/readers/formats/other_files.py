@@ -6,7 +6,8 @@ import zlib
 from vocabdump.sources.file import File
 
 _FOLDER = "give the model's folder or its tokenizer.json"
-# By the first bytes of a file: what it is, and what to do.
+_ORIGINAL = "give the original model that it was converted from"
+# By the first bytes of a binary file: what it is, and what to do.
 _BY_START = {
     rb"PK\x03\x04": (
         "a zip archive (a PyTorch checkpoint, or a spreadsheet)",
@@ -16,11 +17,7 @@ _BY_START = {
     rb'....\0\0\0\0\{"': ("a safetensors file, which contains weights and no vocabulary", _FOLDER),
     rb"lmgg|fmgg|tjgg": (
         "a GGML file (of whisper.cpp, or of llama.cpp before GGUF), which is not read",
-        "give the original model that it was converted from, such as openai/whisper-small",
-    ),
-    rb"minbpe v1": (
-        "a minbpe model, which is not read",
-        "in Python, its tokenizer's `vocab` maps each id to its bytes",
+        f"{_ORIGINAL}, such as openai/whisper-small",
     ),
     rb".{257}ustar": (
         "a tar archive, such as a .nemo file",
@@ -28,35 +25,48 @@ _BY_START = {
     ),
     rb"\x1f\x8b|\x28\xb5\x2f\xfd|\xfd7zXZ|BZh\d1AY": ("a compressed file", "unpack it first"),
 }
-_MERGES = re.compile(r'("[^"\n]*)?#version:')
+_MERGES = r'(?:"[^"\n]*)?#version:'
+_MINBPE = "in Python, its tokenizer's `vocab` maps each id to its bytes"
+# The same for a text file.
+_BY_FIRST_TEXT = {
+    _MERGES: ("a list of merges, which has no ids", "give the vocab.json beside it"),
+    r"minbpe v1": ("a minbpe model, which is not read", _MINBPE),
+    r"\[\\u0000\] 0": (
+        "minbpe's .vocab listing, which has lost the bytes of partial characters",
+        _MINBPE,
+    ),
+    r"430 [0-9] *[\r\n]+[0-9]+ [0-9]+ [0-9]+\s": (
+        "MNN's tokenizer.txt with its header, which is not read",
+        _ORIGINAL,
+    ),
+}
 _YAML = re.compile(r".+: \d+")
-
-
-_MINBPE_VOCAB = "[\\u0000] 0"  # its first line
 
 
 def refuse_other_files(file: File) -> None:
     """Refuse a file that is known to be something else, and say what to give instead."""
-    if file.first_text.startswith(_MINBPE_VOCAB):
-        raise file.error(
-            "this is minbpe's .vocab listing, which has lost the bytes of partial characters",
-            "in Python, its tokenizer's `vocab` maps each id to its bytes",
-        )
     if _is_gzipped_merges(file):
         raise file.error(
             "this is a compressed list of merges, which has no ids", "give the model's vocab.json"
         )
     for start, (what, advice) in _BY_START.items():
-        if re.match(start, file.head, re.DOTALL):
+        if re.match(start, file.head, re.DOTALL) and not file.is_text:
             raise file.error(f"this is {what}", advice)
-    if _MERGES.match(file.first_text):
-        raise file.error(
-            "this is a list of merges, which has no ids", "give the vocab.json beside it"
-        )
+    for first_text, (what, advice) in _BY_FIRST_TEXT.items():
+        if re.match(first_text, file.first_text):
+            raise file.error(f"this is {what}", advice)
     if len(file.first_lines) > 2 and all(map(_YAML.fullmatch, file.first_lines[:-1])):
         raise file.error(
             "this is YAML, as Marian writes a vocabulary, which is not read",
             "give the model's vocab.json",
+        )
+
+
+def refuse_other_json(file: File, document: object) -> None:
+    """Refuse a JSON object that has a vocabulary, but in a layout that is not read."""
+    if isinstance(document, dict) and isinstance(document.get("bpe_ranks"), str):
+        raise file.error(
+            "this is js-tiktoken's JSON, which is not read", "give the encoding's .tiktoken file"
         )
 
 
@@ -65,4 +75,4 @@ def _is_gzipped_merges(file: File) -> bool:
         start = zlib.decompressobj(wbits=31).decompress(file.head, 200)  # 31: with a gzip header
     except zlib.error:
         return False
-    return bool(_MERGES.match(start.decode(errors="replace")))
+    return bool(re.match(_MERGES, start.decode(errors="replace")))

@@ -1,4 +1,8 @@
-"""SentencePiece models: a protobuf message, of which we need the pieces and a few settings."""
+"""SentencePiece models: a protobuf message, of which we need the pieces and a few settings.
+
+The protobuf module of sentencepiece is faster only for large models. It takes 1 GB for a damaged
+file of 32 MiB, and reads a piece of an unknown type as a normal one, so it is not used.
+"""
 
 import struct
 from collections.abc import Iterator, Sequence
@@ -40,6 +44,8 @@ _ROLE_FIELDS = {"unk": (45, "<unk>"), "bos": (46, "<s>"), "eos": (47, "</s>"), "
 
 def matches(file: File) -> bool:
     """Tell whether the file starts with one well-formed piece. The format has no magic number."""
+    if file.is_text:
+        return False
     try:
         tag, piece = next(_fields(file.head))
         tags = [inner for inner, _ in _fields(piece)] if tag == _PIECE else []

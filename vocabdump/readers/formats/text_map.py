@@ -5,6 +5,7 @@ Bytes that are not text are keyed by their repr.
 
 from collections.abc import Sequence
 
+from vocabdump.arguments import option
 from vocabdump.readers.draft import Draft, mapping_in_id_order, raw_table
 from vocabdump.readers.formats import vocab_json
 from vocabdump.readers.rules.fixed import NoRules
@@ -38,8 +39,9 @@ def read(file: File, document: Json, spelling_override: str | None) -> Draft:
     if spelling_override:
         return vocab_json.read(file, document, spelling_override)
     ids, texts = mapping_in_id_order(file, document)
-    table = raw_table(file, ids, bytes_of_texts(file, texts), None)
     missing = ids[-1] + 1 - len(ids)
+    check_lost_bytes(file, texts, missing)
+    table = raw_table(file, ids, bytes_of_texts(texts), None)
     lacking = f", and lacks {missing:,} of the ids below its highest" if missing else ""
     file.warnings.append(
         f"{file.name} is a {{text: id}} map: it has no flags and no stored keys{lacking}, so "
@@ -48,12 +50,11 @@ def read(file: File, document: Json, spelling_override: str | None) -> Draft:
     return Draft("map", Spelling("byte-level"), table, FileFacts(path=file.path), NoRules("a map"))
 
 
-def bytes_of_texts(file: File, texts: Sequence[str]) -> list[bytes]:
+def bytes_of_texts(texts: Sequence[str]) -> list[bytes]:
     """Return the bytes of each text.
 
     A repr of valid UTF-8, such as `b''`, is a token's own text, unless most of the texts are reprs.
     """
-    check_lost_bytes(file, texts)
     from_reprs = list(map(bytes_of_repr, texts))
     mostly_reprs = from_reprs.count(None) * 2 < len(texts)
     result = []
@@ -65,11 +66,23 @@ def bytes_of_texts(file: File, texts: Sequence[str]) -> list[bytes]:
     return result
 
 
-def check_lost_bytes(file: File, texts: Sequence[str]) -> None:
-    """Warn of texts with U+FFFD, which are most likely what `decode([id])` left of a fragment."""
-    lost = sum("\ufffd" in text for text in texts)
-    if lost and not any(text.startswith("b'\\x") for text in texts):
-        file.warnings.append(
-            f"{lost:,} entries of {file.name} contain U+FFFD; if decode([id]) made them, their "
-            "bytes are lost, and only the model's own files have them"
+def check_lost_bytes(file: File, texts: Sequence[str], missing_ids: int = 0) -> None:
+    """Refuse what `decode([id])` made of a vocabulary of bytes: its fragments became U+FFFD.
+
+    Those texts then repeat or, in a map, leave their ids out. Without that sign, a text with U+FFFD
+    may be a real token, and only gets a warning.
+    """
+    lost = [text for text in texts if "\ufffd" in text]
+    if not lost or any(text.startswith("b'\\x") for text in texts):
+        return
+    lacks_high_bytes = missing_ids >= 100 and set(map(chr, range(128))) <= set(texts)
+    if lacks_high_bytes or len(set(lost)) < len(lost):
+        raise file.error(
+            f"{len(lost):,} of its entries contain U+FFFD, as when decode([id]) made them, so the "
+            "bytes of its fragments are lost",
+            f"give the model's own files, or {option('spelling', 'literal')} for real keys",
         )
+    file.warnings.append(
+        f"{len(lost):,} entries of {file.name} contain U+FFFD; if decode([id]) made them, their "
+        "bytes are lost, and only the model's own files have them"
+    )

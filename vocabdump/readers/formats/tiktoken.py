@@ -1,24 +1,61 @@
 """tiktoken rank files: on each line a token's bytes in base64, a space, and its id."""
 
 import binascii
+import os
 import re
 
+from vocabdump.arguments import option
+from vocabdump.errors import VocabdumpError
 from vocabdump.readers.checks import check_count
 from vocabdump.readers.draft import Draft, raw_table
 from vocabdump.readers.rules.from_ranks import RankRules
-from vocabdump.sources.file import File
+from vocabdump.sources.file import AGAIN, File
 from vocabdump.text.display import quote_bytes
 from vocabdump.text.spelling import Spelling
 from vocabdump.vocab.facts import FileFacts
 
-_LINE = re.compile(
-    r"(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}[A-Za-z0-9+/=]|=)\s+[0-9]+"
-)
+BASE64 = r"(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}[A-Za-z0-9+/=]|=)"
+_LINE = re.compile(rf"{BASE64}\s+[0-9]+")
+_PADDED = re.compile(r"[A-Za-z0-9+/]==?\s")
+# Those of published rank files, and none as in tiktoken's cache. A list of plain keys has another.
+_OWN_EXTENSIONS = (".tiktoken", ".model", "")
+_BYTES_IN_TEXT = 243  # the others occur in no UTF-8 text, and a vocabulary may lack them
 
 
 def matches(file: File) -> bool:
-    fitting = file.count_first_lines(_LINE)
-    return fitting > 0 and fitting * 2 >= len(file.first_lines)
+    return may_be_base64(file, _LINE)
+
+
+def may_be_base64(file: File, line: re.Pattern[str]) -> bool:
+    """Tell whether most lines fit a pattern of base64, and not only because words of four do."""
+    fitting = file.count_first_lines(line)
+    if not fitting or fitting * 2 < len(file.first_lines):
+        return False
+    return file.name.endswith(".tiktoken") or bool(_PADDED.search(file.first_text))
+
+
+def check_base64(file: File, data: list[bytes], spelling_override: str | None) -> None:
+    """Refuse a file that could also have plain keys. A vocabulary of bytes has its single bytes."""
+    if spelling_override or len({each for each in data if len(each) == 1}) >= _BYTES_IN_TEXT:
+        return
+    raise file.error(
+        "its keys could be plain text or base64, and as base64 they lack the single bytes",
+        f"give {option('spelling', 'literal')} for plain keys, or "
+        f"{option('spelling', 'byte-level')} for base64",
+    )
+
+
+def bad_line(file: File, problem: str) -> VocabdumpError:
+    return file.error(
+        problem,
+        f"if the file is cut short or damaged, {AGAIN}; if its keys are plain text, give "
+        f"{option('spelling', 'literal')}",
+    )
+
+
+def from_base64(encoded: bytes) -> bytes:
+    is_empty_token = encoded == b"="  # Whisper's file has one
+    return b"" if is_empty_token else binascii.a2b_base64(encoded, strict_mode=True)
 
 
 def read(file: File, spelling_override: str | None) -> Draft:
@@ -31,13 +68,14 @@ def read(file: File, spelling_override: str | None) -> Draft:
             continue
         try:
             encoded, rank = fields
-            is_empty_token = encoded == b"="  # Whisper's file has one
-            data.append(b"" if is_empty_token else binascii.a2b_base64(encoded, strict_mode=True))
+            data.append(from_base64(encoded))
             ids.append(int(rank))
         except ValueError:
-            raise file.damaged(
-                f"line {number} is {quote_bytes(line)}, not base64 and a rank"
+            raise bad_line(
+                file, f"line {number} is {quote_bytes(line)}, not base64 and a rank"
             ) from None
+    if os.path.splitext(file.name)[1] not in _OWN_EXTENSIONS:
+        check_base64(file, data, spelling_override)
     table = raw_table(file, ids, data, spelling_override)
     rule_source = RankRules(table.size, pattern=None)
     return Draft("tiktoken", Spelling("byte-level"), table, FileFacts(path=file.path), rule_source)

@@ -4,8 +4,10 @@ The number is the key's id (k2, sherpa), its score (SentencePiece's .vocab) or i
 """
 
 import re
+from collections.abc import Sequence
 from itertools import pairwise
 
+from vocabdump.arguments import option
 from vocabdump.readers.checks import in_id_order, text_lines
 from vocabdump.readers.draft import Draft, spelled_table
 from vocabdump.readers.rules.fixed import NoRules
@@ -33,7 +35,7 @@ def matches(file: File) -> bool:
 
 
 def read(file: File, spelling_override: str | None) -> Draft:
-    keys, numbers = _columns(file)
+    keys, numbers = _columns(file, spelling_override)
     scores = []
     roles = []
     if not all(map(str.isdigit, numbers)):
@@ -45,7 +47,7 @@ def read(file: File, spelling_override: str | None) -> Draft:
         ids = list(map(int, numbers))
     else:
         format = "fairseq"
-        _warn_of_fairseq(file, keys)
+        _check_fairseq(file, keys, spelling_override)
         keys = [*_FAIRSEQ_ROLES.values(), *keys]
         ids = list(range(len(keys)))
         roles = [
@@ -60,25 +62,27 @@ def read(file: File, spelling_override: str | None) -> Draft:
     return Draft(format, spelling, table, facts, NoRules("this file"))
 
 
-def _warn_of_fairseq(file: File, keys: list[str]) -> None:
+def _check_fairseq(file: File, keys: list[str], spelling_override: str | None) -> None:
+    if not spelling_override and all(map(str.isdigit, keys[:50])):
+        raise file.error(
+            "its keys are numbers, as for RoBERTa and BART, where each stands for a token of GPT-2",
+            f"give the model's vocab.json, or {option('spelling', 'literal')} if the numbers "
+            "themselves are the tokens",
+        )
     file.warnings.append(
         f"{file.name} gives counts and no ids, so fairseq's numbering was assumed: <s>, <pad>, "
         "</s> and <unk>, and then its lines from 4"
     )
-    if all(map(str.isdigit, keys[:50])):
-        file.warnings.append(
-            "its keys are numbers, as for RoBERTa and BART, where each is an id of GPT-2's"
-        )
 
 
-def _columns(file: File) -> tuple[list[str], list[str]]:
+def _columns(file: File, spelling_override: str | None) -> tuple[list[str], list[str]]:
     """Return the keys and the numbers."""
-    pattern = _LINE if _most_match(file, _LINE) else _ID_FIRST
+    numbered = enumerate(text_lines(file), 1)
+    lines = {number: line for number, line in numbered if line.strip(" \t")}
+    pattern = _pattern(file, list(lines.values()), spelling_override)
     keys = []
     numbers = []
-    for number, line in enumerate(text_lines(file), 1):
-        if not line.strip(" \t"):
-            continue
+    for number, line in lines.items():
         match = pattern.fullmatch(line)
         if not match:
             raise file.error(
@@ -90,6 +94,33 @@ def _columns(file: File) -> tuple[list[str], list[str]]:
     return keys, numbers
 
 
+def _pattern(file: File, lines: list[str], spelling_override: str | None) -> re.Pattern[str]:
+    """Find which column has the keys. If they are all numbers, either could."""
+    if not all(map(_ID_FIRST.fullmatch, lines)):
+        return _LINE if _most_match(file, _LINE) else _ID_FIRST
+    if not all(map(_LINE.fullmatch, lines)):
+        return _ID_FIRST
+    first, second = zip(*(line.split() for line in lines), strict=True)
+    if not all(map(str.isdigit, second)) or not _count_up(first) or _count_up(second):
+        return _LINE
+    numbers = list(map(int, second))
+    if len(set(numbers)) < len(numbers):  # keys do not repeat
+        return _LINE
+    are_falling = numbers == sorted(numbers, reverse=True)
+    if spelling_override and are_falling and len(numbers) >= 10:  # so they are counts
+        return _LINE
+    if spelling_override and not are_falling and max(numbers) >= len(numbers):  # they are no ids
+        return _ID_FIRST
+    raise file.error(
+        "both of its columns are numbers, so either could be the keys",
+        f"write each key before its id, in id order, or give {option('spelling', 'literal')}",
+    )
+
+
+def _count_up(numbers: Sequence[str]) -> bool:
+    return all(int(after) == int(before) + 1 for before, after in pairwise(numbers))
+
+
 def _are_ids(file: File, numbers: list[int]) -> bool:
     """Tell ids from counts. Ids rise, or have hardly a gap. Counts fall, as fairseq sorts them."""
     rises = sum(before < after for before, after in pairwise(numbers))
@@ -99,6 +130,11 @@ def _are_ids(file: File, numbers: list[int]) -> bool:
     are_dense = len(set(numbers)) == len(numbers) and max(numbers) < 2 * len(numbers)
     if are_dense and min(numbers) == 0:
         return True
+    counts_down = max(numbers) - min(numbers) == falls == len(numbers) - 1
+    if counts_down:
+        raise file.error(
+            "its numbers could be ids in falling order, or counts", "sort the lines by their ids"
+        )
     if rises * 20 < len(numbers):
         return False
     if are_dense:

@@ -37,6 +37,11 @@ def read(file: File, document: Json, spelling_override: str | None) -> Draft:
 
 def read_entries(file: File, entries: Json, spelling_override: str | None, *path: str) -> Draft:
     """Read a `{key: id}` object, which lies at `path` in the file."""
+    if _are_scores(entries):
+        raise file.error(
+            "its values are scores, not ids",
+            "give the model's SentencePiece model or tokenizer.json",
+        )
     ids, keys = mapping_in_id_order(file, entries, *path)
     spelling = detect_spelling(file, keys, spelling_override)
     table = spelled_table(ids, keys, spelling)
@@ -44,3 +49,9 @@ def read_entries(file: File, entries: Json, spelling_override: str | None, *path
     return Draft(
         "vocab.json", spelling, table, FileFacts(path=file.path), byte_level_decoder=is_byte_level
     )
+
+
+def _are_scores(entries: Json) -> bool:
+    values = list(islice(entries.values(), 1000))
+    scores = [each for each in values if type(each) is float or (type(each) is int and each < 0)]
+    return len(scores) * 2 > len(values)

@@ -11,6 +11,9 @@ from vocabdump.text.utf8 import text_or_none
 _OUTSIDE = re.compile(f"[^{ALPHABET_CLASS}]")
 _STAND_IN = re.compile("[Ā-Ń]")
 _MARKED_WORD = re.compile(r"▁[^\W_]|[^\W_]+▁$")
+_OUTSIDE_ICEFALL = re.compile("[^ -~Ā-Ʀ▁⁇]")
+_BEYOND_BYTE_LEVEL = re.compile("[ń-Ʀ]")
+_HAN_IN_ICEFALL = re.compile("[Ƌ-Ɛ][ġ-Ť]{2}")
 _SAMPLE = 4000  # keys, by which a stated spelling is checked
 _MARKER = re.compile(r"<.+>|\[.+\]")
 
@@ -98,6 +101,7 @@ def detect_spelling(file: File, keys: Sequence[str], spelling_override: str | No
 
 
 def _detect_name(file: File, keys: Sequence[str]) -> str:
+    _refuse_icefall(file, keys)
     names = evidence(keys)
     if len(names) > 1:
         raise file.error(
@@ -107,12 +111,27 @@ def _detect_name(file: File, keys: Sequence[str]) -> str:
     return _with_few_marks(keys) if names == ["literal"] else names[0]
 
 
+def _refuse_icefall(file: File, keys: Sequence[str]) -> None:
+    """Refuse keys in icefall's byte alphabet, which is ASCII and letters from U+0100 to U+01A6."""
+    text = "".join(keys)
+    if _OUTSIDE_ICEFALL.search(text):
+        return
+    has_the_alphabet = len(set(_BEYOND_BYTE_LEVEL.findall(text))) > 50
+    if has_the_alphabet or _is_many(len(_HAN_IN_ICEFALL.findall(text)), keys):
+        raise file.error(
+            "its keys spell bytes in icefall's byte alphabet, as in the byte-level BPE models of "
+            "sherpa-onnx, and that alphabet is not read",
+            f"decode with sherpa-onnx, or see the keys with {option('spelling', 'literal')}",
+        )
+
+
 def _ends_in_joiner(key: str) -> bool:
     return len(key) > 2 and key.endswith("@@") and not key.endswith("@@@")
 
 
 def check_keys(file: File, keys: Sequence[str], spelling: Spelling, stated_by: str) -> None:
-    """Warn if the keys contradict the spelling that the file states."""
+    """Refuse keys that contradict the spelling which the file states."""
+    _refuse_icefall(file, keys[:_SAMPLE])
     sample = keys[:: len(keys) // _SAMPLE + 1]
     looks = evidence(sample)
     if looks == ["literal"]:
@@ -120,11 +139,11 @@ def check_keys(file: File, keys: Sequence[str], spelling: Spelling, stated_by: s
         do_not_fit = spelling.name == "byte-level" and _count_foreign(sample) * 4 > len(sample)
         looks = [_with_few_marks(keys)] if do_not_fit else []
     if len(looks) == 1 and looks != [spelling.name]:
-        file.warnings.append(
-            f"{stated_by} in {file.name} makes it {spelling.name}, but its keys look {looks[0]}; "
-            f"if the text is wrong, add {option('spelling', looks[0])}"
+        raise file.error(
+            f"{stated_by} makes it {spelling.name}, but its keys look {looks[0]}",
+            f"choose with {option('spelling', looks[0])} or {option('spelling', spelling.name)}",
         )
-    elif not spelling.byte_fallback and has_every_byte(keys):
+    if not spelling.byte_fallback and has_every_byte(keys):
         file.warnings.append(
             f"{file.name} has the 256 keys <0x00> to <0xFF>, but byte fallback is off, so each is "
             "read as six characters; if they are meant as bytes, add "

@@ -24,7 +24,10 @@ def pipeline_spelling(
     steps = [step for stage in _STAGES for step in flatten(settings.get(stage))]
     decoder = list(flatten(settings.get("decoder")))
     spelling = _by_marks(file, settings["model"], steps, keys, spelling_override)
-    spelling = spelling._replace(replaces=tuple(_replacements(file, decoder, spelling)))
+    replaces, not_applied = _replacements(decoder, spelling)
+    spelling = spelling._replace(replaces=tuple(replaces))
+    if not_applied:
+        _report_step(file, not_applied[0], spelling_override)
     if spelling.name == "literal":
         if not decoder:
             spelling = _without_decoder(spelling, settings["model"], steps, keys)
@@ -112,13 +115,30 @@ def _space_mark(steps: list[Json]) -> str:
     return ""
 
 
-def _replacements(file: File, decoder: list[Json], spelling: Spelling) -> list[tuple[str, str]]:
+def _report_step(file: File, step: str, spelling_override: str | None) -> None:
+    """Refuse a decoder that changes the bytes, unless the user has chosen the spelling."""
+    problem = (
+        f"has a step {quote(step)} that is not applied here, so decoded text can differ from the "
+        "tokens' bytes"
+    )
+    if not spelling_override:
+        raise file.error(
+            f"its decoder {problem}",
+            f"to read the keys without that step, choose a {option('spelling')}, such as literal",
+        )
+    file.warnings.append(f"the decoder in {file.name} {problem}")
+
+
+def _replacements(
+    decoder: list[Json], spelling: Spelling
+) -> tuple[list[tuple[str, str]], list[str]]:
     """List what the decoder replaces in a key, besides the spelling's own marks.
 
-    A step that cannot be applied to single keys gets a warning.
+    Also return the types of the steps that cannot be applied to single keys.
     """
     own_marks = {(spelling.space, " "), (spelling.prefix, ""), (spelling.suffix, " ")}
     replaces = []
+    not_applied = []
     earlier: set[str] = set()
     for step in decoder:
         kind = str(step.get("type"))
@@ -132,13 +152,9 @@ def _replacements(file: File, decoder: list[Json], spelling: Spelling) -> list[t
                 new = bytes_to_key(new.encode())
             replaces.append((old, new))
         elif not _leaves_keys_alone(step, is_fused):
-            file.warnings.append(
-                f"the decoder in {file.name} has a step {quote(kind)} that is not applied here, "
-                f"so decoded text can differ from these bytes; {option('spelling', 'literal')} "
-                "shows the keys as they are stored"
-            )
+            not_applied.append(kind)
         earlier.add(kind)
-    return replaces
+    return replaces, not_applied
 
 
 def _ctc_replacement(step: Json) -> tuple[str, str]:

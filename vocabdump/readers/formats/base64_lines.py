@@ -1,0 +1,43 @@
+"""A token's bytes in base64 on each line, whose number is the id. MNN writes Qwen's that way."""
+
+import re
+
+from vocabdump.readers.checks import text_lines
+from vocabdump.readers.draft import Draft, raw_table
+from vocabdump.readers.formats.tiktoken import (
+    BASE64,
+    bad_line,
+    check_base64,
+    from_base64,
+    may_be_base64,
+)
+from vocabdump.readers.rules.from_ranks import RankRules
+from vocabdump.sources.file import File
+from vocabdump.text.display import quote
+from vocabdump.text.spelling import Spelling
+from vocabdump.vocab.facts import FileFacts
+
+_LINE = re.compile(BASE64)
+
+
+def matches(file: File) -> bool:
+    return may_be_base64(file, _LINE)
+
+
+def read(file: File, spelling_override: str | None) -> Draft:
+    data = []
+    for number, line in enumerate(text_lines(file), 1):
+        if not line.strip():
+            raise file.error(
+                f"line {number} is blank, and the ids after it depend on whether it counts",
+                "remove it, or write = for an empty token",
+            )
+        try:
+            data.append(from_base64(line.strip().encode()))
+        except ValueError:
+            raise bad_line(file, f"line {number} is {quote(line)}, not base64") from None
+    check_base64(file, data, spelling_override)
+    table = raw_table(file, list(range(len(data))), data, spelling_override)
+    rule_source = RankRules(table.size, pattern=None)
+    facts = FileFacts(path=file.path)
+    return Draft("base64 lines", Spelling("byte-level"), table, facts, rule_source)
