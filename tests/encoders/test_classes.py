@@ -79,16 +79,16 @@ def test_the_rank_file_of_glm_4(tmp_path):
 
 
 @pytest.mark.parametrize("folder", ["marian", "m2m"])
-def test_a_class_that_works_in_code(cli, folder):
-    result = cli("encode", ENCODE / folder, "hello")
+def test_a_class_that_needs_its_sentencepiece_model(cli, tmp_path, folder):
+    without_pieces = shutil.ignore_patterns("*.spm", "*.model")
+    shutil.copytree(ENCODE / folder, tmp_path / "m", ignore=without_pieces)
+    result = cli("encode", tmp_path / "m", "hello")
     result.assert_error("in its own Python code")
     assert "merges.txt" not in result.err
 
 
 def test_language_tokens_are_not_called_misspelled():
-    (finding,) = vocabdump.special(vocabdump.load(ENCODE / "m2m")).findings
-    assert finding.level == "note"
-    assert "numbers its language tokens" in finding.message
+    assert vocabdump.special(vocabdump.load(ENCODE / "m2m")).findings == []
 
 
 def test_an_array_of_keys():
@@ -100,15 +100,6 @@ def test_an_array_of_keys():
 def test_a_list_of_labels_in_a_folder_is_not_a_vocabulary(cli, tmp_path):
     write_json(tmp_path / "labels.json", ["cat", "dog"])
     cli("dump", tmp_path).assert_error("no vocabulary")
-
-
-def test_a_vocab_txt_beside_a_model_with_other_ids(tmp_path):
-    (warning,) = vocabdump.load(ENCODE / "nemo" / "vocab.txt").warnings
-    assert "tokenizer.model" in warning
-    model = shutil.copy(ENCODE / "nemo" / "tokenizer.model", tmp_path)
-    keys = [token.token for token in vocabdump.load(model)]
-    (tmp_path / "vocab.txt").write_text("\n".join(keys), encoding="utf-8")
-    assert not vocabdump.load(tmp_path / "vocab.txt").warnings
 
 
 @pytest.mark.parametrize(

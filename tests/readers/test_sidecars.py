@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 
@@ -9,6 +10,7 @@ from tests.support import (
     IM_END,
     THINK,
     editing,
+    encoded,
     posix_only,
     without_added_tokens_decoder,
     write_json,
@@ -106,31 +108,13 @@ def test_skipping_says_when_no_file_states_special_tokens():
     assert "nothing is skipped" in result.notes[0]
 
 
-@pytest.mark.parametrize(
-    ("source", "cause"),
-    [
-        ("offset", "ids are offset"),
-        ("marian/source.spm", "vocab.json beside it gives the model's"),
-    ],
-)
-def test_piece_numbers_that_are_not_the_models_ids(cli, source, cause):
-    for command in (
-        ["dump"],
-        ["decode", 3],
-        ["decode", 7],
-        ["special", "--strict"],
-        ["search", "e"],
-    ):
-        assert cause in cli(command[0], FILES / source, *command[1:]).err
-    assert vocabdump.special(vocabdump.load(FILES / source)).findings == []
-    assert vocabdump.load(FILES / "marian").warnings == ()
-
-
 def test_a_word_delimiter_needs_a_config(tmp_path):
     write_json(
         tmp_path / "vocab.json", {key: id for id, key in enumerate(["<pad>", *"|ABCDEFGHIJ"])}
     )
-    assert "word_delimiter_token" in vocabdump.load(tmp_path).warnings[0]
+    with pytest.raises(vocabdump.VocabdumpError, match="word_delimiter_token"):
+        vocabdump.load(tmp_path)
+    assert vocabdump.load(tmp_path, spelling="literal")[1].text == "|"
     write_json(tmp_path / "config.json", {"architectures": ["HubertForCTC"]})
     assert vocabdump.decode(vocabdump.load(tmp_path), [2, 1, 3]).text == "A B"
 
@@ -144,3 +128,40 @@ def test_a_pipe_with_the_name_of_a_sidecar_is_passed_over(folder):
         assert len(vocab.files) == 4
         assert "config.json is ignored: it is not a regular file" in vocab.warnings[0]
         assert not vocabdump.load(source, sidecars=False).warnings
+
+
+@pytest.mark.parametrize(
+    ("folder", "text", "right"),
+    [
+        ("split-special", "a<|im_end|>", [64, 27, 91, 72, 76, 62, 288, 67, 91, 29]),
+        ("extra-special", "a<pic>", [64, 378]),
+    ],
+)
+def test_settings_on_which_transformers_4_and_5_agree(folder, text, right):
+    assert vocabdump.encode(vocabdump.load(FILES / folder), text).ids == right
+
+
+def test_llama_without_a_prefix_space(corpus, tmp_path):
+    shutil.copy(corpus / "mistral-spm" / "tokenizer.model", tmp_path)
+    config = {"tokenizer_class": "LlamaTokenizer", "add_prefix_space": False}
+    write_json(tmp_path / "tokenizer_config.json", config)
+    texts = ["Hello", " Hello", "a</s>b c"]
+    assert encoded(vocabdump.load(tmp_path), texts) == [[16998], [23325], [29476, 2, 29494, 1045]]
+
+
+def test_the_default_roles_of_a_class_count(corpus, tmp_path):
+    for name in ("vocab.json", "merges.txt"):
+        shutil.copy(corpus / "gpt2" / name, tmp_path)
+    config = {
+        "tokenizer_class": "GPT2Tokenizer",
+        "add_bos_token": True,
+        "chat_template": "{% for m in messages %}{{ m.content }}{{ eos_token }}{% endfor %}",
+    }
+    write_json(tmp_path / "tokenizer_config.json", config)
+    vocab = vocabdump.load(tmp_path)
+    assert vocabdump.encode(vocab, "Hello", add_special=True).ids == [50256, 15496]
+    assert vocabdump.special(vocab).turn_end == 50256
+
+
+def test_a_class_that_decodes_its_lines_in_its_own_way(cli):
+    cli("decode", FILES / "variant-lines", 1, 3).assert_error("GPTNeoXJapaneseTokenizer")

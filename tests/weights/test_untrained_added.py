@@ -121,6 +121,13 @@ def test_a_head_that_cannot_be_read_is_not_tied_by_default(folder, head, says_ti
     assert (section["head_not_read"] is None) == bool(tied)
 
 
+@pytest.mark.parametrize("outer", [True, False])
+def test_the_outer_config_says_whether_the_head_is_tied(folder, outer):
+    with editing(folder / "config.json") as config:
+        config |= {"tie_word_embeddings": outer, "text_config": {"tie_word_embeddings": not outer}}
+    assert section_of(folder, {INPUT: shrunk(), "to_logits.weight": trained()})["tied"] is outer
+
+
 def test_a_lone_shard_is_not_called_tied(folder):
     save_file({INPUT: shrunk()}, folder / "model-00001-of-00004.safetensors")
     section = section_of(folder)

@@ -76,6 +76,7 @@ class Job:
             main = f"{vocab.name}: {os.path.basename(main)}"
         names = ", ".join([main, *map(os.path.basename, others)])
         self.notes.append(f"read {names} ({len(vocab):,} tokens, {vocab.key_spelling})")
+        self.notes += vocab.notes
         for text in vocab.warnings:
             self.warn(text)
         return vocab

@@ -51,13 +51,13 @@ def _choose(vocab: Vocab) -> Encoder:
         raise NoEncoderError(rules.refusal.problem, rules.refusal.advice, subject=rules.file)
     if rules.sentencepiece:
         later = (
-            SentencePieceEncoder(rules, without_prefix=True) if rules.prefix_only_first else None
+            SentencePieceEncoder(vocab, without_prefix=True) if rules.prefix_only_first else None
         )
-        return CuttingAdded(SentencePieceEncoder(rules), rules.added, after_added=later)
+        return CuttingAdded(SentencePieceEncoder(vocab), rules.matched, after_added=later)
     if rules.algorithm == "ranks":
-        return CuttingAdded(TiktokenEncoder(vocab), rules.added)
+        return CuttingAdded(TiktokenEncoder(vocab), rules.matched)
     if rules.algorithm == "longest":
-        return CuttingAdded(LongestMatchEncoder(vocab), rules.added)
+        return CuttingAdded(LongestMatchEncoder(vocab), rules.matched)
     document = own_document(rules, rules.pipeline) if rules.pipeline else built_document(vocab)
     return TokenizersEncoder(rules, document)
 

@@ -42,13 +42,20 @@ class _Engine:
         with guarded(self._file, self._library, "load it", self._failure):
             loaded: Any = tokenizers.Tokenizer.from_str(content.decode())
             self._tokenizer = loaded.compile() if self._compiled else loaded
+        self._options = {}
+        if rules.splits_special and self._compiled:
+            self._options["encode_special_tokens"] = True
+        elif rules.splits_special:
+            self._tokenizer.encode_special_tokens = True
 
     def encode_all(self, texts: Sequence[str], add_special: bool = False) -> list[list[int]]:
         longest = max(map(len, texts), default=0)
         need_memory(longest * (200 if self._compiled else 800))
         with guarded(self._file, self._library, "encode with it", self._failure):
             if self._compiled:
-                results = self._tokenizer.encode_batch(texts, add_special_tokens=add_special)
+                results = self._tokenizer.encode_batch(
+                    texts, add_special_tokens=add_special, **self._options
+                )
             elif len(texts) >= _GROUP and sum(map(len, texts)) <= _SHORT * len(texts):
                 return self._encode_as_words(texts)
             else:
@@ -79,7 +86,7 @@ class _Engine:
 
         need_memory(200 * max(map(len, texts), default=0))
         with guarded(self._file, self._library, "encode with it", self._failure):
-            results = self._tokenizer.encode_batch(texts, add_special_tokens=False)
+            results = self._tokenizer.encode_batch(texts, add_special_tokens=False, **self._options)
         return [numpy.from_dlpack(each.ids_dlpack) for each in results]
 
     def decode(self, ids: list[int], skip_special: bool) -> str:

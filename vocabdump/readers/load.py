@@ -15,12 +15,19 @@ from vocabdump.readers.rules.from_pipeline import BorrowedRules, PipelineRules
 from vocabdump.readers.rules.user_split import UserSplit, check_split
 from vocabdump.readers.sidecars.choose import choose_sidecars
 from vocabdump.readers.sidecars.conventions import (
+    refuse_own_decoding,
+    refuse_unstated_delimiter,
     with_class_spelling,
-    with_list_numbering_checked,
-    with_numbering_checked,
     with_word_delimiter,
 )
 from vocabdump.readers.sidecars.merge import merge
+from vocabdump.readers.sidecars.numbering import (
+    check_numbering,
+    model_behind_list,
+    model_numbering,
+    renumbered,
+    with_rules_of_pieces,
+)
 from vocabdump.sources import inputs
 from vocabdump.sources.file import File
 from vocabdump.sources.hub.address import Address
@@ -125,19 +132,51 @@ def _read(found: _Found, sidecars: bool, spelling: str | None, split: str | None
         if sidecars and is_sidecar(name, file.name)
     }
     draft = read_file(file, spelling)
-    has_sidecars = draft.format not in _STANDING_ALONE
-    chosen = choose_sidecars(draft, file.beside if has_sidecars else {})
-    facts = merge(draft, file.warnings, chosen, found.address)
-    if has_sidecars and not spelling:
-        draft = with_class_spelling(draft, facts)
-        draft, facts = with_word_delimiter(draft, facts)
-    if draft.format == "sentencepiece":
-        facts = with_numbering_checked(draft, facts, file.beside)
-    elif draft.format == "vocab.txt":
-        facts = with_list_numbering_checked(draft, facts, file.beside)
+    if draft.format in _STANDING_ALONE:
+        facts = merge(draft, file, choose_sidecars(draft, {}), found.address)
+    elif (
+        draft.format == "vocab.txt"
+        and not spelling
+        and (model := model_behind_list(draft.table, file))
+    ):
+        model.beside = {name: other for name, other in file.beside.items() if other is not model}
+        model.notes.append(
+            f"{model.name} was read in place of {file.name}, which has the same tokens but not the "
+            "model's ids"
+        )
+        return _read(found._replace(file=model), sidecars, spelling, split)
+    else:
+        draft, facts = _with_sidecars(draft, found, sidecars, spelling)
     facts, rule_source = _choose_rules(draft, facts, merges, split)
     table = with_added_tokens(draft, facts.added.values())
     return Vocab(found.name, draft.format, draft.spelling, table, facts, rule_source)
+
+
+def _with_sidecars(
+    draft: Draft, found: _Found, sidecars: bool, spelling: str | None
+) -> tuple[Draft, ModelFacts]:
+    """Apply what the files beside a vocabulary say about its ids, its spelling and its rules."""
+    file = found.file
+    chosen = choose_sidecars(draft, file.beside)
+    if draft.format == "sentencepiece" and sidecars:
+        if numbering := model_numbering(draft, file, chosen):
+            draft = renumbered(draft, numbering)
+            chosen = choose_sidecars(draft, file.beside)
+            file.notes.append(
+                f"the ids are those of {numbering.basis}, and not the piece numbers of {file.name}"
+            )
+        check_numbering(file, chosen)
+    elif draft.format == "vocab.json":
+        draft = with_rules_of_pieces(draft, file, chosen.config)
+    facts = merge(draft, file, chosen, found.address)
+    if spelling:
+        return draft, facts
+    if draft.format == "vocab.txt":
+        refuse_own_decoding(draft, facts, file)
+    draft = with_word_delimiter(with_class_spelling(draft, facts), facts)
+    if sidecars:
+        refuse_unstated_delimiter(draft, facts, file)
+    return draft, facts
 
 
 def _choose_rules(
@@ -167,6 +206,3 @@ def _in_memory(file: File | None) -> File | None:
         return File(file.path, file.content)
     except VocabdumpError:  # whatever needs it will try again, and say what is wrong
         return file
-
-
-# END

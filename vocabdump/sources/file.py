@@ -24,6 +24,7 @@ class File:
         self.is_remote = False
         self.beside: dict[str, File] = {}  # the other files of its model that may be read, by name
         self.warnings: list[str] = []  # what its reader has to say
+        self.notes: list[str] = []
         self._is_input = is_input
         if content is not None:
             self.content = content

@@ -6,6 +6,7 @@ import os
 from vocabdump.errors import VocabdumpError
 from vocabdump.sources.names import (
     MORE_TEMPLATES,
+    PIECES_OF_VOCAB_JSON,
     SIDECARS,
     VOCAB_JSON,
     is_resource_fork,
@@ -32,7 +33,7 @@ def files_beside(path: str) -> dict[str, str]:
     They are looked for beside the path as it is given. In the Hub cache, its target is elsewhere.
     """
     folder, name = os.path.split(path)
-    wanted = [*SIDECARS, VOCAB_JSON]
+    wanted = [*SIDECARS, VOCAB_JSON, *PIECES_OF_VOCAB_JSON]
     if merges := merges_name(name):
         wanted.append(merges)
     if name.endswith("vocab.txt"):  # a SentencePiece model may show that its ids are wrong

@@ -15,6 +15,7 @@ CHAT_TEMPLATE = "chat_template.jinja"
 CHAT_TEMPLATE_JSON = "chat_template.json"
 MORE_TEMPLATES = "additional_chat_templates"  # a folder
 VOCAB_JSON = "vocab.json"
+PIECES_OF_VOCAB_JSON = ("source.spm", "sentencepiece.bpe.model")  # of Marian and M2M100
 TOKENIZER_FOLDER = "tokenizer"
 WEIGHTS = (".safetensors", ".bin", ".pt", ".pth", ".ckpt", ".onnx", ".h5", ".msgpack")
 ADAPTER_CONFIG = "adapter_config.json"
@@ -95,7 +96,8 @@ def is_sidecar(name: str, vocabulary: str) -> bool:
     is_template = name.startswith(MORE_TEMPLATES + "/") and name.endswith(".jinja")
     numbers_pieces = name == VOCAB_JSON and vocabulary.endswith((".model", ".spm"))
     numbers_lines = name.endswith(".model") and vocabulary.endswith("vocab.txt")
-    return name in SIDECARS or is_template or numbers_pieces or numbers_lines
+    has_the_rules = name in PIECES_OF_VOCAB_JSON and vocabulary == VOCAB_JSON
+    return name in SIDECARS or is_template or numbers_pieces or numbers_lines or has_the_rules
 
 
 def is_tokenizer_file(name: str) -> bool:

@@ -11,6 +11,7 @@ from msgspec import Struct
 from vocabdump.errors import VocabdumpError
 from vocabdump.vocab.pipeline import Json, Pipeline
 
+MAIN_ROLES = ("bos", "eos", "unk", "sep", "pad", "cls", "mask")  # in the order of transformers
 MATCH_FLAGS = ("lstrip", "rstrip", "normalized", "single_word")
 
 
@@ -43,6 +44,8 @@ class Role(Struct, frozen=True):
     file: str
     id: int | None = None  # None: no token has this content
     flags: tuple[str, ...] = ()  # those of MATCH_FLAGS that are set
+    is_default: bool = False  # no file names it, but the tokenizer's class does
+    is_appended: bool = False  # no file gives it an id, so it got the next free one
 
 
 class ConfigId(Struct, frozen=True):
@@ -88,6 +91,7 @@ class FileFacts(Struct, frozen=True, kw_only=True):
     tokenizer_class: str | None = None
     adds_bos: bool | None = None  # the `add_bos_token` setting
     suppress_tokens: list[int] | None = None
+    extra_special_tokens: object = None  # as it is stored: a list, or a dict by role
 
 
 class ModelFacts(Struct, frozen=True, kw_only=True):
@@ -97,6 +101,7 @@ class ModelFacts(Struct, frozen=True, kw_only=True):
     address: tuple[str, str | None, str] | None  # on the Hub: repository, revision and path
     left_out: list[LeftOut]
     warnings: list[str]
+    notes: list[str]  # where ids come from that the vocabulary file does not state
     listings: list[AddedToken]  # every file's, each in its own order
     superseded: list[AddedToken]  # those of an added_tokens.json that transformers does not read
     added: dict[int, AddedToken]  # the listing that decides, by id
@@ -109,14 +114,8 @@ class ModelFacts(Struct, frozen=True, kw_only=True):
     tokenizer_class: str | None
     adds_bos: bool | None
     suppress_tokens: list[int]
-    other_numbering: str | None  # why the ids are only the file's own numbers, not the model's
     typed_pieces: bool  # the file gives each token a type, as SentencePiece and GGUF do
     byte_level_decoder: bool  # tokenizers or transformers would decode it with ByteLevel
-
-    @property
-    def short_class(self) -> str:
-        """The tokenizer's class without "Tokenizer" and "Fast", or "" if none is stated."""
-        return (self.tokenizer_class or "").removesuffix("Fast").removesuffix("Tokenizer")
 
     def role_id(self, name: str) -> int | None:
         return next((role.id for role in self.roles if role.name == name), None)

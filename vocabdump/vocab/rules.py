@@ -26,6 +26,9 @@ ALGORITHM_NAMES: dict[Algorithm, str] = {
     "longest": "longest match",
 }
 Merges = list[tuple[str, str]]
+# The protobuf message `normalizer_spec { add_dummy_prefix: false }`. In protobuf, a field that is
+# appended to a message overrides the earlier value.
+NO_DUMMY_PREFIX = b"\x1a\x02\x18\x00"
 
 
 class Refusal(NamedTuple):
@@ -48,6 +51,7 @@ class Rules(Struct, dict=True, kw_only=True):
     file: str  # the one to name in messages
     algorithm: Algorithm
     added: list[AddedToken] = []  # the tokens that are cut out of a text first
+    splits_special: bool = False  # the special ones among them are not, but are split as text
     normalizer: list[Json] = []
     split: list[Json] = []
     read_merges: Callable[[], Merges] = list  # they are most of a file, and often not needed
@@ -62,6 +66,7 @@ class Rules(Struct, dict=True, kw_only=True):
     # Files that a library runs as they are.
     pipeline: Pipeline | None = None
     sentencepiece: bytes | None = None
+    pieces_by_key: bool = False  # a piece has the id of its key, and not its own number
     # The first steps of `normalizer`, which are not the model's.
     before_sentencepiece: list[Json] = []
     prefix_only_first: bool = False  # SentencePiece puts no `▁` before text after an added token
@@ -69,6 +74,11 @@ class Rules(Struct, dict=True, kw_only=True):
     @cached_property
     def merges(self) -> Merges:
         return self.read_merges()
+
+    @property
+    def matched(self) -> list[AddedToken]:
+        """The added tokens that are matched in text."""
+        return [token for token in self.added if not (self.splits_special and token.special)]
 
     @property
     def stored_merges(self) -> Sequence[str | tuple[str, str]]:

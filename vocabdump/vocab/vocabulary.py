@@ -18,7 +18,17 @@ from vocabdump.vocab.table import Table
 from vocabdump.vocab.tabular import Tabular
 from vocabdump.vocab.token import Token, token_at, tokens_of
 
-_PUBLIC = ("name", "format", "spelling", "files", "warnings", "id_of", "to_pandas", "to_arrow")
+_PUBLIC = (
+    "name",
+    "format",
+    "spelling",
+    "files",
+    "warnings",
+    "notes",
+    "id_of",
+    "to_pandas",
+    "to_arrow",
+)
 
 
 class RuleSource(Protocol):
@@ -51,6 +61,7 @@ class Vocab(Tabular):
         self.spelling = key_spelling.name
         self.files = tuple(facts.files)
         self.warnings = tuple(facts.warnings)
+        self.notes = tuple(facts.notes)
         # These are for the rest of the package. They are not part of the public API.
         self.key_spelling = key_spelling
         self.table = table
@@ -93,7 +104,7 @@ class Vocab(Tabular):
         if isinstance(id, str | bytes):
             advice = "to find a token by its text, use `id_of`"
         else:
-            advice = self.facts.other_numbering or "check that the id comes from this model"
+            advice = "check that the id comes from this model"
         problem = f"{self.name} has no id {id!r} (its ids run from {first} to {last}{gaps})"
         return UnknownIdError(problem, advice)
 
@@ -142,7 +153,10 @@ class Vocab(Tabular):
     @cached_property
     def rules(self) -> Rules:
         """How text becomes ids. They are read at first use, so that a dump does not pay for it."""
-        return self.rule_source.read(self)
+        rules = self.rule_source.read(self)
+        if self.facts.settings.get("split_special_tokens") is True:
+            return msgspec.structs.replace(rules, splits_special=True)
+        return rules
 
     @cached_property
     def renumbered(self) -> dict[int, int | None]:

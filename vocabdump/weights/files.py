@@ -130,7 +130,7 @@ def _says_tied(folder: _Folder) -> bool | None:
         config = msgspec.convert(json.loads(content), _Config)
     except (ValueError, RecursionError):  # the tensors decide without it
         return None
-    if config.text_config and config.text_config.tie_word_embeddings is not None:
+    if config.tie_word_embeddings is None and config.text_config:
         return config.text_config.tie_word_embeddings
     return config.tie_word_embeddings
 

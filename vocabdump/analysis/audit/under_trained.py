@@ -86,10 +86,6 @@ def ranking(vocab: Vocab, weights: Weights | None, test_reach: bool) -> Ranking:
     from vocabdump.weights.embeddings import find_embeddings
 
     check_type("weights", weights, str | os.PathLike | None, "a path or a Hub id")
-    if vocab.facts.other_numbering:
-        raise VocabdumpError(
-            "its ids are not the rows of the model", vocab.facts.other_numbering, subject=vocab.name
-        )
     source = None if weights is None else checked_path(weights)
     with ExitStack() as stack, numpy.errstate(all="ignore"):  # NaN is looked for, and is an error
         embeddings = find_embeddings(vocab, source, stack)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from typing import Literal
 
-from vocabdump.analysis.diff.findings import NotCompared, Sides, named, need
+from vocabdump.analysis.diff.findings import Sides, named, need
 from vocabdump.encoders.choose import added_around
 from vocabdump.notes import plural
 from vocabdump.text.display import quote
@@ -46,8 +46,6 @@ def role(name: str, a: Vocab, b: Vocab) -> Sides:
 
 def stop_ids(a: Vocab, b: Vocab) -> Sides:
     """Compare the stop ids. One at which llama.cpp stops by its name need not be stated."""
-    if a.facts.other_numbering or b.facts.other_numbering:
-        raise NotCompared("the ids of one side are not the model's")
     ours = next(iter(a.facts.stop_sets().values()), None)
     theirs = next(iter(b.facts.stop_sets().values()), None)
     need(ours, theirs)

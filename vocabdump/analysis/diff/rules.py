@@ -54,8 +54,8 @@ def _are_one_tokenizer(a: Rules, b: Rules) -> bool:
     """Tell whether both have the same tokenizer.json and added tokens, so nothing need be run."""
     if not a.pipeline or not b.pipeline or a.pipeline.content != b.pipeline.content:
         return False
-    ours = [(token.id, token.content, token.flags) for token in a.added]
-    theirs = [(token.id, token.content, token.flags) for token in b.added]
+    ours = [(token.id, token.content, token.flags) for token in a.matched]
+    theirs = [(token.id, token.content, token.flags) for token in b.matched]
     return ours == theirs
 
 

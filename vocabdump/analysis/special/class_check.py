@@ -16,7 +16,7 @@ from vocabdump.analysis.special.findings import Finding, NotChecked, finding
 from vocabdump.analysis.special.model import Model
 from vocabdump.encoders.chunks import encode_long
 from vocabdump.errors import NoEncoderError
-from vocabdump.readers.rules.classes import TokenizerClass, class_around, find_class
+from vocabdump.readers.rules.classes import TokenizerClass, class_around, find_class, short_class
 from vocabdump.readers.rules.rebuilt import as_class
 from vocabdump.sources.names import MODEL_CONFIG, TOKENIZER_CONFIG
 from vocabdump.vocab import Vocab
@@ -28,7 +28,7 @@ _CLASSES_THAT_USE_THE_FILE = ("PreTrained", "TokenizersBackend")
 
 def class_contradicts_file(model: Model) -> Iterator[Finding]:
     facts = model.facts
-    if facts.pipeline is None or facts.short_class in _CLASSES_THAT_USE_THE_FILE:
+    if facts.pipeline is None or short_class(facts) in _CLASSES_THAT_USE_THE_FILE:
         return
     known = find_class(facts)
     if known is None or known.is_remote:

@@ -21,9 +21,8 @@ def sidecar_left_out(model: Model) -> Iterator[Finding]:
         if left.id is None:
             yield finding("error", message, [], [name])
             continue
-        # A SentencePiece model may have other ids than its tokenizer.json by design, as in XLM-R.
         yield finding(
-            "warning" if model.facts.typed_pieces else "error",
+            "error",
             f"{message} Take all files from one model, or read {TOKENIZER_JSON} itself.",
             [left.id],
             [name, model.main_file],
@@ -114,7 +113,7 @@ def id_renumbered(model: Model) -> Iterator[Finding]:
 
 
 def role_without_token(model: Model) -> Iterator[Finding]:
-    missing = [role for role in model.facts.roles if role.id is None]
+    missing = [role for role in model.facts.roles if role.id is None or role.is_appended]
     if not missing:
         return
     role = missing[0]
@@ -123,6 +122,10 @@ def role_without_token(model: Model) -> Iterator[Finding]:
     more = f" (and {others:,} more)" if others else ""
     fact = f"{role.file} names {quote(role.content)} as {named}{more}, but no file gives it an id"
     files = [each.file for each in missing]
+    if all(each.is_appended for each in missing):
+        cure = "Save the tokenizer again, so that programs which read only its vocabulary have it."
+        yield finding("warning", f"{fact}. transformers appends it. {cure}", [], files)
+        return
     work = work_in_code(model.facts)
     if work and model.facts.pipeline is None:
         yield finding("note", f"{fact}. That may be no fault: {work}.", [], files)

@@ -62,10 +62,6 @@ class Model:
     def role_file(self, name: str) -> str:
         return next(role.file for role in self.facts.roles if role.name == name)
 
-    def need_model_ids(self) -> None:
-        if self.facts.other_numbering:
-            raise NotChecked("the ids of this file are not the model's")
-
     def need_role(self, name: str) -> int:
         id = self.facts.role_id(name)
         if id is None:
@@ -89,7 +85,6 @@ class Model:
 
     def need_stop_ids(self) -> tuple[str, list[int]]:
         """Return the file that generation follows, and its stop ids."""
-        self.need_model_ids()
         if not self.stop_sets:
             raise NotChecked(f"no {GENERATION_CONFIG} or {MODEL_CONFIG} gives eos_token_id")
         return next(iter(self.stop_sets.items()))

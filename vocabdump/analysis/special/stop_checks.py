@@ -27,7 +27,6 @@ def eos_not_a_stop_token(model: Model) -> Iterator[Finding]:
 def stop_sets_disjoint(model: Model) -> Iterator[Finding]:
     if model.vocab.format == "gguf":  # it has no configs beside it
         return
-    model.need_model_ids()
     if len(model.stop_sets) < 2:
         raise NotChecked(f"it needs eos_token_id in both {GENERATION_CONFIG} and {MODEL_CONFIG}")
     for (file, stops), (other_file, others) in combinations(model.stop_sets.items(), 2):
@@ -43,7 +42,6 @@ def stop_sets_disjoint(model: Model) -> Iterator[Finding]:
 
 
 def config_id_mismatch(model: Model) -> Iterator[Finding]:
-    model.need_model_ids()
     if not model.facts.config_ids:
         raise NotChecked(f"no {MODEL_CONFIG} or {GENERATION_CONFIG} gives token ids")
     for entry in model.facts.config_ids:
@@ -142,7 +140,6 @@ def stop_not_special(model: Model) -> Iterator[Finding]:
 
 
 def ids_beyond_embedding(model: Model) -> Iterator[Finding]:
-    model.need_model_ids()
     rows = model.facts.embedding_rows
     file = model.main_file if model.vocab.format == "gguf" else MODEL_CONFIG
     if rows is None:

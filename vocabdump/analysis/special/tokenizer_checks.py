@@ -12,10 +12,10 @@ from vocabdump.analysis.special.findings import Finding, NotChecked, finding
 from vocabdump.analysis.special.model import Model
 from vocabdump.errors import BrokenTokenizerError
 from vocabdump.text.display import quote
+from vocabdump.vocab.facts import MAIN_ROLES
 from vocabdump.vocab.pipeline import Pipeline
 
 _ROLES_BY_SIDE = {"before": ("bos", "cls"), "after": ("eos", "sep")}
-_MAIN_ROLES = ("bos", "eos", "unk", "pad", "sep", "cls", "mask")
 
 
 def tokenizer_does_not_load(model: Model) -> Iterator[Finding]:
@@ -96,7 +96,7 @@ def _check_roles(model: Model, side: str, ids: list[int], file: str) -> Iterator
     roles = [role for role in model.facts.roles if role.id is not None]
     expected = [role for role in roles if role.name in _ROLES_BY_SIDE[side]]
     # Language codes and the like are added by design, and are listed as special tokens.
-    accepted = {role.id for role in roles if role in expected or role.name not in _MAIN_ROLES}
+    accepted = {role.id for role in roles if role in expected or role.name not in MAIN_ROLES}
     if not expected or not accepted.isdisjoint(ids):
         return
     role = expected[0]

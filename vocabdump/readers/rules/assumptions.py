@@ -7,6 +7,7 @@ from vocabdump.readers.rules.classes import (
     BERT,
     TokenizerClass,
     class_around,
+    class_basis,
     class_bert_normalizer,
     find_class,
     ids_of_keys,
@@ -18,14 +19,6 @@ from vocabdump.readers.rules.user_split import apply_split
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.facts import AddedToken, ModelFacts, Origin
 from vocabdump.vocab.rules import Refusal, Rules
-
-
-def class_basis(facts: ModelFacts) -> str | None:
-    """Say what `find_class` goes by, if the files give anything."""
-    if facts.tokenizer_class:
-        return f"the class {facts.tokenizer_class}"
-    model_type = facts.settings.get("model_type")
-    return f"the model type {model_type}" if model_type else None
 
 
 def apply_class(rules: Rules, vocab: Vocab, if_no_config: str) -> None:
@@ -70,7 +63,7 @@ def class_special_tokens(known: TokenizerClass, vocab: Vocab, rules: Rules) -> l
     """List the class's own special tokens that the rules do not match in text yet."""
     matched = {token.id for token in rules.added}
     tokens = []
-    for id in ids_of_keys(vocab, known.special):
+    for id in dict.fromkeys(ids_of_keys(vocab, " ".join(text for _, text in known.default_roles))):
         if id not in matched:
             key = vocab[id].token
             flags = ("lstrip",) if key == "<mask>" else ()

@@ -1,12 +1,15 @@
 """What the tokenizer classes of transformers do. It is assumed where the files state no rules."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from vocabdump.limits import MAX_RESERVED_IDS
 from vocabdump.readers.rules.from_sidecars import around_by_settings
 from vocabdump.vocab import Vocab
-from vocabdump.vocab.facts import ModelFacts
+from vocabdump.vocab.facts import FileFacts, ModelFacts
 from vocabdump.vocab.pipeline import Json
 from vocabdump.vocab.rules import Algorithm, Around, bert_normalizer, replacing
+
+_GPT2_ROLES = "unk=<|endoftext|> bos=<|endoftext|> eos=<|endoftext|>"
 
 
 @dataclass(frozen=True)
@@ -17,8 +20,8 @@ class TokenizerClass:
     model_types: str  # of the models that use it when no config names a class
     split: str = ""  # a name in SPLITS; none for a class that runs a SentencePiece model
     algorithm: Algorithm = "merges"
-    special: str = "<|endoftext|>"
-    before: str = ""  # what it adds around every text
+    roles: str = _GPT2_ROLES
+    before: str = ""  # what it adds around every text; {} stands for the source language
     after: str = ""
     adds_bos: bool = False  # the default of `add_bos_token`
     # As ALBERT: it drops accents, and may lower-case, before SentencePiece.
@@ -27,6 +30,20 @@ class TokenizerClass:
     # Its code lies in the model's repository, so transformers does not rebuild it from the class.
     is_remote: bool = False
     needs_model_type: bool = False  # other models use the same name for other rules
+    language: str = ""  # the default of `src_lang`
+    # How it numbers a SentencePiece model. Its `first` tokens take the place of the first
+    # `replaced` pieces, and its `last` tokens follow the pieces.
+    first: str = ""
+    replaced: int = 0
+    last: str = ""
+    has_own_ids: bool = False  # a vocab.json gives them
+
+    @property
+    def default_roles(self) -> list[tuple[str, str]]:
+        """The name and the text of each role."""
+        return [
+            (name, text) for name, _, text in (each.partition("=") for each in self.roles.split())
+        ]
 
     @property
     def spelling(self) -> str:
@@ -35,15 +52,46 @@ class TokenizerClass:
         return "byte-level" if self.split else "metaspace"
 
 
-_BERT_SPECIAL = "[PAD] [UNK] [CLS] [SEP] [MASK]"
+_BERT_ROLES = "pad=[PAD] unk=[UNK] cls=[CLS] sep=[SEP] mask=[MASK]"
+_FAIRSEQ_ROLES = "bos=<s> pad=<pad> eos=</s> unk=<unk> cls=<s> sep=</s> mask=<mask>"
+_QWEN_ROLES = "unk=<|endoftext|> eos=<|endoftext|> pad=<|endoftext|>"
+_T5_ROLES = "pad=<pad> eos=</s> unk=<unk>"
+_MBART_LANGUAGES = """
+    ar_AR cs_CZ de_DE en_XX es_XX et_EE fi_FI fr_XX gu_IN hi_IN it_IT ja_XX kk_KZ ko_KR lt_LT lv_LV
+    my_MM ne_NP nl_XX ro_RO ru_RU si_LK tr_TR vi_VN zh_CN
+"""
+_MBART50_LANGUAGES = """
+    af_ZA az_AZ bn_IN fa_IR he_IL hr_HR id_ID ka_GE km_KH mk_MK ml_IN mn_MN mr_IN pl_PL ps_AF pt_XX
+    sv_SE sw_KE ta_IN te_IN th_TH tl_XX uk_UA ur_PK xh_ZA gl_ES sl_SI
+"""
+_M2M100_LANGUAGES = {
+    "m2m100": """
+        af am ar ast az ba be bg bn br bs ca ceb cs cy da de el en es et fa ff fi fr fy ga gd gl gu
+        ha he hi hr ht hu hy id ig ilo is it ja jv ka kk km kn ko lb lg ln lo lt lv mg mk ml mn mr
+        ms my ne nl no ns oc or pa pl ps pt ro ru sd si sk sl so sq sr ss su sv sw ta th tl tn tr uk
+        ur uz vi wo xh yi yo zh zu
+    """,
+    "wmt21": "en ha is ja cs ru zh de",
+}
 BERT = TokenizerClass(
     "Bert DistilBert Electra MobileBert",
     "bert distilbert electra",
     "bert-uncased",
     "wordpiece",
-    special=_BERT_SPECIAL,
+    roles=_BERT_ROLES,
     before="[CLS]",
     after="[SEP]",
+)
+_XLM_ROBERTA = TokenizerClass(
+    "XLMRoberta",
+    "xlm-roberta xlm-roberta-xl xmod",
+    algorithm="unigram",
+    roles=_FAIRSEQ_ROLES,
+    before="<s>",
+    after="</s>",
+    first="<s> <pad> </s> <unk>",
+    replaced=3,
+    last="<mask>",
 )
 _CLASSES = (
     TokenizerClass("GPT2 CodeGen", "gpt2 gptj gpt_neo opt phi codegen", "gpt2"),
@@ -51,7 +99,7 @@ _CLASSES = (
         "Roberta Bart Longformer",
         "roberta bart longformer",
         "gpt2",
-        special="<s> <pad> </s> <unk> <mask>",
+        roles=_FAIRSEQ_ROLES,
         before="<s>",
         after="</s>",
     ),
@@ -63,17 +111,26 @@ _CLASSES = (
         after="<|endoftext|>",
     ),
     TokenizerClass(
-        "Deberta", "deberta", "gpt2", special=_BERT_SPECIAL, before="[CLS]", after="[SEP]"
+        "Deberta",
+        "deberta",
+        "gpt2",
+        roles=f"{_BERT_ROLES} bos=[CLS] eos=[SEP]",
+        before="[CLS]",
+        after="[SEP]",
     ),
-    TokenizerClass("GPTNeoX", "gpt_neox mpt olmo", "gpt-neox", special="<|endoftext|> <|padding|>"),
-    TokenizerClass("Cohere", "cohere", "cohere", special=""),
-    TokenizerClass("Qwen2", "qwen2 qwen2_moe qwen3 qwen3_moe", "qwen2"),
-    TokenizerClass("Qwen3_5", "qwen3_5 qwen3_5_moe qwen3_5_text", "qwen3.5"),
+    TokenizerClass(
+        "GPTNeoX", "gpt_neox mpt olmo", "gpt-neox", roles=f"{_GPT2_ROLES} listed=<|padding|>"
+    ),
+    TokenizerClass(
+        "Cohere", "cohere", "cohere", roles="unk=<UNK> bos=<BOS_TOKEN> eos=<|END_OF_TURN_TOKEN|>"
+    ),
+    TokenizerClass("Qwen2", "qwen2 qwen2_moe qwen3 qwen3_moe", "qwen2", roles=_QWEN_ROLES),
+    TokenizerClass("Qwen3_5", "qwen3_5 qwen3_5_moe qwen3_5_text", "qwen3.5", roles=_QWEN_ROLES),
     TokenizerClass(
         "CLIP",
         "clip",
         "clip",
-        special="<|startoftext|> <|endoftext|>",
+        roles=f"bos=<|startoftext|> {_QWEN_ROLES}",
         before="<|startoftext|>",
         after="<|endoftext|>",
     ),
@@ -82,26 +139,31 @@ _CLASSES = (
         "mpnet",
         "bert-uncased",
         "wordpiece",
-        special="<s> <pad> </s> [UNK] <mask>",
+        roles=_FAIRSEQ_ROLES.replace("<unk>", "[UNK]"),
         before="<s>",
         after="</s>",
     ),
     BERT,
     TokenizerClass(
-        "TikToken", "kimi_k2 kimi_k25", "kimi", special="", is_remote=True, needs_model_type=True
+        "TikToken", "kimi_k2 kimi_k25", "kimi", roles="", is_remote=True, needs_model_type=True
     ),
-    TokenizerClass("ChatGLM4", "", "llama3", before="[gMASK] <sop>", is_remote=True),
-    # These run a SentencePiece model.
-    TokenizerClass("Llama CodeLlama", "", special="<unk> <s> </s>", adds_bos=True),
-    TokenizerClass("Gemma", "", special="<pad> <eos> <bos> <unk>", adds_bos=True),
     TokenizerClass(
-        "T5 MT5", "t5 mt5 umt5", algorithm="unigram", special="<pad> </s> <unk>", after="</s>"
+        "ChatGLM4",
+        "",
+        "llama3",
+        roles="listed=<|endoftext|>",
+        before="[gMASK] <sop>",
+        is_remote=True,
     ),
+    # These run a SentencePiece model.
+    TokenizerClass("Llama CodeLlama", "", roles="unk=<unk> bos=<s> eos=</s>", adds_bos=True),
+    TokenizerClass("Gemma", "", roles="pad=<pad> eos=<eos> bos=<bos> unk=<unk>", adds_bos=True),
+    TokenizerClass("T5 MT5", "t5 mt5 umt5", algorithm="unigram", roles=_T5_ROLES, after="</s>"),
     TokenizerClass(
         "Albert",
         "albert",
         algorithm="unigram",
-        special="<pad> <unk> [CLS] [SEP] [MASK]",
+        roles="pad=<pad> unk=<unk> cls=[CLS] bos=[CLS] sep=[SEP] eos=[SEP] mask=[MASK]",
         before="[CLS]",
         after="[SEP]",
         folds_text=True,
@@ -111,46 +173,119 @@ _CLASSES = (
         "XLNet",
         "xlnet",
         algorithm="unigram",
-        special="<unk> <s> </s> <cls> <sep> <pad> <mask> <eod> <eop>",
+        roles=(
+            "unk=<unk> bos=<s> eos=</s> cls=<cls> sep=<sep> pad=<pad> mask=<mask> listed=<eod> "
+            "listed=<eop>"
+        ),
         after="<sep> <cls>",
         folds_text=True,
     ),
+    # These also give the pieces other ids.
+    _XLM_ROBERTA,
+    replace(
+        _XLM_ROBERTA,
+        names="Camembert",
+        model_types="camembert",
+        first="<s>NOTUSED <pad> </s>NOTUSED <unk> <unk>NOTUSED",
+        replaced=1,
+    ),
+    replace(
+        _XLM_ROBERTA,
+        names="MBart",
+        model_types="mbart",
+        before="",
+        after="</s> {}",
+        language="en_XX",
+        last=f"{_MBART_LANGUAGES} <mask>",
+    ),
+    replace(
+        _XLM_ROBERTA,
+        names="MBart50",
+        model_types="",
+        before="{}",
+        language="en_XX",
+        last=f"{_MBART_LANGUAGES} {_MBART50_LANGUAGES} <mask>",
+    ),
+    replace(_XLM_ROBERTA, names="Nllb", model_types="nllb-moe", before="{}", language="eng_Latn"),
+    TokenizerClass("Marian", "marian", roles=_T5_ROLES, after="</s>", has_own_ids=True),
+    TokenizerClass(
+        "M2M100",
+        "m2m_100",
+        roles="bos=<s> pad=<pad> eos=</s> unk=<unk> sep=</s>",
+        before="__{}__",
+        after="</s>",
+        language="en",
+        has_own_ids=True,
+    ),
 )
 # The classes that do their work in Python code, which cannot be run here, and what that code does.
+# With their SentencePiece model beside them, Marian and M2M100 can be run.
 _IN_CODE = {
-    "Marian": "splits text with source.spm, and then maps the pieces to ids",
-    "M2M100": (
-        "splits text with a SentencePiece model, maps the pieces to ids, and numbers its "
-        "language tokens"
-    ),
+    "Marian": "splits text with source.spm, and cuts out a language code such as >>fr<<",
+    "M2M100": "splits text with sentencepiece.bpe.model, and then maps the pieces to ids",
     "Speech2Text": "splits text with a SentencePiece model, and then maps the pieces to ids",
     **dict.fromkeys(["XLM", "FSMT", "Flaubert", "BioGpt"], "splits words with Moses"),
     "BertJapanese": "splits words with a morphological analyzer",
 }
 
 
-def find_class(facts: ModelFacts) -> TokenizerClass | None:
+def find_class(facts: ModelFacts | FileFacts) -> TokenizerClass | None:
     """Look up the class that the config names, or else the one of the model's type."""
     for known in _CLASSES:
         has_type = facts.settings.get("model_type") in known.model_types.split()
         if not facts.tokenizer_class:
             if has_type:
                 return known
-        elif facts.short_class in known.names.split() and (has_type or not known.needs_model_type):
+        elif short_class(facts) in known.names.split() and (has_type or not known.needs_model_type):
             return known
     return None
 
 
+def short_class(facts: ModelFacts | FileFacts) -> str:
+    """Return the tokenizer's class without "Tokenizer" and "Fast", or "" if none is stated."""
+    return (facts.tokenizer_class or "").removesuffix("Fast").removesuffix("Tokenizer")
+
+
+def class_basis(facts: ModelFacts | FileFacts) -> str | None:
+    """Say what `find_class` goes by, if the files give anything."""
+    if facts.tokenizer_class:
+        return f"the class {facts.tokenizer_class}"
+    model_type = facts.settings.get("model_type")
+    return f"the model type {model_type}" if model_type else None
+
+
+def last_tokens(known: TokenizerClass, settings: Json, listed: list[str]) -> list[str]:
+    """List the tokens that a class puts after the pieces. The configs name those in `listed`."""
+    match known.names:
+        case "T5 MT5":
+            count = settings.get("extra_ids", 100)
+            count = min(count, MAX_RESERVED_IDS) if type(count) is int else 0
+            return [f"<extra_id_{number}>" for number in reversed(range(count))]
+        case "Nllb":
+            # This is the order of the published models. From these files, transformers would put
+            # <mask> first, and so give each language the id of the next.
+            return list(dict.fromkeys([*listed, "<mask>"]))
+        case "M2M100":
+            languages = _M2M100_LANGUAGES.get(str(settings.get("language_codes", "m2m100")), "")
+            return [f"__{language}__" for language in languages.split()]
+    return known.last.split()
+
+
 def work_in_code(facts: ModelFacts) -> str | None:
     """Say what the tokenizer's class does in its own code, if it is known to do so."""
-    work = _IN_CODE.get(facts.short_class)
+    work = _IN_CODE.get(short_class(facts))
     return work and f"{facts.tokenizer_class} {work}, in its own Python code"
 
 
 def class_around(vocab: Vocab, known: TokenizerClass) -> Around:
     """Return what a class adds around a text, with the config's settings."""
     if known.before or known.after:
-        return Around(ids_of_keys(vocab, known.before), ids_of_keys(vocab, known.after))
+        language = vocab.facts.settings.get("src_lang") or known.language
+        before = known.before.format(language)
+        after = known.after.format(language)
+        if known.language and vocab.facts.settings.get("legacy_behaviour") is True:  # of NLLB
+            before, after = "", f"{after} {before}"
+        return Around(ids_of_keys(vocab, before), ids_of_keys(vocab, after))
     around = around_by_settings(vocab) or Around([], [])
     if known.adds_bos and vocab.facts.adds_bos is None:
         bos = vocab.facts.role_id("bos")

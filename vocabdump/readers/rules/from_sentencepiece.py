@@ -3,12 +3,18 @@
 import os
 from typing import NamedTuple
 
-from vocabdump.readers.rules.assumptions import class_basis, class_special_tokens
-from vocabdump.readers.rules.classes import TokenizerClass, class_around, class_folding, find_class
+from vocabdump.readers.rules.assumptions import class_special_tokens, in_code_refusal
+from vocabdump.readers.rules.classes import (
+    TokenizerClass,
+    class_around,
+    class_basis,
+    class_folding,
+    find_class,
+)
 from vocabdump.readers.rules.from_sidecars import added_by_sidecars, around_by_settings
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.facts import AddedToken, Origin
-from vocabdump.vocab.rules import Algorithm, Rules, sentencepiece_normalizer
+from vocabdump.vocab.rules import NO_DUMMY_PREFIX, Algorithm, Rules, sentencepiece_normalizer
 
 # Type 4 is a model of characters, which is like BPE without merges.
 _MODEL_TYPES: dict[int, Algorithm] = {1: "unigram", 2: "scores", 3: "words", 4: "merges"}
@@ -20,23 +26,33 @@ class SentencePieceRules(NamedTuple):
     charsmap: bytes
     prefix_space: bool
     collapse_spaces: bool
+    has_other_ids: bool = False  # the vocabulary's ids are not the piece numbers
 
     def read(self, vocab: Vocab) -> Rules:
+        known = find_class(vocab.facts)
+        is_llama = known is not None and "Llama" in known.names.split()
+        drops_prefix = is_llama and vocab.facts.settings.get("add_prefix_space") is False
         rules = Rules(
             file=vocab.files[0],
             algorithm=_MODEL_TYPES.get(self.model_type, "unigram"),
             added=_cut_out_first(vocab),
             normalizer=sentencepiece_normalizer(
-                self.charsmap, self.collapse_spaces, self.prefix_space
+                self.charsmap, self.collapse_spaces, self.prefix_space and not drops_prefix
             ),
             unknown=vocab.facts.role_id("unk"),
             around=around_by_settings(vocab),
-            sentencepiece=self.content,
+            sentencepiece=self.content + NO_DUMMY_PREFIX if drops_prefix else self.content,
+            pieces_by_key=self.has_other_ids,
         )
-        known = find_class(vocab.facts)
+        if self.has_other_ids and (known is None or _has_language_codes(vocab)):
+            rules.refusal = in_code_refusal(vocab.facts)
         if known and known.spelling == "metaspace":
             _apply_class(rules, vocab, known)
         return rules
+
+
+def _has_language_codes(vocab: Vocab) -> bool:
+    return any(key.startswith(">>") and key.endswith("<<") for key in vocab.table.keys)
 
 
 def _cut_out_first(vocab: Vocab) -> list[AddedToken]:

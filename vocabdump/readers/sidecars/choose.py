@@ -14,6 +14,7 @@ from vocabdump.sources.file import AGAIN, File
 from vocabdump.text.display import quote
 from vocabdump.text.utf8 import loose_bytes
 from vocabdump.vocab.facts import AddedToken, FileFacts, LeftOut
+from vocabdump.vocab.pipeline import Json
 
 Parser = Callable[[File], FileFacts]
 
@@ -32,6 +33,8 @@ class Sidecars(NamedTuple):
     superseded: list[AddedToken]  # those of an added_tokens.json that is not followed
     warnings: list[str]
     same_tokenizer: Draft | None  # a tokenizer.json that has exactly the vocabulary's tokens
+    other_tokenizer: Draft | None  # one that has other ids
+    config: FileFacts  # the class and the settings, also of a file that has other ids
 
 
 def choose_sidecars(draft: Draft, files: dict[str, File]) -> Sidecars:
@@ -47,13 +50,35 @@ def choose_sidecars(draft: Draft, files: dict[str, File]) -> Sidecars:
         ) from None
     chooser.read_model_files()
     return Sidecars(
-        chooser.accepted, chooser.left_out, superseded, chooser.warnings, same_tokenizer
+        chooser.accepted,
+        chooser.left_out,
+        superseded,
+        chooser.warnings,
+        same_tokenizer,
+        chooser.other_tokenizer,
+        config_of(chooser.parsed),
+    )
+
+
+def config_of(files: list[FileFacts]) -> FileFacts:
+    """Combine the class and the settings of several files. The earlier file counts."""
+    settings: Json = {}
+    for file in reversed(files):
+        settings |= file.settings
+    stating = [file for file in files if file.tokenizer_class]
+    stating += [file for file in files if "model_type" in file.settings]
+    if not stating:
+        return FileFacts(path="", settings=settings)
+    return FileFacts(
+        path=stating[0].path, settings=settings, tokenizer_class=stating[0].tokenizer_class
     )
 
 
 class _Chooser:
     def __init__(self, draft: Draft, files: dict[str, File]) -> None:
         self.accepted: list[FileFacts] = []
+        self.parsed: list[FileFacts] = []  # those, and the ones of another vocabulary
+        self.other_tokenizer: Draft | None = None
         self.left_out: list[LeftOut] = []
         self.warnings: list[str] = []
         self._draft = draft
@@ -75,6 +100,7 @@ class _Chooser:
             row = ours.row_of(id)
             if row is not None and ours.keys[row] != key and ours.data[row] != data:
                 self._contradicts(file, id, key, ours.keys[row])
+                self.other_tokenizer = other
                 return None
         if not self._accept(file, other.facts):
             return None
@@ -134,6 +160,7 @@ class _Chooser:
 
     def _accept(self, file: File, facts: FileFacts) -> bool:
         """Accept a file, unless it gives one of our ids to another token."""
+        self.parsed.append(facts)
         table = self._draft.table
         listed = {token.id: token.content for token in self._listings()}
         for token in facts.listings:

@@ -6,47 +6,60 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from vocabdump.readers.draft import Draft
-from vocabdump.readers.sidecars.choose import Sidecars
+from vocabdump.readers.sidecars.choose import Sidecars, config_of
+from vocabdump.readers.sidecars.class_tokens import (
+    class_tokens,
+    default_roles,
+    notes_on_class_tokens,
+    with_new_tokens,
+)
 from vocabdump.sources import names
+from vocabdump.sources.file import File
 from vocabdump.sources.hub.address import Address
 from vocabdump.vocab.facts import AddedToken, ChatTemplate, FileFacts, ModelFacts, Origin, Role
-from vocabdump.vocab.pipeline import Json
 from vocabdump.vocab.table import Table
 
 T = TypeVar("T")
 
 
 def merge(
-    draft: Draft, warnings: list[str], sidecars: Sidecars, address: Address | None
+    draft: Draft, vocabulary: File, sidecars: Sidecars, address: Address | None
 ) -> ModelFacts:
     """Combine the vocabulary file with its sidecars. Where two disagree, the earlier one counts."""
     files = [draft.facts, *sidecars.accepted]
     listings = [token for file in files for token in file.listings]
-    roles = _roles(files, listings, draft.table)
-    settings: Json = {}
-    for file in reversed(files):
-        settings |= file.settings
+    config = config_of(files)
     # A tokenizer.json that is a sidecar speaks for the vocabulary, if it has the same tokens.
     main = sidecars.same_tokenizer or draft
+    stated = [role for file in sidecars.accepted for role in file.roles]
+    by_class = [] if main.pipeline else class_tokens(draft, config, listings, stated)
+    roles = _roles(
+        [*stated, *default_roles(config, stated), *draft.facts.roles],
+        [*listings, *by_class],
+        draft.table,
+    )
+    if main.pipeline or draft.format in ("sentencepiece", "vocab.json", "vocab.txt"):
+        roles = with_new_tokens(roles, files, draft.table, [*listings, *by_class])
+    added = _decide([*listings, *by_class, *_named_by_roles(roles)])
     return ModelFacts(
         files=[file.path for file in files],
         address=address,
         left_out=sidecars.left_out,
-        warnings=[*warnings, *sidecars.warnings],
+        warnings=list(dict.fromkeys([*vocabulary.warnings, *sidecars.warnings])),
+        notes=vocabulary.notes + notes_on_class_tokens(config, added, by_class, roles),
         listings=listings,
         superseded=sidecars.superseded,
-        added=_decide([*listings, *_named_by_roles(roles)]),
+        added=added,
         roles=roles,
         config_ids=[entry for file in files for entry in file.config_ids],
         templates=_templates(files),
         pipeline=main.pipeline,
-        settings=settings,
+        settings=config.settings,
         embedding_rows=_first_stated(file.embedding_rows for file in files),
-        tokenizer_class=_first_stated(file.tokenizer_class for file in files),
+        tokenizer_class=config.tokenizer_class,
         adds_bos=_first_stated(file.adds_bos for file in files),
         # generation_config.json comes after config.json, and counts before it.
         suppress_tokens=_first_stated(file.suppress_tokens for file in reversed(files)) or [],
-        other_numbering=None,
         typed_pieces=draft.typed_pieces,
         byte_level_decoder=main.byte_level_decoder,
     )
@@ -64,19 +77,20 @@ def _templates(files: list[FileFacts]) -> list[ChatTemplate]:
     return templates
 
 
-def _roles(files: list[FileFacts], listings: list[AddedToken], table: Table) -> list[Role]:
+def _roles(roles: list[Role], listings: list[AddedToken], table: Table) -> list[Role]:
     """List the roles in order of precedence, each with the id of its token."""
     precedence = {names.SPECIAL_TOKENS_MAP: 0, names.TOKENIZER_CONFIG: 1}
-    roles = [role for file in files for role in file.roles]
-    roles.sort(key=lambda role: precedence.get(role.file, 2))
+    roles = sorted(roles, key=lambda role: 2 if role.is_default else precedence.get(role.file, 2))
 
     weakest_first = sorted(listings, key=lambda token: token.origin, reverse=True)
     id_of = {token.content: token.id for token in weakest_first}
-    if any(role.id is None and role.content not in id_of for role in roles):
+    wanted = {role.content for role in roles if role.id is None} - id_of.keys()
+    if wanted and not wanted.isdisjoint(table.keys):
         id_of = dict(zip(table.keys, table.ids, strict=True)) | id_of
-    return [
+    roles = [
         replace(role, id=id_of.get(role.content)) if role.id is None else role for role in roles
     ]
+    return [role for role in roles if role.id is not None or not role.is_default]
 
 
 def _named_by_roles(roles: list[Role]) -> Iterator[AddedToken]:

@@ -8,6 +8,7 @@ from vocabdump.readers.draft import Listed
 from vocabdump.readers.json_file import parse_settings, typed
 from vocabdump.sources.file import AGAIN, File
 from vocabdump.vocab.facts import (
+    MAIN_ROLES,
     MATCH_FLAGS,
     AddedToken,
     ChatTemplate,
@@ -25,13 +26,19 @@ _KEPT = (
     "add_prefix_space",
     "added_tokens_decoder",
     "do_lower_case",
+    "extra_ids",
     "keep_accents",
+    "language_codes",
     "legacy",
+    "legacy_behaviour",
+    "separate_vocabs",
+    "split_special_tokens",
+    "src_lang",
     "strip_accents",
     "tokenize_chinese_chars",
     "word_delimiter_token",
+    *(f"{role}_token" for role in MAIN_ROLES),  # null switches the class's default off
 )
-_MAIN_ROLES = ("bos", "eos", "unk", "pad", "sep", "cls", "mask")
 # The parts of a multimodal config that use the text vocabulary. Other parts may have their own.
 _TEXT_CONFIGS = ("text_config", "llm_config", "language_config", "thinker_config", "decoder")
 
@@ -47,6 +54,7 @@ def tokenizer_config(file: File) -> FileFacts:
         listings=_added_tokens_decoder(file, settings),
         templates=_templates(file, settings.get("chat_template")),
         settings={key: settings[key] for key in _KEPT if key in settings},
+        extra_special_tokens=settings.get("extra_special_tokens"),
         tokenizer_class=tokenizer_class if isinstance(tokenizer_class, str) else None,
         adds_bos=adds_bos if isinstance(adds_bos, bool) else None,
     )
@@ -89,7 +97,7 @@ def _roles(file: File, settings: Json) -> list[Role]:
         if isinstance(content, str):
             if content:
                 roles.append(Role(name, content, file.name, flags=_flags(value)))
-        elif value is not None and name in (*_MAIN_ROLES, "listed"):
+        elif value is not None and name in (*MAIN_ROLES, "listed"):
             where = "a special-token list" if name == "listed" else f'"{key}"'
             raise file.error(
                 f"{where} contains {repr(value)[:40]}, not a token's text",
@@ -142,7 +150,9 @@ def model_config(file: File) -> FileFacts:
     config_ids: list[ConfigId] = []
     embedding_rows = None
     suppressed = None
-    for prefix, section in _text_sections(parse_settings(file)):
+    config = parse_settings(file)
+    tokenizer_class = config.get("tokenizer_class")
+    for prefix, section in _text_sections(config):
         if isinstance(section.get("model_type"), str):
             settings.setdefault("model_type", section["model_type"])
         if isinstance(section.get("suppress_tokens"), list):
@@ -158,6 +168,7 @@ def model_config(file: File) -> FileFacts:
         config_ids=config_ids,
         embedding_rows=embedding_rows,
         suppress_tokens=suppressed,
+        tokenizer_class=tokenizer_class if isinstance(tokenizer_class, str) else None,
     )
 
 
