@@ -7,6 +7,7 @@ from hypothesis import given, strategies as st
 import vocabdump
 from tests.support import (
     ALL_BYTES,
+    CASES,
     SAMPLE,
     ids,
     of_bytes,
@@ -193,3 +194,13 @@ def test_a_copy_keeps_the_total_and_the_notes(sample, duplicate):
 def test_the_whole_word_comes_before_the_continuation(tmp_path):
     (tmp_path / "vocab.txt").write_text("[UNK]\n##play\nplay\n##plays\n")
     assert ids(vocabdump.search(vocabdump.load(tmp_path), "play")) == [2, 1, 3]
+
+
+def test_a_word_that_is_stored_in_its_normalized_form(cli):
+    vocab = vocabdump.load(CASES / "files" / "jamo")
+    found = vocabdump.search(vocab, "등대", exact=True)
+    assert [token.id for token in found] == [9]
+    assert "normalizer" in found.notes[0]
+    assert "no single token" not in " ".join(found.notes)
+    assert 9 in [token.id for token in vocabdump.search(vocab, "등")]
+    assert vocabdump.explain(vocab, "등대").token.id == 9

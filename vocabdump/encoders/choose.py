@@ -10,7 +10,7 @@ from vocabdump.encoders.longest_match import LongestMatchEncoder
 from vocabdump.encoders.protocol import Encoder
 from vocabdump.encoders.sentencepiece import SentencePieceEncoder
 from vocabdump.encoders.tiktoken import TiktokenEncoder
-from vocabdump.encoders.tokenizers import TokenizersEncoder, run_post_processor
+from vocabdump.encoders.tokenizers import TokenizersEncoder, normalize, run_post_processor
 from vocabdump.errors import NoEncoderError
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.facts import AddedToken
@@ -92,3 +92,17 @@ def decoded_text(vocab: Vocab, ids: list[int], skip_special: bool) -> str:
     if vocab.key_spelling.ends_words:
         text = text.removesuffix(" ")
     return text
+
+
+def normalized_word(vocab: Vocab, text: str) -> str:
+    """Return a word as the normalizer hands it to the model, with the spaces around it kept."""
+    rules = vocab.rules
+    word = text.strip()
+    spells_bytes = any(step.get("type") == "ByteLevel" for step in rules.normalizer)
+    if not word or not rules.normalizer or spells_bytes:
+        return text
+    try:
+        normalized = normalize(rules, [word])[0].decode()
+    except NoEncoderError:
+        return text
+    return text.replace(word, normalized.replace("▁", " ").strip() or word)

@@ -10,6 +10,7 @@ from vocabdump.analysis.explain.result import Explanation
 from vocabdump.analysis.reachability import Cause, unreachable_among
 from vocabdump.analysis.shortest_split import shortest_split
 from vocabdump.arguments import check_choice, option, wrong_type
+from vocabdump.encoders.choose import normalized_word
 from vocabdump.errors import NoEncoderError, VocabdumpError
 from vocabdump.text.display import quote, quote_bytes
 from vocabdump.text.utf8 import loose_bytes
@@ -64,14 +65,13 @@ def _find_string(
 ) -> Token | None:
     if not asked:
         raise VocabdumpError("there is nothing to explain", "give an id, a text or a stored key")
-    data = loose_bytes(asked)
-    by_text = _with_bytes(vocab, vocab.key_spelling.word_form(data)) or _with_bytes(vocab, data)
+    by_text = _with_text(vocab, asked)
     row = vocab.row_by_key.get(asked)
     by_key = None if row is None else token_at(vocab.table, row)
     is_id = re.fullmatch("-?[0-9]{1,19}", asked)
 
     if read_as == "text":
-        return by_text
+        return by_text or _by_normalized_text(vocab, asked, notes)
     if read_as == "key" and by_key:
         return by_key
     if read_as == "id" and is_id:
@@ -88,7 +88,19 @@ def _find_string(
         return found
     if by_text and by_key not in (None, by_text):
         notes.append(_other_reading(asked, "text", "key"))
-    return by_text or by_key
+    return by_text or by_key or _by_normalized_text(vocab, asked, notes)
+
+
+def _with_text(vocab: Vocab, text: str) -> Token | None:
+    data = loose_bytes(text)
+    return _with_bytes(vocab, vocab.key_spelling.word_form(data)) or _with_bytes(vocab, data)
+
+
+def _by_normalized_text(vocab: Vocab, text: str, notes: list[str]) -> Token | None:
+    found = _with_text(vocab, normalized_word(vocab, text))
+    if found:
+        notes.append(f"the normalizer rewrites {quote(text)}, and this token is its result")
+    return found
 
 
 def _other_reading(asked: str, chosen: ExplainAs, other: ExplainAs) -> str:

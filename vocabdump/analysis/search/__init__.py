@@ -8,6 +8,7 @@ from vocabdump.analysis.search.result import Matches, Search
 from vocabdump.analysis.select import Filters, filtered
 from vocabdump.arguments import check_choice, check_type
 from vocabdump.errors import VocabdumpError
+from vocabdump.text.utf8 import text_or_none
 from vocabdump.vocab import Vocab
 
 
@@ -46,4 +47,25 @@ def search(
     asked = Query(query, exact, prefix, suffix, ignore_case, regex, hex, key, escapes, filters)
     table = filtered(vocab, filters)
     found = find(table, asked, sort, vocab.key_spelling)
+    if normalized := _normalized(vocab, asked):
+        with_normalized = asked._replace(normalized=normalized)
+        more = find(table, with_normalized, sort, vocab.key_spelling)
+        if more.size > found.size:
+            return Matches(Search(vocab, with_normalized, more), limit)
     return Matches(Search(vocab, asked, found), limit)
+
+
+def _normalized(vocab: Vocab, query: Query) -> str | None:
+    """Return what the normalizer makes of a text that is no token, if that is another text."""
+    if not isinstance(query.text, str) or query.regex or query.hex or query.key:
+        return None
+    data = query.data()
+    text = text_or_none(data)
+    if text is None or data in vocab.table.data:
+        return None
+    if vocab.key_spelling.word_form(data) in vocab.table.data:
+        return None
+    from vocabdump.encoders.choose import normalized_word
+
+    normalized = normalized_word(vocab, text)
+    return None if normalized == text else normalized

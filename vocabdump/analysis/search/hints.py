@@ -20,6 +20,12 @@ def search_hints(vocab: Vocab, query: Query, found: Table) -> list[str]:
     """Say how the query is split if it is not one token, or if its token is never emitted."""
     if not query.text or query.regex or query.key:
         return []
+    if query.normalized:
+        stored = (
+            f"the normalizer rewrites this text, so its form {quote(query.normalized)} matches too"
+        )
+        as_stored = query._replace(text=query.normalized, escapes=False, normalized=None)
+        return [stored, *search_hints(vocab, as_stored, found)]
     data = query.data()
     if query.exact and found.size:
         return _if_not_emitted(vocab, data, found)
@@ -87,7 +93,9 @@ def _split(vocab: Vocab, data: bytes) -> str:
     reason = "it is not valid UTF-8"
     if text is not None:
         try:
-            return f"the tokenizer splits it as {_listed(encode(vocab, text).tokens)}"
+            encoded = encode(vocab, text).tokens
+            verb = "encodes" if len(encoded) == 1 else "splits"
+            return f"the tokenizer {verb} it as {_listed(encoded)}"
         except NoEncoderError:
             reason = "no tokenizer can be run"
     tokens = shortest_split(vocab, data)

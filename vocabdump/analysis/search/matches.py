@@ -32,12 +32,12 @@ class Query(NamedTuple):
     key: bool = False
     escapes: bool = False
     filters: Filters = Filters()
+    normalized: str | None = None  # the text as the vocabulary stores it, which matches too
 
     @property
     def flags(self) -> dict[str, Any]:
-        return {
-            name: value for name, value in self._asdict().items() if name not in ("text", "filters")
-        }
+        others = ("text", "filters", "normalized")
+        return {name: value for name, value in self._asdict().items() if name not in others}
 
     @property
     def pattern(self) -> str:
@@ -107,6 +107,11 @@ def find(table: Table, query: Query, sort: Sort, spelling: Spelling) -> Table:
             rows, whole_rows = _by_regex(table, query)
         else:
             rows, whole_rows = _by_bytes(table, query, spelling)
+        if query.normalized:
+            stored = query._replace(text=query.normalized, escapes=False)
+            more_rows, more_whole = _by_bytes(table, stored, spelling)
+            rows = sorted({*rows, *more_rows})
+            whole_rows |= more_whole
         whole_ids = {table.ids[row] for row in whole_rows}
         table = table.take(rows)
     table = filter_by_script(table, query.filters)
