@@ -4,6 +4,7 @@ from hypothesis import given, strategies as st
 
 import vocabdump
 from tests.analysis.test_decode import PASTES
+from tests.support import CASES
 
 ALPHABET = bytes_to_unicode()
 
@@ -90,3 +91,42 @@ def test_lost_bytes_and_ids_are_explained(cli):
 
 def test_no_escape_sequence_reaches_the_terminal(cli):
     assert cli("ungarble", "b'\\x1b[2J\\xe4'").out == "\\u001b[2J\\xe4\n"
+
+
+def as_windows_1252(text):
+    """Windows keeps the five bytes that have no character there."""
+    return "".join(bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in text.encode())
+
+
+@pytest.mark.parametrize(
+    "text", ["渡船中午出发，请带好雨伞。", "It’s here", "Über die Straße", "Привет, мир", "안녕 😀"]
+)
+def test_utf8_that_was_read_in_another_encoding(text):
+    latin_1 = text.encode().decode("latin-1")
+    for garbled, name in [(latin_1, "Latin-1"), (as_windows_1252(text), "Windows-1252")]:
+        result = vocabdump.ungarble(garbled)
+        assert (result.text, result.reading) == (text, f"UTF-8 that was misread as {name}")
+    assert vocabdump.ungarble(f"输出 café: {latin_1}").text == f"输出 café: {text}"
+
+
+def test_a_no_break_space_that_became_a_space():
+    assert vocabdump.ungarble(as_windows_1252("你好世界").replace("\xa0", " ")).text == "你好世界"
+
+
+@pytest.mark.parametrize(
+    "text", ["«\xa0café\xa0»", "„Ich weiß“", "“café…”", "VÝŠE blížší", "IRMÃ”"]
+)
+def test_real_text_is_not_taken_for_misread(text):
+    assert vocabdump.ungarble(text).text == text
+
+
+def test_misread_text_in_every_language(languages):
+    for text in languages.values():
+        for line in text.splitlines()[:60]:
+            assert "UTF-8 that" not in vocabdump.ungarble(f"x {line}").reading
+            assert vocabdump.ungarble(as_windows_1252(f"x {line}")).text == f"x {line}"
+
+
+def test_byte_keys_with_spaces_between_them():
+    pasted = (CASES / "files" / "spaced-bytes" / "paste.txt").read_text(encoding="utf-8")
+    assert vocabdump.ungarble(pasted).text.replace(" ", "") == "我乘渡船"

@@ -12,6 +12,7 @@ from vocabdump.paste.escapes import as_bytes, expand_unicode
 from vocabdump.paste.evidence import RUN, is_garbled, is_plainly_keys, look_byte_level
 from vocabdump.paste.items import Form, Item, Pasted, Piece, Unreadable, separate_rows, unreadable
 from vocabdump.paste.llama_cpp import UNKNOWN_BYTE_NOTE, without_markers
+from vocabdump.paste.misread import repair_misread
 from vocabdump.paste.parse import decimal_bytes, parse, unfenced
 from vocabdump.paste.running_text import WORD_END, Reading, read_text, spell, with_spaces
 from vocabdump.text.display import quote_bytes
@@ -71,7 +72,8 @@ def ungarble(
     if not whole:
         raise unreadable(whole, "is empty")
     if isinstance(text, str):
-        result = _read_paste(text, read_as)
+        misread = None if read_as else _read_misread(text)
+        result = misread or _read_paste(text, read_as)
     else:
         result = _read_items(Pasted([list(map(Piece, text))], Form.LIST), read_as).result
 
@@ -114,7 +116,19 @@ def _read_paste(text: str, read_as: UngarbleAs | None) -> Ungarbled:
     read = _read_items(pasted, read_as)
     if _is_prose(pasted, read.is_plain_text, read_as):
         return _read_bare(text, read_as).result
+    # In a quoted string, the control characters of Latin-1 were written as escapes.
+    if read.is_plain_text and read_as is None:
+        return _read_misread(read.result.text or "") or read.result
     return read.result
+
+
+def _read_misread(text: str) -> Ungarbled | None:
+    repaired = repair_misread(text)
+    if repaired is None:
+        return None
+    return Ungarbled(
+        loose_bytes(repaired.text), (), f"UTF-8 that was misread as {repaired.encoding}"
+    )
 
 
 def _read_numbers(text: str, pasted: Pasted, read_as: UngarbleAs | None) -> Ungarbled:

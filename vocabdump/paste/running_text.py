@@ -10,6 +10,7 @@ from vocabdump.text.utf8 import loose_bytes
 
 WORD_END = "</w>"
 _WORDS = re.compile(r"[^ \t\r\n]+")
+_BETWEEN_BYTE_KEYS = re.compile(r"(?<=<0x[0-9A-Fa-f]{2}>)[ \t\r\n]+(?=<0x[0-9A-Fa-f]{2}>)")
 _SPACE_OR_CONTROL = re.compile(r"[\s\x00-\x1f\x7f-\x9f]")
 
 
@@ -52,7 +53,7 @@ def _keys_with_word_ends(joined: str) -> bytes:
 
 
 def _running_text(text: str, words: list[str]) -> str:
-    repaired = expand_bytes(_repair(text))
+    repaired = expand_bytes(_BETWEEN_BYTE_KEYS.sub("", _repair(text)))
     marked = sum(word.startswith("▁") for word in words)
     if len(words) > 1 and marked * 2 >= len(words):  # the white space only separates keys
         repaired = re.sub(r"[ \t\r\n]+", "", repaired)
