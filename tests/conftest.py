@@ -34,6 +34,18 @@ def no_earlier_inputs(monkeypatch):
         monkeypatch.setattr(inputs, name, set())
 
 
+@pytest.fixture(autouse=True)
+def special_without_transformers(request, monkeypatch):
+    """`special` runs transformers where it is installed, which takes seconds each time."""
+    if "transformers" not in request.fixturenames:
+        monkeypatch.setattr("vocabdump.analysis.special.class_check.find_spec", lambda name: None)
+
+
+@pytest.fixture
+def transformers():
+    return pytest.importorskip("transformers")
+
+
 @pytest.fixture(scope="session")
 def sample():
     return vocabdump.load(SAMPLE)

@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -105,12 +106,6 @@ FAULTS = [
     ("id-gaps", "warning", 465, [append(470, "<far>")]),
     ("id-renumbered", "warning", ENDOFTEXT, [reverse_added]),
     ("role-without-token", "warning", None, [setting("tokenizer_config.json", bos_token="<typo>")]),
-    (
-        "class-contradicts-file",
-        "warning",
-        None,
-        [setting("tokenizer_config.json", tokenizer_class="LlamaTokenizerFast")],
-    ),
     ("added-token-misdecodes", "warning", 465, [append(465, "café")]),
 ]
 HARMLESS = [
@@ -158,9 +153,9 @@ def test_a_gguf_marker_must_not_be_typed_normal(tmp_path, type, codes):
 
 
 def test_every_rule_has_a_test():
-    folders = (CASES / "special").iterdir()
+    folders = filter(Path.is_dir, (CASES / "special").iterdir())
     in_cases = {finding.code for folder in folders for finding in found(folder)}
-    elsewhere = {"marker-is-normal", "stored-padding"}
+    elsewhere = {"marker-is-normal", "stored-padding", "class-contradicts-file", "tool-call-fails"}
     assert {fault[0] for fault in FAULTS} | in_cases | elsewhere == set(CHECKS)
 
 
@@ -230,9 +225,7 @@ def test_no_stock_model_gets_an_error_and_its_warnings_are_the_known_ones(corpus
     }
     assert serious == {
         ("deepseek-coder", "warning", "added-token-misdecodes"),
-        ("deepseek-coder", "warning", "class-contradicts-file"),
-        ("deepseek-v3", "warning", "class-contradicts-file"),
-        ("smollm2", "warning", "class-contradicts-file"),  # the file splits digits; GPT-2 does not
+        ("ggml-vocab-gpt-neox.gguf", "warning", "no-pre-tokenizer"),
     }
 
 

@@ -106,3 +106,12 @@ def normalized_word(vocab: Vocab, text: str) -> str:
     except NoEncoderError:
         return text
     return text.replace(word, normalized.replace("▁", " ").strip() or word)
+
+
+def chat_encoder(vocab: Vocab) -> Encoder:
+    """Return an encoder for rendered chats.
+
+    SentencePiece and tekken never match their control tokens in text. A program that renders
+    templates does, so they are cut out first here.
+    """
+    return CuttingAdded(encoder_for(vocab), unmatched_controls(vocab))

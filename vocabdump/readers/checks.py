@@ -19,7 +19,7 @@ def refuse_stand_ins(file: File, may_be_html: bool = False) -> None:
     """Refuse what a failed download leaves in a file's place, and say what it is."""
     if not file.first_text and file.head == file.content:
         raise file.error("the file is empty", AGAIN)
-    if file.first_text.startswith("version https://git-lfs"):
+    if file.is_lfs_pointer:
         raise file.error("this is a Git LFS pointer, not the file itself", "run `git lfs pull`")
     if not may_be_html and re.match(
         r"(?i)<(!doctype\s|html\b|head\b|body\b|\?xml\s|!--\s)", file.first_text

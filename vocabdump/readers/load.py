@@ -169,6 +169,7 @@ def _with_sidecars(
     elif draft.format == "vocab.json":
         draft = with_rules_of_pieces(draft, file, chosen.config)
     facts = merge(draft, file, chosen, found.address)
+    facts = msgspec.structs.replace(facts, reads_sidecars=sidecars)
     if spelling:
         return draft, facts
     if draft.format == "vocab.txt":

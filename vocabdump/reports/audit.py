@@ -84,7 +84,8 @@ def _embedding(result: Audit) -> list[str]:
     padding = result.padding_rows
     if padding is None:
         return []
-    text = f"{result.embedding_rows:,} rows"
+    basis = "in the tensor" if result.embedding_measured else "according to the config"
+    text = f"{result.embedding_rows:,} rows {basis}"
     if padding > 0:
         text += f"; the last {padding:,} are padding, and have no token"
     elif padding < 0:

@@ -12,7 +12,6 @@ from vocabdump.analysis.special.result import AddedTokenInfo, SpecialReport
 from vocabdump.notes import plural
 from vocabdump.reports.layout import (
     as_argument,
-    by_reason,
     headings,
     paragraph,
     separated,
@@ -33,6 +32,7 @@ class Asked(NamedTuple):
     """What the user asked for besides the checks."""
 
     chat: bool
+    has_answer: bool  # the chat has a message of the assistant
     probes: list[TokenProbe] | None
     text_probe: TextProbe | None
 
@@ -48,8 +48,9 @@ def special_document(report: SpecialReport, asked: Asked) -> object:
 
 def special_lines(vocab: Vocab, report: SpecialReport, asked: Asked, fold: bool) -> list[str]:
     blocks = [
+        [_verdict(report)],
         _findings(report),
-        by_reason("Not checked:", report.not_checked),
+        *_not_checked(report),
         _summary(vocab, report),
     ]
     if asked.probes is not None:
@@ -57,7 +58,7 @@ def special_lines(vocab: Vocab, report: SpecialReport, asked: Asked, fold: bool)
     elif not asked.chat:
         blocks.append(_table(vocab, report.tokens))
     if asked.chat and report.chat:
-        blocks.append(_chat(vocab, report.chat))
+        blocks.append(_chat(vocab, report.chat, asked.has_answer))
     if asked.text_probe:
         blocks.append(_text_probe(asked.text_probe))
     return separated(blocks)
@@ -69,7 +70,39 @@ def _findings(report: SpecialReport) -> list[str]:
         level = paint(finding.level, finding.level)
         lines.append(f"{level}: {finding.code} ({printable(', '.join(finding.files))})")
         lines += paragraph(finding.message, "  ")
-    return lines or [paint("No findings.", "good")]
+    return lines
+
+
+def _verdict(report: SpecialReport) -> str:
+    """Count the findings, and the checks that were not run."""
+    if not (report.findings or report.ignored or report.not_checked):
+        return paint("No findings.", "good")
+    levels = Counter(finding.level for finding in report.findings)
+    details = [plural(count, level) for level, count in levels.items()]
+    if report.ignored:
+        codes = dict.fromkeys(finding.code for finding in report.ignored)
+        details.append(f"{len(report.ignored):,} ignored: {', '.join(codes)}")
+    text = plural(len(report.findings) + len(report.ignored), "finding")
+    if details:
+        text += f" ({', '.join(details)})"
+    if report.not_checked:
+        text += f", and {plural(len(report.not_checked), 'check')} not run"
+    return paint(f"{text}.", "heading")
+
+
+def _not_checked(report: SpecialReport) -> list[list[str]]:
+    """List what was not run. Many checks with one reason are only counted."""
+    blocks = []
+    for title, is_stopped in (("Stopped, which fails --strict:", True), ("Not checked:", False)):
+        by_code = report.not_checked.items()
+        reasons = {code: why for code, why in by_code if (code in report.stopped) == is_stopped}
+        sharing = Counter(reasons.values())
+        lines = [paint(title, "heading")] if reasons else []
+        for reason, count in sharing.items():
+            codes = ", ".join(code for code in reasons if reasons[code] == reason)
+            lines += paragraph(f"{codes if count < 3 else f'{count} checks'}: {reason}", "  ", 4)
+        blocks.append(lines)
+    return blocks
 
 
 def _named(vocab: Vocab, ids: Iterable[int]) -> str:
@@ -78,7 +111,8 @@ def _named(vocab: Vocab, ids: Iterable[int]) -> str:
 
 def _summary(vocab: Vocab, report: SpecialReport) -> list[str]:
     sentences = [
-        f"Stop ids in {file}: {_named(vocab, ids)}." for file, ids in report.stop_ids.items()
+        f"Stop ids in {file}: {_named(vocab, ids) or 'none'}."
+        for file, ids in report.stop_ids.items()
     ]
     if report.stops_by_name:
         sentences.append(
@@ -207,12 +241,14 @@ def _folded_row(run: list[tuple[AddedTokenInfo, TokenProbe]]) -> list[str]:
     ]
 
 
-def _chat(vocab: Vocab, chat: Chat) -> list[str]:
+def _chat(vocab: Vocab, chat: Chat, has_answer: bool) -> list[str]:
     """Show a chat with a bar between its tokens, and a mark where generation stops."""
     lines = [
         paint(f"The chat is {plural(len(chat.ids), 'token')}, with │ between them:", "heading")
     ]
     tokens = [vocab[id] for id in chat.ids]
+    if not has_answer:
+        return lines + _token_lines(tokens)
     if chat.stop_index is None:
         return [
             *lines,

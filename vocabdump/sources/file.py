@@ -13,6 +13,7 @@ from vocabdump.limits import MAX_FILE_BYTES
 from vocabdump.sources import inputs
 
 _HEAD_BYTES = 8192
+LFS_POINTER = "version https://git-lfs"
 AGAIN = "download or export it again"
 
 
@@ -88,6 +89,10 @@ class File:
             return "\0" not in codecs.getincrementaldecoder(self.encoding)().decode(self.head)
         except UnicodeDecodeError:
             return False
+
+    @property
+    def is_lfs_pointer(self) -> bool:
+        return self.first_text.startswith(LFS_POINTER)
 
     @cached_property
     def first_text(self) -> str:

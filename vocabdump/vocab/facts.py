@@ -54,15 +54,12 @@ class ConfigId(Struct, frozen=True):
     file: str
     key: str
     id: int
+    is_stop: bool = False  # the engine that reads this file stops there
 
     @property
     def name(self) -> str:
         """The key without the configs that it is nested in, such as `eos_token_id`."""
         return self.key.rpartition(".")[2]
-
-    @property
-    def is_stop(self) -> bool:
-        return self.name in ("eos_token_id", "eot_token_id", "eom_token_id")
 
 
 class LeftOut(Struct, frozen=True):
@@ -76,6 +73,7 @@ class LeftOut(Struct, frozen=True):
 class ChatTemplate(NamedTuple):
     file: str
     text: str
+    name: str = "default"
 
 
 class FileFacts(Struct, frozen=True, kw_only=True):
@@ -87,11 +85,11 @@ class FileFacts(Struct, frozen=True, kw_only=True):
     config_ids: Sequence[ConfigId] = ()
     templates: Sequence[ChatTemplate] = ()  # the default one comes first
     settings: Json = {}  # those that bear on the rules, such as `do_lower_case`
-    embedding_rows: int | None = None
+    embedding_rows: int | None = None  # as a config states them
+    tensor_rows: int | None = None  # of the embedding in this same file
     tokenizer_class: str | None = None
     adds_bos: bool | None = None  # the `add_bos_token` setting
     suppress_tokens: list[int] | None = None
-    extra_special_tokens: object = None  # as it is stored: a list, or a dict by role
 
 
 class ModelFacts(Struct, frozen=True, kw_only=True):
@@ -111,6 +109,8 @@ class ModelFacts(Struct, frozen=True, kw_only=True):
     pipeline: Pipeline | None
     settings: Json
     embedding_rows: int | None
+    tensor_rows: int | None
+    reads_sidecars: bool = False  # the files beside the vocabulary count, and so do the weights
     tokenizer_class: str | None
     adds_bos: bool | None
     suppress_tokens: list[int]
@@ -128,14 +128,17 @@ class ModelFacts(Struct, frozen=True, kw_only=True):
         return None
 
     def stop_sets(self) -> dict[str, list[int]]:
-        """Return the stop ids that each file gives. Generation follows the first file."""
-        in_order = sorted(self.config_ids, key=lambda entry: entry.file != "generation_config.json")
-        sets: dict[str, list[int]] = {}
-        for entry in in_order:
-            if entry.is_stop:
-                ids = sets.setdefault(entry.file, [])
-                if entry.id not in ids:
-                    ids.append(entry.id)
+        """Return the stop ids that each file gives. Generation follows the first file.
+
+        transformers follows a generation_config.json even if that gives none.
+        """
+        names = map(os.path.basename, self.files)
+        sets: dict[str, list[int]] = {
+            name: [] for name in names if name == "generation_config.json"
+        }
+        for entry in self.config_ids:
+            if entry.is_stop and entry.id not in sets.setdefault(entry.file, []):
+                sets[entry.file].append(entry.id)
         return sets
 
     def in_load_order(self) -> list[AddedToken]:

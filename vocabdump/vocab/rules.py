@@ -59,6 +59,8 @@ class Rules(Struct, dict=True, kw_only=True):
     unknown: int | None = None  # the id for text that no token spells
     longest_word: int = 100  # in characters; WordPiece takes a longer word as unknown
     around: Around | None = None  # None: not known, or the pipeline's post-processor decides
+    is_llama_cpp: bool = False  # these are the rules of that engine, and not of transformers
+    lacks_pre: bool = False  # llama.cpp falls back to its default split
     stops_by_name: list[int] = []  # the engine stops at these ids because of their keys
     notes: list[str] = []  # where the rules come from, if the files do not state them
     assumed: bool = False  # the normalizer and the split are a guess

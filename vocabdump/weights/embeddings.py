@@ -1,6 +1,5 @@
 """Find the input and the output embedding among a model's tensors."""
 
-import re
 from contextlib import ExitStack
 from typing import NamedTuple
 
@@ -12,27 +11,10 @@ from vocabdump.sources.file import File
 from vocabdump.vocab.vocabulary import Vocab
 from vocabdump.weights import gguf, safetensors
 from vocabdump.weights.files import WeightFiles, never_opened, weight_files
+from vocabdump.weights.headers import INPUT, OUTPUT, is_embedding
 from vocabdump.weights.tensor import Matrix, Tensor
 
-_INPUT_NAMES = (
-    "embed embed_in embed_tokens embedding embeddings in_out_embed shared tok_embeddings "
-    "token_embd token_embeddings tokens_embed word_embedding word_embeddings wte"
-)
-_OUTPUT_NAMES = (
-    "embed_out ff_out head head.decoder head.out lm_head lm_head.decoder lm_head.linear lm_loss "
-    "output output_layer output_projection predictions.decoder proj_out unembed "
-    "word_embeddings_for_head"
-)
 _SAMPLES = 8  # rows, by which a head is recognised as a copy
-
-
-def _pattern(names: str) -> re.Pattern[str]:
-    any_name = "|".join(map(re.escape, names.split()))
-    return re.compile(rf"(?:.*\.)?(?:{any_name})\.q?weight(?:_packed)?")
-
-
-_INPUT = _pattern(_INPUT_NAMES)
-_OUTPUT = _pattern(_OUTPUT_NAMES)
 
 
 class Embeddings(NamedTuple):
@@ -44,7 +26,7 @@ class Embeddings(NamedTuple):
 
 def find_embeddings(vocab: Vocab, source: str | None, stack: ExitStack) -> Embeddings:
     """Open a model's embeddings. The files stay open as long as `stack`."""
-    found = weight_files(vocab, source, _is_wanted)
+    found = weight_files(vocab, source, is_embedding)
     # The shortest name comes first: `shared.weight` before a decoder's copy of it.
     tensors = [
         tensor for file in found.files for tensor in _tensors(file) if len(tensor.shape) == 2
@@ -67,10 +49,6 @@ def find_embeddings(vocab: Vocab, source: str | None, stack: ExitStack) -> Embed
     return Embeddings(inputs, outputs, tied=False)
 
 
-def _is_wanted(name: str) -> bool:
-    return bool(_INPUT.fullmatch(name) or _OUTPUT.fullmatch(name))
-
-
 def _tensors(file: File) -> list[Tensor]:
     with file.open() as stream:
         head = stream.read(9)
@@ -90,7 +68,7 @@ def _needed_rows(vocab: Vocab) -> int:
 
 def _input_tensor(vocab: Vocab, tensors: list[Tensor], where: str, gap: str | None) -> Tensor:
     """Choose the input embedding: it has a known name, and about one row for each id."""
-    named = [tensor for tensor in tensors if _INPUT.fullmatch(tensor.name)]
+    named = [tensor for tensor in tensors if INPUT.fullmatch(tensor.name)]
     if not named:
         problem = "it contains no token embedding" + (f" ({gap})" if gap else "")
         raise VocabdumpError(problem, "give the weights of the whole model", subject=where)
@@ -114,7 +92,7 @@ def _head_tensor(vocab: Vocab, tensors: list[Tensor], inputs: Matrix) -> Tensor 
     for tensor in tensors:
         is_flattened = tensor.shape[1] == 1 and tensor.shape[0] * 8 >= inputs.rows * inputs.width
         has_rows = tensor.shape[0] in rows or tensor.shape[1] in rows
-        if _OUTPUT.fullmatch(tensor.name) and (has_rows or is_flattened):
+        if OUTPUT.fullmatch(tensor.name) and (has_rows or is_flattened):
             return tensor
     return None
 
@@ -134,7 +112,7 @@ def _without_head(inputs: Matrix, tensors: list[Tensor], found: WeightFiles) -> 
         tensor.name
         for tensor in tensors
         if sorted(tensor.shape) == sorted([inputs.rows, inputs.width])
-        and not _INPUT.fullmatch(tensor.name)
+        and not INPUT.fullmatch(tensor.name)
     ]
     if suspects:
         reason = f"{suspects[0]} may be the head, but that name is not known"

@@ -1,5 +1,6 @@
 """`audit`: what is undecodable, unreachable or missing?"""
 
+import os
 from collections import Counter
 from collections.abc import Iterable
 from itertools import islice
@@ -10,6 +11,7 @@ from vocabdump.analysis.audit.under_trained import Weights, ranking
 from vocabdump.analysis.reachability import CAUSES, Cause, unreachable
 from vocabdump.arguments import check_flags, option
 from vocabdump.errors import NoEncoderError
+from vocabdump.notes import warning
 from vocabdump.progress import batches
 from vocabdump.text.scripts import NEUTRAL, count_by_script, script_field
 from vocabdump.text.utf8 import NEVER_IN_TEXT, UTF8_CLASSES, classify, undecodable_rows
@@ -17,6 +19,7 @@ from vocabdump.vocab import Token, Vocab, check_vocab
 from vocabdump.vocab.records import Records
 from vocabdump.vocab.table import Table
 from vocabdump.vocab.token import tokens_of
+from vocabdump.weights.headers import embedding_rows
 
 _LONGEST = 5
 _MAIN_SCRIPTS = 6
@@ -60,7 +63,12 @@ def audit(vocab: Vocab, *, quick: bool = False, weights: bool | Weights = False)
     scripts = dict(count_by_script(survey.scripts).most_common())
     longest, longest_by_script = _longest(vocab, survey.scripts, list(scripts))
     reach = _reach(vocab, quick)
-    rows = vocab.facts.embedding_rows
+    weights_path = os.fspath(weights) if isinstance(weights, str | os.PathLike) else None
+    embedding = embedding_rows(vocab, weights_path)
+    rows = embedding.rows
+    notes = reach.notes + (ranked.notes if ranked else ())
+    if embedding.damage:
+        notes += (warning(f"the embedding was not measured: {embedding.damage}"),)
     return Audit(
         tokens=table.size,
         ordinary=ordinary.size,
@@ -86,7 +94,8 @@ def audit(vocab: Vocab, *, quick: bool = False, weights: bool | Weights = False)
         longest=longest,
         longest_by_script=longest_by_script,
         unreachable_by_script=reach.by_script,
-        notes=reach.notes + (ranked.notes if ranked else ()),
+        notes=notes,
+        embedding_measured=embedding.is_measured,
         under_trained=ranked.section if ranked else None,
     )
 

@@ -61,6 +61,7 @@ class Audit(Brief):
     longest_by_script: dict[str, Records[Token]]
     unreachable_by_script: dict[str, int] | None
     notes: tuple[str, ...]
+    embedding_measured: bool = False  # `embedding_rows` is from the tensor, and not from a config
     under_trained: dict[str, Any] | None = None  # as in the JSON; None if no weights were read
 
     _brief = "tokens added fragments unreachable needed_missing_bytes scripts"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy
 
 from vocabdump.analysis.audit.indicator import AT_THE_MEAN, Side
-from vocabdump.analysis.special.templates import Templates, roles_by_id
+from vocabdump.analysis.templates import Templates, roles_by_id
 from vocabdump.notes import first_few, plural
 from vocabdump.vocab.columns import extra
 from vocabdump.vocab.records import Record

@@ -49,7 +49,7 @@ def stop_ids(a: Vocab, b: Vocab) -> Sides:
     ours = next(iter(a.facts.stop_sets().values()), None)
     theirs = next(iter(b.facts.stop_sets().values()), None)
     need(ours, theirs)
-    assert ours and theirs
+    assert ours is not None and theirs is not None
     b_stops_at_ours = set(ours) <= {*theirs, *b.rules.stops_by_name}
     a_stops_at_theirs = set(theirs) <= {*ours, *a.rules.stops_by_name}
     if b_stops_at_ours and a_stops_at_theirs:

@@ -1,7 +1,8 @@
 """`special`: will the model stop, and are its special tokens right?"""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from vocabdump.analysis.special import (
     class_check,
@@ -10,61 +11,95 @@ from vocabdump.analysis.special import (
     stop_checks,
     template_checks,
     tokenizer_checks,
+    tool_checks,
     turn_end,
 )
 from vocabdump.analysis.special.chat import Chat
 from vocabdump.analysis.special.findings import LEVELS, Finding, NotChecked
 from vocabdump.analysis.special.model import Model
 from vocabdump.analysis.special.result import AddedTokenInfo, SpecialReport
-from vocabdump.analysis.special.templates import roles_by_id
+from vocabdump.analysis.templates import roles_by_id
+from vocabdump.analysis.templates.render import Request, checked_request, need_template
+from vocabdump.arguments import listed, option
+from vocabdump.errors import VocabdumpError, did_you_mean
+from vocabdump.text.display import quote
 from vocabdump.vocab import Vocab, check_vocab
 from vocabdump.vocab.records import Records
 
 # The codes are public, and never change.
 CHECKS: dict[str, Callable[[Model], Iterator[Finding]]] = {
     "tokenizer-does-not-load": tokenizer_checks.tokenizer_does_not_load,
+    "template-fails": template_checks.template_fails,
     "marker-splits": markers.marker_splits,
     "marker-is-normal": markers.marker_is_normal,
     "marker-lookalike": markers.marker_lookalike,
     "marker-not-a-token": markers.marker_not_a_token,
     "turn-never-ends": turn_end.turn_never_ends,
     "turn-end-not-a-stop-token": turn_end.turn_end_not_a_stop_token,
+    "generation-prompt-mismatch": template_checks.generation_prompt_mismatch,
+    "tool-call-fails": tool_checks.tool_call_fails,
+    "tool-arguments-as-string": tool_checks.tool_arguments_as_string,
+    "tool-call-never-ends": tool_checks.tool_call_never_ends,
+    "tool-call-end-not-a-stop-token": tool_checks.tool_call_end_not_a_stop_token,
     "eos-not-a-stop-token": stop_checks.eos_not_a_stop_token,
     "stop-sets-disjoint": stop_checks.stop_sets_disjoint,
     "config-id-mismatch": stop_checks.config_id_mismatch,
     "stop-not-special": stop_checks.stop_not_special,
     "pad-is-stop-token": stop_checks.pad_is_stop_token,
     "ids-beyond-embedding": stop_checks.ids_beyond_embedding,
+    "vocab-size-mismatch": stop_checks.vocab_size_mismatch,
+    "byte-token-is-special": file_checks.byte_token_is_special,
     "tag-is-special": template_checks.tag_is_special,
     "double-bos": template_checks.double_bos,
     "post-processor-mismatch": tokenizer_checks.post_processor_mismatch,
     "stored-truncation": tokenizer_checks.stored_truncation,
     "stored-padding": tokenizer_checks.stored_padding,
+    "no-pre-tokenizer": tokenizer_checks.no_pre_tokenizer,
     "sidecar-left-out": file_checks.sidecar_left_out,
     "files-disagree": file_checks.files_disagree,
     "id-gaps": file_checks.id_gaps,
     "id-renumbered": file_checks.id_renumbered,
     "role-without-token": file_checks.role_without_token,
+    "extra-tokens-as-list": file_checks.extra_tokens_as_list,
     "class-contradicts-file": class_check.class_contradicts_file,
     "added-token-misdecodes": file_checks.added_token_misdecodes,
 }
 
 
-def special(vocab: Vocab) -> SpecialReport:
-    """Load the tokenizer, encode a short chat, and report what is wrong with the special tokens.
+def special(
+    vocab: Vocab,
+    *,
+    messages: Sequence[Mapping[str, Any]] | None = None,
+    tools: Sequence[Mapping[str, Any]] | None = None,
+    ignore: str | Sequence[str] = (),
+) -> SpecialReport:
+    """Load the tokenizer, encode short chats, and report what is wrong with the special tokens.
+
+    With `messages` and `tools`, the result's `chat` is yours. `ignore` gives the codes of findings
+    that you accept.
 
     >>> vocabdump.special(vocab).findings
     []
+    >>> vocabdump.special(vocab, messages=[{"role": "user", "content": "你好"}]).chat.text
+    '<|im_start|>user\\n你好<|im_end|>\\n'
     """
     check_vocab(vocab)
-    model = Model(vocab)
+    accepted = _checked_codes(ignore)
+    own_chat = None
+    if messages is not None or tools is not None:
+        own_chat = checked_request(messages, tools)
+        need_template(vocab)
+    model = Model(vocab, own_chat)
     findings: list[Finding] = []
     not_checked = {}
+    stopped = []
     for code, check in CHECKS.items():
         try:
             findings += [replace(found, code=code) for found in check(model)]
         except NotChecked as reason:
             not_checked[code] = str(reason)
+            if reason.is_stopped and code not in accepted:
+                stopped.append(code)
     findings.sort(key=lambda found: LEVELS.index(found.level))
 
     roles = roles_by_id(vocab, model.templates)
@@ -75,16 +110,29 @@ def special(vocab: Vocab) -> SpecialReport:
     end = turn_end.find_turn_end(model) if model.chats else None
     return SpecialReport(
         tokens=Records(tokens, vocab.name, AddedTokenInfo),
-        findings=findings,
+        findings=[found for found in findings if found.code not in accepted],
+        ignored=[found for found in findings if found.code in accepted],
+        stopped=stopped,
         not_checked=not_checked,
         stop_ids=model.stop_sets,
         adds_before=model.around.before if model.around else None,
         adds_after=model.around.after if model.around else None,
         turn_end=end.id if end else None,
         stops_by_name=vocab.rules.stops_by_name,
-        chat=_chat(model, end),
-        notes=tuple(vocab.rules.notes) if model.chats and model.chats.has_text else (),
+        chat=_own_chat(model, own_chat) if own_chat else _chat(model, end),
+        notes=(*(vocab.rules.notes if model.chats and model.chats.has_text else ()), *model.notes),
     )
+
+
+def _checked_codes(codes: str | Sequence[str]) -> list[str]:
+    names = listed("ignore", codes)
+    for name in names:
+        if name not in CHECKS:
+            raise VocabdumpError(
+                f"{option('ignore')} does not know the code {quote(name)}",
+                did_you_mean(name, list(CHECKS)),
+            )
+    return names
 
 
 def _chat(model: Model, end: turn_end.TurnEnd | None) -> Chat | None:
@@ -94,3 +142,36 @@ def _chat(model: Model, end: turn_end.TurnEnd | None) -> Chat | None:
     if end is None:
         return Chat(model.chats.continued.text, model.chats.continued.ids, None)
     return Chat(end.chat.text, end.chat.ids, end.place if end.id in model.stopping_ids else None)
+
+
+def _own_chat(model: Model, request: Request) -> Chat:
+    """Mark where generation stops after the assistant's last message in the user's chat."""
+    chat = model.own_chat
+    assert chat
+    start = stop = None
+    place = 0
+    for message in request.messages:
+        words = _last_words(message)
+        found = chat.text.find(words, place) if words else -1
+        if found < 0:  # the template has left it out, or has rewritten it
+            continue
+        place = found + len(words)
+        if message.get("role") == "assistant":
+            start, stop = place, None
+        elif stop is None:
+            stop = found
+    if start is None:
+        return Chat(chat.text, chat.ids, None)
+    span = range(chat.index_at(start), len(chat.ids) if stop is None else chat.index_at(stop))
+    stops = [index for index in span if chat.ids[index] in model.stopping_ids]
+    return Chat(chat.text, chat.ids, stops[0] if stops else None)
+
+
+def _last_words(message: Mapping[str, Any]) -> str:
+    """Return the end of a message, by which it is found in the rendered text."""
+    match message:
+        case {"tool_calls": [*_, {"function": {"name": str(text)}}]}:
+            return text
+        case {"content": str(text) | [*_, {"text": str(text)}]}:
+            return text.rpartition("</think>")[2].strip()
+    return ""

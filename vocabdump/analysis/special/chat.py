@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from vocabdump.analysis.special.rendering import Rendering
+from vocabdump.analysis.templates import Samples
+from vocabdump.analysis.templates.render import Rendered
 from vocabdump.encoders.added import CuttingAdded
-from vocabdump.encoders.choose import encoder_for, unmatched_controls
 from vocabdump.encoders.protocol import Encoder
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.brief import Brief
@@ -14,7 +14,7 @@ from vocabdump.vocab.brief import Brief
 
 @dataclass(frozen=True, repr=False)
 class Chat(Brief):
-    """A short chat, rendered with the model's template and encoded with its tokenizer.
+    """A chat, rendered with the model's template and encoded with its tokenizer.
 
     >>> chat = vocabdump.special(vocab).chat
     >>> chat.text[:16], vocab[chat.ids[chat.stop_index]].text
@@ -37,15 +37,6 @@ class _DropsText:
 
     def encode_all(self, texts: Sequence[str]) -> list[list[int]]:
         return [[] for _ in texts]
-
-
-def chat_encoder(vocab: Vocab) -> Encoder:
-    """Return an encoder for rendered chats.
-
-    SentencePiece and tekken never match their control tokens in text. A program that renders
-    templates does, so they are cut out first here.
-    """
-    return CuttingAdded(encoder_for(vocab), unmatched_controls(vocab))
 
 
 def added_tokens_encoder(vocab: Vocab) -> Encoder:
@@ -82,18 +73,30 @@ class EncodedChat:
 
 
 class EncodedChats(NamedTuple):
-    """The parts of a Rendering, encoded."""
+    """The made-up chats that could be rendered, encoded."""
 
     answered: EncodedChat
     continued: EncodedChat
     prompts: list[EncodedChat]
+    called: EncodedChat | None
+    call_answered: EncodedChat | None
     has_text: bool  # false if the tokenizer could not be run, so that there are only added tokens
 
+    def each(self) -> list[EncodedChat]:
+        chats = [self.continued, self.answered, *self.prompts, self.called, self.call_answered]
+        return [chat for chat in chats if chat]
 
-def encode_chats(encoder: Encoder, rendering: Rendering, has_text: bool) -> EncodedChats:
+
+def encode_chats(encoder: Encoder, samples: Samples, has_text: bool) -> EncodedChats:
+    def encoded(rendered: Rendered) -> EncodedChat | None:
+        return None if rendered.failure else EncodedChat(encoder, rendered.text)
+
+    prompts = [encoded(samples.system_prompt), encoded(samples.prompt)]
     return EncodedChats(
-        EncodedChat(encoder, rendering.answered),
-        EncodedChat(encoder, rendering.continued),
-        [EncodedChat(encoder, text) for text in rendering.prompts],
+        EncodedChat(encoder, samples.answered.text),
+        EncodedChat(encoder, samples.continued.text),
+        [prompt for prompt in prompts if prompt],
+        encoded(samples.called),
+        encoded(samples.call_answered) or encoded(samples.call_with_string),
         has_text,
     )

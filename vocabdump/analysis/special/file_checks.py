@@ -4,11 +4,11 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from vocabdump.analysis.special.findings import Finding, NotChecked, finding
+from vocabdump.analysis.special.findings import Finding, finding
 from vocabdump.analysis.special.model import Model
 from vocabdump.notes import Level, plural
 from vocabdump.readers.rules.classes import work_in_code
-from vocabdump.sources.names import TOKENIZER_JSON
+from vocabdump.sources.names import TOKENIZER_CONFIG, TOKENIZER_JSON
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import is_byte_level
 from vocabdump.vocab.facts import AddedToken, Origin
@@ -36,11 +36,7 @@ class _Dispute(NamedTuple):
 
 
 def files_disagree(model: Model) -> Iterator[Finding]:
-    if model.vocab.format == "gguf":  # it is one file
-        return
     listings = model.facts.listings + model.facts.superseded
-    if len({token.file for token in listings}) < 2:
-        raise NotChecked("fewer than two files list added tokens")
     for dispute, pairs in _disputes(listings).items():
         first, other = pairs[0]
         ours = str(getattr(first, dispute.setting)).lower()
@@ -151,4 +147,33 @@ def added_token_misdecodes(model: Model) -> Iterator[Finding]:
             "decode by bytes, as vocabdump does.",
             ids,
             [token.file for token in tokens],
+        )
+
+
+def byte_token_is_special(model: Model) -> Iterator[Finding]:
+    vocab = model.vocab
+    special = [vocab[id] for id, token in model.facts.added.items() if token.special]
+    ids = [
+        token.id
+        for token in special
+        if token.kind == "byte" or (vocab.spelling == "byte-level" and len(token.bytes) == 1)
+    ]
+    if ids:
+        yield finding(
+            "warning",
+            f"The byte tokens {model.names(ids)} are special. Text is spelled with them, so "
+            "skip_special_tokens=True deletes characters. Set special to false for them.",
+            ids,
+            [model.facts.added[id].file for id in ids],
+        )
+
+
+def extra_tokens_as_list(model: Model) -> Iterator[Finding]:
+    if model.lists_extra_tokens:
+        yield finding(
+            "note",
+            "extra_special_tokens is a list, as transformers 5 saves it. transformers 4 cannot "
+            "load that. To serve both, name the list additional_special_tokens.",
+            [],
+            [TOKENIZER_CONFIG],
         )

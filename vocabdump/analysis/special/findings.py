@@ -37,4 +37,8 @@ def finding(level: Level, message: str, ids: Iterable[int], files: Iterable[str]
 
 
 class NotChecked(Exception):
-    """A check could not be tried. The argument says why."""
+    """A check was not run. Either it lacks an optional file or package, or it was stopped."""
+
+    def __init__(self, reason: str, is_stopped: bool = False) -> None:
+        super().__init__(reason)
+        self.is_stopped = is_stopped  # by a limit or a failure

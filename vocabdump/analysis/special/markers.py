@@ -11,7 +11,8 @@ from typing import NamedTuple
 from vocabdump.analysis.special.chat import EncodedChat
 from vocabdump.analysis.special.findings import Finding, finding
 from vocabdump.analysis.special.model import Model
-from vocabdump.analysis.special.rendering import QUESTION
+from vocabdump.analysis.special.tool_checks import call_end
+from vocabdump.analysis.templates import QUESTION
 from vocabdump.notes import and_more, plural
 from vocabdump.text.display import quote, quote_bytes
 from vocabdump.text.utf8 import loose_text
@@ -46,11 +47,8 @@ def bad_markers(model: Model) -> list[BadMarker]:
     templates = model.need_template()
     pieces_of: dict[str, list[int]] = {}
     seen = set()
-    chats = (
-        [model.chats.continued, model.chats.answered, *model.chats.prompts] if model.chats else []
-    )
-    for chat in chats:
-        for match in islice(_markers_in(model, chat.text), _MOST_MARKERS):
+    for chat in model.chats.each() if model.chats else []:
+        for match in islice(_markers_in(model, chat), _MOST_MARKERS):
             seen.add(match[0])
             pieces = _pieces(model, chat, match)
             if not _is_whole(model, match[0], pieces):
@@ -58,8 +56,8 @@ def bad_markers(model: Model) -> list[BadMarker]:
     has_text = model.chats is not None and model.chats.has_text
     found = [_judge(model, text, pieces if has_text else []) for text, pieces in pieces_of.items()]
 
-    # The branches for tools and images are not rendered. Their text has code and prose too, so
-    # only what is surely meant as a token is judged there.
+    # The branches for images and the like are not rendered. Their text has code and prose too,
+    # so only what is surely meant as a token is judged there.
     by_roles = [model.vocab[id].token for id in sorted(templates.role_ids)]
     for text in dict.fromkeys([*templates.markers, *by_roles]):
         is_subscript = text.startswith("[") and text.islower()
@@ -68,8 +66,11 @@ def bad_markers(model: Model) -> list[BadMarker]:
     return found
 
 
-def _markers_in(model: Model, text: str) -> Iterator[re.Match[str]]:
+def _markers_in(model: Model, chat: EncodedChat) -> Iterator[re.Match[str]]:
     """Find the markers of a rendered chat: the model's own, and all that is shaped like one."""
+    text = chat.text
+    assert model.chats
+    has_tools = chat in (model.chats.called, model.chats.call_answered)
     own = [
         token.content
         for token in model.facts.added.values()
@@ -81,10 +82,36 @@ def _markers_in(model: Model, text: str) -> Iterator[re.Match[str]]:
     first_message = text.find(QUESTION)
     for match in re.finditer("|".join([*longest_first, _SHAPED.pattern]), text):
         # A built-in system prompt may have XML tags, which are meant as text.
-        is_in_system_prompt = 0 < match.start() < first_message
         may_be_text = re.fullmatch(_PLAIN_TAG, match[0]) and match[0] not in own
-        if not (is_in_system_prompt and may_be_text):
+        if may_be_text and 0 < match.start() < first_message:
+            continue
+        if not has_tools or match[0] in own:
             yield match
+        elif may_be_text:
+            if _is_marker_of_call(model, chat, match):
+                yield match
+        elif not any(token.content in match[0] for token in model.facts.added.values()):
+            yield match  # DeepSeek builds the tags of a call around one token, and that is fine
+
+
+def _is_marker_of_call(model: Model, chat: EncodedChat, tag: re.Match[str]) -> bool:
+    """Tell whether a tag in a chat with tools is meant as a token.
+
+    Many models write the arguments and the result as XML in plain text. The tag that opens the
+    call is a marker, and so is one that pairs with a token or is a typo of one.
+    """
+    assert model.chats
+    pair = tag[0].replace("/", "") if "/" in tag[0] else f"{tag[0][0]}/{tag[0][1:]}"
+    if model.vocab.id_of_key(pair) in model.facts.added or tag[0].startswith("["):
+        return True
+    question = chat.text.find(QUESTION)
+    meant = _same_but_for_lookalikes(model, tag[0]) or _nearest(model, tag[0])
+    if meant and meant.content not in chat.text[question:]:
+        return True
+    span = call_end(chat)
+    before_call = _SHAPED.findall(chat.text, question, span.start) if span else []
+    new = [marker for marker in before_call if marker not in model.chats.answered.text]
+    return new[:1] == [tag[0]]
 
 
 def _pieces(model: Model, chat: EncodedChat, marker: re.Match[str]) -> list[int]:

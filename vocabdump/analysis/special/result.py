@@ -50,6 +50,9 @@ class SpecialReport(Brief):
     stops_by_name: list[int] = field(default_factory=list)
     chat: Chat | None = None  # None: there is no template, or it or the tokenizer cannot be run
     notes: tuple[str, ...] = ()
+    # The codes in `not_checked` that a limit or a failure stopped.
+    stopped: list[str] = field(default_factory=list)
+    ignored: list[Finding] = field(default_factory=list)  # those that the caller accepts
 
     _brief = "findings stop_ids turn_end"
 
@@ -58,6 +61,7 @@ class SpecialReport(Brief):
         return vars(self) | {
             "tokens": [token.to_dict() for token in self.tokens],
             "findings": [finding.to_dict() for finding in self.findings],
+            "ignored": [finding.to_dict() for finding in self.ignored],
             "chat": self.chat.to_dict() if self.chat else None,
             "notes": as_strings(self.notes),
         }

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from itertools import combinations
 
-from vocabdump.analysis.special.engines import who_runs_on
 from vocabdump.analysis.special.findings import Finding, NotChecked, finding
 from vocabdump.analysis.special.model import Model
 from vocabdump.analysis.special.turn_end import find_turn_end
@@ -17,20 +16,17 @@ def eos_not_a_stop_token(model: Model) -> Iterator[Finding]:
     if eos not in stops:
         yield finding(
             "error",
-            f"The tokenizer's eos is {model.name(eos)}, but {file} stops only at "
-            f"{model.names(stops)}. {who_runs_on(model, eos)} Add {eos} to eos_token_id.",
+            f"The tokenizer's eos is {model.name(eos)}, but "
+            f"{model.stops_only_at(file, stops)}. {model.who_runs_on(eos)} Add {eos} to "
+            "eos_token_id.",
             [eos, *stops],
             [file, model.role_file("eos")],
         )
 
 
 def stop_sets_disjoint(model: Model) -> Iterator[Finding]:
-    if model.vocab.format == "gguf":  # it has no configs beside it
-        return
-    if len(model.stop_sets) < 2:
-        raise NotChecked(f"it needs eos_token_id in both {GENERATION_CONFIG} and {MODEL_CONFIG}")
     for (file, stops), (other_file, others) in combinations(model.stop_sets.items(), 2):
-        if set(stops).isdisjoint(others):
+        if stops and set(stops).isdisjoint(others):
             yield finding(
                 "warning",
                 f"{file} stops at {model.names(stops)}, but {other_file} stops at "
@@ -43,7 +39,7 @@ def stop_sets_disjoint(model: Model) -> Iterator[Finding]:
 
 def config_id_mismatch(model: Model) -> Iterator[Finding]:
     if not model.facts.config_ids:
-        raise NotChecked(f"no {MODEL_CONFIG} or {GENERATION_CONFIG} gives token ids")
+        raise model.lacks_setting()
     for entry in model.facts.config_ids:
         yield from _check_config_id(model, entry)
     # The file that generation follows has a check of its own. Another file may name the eos, or
@@ -66,7 +62,7 @@ def config_id_mismatch(model: Model) -> Iterator[Finding]:
 def _check_config_id(model: Model, entry: ConfigId) -> Iterator[Finding]:
     where = f"{entry.key} in {entry.file} is {model.name(entry.id)}"
     if entry.id not in model.vocab:
-        is_padding_row = entry.id < (model.facts.embedding_rows or 0)
+        is_padding_row = entry.id < (model.embedding.rows or 0)
         if is_padding_row:
             where += ", which is only a padding row of the embedding"
         yield finding(
@@ -88,8 +84,11 @@ def _check_config_id(model: Model, entry: ConfigId) -> Iterator[Finding]:
 
 
 def pad_is_stop_token(model: Model) -> Iterator[Finding]:
+    found = _pad(model)
+    if found is None:
+        return
+    pad, pad_file = found
     ends, what, file = _ends_of_training_text(model)
-    pad, pad_file = _need_pad(model)
     if pad in ends:
         yield finding(
             "note",
@@ -114,7 +113,7 @@ def _ends_of_training_text(model: Model) -> tuple[list[int], str, str]:
     return stops, "the eos", file
 
 
-def _need_pad(model: Model) -> tuple[int, str]:
+def _pad(model: Model) -> tuple[int, str] | None:
     """Return the pad token and its file: the tokenizer's, or else a config's."""
     for role in model.facts.roles:
         if role.name == "pad" and role.id is not None:
@@ -122,7 +121,7 @@ def _need_pad(model: Model) -> tuple[int, str]:
     for entry in model.facts.config_ids:
         if entry.key.endswith("pad_token_id"):
             return entry.id, entry.file
-    raise NotChecked("no file names a pad token")
+    return None
 
 
 def stop_not_special(model: Model) -> Iterator[Finding]:
@@ -140,21 +139,34 @@ def stop_not_special(model: Model) -> Iterator[Finding]:
 
 
 def ids_beyond_embedding(model: Model) -> Iterator[Finding]:
-    rows = model.facts.embedding_rows
-    file = model.main_file if model.vocab.format == "gguf" else MODEL_CONFIG
+    rows, file, is_measured, *_ = model.embedding
     if rows is None:
-        raise NotChecked(
-            f"no {file} gives vocab_size" if file == MODEL_CONFIG else f"{file} gives no vocab_size"
-        )
+        raise model.lacks_setting()
     if ids := [id for id in model.vocab.table.ids if id >= rows]:
+        size = f"The embedding has {rows:,} rows" if is_measured else f"vocab_size is {rows:,}"
+        basis = "" if is_measured else " That number is the config's; the weights were not read."
         yield finding(
-            "warning",
-            f"vocab_size is {rows:,}, so the embedding has no row for {model.names(ids)}. The "
-            "model fails on input that contains such a token. Resize the embedding, or remove the "
-            "tokens.",
+            "error" if is_measured and not model.stopping_ids.isdisjoint(ids) else "warning",
+            f"{size}, so there is no row for {model.names(ids)}.{basis} The model fails "
+            "on input that contains such a token. Resize the embedding, or remove the tokens.",
             ids,
             [file],
         )
 
 
-# END
+def vocab_size_mismatch(model: Model) -> Iterator[Finding]:
+    embedding = model.embedding
+    stated = model.facts.embedding_rows
+    if embedding.damage:
+        raise NotChecked(embedding.damage.summary, is_stopped=True)
+    # Some multimodal models have a few more rows than their head, for tokens that they only read.
+    if embedding.is_measured and stated not in (None, embedding.rows, embedding.head_rows):
+        config = model.main_file if model.vocab.rules.is_llama_cpp else MODEL_CONFIG
+        yield finding(
+            "warning",
+            f"vocab_size is {stated:,}, but the embedding in {embedding.file} has "
+            f"{embedding.rows:,} rows. Loaders refuse weights of another size than they expect. "
+            "Make them agree.",
+            [],
+            [config, embedding.file],
+        )

@@ -1,16 +1,103 @@
-"""Checks on the tags and the BOS of the chat template."""
+"""Checks on the chat template: that it runs, its generation prompt, its tags and its BOS."""
 
 import re
 from collections.abc import Iterator
 
 from vocabdump.analysis.special.findings import Finding, NotChecked, finding
 from vocabdump.analysis.special.model import Model
+from vocabdump.analysis.templates import ANSWER, FOLLOW_UP, QUESTION
+from vocabdump.text.display import quote
 from vocabdump.vocab.facts import AddedToken
 
 # The tags that a model writes for a parser to read.
 _PARSED_TAG = re.compile(
     r"think|thought|reasoning|tool[_▁ ]?call|function[_▁ ]?call|channel", re.IGNORECASE
 )
+_THINKING = re.compile(r"[<\[][^<>\[\]\s]*(?:think|thought|reason)", re.IGNORECASE)
+
+
+def template_fails(model: Model) -> Iterator[Finding]:
+    templates = model.need_template()
+    samples = templates.samples
+    assert samples
+    if "default" not in templates.by_name:
+        yield finding(
+            "error",
+            'None of the chat templates is named "default", so apply_chat_template fails unless '
+            "it is given a name. Rename one of them.",
+            [],
+            templates.files,
+        )
+    # Templates with other names may need variables that these chats do not have.
+    broken = {
+        name: rendered
+        for name, rendered in templates.by_name.items()
+        if rendered.failure == "does not compile"
+    }
+    for rendered in (samples.answered, samples.continued, samples.prompt, samples.system_prompt):
+        if rendered.failure == "crashes":
+            broken.setdefault(model.facts.templates[0].name, rendered)
+    for name, rendered in broken.items():
+        file = next(each.file for each in model.facts.templates if each.name == name)
+        which = "" if name == "default" else f" {quote(name)}"
+        yield finding(
+            "error",
+            f"The chat template{which} {rendered.problem}, so apply_chat_template fails too. "
+            "Correct it.",
+            [],
+            [file],
+        )
+    if not broken:
+        model.need_samples()
+
+
+def generation_prompt_mismatch(model: Model) -> Iterator[Finding]:
+    samples = model.need_samples()
+    if samples.prompt.failure:
+        raise NotChecked(model.about_template(samples.prompt), is_stopped=True)
+    prompt = samples.prompt.text.rpartition(QUESTION)[2]
+    openings = [
+        rendered.text.rpartition(ANSWER)[0].rpartition(QUESTION)[2]
+        for rendered in (samples.answered, samples.continued)
+    ]
+    before_user = samples.continued.text.rpartition(ANSWER)[2].partition(FOLLOW_UP)[0]
+    adds_nothing = samples.prompt.text == samples.asked.text
+    opens_no_answer = before_user.startswith(prompt) or (
+        adds_nothing and not _THINKING.search(prompt)
+    )
+    if any(_opens_alike(prompt, opening, opens_no_answer) for opening in openings):
+        return
+    if adds_nothing:
+        fault = "add_generation_prompt adds nothing"
+    else:
+        fault = f"With add_generation_prompt, the question is followed by {quote(prompt, 120)}"
+    yield finding(
+        "warning",
+        f"{fault}, but in a finished chat, {quote(openings[0], 120)} stands between the question "
+        "and the answer. The model is then prompted in another way than it was trained. Make the "
+        "template write the same opening for both.",
+        [],
+        model.templates.files[:1],
+    )
+
+
+def _opens_alike(prompt: str, opening: str, opens_no_answer: bool) -> bool:
+    """Tell whether a generation prompt agrees with what stands before a finished answer."""
+    if _THINKING.search(prompt + opening):  # from that tag on, they differ on purpose
+        prompt = _THINKING.split(prompt)[0].rstrip()
+        opening = _THINKING.split(opening)[0].rstrip()
+    if prompt == opening:
+        return True
+    if prompt.startswith(opening):  # it also starts the answer
+        return bool(prompt.removeprefix(opening).strip())
+    if not opening.startswith(prompt):
+        return False
+    # The model writes the rest itself: a space before its first word, or the answer's channel.
+    rest = opening.removeprefix(prompt)
+    if not rest.strip():
+        return "\n" not in rest
+    cuts_the_role = prompt[-1:].isalnum() and (rest[0].isalnum() or rest[0] == "\n")
+    return not (opens_no_answer or cuts_the_role)
 
 
 def tag_is_special(model: Model) -> Iterator[Finding]:
@@ -62,7 +149,6 @@ def double_bos(model: Model) -> Iterator[Finding]:
 
 
 def _starts_the_chat(model: Model, id: int) -> bool:
-    rendering = model.templates.rendering
-    if rendering is None or id not in model.vocab:
+    if model.chats is None or id not in model.vocab:
         return id in model.templates.used_ids(model.facts)
-    return rendering.answered.lstrip().startswith(model.vocab[id].token)
+    return model.chats.answered.text.lstrip().startswith(model.vocab[id].token)

@@ -132,3 +132,15 @@ def _stored_limit(pipeline: Pipeline, setting: str, description: str) -> Finding
         [],
         [file],
     )
+
+
+def no_pre_tokenizer(model: Model) -> Iterator[Finding]:
+    if model.vocab.rules.lacks_pre:
+        yield finding(
+            "warning",
+            'tokenizer.ggml.pre is missing or "default", so llama.cpp splits text with its '
+            "fallback, which is rarely how the model was trained. Convert the model again with a "
+            "current converter.",
+            [],
+            [model.main_file],
+        )

@@ -1,15 +1,13 @@
 """Find the token that ends an assistant's turn, and check that generation stops at it."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import takewhile
 from typing import NamedTuple
 
 from vocabdump.analysis.special.chat import EncodedChat
-from vocabdump.analysis.special.engines import who_runs_on
-from vocabdump.analysis.special.findings import Finding, NotChecked, finding
+from vocabdump.analysis.special.findings import Finding, finding
 from vocabdump.analysis.special.model import Model
-from vocabdump.analysis.special.rendering import ANSWER, FOLLOW_UP, QUESTION
+from vocabdump.analysis.templates import ANSWER, FOLLOW_UP, QUESTION
 from vocabdump.sources.names import GENERATION_CONFIG
 from vocabdump.text.display import quote
 
@@ -27,7 +25,7 @@ class TurnEnd(NamedTuple):
 def find_turn_end(model: Model) -> TurnEnd | None:
     """Find the token at which generation stops after the answer, or should. None: there is none."""
     answered, continued, *_ = model.need_chats()
-    openers = _assistant_openers(model, answered, continued)
+    openers = assistant_openers(model, answered, continued)
     at_end = _before_any(openers, _markers(model, answered, ANSWER, None))
     in_chat = _before_any(openers, _markers(model, continued, ANSWER, FOLLOW_UP))
 
@@ -52,9 +50,13 @@ def find_turn_end(model: Model) -> TurnEnd | None:
 def _markers(
     model: Model, chat: EncodedChat, first: str | None, second: str | None
 ) -> dict[int, int]:
-    """Map the added and stop tokens between two messages to their first place, in their order."""
+    return markers_in(model, chat, chat.span_between(first, second))
+
+
+def markers_in(model: Model, chat: EncodedChat, span: range) -> dict[int, int]:
+    """Map the added and stop tokens in a part of a chat to their first place, in their order."""
     places: dict[int, int] = {}
-    for index in chat.span_between(first, second):
+    for index in span:
         id = chat.ids[index]
         token = model.vocab[id]
         # The unknown token is an added one, but stands for ordinary text.
@@ -68,7 +70,7 @@ def _before_any(openers: set[int], markers: dict[int, int]) -> dict[int, int]:
     return dict(takewhile(lambda marker: marker[0] not in openers, markers.items()))
 
 
-def _assistant_openers(model: Model, answered: EncodedChat, continued: EncodedChat) -> set[int]:
+def assistant_openers(model: Model, answered: EncodedChat, continued: EncodedChat) -> set[int]:
     """Find the tokens that open an assistant's turn. Stopping at one of them is no cure."""
     before_answer = list(_markers(model, continued, QUESTION, ANSWER))
     at_end = list(_markers(model, answered, ANSWER, None))
@@ -90,14 +92,11 @@ def turn_never_ends(model: Model) -> Iterator[Finding]:
         return
     text = model.need_chats().continued.text
     after_answer = text.rpartition(ANSWER)[2].partition(FOLLOW_UP)[0]
-    stop = "a stop token"
-    with suppress(NotChecked):
-        stop = model.name(model.stop_or_eos()[1][0])
     yield finding(
         "error",
         f"Nothing ends the assistant's turn: the answer is followed by {quote(after_answer)}, "
         "which has no token that closes it. A model that is tuned on this template never learns "
-        f"to stop. Make the template write {stop} after each answer.",
+        f"to stop. Make the template write {model.a_stop_token()} after each answer.",
         [],
         model.templates.files[:1],
     )
@@ -110,24 +109,16 @@ def turn_end_not_a_stop_token(model: Model) -> Iterator[Finding]:
     file, stops = model.stop_or_eos()
     if end.id in model.stopping_ids:
         return
-    is_gguf = model.vocab.format == "gguf"
-    if end.opens_user_turn and file != GENERATION_CONFIG and not is_gguf:
-        raise NotChecked(
-            f"a turn ends where {model.name(end.id)} starts the next one, and only a "
-            f"{GENERATION_CONFIG} would say whether generation stops there"
-        )
+    if end.opens_user_turn and file != GENERATION_CONFIG and not model.vocab.rules.is_llama_cpp:
+        raise model.lacks_setting()  # such as GLM, whose turn ends where the next one starts
     if model.stop_sets:
-        stated = f"{file} stops only at {model.names(stops)}"
+        stated = model.stops_only_at(file, stops)
     else:
         stated = f"no config gives stop ids, and the tokenizer's eos is {model.names(stops)}"
-    if is_gguf:
-        cure = f"Set eot_token_id or eos_token_id to {end.id}."
-    else:
-        cure = f"Add {end.id} to eos_token_id in {GENERATION_CONFIG}."
     yield finding(
         "warning",
         f"The chat template ends an assistant's turn with {model.name(end.id)}, but {stated}. "
-        f"{who_runs_on(model, end.id)} {cure} A base model needs no change.",
+        f"{model.who_runs_on(end.id)} {model.how_to_stop_at(end.id)} A base model needs no change.",
         [end.id, *stops],
         [model.templates.files[0], file],
     )

@@ -1,16 +1,30 @@
 """`vocabdump special`."""
 
+import json
+
 import click
 
 import vocabdump
+from vocabdump.analysis.templates.render import Request, checked_request, need_template
+from vocabdump.cli.console import read_input
 from vocabdump.cli.job import Job, Loading
-from vocabdump.cli.options import PATH, TEXT, encoder_options, examples, output_options
+from vocabdump.cli.options import (
+    PATH,
+    TEXT,
+    encoder_options,
+    encoding_option,
+    examples,
+    output_options,
+)
+from vocabdump.corpus.texts import read_text
+from vocabdump.errors import VocabdumpError
 from vocabdump.reports.special import Asked, special_document, special_lines
 from vocabdump.writers.formats import REPORT_FORMATS
 
 _EXAMPLES = examples(
     "special ./model --strict",
     "special ./model --chat",
+    "special ./model --messages request.json",
     'special model.gguf --probe-text "hi<|im_end|>"',
 )
 
@@ -20,6 +34,14 @@ _EXAMPLES = examples(
 @click.option(
     "--chat", is_flag=True, help="Show a short chat in tokens, and where generation stops."
 )
+@click.option(
+    "--messages",
+    "messages_file",
+    type=PATH,
+    metavar="FILE",
+    help="Show your own chat: a JSON list of messages, or an object with messages and tools.",
+)
+@encoding_option
 @click.option("--probe", "probe_all", is_flag=True, help="Run the tokenizer on each added token.")
 @click.option(
     "--probe-text",
@@ -27,12 +49,20 @@ _EXAMPLES = examples(
     type=TEXT,
     help="Encode this text, and decode it with and without special tokens.",
 )
-@click.option("--strict", is_flag=True, help="Exit with 1 on a warning too.")
+@click.option(
+    "--strict", is_flag=True, help="Exit with 1 on a warning too, or if a check was stopped."
+)
+@click.option(
+    "--ignore", metavar="CODE", multiple=True, help="Accept this finding. Can be repeated."
+)
 @output_options(REPORT_FORMATS)
 @encoder_options
 def command(
     source: str,
     chat: bool,
+    messages_file: str | None,
+    encoding: str | None,
+    ignore: tuple[str, ...],
     probe_all: bool,
     text: str | None,
     strict: bool,
@@ -45,8 +75,15 @@ def command(
 
     Exits with 1 if a finding is an error.
     """
+    if messages_file is None:
+        job.warn_of_encoding(encoding)
+        messages = tools = None
+    else:
+        messages, tools, *_ = _read_chat(messages_file, encoding, job)
     vocab = job.load(source, loading)
-    report = vocabdump.special(vocab)
+    if chat:
+        need_template(vocab)
+    report = vocabdump.special(vocab, messages=messages, tools=tools, ignore=ignore)
     job.notes += report.notes
     probes = vocabdump.probe(vocab) if probe_all else None
     text_probe = None if text is None else vocabdump.probe_text(vocab, text)
@@ -56,10 +93,31 @@ def command(
     if chat and report.chat is None:
         reason = report.not_checked.get("marker-splits", "the tokenizer cannot be run")
         job.warn(f"no chat can be shown, because {reason}")
-    asked = Asked(chat, probes, text_probe)
+    has_answer = messages is None or any(each["role"] == "assistant" for each in messages)
+    asked = Asked(chat or messages is not None, has_answer, probes, text_probe)
     job.write_report(
         lambda: special_document(report, asked),
         lambda: special_lines(vocab, report, asked, fold=job.on_terminal),
     )
     failing = ("error", "warning") if strict else ("error",)
-    return int(any(finding.level in failing for finding in report.findings))
+    has_failed = any(finding.level in failing for finding in report.findings)
+    return int(has_failed or (strict and bool(report.stopped)))
+
+
+def _read_chat(path: str, encoding: str | None, job: Job) -> Request:
+    name = "standard input" if path == "-" else path
+    text = read_input("the chat", encoding) if path == "-" else read_text(path, encoding)
+    advice = 'give a JSON list of messages, or an object with "messages" and "tools"'
+    try:
+        body = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise VocabdumpError(f"it is not valid JSON ({error})", advice, subject=name) from None
+    if not isinstance(body, dict):
+        body = {"messages": body}
+    for key in ("add_generation_prompt", "chat_template_kwargs", "documents"):
+        if body.get(key):
+            job.warn(f"{key} in {name} is ignored, because only messages and tools are read")
+    try:
+        return checked_request(body.get("messages"), body.get("tools"))
+    except VocabdumpError as error:
+        raise VocabdumpError(error.problem, advice, subject=name) from None

@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+from msgspec.structs import replace
+
 from vocabdump.arguments import option
 from vocabdump.readers.draft import Draft
 from vocabdump.readers.formats.gguf_metadata import read_metadata
@@ -53,7 +55,7 @@ def _wanted(key: str) -> bool:
 
 
 def read(file: File, spelling_override: str | None) -> Draft:
-    entries = read_metadata(
+    entries, tensor_rows = read_metadata(
         file, _wanted, deferred=(_PREFIX + "merges", _PREFIX + "precompiled_charsmap")
     )
     pieces = _array(file, entries, "tokens", bytes)
@@ -91,7 +93,7 @@ def read(file: File, spelling_override: str | None) -> Draft:
         for key, value in entries.items()
         if not isinstance(value, list)
     }
-    facts = _facts(file, settings, keys, listings)
+    facts = replace(_facts(file, settings, keys, listings), tensor_rows=tensor_rows)
     return Draft(
         "gguf", spelling, table, facts, GgufRules(model, settings), typed_pieces=bool(stated_types)
     )
@@ -183,7 +185,7 @@ def _facts(
         if id < len(keys):
             roles.append(Role(_ROLE_NAMES.get(role, role), keys[id], file.name, id))
         if role in _STOP_ROLES or id >= len(keys):
-            config_ids.append(ConfigId(file.name, name, id))
+            config_ids.append(ConfigId(file.name, name, id, is_stop=role in _STOP_ROLES))
     adds_bos = settings.get("add_bos_token")
     return FileFacts(
         path=file.path,
@@ -209,7 +211,7 @@ def _templates(file: File, settings: dict[str, Any]) -> list[ChatTemplate]:
     names = [name for name in settings if name.startswith(default)]
     names.sort(key=lambda name: name != default)
     return [
-        ChatTemplate(file.name, loose_text(settings[name]))
+        ChatTemplate(file.name, loose_text(settings[name]), name[len(default) + 1 :] or "default")
         for name in names
         if isinstance(settings[name], bytes)
     ]

@@ -4,8 +4,10 @@ import io
 import os
 import struct
 from collections.abc import Callable, Container
+from contextlib import suppress
 from typing import Any, BinaryIO, NamedTuple
 
+from vocabdump.errors import VocabdumpError
 from vocabdump.limits import MAX_FILE_BYTES, MAX_GGUF_NESTING
 from vocabdump.readers.checks import check_count
 from vocabdump.sources.file import File
@@ -51,12 +53,22 @@ class TensorInfo(NamedTuple):
 
 def read_metadata(
     file: File, wanted: Callable[[str], bool], deferred: Container[str] = ()
-) -> dict[str, Any]:
-    """Read the values of the wanted keys, with strings as bytes. The others are only checked."""
+) -> tuple[dict[str, Any], int | None]:
+    """Read the values of the wanted keys, with strings as bytes, and the embedding's rows."""
     with file.open() as stream:
         cursor = _Cursor(file, stream)
-        _start(cursor)
-        return _entries(cursor, wanted, deferred)
+        tensors = _start(cursor)
+        entries = _entries(cursor, wanted, deferred)
+        return entries, _embedding_rows(cursor, tensors)
+
+
+def _embedding_rows(cursor: "_Cursor", tensors: int) -> int | None:
+    with suppress(VocabdumpError):  # people download only the start of a file for its vocabulary
+        for _ in range(min(tensors, _MAX_ENTRIES)):
+            info = _tensor_info(cursor)
+            if info.name == "token_embd.weight" and len(info.shape) == 2:
+                return info.shape[0]
+    return None
 
 
 def read_tensor_infos(file: File) -> list[TensorInfo]:

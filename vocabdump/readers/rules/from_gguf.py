@@ -90,6 +90,8 @@ class GgufRules(NamedTuple):
             file=vocab.files[0],
             algorithm="merges",
             added=list(added.values()),
+            is_llama_cpp=True,
+            lacks_pre=self.model == "gpt2" and self._pre in ("", "default"),
             stops_by_name=sorted(
                 {*stops, *(id for id in fim_ids if type(id) is int and id in vocab)}
             ),

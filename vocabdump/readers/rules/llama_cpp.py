@@ -179,6 +179,6 @@ def stops_by_name(keys: Container[str], pre: str, settings: Container[str]) -> l
     # In the formats that have these tokens, two of the names mean something else.
     if names & {"<|call|>", "<|calls|>"} and names & {"<|return|>", "<|flush|>"}:
         names.discard("<|end|>")
-    if "<|tool_response>" in names or '<rfl:parameter name="' in keys:
+    if any(key in keys for key in ("<|tool_response>", "<|plamo:eos|>", '<rfl:parameter name="')):
         names.discard("</s>")
     return sorted(names)

@@ -64,7 +64,7 @@ def with_new_tokens(
     new = [role for role in roles if role.id is None]
     if not new:
         return roles
-    extra = [file.extra_special_tokens for file in files]
+    extra = [file.settings.get("extra_special_tokens") for file in files]
     by_role = next((each for each in extra if isinstance(each, dict)), {})
     main = [role for role in new if role.name in MAIN_ROLES]
     main.sort(key=lambda role: MAIN_ROLES.index(role.name))

@@ -56,6 +56,7 @@ def merge(
         pipeline=main.pipeline,
         settings=config.settings,
         embedding_rows=_first_stated(file.embedding_rows for file in files),
+        tensor_rows=draft.facts.tensor_rows,
         tokenizer_class=config.tokenizer_class,
         adds_bos=_first_stated(file.adds_bos for file in files),
         # generation_config.json comes after config.json, and counts before it.

@@ -7,6 +7,7 @@ from vocabdump.readers.checks import check_id, check_one_key_per_id, refuse_stan
 from vocabdump.readers.draft import Listed
 from vocabdump.readers.json_file import parse_settings, typed
 from vocabdump.sources.file import AGAIN, File
+from vocabdump.sources.names import CHAT_TEMPLATE
 from vocabdump.vocab.facts import (
     MAIN_ROLES,
     MATCH_FLAGS,
@@ -27,6 +28,7 @@ _KEPT = (
     "added_tokens_decoder",
     "do_lower_case",
     "extra_ids",
+    "extra_special_tokens",
     "keep_accents",
     "language_codes",
     "legacy",
@@ -54,7 +56,6 @@ def tokenizer_config(file: File) -> FileFacts:
         listings=_added_tokens_decoder(file, settings),
         templates=_templates(file, settings.get("chat_template")),
         settings={key: settings[key] for key in _KEPT if key in settings},
-        extra_special_tokens=settings.get("extra_special_tokens"),
         tokenizer_class=tokenizer_class if isinstance(tokenizer_class, str) else None,
         adds_bos=adds_bos if isinstance(adds_bos, bool) else None,
     )
@@ -85,8 +86,11 @@ def _templates(file: File, stored: object) -> list[ChatTemplate]:
     else:
         by_name = {"default": stored}
     default_first = sorted(by_name, key=lambda name: name != "default")
-    texts = [by_name[name] for name in default_first]
-    return [ChatTemplate(file.name, text) for text in texts if isinstance(text, str)]
+    return [
+        ChatTemplate(file.name, by_name[name], name)
+        for name in default_first
+        if isinstance(by_name[name], str)
+    ]
 
 
 def _roles(file: File, settings: Json) -> list[Role]:
@@ -141,7 +145,8 @@ def chat_template(file: File) -> FileFacts:
     """Read a .jinja file."""
     refuse_stand_ins(file, may_be_html=True)
     text = file.text().replace("\r\n", "\n")  # transformers reads it in text mode
-    return FileFacts(path=file.path, templates=[ChatTemplate(file.name, text)])
+    name = "default" if file.name == CHAT_TEMPLATE else file.name.removesuffix(".jinja")
+    return FileFacts(path=file.path, templates=[ChatTemplate(file.name, text, name)])
 
 
 def model_config(file: File) -> FileFacts:
@@ -161,7 +166,8 @@ def model_config(file: File) -> FileFacts:
             settings["ctc"] = True
         # The text model's own config comes later, and wins.
         embedding_rows = _embedding_rows(file, section) or embedding_rows
-        config_ids += _token_ids(file, prefix, section)
+        has_stop = any(entry.is_stop for entry in config_ids)  # the outer config wins
+        config_ids += _token_ids(file, prefix, section, None if has_stop else "eos_token_id")
     return FileFacts(
         path=file.path,
         settings=settings,
@@ -187,7 +193,7 @@ def _embedding_rows(file: File, section: Json) -> int:
     return max((_whole_number(file, key, section[key]) for key in keys), default=0)
 
 
-def _token_ids(file: File, prefix: str, section: Json) -> Iterator[ConfigId]:
+def _token_ids(file: File, prefix: str, section: Json, stop_key: str | None) -> Iterator[ConfigId]:
     for key, value in section.items():
         if value is None or not key.endswith(("_token_id", "_token_index")):
             continue
@@ -195,7 +201,7 @@ def _token_ids(file: File, prefix: str, section: Json) -> Iterator[ConfigId]:
         for each in values:
             id = _whole_number(file, key, each)
             if id >= 0:
-                yield ConfigId(file.name, prefix + key, id)
+                yield ConfigId(file.name, prefix + key, id, is_stop=key == stop_key)
 
 
 def base_model(file: File) -> str | None:

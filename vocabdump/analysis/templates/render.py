@@ -1,0 +1,139 @@
+"""Render chats with a model's templates as `apply_chat_template` does."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+
+from vocabdump import limits
+from vocabdump.analysis.templates.child import Child, Stopped
+from vocabdump.arguments import wrong_type
+from vocabdump.errors import VocabdumpError
+from vocabdump.sources.names import CHAT_TEMPLATE, CHAT_TEMPLATE_JSON
+from vocabdump.text.display import printable
+from vocabdump.vocab import Vocab
+from vocabdump.vocab.facts import ModelFacts
+
+Failure = Literal["does not compile", "crashes", "refuses", "stopped"]
+_REASONING_KEYS = ("reasoning_content", "thinking", "reasoning")
+_LONGEST_REASON = 200  # characters
+
+
+class Request(NamedTuple):
+    """The arguments of one call of `apply_chat_template`."""
+
+    messages: Sequence[Mapping[str, Any]]
+    tools: Sequence[Mapping[str, Any]] | None = None
+    add_generation_prompt: bool = False
+    template: str | None = None  # its name; None chooses as transformers does
+
+
+class Rendered(NamedTuple):
+    text: str  # after a failure, its message
+    failure: Failure | None = None
+
+    @property
+    def problem(self) -> str:
+        """What went wrong, as the rest of a sentence about the template."""
+        what = {"refuses": "refuses the chat", "stopped": "cannot be rendered"}
+        message = printable(self.text[:_LONGEST_REASON].strip())
+        return f"{what.get(self.failure or '', self.failure)} ({message})"
+
+
+def checked_request(messages: Any, tools: Any) -> Request:
+    """Refuse a chat that is not a list of messages with roles."""
+    if not _is_list_of_dicts(messages) or not all("role" in message for message in messages):
+        raise wrong_type("messages", messages, 'a list of messages, each a dict with a "role"')
+    if not messages:
+        raise VocabdumpError("the chat has no messages", "give at least one")
+    if tools is not None and not _is_list_of_dicts(tools):
+        raise wrong_type("tools", tools, "a list of JSON schemas")
+    return Request(messages, tools)
+
+
+def _is_list_of_dicts(value: object) -> bool:
+    return isinstance(value, list | tuple) and all(isinstance(item, Mapping) for item in value)
+
+
+def need_template(vocab: Vocab) -> None:
+    """Refuse a model that has no chat template."""
+    if vocab.facts.templates:
+        return
+    raise vocab.facts.why_unread(CHAT_TEMPLATE, CHAT_TEMPLATE_JSON) or VocabdumpError(
+        "it has no chat template", "give the whole folder of a chat model", subject=vocab.name
+    )
+
+
+def template_place(facts: ModelFacts, request: Request) -> int:
+    """Choose among a model's templates. One named `tool_use` is for chats with tools."""
+    names = [template.name for template in facts.templates]
+    wanted = request.template or ("default" if request.tools is None else "tool_use")
+    return names.index(wanted) if wanted in names else 0
+
+
+def render_batches(
+    facts: ModelFacts, batches: Iterable[Sequence[Request]]
+) -> Iterator[list[Rendered]]:
+    """Render a stream of chats in one child process, and give one list for each batch.
+
+    The child renders a batch while the caller makes the next and uses the one before. If the child
+    is stopped, each chat of that batch has this failure, and the stream ends.
+    """
+    waiting: Sequence[Request] | None = None
+    rest = iter(batches)
+    batch = next(rest, None)
+    if batch is None:
+        return
+    try:
+        with Child(limits.TEMPLATE_SECONDS, limits.TEMPLATE_MEMORY) as child:
+            _send(child, facts, batch)
+            while batch is not None:
+                waiting = batch
+                batch = next(rest, None)
+                results = child.receive()
+                if batch is not None:
+                    _send(child, facts, batch)
+                yield [Rendered(*result) for result in results]
+    except Stopped as reason:
+        yield [Rendered(str(reason), "stopped")] * len(waiting or batch or ())
+
+
+def _send(child: Child, facts: ModelFacts, batch: Sequence[Request]) -> None:
+    chats = _as_json([(template_place(facts, request), _variables(request)) for request in batch])
+    roles = [role for role in reversed(facts.roles) if role.name != "listed"]
+    request = {
+        "templates": [template.text for template in facts.templates],
+        "tokens": {f"{role.name}_token": role.content for role in roles},
+        "chats": msgspec.Raw(chats),
+        "longest": limits.MAX_TEMPLATE_CHARACTERS + 10 * len(chats),
+    }
+    child.send(_as_json(request), len(chats) / limits.TEMPLATE_BYTES_PER_SECOND)
+
+
+def _variables(request: Request) -> dict[str, Any]:
+    return {
+        "messages": list(map(_as_passed, request.messages)),
+        "tools": request.tools,
+        "documents": None,
+        "add_generation_prompt": request.add_generation_prompt,
+    }
+
+
+def _as_passed(message: Mapping[str, Any]) -> dict[str, Any]:
+    """Drop a message's nulls, and give its reasoning both usual names, as transformers 5 does."""
+    passed = {key: value for key, value in message.items() if value is not None}
+    for key in _REASONING_KEYS:
+        if key in passed:
+            return {"thinking": passed[key]} | passed | {"reasoning_content": passed[key]}
+    return passed
+
+
+def _as_json(value: object) -> bytes:
+    """Write what the template gets. It is plain data, so there is no way from it into Python."""
+    try:
+        return msgspec.json.encode(value, enc_hook=lambda array: array.tolist())
+    except (AttributeError, TypeError, ValueError, RecursionError) as error:
+        raise VocabdumpError(
+            f"the chat or its template is not plain data ({error})",
+            "use only whole characters, numbers, lists and dicts",
+        ) from None
