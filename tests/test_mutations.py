@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 
 import vocabdump
+from tests.analysis.test_count_data import CHATS, stored
 from tests.analysis.test_decode import PASTES
 from tests.paste.test_parse import NUMBERED, SPELLED
 from tests.support import (
@@ -200,3 +201,26 @@ def test_wrong_values_in_json_files(folder, cli):
         )
         path.write_bytes(whole)
     assert {0, 2} <= statuses <= {0, 1, 2}
+
+
+@pytest.mark.parametrize("kind", ["parquet", "feather", "arrow", "dump"])
+def test_arrow_and_parquet(sample, tmp_path, kind):
+    """A compiled library reads these, so a fault would end the whole process."""
+    path, rng, refused = tmp_path / "data", random.Random(0), 0
+    if kind == "dump":
+        vocabdump.dump(list(sample)[295:305], path, format="parquet")
+    else:
+        path.write_bytes(stored(kind, CHATS * 3))
+    whole = path.read_bytes()
+    for number in range(2 * ROUNDS):
+        one_bit = bytearray(whole)
+        one_bit[rng.randrange(len(whole))] ^= 1 << rng.randrange(8)
+        path.write_bytes(one_bit if number % 2 else mutated(rng, whole, BYTE_INSERTS))
+        try:
+            if kind == "dump":
+                vocabdump.load(path)
+            else:
+                vocabdump.count(sample, path, field="messages.content")
+        except vocabdump.VocabdumpError:
+            refused += 1
+    assert 0 < refused < 2 * ROUNDS

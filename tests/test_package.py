@@ -10,7 +10,10 @@ from tests.support import ROOT, SAMPLE, command
 HEAVY = {
     "tokenizers",
     "huggingface_hub",
-    "arro3",
+    "pyarrow",
+    "pandas",
+    "jinja2",
+    "xopen",
     "regex",
     "wcwidth",
     "tqdm",
@@ -29,7 +32,7 @@ HEAVY = {
         (["dump", SAMPLE, "-f", "csv"], set()),
         (["search", SAMPLE, "你好"], set()),
         (["decode", SAMPLE, "300"], set()),
-        (["dump", SAMPLE, "-f", "parquet"], {"arro3"}),
+        (["dump", SAMPLE, "-f", "parquet"], {"pyarrow", "numpy"}),
         (["audit", SAMPLE, "--quick", "-f", "json"], {"regex"}),
     ],
 )

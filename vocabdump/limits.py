@@ -1,7 +1,6 @@
 """Limits on input. They are far above real models, and refuse a damaged file at little cost."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import threading
 
 MAX_FILE_BYTES = 512 * 2**20  # for GGUF, of the metadata alone
 # This is too few for MAX_TOKENS pieces, which could be counted only slowly.
@@ -34,13 +33,32 @@ def need_memory(size: int) -> None:
         raise MemoryError from None
 
 
-@contextmanager
-def long_csv_fields() -> Iterator[None]:
-    """Lift the limit of 131,072 characters that Python's `csv` sets on a field."""
-    import csv
+class _LongCsvFields:
+    """Lifts the limit of 131,072 characters that Python's `csv` sets on a field.
 
-    previous = csv.field_size_limit(MAX_FILE_BYTES)
-    try:
-        yield
-    finally:
-        csv.field_size_limit(previous)
+    That limit is one for the whole process, so it is put back when the last reader has finished.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._readers = 0
+        self._usual = 0
+
+    def __enter__(self) -> None:
+        import csv
+
+        with self._lock:
+            if not self._readers:
+                self._usual = csv.field_size_limit(MAX_FILE_BYTES)
+            self._readers += 1
+
+    def __exit__(self, *error: object) -> None:
+        import csv
+
+        with self._lock:
+            self._readers -= 1
+            if not self._readers:
+                csv.field_size_limit(self._usual)
+
+
+long_csv_fields = _LongCsvFields()

@@ -102,7 +102,7 @@ def write_records(path):
 def test_a_record_is_one_text(sample, tmp_path, name, field):
     counts = vocabdump.count(sample, write_records(tmp_path / name), field=field)
     assert counts.by_id == expected(RECORDS)
-    assert "skipped 1 text" in counts.notes[0]
+    assert "skipped 1 value" in counts.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -127,10 +127,12 @@ def test_a_file_that_cannot_be_counted_is_named(cli, tmp_path, name, content, fi
     cli("count", SAMPLE, path, *["--field", field] * bool(field)).assert_error(name, said)
 
 
-def test_in_a_folder_it_is_a_note_and_none_of_it_counts(cli, tmp_path):
+def test_in_a_folder_only_binary_files_are_skipped(cli, tmp_path):
     (tmp_path / "in" / "deep").mkdir(parents=True)
     (tmp_path / "in" / "deep" / "a.txt").write_bytes(b"hello")
     (tmp_path / "in" / "b.txt").write_bytes(b"a " * 600_000 + b"\xff")
+    cli("count", SAMPLE, tmp_path / "in").assert_error("b.txt", "--encoding")
+    (tmp_path / "in" / "b.txt").write_bytes(b"\x7fELF\0\0\0\xff")
     result = cli("count", SAMPLE, tmp_path / "in", "-f", "json")
     assert result.json()[0]["bytes"] == 5
     assert "b.txt" in result.err

@@ -1,9 +1,12 @@
 """`count` on data sets as people store them."""
 
+import csv
 import gzip
 import io
 import json
 import shutil
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import pandas
 import polars
@@ -11,6 +14,7 @@ import pyarrow
 import pyarrow.feather
 import pyarrow.parquet
 import pytest
+from xopen import xopen
 
 import vocabdump
 from tests.analysis.test_count import expected
@@ -72,7 +76,7 @@ def test_gzipped_and_piped(sample, cli, tmp_path, kind):
 def test_a_field_passes_through_a_list(sample, kind):
     counts = vocabdump.count(sample, io.BytesIO(stored(kind, CHATS)), field="messages.content")
     assert counts.by_id == expected(["你好", "a", "hello"])
-    assert "skipped 1 text" in counts.notes[0]
+    assert "skipped 1 value" in counts.notes[0]
 
 
 @pytest.mark.parametrize("kind", ["json", "jsonl", "parquet", "arrow"])
@@ -124,13 +128,23 @@ def test_a_path_in_a_string_gets_a_note(sample, path):
     ("arguments", "tokens", "said"),
     [
         ("alpaca.json --field output", 1, ""),
-        ("alpaca.json", 27, "--field"),
+        ("alpaca.json --as text", 27, ""),
         ("chat.jsonl --field messages.content", 1, ""),
         ("rows.csv --field text", 2, ""),
         ("dataset-folder --field text", 1, "dataset_info.json"),
         ("joined-bom.jsonl --field text", 2, ""),
         ("gbk.txt --encoding gbk", 2, ""),
-        ("mixed-folder -q", 1, "--encoding"),
+        ("mixed-compression --field text", 82, ""),
+        ("header-case --field text", 82, ""),
+        ("checkpoints --field text", 41, ".ipynb_checkpoints"),
+        ("hub-download --field text", 41, "README.md"),
+        ("title.csv --field text", 41, ""),
+        ("case-semicolon.csv --field text", 41, ""),
+        ("space-after-comma.csv --field text", 2, ""),
+        ("blank-text.csv --field text", 7, ""),
+        ("content-parts.jsonl --field messages.content", 41, ""),
+        ("content-parts.jsonl --field messages.content.text", 41, ""),
+        ("json-messages.parquet --field messages.content", 16, ""),
     ],
 )
 def test_the_cases(cli, monkeypatch, arguments, tokens, said):
@@ -141,13 +155,10 @@ def test_the_cases(cli, monkeypatch, arguments, tokens, said):
 
 
 def test_what_cannot_be_read(cli):
-    cli("count", SAMPLE, DATA / "gbk-folder", "-q").assert_error("nothing was read", "--encoding")
+    cli("count", SAMPLE, DATA / "gbk-folder", "-q").assert_error("--encoding")
     cli("count", SAMPLE, DATA / "gbk.txt").assert_error("--encoding gbk")
     cli("count", SAMPLE, DATA / "gbk.txt", "--encoding", "hex").assert_error("--encoding knows no")
     cli("count", SAMPLE, DATA / "cut.parquet", "--field", "text").assert_error("cut short")
-    one_is_empty = cli("count", SAMPLE, DATA / "gbk-folder", DATA / "rows.csv", "-q")
-    assert one_is_empty.status == 0
-    assert "nothing was read" in one_is_empty.err
 
 
 @pytest.mark.parametrize("content", ['text\n"a\nb\n', "id,text\n1,a,b\n"])
@@ -236,3 +247,175 @@ def test_a_series_is_read_or_refused(sample):
     ):
         with pytest.raises(vocabdump.VocabdumpError, match="tolist"):
             vocabdump.decode(sample, paste)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        ("alpaca.json", "output; or count it as it is, with --as text"),
+        ("chat.jsonl", "messages.content"),
+        ("rows.csv", "one of: id, text"),
+        ("checkpoints", "--field"),
+        ("mixed-folder", "--encoding"),
+        ("words-freq.txt --field text", "plain text"),
+        ("rows.csv --field text --as text", "cannot be combined"),
+        ("chats.jsonl --chat", "--field messages"),
+        ("chats.jsonl --field tools --chat", "one of: messages"),
+        ("gbk.txt --list lengths", "--field"),
+        ("lfs-pointer --field text", "b.parquet: this is a Git LFS pointer"),
+        ("two-text-columns.csv --field text", "numbers 1 and 2"),
+        ("bare-quotes.tsv --field text", "line 2 has a quote"),
+        ("one-bit.arrow --field text", "damaged"),
+    ],
+)
+def test_a_part_of_the_total_is_never_given(cli, monkeypatch, arguments, said):
+    monkeypatch.chdir(DATA)
+    cli("count", SAMPLE, *arguments.split()).assert_error(said)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("name", ["a", "z"])
+def test_a_shard_that_is_cut_short_or_lacks_the_field(cli, tmp_path, kind, name):
+    (tmp_path / f"m.{kind}").write_bytes(stored(kind, ROWS[:2]))
+    other = tmp_path / f"{name}.{kind}"
+    for content in (b"", stored(kind, ROWS[:2])[:-5], stored(kind, [{"id": 1, "body": "a"}])):
+        other.write_bytes(content)
+        cli("count", SAMPLE, tmp_path, "--field", "text").assert_error(other.name)
+
+
+def test_other_files_beside_the_shards_are_skipped(sample, tmp_path):
+    (tmp_path / "part-0").write_bytes(stored("jsonl", ROWS))
+    (tmp_path / "labels.csv").write_text("id,label\n1,a\n")
+    (tmp_path / "ids.json").write_text("[1, 2]")
+    (tmp_path / "README.md").write_text("id, text\n1, a\n")
+    (tmp_path / "_SUCCESS").touch()
+    assert vocabdump.count(sample, tmp_path, field="text").by_id == expected(CONTENTS)
+
+
+def test_a_folder_of_code_and_one_json_object_are_text(sample, tmp_path):
+    files = {"a.py": "print(1)\n" * 9, "b.jsonl": '{"a": 1}\n', "c.json": '{"a": "b"}\n'}
+    for name, text in files.items():
+        (tmp_path / name).write_bytes(text.encode())
+    assert vocabdump.count(sample, tmp_path).by_id == expected(files.values())
+    assert vocabdump.count(sample, tmp_path / "c.json").records is None
+
+
+@pytest.mark.parametrize("ending", ["gz", "zst", "xz", "bz2"])
+def test_compressed_files_in_every_command(cli, tmp_path, ending):
+    for name, content in (("a.jsonl", stored("jsonl", ROWS)), ("a.txt", "你好世界".encode())):
+        with xopen(tmp_path / f"{name}.{ending}", "wb", threads=0) as file:
+            file.write(content)
+    data, text = tmp_path / f"a.jsonl.{ending}", tmp_path / f"a.txt.{ending}"
+    rows = cli("count", SAMPLE, data, "--field", "text", "-f", "json").json()
+    assert rows[0]["tokens"] == expected(CONTENTS).total()
+    assert cli("encode", SAMPLE, "--file", text, "-f", "json").json()["text"] == "你好世界"
+    assert cli("encode", SAMPLE, "-f", "json", stdin=text.read_bytes()).json()["text"] == "你好世界"
+    assert cli("search", SAMPLE, "--words", text, "-f", "json").json()[0]["word"] == "你好世界"
+    assert (
+        cli("diff", SAMPLE, SAMPLE, "--text", text, "-f", "json").json()["own_text"]["lines"] == 1
+    )
+    data.write_bytes(data.read_bytes()[:-9])
+    cli("count", SAMPLE, data, "--field", "text").assert_error("cut short")
+    assert cli("encode", SAMPLE, "-f", "json", stdin="BZh9 a").json()["text"] == "BZh9 a"
+
+
+def test_two_threads_count_csv_at_once(sample):
+    data = stored("csv", ROWS * 3)
+    limit = csv.field_size_limit()
+    with ThreadPoolExecutor(4) as pool:
+        totals = pool.map(
+            lambda _: vocabdump.count(sample, io.BytesIO(data), field="text"), range(8)
+        )
+        assert {counts.tokens for counts in totals} == {3 * expected(CONTENTS).total()}
+    assert csv.field_size_limit() == limit
+
+
+def test_lengths(cli):
+    arguments = ["count", DATA / "record-lengths", DATA / "record-lengths" / "data.jsonl"]
+    arguments += ["--field", "text", "-f", "json"]
+    (row,) = cli(*arguments).json()
+    assert [row[name] for name in ("records", "median_length", "p95_length", "max_length")] == [
+        6,
+        11,
+        42,
+        42,
+    ]
+    rows = cli(*arguments, "--list", "lengths").json()
+    assert [(row["length"], row["records"]) for row in rows] == [
+        (6, 1),
+        (11, 2),
+        (27, 1),
+        (33, 1),
+        (42, 1),
+    ]
+    assert rows[1]["share_up_to"] == 0.5
+
+
+def test_a_records_length_is_the_sum_of_its_texts(sample):
+    texts = ["", "a b " * 200_000, None, "你好", "x y " * 9000] * 2
+    records = [{"a": a, "b": [b, "z"]} for a in texts[:5] for b in texts[2:4]] * 2
+    right = Counter(expected(filter(None, [each["a"], *each["b"]])).total() for each in records)
+    counts = vocabdump.count(sample, records[:7], field=["a", "b"])
+    counts += vocabdump.count(sample, records[7:], field=["a", "b"])
+    assert {row.length: row.records for row in counts.lengths()} == right
+
+
+def test_repeated_options_add_up_or_are_refused(cli, tmp_path):
+    fields = ["--field", "instruction", "--field", "output", "-f", "json"]
+    folder = DATA / "two-fields"
+    assert cli("count", folder, folder / "data.json", *fields).json()[0]["tokens"] == 51
+    columns = ["--columns", "id", "--columns", "hex", "-f", "json"]
+    rows = cli("dump", SAMPLE, "--ids", "97", "--ids", "98", *columns).json()
+    assert rows == [{"id": 97, "hex": "61"}, {"id": 98, "hex": "62"}]
+    (tmp_path / "a").write_text("a")
+    rows = cli("search", SAMPLE, "--words", tmp_path / "a", "--words", "-", "-f", "json", stdin="b")
+    assert [row["word"] for row in rows.json()] == ["a", "b"]
+    cli("encode", SAMPLE, "--file", "a", "--file", "b").assert_error("--file", "only once")
+    cli("audit", SAMPLE, "--list", "fragments", "--list", "duplicates").assert_error("only once")
+
+
+TOOL_MODEL = CASES / "special" / "sound-tools"
+
+
+def lengths_of(counts):
+    return [row.length for row in counts.lengths() for _ in range(row.records)]
+
+
+def test_chats_in_every_form(cli):
+    vocab = vocabdump.load(TOOL_MODEL)
+    records = list(map(json.loads, (DATA / "chats.jsonl").read_bytes().splitlines()))
+    as_strings = [{key: json.dumps(value) for key, value in each.items()} for each in records]
+    for given in (DATA / "chats.jsonl", records, pandas.DataFrame(records), as_strings):
+        assert lengths_of(vocabdump.count(vocab, given, field="messages", chat=True)) == [30, 290]
+    turns = [{"from": "human", "value": "When is the ferry?"}, {"from": "gpt", "value": "At noon."}]
+    assert vocabdump.count(vocab, {"turns": turns}, field="turns", chat=True).tokens == 30
+    arguments = [DATA / "chats.jsonl", "--field", "messages", "--chat", "-f", "json"]
+    both = cli("count", TOOL_MODEL, *arguments, "--vs", SAMPLE).json()
+    assert both[1] == cli("count", SAMPLE, *arguments).json()[0]
+    cli("count", SAMPLE, *arguments, "--no-sidecars").assert_error("no chat template")
+
+
+def test_a_chat_that_the_template_refuses(folder):
+    refuses = "{% if messages[0].role == 'system' %}{{ raise_exception('no system') }}{% endif %}"
+    (folder / "chat_template.jinja").write_text(refuses)
+    records = [
+        {"messages": [{"role": role, "content": "a"}]} for role in ["user"] * 200 + ["system"]
+    ]
+    with pytest.raises(vocabdump.VocabdumpError, match=r"item 201.*refuses.*no system"):
+        vocabdump.count(vocabdump.load(folder), records, field="messages", chat=True)
+
+
+@pytest.mark.parametrize("name", ["qwen2.5", "llama3.1", "glm-5.2", "deepseek-v3"])
+def test_each_length_is_that_of_apply_chat_template(corpus, real, languages, name):
+    transformers = pytest.importorskip("transformers")
+    tokenizer = transformers.AutoTokenizer.from_pretrained(corpus / name)
+    records = list(map(json.loads, (DATA / "chats.jsonl").read_bytes().splitlines()))
+    for text in languages.values():
+        turns = zip(["user", "assistant"], [text[:300], text[300:40_000]], strict=True)
+        records.append({"messages": [{"role": role, "content": part} for role, part in turns]})
+    right = [
+        len(tokenizer.apply_chat_template(each["messages"], each.get("tools"), return_dict=False))
+        for each in records
+    ]
+    counts = vocabdump.count(real(name), records, field="messages", chat=True)
+    assert lengths_of(counts) == sorted(right)

@@ -46,6 +46,10 @@ ATTRIBUTES = {
         moved_tokens flag_changes only_a_tokens only_b_tokens to_dict""",
     "BanList": "ids holding opening added_holding cost for_consumer",
 }
+COUNT_COLUMNS = (
+    "source,file,tokens,bytes,characters,bytes_per_token,tokens_per_word,distinct,fragment_tokens,"
+    "unknown_tokens,renyi_efficiency"
+)
 # More of them, by the name of a result in `results`.
 MORE_ATTRIBUTES = {
     "select": "notes to_pandas to_arrow",
@@ -184,6 +188,8 @@ def test_commands_and_flags(folder, name):
         for quality, value in released.items():
             if quality == "choices":
                 assert set(value) <= set(now[flag][quality]), flag
+            elif quality == "multiple":  # an option may become repeatable
+                assert now[flag][quality] >= value, flag
             else:
                 assert now[flag][quality] == value, flag
 
@@ -229,7 +235,10 @@ def parquet(data):
 def test_output(cli, monkeypatch, folder, name):
     monkeypatch.chdir(ROOT)
     run, released = CONTRACTS[folder]["runs"][name], (folder / name).read_bytes()
-    result = cli(*shlex.split(run["line"]))
+    arguments = shlex.split(run["line"])
+    if arguments[0] == "count" and "--list" not in arguments:
+        arguments += ["--columns", COUNT_COLUMNS]  # the changelog lists the new ones
+    result = cli(*arguments)
     assert result.status == run["status"]
     if name.endswith(".parquet"):
         assert parquet(result.data) == parquet(released)

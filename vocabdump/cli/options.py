@@ -39,6 +39,22 @@ def _with_options(command: Command, *options: Callable[[Command], Command]) -> C
     return command
 
 
+def _joined(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> str | None:
+    return ",".join(values) if values else None
+
+
+def _only_one(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> Any:
+    if len(set(values)) > 1:
+        raise click.UsageError(f"{option.opts[0]} can be given only once.", context)
+    return values[0] if values else None
+
+
+# click keeps only the last value of a repeated option. That is right for a setting such as -f, but
+# not for an input.
+ADDS_UP: dict[str, Any] = {"multiple": True, "callback": _joined}
+ONLY_ONCE: dict[str, Any] = {"multiple": True, "callback": _only_one}
+
+
 def source_options(command: Command) -> Command:
     """Add the options for reading a SOURCE. The command gets them as `loading`."""
 
@@ -118,7 +134,7 @@ def filter_options(command: Command) -> Command:
         click.option(
             "--undecodable", is_flag=True, help="Only fragments: tokens that are not valid UTF-8."
         ),
-        click.option("--ids", metavar="IDS", help="Only these ids, as in 100-200,305."),
+        click.option("--ids", metavar="IDS", help="Only these ids, as in 100-200,305.", **ADDS_UP),
     )
 
 
@@ -173,6 +189,7 @@ def _output_options(
             "listed",
             type=click.Choice(lists),
             help="Show this list instead of the report.",
+            **ONLY_ONCE,
         )
     yield click.option(
         "-o", "--output", type=PATH, metavar="FILE", help="Write to this file, not to stdout."
@@ -186,7 +203,10 @@ def _output_options(
         )
     if "csv" in formats:
         yield click.option(
-            "--columns", metavar="A,B", help="The fields to show, such as id,token,hex,script."
+            "--columns",
+            metavar="A,B",
+            help="The fields to show, such as id,token,hex,script.",
+            **ADDS_UP,
         )
         yield click.option(
             "--raw",
@@ -247,7 +267,9 @@ vs_option = click.option(
 field_option = click.option(
     "--field",
     metavar="NAME",
-    help="The field of each record that has the text, such as text or messages.content.",
+    multiple=True,
+    help="The field of each record that has the text, such as text or messages.content. Can be "
+    "repeated.",
 )
 
 

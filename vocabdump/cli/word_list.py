@@ -1,11 +1,12 @@
 """The words that `search --words` is given: one on each line, or one field of each record."""
 
 import re
+from collections.abc import Sequence
 from itertools import chain
 
 from vocabdump.cli.console import input_stream, read_input
 from vocabdump.cli.job import Job
-from vocabdump.corpus.texts import read_text
+from vocabdump.corpus.texts import StandardInput, check_size, read_text
 from vocabdump.errors import VocabdumpError
 from vocabdump.text.display import quote
 
@@ -21,13 +22,13 @@ _OTHER_ROWS = re.compile(
 )
 
 
-def read_words(path: str, field: str | None, encoding: str | None, job: Job) -> list[str]:
-    if field is None:
+def read_words(path: str, fields: Sequence[str], encoding: str | None, job: Job) -> list[str]:
+    if not fields:
         text = read_input("the words", encoding) if path == "-" else read_text(path, encoding)
         words = _lines(text)
         _refuse_a_table(path, words)
     else:
-        words = _field_values(path, field, encoding, job)
+        words = _field_values(path, fields, encoding, job)
     if not words:
         raise VocabdumpError("it contains no words", "write one on each line", subject=path)
     return words
@@ -51,23 +52,20 @@ def _refuse_a_table(path: str, lines: list[str]) -> None:
         )
 
 
-def _field_values(path: str, field: str, encoding: str | None, job: Job) -> list[str]:
-    from vocabdump.corpus.files import Corpus
-    from vocabdump.corpus.streams import StandardInput
+def _field_values(path: str, fields: Sequence[str], encoding: str | None, job: Job) -> list[str]:
+    from vocabdump.corpus.files import Corpus, Texts
 
-    corpus = Corpus(field, encoding)
+    corpus = Corpus(fields, encoding)
     if path == "-":
-        texts = corpus.open_file(StandardInput(input_stream("the words")))
+        parts = corpus.open_file(StandardInput(input_stream("the words")))
     else:
-        texts = corpus.file(path)
+        parts = corpus.path(path)
     words = []
-    for text in texts:
-        if not isinstance(text, str):
-            raise VocabdumpError(
-                f"it has no records with the field {field!r}",
-                "give JSON, Parquet, Arrow, or CSV with a header; or leave out --field",
-                subject=path,
-            )
-        words.append(text)
+    size = 0
+    for part in parts:
+        assert isinstance(part, Texts)
+        words += part.texts
+        size += len("\n".join(part.texts).encode())
+        check_size(size, "standard input" if path == "-" else path)
     job.notes += corpus.notes
     return list(filter(None, words))

@@ -1,28 +1,40 @@
-"""The user's corpus as a stream of texts. A file gives one text, or records with texts in them."""
+"""The user's files and folders as a stream of texts: all of them, or an error.
 
-import gzip
+A file gives one text, or records with texts or chats in them.
+"""
+
 import io
 import os
 import re
+import stat
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import chain, islice
+from typing import Any, NamedTuple, TypeVar
 
 from vocabdump.arguments import checked_path, option
 from vocabdump.corpus import records
-from vocabdump.corpus.fields import FieldError, field_advice, values_at
-from vocabdump.corpus.folders import is_metadata, walk
-from vocabdump.corpus.kinds import DataKind, binary_kind, delimiter_of, kind_by_name, text_kind
-from vocabdump.corpus.records import Entry
-from vocabdump.corpus.streams import StandardInput, buffered, name_of
+from vocabdump.corpus.fields import (
+    Conversation,
+    FieldError,
+    Record,
+    conversation_at,
+    field_advice,
+    has_field,
+    texts_at,
+)
+from vocabdump.corpus.records import DataKind, NotRecords, Rows, extension, kind_by_name
 from vocabdump.corpus.texts import (
     BLOCK,
     NotText,
-    WrongEncoding,
-    as_text,
+    StandardInput,
     cannot_read,
+    decoded,
+    is_compressed,
+    name_of,
+    open_bytes,
     without_final_newline,
     wrong_encoding,
 )
@@ -30,237 +42,339 @@ from vocabdump.errors import VocabdumpError
 from vocabdump.notes import first_few, plural, warning
 from vocabdump.reporter import Advance
 from vocabdump.sources import inputs
-from vocabdump.sources.file import AGAIN
+from vocabdump.sources.file import AGAIN, LFS_POINTER
+from vocabdump.sources.names import is_resource_fork
 
-Text = str | Iterator[str]  # whole, or in blocks
+T = TypeVar("T")
 _NAMED = 10
-_SURROGATE = re.compile("[\ud800-\udfff]")
-_BINARY_READERS = {
-    DataKind.PARQUET: records.parquet_rows,
-    DataKind.ARROW_FILE: records.arrow_file_rows,
-    DataKind.ARROW_STREAM: records.arrow_stream_rows,
-}
+_METADATA = ("dataset_info.json", "dataset_infos.json", "dataset_dict.json", ".DS_Store")
+# What the datasets package saves beside a dataset_info.json. The caches would be counted twice.
+_BESIDE_INFO = re.compile(r"state\.json|cache-\w+\.arrow")
+# Binary files that need not have a NUL near their start, by which the others are recognised.
+_MEDIA = (".pdf", ".jpg", ".jpeg", ".gif", ".png", ".webp", ".mp3", ".zip")
 
 
-class NothingRead(VocabdumpError):
-    """A folder has no file that can be counted."""
+class Texts(NamedTuple):
+    """The texts of some records."""
+
+    texts: list[str]
+    ends: list[bool]  # for each text, whether it is the last of its record
 
 
-class _WrongField(VocabdumpError):
-    """The field does not lead to text in some record."""
+class Chats(NamedTuple):
+    """The chats of some records. One that is null is None."""
+
+    chats: list[Conversation | None]  # for each record, one for each field
+    rows: Rows
+    name: str
+
+
+Part = Texts | Chats | Iterator[str]  # the last is one text, in blocks
+
+
+class _IsData(VocabdumpError):
+    """A file has records, but no field was given."""
 
 
 class Corpus:
     """Reads texts, and collects notes on what it skips.
 
-    Each text must be read to its end before the next is asked for.
+    Each text in blocks must be read to its end before the next part is asked for.
     """
 
     def __init__(
-        self, field: str | None, encoding: str | None, advance: Advance = lambda size: None
+        self,
+        fields: Sequence[str],
+        encoding: str | None,
+        advance: Advance = lambda size: None,
+        *,
+        as_text: bool = False,
+        chat: bool = False,
     ) -> None:
-        self._field = field
+        self.fields = list(dict.fromkeys(fields))
         self._encoding = encoding
         self._advance = advance
+        self._as_text = as_text
+        self._chat = chat
+        self._columns = [*self.fields, "tools"] if chat else self.fields
         self._metadata: list[str] = []
-        self._undecodable: list[str] = []
+        self._folders: list[str] = []
         self._skipped: list[str] = []
-        self._first_reason: VocabdumpError | None = None  # why a file was skipped
         self._nulls: Counter[str] = Counter()
-        self._warnings: dict[str, str] = {}  # one of each kind
+        self._empty: list[str] = []
 
     @property
     def notes(self) -> list[str]:
         notes = [
-            f"{name}: skipped {plural(count, 'text')} whose value is null or missing"
+            f"{name}: skipped {plural(count, 'value')} with no text (null, missing or media)"
             for name, count in self._nulls.items()
         ]
-        if self._metadata:
-            notes.append(f"skipped, because it is metadata: {_listed(self._metadata)}")
-        if self._skipped:
-            what = "text" if self._field is None else "a data file with that field"
-            notes.append(f"skipped, because it is not {what}: {_listed(self._skipped)}")
-        if self._undecodable:
-            error = wrong_encoding("", self._encoding)
-            notes.append(warning(f"skipped {_listed(self._undecodable)}: {error.detail}"))
-        return [*notes, *self._warnings.values()]
+        skipped = {
+            "metadata": self._metadata,
+            "a hidden or linked folder": self._folders,
+            "not a data file with that field" if self.fields else "not text": self._skipped,
+        }
+        for what, paths in skipped.items():
+            if paths:
+                notes.append(f"skipped, because it is {what}: {first_few(paths, _NAMED)}")
+        if self._empty:
+            notes.append(warning(f"{first_few(self._empty, _NAMED)} has no records"))
+        return notes
 
-    def nothing_read(self, folder: str) -> NothingRead:
-        """Make the error for a folder in which every file was skipped."""
-        reason = self._first_reason
-        if reason:
-            return NothingRead(
-                f"nothing was read ({reason.summary})", reason.advice, subject=folder
-            )
-        what = "text file" if self._field is None else "data file (JSON, CSV, Parquet or Arrow)"
-        return NothingRead(
-            f"nothing was read, because it has no {what}", "check the path", subject=folder
-        )
+    def path(self, path: str) -> Iterator[Part]:
+        """Read a file or a folder."""
+        if not os.path.isdir(checked_path(path)):
+            return self._file(path)
+        paths = []
+        for each in walk(path, self._folders):
+            if is_metadata(each):
+                self._skip(each, self._metadata)
+            elif os.path.exists(each) and (extension(each) in _MEDIA or not os.path.isfile(each)):
+                self._skip(each, self._skipped)
+            else:
+                paths.append(each)
+        return self._shards(path, paths) if self.fields else self._text_files(path, paths)
 
-    def files_in(self, folder: str) -> Iterator[str]:
-        """List the files of a folder that can be counted."""
-        for path in walk(folder, self._skipped):
-            if self.accepts(path):
-                yield path
-            elif os.path.isfile(path):
-                self._advance(os.path.getsize(path))
-
-    def accepts(self, path: str) -> bool:
-        """Tell whether a file that lies in a folder is counted. If not, it gets a note."""
-        if is_metadata(path):
-            self._metadata.append(path)
-            return False
-        kind = kind_by_name(path)
-        if not os.path.isfile(path) or (self._field is not None and kind is DataKind.TEXT):
-            self._skipped.append(path)
-            return False
-        try:
-            Corpus(self._field, self._encoding).try_out(path, kind)
-        except WrongEncoding as error:
-            self._undecodable.append(path)
-            self._first_reason = error
-        except (NotText, _WrongField) as error:
-            self._skipped.append(path)
-            self._first_reason = self._first_reason or error
-        else:
-            return True
-        return False
-
-    def try_out(self, path: str, kind: DataKind) -> None:
-        """Raise an error for a file that should be skipped, before any part of it is counted."""
-        if self._field is None:
-            for text in self._file(path):
-                sum(map(len, text))
-        elif kind is DataKind.CSV:  # a table without the field may only list files or labels
-            next(self._file(path), None)
-
-    def file(self, path: str) -> Iterator[Text]:
-        with _errors(path, self._encoding):
-            inputs.remember(checked_path(path))
-        return self._file(path)
-
-    def _file(self, path: str) -> Iterator[Text]:
-        with _errors(path, self._encoding), open(path, "rb") as file:
-            yield from self._read(file, path)
-
-    def open_file(self, file: Any) -> Iterator[Text]:
+    def open_file(self, file: Any) -> Iterator[Part]:
         """Read a file that is open for bytes or for text, or standard input."""
         is_input = isinstance(file, StandardInput)
         name = "standard input" if is_input else name_of(file)
         with _errors(name, self._encoding):
-            yield from self._read(file.stream if is_input else file, name, is_input)
+            yield from self._read(file.stream if is_input else file, name, is_input=is_input)
 
-    def frame(self, frame: Any) -> Iterator[str]:
+    def frame(self, frame: Any) -> Iterator[Part]:
         name = f"the {type(frame).__name__}"
-        return self._texts(records.frame_rows(frame, name, self._field), name)
+        return self._parts(records.frame_rows(frame, name, self._columns), name)
 
-    def record(self, record: Mapping[str, Any], number: int) -> Iterator[str]:
-        return self._texts([Entry("item", number, record)], "texts")
+    def dicts(self, dicts: Sequence[Record], first: int) -> Iterator[Part]:
+        return self._parts([Rows("item", range(first, first + len(dicts)), dicts)], "texts")
 
-    def _read(self, file: Any, name: str, is_input: bool = False) -> Iterator[Text]:
-        stored = buffered(file)
-        stream = _unzipped(stored)
+    def _skip(self, path: str, skipped: list[str]) -> None:
+        skipped.append(path)
+        if os.path.isfile(path):
+            self._advance(os.path.getsize(path))
+
+    def _text_files(self, folder: str, paths: list[str]) -> Iterator[Part]:
+        if not self._as_text:
+            self._refuse_data_set(paths)
+        skipped = len(self._skipped)
+        for path in paths:
+            try:
+                yield from self._file(path, as_text=True)
+            except NotText:
+                self._skip(path, self._skipped)
+        if len(self._skipped) - skipped == len(paths):
+            raise VocabdumpError(
+                "nothing was read, because it has no text file", "check the path", subject=folder
+            )
+
+    def _refuse_data_set(self, paths: list[str]) -> None:
+        """Refuse a folder in which files of records have at least half of the bytes."""
+        errors = []
+        balance = 0
+        for path in paths:
+            size = size_of(path) or 0
+            try:
+                with suppress(NotText):
+                    if size:
+                        next(Corpus([], self._encoding)._file(path), None)  # noqa: SLF001
+                balance -= size
+            except _IsData as error:
+                errors.append(error)
+                balance += size
+        if errors and balance >= 0:
+            raise errors[0]
+
+    def _shards(self, folder: str, paths: list[str]) -> Iterator[Part]:
+        """Read the files that have the fields. Any other must have another extension."""
+        read: set[str] = set()
+        lacking: dict[str, VocabdumpError] = {}  # by extension, why the first such file was skipped
+        for path in paths:
+            ending = extension(path)
+            has_data_name = kind_by_name(path) is not DataKind.TEXT
+            parts = self._file(path, may_be_table=has_data_name)
+            try:
+                first = list(islice(parts, 1))
+            except VocabdumpError as error:
+                if has_data_name and not isinstance(error, NotRecords):
+                    raise
+                if ending:  # without one, it is a file such as LICENSE or _SUCCESS
+                    lacking.setdefault(ending, error)
+                self._skip(path, self._skipped)
+                first = []
+            if first:
+                read.add(ending)
+            if ending in read and (reason := lacking.get(ending)):
+                advice = f"other shards in {folder} can be read, so repair this one or move it away"
+                raise VocabdumpError(reason.problem, advice, subject=reason.subject)
+            yield from chain(first, parts)
+        if not read:
+            raise _no_shards(folder, lacking.values())
+
+    def _file(self, path: str, as_text: bool = False, may_be_table: bool = True) -> Iterator[Part]:
+        with _errors(path, self._encoding):
+            inputs.remember(path)
+            with open(path, "rb") as file:
+                yield from self._read(file, path, as_text=as_text, may_be_table=may_be_table)
+
+    def _read(
+        self,
+        file: Any,
+        name: str,
+        *,
+        is_input: bool = False,
+        as_text: bool = False,
+        may_be_table: bool = True,
+    ) -> Iterator[Part]:
+        """Recognise what an open file contains, and read it."""
+        is_plain_text = as_text or self._as_text
+        stream = open_bytes(file, name)
         head = stream.peek()
-        if kind := binary_kind(head):
-            whole = stream
-            if stream is stored and _can_seek(file):
-                whole = file
+        if head.startswith(LFS_POINTER.encode()) and len(head) < 1024 and not self._as_text:
+            raise VocabdumpError(
+                "this is a Git LFS pointer, not the file itself", "run `git lfs pull`", subject=name
+            )
+        if not head and kind_by_name(name) is not DataKind.TEXT and not is_plain_text:
+            raise VocabdumpError("this data file is empty", f"remove it, or {AGAIN}", subject=name)
+        kind = records.binary_kind(head)
+        if kind and is_plain_text:
+            raise NotText(f"it is {kind.value}, not text", f"give {option('field')}", subject=name)
+        if kind:
+            if _can_seek(file) and not is_compressed(stream):
                 file.seek(-len(head), os.SEEK_CUR)
-            entries = _BINARY_READERS[kind](whole, name, self._field)
-            yield from self._metered(self._texts(entries, name), file)
+                stream = file
+            rows = records.arrow_rows(stream, kind, name, self._columns)
+            yield from self._metered(self._parts(rows, name), file)
             return
+        if kind_by_name(name) in records.BINARY_KINDS.values() and not is_plain_text:
+            raise VocabdumpError(
+                f"it is not {kind_by_name(name).value}, as its name says", AGAIN, subject=name
+            )
 
         stated = "utf-8" if isinstance(file.read(0), str) else self._encoding
-        text = as_text(stream, name, stated)
-        start = head.decode(text.encoding, "ignore")
+        text = decoded(stream, name, stated)
+        start = head.decode(text.encoding, "ignore").removeprefix("\ufeff")
         if "\0" in start[:4096]:
             raise NotText(
                 "it is not text (it contains NUL bytes)",
                 "give text, JSON, CSV, Parquet or Arrow",
                 subject=name,
             )
-        kind = text_kind(start, name, self._field)
-        if self._field is None or kind is DataKind.TEXT:
-            self._warn_of_one_text(kind, name)
-            blocks = _blocks(text, name, self._encoding)
-            yield self._metered(_less_final_newline(blocks) if is_input else blocks, file)
-            return
-
-        if kind is DataKind.CSV:
-            entries = records.csv_rows(text, name, delimiter_of(start, name, self._field))
-        elif kind is DataKind.JSON:
-            entries = records.json_document(text, name)
-        else:
-            entries = records.json_lines(text, name)
-        yield from self._metered(self._texts(entries, name), file)
-
-    def _warn_of_one_text(self, kind: DataKind, name: str) -> None:
-        if self._field is not None:
-            text = f"{name} has no records with fields, so it was counted as one text"
-            self._warnings.setdefault("plain", warning(text))
-        elif kind is not DataKind.TEXT:
-            text = (
-                f"{name} is {kind.value}, but was counted as one text, with its markup; "
-                f"{option('field')} counts one field of each record"
+        kind = DataKind.TEXT if is_plain_text else records.text_kind(start, name, self.fields)
+        if kind is DataKind.JSON:
+            rows = records.json_document(text, name)
+        elif kind is DataKind.JSON_LINES:
+            rows = records.json_lines(text, name)
+        elif kind is DataKind.CSV and may_be_table:
+            rows = records.csv_rows(text, start, name, self.fields)
+        elif self.fields:
+            raise NotRecords(
+                f"it is plain text, and has no records with the field {self.fields[0]!r}",
+                f"leave out {option('field')}, or give JSON, CSV, Parquet or Arrow",
+                subject=name,
             )
-            self._warnings.setdefault("records", warning(text))
+        else:
+            blocks = self._metered(_blocks(text, name, self._encoding), file)
+            yield _less_final_newline(blocks) if is_input else blocks
+            return
+        way_out = f"; or count it as it is, with {option('read_as', 'text')}"
+        yield from self._metered(self._parts(rows, name, way_out), file)
 
-    def _texts(self, entries: Iterable[Entry], name: str) -> Iterator[str]:
-        """Pick the texts out of each record."""
-        number = 0
-        for unit, number, record in entries:
-            if self._field is None:
-                problem = "it contains records, and not one text"
-                raise NotText(problem, field_advice(record), subject=name)
+    def _parts(self, batches: Iterable[Rows], name: str, way_out: str = "") -> Iterator[Part]:
+        """Pick the texts or the chats out of records."""
+        if not self.fields:
+            raise _has_records(batches, name, way_out, self._chat)
+        is_first = True
+        for rows in batches:
+            if not rows.records:
+                continue
+            if is_first and not any(
+                has_field(each, field) for each in rows.records for field in self.fields
+            ):
+                problem = f"{rows.place(0)} has no field {self.fields[0]!r}"
+                raise NotRecords(problem, field_advice(rows.records[0], self._chat), subject=name)
+            is_first = False
+            yield self._chats(rows, name) if self._chat else self._texts(rows, name)
+        if is_first:
+            self._empty.append(name)
+
+    def _texts(self, rows: Rows, name: str) -> Texts:
+        values: list[Any] = [record.get(field) for record in rows.records for field in self.fields]
+        if set(map(type, values)) == {str}:  # the usual case
+            ends = [False] * (len(self.fields) - 1) + [True]
+            part = Texts(values, ends * len(rows.records))
+        else:
+            part = Texts([], [])
+            for found in self._picked(texts_at, rows, name):
+                values = [text for texts in found for text in texts]
+                self._count_nulls(values, name)
+                texts = [text for text in values if text is not None] or [""]
+                part.texts.extend(texts)
+                part.ends.extend([False] * (len(texts) - 1) + [True])
+        _refuse_surrogates(part, rows, name)
+        return part
+
+    def _chats(self, rows: Rows, name: str) -> Chats:
+        chats = [chat for found in self._picked(conversation_at, rows, name) for chat in found]
+        self._count_nulls(chats, name)
+        return Chats(chats, rows, name)
+
+    def _count_nulls(self, values: list[Any], name: str) -> None:
+        if nulls := values.count(None):
+            self._nulls[name] += nulls
+
+    def _picked(self, pick: Callable[[Record, str], T], rows: Rows, name: str) -> Iterator[list[T]]:
+        """Give for each record what is picked at each field."""
+        for index, record in enumerate(rows.records):
             try:
-                values = values_at(record, self._field)
+                yield [pick(record, field) for field in self.fields]
             except FieldError as error:
-                problem = f"{unit} {number:,} {error}"
-                raise _WrongField(problem, field_advice(record), subject=name) from None
-            for value in values:
-                if value is None:
-                    self._nulls[name] += 1
-                elif not value.isascii() and _SURROGATE.search(value):
-                    problem = f"{unit} {number:,} contains half of a surrogate pair"
-                    raise VocabdumpError(problem, "repair or remove it", subject=name)
-                else:
-                    yield value
-        if not number:
-            self._warnings.setdefault("empty", warning(f"{name} has no records"))
+                advice = field_advice(record, self._chat)
+                raise VocabdumpError(f"{rows.place(index)} {error}", advice, subject=name) from None
 
-    def _metered(self, texts: Iterable[str], file: Any) -> Iterator[str]:
-        """Pass texts on, and report the progress through their file now and then."""
+    def _metered(self, parts: Iterable[T], file: Any) -> Iterator[T]:
+        """Pass on the parts of a file, and report the progress through it."""
         reported = 0
-        pending = 0  # characters since the last report
-        for text in texts:
-            pending += len(text) + 1
-            if pending >= BLOCK // 4:
-                reported = self._report(file, reported, pending)
-                pending = 0
-            yield text
-        self._report(file, reported, pending)
-
-    def _report(self, file: Any, reported: int, pending: int) -> int:
-        place: int = file.tell() if _can_seek(file) else reported + pending
-        self._advance(max(place - reported, 0))
-        return max(place, reported)
+        for part in parts:
+            place: int = file.tell() if _can_seek(file) else reported + BLOCK
+            self._advance(max(place - reported, 0))
+            reported = max(place, reported)
+            yield part
 
 
-def _listed(paths: list[str]) -> str:
-    return first_few(paths, _NAMED)
+def _no_shards(folder: str, reasons: Iterable[VocabdumpError]) -> VocabdumpError:
+    for reason in reasons:
+        if kind_by_name(reason.subject) is not DataKind.TEXT:
+            return VocabdumpError(
+                f"nothing was read ({reason.summary})", reason.advice, subject=folder
+            )
+    return VocabdumpError(
+        "nothing was read, because it has no records (in JSON, CSV, Parquet or Arrow)",
+        f"check the path, or leave out {option('field')} to count text files",
+        subject=folder,
+    )
+
+
+def _has_records(batches: Iterable[Rows], name: str, way_out: str, chat: bool) -> VocabdumpError:
+    advice = f"give {option('field')}"
+    with suppress(VocabdumpError, StopIteration):  # the fields are only for the advice
+        advice = field_advice(next(each for rows in batches for each in rows.records), chat)
+    return _IsData("it contains records, and not one text", advice + way_out, subject=name)
+
+
+def _refuse_surrogates(part: Texts, rows: Rows, name: str) -> None:
+    for place, text in enumerate(part.texts):
+        try:
+            text.encode()
+        except UnicodeEncodeError:
+            problem = f"{rows.place(sum(part.ends[:place]))} contains half of a surrogate pair"
+            raise VocabdumpError(problem, "repair or remove it", subject=name) from None
 
 
 def _can_seek(file: Any) -> bool:
     """Tell whether a file has cheap positions in bytes."""
-    return (
-        isinstance(file, io.BufferedReader | io.BufferedRandom | io.BytesIO | io.FileIO)
-        and file.seekable()
-    )
-
-
-def _unzipped(stream: io.BufferedReader) -> io.BufferedReader:
-    is_gzip = stream.peek().startswith(b"\x1f\x8b")
-    return buffered(gzip.GzipFile(fileobj=stream)) if is_gzip else stream
+    is_plain = isinstance(file, io.BufferedReader | io.BufferedRandom | io.BytesIO | io.FileIO)
+    return is_plain and bool(file.seekable())
 
 
 def _blocks(text: io.TextIOWrapper, name: str, stated: str | None) -> Iterator[str]:
@@ -285,7 +399,46 @@ def _errors(name: str, encoding: str | None) -> Iterator[None]:
         yield
     except UnicodeError:
         raise wrong_encoding(name, encoding) from None
-    except (EOFError, zlib.error, gzip.BadGzipFile):
-        raise NotText("this gzip file is damaged or cut short", AGAIN, subject=name) from None
+    except (EOFError, zlib.error):  # from a file that the caller has opened with gzip
+        raise VocabdumpError("it is damaged or cut short", AGAIN, subject=name) from None
     except OSError as error:
         raise cannot_read(name, error) from None
+
+
+def size_of(path: str) -> int | None:
+    """Return the stored size of a file or a folder in bytes, or None for a pipe."""
+    try:
+        if os.path.isdir(checked_path(path)):
+            return sum(map(os.path.getsize, filter(os.path.isfile, walk(path, []))))
+        status = os.stat(path)
+    except OSError as error:
+        raise cannot_read(path, error) from None
+    return status.st_size if stat.S_ISREG(status.st_mode) else None
+
+
+def walk(folder: str, skipped: list[str]) -> Iterator[str]:
+    """List the files below a folder in order. Hidden and linked folders go into `skipped`."""
+
+    def refuse(error: OSError) -> None:
+        raise cannot_read(error.filename, error)
+
+    for parent, folders, files in os.walk(folder, onerror=refuse):
+        entered = []
+        for name in sorted(folders):
+            path = os.path.join(parent, name)
+            if name.startswith(".") or os.path.islink(path):
+                skipped.append(path + os.sep)
+            else:
+                entered.append(name)
+        folders[:] = entered
+        for name in sorted(files):
+            yield os.path.join(parent, name)
+
+
+def is_metadata(path: str) -> bool:
+    """Tell whether a file only describes a data set, or was left there by macOS."""
+    folder, name = os.path.split(path)
+    if name in _METADATA or is_resource_fork(name):
+        return True
+    info = os.path.join(folder, "dataset_info.json")
+    return bool(_BESIDE_INFO.fullmatch(name)) and os.path.exists(info)

@@ -1,50 +1,141 @@
-"""Read the records of a data set: JSON Lines, a JSON array, CSV, Parquet, Arrow or a DataFrame."""
+"""Recognise a data set, and read its records: JSON Lines, JSON, CSV, Parquet, Arrow, DataFrames."""
 
 import csv
+import io
 import json
 import os
-from collections.abc import Callable, Iterator, Mapping
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from enum import Enum
 from functools import partial
+from itertools import islice
 from typing import Any, BinaryIO, NamedTuple, TextIO
 
-from vocabdump.corpus.texts import NotText
+import msgspec
+
+from vocabdump.corpus.fields import Record
+from vocabdump.corpus.texts import BLOCK
 from vocabdump.errors import VocabdumpError
-from vocabdump.guard import guarded
 from vocabdump.limits import MAX_JSON_DATA_CHARACTERS, long_csv_fields
 from vocabdump.notes import plural
-from vocabdump.sources.file import AGAIN
+from vocabdump.sources.file import AGAIN, PARQUET_MARK
 
 _BATCH = 256  # rows
-_PARQUET_MARK = b"PAR1"
+_TITLE_ROWS = 100  # a header is looked for this far down
+_END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
 
 
-class Entry(NamedTuple):
-    """One record, with its place for messages, such as "line" 3."""
+class DataKind(Enum):
+    TEXT = "text"
+    JSON_LINES = "JSON Lines"
+    JSON = "JSON"
+    CSV = "CSV"
+    PARQUET = "Parquet"
+    ARROW_FILE = "Arrow"
+    ARROW_STREAM = "an Arrow stream"
+
+
+_BY_EXTENSION = {
+    ".jsonl": DataKind.JSON_LINES,
+    ".ndjson": DataKind.JSON_LINES,
+    ".json": DataKind.JSON,
+    ".csv": DataKind.CSV,
+    ".tsv": DataKind.CSV,
+    ".parquet": DataKind.PARQUET,
+    ".arrow": DataKind.ARROW_FILE,
+    ".feather": DataKind.ARROW_FILE,
+}
+BINARY_KINDS = {
+    PARQUET_MARK + b"\x15": DataKind.PARQUET,
+    b"ARROW1\0": DataKind.ARROW_FILE,
+    b"\xff\xff\xff\xff": DataKind.ARROW_STREAM,
+}
+
+
+class Rows(NamedTuple):
+    """Some records, each with its place for messages, such as "line" 3."""
 
     unit: str
-    number: int
-    record: Mapping[str, Any]
+    numbers: Sequence[int]
+    records: Sequence[Record]
+
+    def place(self, index: int) -> str:
+        return f"{self.unit} {self.numbers[index]:,}"
 
 
-def json_lines(text: TextIO, name: str) -> Iterator[Entry]:
-    for number, line in enumerate(text, 1):
-        line = line.lstrip("\ufeff")  # files that were joined with `cat` keep their BOMs
-        if not line or line.isspace():
-            continue
+class NotRecords(VocabdumpError):
+    """A file is whole, but has no records with fields."""
+
+
+def extension(name: str) -> str:
+    """Return a file's extension, without that of its compression."""
+    return os.path.splitext(re.sub(r"\.(gz|zstd?|xz|bz2)$", "", name.lower()))[1]
+
+
+def kind_by_name(name: str) -> DataKind:
+    return _BY_EXTENSION.get(extension(name), DataKind.TEXT)
+
+
+def binary_kind(head: bytes) -> DataKind | None:
+    return next((kind for start, kind in BINARY_KINDS.items() if head.startswith(start)), None)
+
+
+def text_kind(start: str, name: str, fields: Sequence[str]) -> DataKind:
+    """Recognise a text file. One JSON object is a record only if fields are asked for."""
+    start = start.lstrip("\ufeff \t\r\n")
+    by_name = kind_by_name(name)
+    if by_name is DataKind.CSV:
+        return DataKind.CSV
+    if re.match(r'\[\s*\{\s*"', start):
+        return DataKind.JSON
+    # Many files that are named .json are really JSON Lines.
+    if by_name is DataKind.JSON_LINES or re.match(
+        r'\{ *"[^\r\n]*\}[ \t]*[\r\n][\s\ufeff]*\{', start
+    ):
+        return DataKind.JSON_LINES
+    if not fields:
+        return DataKind.TEXT
+    if by_name is DataKind.JSON or re.match(r'\{\s*["}]', start):
+        is_in_one_line = start.startswith("{") and "\n" not in start.rstrip()
+        return DataKind.JSON_LINES if is_in_one_line or not start else DataKind.JSON
+    header = _find_header(start, name, fields)
+    is_table = header is not None and header.columns > 1 and header.row <= start.startswith("sep=")
+    return DataKind.CSV if is_table else DataKind.TEXT
+
+
+def json_lines(text: TextIO, name: str) -> Iterator[Rows]:
+    decode = msgspec.json.Decoder(dict).decode
+    first = 1
+    while lines := text.readlines(BLOCK):
+        numbers = range(first, first + len(lines))
+        first += len(lines)
         try:
-            record = json.loads(line)
+            rows = Rows("line", numbers, list(map(decode, lines)))
         except (ValueError, RecursionError):
-            record = None
-        if not isinstance(record, dict):
+            rows = _lines_one_by_one(numbers, lines, name)
+        yield rows
+
+
+def _lines_one_by_one(numbers: range, lines: list[str], name: str) -> Rows:
+    """Read lines among which some are blank or wrong, or have NaN, which only Python writes."""
+    records = {}
+    for number, line in zip(numbers, lines, strict=True):
+        line = line.lstrip("\ufeff")  # files that were joined with `cat` keep their BOMs
+        if not line.strip():
+            continue
+        with suppress(ValueError, RecursionError):
+            records[number] = json.loads(line)
+        if not isinstance(records.get(number), dict):
             raise VocabdumpError(
                 f"line {number:,} is not a JSON object",
-                "write one whole record on each line",
+                "write one whole record on each line, and check that the file is not cut short",
                 subject=name,
             )
-        yield Entry("line", number, record)
+    return Rows("line", list(records), list(records.values()))
 
 
-def json_document(text: TextIO, name: str) -> Iterator[Entry]:
+def json_document(text: TextIO, name: str) -> Iterator[Rows]:
     """Read an array of records, or one record. The file is read whole."""
     content = text.read(MAX_JSON_DATA_CHARACTERS + 1)
     if len(content) > MAX_JSON_DATA_CHARACTERS:
@@ -61,72 +152,179 @@ def json_document(text: TextIO, name: str) -> Iterator[Entry]:
             f"it is not valid JSON ({error})", "check that the file is complete", subject=name
         ) from None
     del content
-    for number, record in enumerate(document if isinstance(document, list) else [document], 1):
+    records = document if isinstance(document, list) else [document]
+    for number, record in enumerate(records, 1):
         if not isinstance(record, dict):
-            raise VocabdumpError(
+            raise (NotRecords if number == 1 else VocabdumpError)(
                 f"item {number:,} is not a JSON object, so it has no fields",
                 "give an array of objects",
                 subject=name,
             )
-        yield Entry("item", number, record)
+    numbers = range(1, len(records) + 1)
+    for start in range(0, len(records), _BATCH):
+        yield Rows("item", numbers[start : start + _BATCH], records[start : start + _BATCH])
 
 
-def csv_rows(text: TextIO, name: str, delimiter: str) -> Iterator[Entry]:
-    """Read a table whose first line names the columns."""
-    reader = csv.reader(text, delimiter=delimiter, strict=True)
-    advice = "check its quotes and delimiters"
-    try:
-        with long_csv_fields():
-            rows = (row for row in reader if any(map(str.strip, row)) or len(row) > 1)
-            header = next(rows, [])
-            if header and header[0].startswith("sep="):  # a hint for Excel
-                header = next(rows, [])
-            header = list(map(str.strip, header))
-            for row in rows:
-                if len(row) != len(header):
-                    raise VocabdumpError(
-                        f"line {reader.line_num:,} has {plural(len(row), 'column')}, but the "
-                        f"header has {len(header):,}",
-                        advice,
-                        subject=name,
-                    )
-                yield Entry("line", reader.line_num, dict(zip(header, row, strict=True)))
-    except csv.Error as error:
+class _Header(NamedTuple):
+    row: int  # the rows above it
+    columns: int
+    delimiter: str
+
+
+def _find_header(start: str, name: str, fields: Sequence[str]) -> _Header | None:
+    """Find the first row that has one of the fields, with whichever delimiter gives it."""
+    wanted = {field.casefold() for field in fields}
+    found = []
+    # In much of Europe, Excel saves with semicolons. Among equals, the first delimiter counts.
+    for delimiter in "\t,;" if extension(name) == ".tsv" else ",\t;":
+        lines = io.StringIO(start, newline="")
+        rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+        with suppress(csv.Error):
+            for place, row in enumerate(islice(rows, _TITLE_ROWS)):
+                if wanted.intersection(cell.strip().casefold() for cell in row):
+                    found.append(_Header(place, len(row), delimiter))
+                    break
+    return min(found, key=lambda header: (header.row, -header.columns), default=None)
+
+
+def csv_rows(text: TextIO, start: str, name: str, fields: Sequence[str]) -> Iterator[Rows]:
+    """Read a table. If it lacks the fields, the first row that is filled names the columns."""
+    header = _find_header(start, name, fields)
+    first_line = start.lstrip().partition("\n")[0]
+    table = _Table(text, name, header.delimiter if header else max(",\t;", key=first_line.count))
+    with long_csv_fields:
+        names = table.read_header(header.row if header else 0, fields)
+        rows = table.records(names)
+        while batch := list(islice(rows, _BATCH)):
+            numbers, records = zip(*batch, strict=True)
+            yield Rows("line", numbers, records)
+
+
+class _Table:
+    def __init__(self, text: TextIO, name: str, delimiter: str) -> None:
+        self._text = text
+        self._name = name
+        self._delimiter = delimiter
+        self._lines: list[str] = []  # those of the present row
+        self._done = 0  # the lines before it
+
+    def _rows(self, **options: bool) -> Iterator[list[str]]:
+        def lines() -> Iterator[str]:
+            while line := self._text.readline():
+                self._lines.append(line)
+                yield line
+
+        self._next_row()
+        try:
+            for row in csv.reader(lines(), delimiter=self._delimiter, **options):  # type: ignore[arg-type]
+                yield row
+                self._next_row()
+        except csv.Error as error:
+            raise self._error(f"is not valid CSV ({error})") from None
+
+    def _next_row(self) -> None:
+        self._done += len(self._lines)
+        self._lines.clear()
+
+    def _error(self, problem: str, advice: str = "check its quotes and delimiters") -> Exception:
+        return VocabdumpError(f"line {self._done + 1:,} {problem}", advice, subject=self._name)
+
+    def _is_blank(self) -> bool:
+        """Tell whether a row has only delimiters and white space. A quoted blank is a text."""
+        return not self._lines[0].lstrip(self._delimiter + " \t\r\n")
+
+    def read_header(self, title_rows: int, fields: Sequence[str]) -> list[str]:
+        """Read the names of the columns, and spell those of the fields as the user does."""
+        rows = islice(self._rows(skipinitialspace=True), title_rows, None)
+        filled = (row for row in rows if not (self._is_blank() or row[0].startswith("sep=")))
+        names = [cell.strip() for cell in next(filled, [])]
+        for field in fields:
+            same = [place for place, name in enumerate(names) if name == field]
+            alike = [
+                place for place, name in enumerate(names) if name.casefold() == field.casefold()
+            ]
+            places = same or alike
+            if len(places) > 1:
+                raise self._error(
+                    f"has two columns named {field!r}, numbers {places[0] + 1} and {places[1] + 1}",
+                    "rename one of them",
+                )
+            if places:
+                names[places[0]] = field
+        return names
+
+    def records(self, names: list[str]) -> Iterator[tuple[int, Record]]:
+        # A header such as `id, text` shows that the space belongs to the delimiter.
+        is_spaced = "".join(self._lines).count(self._delimiter + " ") == len(names) - 1 > 0
+        for row in self._rows(strict=True, skipinitialspace=is_spaced):
+            if self._is_blank():
+                continue
+            if len(self._lines) > 1 and self._delimiter == "\t":
+                self._refuse_joined_rows(len(names))
+            if len(row) != len(names):
+                raise self._error(
+                    f"has {plural(len(row), 'column')}, but the header has {len(names):,}"
+                )
+            yield self._done + 1, dict(zip(names, row, strict=True))
+
+    def _refuse_joined_rows(self, columns: int) -> None:
+        """Many TSV files quote nothing, so there a quote may be part of the text."""
+        if all(line.count("\t") == columns - 1 for line in self._lines if line.strip()):
+            raise self._error(
+                f"has a quote that joins {len(self._lines):,} lines, each of which could be a row",
+                "if the quote is part of the text, quote that cell; or convert it to JSON Lines",
+            )
+
+
+def arrow_rows(file: BinaryIO, kind: DataKind, name: str, fields: Sequence[str]) -> Iterator[Rows]:
+    """Read Parquet, Arrow's file format (Feather), or its stream format, as `datasets` saves."""
+    import pyarrow.ipc
+    import pyarrow.parquet
+
+    if not file.seekable() and kind is not DataKind.ARROW_STREAM:
         raise VocabdumpError(
-            f"line {reader.line_num:,} is not valid CSV ({error})", advice, subject=name
-        ) from None
-
-
-def parquet_rows(file: BinaryIO, name: str, field: str | None) -> Iterator[Entry]:
-    from arro3.io import read_parquet
-
-    _need_a_file(file, name, "Parquet")
-    file.seek(-len(_PARQUET_MARK), os.SEEK_END)
-    if file.read() != _PARQUET_MARK:
-        raise NotText("this Parquet file is cut short", AGAIN, subject=name)
-    return _arrow_rows(lambda: read_parquet(file, batch_size=_BATCH), name, "Parquet", field)
-
-
-def arrow_file_rows(file: BinaryIO, name: str, field: str | None) -> Iterator[Entry]:
-    """Read Arrow's file format, which is also called Feather."""
-    from arro3.io import read_ipc
-
-    _need_a_file(file, name, "An Arrow file")
-    return _arrow_rows(lambda: read_ipc(file), name, "Arrow", field)
-
-
-def arrow_stream_rows(file: BinaryIO, name: str, field: str | None) -> Iterator[Entry]:
-    """Read Arrow's stream format, in which the datasets package saves."""
-    from arro3.io import read_ipc_stream
-
-    return _arrow_rows(lambda: read_ipc_stream(file), name, "Arrow", field)
-
-
-def _need_a_file(file: BinaryIO, name: str, what: str) -> None:
-    if not file.seekable():
-        raise NotText(
-            f"{what} cannot be read from a pipe or from gzip", "give the file itself", subject=name
+            f"{kind.value} cannot be read from a pipe or a compressed file",
+            "give the file itself",
+            subject=name,
         )
+    ending = {DataKind.PARQUET: PARQUET_MARK, DataKind.ARROW_FILE: b"ARROW1"}.get(
+        kind, _END_OF_STREAM
+    )
+    if file.seekable():
+        start = file.tell()
+        file.seek(max(file.seek(0, os.SEEK_END) - len(ending), 0))
+        if file.read() != ending:
+            raise VocabdumpError(
+                f"it starts as {kind.value}, but is cut short", AGAIN, subject=name
+            )
+        file.seek(start)
+
+    def batches() -> Iterator[Any]:
+        if kind is DataKind.ARROW_STREAM:
+            yield from pyarrow.ipc.open_stream(file)
+        elif kind is DataKind.ARROW_FILE:
+            options = pyarrow.ipc.IpcReadOptions(use_threads=False)
+            reader = pyarrow.ipc.open_file(file, options=options)
+            yield from map(reader.get_batch, range(reader.num_record_batches))
+        else:
+            yield from _parquet_batches(file, fields)
+
+    return _rows_of_batches(batches, name, fields)
+
+
+def _parquet_batches(file: BinaryIO, fields: Sequence[str]) -> Iterator[Any]:
+    from pyarrow.parquet import ParquetFile
+
+    parquet = ParquetFile(
+        file, buffer_size=2**20, pre_buffer=False, page_checksum_verification=True
+    )
+    columns = _wanted_columns(parquet.schema_arrow, fields)
+    rows = 0
+    for batch in parquet.iter_batches(_BATCH, columns=columns, use_threads=False):
+        rows += batch.num_rows
+        yield batch
+    if columns and rows != parquet.metadata.num_rows:
+        raise ValueError(f"it has {rows:,} rows, but states {parquet.metadata.num_rows:,}")
 
 
 def is_data_frame(value: object) -> bool:
@@ -135,56 +333,67 @@ def is_data_frame(value: object) -> bool:
     return has_columns and (hasattr(value, "itertuples") or hasattr(value, "__arrow_c_stream__"))
 
 
-def frame_rows(frame: Any, name: str, field: str | None) -> Iterator[Entry]:
+def frame_rows(frame: Any, name: str, fields: Sequence[str]) -> Iterator[Rows]:
     if hasattr(frame, "itertuples"):
         return _pandas_rows(frame)
-    from arro3.core import RecordBatchReader
+    from pyarrow import RecordBatchReader
 
-    return _arrow_rows(lambda: RecordBatchReader.from_stream(frame), name, "Arrow", field)
+    return _rows_of_batches(partial(RecordBatchReader.from_stream, frame), name, fields)
 
 
-def _pandas_rows(frame: Any) -> Iterator[Entry]:
-    """Read a DataFrame of pandas, which would need pyarrow to give Arrow."""
+def _pandas_rows(frame: Any) -> Iterator[Rows]:
+    """Read a DataFrame of pandas, whose cells may have values that Arrow cannot mix."""
     for start in range(0, len(frame), _BATCH):
         part = frame.iloc[start : start + _BATCH].astype(object).rename(columns=str)
         records = part.where(part.notna(), None).to_dict("records")
-        for number, record in enumerate(records, start + 1):
-            yield Entry("row", number, record)
+        yield Rows("row", range(start + 1, start + 1 + len(records)), records)
 
 
-def _arrow_rows(
-    open_reader: Callable[[], Any], name: str, what: str, field: str | None
-) -> Iterator[Entry]:
-    reading = partial(guarded, name, "arro3", f"read it as {what}", NotText)
-    with reading():
-        parts = _in_parts(open_reader(), field)
-    number = 0
-    while True:
-        with reading():
-            records = next(parts, None)
-        if records is None:
-            return
-        for record in records:
-            number += 1
-            yield Entry("row", number, record)
+def _rows_of_batches(
+    open_batches: Callable[[], Iterator[Any]], name: str, fields: Sequence[str]
+) -> Iterator[Rows]:
+    """Convert a few rows at a time, and only the columns that the fields need."""
+    from pyarrow import ArrowException
+
+    first = 1
+    try:
+        for whole in open_batches():
+            whole.validate(full=True)  # or a wrong offset would read outside its buffer
+            batch = whole.select(_wanted_columns(whole.schema, fields))
+            has_json = "arrow.json" in str(batch.schema.types)
+            for start in range(0, batch.num_rows, _BATCH):
+                records = batch.slice(start, _BATCH).to_pylist()
+                if has_json:
+                    records = [_fields_parsed(record, batch.schema) for record in records]
+                yield Rows("row", range(first, first + len(records)), records)
+                first += len(records)
+    except MemoryError:
+        raise VocabdumpError(
+            "it is damaged, or one of its batches does not fit into memory", AGAIN, subject=name
+        ) from None
+    except (ArrowException, OSError, ValueError, OverflowError, RecursionError) as error:
+        reason = " ".join(str(error).split())[:200]
+        raise VocabdumpError(f"it is damaged ({reason})", AGAIN, subject=name) from None
 
 
-def _in_parts(reader: Any, field: str | None) -> Iterator[list[dict[str, Any]]]:
-    """Convert a few rows at a time, with only the column that the field needs.
-
-    If there is no such column, all that could contain text are converted, for the error message.
-    """
-    schema = reader.schema
-    candidates = [] if field is None else [field, field.partition(".")[0]]
-    wanted = [name for name in candidates if name in schema.names]
-    names = wanted[:1] or [each.name for each in schema if _may_have_text(each.type)]
-    for batch in reader:
-        for start in range(0, batch.num_rows, _BATCH):
-            size = min(_BATCH, batch.num_rows - start)
-            part = batch.slice(start, size)
-            columns = {name: part[name].to_pylist() for name in names}
-            yield [{name: columns[name][row] for name in names} for row in range(size)]
+def _wanted_columns(schema: Any, fields: Sequence[str]) -> list[str]:
+    """Name the columns of the fields. If one has none, name all with text, for the message."""
+    starts = [{field, field.partition(".")[0]} for field in fields]
+    if all(each.intersection(schema.names) for each in starts if each != {"tools"}) and fields:
+        return [name for name in schema.names if any(name in each for each in starts)]
+    return [column.name for column in schema if re.search("string|json", str(column.type))]
 
 
-def _may_have_text(arrow_type: object) -> bool:
-    return "Utf8" in str(arrow_type)
+def _fields_parsed(record: Record, arrow_fields: Any) -> Record:
+    return {each.name: _parsed(record[each.name], each.type) for each in arrow_fields}
+
+
+def _parsed(value: Any, arrow_type: Any) -> Any:
+    """Parse the strings that have Arrow's JSON type, at any depth."""
+    if value is not None and getattr(arrow_type, "extension_name", None) == "arrow.json":
+        return json.loads(value)
+    if isinstance(value, dict):
+        return _fields_parsed(value, arrow_type)
+    if isinstance(value, list) and hasattr(arrow_type, "value_type"):
+        return [_parsed(item, arrow_type.value_type) for item in value]
+    return value

@@ -1,28 +1,101 @@
-"""Turn the user's own files and streams into text."""
+"""Open the user's own files and streams: decompress them, and turn their bytes into text."""
 
 import codecs
 import io
 import json
+import re
 from collections.abc import Iterator
 from itertools import islice
-from typing import BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 from vocabdump.arguments import checked_path, option
 from vocabdump.errors import VocabdumpError
 from vocabdump.limits import MAX_PASTE_BYTES
 from vocabdump.sources import inputs
+from vocabdump.sources.file import AGAIN
 from vocabdump.text.display import quote
 
 BLOCK = 2**18  # bytes; a Windows console refuses a read of over 32 MiB
+# The starts of gzip, xz, zstd and bz2. xopen alone would take any text that starts with "BZh" too.
+_COMPRESSED = re.compile(rb"\x1f\x8b|\xfd7zXZ\0|\x28\xb5\x2f\xfd|BZh[1-9](1AY&SY|\x17rE8P)")
 _BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 class NotText(VocabdumpError):
-    """A file cannot be read as text or records. In a folder, such a file is skipped."""
+    """A file is binary. In a folder, it is skipped unless its name is that of a shard."""
 
 
-class WrongEncoding(NotText):
-    """A file is not in the encoding that it was read in."""
+class StandardInput(NamedTuple):
+    """Standard input, or a copy of it. Its final newline is not part of the text."""
+
+    stream: BinaryIO
+
+
+class _Bytes(io.RawIOBase):
+    """Reads another object's `read`. Closing this leaves that object open."""
+
+    def __init__(self, file: Any, is_text: bool = False) -> None:
+        self._file = file
+        self._is_text = is_text
+        self._has_ended = False
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if self._has_ended:
+            return 0
+        size = len(buffer) // 4 if self._is_text else len(buffer)  # a character has up to 4 bytes
+        block = self._file.read(size)
+        # A short block is the last. If we read on, a terminal would wait for a second end of input.
+        self._has_ended = isinstance(self._file, io.BufferedReader) and len(block) < size
+        data = block.encode() if self._is_text else block
+        buffer[: len(data)] = data
+        return len(data)
+
+
+class _Decompressed(_Bytes):
+    def __init__(self, stream: io.BufferedReader, name: str) -> None:
+        from xopen import xopen
+
+        self._name = name
+        super().__init__(xopen(stream, "rb", threads=0))
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            return super().readinto(buffer)
+        except MemoryError:
+            raise
+        except Exception as error:  # each format's library has errors of its own
+            raise VocabdumpError(
+                f"this compressed file is damaged or cut short ({error})", AGAIN, subject=self._name
+            ) from None
+
+
+def open_bytes(file: Any, name: str) -> io.BufferedReader:
+    """Wrap an open file, so that its start can be looked at and its content is decompressed.
+
+    A file that gives strings is read as UTF-8. Closing the result leaves the file open.
+    """
+    stream: io.BufferedReader = io.BufferedReader(
+        _Bytes(file, isinstance(file.read(0), str)), BLOCK
+    )
+    if _COMPRESSED.match(stream.peek()):
+        return io.BufferedReader(_Decompressed(stream, name), BLOCK)
+    return stream
+
+
+def is_compressed(stream: io.BufferedReader) -> bool:
+    return isinstance(stream.raw, _Decompressed)
+
+
+def is_open_file(value: object) -> bool:
+    return callable(getattr(value, "read", None))
+
+
+def name_of(file: object) -> str:
+    name = getattr(file, "name", None)
+    return name if isinstance(name, str) and name else "<stream>"
 
 
 def check_encoding(encoding: str | None) -> None:
@@ -38,7 +111,7 @@ def check_encoding(encoding: str | None) -> None:
         ) from None
 
 
-def as_text(
+def decoded(
     stream: io.BufferedReader, name: str, encoding: str | None, errors: str = "strict"
 ) -> io.TextIOWrapper:
     """Read bytes as text: in the encoding that the user states, or else by their BOM, or as UTF-8.
@@ -54,7 +127,7 @@ def as_text(
     elif head.startswith(_BOMS) and not codecs.lookup(encoding).name.startswith(
         detected.removesuffix("-sig")
     ):
-        raise WrongEncoding(
+        raise VocabdumpError(
             f"it starts with a BOM of another encoding than {encoding}",
             f"leave out {option('encoding')}",
             subject=name,
@@ -68,20 +141,22 @@ def without_final_newline(text: str) -> str:
     return text[:-2] if text.endswith("\r\n") else text.removesuffix("\n")
 
 
-def wrong_encoding(name: str, stated: str | None) -> WrongEncoding:
+def wrong_encoding(name: str, stated: str | None) -> VocabdumpError:
     if stated:
-        return WrongEncoding(
+        return VocabdumpError(
             f"it is not {stated} text", f"check {option('encoding')}", subject=name
         )
-    return WrongEncoding(
+    return VocabdumpError(
         "it is not UTF-8 text",
         f"state its encoding, as in {option('encoding', 'gbk')}, or save it as UTF-8",
         subject=name,
     )
 
 
-def cannot_read(name: str, error: OSError) -> NotText:
-    return NotText(f"cannot read it ({error.strerror or error})", "check the path", subject=name)
+def cannot_read(name: str, error: OSError) -> VocabdumpError:
+    return VocabdumpError(
+        f"cannot read it ({error.strerror or error})", "check the path", subject=name
+    )
 
 
 def blocks_of(stream: BinaryIO) -> Iterator[bytes]:
@@ -106,12 +181,17 @@ def read_text(path: str, encoding: str | None = None) -> str:
 
 def read_whole(stream: BinaryIO, name: str, encoding: str | None, errors: str = "strict") -> str:
     """Read a text that must fit into memory."""
-    data = b"".join(islice(blocks_of(stream), MAX_PASTE_BYTES // BLOCK + 1))
-    if len(data) > MAX_PASTE_BYTES:
+    data = b"".join(islice(blocks_of(open_bytes(stream, name)), MAX_PASTE_BYTES // BLOCK + 1))
+    check_size(len(data), name)
+    try:
+        return decoded(io.BufferedReader(io.BytesIO(data)), name, encoding, errors).read()
+    except UnicodeError:
+        raise wrong_encoding(name, encoding) from None
+
+
+def check_size(size: int, name: str) -> None:
+    """Refuse a text that is too large to keep in memory."""
+    if size > MAX_PASTE_BYTES:
         raise VocabdumpError(
             f"it is over {MAX_PASTE_BYTES >> 20} MiB, the limit", "give it in parts", subject=name
         )
-    try:
-        return as_text(io.BufferedReader(io.BytesIO(data)), name, encoding, errors).read()
-    except UnicodeError:
-        raise wrong_encoding(name, encoding) from None

@@ -9,12 +9,13 @@ vocabulary could lie across it.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice, pairwise
 from typing import NamedTuple
 
 from vocabdump.encoders.choose import encode_once, encoder_for
+from vocabdump.encoders.protocol import Encoder
 from vocabdump.text.utf8 import loose_bytes, loose_text, undecodable_rows
 from vocabdump.vocab import Vocab
 
@@ -37,7 +38,10 @@ class _Cut(NamedTuple):
 
 
 class Cutter:
-    def __init__(self, vocab: Vocab, size: int = CHUNK) -> None:
+    def __init__(
+        self, vocab: Vocab, size: int = CHUNK, load: Callable[[Vocab], Encoder] = encoder_for
+    ) -> None:
+        self._load = load
         self._vocab = vocab
         self._size = size
         longest_added = max((len(token.content) for token in vocab.facts.added.values()), default=0)
@@ -46,10 +50,6 @@ class Cutter:
         if vocab.rules.algorithm != "words":
             self._places.append(_INSIDE_A_WORD)
         self._spanned: dict[tuple[bytes, bytes], bool] = {}
-
-    def prepare(self) -> object:
-        """Build the tables now that the first cut would need."""
-        return self._neighbours, self._fragments
 
     def chunks(self, blocks: Iterable[str]) -> Iterator[Chunk]:
         """Cut one text, which comes in blocks."""
@@ -72,7 +72,7 @@ class Cutter:
 
     def _cut(self, text: str, start: int, target: int) -> _Cut | None:
         """Find a safe place to cut soon after `target`."""
-        encoder = encoder_for(self._vocab)
+        encoder = self._load(self._vocab)
         for pattern in self._places:
             for match in islice(pattern.finditer(text, target, target + self._size), _TRIES):
                 place = match.start()

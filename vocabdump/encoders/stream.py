@@ -1,19 +1,18 @@
 """Encode a stream of texts, in bounded memory and on all cores."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from itertools import chain, islice
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, pairwise
+from typing import Any, NamedTuple
 
 import numpy
 from numpy.typing import NDArray
 
-from vocabdump.encoders.choose import encoder_for
-from vocabdump.encoders.chunks import CHUNK, Chunk, Cutter
+from vocabdump.encoders.choose import chat_encoder, encode_once, encoder_for
+from vocabdump.encoders.chunks import CHUNK, Cutter
 from vocabdump.encoders.protocol import Encoder
 from vocabdump.encoders.tokenizers import TokenizersEncoder
-from vocabdump.reporter import current_reporter
 from vocabdump.vocab import Vocab
 
 _BATCH = 2**18  # characters
@@ -21,7 +20,6 @@ _COST_OF_A_TEXT = 32  # as characters, so that a batch of empty texts ends too
 # A library spreads each batch over the cores. With two batches at once, the cores also work while
 # Python does.
 _AT_ONCE = 2
-_QUICK = 0.05  # seconds; an encoder that is ready by then was loaded before, or is small
 
 
 class Encoded(NamedTuple):
@@ -29,20 +27,35 @@ class Encoded(NamedTuple):
 
     ids: NDArray[numpy.int64]
     starts: NDArray[numpy.int64]  # the places in `ids` where each begins
+    record_ends: NDArray[numpy.int64]  # the places where a record ends
+
+
+class _Batch(NamedTuple):
+    texts: list[str]
+    ends: list[bool]  # whether each is the last of its record
+    skips: dict[int, int]  # by the place of a chunk, its first tokens that belong to the one before
+
+
+# Whole texts, with whether each ends a record; or one text, in blocks.
+Source = tuple[list[str], list[bool]] | Iterator[str]
 
 
 def encode_stream(
-    vocab: Vocab, texts: Iterable[str | Iterator[str]], size: int = CHUNK
+    vocab: Vocab, sources: Iterable[Source], size: int = CHUNK, is_chat: bool = False
 ) -> Iterator[Encoded]:
-    """Encode texts in order, with the same ids as each has whole. A text may come in blocks."""
-    cutter = Cutter(vocab, size)
-    waiting: deque[Future[Encoded]] = deque()
+    """Encode texts in order, with the same ids as each has whole."""
+    load = chat_encoder if is_chat else encoder_for
+    cutter = Cutter(vocab, size, load)
     with ThreadPoolExecutor(_AT_ONCE) as pool:
-        encoder = _load(vocab, cutter, pool)
-        batches = _batches(_chunks(cutter, texts, size))
+        batches = _batches(_pieces(cutter, sources, size))
+        first = next(batches, _Batch([], [], {}))
         # The first batch runs in this thread, where the command can hide a library's panic.
-        for batch in islice(batches, 1):
-            yield _encode(encoder, batch)
+        if _weight(first.texts) < _BATCH and not is_chat:  # there is no other
+            yield _joined(first, encode_once(vocab, first.texts))
+            return
+        encoder = load(vocab)
+        yield _encode(encoder, first)
+        waiting: deque[Future[Encoded]] = deque()
         for batch in batches:
             waiting.append(pool.submit(_encode, encoder, batch))
             if len(waiting) > _AT_ONCE:
@@ -51,48 +64,57 @@ def encode_stream(
             yield rest.result()
 
 
-def _load(vocab: Vocab, cutter: Cutter, pool: ThreadPoolExecutor) -> Encoder:
-    """Load the encoder. That runs outside Python, so the cutter builds its tables meanwhile."""
-    with current_reporter().hide_library_output():
-        loading = pool.submit(encoder_for, vocab)
-        if not wait([loading], _QUICK).done:
-            cutter.prepare()
-        return loading.result()
-
-
-def _chunks(cutter: Cutter, texts: Iterable[str | Iterator[str]], size: int) -> Iterator[Chunk]:
-    for text in texts:
-        if not isinstance(text, str):
-            yield from cutter.chunks(text)
-        elif len(text) > size:
-            yield from cutter.chunks([text])
+def _pieces(cutter: Cutter, sources: Iterable[Source], size: int) -> Iterator[_Batch]:
+    """Pass short texts on as they come, and cut long ones into chunks."""
+    for source in sources:
+        if not isinstance(source, tuple):
+            yield from _chunks(cutter, source, is_end=True)
+        elif max(map(len, source[0]), default=0) <= size:
+            yield _Batch(*source, {})
         else:
-            yield Chunk(text, 0)
+            for text, is_end in zip(*source, strict=True):
+                yield from _chunks(cutter, [text], is_end)
 
 
-def _batches(chunks: Iterable[Chunk]) -> Iterator[list[Chunk]]:
-    batch = []
+def _chunks(cutter: Cutter, blocks: Iterable[str], is_end: bool) -> Iterator[_Batch]:
+    for chunk, following in pairwise(chain(cutter.chunks(blocks), [None])):
+        assert chunk
+        yield _Batch([chunk.text], [is_end and following is None], {0: chunk.skip})
+
+
+def _weight(texts: list[str]) -> int:
+    return sum(map(len, texts)) + _COST_OF_A_TEXT * len(texts)
+
+
+def _batches(pieces: Iterable[_Batch]) -> Iterator[_Batch]:
+    """Join pieces until a batch is full."""
+    batch = _Batch([], [], {})
     filled = 0
-    for chunk in chunks:
-        batch.append(chunk)
-        filled += len(chunk.text) + _COST_OF_A_TEXT
+    for texts, ends, skips in pieces:
+        batch.skips.update({len(batch.texts) + place: skip for place, skip in skips.items()})
+        batch.texts.extend(texts)
+        batch.ends.extend(ends)
+        filled += _weight(texts)
         if filled >= _BATCH:
             yield batch
-            batch = []
+            batch = _Batch([], [], {})
             filled = 0
-    if batch:
+    if batch.texts:
         yield batch
 
 
-def _encode(encoder: Encoder, batch: list[Chunk]) -> Encoded:
+def _encode(encoder: Encoder, batch: _Batch) -> Encoded:
     encode = encoder.encode_arrays if isinstance(encoder, TokenizersEncoder) else encoder.encode_all
-    encoded = encode([chunk.text for chunk in batch])
-    parts = [
-        ids[chunk.skip :] if chunk.skip else ids for chunk, ids in zip(batch, encoded, strict=True)
-    ]
-    ends = numpy.cumsum(list(map(len, parts)))
-    if isinstance(parts[0], list):
-        ids = numpy.fromiter(chain.from_iterable(parts), numpy.int64, ends[-1])
+    return _joined(batch, encode(batch.texts))
+
+
+def _joined(batch: _Batch, encoded: Sequence[Any]) -> Encoded:
+    parts = list(encoded)
+    for place, skip in batch.skips.items():
+        parts[place] = parts[place][skip:]
+    edges = numpy.cumsum([0, *map(len, parts)])
+    if not parts or isinstance(parts[0], list):
+        ids = numpy.fromiter(chain.from_iterable(parts), numpy.int64, edges[-1])
     else:
         ids = numpy.concatenate(parts, dtype=numpy.int64)
-    return Encoded(ids, numpy.concatenate([[0], ends[:-1]]))
+    return Encoded(ids, edges[:-1], edges[1:][numpy.array(batch.ends, bool)])

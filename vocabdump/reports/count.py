@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from vocabdump.analysis.count.result import Counts
+from vocabdump.notes import plural
 from vocabdump.reports.layout import short_names
 from vocabdump.terminal.columns import aligned
 from vocabdump.terminal.screen import Styled
@@ -18,16 +19,24 @@ def count_lines(results: Sequence[Counts], paths: int) -> list[str]:
     groups = _by_path(results, paths)
     names = short_names([counts.source for counts in results[::paths]])
     compares = len(names) > 1
-    rows = [_HEADER_OF_SEVERAL if compares else _HEADER_OF_ONE]
+    has_records = results[0].records is not None
+    header = _HEADER_OF_SEVERAL if compares else _HEADER_OF_ONE
+    rows = [header + ["median", "p95", "max"] * has_records]
     for _, group in groups:
         for name, counts in zip(names, group, strict=True):
             comparison = _comparison(counts, group) if compares else []
             rows.append([f"  {name}", f"{counts.tokens:,}", *comparison, *_ratios(counts)])
-    header, *lines = aligned(rows, right=(1, 3, 4, 5) if compares else (1, 2, 3))
+            if has_records:
+                lengths = (counts.median_length, counts.p95_length, counts.max_length)
+                rows[-1] += ["-" if length is None else f"{length:,}" for length in lengths]
+    first, *lines = aligned(rows, right=[place for place, title in enumerate(rows[0]) if title])
 
-    report = [header]
+    report = [first]
     for place, (file, group) in enumerate(groups):
-        report.append(f"{file}: {group[0].bytes:,} bytes")
+        sizes = [] if group[0].records is None else [plural(group[0].records, "record")]
+        if len({counts.bytes for counts in group}) == 1:  # chats differ with the template
+            sizes.append(f"{group[0].bytes:,} bytes")
+        report.append(f"{file}: {', '.join(sizes)}")
         report += lines[place * len(names) : (place + 1) * len(names)]
     return report
 

@@ -14,6 +14,7 @@ from vocabdump.sources import inputs
 
 _HEAD_BYTES = 8192
 LFS_POINTER = "version https://git-lfs"
+PARQUET_MARK = b"PAR1"  # at both ends of such a file
 AGAIN = "download or export it again"
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from vocabdump.arguments import listed
 from vocabdump.errors import VocabdumpError
-from vocabdump.progress import batches
+from vocabdump.progress import BATCH, batches
 from vocabdump.vocab.columns import TOKEN_COLUMNS, Batch, Column
 from vocabdump.vocab.table import Table
 
@@ -64,9 +64,11 @@ class Frame:
                 values.append(self._extra_values(column)[rows])
         return values
 
-    def batches(self, columns: Sequence[Column]) -> Iterator[list[Sequence[Any]]]:
+    def batches(
+        self, columns: Sequence[Column], size: int = BATCH
+    ) -> Iterator[list[Sequence[Any]]]:
         """Compute all rows, a batch at a time."""
-        for rows in batches(self.size, "writing", is_output=True):
+        for rows in batches(self.size, "writing", size, is_output=True):
             yield self.values(columns, rows)
 
     def _extra_values(self, column: Column) -> Sequence[Any]:

@@ -64,6 +64,25 @@ class SplitWord(PlainRecord):
     )
 
 
+@dataclass(frozen=True)
+class Length(PlainRecord):
+    length: int
+    records: int
+    share_up_to: float  # of the records, with this length or less
+
+    extra_columns = (extra("length", "int"), extra("records", "int"), extra("share_up_to", "float"))
+
+
+def lengths(histogram: Counter[int]) -> Records[Length]:
+    total = histogram.total()
+    rows = []
+    so_far = 0
+    for length, records in sorted(histogram.items()):
+        so_far += records
+        rows.append(Length(length, records, so_far / total))
+    return Records(rows, "", Length)
+
+
 def used(vocab: Vocab, by_id: Mapping[int, int]) -> Records[Used]:
     ranked = sorted(by_id.items(), key=lambda pair: (-pair[1], pair[0]))
     return Records((Used(vocab[id], count) for id, count in ranked), vocab.name, Used)

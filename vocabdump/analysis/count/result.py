@@ -3,7 +3,7 @@
 import hashlib
 import math
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any, Literal
 
 from vocabdump.analysis.count import lists
@@ -53,6 +53,7 @@ class Counts(Brief, PlainRecord):
     _broken: Runs | None
     _split_words: Runs | None
     _notes: tuple[str, ...]
+    _lengths: Counter[int] | None = None  # how many records have each length; None without fields
 
     _brief = "source file tokens bytes_per_token distinct fragment_tokens unknown_tokens"
 
@@ -69,7 +70,32 @@ class Counts(Brief, PlainRecord):
         extra("fragment_tokens", "int"),
         extra("unknown_tokens", "int"),
         extra("renyi_efficiency", "float"),
+        extra("records", "int"),
+        extra("median_length", "int"),
+        extra("p95_length", "int"),
+        extra("max_length", "int"),
     )
+
+    @property
+    def records(self) -> int | None:
+        return None if self._lengths is None else self._lengths.total()
+
+    @property
+    def median_length(self) -> int | None:
+        return self._length_up_to(50)
+
+    @property
+    def p95_length(self) -> int | None:
+        return self._length_up_to(95)
+
+    @property
+    def max_length(self) -> int | None:
+        return self._length_up_to(100)
+
+    def _length_up_to(self, percent: int) -> int | None:
+        """Return the least length that this share of the records does not exceed."""
+        rows = lists.lengths(self._lengths or Counter())
+        return next((row.length for row in rows if row.share_up_to >= percent / 100), None)
 
     @property
     def distinct(self) -> int:
@@ -123,8 +149,9 @@ class Counts(Brief, PlainRecord):
                 "be added"
             )
         sums: dict[str, Any] = {}
-        for name, ours in vars(self).items():
-            theirs = vars(other)[name]
+        for name in (each.name for each in fields(self)):
+            ours = getattr(self, name)
+            theirs = getattr(other, name)
             if name not in ("source", "file", "_vocab"):
                 sums[name] = None if ours is None or theirs is None else ours + theirs
         sums["_notes"] = tuple(dict.fromkeys(sums["_notes"]))
@@ -149,6 +176,12 @@ class Counts(Brief, PlainRecord):
     def split_words(self, vocab: Vocab) -> Records[lists.SplitWord]:
         """List the words of several tokens, by how many tokens adding each would save."""
         return lists.split_words(self._checked(vocab), _kept(self._split_words, "split_words"))
+
+    def lengths(self) -> Records[lists.Length]:
+        """List how many records have each length in tokens."""
+        if self._lengths is None:
+            raise VocabdumpError("only records have lengths", f"count with {option('field')}")
+        return lists.lengths(self._lengths)
 
     def _checked(self, vocab: Vocab) -> Vocab:
         check_vocab(vocab)

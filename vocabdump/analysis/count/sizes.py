@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 import numpy
 from numpy.typing import NDArray
 
-from vocabdump.corpus.files import Text
+from vocabdump.corpus.files import Chats, Part, Texts
+from vocabdump.encoders.stream import Source
 from vocabdump.errors import VocabdumpError
 
 _LAST_SPACE = 0x3000
@@ -28,44 +29,35 @@ class Sizes:
         self.characters = 0
         self.words = 0
         self.visible = 0  # characters that are not white space
-        self._buffer: list[str] = []
-        self._filled = 0
-        self._separators = 0  # the spaces in the buffer that we put after each text
         self._after_space = True
 
-    def measured(self, texts: Iterable[Text]) -> Iterator[Text]:
+    def measured(self, parts: Iterable[Part]) -> Iterator[Source]:
         """Pass texts on, and measure each as it is read."""
-        for text in texts:
-            yield self._add(text) if isinstance(text, str) else map(self._add, text)
-            self._buffer.append(" ")  # a word ends with its text
-            self._separators += 1
-        self._flush()
+        for part in parts:
+            assert not isinstance(part, Chats)
+            self._after_space = True
+            if isinstance(part, Texts):
+                self._add(" ".join(part.texts))  # a word ends with its text
+                self.bytes -= len(part.texts) - 1
+                self.characters -= len(part.texts) - 1
+                yield part
+            else:
+                yield map(self._add, part)
 
-    def _add(self, block: str) -> str:
-        self._buffer.append(block)
-        self._filled += len(block) + 1
-        try:
-            self.bytes += len(block) if block.isascii() else len(block.encode())
-        except UnicodeEncodeError:
-            raise VocabdumpError(
-                "a text contains half of a surrogate pair",
-                "a tokenizer takes whole characters only",
-            ) from None
-        if self._filled >= _BUFFER:
-            self._flush()
-        return block
-
-    def _flush(self) -> None:
-        text = "".join(self._buffer)
+    def _add(self, text: str) -> str:
+        self.characters += len(text)
         for start in range(0, len(text), _BUFFER):
-            spaces = _IS_SPACE.take(code_points(text[start : start + _BUFFER]), mode="clip")
-            starts_word = spaces[:-1] & ~spaces[1:]
-            self.words += int(numpy.count_nonzero(starts_word))
-            if self._after_space and not spaces[0]:
-                self.words += 1
+            block = text[start : start + _BUFFER]
+            try:
+                self.bytes += len(block.encode())
+            except UnicodeEncodeError:
+                raise VocabdumpError(
+                    "a text contains half of a surrogate pair",
+                    "a tokenizer takes whole characters only",
+                ) from None
+            spaces = _IS_SPACE.take(code_points(block), mode="clip")
+            self.words += int(numpy.count_nonzero(spaces[:-1] & ~spaces[1:]))
+            self.words += int(self._after_space and not spaces[0])
             self.visible += len(spaces) - int(numpy.count_nonzero(spaces))
             self._after_space = bool(spaces[-1])
-        self.characters += len(text) - self._separators
-        self._buffer = []
-        self._filled = 0
-        self._separators = 0
+        return text

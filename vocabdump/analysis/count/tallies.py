@@ -1,4 +1,4 @@
-"""What is counted in each batch of ids, besides the tokens: broken characters and split words."""
+"""What is counted in each batch of ids, besides the tokens: lengths, characters and words."""
 
 from collections import Counter
 from functools import cache
@@ -30,6 +30,20 @@ class Rows:
 
     def of(self, ids: NDArray[numpy.int64]) -> NDArray[numpy.int64]:
         return numpy.searchsorted(self.ids, ids) if self._has_gaps else ids
+
+
+class Lengths:
+    """Counts the records of each length."""
+
+    def __init__(self) -> None:
+        self.histogram: Counter[int] = Counter()
+        self._open = 0  # the tokens of a record that has not ended yet
+
+    def add(self, batch: Encoded, rows: NDArray[numpy.int64]) -> None:
+        *lengths, self._open = numpy.diff(
+            [-self._open, *batch.record_ends.tolist(), len(rows)]
+        ).tolist()
+        self.histogram.update(lengths)
 
 
 class BrokenCharacters:

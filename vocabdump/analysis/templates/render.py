@@ -1,6 +1,6 @@
 """Render chats with a model's templates as `apply_chat_template` does."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 import msgspec
@@ -73,7 +73,7 @@ def template_place(facts: ModelFacts, request: Request) -> int:
 
 def render_batches(
     facts: ModelFacts, batches: Iterable[Sequence[Request]]
-) -> Iterator[list[Rendered]]:
+) -> Generator[list[Rendered], None, None]:
     """Render a stream of chats in one child process, and give one list for each batch.
 
     The child renders a batch while the caller makes the next and uses the one before. If the child

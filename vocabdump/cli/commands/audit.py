@@ -4,7 +4,7 @@ import click
 
 import vocabdump
 from vocabdump.cli.job import Job, Loading
-from vocabdump.cli.options import PATH, encoder_options, examples, output_options
+from vocabdump.cli.options import ONLY_ONCE, PATH, encoder_options, examples, output_options
 from vocabdump.errors import VocabdumpError
 from vocabdump.reports.audit import audit_lines
 from vocabdump.writers.formats import REPORT_FORMATS
@@ -27,6 +27,7 @@ _EXAMPLES = examples(
     type=PATH,
     metavar="PATH",
     help="Like --weights, but from this file, folder or Hub id.",
+    **ONLY_ONCE,
 )
 @output_options(REPORT_FORMATS, lists=["fragments", "unreachable", "duplicates", "under-trained"])
 @encoder_options

@@ -1,19 +1,20 @@
 """`vocabdump count`."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Literal
 
 import click
 
 import vocabdump
 from vocabdump.analysis.count import lists
 from vocabdump.analysis.count.result import Counts
+from vocabdump.analysis.templates.render import need_template
 from vocabdump.cli.console import input_stream
 from vocabdump.cli.job import Job, Loading
 from vocabdump.cli.options import (
@@ -25,12 +26,9 @@ from vocabdump.cli.options import (
     output_options,
     vs_option,
 )
-from vocabdump.corpus.files import Corpus, NothingRead
-from vocabdump.corpus.folders import size_of
-from vocabdump.corpus.streams import StandardInput
-from vocabdump.corpus.texts import blocks_of
+from vocabdump.corpus.files import size_of
+from vocabdump.corpus.texts import StandardInput, blocks_of
 from vocabdump.errors import VocabdumpError
-from vocabdump.notes import warning
 from vocabdump.reports.count import count_lines
 from vocabdump.sources import inputs
 from vocabdump.writers.formats import LIST_FORMATS
@@ -40,11 +38,13 @@ _LISTS: dict[str, type] = {
     "unused": lists.Unused,
     "broken": lists.BrokenCharacter,
     "split-words": lists.SplitWord,
+    "lengths": lists.Length,
 }
 _STDIN = "-"
 _EXAMPLES = examples(
     "count Qwen/Qwen2.5-7B zh.txt src/ --vs openai-community/gpt2",
-    "count ./model chats.jsonl --field messages.content",
+    "count ./model alpaca.json --field instruction --field output",
+    "count ./model chats.jsonl --field messages --chat --list lengths",
     "count ./model corpus.txt --encoding gbk --list unused",
 )
 
@@ -54,6 +54,10 @@ _EXAMPLES = examples(
 @click.argument("paths", type=PATH, metavar="[PATH]...", nargs=-1)
 @vs_option
 @field_option
+@click.option("--chat", is_flag=True, help="The field has messages: apply the chat template.")
+@click.option(
+    "--as", "read_as", type=click.Choice(["text"]), help="Count a data file as it is, as one text."
+)
 @encoding_option
 @output_options(LIST_FORMATS, lists=list(_LISTS))
 @encoder_options
@@ -61,7 +65,9 @@ def command(
     source: str,
     paths: tuple[str, ...],
     others: tuple[str, ...],
-    field: str | None,
+    field: tuple[str, ...],
+    chat: bool,
+    read_as: Literal["text"] | None,
     encoding: str | None,
     listed: str | None,
     job: Job,
@@ -70,6 +76,8 @@ def command(
     """Count the tokens of your own text. A PATH is a file or a folder. Without one, read stdin."""
     if listed and others:
         raise click.UsageError("--list is for one vocabulary; leave out --vs.")
+    if listed == "lengths" and not field:
+        raise click.UsageError("--list lengths is about records; add --field.")
     paths = paths or (_STDIN,)
     if paths.count(_STDIN) > 1:
         raise click.UsageError("Standard input (-) can be given only once.")
@@ -77,12 +85,16 @@ def command(
     # Everything that can be wrong is checked before the counting, which may take hours.
     pipes = _pipes_among(paths)
     vocabs = job.load_several(source, others, loading)
-    _protect_inputs(job.path, paths, Corpus(field, encoding))
+    for vocab in vocabs if chat else []:
+        need_template(vocab)
+    _protect_inputs(job.path, paths)
     job.check_list_output(_LISTS[listed] if listed else Counts)
 
     count = partial(
         vocabdump.count,
         field=field,
+        chat=chat,
+        read_as=read_as,
         encoding=encoding,
         broken=listed == "broken",
         split_words=listed == "split-words",
@@ -92,8 +104,9 @@ def command(
         copies = {pipe: _copy_of(pipe, stack) for pipe in pipes if others}
         while vocabs:
             vocab = vocabs.pop(0)  # or all the encoders would stay in memory
-            given = [(path, _opened(path, copies.get(path), stack)) for path in paths]
-            results += _count_each(partial(count, vocab), given, job)
+            for path in paths:
+                counts = count(vocab, _opened(path, copies.get(path), stack))
+                results.append(replace(counts, file=path))
 
     _write(results, vocab, len(paths), listed, job)
 
@@ -105,7 +118,10 @@ def _write(
     job.notes += (note for counts in results for note in counts.notes)
     if listed:
         total = sum(results[1:], results[0])
-        records = getattr(total, listed.replace("-", "_"))(vocab)
+        if listed == "lengths":
+            records = total.lengths()
+        else:
+            records = getattr(total, listed.replace("-", "_"))(vocab)
         job.notes += records.notes
         job.write_list(records)
     elif job.wants_report:
@@ -114,39 +130,19 @@ def _write(
         job.write_list(results)
 
 
-def _count_each(
-    count: Callable[[Any], Counts], given: list[tuple[str, Any]], job: Job
-) -> list[Counts]:
-    """Count each path. A folder with nothing to read is an error only if all paths are such."""
-    results = []
-    empty = []
-    for path, texts in given:
-        try:
-            counts = count(texts)
-        except NothingRead as error:
-            empty.append(error)
-            counts = count([])
-        results.append(replace(counts, file=path))
-    if len(empty) == len(given):
-        raise empty[0]
-    job.notes += [warning(str(error)) for error in empty]
-    return results
-
-
 def _opened(path: str, copy: Path | None, stack: ExitStack) -> Path | StandardInput:
     if path != _STDIN:
         return copy or Path(path)
     return StandardInput(stack.enter_context(copy.open("rb")) if copy else input_stream("the text"))
 
 
-def _protect_inputs(output: str | None, paths: Sequence[str], corpus: Corpus) -> None:
-    """Mark the output as an input, if it is one of the files that will be read."""
+def _protect_inputs(output: str | None, paths: Sequence[str]) -> None:
+    """Mark the output as an input, if it is one of the paths or lies in one."""
     if output is None or not os.path.isfile(output):
         return
     for path in paths:
         if os.path.isdir(path):
-            is_inside = Path(output).resolve().is_relative_to(Path(path).resolve())
-            if is_inside and corpus.accepts(output):
+            if Path(output).resolve().is_relative_to(Path(path).resolve()):
                 inputs.remember(output)
         elif path != _STDIN:
             inputs.remember(path)

@@ -8,6 +8,7 @@ import vocabdump
 from vocabdump.cli.console import read_input
 from vocabdump.cli.job import Job, Loading
 from vocabdump.cli.options import (
+    ONLY_ONCE,
     PATH,
     TEXT,
     TakesNegativeNumbers,
@@ -32,7 +33,11 @@ _EXAMPLES = examples(
 @click.argument("source", type=PATH)
 @click.argument("text", type=TEXT, required=False)
 @click.option(
-    "--file", type=PATH, metavar="FILE", help="Encode this file's exact content, instead of TEXT."
+    "--file",
+    type=PATH,
+    metavar="FILE",
+    help="Encode this file's exact content, instead of TEXT.",
+    **ONLY_ONCE,
 )
 @encoding_option
 @vs_option

@@ -63,7 +63,8 @@ _EXAMPLES = examples(
     "--words",
     type=PATH,
     metavar="FILE",
-    help="Show how many tokens each word takes. One word on each line.",
+    multiple=True,
+    help="Show how many tokens each word takes. One word on each line. Can be repeated.",
 )
 @field_option
 @encoding_option
@@ -83,8 +84,8 @@ _EXAMPLES = examples(
 def command(
     source: str,
     query: str | None,
-    words: str | None,
-    field: str | None,
+    words: tuple[str, ...],
+    field: tuple[str, ...],
     encoding: str | None,
     others: tuple[str, ...],
     job: Job,
@@ -97,12 +98,13 @@ def command(
     Exits with 1 if there are none. Put -- before a query that starts with a dash.
     """
     vocabs = job.load_several(source, others, loading)
-    if words is not None:
+    if words:
         if query is not None:
             raise click.UsageError("Give either QUERY or --words.")
         if any_given(filters) or any_given({**keywords, "sort": keywords["sort"] != "match"}):
             job.warn("the other options of a search are ignored, because --words is given")
-        return _compare(job, vocabs, read_words(words, field, encoding, job))
+        listed = [word for path in words for word in read_words(path, field, encoding, job)]
+        return _compare(job, vocabs, listed)
     if field or encoding:
         job.warn("--field and --encoding are ignored, because they are only for --words")
     found = vocabdump.search(vocabs[0], query, **keywords, **filters)

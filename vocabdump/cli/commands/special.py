@@ -9,6 +9,7 @@ from vocabdump.analysis.templates.render import Request, checked_request, need_t
 from vocabdump.cli.console import read_input
 from vocabdump.cli.job import Job, Loading
 from vocabdump.cli.options import (
+    ONLY_ONCE,
     PATH,
     TEXT,
     encoder_options,
@@ -40,6 +41,7 @@ _EXAMPLES = examples(
     type=PATH,
     metavar="FILE",
     help="Show your own chat: a JSON list of messages, or an object with messages and tools.",
+    **ONLY_ONCE,
 )
 @encoding_option
 @click.option("--probe", "probe_all", is_flag=True, help="Run the tokenizer on each added token.")
@@ -48,6 +50,7 @@ _EXAMPLES = examples(
     "text",
     type=TEXT,
     help="Encode this text, and decode it with and without special tokens.",
+    **ONLY_ONCE,
 )
 @click.option(
     "--strict", is_flag=True, help="Exit with 1 on a warning too, or if a check was stopped."

@@ -115,13 +115,16 @@ def _record(file: File, number: int, line: str) -> object:
 
 
 def _parquet_columns(file: File) -> Columns:
-    from arro3.io import read_parquet
+    from pyarrow.parquet import ParquetFile
 
     if not file.content.endswith(b"PAR1"):
         raise file.damaged("the end of this Parquet file is missing")
-    with guarded(file.path, "arro3", "read it", VocabdumpError):
-        table = read_parquet(file.open()).read_all()
-        version = table.schema.metadata.get(b"vocabdump.format_version", b"1").decode()
+    with guarded(file.path, "pyarrow", "read it", VocabdumpError):
+        parquet = ParquetFile(file.open(), page_checksum_verification=True)
+        table = parquet.read(use_threads=False)
+        table.validate(full=True)
+        metadata = parquet.metadata.metadata or {}
+        version = metadata.get(b"vocabdump.format_version", b"1").decode()
         columns = {
             name: list(table[name].to_pylist()) for name in _NAMES if name in table.column_names
         }

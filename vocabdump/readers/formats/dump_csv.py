@@ -62,7 +62,7 @@ def _rows(file: File) -> list[list[str]]:
         stream.readline()
     reader = csv.reader(stream, delimiter=header[1] or ",", strict=True)
     try:
-        with long_csv_fields():
+        with long_csv_fields:
             return [row for row in reader if "".join(row).strip()]
     except csv.Error as error:
         raise file.damaged(f"line {reader.line_num:,} is not valid CSV ({error})") from None
