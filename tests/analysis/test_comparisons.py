@@ -90,7 +90,7 @@ def test_renumbered_ids_do_not_change_a_line(sample, folder):
 
 
 @pytest.mark.parametrize(("content", "status"), [("<|new|>", 0), ("oke", 1)])
-def test_an_extension_passes_only_if_it_is_harmless(cli, folder, content, status):
+def test_an_extension_passes_only_if_its_tokens_work(cli, folder, content, status):
     assert cli("diff", SAMPLE, extended(folder, content), "--extension").status == status
 
 

@@ -49,7 +49,10 @@ def test_different(tmp_path):
 @given(LETTERS, LETTERS)
 def test_counts_are_those_of_multisets(tmp_path, a, b):
     result = vocabdump.diff(letters(tmp_path, a), letters(tmp_path, b))
-    assert result.same == sum(x == y for x, y in zip(a, b, strict=False))
+    places = [
+        {(letter, text[:id].count(letter), id) for id, letter in enumerate(text)} for text in (a, b)
+    ]
+    assert result.same == len(places[0] & places[1])
     assert result.same + result.moved == (Counter(a) & Counter(b)).total()
     assert Counter(token.text for token in result.only_a_tokens()) == Counter(a) - Counter(b)
     assert Counter(token.text for token in result.only_b_tokens()) == Counter(b) - Counter(a)

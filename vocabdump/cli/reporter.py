@@ -17,6 +17,7 @@ _FLAGS = {
     "ranges": "--range",
     "read_as": "--as",
     "sidecars": "--no-sidecars",
+    "texts": "--text",
     "weights": "--weights-from",
 }
 

@@ -31,6 +31,7 @@ _PIECES = 16
 def diff_lines(a: Vocab, b: Vocab, result: Diff, files: Sequence[str]) -> list[str]:
     return separated(
         [
+            _draft(result.draft) if result.draft else [],
             _answer(result),
             _own_text(result.own_text, files) if result.own_text else [],
             _dead_tokens(result),
@@ -49,11 +50,34 @@ def _answer(result: Diff) -> list[str]:
             paint(line, "heading") for line in paragraph(f"{sentence[0].upper()}{sentence[1:]}.")
         ]
     if not faults:
-        adds = plural(result.only_b, "token")
-        return [paint(f"B is a harmless extension of A. It adds {adds}.", "good")]
-    lines = [paint("B is not a harmless extension of A:", "error")]
+        return _passed_extension(result)
+    lines = [paint("B fails as an extension of A:", "error")]
     for fault in faults:
         lines += paragraph(fault, "  - ")
+    return lines
+
+
+def _passed_extension(result: Diff) -> list[str]:
+    """Say what was tested."""
+    adds = plural(result.only_b, "token")
+    tested = "Each new token comes from its own text, and so does each token of A that did before."
+    if result.own_text:
+        saved = 1 - result.own_text["tokens_b"] / (result.own_text["tokens_a"] or 1)
+        tested += (
+            f" Your text got {saved:.1%} shorter."
+            if saved > 0
+            else " Your text is as long as before."
+        )
+    else:
+        tested += " Whether your text gets shorter was not tested; --text does that."
+    return [paint(f"B keeps A's tokens and ids, and adds {adds}.", "good"), *paragraph(tested)]
+
+
+def _draft(refusals: dict[str, str | None]) -> list[str]:
+    lines = [paint("B as a draft model for A:", "heading")]
+    for engine, reason in zip(("llama.cpp", "vLLM", "SGLang"), refusals.values(), strict=True):
+        verdict = "accepts the pair" if reason is None else f"not accepted: {reason}"
+        lines += paragraph(verdict, f"  {engine:<11}")
     return lines
 
 
@@ -64,7 +88,8 @@ def _own_text(found: dict[str, Any], files: Sequence[str]) -> list[str]:
     lines = [paint("Your text", "heading")]
     lines += paragraph(
         f"{found['lines_changed']:,} of {plural(found['lines'], 'line')} are split differently. "
-        f"The text is {plural(ours, 'token')} in A and {theirs:,} in B{change}.",
+        f"The text is {plural(ours, 'token')} in A and {theirs:,} in B{change}."
+        + (" --list longer gives the words that take more." if theirs > ours else ""),
         "  ",
     )
     for example in found["examples"]:
@@ -92,7 +117,7 @@ def _dead_tokens(result: Diff) -> list[str]:
         return []
     names = first_few(dead, _NAMED, shown)
     return [
-        paint("New tokens that no text reaches", "warning"),
+        paint("New tokens that text does not reach", "warning"),
         *paragraph(f"{names}. --list unreachable gives the causes.", "  "),
     ]
 

@@ -86,11 +86,11 @@ class Table(NamedTuple):
         if len(best) == len(labels):
             return best
         for row, label in enumerate(labels):
-            if best[label] != row and self._preference(row) < self._preference(best[label]):
+            if best[label] != row and self.preference(row) < self.preference(best[label]):
                 best[label] = row
         return best
 
-    def _preference(self, row: int) -> tuple[bool, int, int]:
+    def preference(self, row: int) -> tuple[bool, int, int]:
         """Rank a row: added tokens first, then normal ones before bytes, then the lower id."""
         by_kind = {"normal": 0, "byte": 1}.get(self.kinds[row], 2)
         return not self.added[row], by_kind, self.ids[row]

@@ -138,22 +138,33 @@ def _parts_of(vocab: Vocab, ids: Iterable[int]) -> set[str]:
     return parts
 
 
+def _bytes_of(vocab: Vocab, ids: Iterable[int]) -> list[bytes]:
+    return [vocab.table.data[vocab.row_of(id) or 0] for id in ids]
+
+
 def _grouped(vocab: Vocab, runs: Runs, text_of: Callable[[list[bytes]], str]) -> dict[str, Runs]:
     """Group runs of ids by the text that `text_of` finds in their bytes."""
     groups: dict[str, Runs] = {}
     for ids, count in sorted(runs.items()):
-        text = text_of([vocab.table.data[vocab.row_of(id) or 0] for id in ids])
+        text = text_of(_bytes_of(vocab, ids))
         groups.setdefault(text, Counter())[ids] = count
     return groups
 
 
-def _word(tokens: list[bytes]) -> str:
+def _text(tokens: list[bytes]) -> str:
     return loose_text(b"".join(tokens))
+
+
+def _word(tokens: list[bytes]) -> str:
+    """Return the text of a run without the punctuation that its last token may have."""
+    import regex
+
+    return regex.sub(r"(?<=[\p{L}\p{M}\p{N}])[\p{P}\p{S}\r\n][\p{P}\p{S}\s]*\Z", "", _text(tokens))
 
 
 def _character_across(tokens: list[bytes]) -> str:
     first, *rest = tokens
-    return _word([unfinished_tail(first), *rest])[0]
+    return _text([unfinished_tail(first), *rest])[0]
 
 
 def _commonest(vocab: Vocab, splits: Runs) -> tuple[list[str], list[int]]:
@@ -177,8 +188,16 @@ def split_words(vocab: Vocab, runs: Runs) -> Records[SplitWord]:
     found = []
     for word, splits in _grouped(vocab, runs, _word).items():
         if splits.total() > 1:
-            saves = sum(count * (len(ids) - 1) for ids, count in splits.items())
-            pieces, ids = _commonest(vocab, splits)
+            bare = Counter(
+                {
+                    ids: count
+                    for ids, count in splits.items()
+                    if _text(_bytes_of(vocab, ids)) == word
+                }
+            )
+            # Punctuation would become a token of its own.
+            saves = sum(count * (len(ids) - 1 - (ids not in bare)) for ids, count in splits.items())
+            pieces, ids = _commonest(vocab, bare or splits)
             found.append(SplitWord(word, splits.total(), saves, pieces, ids))
     found.sort(key=lambda each: (-each.saves, each.word))
     return Records(found, vocab.name, SplitWord)

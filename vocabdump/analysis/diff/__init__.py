@@ -7,6 +7,7 @@ from vocabdump.analysis.diff.result import Diff
 from vocabdump.analysis.diff.tokens import TokenChanges, compare_tokens
 from vocabdump.arguments import check_flags, option, strings
 from vocabdump.errors import NoEncoderError, VocabdumpError
+from vocabdump.notes import warning
 from vocabdump.vocab import Vocab, check_vocab
 
 
@@ -17,10 +18,12 @@ def diff(
     quick: bool = False,
     texts: str | Iterable[str] = (),
     extension: bool = False,
+    draft: bool = False,
 ) -> Diff:
     """Compare two vocabularies: their tokens and, unless `quick` is set, their rules.
 
     `texts` are your own, and fill in `own_text`. `extension` fills in `extension_faults`.
+    `draft` asks whether engines accept B as a draft model for A.
 
     >>> result = vocabdump.diff(vocab, vocabdump.load("samples/tiny/tokenizer.json"))
     >>> result.verdict, result.rules, result.same_encoding
@@ -28,7 +31,7 @@ def diff(
     """
     check_vocab(a, "a")
     check_vocab(b, "b")
-    check_flags(quick=quick, extension=extension)
+    check_flags(quick=quick, extension=extension, draft=draft)
     texts = strings("texts", texts, "a string, or a list of strings")
     if quick and extension:
         raise VocabdumpError(
@@ -47,12 +50,31 @@ def diff(
         filler_b=len(b) - tokens.b.size,
         first_difference=tokens.first_difference,
         _tokens=tokens,
+        _vocabs=(a, b),
+        _texts=texts,
     )
+    if draft:
+        result = _with_draft(result, a, b)
     if quick:
         return replace(
             result, not_compared={"rules": f"{option('quick', True)} compares only the tokens"}
         )
     return _with_rules(result, a, b, tokens, texts, extension)
+
+
+def _with_draft(result: Diff, target: Vocab, draft: Vocab) -> Diff:
+    from vocabdump.analysis.diff.draft import draft_refusals
+
+    refusals = draft_refusals(target, draft)
+    notes = []
+    if refusals["vllm"] is None and result.verdict not in ("identical", "flags"):
+        notes.append(
+            warning(
+                "vLLM accepts this pair, because it compares only vocab_size, but some ids mean "
+                "different things in the two models"
+            )
+        )
+    return replace(result, draft=refusals, notes=tuple(notes))
 
 
 def _with_rules(
@@ -84,6 +106,7 @@ def _with_rules(
         same_encoding=comparison.same_encoding,
         own_text=own_text,
         extension_faults=extension_faults(comparison, texts) if extension else None,
-        notes=tuple(comparison.notes),
+        notes=(*result.notes, *comparison.notes),
+        _vocabs=(a, b),
         lost=(*comparison.dead, *comparison.harmed),
     )

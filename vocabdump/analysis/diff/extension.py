@@ -1,38 +1,74 @@
-"""Decide whether B only extends A, and does no harm."""
+"""Decide whether B only extends A, and whether its new tokens work."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import chain
 
+from vocabdump.analysis.diff.findings import named
 from vocabdump.analysis.diff.own_text import lines_of_text
 from vocabdump.analysis.diff.probe import PROBE
 from vocabdump.analysis.diff.rules import RuleComparison
 from vocabdump.analysis.diff.splitting import added_token_texts, first_split_differently
 from vocabdump.analysis.diff.stages import spelled_out
 from vocabdump.analysis.diff.tokens import TokenChanges
+from vocabdump.encoders.chunks import encode_long
 from vocabdump.errors import NoEncoderError
 from vocabdump.notes import plural
+from vocabdump.vocab.token import tokens_of
 
 # Where B adds tokens, these always differ in some way. They get tests of their own here.
 _EXPECTED = ("merges", "encoding", "unreachable")
 
 
 def extension_faults(comparison: RuleComparison, texts: Sequence[str]) -> list[str]:
-    """List every reason why B is not a harmless extension of A. None is left if it is one."""
+    """List what is wrong with B as an extension of A."""
     faults = _token_faults(comparison.tokens)
     if faults:
         return faults
     changed = [what for what in comparison.changes if what not in _EXPECTED]
+    if comparison.b_has_more_rows():
+        changed.remove("embedding_rows")
     if "merges" in comparison.changes and not _only_adds_merges(comparison):
         changed.append("merges")
     if changed:
         faults.append(f"B changes A's rules: {', '.join(changed)}")
     if comparison.dead:
-        faults.append(f"no text reaches {plural(len(comparison.dead), 'new token')}")
+        faults.append(f"text does not reach {plural(len(comparison.dead), 'new token')}")
     if comparison.harmed:
         faults.append(f"text no longer reaches {plural(len(comparison.harmed), 'token')} of A")
     if reason := comparison.not_compared.get("unreachable"):
         faults.append(f"it could not be checked whether text reaches the tokens ({reason})")
-    return faults or _encoding_faults(comparison, texts)
+    faults = faults or _encoding_faults(comparison, texts)
+    with suppress(NoEncoderError):  # that is among the faults already
+        faults += _faults_in_own_text(comparison, texts)
+    return faults
+
+
+def _faults_in_own_text(comparison: RuleComparison, texts: Sequence[str]) -> Iterator[str]:
+    if not texts:
+        return
+    b = comparison.b
+    produced = Counter(chain.from_iterable(encode_long(b, text) for text in texts))
+    before = sum(len(encode_long(comparison.a, text)) for text in texts)
+    new = list(tokens_of(comparison.tokens.b.take(comparison.tokens.only_b)))
+    # A new token may be only a step to a longer one.
+    longer = "\0".join(token.text or "" for token in new if token.id in produced)
+    missed = [
+        token.id
+        for token in new
+        if token.id not in produced
+        and token.text
+        and token.text not in longer
+        and any(token.text in text for text in texts)
+    ]
+    if missed:
+        yield (
+            f"your text contains {plural(len(missed), 'new token')} that B never produces there: "
+            f"{named(b, missed)}"
+        )
+    if produced.total() > before:
+        yield (f"your text got longer, from {before:,} to {produced.total():,} tokens")
 
 
 def _token_faults(tokens: TokenChanges) -> list[str]:

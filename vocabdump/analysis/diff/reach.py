@@ -2,11 +2,10 @@
 
 from vocabdump.analysis.diff.tokens import LostToken
 from vocabdump.analysis.explain.merge_tree import LONGEST, Replay
-from vocabdump.analysis.reachability import Cause, Unreachable, unreachable_among
-from vocabdump.encoders.choose import encoder_for, unmatched_controls
+from vocabdump.analysis.reachability import Unreachable, unreachable_added, unreachable_among
+from vocabdump.encoders.choose import unmatched_controls
 from vocabdump.text.utf8 import undecodable_rows
 from vocabdump.vocab import Vocab
-from vocabdump.vocab.facts import AddedToken
 from vocabdump.vocab.rules import BPE
 from vocabdump.vocab.table import Table
 from vocabdump.vocab.token import table_of, tokens_of
@@ -48,19 +47,7 @@ def _unreachable(vocab: Vocab, table: Table) -> list[Unreachable]:
         id for id, added in zip(table.ids, table.added, strict=True) if added and id not in exempt
     ]
     listings = [vocab.facts.added[id] for id in ids if id in vocab.facts.added]
-    encoded = encoder_for(vocab).encode_all([_text_of(vocab, token) for token in listings])
-    for token, result in zip(listings, encoded, strict=True):
-        if token.id not in result:
-            cause: Cause = "normalizer" if "normalized" in token.flags else "added_token"
-            found.append(Unreachable(vocab[token.id], tuple(result), cause))
-    return found
-
-
-def _text_of(vocab: Vocab, token: AddedToken) -> str:
-    """Return the text that should match an added token. SentencePiece spells its own with `▁`."""
-    if vocab.rules.sentencepiece:
-        return vocab[token.id].text or ""
-    return token.content
+    return found + unreachable_added(vocab, listings)
 
 
 def _unbuilt_fragments(vocab: Vocab, new: Table) -> list[Unreachable]:

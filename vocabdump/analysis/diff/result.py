@@ -1,20 +1,25 @@
 """The result of `diff`."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
 from vocabdump.analysis.diff.findings import RuleChange
 from vocabdump.analysis.diff.tokens import (
     FlagChange,
+    LongerWord,
     LostToken,
     Moved,
+    NewTokens,
     Reused,
     TokenChanges,
     Verdict,
 )
+from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
 from vocabdump.notes import as_strings
-from vocabdump.vocab import Token
+from vocabdump.vocab import Token, Vocab
 from vocabdump.vocab.brief import Brief
 from vocabdump.vocab.records import Records
 from vocabdump.vocab.token import tokens_of
@@ -56,13 +61,17 @@ class Diff(Brief):
     filler_b: int
     first_difference: int | None
     _tokens: TokenChanges = field(compare=False)
+    _vocabs: tuple[Vocab, Vocab] = field(compare=False)
+    _texts: Sequence[str] = field(compare=False)
     rules: list[RuleChange] = field(default_factory=list, hash=False)
     not_compared: dict[str, str] = field(default_factory=dict, hash=False)  # a rule -> why
     # Whether every text that was tried gives the same ids; None if that is not known.
     same_encoding: bool | None = None
     own_text: dict[str, Any] | None = field(default=None, hash=False)  # as in the JSON
-    # Why B is not a harmless extension of A: empty if it is one, None if that was not asked.
+    # What is wrong with B as an extension of A; None if that was not asked.
     extension_faults: list[str] | None = field(default=None, hash=False)
+    # By engine, why it refuses B as a draft model for A, or None if it accepts the pair.
+    draft: dict[str, str | None] | None = field(default=None, hash=False)
     notes: tuple[str, ...] = ()
     lost: tuple[LostToken, ...] = field(default=(), compare=False, repr=False)
 
@@ -82,7 +91,17 @@ class Diff(Brief):
         return Records(tokens_of(self._tokens.a.take(self._tokens.only_a)), self._tokens.names[0])
 
     def only_b_tokens(self) -> Records[Token]:
-        return Records(tokens_of(self._tokens.b.take(self._tokens.only_b)), self._tokens.names[1])
+        """List the new tokens. Their column `ids_a` has the ids that A gives for their bytes."""
+        tokens = tokens_of(self._tokens.b.take(self._tokens.only_b))
+        return NewTokens(tokens, self._tokens.names[1], self._vocabs[0])
+
+    def longer_words(self) -> Records[LongerWord]:
+        """List the words of your texts that take more tokens in B. Each is encoded on its own."""
+        from vocabdump.analysis.diff.own_text import longer_words
+
+        if not self._texts:
+            raise VocabdumpError("there are no words to compare", f"give {option('texts')}")
+        return Records(longer_words(*self._vocabs, self._texts), "", LongerWord)
 
     def shared_tokens(self) -> Records[tuple[Token, Token]]:
         """List the tokens that both have, whether or not at the same id."""
@@ -94,7 +113,7 @@ class Diff(Brief):
     def unreachable_tokens(self) -> Records[LostToken]:
         """List the new tokens that no text reaches, and those of A that text no longer reaches."""
         reason = self.not_compared.get("unreachable") or self.not_compared.get("rules")
-        if self.moved:
+        if not self._tokens.keeps_ids:
             reason = "B gives other ids to tokens of A"
         if reason:
             raise VocabdumpError(
@@ -137,10 +156,26 @@ def meaning(result: Diff) -> str:
 def _bad_news(result: Diff) -> str | None:
     changed = [rule.what for rule in result.rules]
     if "unreachable" in changed:
-        return "that harms tokens of A: text no longer reaches them"
+        return _harm(result)
     if dead := sum(each.which == "new" for each in result.lost):
-        return f"no text reaches {dead:,} of the new ones"
+        return f"text does not reach {dead:,} of the new ones"
     has_only_limits = "encoding" not in changed and {"truncation", "padding"} & set(changed)
     if result.same_encoding is False and not has_only_limits:
         return "they split text differently"
     return f"they differ in {', '.join(changed)}" if changed else None
+
+
+def _harm(result: Diff) -> str:
+    """Say why text no longer reaches tokens of A. The new tokens need not be the cause."""
+    new = {token.id for token in result.only_b_tokens()}
+    new.update(token.id for _, token in result.flag_changes())
+    causes = Counter(
+        "new" if new.intersection(each.encodes_to) else each.cause
+        for each in result.lost
+        if each.which == "harmed"
+    )
+    cause = causes.most_common(1)[0][0]
+    if cause == "new":
+        return "that harms tokens of A: text no longer reaches them"
+    stage = {"added_token": "added tokens", "pre_tokenizer": "split"}.get(cause, cause)
+    return f"text no longer reaches some tokens of A, because of B's {stage}"

@@ -1,4 +1,4 @@
-"""Compare what surrounds a text: added ids, stored limits, roles, stop ids and the template."""
+"""Compare what surrounds the splitting: added ids, limits, roles, the template and the rows."""
 
 import os
 from collections.abc import Callable
@@ -10,6 +10,7 @@ from vocabdump.notes import plural
 from vocabdump.text.display import quote
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.pipeline import Pipeline
+from vocabdump.weights import headers
 
 
 def added(side: Literal["before", "after"], a: Vocab, b: Vocab) -> Sides:
@@ -81,3 +82,10 @@ def _excerpt(template: str, place: int) -> str:
     line = template.count("\n", 0, place) + 1
     excerpt = quote(template[max(place - 15, 0) :], 45)
     return f"{len(template):,} characters; on line {line}: {excerpt}"
+
+
+def embedding_rows(a: Vocab, b: Vocab) -> Sides:
+    ours = headers.embedding_rows(a).rows
+    theirs = headers.embedding_rows(b).rows
+    need(ours, theirs)
+    return None if ours == theirs else (f"{ours:,} rows", f"{theirs:,} rows")

@@ -13,6 +13,7 @@ from vocabdump.analysis.diff.own_text import lines_of_text
 from vocabdump.analysis.diff.probe import PROBE
 from vocabdump.analysis.diff.reach import dead_tokens, harmed_tokens
 from vocabdump.analysis.diff.tokens import LostToken, TokenChanges
+from vocabdump.analysis.reachability import note_on_unmatched
 from vocabdump.encoders.choose import encoder_for, unmatched_controls
 from vocabdump.errors import NoEncoderError, UnusableMergesError
 from vocabdump.notes import about
@@ -23,6 +24,7 @@ from vocabdump.vocab import Vocab
 from vocabdump.vocab.facts import AddedToken
 from vocabdump.vocab.pipeline import Pipeline
 from vocabdump.vocab.rules import Rules
+from vocabdump.weights.headers import embedding_rows
 
 Compare = Callable[[Vocab, Vocab], Sides]
 
@@ -46,6 +48,7 @@ _OTHERS: dict[str, Compare] = {
     "pad": partial(roles.role, "pad"),
     "stop_ids": roles.stop_ids,
     "chat_template": roles.chat_template,
+    "embedding_rows": roles.embedding_rows,
 }
 _ORDER = (*_SPLITTING, *_LIMITS, *_OTHERS, "unreachable", "encoding")
 
@@ -80,6 +83,8 @@ class RuleComparison:
     def run(self, texts: Sequence[str]) -> None:
         for what, compare in (_OTHERS | _LIMITS).items():
             self._try(what, partial(compare, self.a, self.b))
+        if self.tokens.verdict == "extended" and self.b_has_more_rows():
+            del self.changes["embedding_rows"]
         if _are_one_tokenizer(self.a.rules, self.b.rules):
             self.same_encoding = True
             return
@@ -89,6 +94,11 @@ class RuleComparison:
         self._try("encoding", partial(self._encoding, texts))
         if self.changes.keys() & _LIMITS:  # our encoders ignore them, but tokenizers does not
             self.same_encoding = False
+
+    def b_has_more_rows(self) -> bool:
+        if "embedding_rows" not in self.changes:
+            return False
+        return (embedding_rows(self.b).rows or 0) > (embedding_rows(self.a).rows or 0)
 
     def without_controls(self, texts: Iterable[str]) -> Iterable[str]:
         """Leave out the texts with a control token that the format of one side never matches."""
@@ -124,10 +134,17 @@ class RuleComparison:
         """Tell whether B has new tokens, or newly added ones, and keeps the ids of the others."""
         tokens = self.tokens
         newly_added = any(tokens.b.added[b] and not tokens.a.added[a] for a, b in tokens.flags)
-        return bool(tokens.only_b or newly_added) and not tokens.moved
+        return bool(tokens.only_b or newly_added) and tokens.keeps_ids
+
+    def _is_in_a(self, row: int) -> bool:
+        """Tell whether a token of B that has no partner is A's, whose place a new one has taken."""
+        id = self.tokens.b.ids[row]
+        return id in self.a and self.a[id].bytes == self.tokens.b.data[row]
 
     def _unreachable(self) -> Sides:
-        self.dead = dead_tokens(self.b, self.tokens.b.take(self.tokens.only_b))
+        new = [row for row in self.tokens.only_b if not self._is_in_a(row)]
+        self.dead = dead_tokens(self.b, self.tokens.b.take(new))
+        self.notes += note_on_unmatched(self.b, (each.token.id for each in self.dead))
         self.harmed = harmed_tokens(self.a, self.b)
         if not self.harmed:
             return None

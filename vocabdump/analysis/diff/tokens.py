@@ -1,13 +1,14 @@
 """Find which tokens changed. They are compared by bytes, so the file format does not matter."""
 
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from vocabdump.progress import batches
 from vocabdump.vocab import Token, Vocab
-from vocabdump.vocab.columns import extra
-from vocabdump.vocab.records import Record, Records
+from vocabdump.vocab.columns import Column, extra
+from vocabdump.vocab.records import PlainRecord, Record, Records
 from vocabdump.vocab.table import Table
 from vocabdump.vocab.token import tokens_of
 
@@ -52,6 +53,52 @@ class LostToken(Record):
     )
 
 
+@dataclass(frozen=True)
+class LongerWord(PlainRecord):
+    """A word that takes more tokens in B than in A."""
+
+    word: str
+    count: int
+    tokens_a: int
+    tokens_b: int
+    pieces_a: list[str]
+    pieces_b: list[str]
+
+    extra_columns = (
+        extra("word", "text"),
+        extra("count", "int"),
+        extra("tokens_a", "int"),
+        extra("tokens_b", "int"),
+        extra("pieces_a", "texts"),
+        extra("pieces_b", "texts"),
+    )
+
+
+class NewTokens(Records[Token]):
+    """Tokens that only B has. They have the extra column `ids_a`."""
+
+    def __init__(self, tokens: Iterable[Token], source: str, a: Vocab) -> None:
+        super().__init__(tokens, source)
+        self._a = a
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        if refusal := self._a.rules.refusal:
+            return (f"ids_a is empty, because {self._a.name} cannot encode: {refusal.problem}",)
+        return tuple(self._a.rules.notes)
+
+    def _extra_columns(self) -> Sequence[Column]:
+        return [Column("ids_a", "ints", self._ids_a)]
+
+    def _ids_a(self, tokens: Sequence[Token]) -> list[list[int]]:
+        from vocabdump.analysis.shortest_split import ids_of_tokens
+
+        return [[] for _ in tokens] if self._a.rules.refusal else ids_of_tokens(self._a, tokens)
+
+    def _part(self, index: slice) -> "NewTokens":
+        return NewTokens(list.__getitem__(self, index), self._source, self._a)
+
+
 class TokenChanges(NamedTuple):
     """Where the differences are, as rows of two tables without placeholder tokens."""
 
@@ -77,6 +124,15 @@ class TokenChanges(NamedTuple):
         }
         return next((verdict for verdict, found in applies.items() if found), "identical")
 
+    @property
+    def keeps_ids(self) -> bool:
+        """Whether each shared token still has its id in B, even if B now prefers another."""
+        rows = [self.b.row_of(self.a.ids[row]) for row, _ in self.moved]
+        return all(
+            row is not None and self.b.data[row] == self.b.data[other]
+            for row, (_, other) in zip(rows, self.moved, strict=True)
+        )
+
     def pairs(self, rows: Pairs, kind: type) -> Records[tuple[Token, Token]]:
         """Turn pairs of rows into pairs of tokens, of a `kind` that has their columns."""
         left = tokens_of(self.a.take([a for a, _ in rows]))
@@ -92,43 +148,75 @@ class TokenChanges(NamedTuple):
 def compare_tokens(a: Vocab, b: Vocab) -> TokenChanges:
     left = a.table.without(a.table.rows_of_kind("unused"))
     right = b.table.without(b.table.rows_of_kind("unused"))
-    rest_a, rest_b, reused, flags = _match_by_id(left, right)
-    moved, only_a, only_b = _match_by_bytes(left, right, rest_a, rest_b)
-    flags += [pair for pair in moved if _flags_differ(left, right, *pair)]
+    rest_a, rest_b, reused, flags = _match_by_id(left, right, _ambiguous(left, right))
+    paired, only_a, only_b = _match_by_bytes(left, right, rest_a, rest_b)
+    flags += [pair for pair in paired if _flags_differ(left, right, *pair)]
     flags.sort()
+    moved = [(one, other) for one, other in paired if left.ids[one] != right.ids[other]]
 
-    first_ids = [left.ids[row] for row in rest_a[:1]]
-    first_ids += [right.ids[row] for row in rest_b[:1]]
+    first_ids = [min(left.ids[one], right.ids[other]) for one, other in moved]
+    first_ids += [left.ids[row] for row in only_a[:1]]
+    first_ids += [right.ids[row] for row in only_b[:1]]
     first_ids += [left.ids[row] for row, _ in flags[:1]]
     first = min(first_ids, default=None)
     return TokenChanges((a.name, b.name), left, right, moved, only_a, only_b, reused, flags, first)
 
 
+def _ambiguous(left: Table, right: Table) -> set[bytes]:
+    """Find the bytes that several tokens of a side have, unless both sides have them alike."""
+    repeated = {
+        data for table in (left, right) for data, count in Counter(table.data).items() if count > 1
+    }
+    ours, theirs = (
+        {
+            entry
+            for entry in zip(table.data, table.ids, table.keys, strict=True)
+            if entry[0] in repeated
+        }
+        for table in (left, right)
+    )
+    return {data for data, _, _ in ours ^ theirs}
+
+
 def _match_by_bytes(
     left: Table, right: Table, rest_a: list[int], rest_b: list[int]
 ) -> tuple[Pairs, list[int], list[int]]:
-    """Pair tokens with the same bytes, in id order. Return the pairs, and each side's others."""
-    waiting: dict[bytes, list[int]] = {}
-    for row in reversed(rest_b):
-        waiting.setdefault(right.data[row], []).append(row)
-    moved = []
-    only_a = []
+    """Pair tokens with the same bytes. Return the pairs, and each side's others."""
+    groups: dict[bytes, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+    for row in rest_b:
+        groups[right.data[row]][1].append(row)
     for part in batches(len(rest_a), "comparing"):
         for row in rest_a[part]:
-            if partners := waiting.get(left.data[row]):
-                moved.append((row, partners.pop()))
-            else:
-                only_a.append(row)
-    only_b = sorted(row for rows in waiting.values() for row in rows)
-    return moved, only_a, only_b
+            groups[left.data[row]][0].append(row)
+    pairs: Pairs = []
+    for ours, theirs in groups.values():
+        if len(ours) == len(theirs) == 1:
+            pairs.append((ours[0], theirs[0]))
+        elif ours and theirs:
+            pairs += _pair_alike(left, right, ours, theirs)
+    only_a = sorted(set(rest_a).difference(row for row, _ in pairs))
+    only_b = sorted(set(rest_b).difference(row for _, row in pairs))
+    return sorted(pairs), only_a, only_b
+
+
+def _pair_alike(left: Table, right: Table, ours: list[int], theirs: list[int]) -> Pairs:
+    """Pair byte pieces with each other, and the rest in the order that a tokenizer prefers them."""
+    our_bytes = [row for row in ours if left.kinds[row] == "byte"]
+    their_bytes = [row for row in theirs if right.kinds[row] == "byte"]
+    pairs = list(zip(our_bytes, their_bytes, strict=False))
+    ours = sorted(set(ours).difference(row for row, _ in pairs), key=left.preference)
+    theirs = sorted(set(theirs).difference(row for _, row in pairs), key=right.preference)
+    return pairs + list(zip(ours, theirs, strict=False))
 
 
 def _flags_differ(left: Table, right: Table, a: int, b: int) -> bool:
     return left.added[a] != right.added[b] or left.special[a] != right.special[b]
 
 
-def _match_by_id(left: Table, right: Table) -> tuple[list[int], list[int], list[int], Pairs]:
-    """Pair the tokens that have the same id and bytes.
+def _match_by_id(
+    left: Table, right: Table, ambiguous: set[bytes]
+) -> tuple[list[int], list[int], list[int], Pairs]:
+    """Pair the tokens that have the same id and bytes, unless those bytes are `ambiguous`.
 
     Return the other rows of each side, the rows of A whose id is reused, and the pairs whose
     flags differ.
@@ -144,6 +232,8 @@ def _match_by_id(left: Table, right: Table) -> tuple[list[int], list[int], list[
         elif left.data[a] != right.data[b]:
             rest_a.append(a)
             reused.append(a)
+        elif left.data[a] in ambiguous:
+            rest_a.append(a)
         else:
             del unmatched[id]
             if _flags_differ(left, right, a, b):

@@ -7,7 +7,12 @@ from typing import Literal, SupportsIndex
 from vocabdump.analysis.encode import encode
 from vocabdump.analysis.explain.merge_tree import LONGEST, MergeTree, Replay
 from vocabdump.analysis.explain.result import Explanation
-from vocabdump.analysis.reachability import Cause, unreachable_among
+from vocabdump.analysis.reachability import (
+    Cause,
+    note_on_unmatched,
+    unreachable_added,
+    unreachable_among,
+)
 from vocabdump.analysis.shortest_split import shortest_split
 from vocabdump.arguments import check_choice, option, wrong_type
 from vocabdump.encoders.choose import normalized_word
@@ -166,7 +171,12 @@ def _reach(
     cause = None
     try:
         if token.added:
-            ids = encode(vocab, vocab.facts.added[token.id].content).ids
+            listing = vocab.facts.added[token.id]
+            ids = encode(vocab, listing.content).ids
+            if token.id in ids and (lost := unreachable_added(vocab, [listing])):
+                ids = list(lost[0].encodes_to)
+                cause = lost[0].cause
+                notes += note_on_unmatched(vocab, [token.id])
         elif lost := unreachable_among(vocab, table_of([token])):
             ids = list(lost[0].encodes_to)
             cause = lost[0].cause

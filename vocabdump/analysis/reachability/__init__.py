@@ -1,6 +1,7 @@
 """Find the tokens that their own text does not encode to. Four commands use this."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Literal, get_args
@@ -8,11 +9,14 @@ from typing import Literal, get_args
 from vocabdump.analysis.reachability.trials import Trial, trials_for
 from vocabdump.encoders.choose import encode_once
 from vocabdump.encoders.tokenizers import count_pieces, normalize, stay_whole
+from vocabdump.notes import first_few
 from vocabdump.progress import batches
+from vocabdump.text.display import quote
 from vocabdump.text.spelling import bytes_to_key
 from vocabdump.text.utf8 import loose_texts, text_or_none
 from vocabdump.vocab import Token, Vocab, check_vocab
 from vocabdump.vocab.columns import extra
+from vocabdump.vocab.facts import AddedToken
 from vocabdump.vocab.records import Record, Records
 from vocabdump.vocab.table import Table
 from vocabdump.vocab.token import token_at
@@ -25,6 +29,11 @@ STAGES: dict[Cause, str] = {
     "pre_tokenizer": "the pre-tokenizer splits the text",
     "merges": "the merges give other tokens",
 }
+# Thai, Lao, Tibetan, Myanmar, Khmer, kana and Han.
+_WITHOUT_SPACES = re.compile(
+    "[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\U00020000-\U000323af]"
+)
+_RARE_HAN = "\U0002a6d6"
 
 
 @dataclass(frozen=True)
@@ -84,6 +93,42 @@ def unreachable_among(vocab: Vocab, table: Table) -> list[Unreachable]:
     return [
         Unreachable(token_at(table, row), tuple(ids), cause)
         for row, ids, cause in zip(failed, own_ids, causes, strict=True)
+    ]
+
+
+def unreachable_added(vocab: Vocab, tokens: Sequence[AddedToken]) -> list[Unreachable]:
+    """Test added tokens. One in a script without spaces must also be matched inside a text."""
+    trials = []
+    for token in tokens:
+        # SentencePiece spells its own with `▁`.
+        text = (vocab[token.id].text or "") if vocab.rules.sentencepiece else token.content
+        trials.append((token, Trial("", text)))
+        if not token.special and _WITHOUT_SPACES.match(text):
+            trials.append((token, Trial(_RARE_HAN, text, _RARE_HAN)))
+    encoded = encode_once(vocab, [trial.whole for _, trial in trials])
+    found: dict[int, Unreachable] = {}
+    for (token, trial), ids in zip(trials, encoded, strict=True):
+        if token.id not in ids:
+            (start,) = encode_once(vocab, [trial.before])
+            own = _without_context(vocab, ids, start, trial.after)
+            cause: Cause = "normalizer" if "normalized" in token.flags else "added_token"
+            found.setdefault(token.id, Unreachable(vocab[token.id], tuple(own), cause))
+    return list(found.values())
+
+
+def note_on_unmatched(vocab: Vocab, ids: Iterable[int]) -> list[str]:
+    """Explain why unreachable added tokens do come from their text when it stands alone."""
+    tokens = [vocab.facts.added[id] for id in ids if id in vocab.facts.added]
+    encoded = encode_once(vocab, [token.content for token in tokens])
+    at_start = [token for token, ids in zip(tokens, encoded, strict=True) if token.id in ids]
+    if not at_start:
+        return []
+    names = first_few(at_start, 3, lambda token: f"{token.id} {quote(token.content)}")
+    flags = [flag for flag in ("normalized", "single_word") if flag in at_start[0].flags]
+    cure = f"; set {' and '.join(flags)} to false for it" if flags else ""
+    return [
+        f"{names} is matched only after a space or at the start of a text, but its script is "
+        f"written without spaces{cure}"
     ]
 
 

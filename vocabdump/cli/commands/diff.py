@@ -24,11 +24,13 @@ _LISTS: dict[str, Callable[[Diff], Records[Any]]] = {
     "flags": Diff.flag_changes,
     "shared": Diff.shared_tokens,
     "unreachable": Diff.unreachable_tokens,
+    "longer": Diff.longer_words,
 }
 
 _EXAMPLES = examples(
     "diff ./model model.gguf --strict",
     "diff ./model ./extended --extension --text sample.txt",
+    "diff ./target ./draft --draft",
     "diff Qwen/Qwen2.5-7B ./extended --list only-b",
 )
 
@@ -37,7 +39,12 @@ _EXAMPLES = examples(
 @click.argument("a", type=PATH)
 @click.argument("b", type=PATH)
 @click.option("--strict", is_flag=True, help="Exit with 1 if the rules differ too.")
-@click.option("--extension", is_flag=True, help="Exit with 0 only if B adds to A and does no harm.")
+@click.option(
+    "--extension",
+    is_flag=True,
+    help="Exit with 0 only if B keeps A's tokens, and its new ones work.",
+)
+@click.option("--draft", is_flag=True, help="Say which engines accept B as a draft model for A.")
 @click.option(
     "--text",
     "files",
@@ -57,6 +64,7 @@ def command(
     b: str,
     strict: bool,
     extension: bool,
+    draft: bool,
     files: tuple[str, ...],
     encoding: str | None,
     quick: bool,
@@ -83,25 +91,25 @@ def command(
     needs_rules = listed in (None, "unreachable") or strict or extension
     texts = [read_text(file, encoding) for file in files]
     result = vocabdump.diff(
-        first, second, quick=quick or not needs_rules, texts=texts, extension=extension
+        first, second, quick=quick or not needs_rules, texts=texts, extension=extension, draft=draft
     )
     job.notes += result.notes
-    _warn_of_ignored_options(job, files, encoding, quick)
+    if encoding and not files:
+        job.warn("--encoding is ignored, because it is only for --text")
+    if files and listed != "longer":
+        if quick:
+            job.warn("--text is ignored, because --quick compares only the tokens")
+        elif listed and not (strict or extension):
+            job.warn(f"--text is ignored, because it does not change --list {listed}")
     if listed:
         records = _LISTS[listed](result)
         job.notes += records.notes
         job.write_list(records)
     else:
         job.write_report(result.to_dict, lambda: diff_lines(first, second, result, files))
+    is_refused = any((result.draft or {}).values())
     if extension:
-        return int(bool(result.extension_faults))
-    return int(result.verdict != "identical" or (strict and bool(result.rules)))
-
-
-def _warn_of_ignored_options(
-    job: Job, files: tuple[str, ...], encoding: str | None, quick: bool
-) -> None:
-    if encoding and not files:
-        job.warn("--encoding is ignored, because it is only for --text")
-    if quick and files:
-        job.warn("--text is ignored, because --quick compares only the tokens")
+        return int(bool(result.extension_faults) or is_refused)
+    if draft and not strict:
+        return int(is_refused)
+    return int(result.verdict != "identical" or (strict and bool(result.rules)) or is_refused)
