@@ -1,140 +1,140 @@
-"""Time `count` and the loop that a user would write, and measure its memory on each format."""
+"""Time `count` beside the scripts that a user would write, and measure its memory by format."""
 
 import argparse
+import json
+import random
+import re
 import sys
-import sysconfig
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from itertools import cycle
 from pathlib import Path
 
 from measure import VOCABDUMP, Command, print_table, run_once, side_by_side
 
 RIVALS = Path(__file__).with_name("rivals.py")
 SIZE = 30_000_000
-FORMATS = ("jsonl", "json", "csv", "parquet", "arrow")
+FORMATS = ("jsonl", "jsonl.zst", "json", "csv", "parquet", "arrow")
 
 
-def write(path: Path, sources: Iterable[Path], size: int) -> Path:
-    """Write the sources one after another, again and again."""
-    with path.open("wb") as out:
-        for source in cycle(sorted(sources)):
-            if out.tell() >= size:
-                return path
-            out.write(source.read_bytes().decode(errors="ignore").replace("\0", "").encode())
-    raise SystemExit("there is no text to read")
+def varied_text(texts: Path, size: int) -> str:
+    """Make a text in which no line comes twice, from random phrases of real text."""
+    rng = random.Random(0)
+    languages = [
+        re.findall(r"[^\n]{1,20}(?: |$)|[^\n]{1,8}", path.read_text(encoding="utf-8"))
+        for path in sorted(texts.glob("*.txt"))
+    ]
+    lines = []
+    while size > 0:
+        lines.append("".join(rng.choices(rng.choice(languages), k=12)) + "\n")
+        size -= len(lines[-1].encode())
+    return "".join(lines)
 
 
-def write_records(folder: Path, text: Path) -> list[Path]:
-    """Write a text as records of 2,000 characters, in each format that `count` reads."""
-    import pandas
-    import pyarrow.feather
+def parts(text: str, size: int) -> Iterator[str]:
+    return (text[start : start + size] for start in range(0, len(text), size))
+
+
+def write_lines(path: Path, records: Iterator[object]) -> None:
+    with path.open("w", encoding="utf-8") as out:
+        out.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+
+
+def write_inputs(folder: Path, texts: Path, size: int) -> None:
+    text = varied_text(texts, size)
+    (folder / "text.txt").write_text(text, encoding="utf-8")
+    (folder / "short.txt").write_text(text[:500], encoding="utf-8")
+    write_lines(folder / "data.jsonl", ({"text": part} for part in parts(text, 500)))
+    roles = ["user", "assistant"] * 2
+    turns = (zip(roles, parts(part, 250), strict=False) for part in parts(text, 1000))
+    chats = ([{"role": role, "content": content} for role, content in each] for each in turns)
+    write_lines(folder / "chats.jsonl", ({"messages": chat} for chat in chats))
+
+
+def write_formats(folder: Path, texts: Path, size: int) -> None:
+    """Write the records in each format that `count` reads."""
+    import pyarrow.json
     import pyarrow.parquet
+    from xopen import xopen
 
-    content = text.read_text(encoding="utf-8")
-    frame = pandas.DataFrame(
-        {"text": [content[at : at + 2000] for at in range(0, len(content), 2000)]}
-    )
-    table = pyarrow.Table.from_pandas(frame)
-    paths = [folder / f"{text.name}.{kind}" for kind in FORMATS]
-    jsonl, array, csv, parquet, arrow = paths
-    frame.to_json(jsonl, orient="records", lines=True, force_ascii=False)
-    frame.to_json(array, orient="records", force_ascii=False)
-    frame.to_csv(csv, index=False)
-    pyarrow.parquet.write_table(table, parquet, row_group_size=1000)
-    with pyarrow.ipc.new_stream(arrow, table.schema) as writer:
+    write_inputs(folder, texts, size)
+    table = pyarrow.json.read_json(folder / "data.jsonl")
+    frame = table.to_pandas()
+    frame.to_json(folder / "data.json", orient="records", force_ascii=False)
+    frame.to_csv(folder / "data.csv", index=False)
+    pyarrow.parquet.write_table(table, folder / "data.parquet")
+    with pyarrow.ipc.new_stream(folder / "data.arrow", table.schema) as writer:
         writer.write_table(table, max_chunksize=1000)
-    return paths
+    with xopen(folder / "data.jsonl.zst", "wb", threads=0) as out:
+        out.write((folder / "data.jsonl").read_bytes())
+
+
+def in_another_process(write: Callable[..., None], *arguments: object) -> None:
+    """Keep this process small, since a child starts with the peak memory of its parent."""
+    with ProcessPoolExecutor(1) as pool:
+        pool.submit(write, *arguments).result()
 
 
 def memory_by_format(model: Path, texts: Path) -> None:
-    costs = []
+    inputs = {kind: [f"data.{kind}", "--field", "text"] for kind in FORMATS}
+    inputs["chats"] = ["chats.jsonl", "--field", "messages", "--chat"]
+    rows = {name: [name] for name in inputs}
     for size in (SIZE, 10 * SIZE):
         with tempfile.TemporaryDirectory() as temporary:
-            text = write(Path(temporary, "text"), texts.glob("*.txt"), size)
-            # In another process, since a child starts with the peak memory of its parent.
-            with ProcessPoolExecutor(1) as pool:
-                paths = pool.submit(write_records, Path(temporary), text).result()
-            costs.append(
-                [run_once([VOCABDUMP, "count", model, path, "--field", "text"]) for path in paths]
-            )
-    print_table(
-        ["format", "30 MB", "300 MB"],
-        (
-            [kind, *(f"{cost.seconds:.1f} s, {cost.megabytes:.0f} MB" for cost in pair)]
-            for kind, *pair in zip(FORMATS, *costs, strict=True)
+            in_another_process(write_formats, Path(temporary), texts, size)
+            for name, (file, *options) in inputs.items():
+                cost = run_once([VOCABDUMP, "count", model, Path(temporary, file), *options])
+                rows[name].append(f"{cost.seconds:.1f} s, {cost.megabytes:.0f} MB")
+    print_table(["format", "30 MB", "300 MB"], rows.values())
+
+
+def pairs(model: Path, folder: Path, old_python: str | None) -> dict[str, tuple[Command, Command]]:
+    """For each work, our command and the one to compare it with."""
+    count = [VOCABDUMP, "count", model]
+    rival = [sys.executable, RIVALS]
+    file = model / "tokenizer.json"
+    text, data, chats = (folder / name for name in ("text.txt", "data.jsonl", "chats.jsonl"))
+    found: dict[str, tuple[Command, Command]] = {
+        "text": ([*count, text], [*rival, "count_text", file, "<", text]),
+        "JSON Lines": (
+            [*count, data, "--field", "text"],
+            [*rival, "count_records", file, "<", data],
         ),
-    )
+        "500 characters, beside encode": (
+            [*count, folder / "short.txt"],
+            [VOCABDUMP, "encode", model, "--file", folder / "short.txt"],
+        ),
+    }
+    if old_python:
+        old_count = [Path(old_python).with_name("vocabdump"), "count", model]
+        as_chats = [chats, "--field", "messages", "--chat"]
+        loop = [old_python, RIVALS, "count_chats", model, "<", chats]
+        found["chats"] = ([*count, *as_chats], loop)
+        found["chats, with tokenizers 0.x"] = ([*old_count, *as_chats], loop)
+        found["text, with 0.x beside 1.x"] = ([*old_count, text], [*count, text])
+    return found
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model", type=Path, help="a folder with a tokenizer.json")
+    parser.add_argument("model", type=Path, help="a folder with a tokenizer.json and a template")
     parser.add_argument("texts", type=Path, help="a folder of .txt files in several languages")
-    parser.add_argument("--old-python", help="a Python that has vocabdump and tokenizers 0.x")
+    parser.add_argument("--old-python", help="a Python that has vocabdump and transformers")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--formats", action="store_true", help="measure the data formats only")
     options = parser.parse_args()
     if options.formats:
         memory_by_format(options.model, options.texts)
         return
-    pythons = {"1.x": sys.executable} | ({"0.x": options.old_python} if options.old_python else {})
-    code = [
-        path
-        for path in Path(sysconfig.get_path("stdlib")).rglob("*.py")
-        if "site-packages" not in path.parts
-    ]
+    rows = []
     with tempfile.TemporaryDirectory() as temporary:
-        files = {
-            "languages": write(Path(temporary, "languages"), options.texts.glob("*.txt"), SIZE),
-            "code": write(Path(temporary, "code"), code, SIZE),
-        }
-        commands: dict[str, Command] = {}
-        for version, python in pythons.items():
-            for name, file in files.items():
-                commands[f"{name}, {version}"] = [
-                    Path(python).with_name("vocabdump"),
-                    "count",
-                    options.model,
-                    file,
-                ]
-                commands[f"{name}, {version} loop"] = [
-                    python,
-                    RIVALS,
-                    "count_loop",
-                    options.model / "tokenizer.json",
-                    "<",
-                    file,
-                ]
-        commands["large"] = [
-            VOCABDUMP,
-            "count",
-            options.model,
-            write(Path(temporary, "large"), files.values(), 10 * SIZE),
-        ]
-        best = {name: min(costs) for name, costs in side_by_side(commands, options.rounds).items()}
-    rows = [
-        [
-            name,
-            f"{ours.seconds:.1f}",
-            f"{ours.megabytes:.0f}",
-            f"{loop.seconds:.1f}",
-            f"{loop.seconds / ours.seconds:.2f}",
-        ]
-        for name, ours in best.items()
-        if (loop := best.get(f"{name} loop"))
-    ]
-    rows.append(
-        [
-            "300 MB of both, 1.x",
-            f"{best['large'].seconds:.1f}",
-            f"{best['large'].megabytes:.0f}",
-            "",
-            "",
-        ]
-    )
-    print_table(["text, tokenizers", "count, s", "count, MB", "loop, s", "times as fast"], rows)
+        in_another_process(write_inputs, Path(temporary), options.texts, SIZE)
+        for name, pair in pairs(options.model, Path(temporary), options.old_python).items():
+            runs = side_by_side(dict(zip("ab", pair, strict=True)), options.rounds)
+            ours, other = min(runs["a"]), min(runs["b"])
+            cells = ["{:.2f} s, {:.0f} MB".format(*cost) for cost in (ours, other)]
+            rows.append([name, *cells, f"{other.seconds / ours.seconds:.2f}"])
+    print_table(["work", "count", "the other", "times as fast"], rows)
 
 
 if __name__ == "__main__":

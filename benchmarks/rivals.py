@@ -54,17 +54,42 @@ def transformers_loop(path: str) -> list[str]:
     return [tokenizer.decode([id]) for id in range(len(tokenizer))]
 
 
-def count_loop(path: str) -> None:
-    from collections import Counter
+def _count_batches(path: str, batches) -> None:
+    """Count ids as a user who cares for speed would, under tokenizers 1.0."""
+    import numpy
 
-    from tokenizers import Tokenizer
+    tokenizer = load(path)
+    counts = numpy.zeros(tokenizer.get_vocab_size(), numpy.int64)
+    for batch in batches:
+        encoded = tokenizer.encode_batch(batch, add_special_tokens=False)
+        ids = numpy.concatenate([numpy.from_dlpack(each.ids_dlpack) for each in encoded])
+        counts += numpy.bincount(ids, minlength=len(counts))
+    print(counts.sum(), numpy.count_nonzero(counts))
 
-    tokenizer = Tokenizer.from_file(path)
-    tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
-    counts: Counter[int] = Counter()
-    for line in sys.stdin:
-        counts.update(tokenizer.encode(line, add_special_tokens=False).ids)
-    print(counts.total(), len(counts))
+
+def count_text(path: str) -> None:
+    """Count standard input in batches of 64 chunks, which are cut at line ends."""
+    from itertools import islice
+
+    chunks = iter(lambda: "".join(sys.stdin.readlines(16_384)), "")
+    _count_batches(path, iter(lambda: list(islice(chunks, 64)), []))
+
+
+def count_records(path: str) -> None:
+    import orjson
+
+    blocks = iter(lambda: sys.stdin.buffer.readlines(2**20), [])
+    _count_batches(path, ([orjson.loads(line)["text"] for line in lines] for lines in blocks))
+
+
+def count_chats(path: str) -> None:
+    import json
+
+    from transformers import AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(path)
+    chats = (json.loads(line)["messages"] for line in sys.stdin)
+    print(sum(len(tokenizer.apply_chat_template(chat, return_dict=False)) for chat in chats))
 
 
 def row_norms(path: str) -> list[object]:

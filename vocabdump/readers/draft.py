@@ -64,8 +64,8 @@ def spelled_table(ids: list[int], keys: list[str], spelling: Spelling) -> Table:
     """Make the table of a format that stores keys."""
     table = Table.ordinary(ids, keys, spelling.all_to_bytes(keys))
     if spelling.byte_fallback:
-        for row, key in enumerate(keys):
-            if len(key) == 6 and (byte := spelling.byte_piece(key)):
+        for row in [row for row, key in enumerate(keys) if "<0x" in key]:
+            if byte := spelling.byte_piece(keys[row]):
                 table.data[row] = byte
                 table.kinds[row] = "byte"
     return table

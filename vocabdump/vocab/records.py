@@ -131,7 +131,7 @@ def _rows(records: Sequence[Any], kind: type) -> tuple[Sequence[Token], Sequence
         return [first for first, _ in records], records
     if issubclass(kind, list):
         return list(chain.from_iterable(records)), [group for group in records for _ in group]
-    return records, records
+    return list(records), records  # a slice of a plain list is quicker
 
 
 def frame_of(tokens: Tabular | Iterable[Any], columns: ColumnNames = None) -> Frame:

@@ -2,7 +2,8 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import compress, pairwise
+from operator import ne
 from typing import Any, Literal, NamedTuple, TypeVar
 
 Label = TypeVar("Label")
@@ -77,18 +78,18 @@ class Table(NamedTuple):
             return []
         return [row for row, value in enumerate(self.kinds) if value == kind]
 
-    def preferred_rows(self, labels: Sequence[Label]) -> dict[Label, int]:
-        """Choose, of the rows that have the same label, the one that a tokenizer emits.
+    def preferred(self, labels: Sequence[Label], values: Sequence[int]) -> dict[Label, int]:
+        """Map each label to a value. Of rows with the same label, the one that is emitted counts.
 
-        `labels` has one value for each row, such as its bytes.
+        Both lists have one item for each row, such as its bytes and its id.
         """
-        best = dict(zip(labels, range(len(labels)), strict=True))
-        if len(best) == len(labels):
-            return best
-        for row, label in enumerate(labels):
-            if best[label] != row and self.preference(row) < self.preference(best[label]):
-                best[label] = row
-        return best
+        chosen = dict(zip(labels, values, strict=True))
+        if len(chosen) < len(labels):
+            repeated = set(compress(labels, map(ne, map(chosen.get, labels), values)))
+            rows = compress(range(self.size), map(repeated.__contains__, labels))
+            for row in sorted(rows, key=self.preference, reverse=True):
+                chosen[labels[row]] = values[row]
+        return chosen
 
     def preference(self, row: int) -> tuple[bool, int, int]:
         """Rank a row: added tokens first, then normal ones before bytes, then the lower id."""

@@ -176,7 +176,7 @@ class Vocab(Tabular):
     @cached_property
     def row_by_bytes(self) -> dict[bytes, int]:
         """For each byte string, the row of the token that a tokenizer would emit."""
-        return self.table.preferred_rows(self.table.data)
+        return self.table.preferred(self.table.data, range(len(self)))
 
     @cached_property
     def token_lengths(self) -> list[int]:

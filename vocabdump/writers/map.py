@@ -1,7 +1,8 @@
 """The flat `{text: id}` object that hand-written scripts produce."""
 
 from vocabdump.arguments import option
-from vocabdump.text.utf8 import UNDECODABLE_BYTE, loose_texts
+from vocabdump.progress import batches
+from vocabdump.text.utf8 import text_or_none
 from vocabdump.vocab.frame import Frame
 from vocabdump.writers.json import write_document
 from vocabdump.writers.output import Sink
@@ -11,10 +12,8 @@ def write_map(frame: Frame, out: Sink) -> str | None:
     """Write a map, and return a note if it lacks some ids."""
     table = frame.table(slice(None))
     texts = _texts(table.data)
-    ids = dict(zip(texts, table.ids, strict=True))
+    ids = table.preferred(texts, table.ids)
     lost = table.size - len(ids)
-    if lost:
-        ids = {text: table.ids[row] for text, row in table.preferred_rows(texts).items()}
     write_document(ids, out)
     if not lost:
         return None
@@ -26,8 +25,13 @@ def write_map(frame: Frame, out: Sink) -> str | None:
 
 def _texts(data: list[bytes]) -> list[str]:
     """Decode each token. One that is not valid UTF-8 is written as a Python bytes literal."""
-    texts = loose_texts(data)
-    for row, text in enumerate(texts):
-        if not text.isprintable() and UNDECODABLE_BYTE.search(text):
-            texts[row] = repr(data[row])
+    texts: list[str] = []
+    for part in batches(len(data), "writing"):
+        batch = data[part]
+        try:
+            texts += list(map(bytes.decode, batch))
+        except UnicodeDecodeError:
+            texts += [
+                repr(each) if (text := text_or_none(each)) is None else text for each in batch
+            ]
     return texts

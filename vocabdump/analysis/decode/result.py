@@ -5,7 +5,7 @@ import io
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, chain, islice, pairwise
 from typing import Any, NamedTuple
 
 from vocabdump.paste.items import separate_rows
@@ -109,8 +109,20 @@ class TokenSequence(Records[Token]):
     def _part(self, index: slice) -> "TokenSequence":
         tokens = list.__getitem__(self, index)
         part = TokenSequence(tokens, self._source)
-        part._in_context = tokens, self._shares()[index]
+        if self._in_context:
+            part._in_context = tokens, self._shares()[index]
+        elif places := range(len(self))[index]:
+            # A character reaches only three bytes further, so the rest need not be looked at.
+            first, last = sorted([places[0], places[-1]])
+            start = self._three_bytes_on(range(first - 1, -1, -1), 0)
+            stop = self._three_bytes_on(range(last + 1, len(self)), len(self)) + 1
+            shares = shared_characters(list.__getitem__(self, slice(start, stop)))
+            part._in_context = tokens, [shares[place - start] for place in places]
         return part
+
+    def _three_bytes_on(self, places: range, end: int) -> int:
+        """Return the third of these places whose token has bytes, or else `end`."""
+        return next(islice((place for place in places if self[place].bytes), 2, None), end)
 
 
 @dataclass(frozen=True, repr=False)
