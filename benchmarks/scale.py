@@ -1,114 +1,207 @@
-"""Measure the cost per token from 250,000 to 2.5 million tokens, and that of odd vocabularies."""
+"""Run every command at one and at ten times each of its inputs, and on odd vocabularies.
+
+It exits with 1 if ten times the input takes over twelve times the time or the memory.
+"""
 
 import argparse
 import json
 import random
+import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import chdir
 from pathlib import Path
 
 from measure import VOCABDUMP, Command, print_table, side_by_side
 
-SIZES = {"small": 250_000, "large": 2_500_000}
+LIMIT = 12
+# At one times the input: tokens, characters, ids and words.
+VOCABULARY, TEXT, PASTE, WORDS = 50_000, 50_000, 50_000, 10_000
 SHAPES = ("plain", "one token of 1 MB", "100,000 added tokens", "an id of 4 billion")
+TEMPLATE = Path(__file__).parent.parent / "samples" / "tiny" / "chat_template.jinja"
+# The last alphabet has no tokens, so its characters are spelled in bytes.
+ALPHABETS = [
+    "abcdefghijklmnopqrstuvwxyz",
+    "абвгдежзиклмнопрст",
+    "".join(map(chr, range(0x1200, 0x1248))),
+]
+BYTE_LEVEL = {
+    "type": "ByteLevel",
+    "add_prefix_space": False,
+    "trim_offsets": False,
+    "use_regex": True,
+}
+
+# Each line is a command. The input that grows is named first, and has the number {n} in its name.
+JOBS = {
+    "vocabulary": [
+        "dump model{n}",
+        "search model{n} a",
+        "search model{n} --words words1 --vs other{n}",
+        "audit model{n}",
+        "decode model{n} < ids1",
+        "encode model{n} --file text1",
+        "explain model{n} 300",
+        "special model{n} --probe",
+        "diff model{n} other{n}",
+        "diff model{n} other{n} --draft",
+        "diff model1 model{n} --list only-b",
+        "count model{n} text1",
+        "count model{n} text1 --list unused",
+        "ban model{n} --script Cyrillic",
+        "view model{n} -o page.html",
+    ],
+    "text": [
+        "encode model1 --file text{n}",
+        "encode model1 --file text{n} --vs other1",
+        "count model1 text{n}",
+        "count model1 text{n} --list split-words",
+        "count model1 chats{n} --field messages --chat",
+        "special model1 --messages chat{n}",
+        "diff model1 other1 --text text{n}",
+        "diff model1 other1 --text text{n} --list longer",
+        "ungarble --reverse < text{n}",
+    ],
+    "paste": [
+        "decode model1 < ids{n}",
+        "decode model1 < keys{n}",
+        "ungarble < keys{n}",
+        "ungarble < garbled{n}",
+        "ungarble < misread{n}",
+    ],
+    "word list": [
+        "search model1 --words words{n}",
+        "search model1 --words records{n} --field word",
+    ],
+}
 
 
-def write(path: Path, size: int, shape: str = "plain", shuffle: bool = False) -> None:
-    """Make a byte-level tokenizer.json of random words in three scripts, 1% of them fragments."""
+def word(rng: random.Random, alphabets: list[str]) -> str:
+    return "".join(rng.choices(rng.choice(alphabets), k=rng.randint(3, 7)))
+
+
+def write_model(folder: Path, size: int, shape: str = "plain", shuffle: bool = False) -> None:
+    """Make a byte-level BPE model in which each token is an earlier one and one more byte."""
     from vocabdump import bytes_to_key
 
     rng = random.Random(0)
-    letters = ["abcdefghijklmnopqrstuvwxyz"] * 4 + [
-        "абвгдежзиклмнопрст",
-        "".join(map(chr, range(0x4E00, 0x6000))),
-    ]
     tokens = dict.fromkeys(bytes([byte]) for byte in range(256))
     while len(tokens) < size:
-        word = (
-            " " * rng.randrange(2) + "".join(rng.choices(rng.choice(letters), k=rng.randint(4, 7)))
-        ).encode()
-        tokens[word[:-1] if rng.random() < 0.01 else word] = None
-    keys = list(map(bytes_to_key, tokens))
+        data = (" " * rng.randrange(2) + word(rng, ALPHABETS[:2])).encode()
+        tokens.update(dict.fromkeys(data[:stop] for stop in range(2, len(data) + 1)))
+    keys = list(map(bytes_to_key, tokens))[:size]
+    merges = [[key[:-1], key[-1]] for key in keys[256:]]
     if shuffle:
         rng.shuffle(keys)
     vocab = {key: id for id, key in enumerate(keys)}
     if shape == "one token of 1 MB":
-        vocab[bytes_to_key("a你\n".encode() * 200_000)] = size
+        vocab[bytes_to_key("a你\n".encode() * 200_000)] = size + 2
     if shape == "an id of 4 billion":
         vocab["FAR"] = 4_000_000_000
-    added = range(size, size + 100_000) if shape == "100,000 added tokens" else []
+    added = ["<|im_start|>", "<|im_end|>"]
+    if shape == "100,000 added tokens":
+        added += [f"<|extra_{number}|>" for number in range(100_000)]
+    flags = dict.fromkeys(["lstrip", "rstrip", "normalized", "single_word"], False)
     document = {
-        "added_tokens": [{"id": id, "content": f"<|extra_{id}|>", "special": True} for id in added],
-        "decoder": {"type": "ByteLevel"},
-        "model": {"type": "BPE", "vocab": vocab, "merges": []},
+        "added_tokens": [
+            {"id": id, "content": content, "special": True, **flags}
+            for id, content in enumerate(added, size)
+        ],
+        "pre_tokenizer": BYTE_LEVEL,
+        "decoder": BYTE_LEVEL,
+        "model": {"type": "BPE", "vocab": vocab, "merges": merges},
     }
-    path.write_text(json.dumps(document, ensure_ascii=False), encoding="utf-8")
+    folder.mkdir()
+    (folder / "tokenizer.json").write_text(json.dumps(document, ensure_ascii=False), "utf-8")
+    shutil.copy(TEMPLATE, folder)
+
+
+def inputs(times: int) -> dict[str, str]:
+    from vocabdump import bytes_to_key
+
+    rng = random.Random(times)
+    lines = [" ".join(word(rng, ALPHABETS) for _ in range(8)) for _ in range(TEXT * times // 48)]
+    text = "\n".join(lines)
+    words = [word(rng, ALPHABETS) for _ in range(WORDS * times)]
+    turns = [
+        {"role": ("user", "assistant")[n % 2], "content": line} for n, line in enumerate(lines)
+    ]
+    chats = [{"messages": turns[start : start + 2]} for start in range(0, len(turns), 2)]
+    single_bytes = text.encode()[: PASTE * times]
+    return {
+        "text": text,
+        "chat": json.dumps(turns),
+        "chats": "\n".join(map(json.dumps, chats)),
+        "ids": str(list(single_bytes)),
+        "keys": json.dumps(list(bytes_to_key(single_bytes))),
+        "garbled": " ".join(bytes_to_key(each.encode()) for each in text.split()),
+        "misread": text.encode().decode("latin-1"),
+        "words": "\n".join(words),
+        "records": "\n".join(json.dumps({"word": each}) for each in words),
+    }
 
 
 def generate(folder: Path) -> None:
-    for name, size in SIZES.items():
-        write(folder / f"{name}.json", size)
-        write(folder / f"{name}-shuffled.json", size, shuffle=True)
+    for times in (1, 10):
+        write_model(folder / f"model{times}", VOCABULARY * times)
+        write_model(folder / f"other{times}", VOCABULARY * times, shuffle=True)
+        for name, content in inputs(times).items():
+            (folder / f"{name}{times}").write_text(content, encoding="utf-8")
     for shape in SHAPES:
-        write(folder / f"{shape}.json", 50_000, shape)
+        write_model(folder / shape, VOCABULARY, shape)
 
 
-def commands(folder: Path, name: str, other: str) -> dict[str, Command]:
-    source = folder / f"{name}.json"
-    return {
-        "dump": [VOCABDUMP, "dump", source, "-o", folder / "out.json"],
-        "search": [VOCABDUMP, "search", source, "a", "--limit", "10"],
-        "audit --quick": [VOCABDUMP, "audit", source, "--quick"],
-        "diff --quick": [VOCABDUMP, "diff", source, folder / f"{other}.json", "--quick"],
-    }
+def growth(rounds: int) -> bool:
+    """Print how each command grows, and tell whether all stay within the limit."""
+    rows = []
+    worst = 0.0
+    for grows, lines in JOBS.items():
+        for line in lines:
+            has_one_form = line.startswith(("ban", "view"))
+            for form in [""] if has_one_form else ["-f table", "-f json"]:
+                start, redirect, file = line.partition(" <")
+                typed = f"{start} {form}{redirect}{file}"
+                pair: dict[str, Command] = {
+                    n: [VOCABDUMP, *typed.format(n=n).split()] for n in ("1", "10")
+                }
+                one, ten = map(min, side_by_side(pair, rounds).values())
+                ratios = [large / small for small, large in zip(one, ten, strict=True)]
+                worst = max(worst, *ratios)
+                rows.append(
+                    [grows, typed, f"{ten.seconds:.2f}", *(f"{each:.1f}" for each in ratios)]
+                )
+    print_table(["input", "command", "s at 10 times", "time ×", "memory ×"], rows)
+    return worst <= LIMIT
+
+
+def odd_shapes(rounds: int) -> None:
+    jobs = ["dump -f json", "search a --limit 10", "audit --quick", "diff plain --quick"]
+    rows = []
+    for shape in SHAPES:
+        commands: dict[str, Command] = {
+            job: [VOCABDUMP, job.split()[0], shape, *job.split()[1:]] for job in jobs
+        }
+        costs = map(min, side_by_side(commands, rounds).values())
+        rows.append([shape, *("{:.2f} s, {:.0f} MB".format(*cost) for cost in costs)])
+    print_table([f"{VOCABULARY:,} tokens, and", *jobs], rows)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument(
-        "--generate", type=Path, metavar="FOLDER", help="only write the vocabularies"
-    )
+    parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--generate", type=Path, metavar="FOLDER", help="only write the inputs")
     options = parser.parse_args()
     if options.generate:
         generate(options.generate)
         return
     with tempfile.TemporaryDirectory() as temporary:
-        folder = Path(temporary)
         # In a process of its own, because a child's peak memory starts at its parent's.
-        subprocess.run([sys.executable, __file__, "--generate", folder], check=True)
-        sets = {name: commands(folder, name, f"{name}-shuffled") for name in SIZES}
-        sets |= {shape: commands(folder, shape, "plain") for shape in SHAPES}
-        runs = side_by_side(
-            {f"{name}/{job}": run for name in sets for job, run in sets[name].items()},
-            options.rounds,
-        )
-    costs = {name: min(each) for name, each in runs.items()}
-
-    def cell(name: str, job: str) -> str:
-        return "{:.2f} s, {:.0f} MB".format(*costs[f"{name}/{job}"])
-
-    def growth(job: str) -> list[str]:
-        pairs = zip(costs[f"small/{job}"], costs[f"large/{job}"], strict=True)
-        return [
-            f"{large / SIZES['large'] / (small / SIZES['small']):.2f}" for small, large in pairs
-        ]
-
-    jobs = list(sets["small"])
-    print_table(
-        [
-            "command",
-            *(f"{size:,} tokens" for size in SIZES.values()),
-            "time per token ×",
-            "memory per token ×",
-        ],
-        ([job, cell("small", job), cell("large", job), *growth(job)] for job in jobs),
-    )
-    print_table(
-        ["50,000 tokens, and", *jobs],
-        ([shape, *(cell(shape, job) for job in jobs)] for shape in SHAPES),
-    )
+        subprocess.run([sys.executable, __file__, "--generate", temporary], check=True)
+        with chdir(temporary):
+            is_linear = growth(options.rounds)
+            odd_shapes(options.rounds)
+    sys.exit(0 if is_linear else f"a command grew more than {LIMIT} times")
 
 
 if __name__ == "__main__":

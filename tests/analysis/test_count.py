@@ -5,6 +5,7 @@ import math
 import pickle
 import re
 from collections import Counter
+from importlib import import_module
 from pathlib import Path
 
 import pyarrow
@@ -17,6 +18,7 @@ from tests.encoders.test_chunks import LONG_TEXTS, vocab  # noqa: F401
 from tests.support import (
     ALL_BYTES,
     BITS,
+    NEW_TOKENIZERS,
     ROOT,
     SAMPLE,
     process,
@@ -65,8 +67,10 @@ def test_renyi_efficiency(sample):
 @given(st.lists(LONG_TEXTS, min_size=1, max_size=3), st.integers(5, 90))
 def test_a_stream_has_the_ids_of_each_whole_text(vocab, texts, size):  # noqa: F811
     blocks = [
-        iter([text[:77], text[77:]]) if place % 2 else text for place, text in enumerate(texts)
+        iter([text[:77], text[77:]]) if place % 2 else ([text], [True])
+        for place, text in enumerate(texts)
     ]
+    blocks.append(([""] * 100, [True] * 100))  # so that it is not taken for a short text
     ids = [id for batch in encode_stream(vocab, blocks, size) for id in batch.ids.tolist()]
     assert ids == [id for whole in encoder_for(vocab).encode_all(texts) for id in whole]
 
@@ -313,3 +317,9 @@ def test_an_error_in_a_worker_thread_names_the_flag(cli, tmp_path):
     ranks = write_ranks(tmp_path / "ranks", ALL_BYTES)
     result = cli("count", ranks, "--split", "deepseek-v3", stdin="a")
     result.assert_error("give another --split")
+
+
+def test_a_long_count_says_that_tokenizers_0_is_slow(cli, monkeypatch):
+    assert "environment of its own" not in cli("count", SAMPLE, stdin="a").err
+    monkeypatch.setattr(import_module("vocabdump.analysis.count"), "_PATIENCE", 0)
+    assert ("environment of its own" in cli("count", SAMPLE, stdin="a").err) != NEW_TOKENIZERS

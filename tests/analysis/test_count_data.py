@@ -419,3 +419,9 @@ def test_each_length_is_that_of_apply_chat_template(corpus, real, languages, nam
     ]
     counts = vocabdump.count(real(name), records, field="messages", chat=True)
     assert lengths_of(counts) == sorted(right)
+
+
+def test_the_words_of_a_field_have_the_limit_of_a_word_list(cli, monkeypatch):
+    monkeypatch.setattr("vocabdump.corpus.texts.MAX_PASTE_BYTES", 1000)
+    words = gzip.compress(b'{"word": "abc"}\n' * 300)
+    cli("search", SAMPLE, "--words", "-", "--field", "word", stdin=words).assert_error("the limit")

@@ -126,3 +126,11 @@ def test_a_slice_keeps_what_its_tokens_share(sample):
     tokens = vocabdump.decode(sample, [97, 280, 160, 98]).tokens
     assert tokens[:2].to_pandas("shares")["shares"].tolist() == ["", "你"]
     assert tokens[1:][1:].to_pandas("shares")["shares"].tolist() == ["你", ""]
+
+
+@given(st.slices(24))
+def test_a_slice_shares_what_it_shares_in_the_whole_sequence(sample, part):
+    result = vocabdump.decode(
+        sample, [97, 0xE9, 500, 500, 0xA5, 0x95, 280, 160, *"😀😀".encode()] + [0xE4] * 8
+    )
+    assert result.tokens[part].to_pandas("shares")["shares"].tolist() == result.shared[part]

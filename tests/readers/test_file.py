@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 import vocabdump
-from tests.support import SAMPLE, all_bytes, write_json, write_ranks
+from tests.support import SAMPLE, all_bytes, editing, write_json, write_ranks
 
 WHOLE = (SAMPLE / "tokenizer.json").read_bytes()
 SAVED_AS = {
@@ -113,3 +113,15 @@ def test_a_key_under_two_ids_keeps_both(tmp_path):
     vocab = vocabdump.load(tmp_path)
     assert all_bytes(vocab) == [b"a", b"b", b"a"]
     assert "two ids" in vocab.warnings[0]
+
+
+@pytest.mark.parametrize("name", ["tokenizer.json", "tokenizer_config.json"])
+def test_the_limit_on_nesting_is_the_stated_one(cli, folder, name):
+    def nest(levels):
+        with editing(folder / name) as document:
+            document["truncation"] = json.loads("[" * (levels - 1) + "]" * (levels - 1))
+
+    nest(100)
+    assert cli("dump", folder).status == 0
+    nest(101)
+    cli("dump", folder).assert_error("nested more than 100")

@@ -311,7 +311,8 @@ class Corpus:
                 texts = [text for text in values if text is not None] or [""]
                 part.texts.extend(texts)
                 part.ends.extend([False] * (len(texts) - 1) + [True])
-        _refuse_surrogates(part, rows, name)
+        if not rows.are_valid_unicode:
+            _refuse_surrogates(part, rows, name)
         return part
 
     def _chats(self, rows: Rows, name: str) -> Chats:

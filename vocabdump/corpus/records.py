@@ -59,6 +59,7 @@ class Rows(NamedTuple):
     unit: str
     numbers: Sequence[int]
     records: Sequence[Record]
+    are_valid_unicode: bool = False  # the parser has refused halves of surrogate pairs
 
     def place(self, index: int) -> str:
         return f"{self.unit} {self.numbers[index]:,}"
@@ -105,15 +106,19 @@ def text_kind(start: str, name: str, fields: Sequence[str]) -> DataKind:
 
 
 def json_lines(text: TextIO, name: str) -> Iterator[Rows]:
-    decode = msgspec.json.Decoder(dict).decode
+    decoder = msgspec.json.Decoder(dict)
     first = 1
-    while lines := text.readlines(BLOCK):
-        numbers = range(first, first + len(lines))
-        first += len(lines)
+    while block := text.read(BLOCK) + text.readline():
+        numbers = range(first, first + block.count("\n") + (not block.endswith("\n")))
         try:
-            rows = Rows("line", numbers, list(map(decode, lines)))
+            rows = Rows("line", numbers, decoder.decode_lines(block), are_valid_unicode=True)
         except (ValueError, RecursionError):
+            rows = Rows("line", numbers, [])
+        if len(rows.records) != len(numbers):
+            lines = io.StringIO(block, newline="").readlines()
+            numbers = range(first, first + len(lines))
             rows = _lines_one_by_one(numbers, lines, name)
+        first = numbers.stop
         yield rows
 
 
@@ -365,7 +370,7 @@ def _rows_of_batches(
                 records = batch.slice(start, _BATCH).to_pylist()
                 if has_json:
                     records = [_fields_parsed(record, batch.schema) for record in records]
-                yield Rows("row", range(first, first + len(records)), records)
+                yield Rows("row", range(first, first + len(records)), records, not has_json)
                 first += len(records)
     except MemoryError:
         raise VocabdumpError(

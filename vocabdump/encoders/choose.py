@@ -115,3 +115,8 @@ def chat_encoder(vocab: Vocab) -> Encoder:
     templates does, so they are cut out first here.
     """
     return CuttingAdded(encoder_for(vocab), unmatched_controls(vocab))
+
+
+def runs_on_old_tokenizers(vocab: Vocab) -> bool:
+    encoder = encoder_for(vocab)
+    return isinstance(encoder, TokenizersEncoder) and encoder.is_old

@@ -53,7 +53,7 @@ def own_document(rules: Rules, pipeline: Pipeline) -> Document:
     Truncation, padding and dropout are removed. The added tokens of sidecars are added, as
     transformers would. Holes in the ids are filled, or an added token would get an id in use.
     """
-    first_free = max(pipeline.model_size, max(pipeline.model_ids.values()) + 1)
+    first_free = max(pipeline.model_size, pipeline.ids[len(pipeline.model_keys) - 1] + 1)
     holes = first_free - pipeline.model_size
     if holes > _MAX_HOLES:
         raise NoEncoderError(

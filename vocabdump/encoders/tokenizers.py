@@ -17,7 +17,7 @@ from vocabdump.vocab.rules import Around, Rules, byte_level
 _SPLITTING = ("normalizer", "piece_normalizer", "pre_tokenizer")
 _GROUP = 64  # texts
 _SHORT = 24  # characters in an average text
-_LONG = 500
+_LONG = 200
 
 
 class _Engine:
@@ -31,8 +31,8 @@ class _Engine:
 
         self._file = rules.file
         self._library = f"tokenizers {tokenizers.__version__}"
-        self._compiled = hasattr(tokenizers.Tokenizer, "compile")  # true from 1.0 on
-        if _layout(rules) == "2.0" and not self._compiled:
+        self.is_compiled = hasattr(tokenizers.Tokenizer, "compile")  # true from 1.0 on
+        if _layout(rules) == "2.0" and not self.is_compiled:
             raise NoEncoderError(
                 f"{self._library} cannot run this layout, which 1.0 saves",
                 'install "tokenizers>=1" (in an environment without transformers), or use the '
@@ -41,18 +41,18 @@ class _Engine:
             )
         with guarded(self._file, self._library, "load it", self._failure):
             loaded: Any = tokenizers.Tokenizer.from_str(content.decode())
-            self._tokenizer = loaded.compile() if self._compiled else loaded
+            self._tokenizer = loaded.compile() if self.is_compiled else loaded
         self._options = {}
-        if rules.splits_special and self._compiled:
+        if rules.splits_special and self.is_compiled:
             self._options["encode_special_tokens"] = True
         elif rules.splits_special:
             self._tokenizer.encode_special_tokens = True
 
     def encode_all(self, texts: Sequence[str], add_special: bool = False) -> list[list[int]]:
         longest = max(map(len, texts), default=0)
-        need_memory(longest * (200 if self._compiled else 800))
+        need_memory(longest * (200 if self.is_compiled else 800))
         with guarded(self._file, self._library, "encode with it", self._failure):
-            if self._compiled:
+            if self.is_compiled:
                 results = self._tokenizer.encode_batch(
                     texts, add_special_tokens=add_special, **self._options
                 )
@@ -80,7 +80,7 @@ class _Engine:
 
     def encode_arrays(self, texts: Sequence[str]) -> Sequence[Any]:
         """Encode texts. Under 1.x, long ones give numpy arrays, with no object for each id."""
-        if not self._compiled or sum(map(len, texts)) < _LONG * len(texts):
+        if not self.is_compiled or sum(map(len, texts)) < _LONG * len(texts):
             return self.encode_all(texts)
         import numpy
 
@@ -101,6 +101,7 @@ class TokenizersEncoder:
         self._stated = document.stated
         self._inner = {id: number for number, id in document.stated.items()}
         self._engine = _Engine(rules, document.content)
+        self.is_old = not self._engine.is_compiled  # tokenizers 0.x, which is slower
 
     def encode_all(self, texts: Sequence[str]) -> list[list[int]]:
         encoded = self._engine.encode_all(texts)

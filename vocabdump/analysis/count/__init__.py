@@ -1,25 +1,33 @@
 """`count`: what does this text cost in tokens?"""
 
 import os
+import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy
 
 from vocabdump import progress
 from vocabdump.analysis.count.given import as_inputs, file_name, parts_of, rendered, total_size
 from vocabdump.analysis.count.result import Counts, fingerprint
-from vocabdump.analysis.count.sizes import Sizes
+from vocabdump.analysis.count.sizes import Sizes, spelled_by
 from vocabdump.analysis.count.tallies import MOST_WORDS, BrokenCharacters, Lengths, Rows, SplitWords
 from vocabdump.analysis.templates.render import need_template
 from vocabdump.arguments import check_choice, check_flags, check_type, option, strings
 from vocabdump.corpus.files import Corpus, Part
 from vocabdump.corpus.texts import check_encoding
+from vocabdump.encoders.choose import runs_on_old_tokenizers
 from vocabdump.encoders.stream import encode_stream
 from vocabdump.errors import VocabdumpError
-from vocabdump.text.utf8 import CONTINUATION_BYTES, loose_text
+from vocabdump.reporter import current_reporter
 from vocabdump.vocab import Vocab, check_vocab
+
+_PATIENCE = 5  # seconds
+_SLOW_NOTE = (
+    "this count runs on tokenizers 0.x, which transformers needs; in an environment of its own, "
+    "vocabdump gets tokenizers 1.x and counts several times as fast (see its README)"
+)
 
 
 def count(
@@ -65,6 +73,8 @@ def count(
     characters = BrokenCharacters(vocab) if broken else None
     words = SplitWords(vocab) if split_words else None
 
+    start = time.monotonic()
+    has_waited = False
     title = f"{os.path.basename(vocab.name)}: {file or 'counting'}"
     with progress.reading(total_size(inputs), title) as advance:
         corpus = Corpus(fields, encoding, advance, as_text=read_as == "text", chat=chat)
@@ -73,18 +83,23 @@ def count(
             parts = rendered(vocab, parts, len(corpus.fields))
         for batch in encode_stream(vocab, sizes.measured(parts), is_chat=chat):
             found = rows.of(batch.ids)
-            by_row += numpy.bincount(found, minlength=len(vocab))
+            numpy.add.at(by_row, found, 1)
             for tally in filter(None, [lengths, characters, words]):
                 tally.add(batch, found)
+            if not has_waited and time.monotonic() >= start + _PATIENCE:
+                has_waited = True
+                if runs_on_old_tokenizers(vocab):
+                    current_reporter().announce(_SLOW_NOTE)
     if words and words.forgot:
         notes.append(
             f"over {MOST_WORDS:,} different words were split, so the rare ones were dropped, and "
             "counts may be a little low"
         )
 
-    used = numpy.flatnonzero(by_row).tolist()
-    by_id = Counter({vocab.table.ids[row]: int(by_row[row]) for row in used})
-    spelled = _spelled(vocab, by_id)
+    used = numpy.flatnonzero(by_row)
+    by_id = Counter(dict(zip(rows.ids[used].tolist(), by_row[used].tolist(), strict=True)))
+    known = used[rows.ids[used] != vocab.rules.unknown]
+    spelled = spelled_by([vocab.table.data[row] for row in known.tolist()], by_row[known])
     return Counts(
         source=vocab.name,
         file=file,
@@ -119,25 +134,3 @@ def _check_reading(fields: Sequence[str], chat: bool, read_as: str | None) -> No
             f"{option('chat', True)} needs the field that has the messages",
             f"add {option('field', 'messages')}, or whichever it is",
         )
-
-
-class _Spelled(NamedTuple):
-    characters: int
-    spaces: int
-    fragments: int
-
-
-def _spelled(vocab: Vocab, by_id: Counter[int]) -> _Spelled:
-    """Count what the tokens spell, without the unknown token."""
-    characters = 0
-    spaces = 0
-    fragments = 0
-    for id, times in by_id.items():
-        if id == vocab.rules.unknown:
-            continue
-        token = vocab[id]
-        characters += len(token.bytes.translate(None, CONTINUATION_BYTES)) * times
-        spaces += sum(map(str.isspace, loose_text(token.bytes))) * times
-        if token.text is None:
-            fragments += times
-    return _Spelled(characters, spaces, fragments)
