@@ -408,3 +408,124 @@ def test_open_hands_the_file_to_the_browser(cli, tmp_path, monkeypatch):
     monkeypatch.setattr("webbrowser.open", opened.append)
     assert cli("view", SAMPLE, "-o", tmp_path / "a b.html", "--open").status == 0
     assert opened == [(tmp_path / "a b.html").as_uri()]
+
+
+def search(page, query):
+    page.focus("#query")
+    page.keyboard.press("ControlOrMeta+a")
+    page.keyboard.type(query)
+
+
+@pytest.mark.parametrize(
+    "finish",
+    [
+        lambda page: page.keyboard.press("Enter"),
+        lambda page: page.click("#row-300"),
+        lambda page: page.keyboard.press("Escape"),
+        lambda page: (page.reload(), page.wait_for_selector("#row-300")),
+    ],
+    ids=["Enter", "a selection", "Esc", "a reload"],
+)
+def test_a_finished_search_is_a_step_in_the_history(show, sample, finish):
+    page = show(sample)
+    search(page, "你好")
+    finish(page)
+    search(page, "token")
+    page.keyboard.press("Enter")
+    page.go_back()
+    expect(page.locator("#query")).to_have_value("你好")
+    assert shown_ids(page) == [NIHAO]
+    page.go_back()
+    expect(page.locator("#status")).to_have_text("465 tokens")
+
+
+def test_back_leads_to_a_bookmark_with_its_selection(show, sample):
+    page = show(sample)
+    bookmark = page.url + "#q=你好&id=300"
+    page.goto("about:blank")
+    page.goto(bookmark)
+    page.wait_for_selector("#row-300")
+    search(page, "token")
+    page.go_back()
+    expect(page.locator("#query")).to_have_value("你好")
+    assert selected_id(page) == NIHAO
+
+
+def test_a_new_query_drops_the_selection(show, tmp_path):
+    page = show(of_bytes(tmp_path, ["你们".encode(), "你".encode()]))
+    for query, first in [("你们", "0"), ("你", "1")]:
+        search(page, query)
+        assert page.locator('#rows [aria-selected="true"]').count() == 0
+        page.keyboard.press("Enter")
+        page.get_by_role("button", name="Copied").wait_for(state="detached")
+        assert copied(page, "Copy id") == first
+
+
+def test_the_reading_is_chosen_among_the_tokens_that_the_filters_leave(show, tmp_path):
+    page = show(of_bytes(tmp_path, [b"ed", b"\xed", "한".encode(), b"\xed\x95", b"\xe4"]))
+    page.check("#undecodable")
+    page.fill("#query", "ed")
+    assert shown_ids(page) == [1, 3]
+    expect(page.locator("#reading")).to_contain_text("With these filters")
+    expect(page.locator("#reading")).to_contain_text("as hex")
+
+
+def test_another_reading_is_offered_with_its_count(show, tmp_path):
+    page = show(of_bytes(tmp_path, [b"\\n", b"\n", b"a\n", b";\n\n", b"the", b" then"]))
+    page.fill("#query", "the")
+    assert page.locator("#offers button").count() == 0  # as a key it finds the same tokens
+    page.fill("#query", "\\n")
+    assert shown_ids(page) == [0, 1]
+    page.get_by_role("button", name="Read it with its escapes: 3 tokens").click()
+    assert shown_ids(page) == [1, 2, 3]
+    page.go_back()
+    expect(page.locator("#field")).to_have_value("any")
+
+
+def test_reload_and_back_keep_the_scroll_position(show, sample):
+    page = show(sample)
+    page.evaluate("document.getElementById('scroller').scrollTop = 200 * 30")
+    page.reload()
+    expect(page.locator("#row-200")).to_be_in_viewport()
+    page.evaluate("document.getElementById('scroller').scrollTop = 400 * 30")
+    page.check("#added")
+    page.go_back()
+    expect(page.locator("#row-400")).to_be_in_viewport()
+
+
+def test_a_token_that_a_chip_led_to_is_in_the_address(show, sample):
+    page = show(sample)
+    page.fill("#query", "e4bd")
+    page.click("#row-280")
+    page.locator("#detail .chips button", has_text="你好").click()
+    page.reload()
+    expect(page.locator("#detail .large")).to_have_text("你好")
+    assert selected_id(page) == 280
+    page.go_back()
+    expect(page.locator("#detail")).to_contain_text("cut_end")
+
+
+def test_ignoring_case_the_exact_match_is_first_as_in_the_command(show, tmp_path):
+    vocab = of_bytes(tmp_path, [b"yes!", b"yes", b"Yes", b"YES"])
+    page = show(vocab)
+    page.check("#fold")
+    page.fill("#query", "YES")
+    assert shown_ids(page) == ids(vocabdump.search(vocab, "YES", ignore_case=True)) == [3, 1, 2, 0]
+
+
+def test_copied_ids_can_be_searched(show, sample):
+    page = show(sample)
+    page.fill("#query", "[300]")
+    assert shown_ids(page) == [NIHAO]
+    page.fill("#query", "[262, 300]")
+    assert shown_ids(page) == [262, NIHAO]
+    expect(page.locator("#reading")).to_contain_text("as ids")
+
+
+def test_alt_and_an_arrow_is_left_to_the_browser(show, sample):
+    page = show(sample)
+    bar = page.get_by_label("Length 4: ")
+    bar.press("Alt+ArrowRight")
+    expect(bar).to_be_focused()
+    bar.press("ArrowRight")
+    expect(page.get_by_label("Length 5: ")).to_be_focused()

@@ -14,6 +14,7 @@ const DEFAULTS = {
   cell: "",
   sort: "",
   id: "", // of the selected token
+  chip: "", // the id of the token in the panel, if a chip led from the selected token to it
 };
 
 function readAddress() {
@@ -24,13 +25,14 @@ function readAddress() {
 }
 
 // With `isNewStep`, the Back button leads to the state before this one.
-function writeAddress(state, isNewStep) {
+// The table's scroll position is kept with the step, and not in the address.
+function writeAddress(state, scrollTop, isNewStep) {
   const changed = Object.entries(state).filter(([name, value]) => value !== DEFAULTS[name]);
   const address = new URL(location.href);
   address.hash = new URLSearchParams(changed).toString();
-  if (address.href === location.href) return;
-  if (isNewStep) history.pushState(null, "", address);
-  else history.replaceState(null, "", address);
+  const isSame = address.href === location.href;
+  if (isNewStep && !isSame) history.pushState({ scrollTop }, "", address);
+  else if (!isSame || scrollTop !== history.state?.scrollTop) history.replaceState({ scrollTop }, "", address);
 }
 
 // The theme is the reader's own choice, so it is kept in the browser and not in the address.

@@ -143,7 +143,7 @@ function arrowKeys(chart) {
   chart.addEventListener("focusin", (event) => enter(event.target));
   chart.addEventListener("keydown", (event) => {
     const step = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 }[event.key];
-    if (!step) return;
+    if (!step || event.altKey || event.metaKey) return; // with those, ← is the browser's Back
     event.preventDefault();
     const changesLane = event.target.matches(".cell") && /Up|Down/.test(event.key);
     const choices = changesLane ? nearestInEachLane(chart, event.target) : buttons;

@@ -72,8 +72,8 @@ function pieceOf(tokens, row, follow) {
   return [...parts, element("div", "chips", ...whole.map(chip))];
 }
 
-// `cameFrom` is the table's selected row, if a chip has led to this one.
-function showDetail(tokens, row, follow, close, cameFrom = row) {
+// `cameFrom` is the table's selected row. It is not `row` if a chip has led to that.
+function showDetail(tokens, row, follow, close, cameFrom) {
   const panel = byId("detail");
   const hadFocus = panel.contains(document.activeElement);
   panel.classList.toggle("vacant", row === null);

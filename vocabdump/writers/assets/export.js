@@ -35,14 +35,26 @@ function idList(tokens, rows) {
   return `[${Array.from(rows, (row) => tokens.id(row)).join(", ")}]`;
 }
 
-// Save rows as `vocabdump dump -f json` writes them.
-function downloadJson(tokens, rows) {
+// Write rows as `vocabdump dump -f json` does.
+function jsonOf(tokens, rows) {
   const escape = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
   const lines = Array.from(rows, (row) => JSON.stringify(tokens.record(row)));
-  const text = `[\n${lines.join(",\n")}\n]\n`.replace(/[\x85\u2028\u2029]/g, escape);
-  const link = element("a");
-  link.href = URL.createObjectURL(new Blob([text], { type: "application/json" }));
-  link.download = "tokens.json";
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+  return `[\n${lines.join(",\n")}\n]\n`.replace(/[\x85\u2028\u2029]/g, escape);
+}
+
+// Make a button that saves what `makeJson` returns, and says so while that takes time.
+function downloadButton(label, makeJson) {
+  const made = button("action", onClick, label);
+  async function onClick() {
+    if (made.ariaBusy) return;
+    Object.assign(made, { textContent: "Preparing…", ariaBusy: "true" });
+    await new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn)));
+    const link = element("a");
+    link.href = URL.createObjectURL(new Blob([makeJson()], { type: "application/json" }));
+    link.download = "tokens.json";
+    link.click();
+    Object.assign(made, { textContent: label, ariaBusy: null });
+    setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+  }
+  return made;
 }

@@ -10,6 +10,7 @@ const CONTROLS = {
   fragments: "undecodable",
 };
 const SORTS = ["", "id", "-id", "length", "-length"];
+const SCROLL_REST = 150; // milliseconds
 
 class Page {
   constructor(tokens) {
@@ -24,6 +25,7 @@ class Page {
     };
     this.fillHeader();
     this.listenToSearchBox();
+    this.listenToScrolling();
     this.listenToControls();
     this.restore();
     addEventListener("popstate", () => this.restore());
@@ -49,14 +51,22 @@ class Page {
     const query = byId("query");
     const onTyped = () => {
       // Back leads to the state before a search, and not through each of its letters.
-      this.change({ q: query.value }, { isNewStep: !this.state.q, keepPlace: !query.value });
+      const isNewStep = !this.beforeTyping;
+      this.beforeTyping ??= { ...this.state };
+      // A new query drops the selection. Erasing the query shows that token among its neighbours.
+      const id = query.value ? "" : this.beforeTyping.id;
+      this.change({ q: query.value, id, chip: "" }, { isNewStep, keepPlace: !query.value });
     };
+    const finish = () => (this.beforeTyping = null);
+    query.addEventListener("blur", finish);
     // While an input method composes, the box contains pinyin and not yet the query.
     query.addEventListener("input", (event) => event.isComposing || onTyped());
     query.addEventListener("compositionend", onTyped);
     query.addEventListener("keydown", (event) => {
       const isComposing = event.isComposing || event.keyCode === 229;
-      if (isComposing || !["ArrowDown", "Enter"].includes(event.key)) return;
+      if (isComposing || !["ArrowDown", "Enter", "Escape"].includes(event.key)) return;
+      finish();
+      if (event.key === "Escape") return;
       event.preventDefault();
       this.table.enter();
     });
@@ -68,6 +78,17 @@ class Page {
       query.focus();
       query.select();
     });
+  }
+
+  // Browsers limit how often the address may change, so it waits until scrolling rests.
+  listenToScrolling() {
+    let timer;
+    byId("scroller").addEventListener("scroll", () => {
+      clearTimeout(timer);
+      timer = setTimeout(() => this.save(), SCROLL_REST);
+    });
+    byId("scroller").addEventListener("keyup", () => this.save());
+    addEventListener("beforeunload", () => this.save());
   }
 
   listenToControls() {
@@ -87,10 +108,9 @@ class Page {
         byId("query").focus();
       });
     }
-    byId("scroller").addEventListener("keyup", () => writeAddress(this.state, false));
     byId("take").append(
       copyButton("Copy ids", () => idList(this.tokens, this.table.rows)),
-      button("action", () => downloadJson(this.tokens, this.table.rows), "Download JSON"),
+      downloadButton("Download JSON", () => jsonOf(this.tokens, this.table.rows)),
     );
   }
 
@@ -102,13 +122,20 @@ class Page {
       if (!values.includes(this.state[name])) this.state[name] = DEFAULTS[name];
     }
     if (!SORTS.includes(this.state.sort)) this.state.sort = "";
+    this.beforeTyping = null; // the state before the search that is being typed, if one is
     this.draw(true);
+    if (history.state) this.table.scrollTo(history.state.scrollTop);
+  }
+
+  save(isNewStep = false) {
+    writeAddress(this.state, byId("scroller").scrollTop, isNewStep);
   }
 
   change(changes, { isNewStep = true, keepPlace = true } = {}) {
+    if (isNewStep) this.save();
     Object.assign(this.state, changes);
-    writeAddress(this.state, isNewStep);
     this.draw(keepPlace);
+    this.save(isNewStep);
   }
 
   // A second click on a bar or a cell removes its filter.
@@ -124,19 +151,25 @@ class Page {
     this.change({ sort: cycle[(place + 1) % cycle.length] }, { keepPlace: false });
   }
 
-  // While a key is held down, the address waits: browsers limit how often it may change.
+  // While a key is held down, the address waits.
   select(row, isRepeat = false) {
     this.state.id = row === null ? "" : `${this.tokens.id(row)}`;
-    if (!isRepeat) writeAddress(this.state, false);
+    this.state.chip = "";
+    if (!isRepeat) this.save();
     if (row === null) this.table.unselect();
     this.showToken(row);
     if (row !== null) byId("detail").scrollIntoView({ block: "nearest" });
   }
 
   // A chip in the panel shows another token. The table stays as it is, and a button leads back.
-  showToken(row, cameFrom = row) {
-    const follow = (other) => this.showToken(other, cameFrom);
-    showDetail(this.tokens, row, follow, () => this.select(null), cameFrom);
+  showToken(selected) {
+    const follow = (other) => {
+      this.state.chip = other === selected ? "" : `${this.tokens.id(other)}`;
+      this.save(true);
+      this.showToken(selected);
+    };
+    const chip = selected !== null && this.state.chip ? this.tokens.rowOf(Number(this.state.chip)) : null;
+    showDetail(this.tokens, chip ?? selected, follow, () => this.select(null), selected);
   }
 
   draw(keepPlace) {
@@ -147,12 +180,14 @@ class Page {
       if (state[name]) tests.push(test);
     }
     if (state.script) tests.push(tokens.withScript([state.script]));
-    const found = state.q ? this.search.run(state.q, state.in, Boolean(state.fold)) : null;
-    const rows = tokens.select(found?.ranks, tests, state.sort);
+    const isLeft = (row) => tests.every((test) => test(row));
+    const found = state.q ? this.search.run(state.q, state.in, Boolean(state.fold), isLeft) : null;
+    const rows = tokens.select(found ? (row) => found.ranks[row] : isLeft, found?.ranks, state.sort);
 
     const isFiltered = Boolean(found) || tests.length > 0;
     this.drawControls(picked, isFiltered);
-    this.drawStatus(rows.length, isFiltered, found?.note ?? "");
+    this.drawStatus(rows.length, isFiltered);
+    this.drawReadings(found, tests.length > 0);
     // A selected token that is filtered out is only hidden. It comes back with its row.
     const selected = state.id ? tokens.rowOf(Number(state.id)) : null;
     this.showToken(rows.includes(selected) ? selected : null);
@@ -181,14 +216,24 @@ class Page {
     }
   }
 
-  drawStatus(shown, isFiltered, note) {
+  drawStatus(shown, isFiltered) {
     let status = `${counted(this.tokens.size)} tokens`;
     if (isFiltered) status = `${counted(shown)} of ${status}`;
     if (this.state.q && !this.state.sort && shown > 1) status += ", best match first";
     byId("status").textContent = status;
-    byId("reading").textContent = note;
-    byId("reading").hidden = !note;
     for (const action of byId("take").children) action.disabled = shown === 0;
+  }
+
+  // Say how the query was read, if not as it is, and offer the other readings that have matches.
+  drawReadings(found, hasFilters) {
+    const which = hasFilters ? "With these filters, no token" : "No token";
+    byId("reading").textContent = found?.how ? `${which} contains this text, so it was read ${found.how}.` : "";
+    byId("reading").hidden = !found?.how;
+    const offer = ({ how, count, state }) => {
+      const choose = () => this.change({ ...state, id: "", chip: "" }, { keepPlace: false });
+      return button("action", choose, `Read it ${how}: ${counted(count)} ${count === 1 ? "token" : "tokens"}`);
+    };
+    byId("offers").replaceChildren(...(found?.offers ?? []).map(offer));
   }
 }
 

@@ -1,8 +1,9 @@
-// Search. The query is taken literally first. Another reading is tried only if that finds nothing.
+// Search. The query is taken literally first. If that finds nothing, the next reading is used.
+// The readings after the one that is used are offered.
 
 // How well a token matches, best first. 0 is no match.
-const WHOLE_WORD = 1;
-const WHOLE_TOKEN = 2;
+const EXACT = 1;
+const WHOLE = 2; // but for the case, or the mark of a word
 const BY_ID = 3;
 const BY_DISPLAY = 4;
 const PART = 5;
@@ -36,28 +37,39 @@ function unmarked(query) {
   return spaced.replace(CODE_POINT, (_, hex) => String.fromCodePoint(parseInt(hex, 16)));
 }
 
-// List the ways to read a query, in the order in which they are tried.
-function readingsOf(query, field) {
-  const byField = {
-    text: { column: "bytes", needle: toBytes(query) },
-    escapes: { column: "bytes", needle: fromDisplay(query) },
-    key: { column: "keys", needle: query, tag: "key" },
-    hex: { column: "bytes", needle: fromHex(query), tag: "hex", keepsCase: true },
-  };
-  if (field !== "any") return field in byField ? [byField[field]] : [];
+// Read one id, which may have commas as the page shows numbers, or a list as "Copy ids" writes it.
+function idsOf(query) {
+  const digits = query.normalize("NFKC").trim(); // an input method may give full-width digits
+  if (/^\d{1,3}(,\d{3})+$/.test(digits)) return [Number(digits.replaceAll(",", ""))];
+  const items = digits.replace(/^\[(.*)\]$/s, "$1").split(",");
+  return items.every((item) => /^\s*\d+\s*$/.test(item)) ? items.map(Number) : [];
+}
 
-  const asText = (text, how) => ({ column: "bytes", needle: fromDisplay(text), how });
-  const asKey = (text) => ({ column: "keys", needle: text, tag: "key", how: "as a stored key" });
-  return [
-    byField.text,
-    asText(query, "with its escapes"),
-    asText(unquoted(query), "without the quotes"),
-    asText(unmarked(query), "with its marks as characters"),
-    asKey(query),
-    { ...byField.hex, how: "as hex" },
-    asText(query.trimEnd(), "without the space at its end"),
-    asKey(unquoted(query.trim())),
+// For each choice of the list beside the search box: where to look, and for what.
+const FIELDS = {
+  text: (query) => ({ column: "bytes", needle: toBytes(query) }),
+  escapes: (query) => ({ column: "bytes", needle: fromDisplay(query) }),
+  key: (query) => ({ column: "keys", needle: query, tag: "key" }),
+  hex: (query) => ({ column: "bytes", needle: fromHex(query), tag: "hex", keepsCase: true }),
+  id: () => ({}),
+};
+
+// List the different ways to read a query, in the order in which they are tried.
+// The `state` of a reading makes the page show that reading alone.
+function readingsOf(query, field) {
+  const reading = (field, text, how) => ({ ...FIELDS[field](text), how, state: { q: text, in: field } });
+  const readings = field !== "any" ? [reading(field, query)] : [
+    reading("text", query),
+    reading("escapes", query, "with its escapes"),
+    reading("escapes", unquoted(query), "without the quotes"),
+    reading("escapes", unmarked(query), "with its marks as characters"),
+    reading("key", query, "as a stored key"),
+    reading("hex", query, "as hex"),
+    reading("escapes", query.trimEnd(), "without the space at its end"),
+    reading("key", unquoted(query.trim()), "as a stored key"),
   ];
+  const firstLike = ({ column, needle }) => readings.find((other) => other.column === column && other.needle === needle);
+  return readings.filter((each) => each.needle && each === firstLike(each));
 }
 
 class Search {
@@ -66,59 +78,63 @@ class Search {
     this.folded = {}; // by column; each is made when it is first needed
   }
 
-  // Return {ranks, tag, note}: how well each row matches, by what, and what to tell the user.
-  run(query, field, ignoreCase) {
+  // Search the rows that the filters leave. Return {ranks, tag, how, offers}: how well each row
+  // matches, by what, how the query was read, and the other readings that find more tokens.
+  run(query, field, ignoreCase, isLeft) {
     const ranks = new Uint8Array(this.tokens.size);
-    const hasId = (field === "any" || field === "id") && this.markId(ranks, query);
-    const hasDisplay = field === "any" && this.markDisplay(ranks, query);
-    const tried = new Set();
-    for (const reading of readingsOf(query, field)) {
-      const name = `${reading.column} ${reading.needle}`;
-      if (!reading.needle || tried.has(name)) continue;
-      tried.add(name);
-      if (reading.how && hasId) break;
-      if (!this.markMatches(ranks, reading, ignoreCase && !reading.keepsCase)) continue;
-      const note = reading.how ? `No token contains this text, so it was read ${reading.how}.` : "";
-      return { ranks, tag: reading.tag, note };
+    const withId = field === "any" || field === "id" ? this.rowsOfIds(idsOf(query)).filter(isLeft) : [];
+    const withDisplay = field === "any" ? this.rowsOfDisplay(query).filter(isLeft) : [];
+    for (const row of withId) ranks[row] = BY_ID;
+    for (const row of withDisplay) ranks[row] = BY_DISPLAY;
+
+    const matches = readingsOf(query, field)
+      .map((reading) => ({ ...reading, ...this.match(reading, ignoreCase && !reading.keepsCase, isLeft) }))
+      .filter(({ rows }) => rows.length);
+    // An id comes before every reading but the literal one.
+    const used = withId.length && matches[0]?.how ? undefined : matches.shift();
+    for (const row of used?.rows ?? []) ranks[row] = Math.min(ranks[row] || PART, used.rank(row));
+
+    const listed = ranks.slice();
+    const offers = [];
+    for (const { rows, how, state } of matches) {
+      if (rows.some((row) => !listed[row])) offers.push({ how, state, count: rows.length });
+      for (const row of rows) listed[row] = PART;
     }
-    const isByIdAlone = field === "any" && hasId && !hasDisplay;
-    return { ranks, note: isByIdAlone ? "No token contains this text, so it was read as an id." : "" };
+    const asIds = field === "any" && withId.length ? `as ${withId.length > 1 ? "ids" : "an id"}` : "";
+    return { ranks, tag: used?.tag, how: used ? used.how : asIds, offers };
   }
 
-  markId(ranks, query) {
-    const digits = query.normalize("NFKC").trim(); // an input method may give full-width digits
-    if (!/^(\d+|\d{1,3}(,\d{3})+)$/.test(digits)) return false;
-    const row = this.tokens.rowOf(Number(digits.replaceAll(",", "")));
-    if (row !== null) ranks[row] = BY_ID;
-    return row !== null;
+  rowsOfIds(ids) {
+    const wanted = new Set(ids);
+    return wanted.size ? this.tokens.select((row) => wanted.has(this.tokens.id(row)), null, "id") : [];
   }
 
   // A token with an escape is always found by exactly what the panel shows for it.
-  markDisplay(ranks, query) {
-    if (!query.includes("\\")) return false;
+  rowsOfDisplay(query) {
+    if (!query.includes("\\")) return [];
     const row = this.tokens.escaped.findIndex((shown) => shown === query || `"${shown}"` === query);
-    if (row >= 0) ranks[row] = BY_DISPLAY;
-    return row >= 0;
+    return row >= 0 ? [row] : [];
   }
 
-  markMatches(ranks, reading, ignoreCase) {
-    const values = ignoreCase ? this.foldedColumn(reading.column) : this.tokens[reading.column];
-    const needle = ignoreCase ? this.fold(reading.column, reading.needle) : reading.needle;
-    const word = reading.tag ? null : this.wordForm(needle);
-    let found = false;
+  // Return the rows that contain a reading's needle, and a function that ranks each of them.
+  match({ column, needle, tag }, ignoreCase, isLeft) {
+    const values = ignoreCase ? this.foldedColumn(column) : this.tokens[column];
+    const wanted = ignoreCase ? this.fold(column, needle) : needle;
+    const rows = [];
     for (let row = 0; row < values.length; row++) {
-      if (!values[row].includes(needle)) continue;
-      found = true;
-      if (values[row] === word) ranks[row] = WHOLE_WORD;
-      else if (values[row] === needle) ranks[row] = WHOLE_TOKEN;
-      else ranks[row] ||= PART;
+      if (values[row].includes(wanted) && isLeft(row)) rows.push(row);
     }
-    return found;
+    const [exact, word] = [needle, wanted].map((bytes) => (tag ? bytes : this.wordForm(bytes)));
+    const rank = (row) => {
+      if (this.tokens[column][row] === exact) return EXACT;
+      return values[row] === wanted || values[row] === word ? WHOLE : PART;
+    };
+    return { rows, rank };
   }
 
   // Return the bytes of the token that is this whole word, where the vocabulary marks words.
   wordForm(bytes) {
-    return { start: ` ${bytes}`, end: `${bytes} ` }[this.tokens.wordMark] ?? null;
+    return { start: ` ${bytes}`, end: `${bytes} ` }[this.tokens.wordMark] ?? bytes;
   }
 
   foldedColumn(column) {

@@ -33,6 +33,11 @@ class Table {
     this.draw();
   }
 
+  scrollTo(scrollTop) {
+    this.scroller.scrollTop = scrollTop;
+    this.draw();
+  }
+
   // Scroll just as far as is needed to see the selected row.
   reveal() {
     if (this.selected < 0) return;
@@ -80,7 +85,7 @@ class Table {
       "row",
       element("span", "number id", `${tokens.id(row)}`),
       element("span", "text", tokenText(tokens.display(row), CELL_LENGTH)),
-      element("span", "key", element("bdi", "", clipped(tokens.shownKey(row), CELL_LENGTH))),
+      element("span", "key", clipped(tokens.shownKey(row), CELL_LENGTH)),
       element("span", "hex", toHex(tokens.bytes[row].slice(0, CELL_LENGTH))),
       element("span", "number", counted(tokens.lengths[row])),
       element("span", "tags", ...tags),
@@ -124,7 +129,7 @@ class Table {
   onKey(event) {
     const page = Math.floor(this.scroller.clientHeight / ROW_HEIGHT);
     const steps = { ArrowUp: -1, ArrowDown: 1, PageUp: -page, PageDown: page, Home: -Infinity, End: Infinity };
-    if (!(event.key in steps)) return;
+    if (!(event.key in steps) || event.altKey) return;
     event.preventDefault();
     const place = this.placeInView();
     const entersTheView = place === null && event.key.startsWith("Arrow");

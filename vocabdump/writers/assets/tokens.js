@@ -90,10 +90,10 @@ class Tokens {
 
   // List the rows to show. `ranks` is null without a query.
   // `sort` is "" for the best match first, or "id" or "length", with a "-" for falling order.
-  select(ranks, tests, sort) {
+  select(test, ranks, sort) {
     const found = [];
     for (let row = 0; row < this.size; row++) {
-      if ((!ranks || ranks[row]) && tests.every((test) => test(row))) found.push(row);
+      if (test(row)) found.push(row);
     }
     if (sort.endsWith("length")) return sortedBy(found, this.lengths, sort === "-length");
     if (sort === "-id") return found.reverse();
