@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 Command = Sequence[str | os.PathLike[str]]
@@ -49,6 +50,6 @@ def side_by_side(
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    for row in [header, ["---"] * len(header), *rows]:
-        print("|", " | ".join(row), "|")
+    for row in chain([header, ["---"] * len(header)], rows):
+        print("|", " | ".join(row), "|", flush=True)
     print()

@@ -16,8 +16,8 @@ from pathlib import Path
 from measure import VOCABDUMP, Command, print_table, side_by_side
 
 LIMIT = 12
-# At one times the input: tokens, characters, ids and words.
-VOCABULARY, TEXT, PASTE, WORDS = 50_000, 50_000, 50_000, 10_000
+# At one times the input: tokens, characters, ids and words. Real models have 30,000 to 262,000.
+VOCABULARY, TEXT, PASTE, WORDS = 30_000, 50_000, 50_000, 10_000
 SHAPES = ("plain", "one token of 1 MB", "100,000 added tokens", "an id of 4 billion")
 TEMPLATE = Path(__file__).parent.parent / "samples" / "tiny" / "chat_template.jinja"
 # The last alphabet has no tokens, so its characters are spelled in bytes.
@@ -46,7 +46,7 @@ JOBS = {
         "special model{n} --probe",
         "diff model{n} other{n}",
         "diff model{n} other{n} --draft",
-        "diff model1 model{n} --list only-b",
+        "diff small model{n} --list only-b",
         "count model{n} text1",
         "count model{n} text1 --list unused",
         "ban model{n} --script Cyrillic",
@@ -148,31 +148,32 @@ def generate(folder: Path) -> None:
         write_model(folder / f"other{times}", VOCABULARY * times, shuffle=True)
         for name, content in inputs(times).items():
             (folder / f"{name}{times}").write_text(content, encoding="utf-8")
+    write_model(folder / "small", 1_000)
     for shape in SHAPES:
         write_model(folder / shape, VOCABULARY, shape)
 
 
 def growth(rounds: int) -> bool:
     """Print how each command grows, and tell whether all stay within the limit."""
-    rows = []
-    worst = 0.0
-    for grows, lines in JOBS.items():
-        for line in lines:
-            has_one_form = line.startswith(("ban", "view"))
-            for form in [""] if has_one_form else ["-f table", "-f json"]:
-                start, redirect, file = line.partition(" <")
-                typed = f"{start} {form}{redirect}{file}"
-                pair: dict[str, Command] = {
-                    n: [VOCABDUMP, *typed.format(n=n).split()] for n in ("1", "10")
-                }
-                one, ten = map(min, side_by_side(pair, rounds).values())
-                ratios = [large / small for small, large in zip(one, ten, strict=True)]
-                worst = max(worst, *ratios)
-                rows.append(
-                    [grows, typed, f"{ten.seconds:.2f}", *(f"{each:.1f}" for each in ratios)]
-                )
+    all_ratios = []
+
+    def row(grows: str, line: str, form: str) -> list[str]:
+        start, redirect, file = line.partition(" <")
+        typed = f"{start} {form}{redirect}{file}"
+        pair: dict[str, Command] = {n: [VOCABDUMP, *typed.format(n=n).split()] for n in ("1", "10")}
+        one, ten = map(min, side_by_side(pair, rounds).values())
+        ratios = [large / small for small, large in zip(one, ten, strict=True)]
+        all_ratios.extend(ratios)
+        return [grows, typed, f"{ten.seconds:.2f}", *(f"{each:.1f}" for each in ratios)]
+
+    rows = (
+        row(grows, line, form)
+        for grows, lines in JOBS.items()
+        for line in lines
+        for form in ([""] if line.startswith(("ban", "view")) else ["-f table", "-f json"])
+    )
     print_table(["input", "command", "s at 10 times", "time ×", "memory ×"], rows)
-    return worst <= LIMIT
+    return max(all_ratios) <= LIMIT
 
 
 def odd_shapes(rounds: int) -> None:
@@ -193,6 +194,7 @@ def main() -> None:
     parser.add_argument("--generate", type=Path, metavar="FOLDER", help="only write the inputs")
     options = parser.parse_args()
     if options.generate:
+        options.generate.mkdir(exist_ok=True)
         generate(options.generate)
         return
     with tempfile.TemporaryDirectory() as temporary:
