@@ -227,3 +227,23 @@ def test_both_cures_for_an_escape_work(cli, sample):
         banned = cli("ban", SAMPLE, *arguments.split()).json()
         holding = [each for each in sample if set(each.bytes) & set(wanted.encode())]
         assert banned == [token.id for token in holding if not token.added]
+
+
+@given(st.lists(cuts(), min_size=1, max_size=30, unique=True), st.text(FEW, min_size=1, max_size=6))
+def test_inverted_nothing_else_leaks_and_the_cost_is_exact(tmp_path, tokens, kept):
+    vocab = of_bytes(tmp_path, tokens)
+    result = vocabdump.ban(vocab, chars=kept, invert=True)
+    left = spellable(vocab, result.ids, {*FEW, *HAN[:4096]})
+    assert left <= set(kept)
+    assert set("".join(result.cost.values())) == spellable(vocab, [], kept) - left
+
+
+def test_invert_keeps_a_model_to_one_script_and_lets_it_stop(cli, sample):
+    result = cli("ban", SAMPLE, "--invert", "--script", "Han")
+    assert spellable(sample, result.json(), [*HANGUL, *"a1 é😀", "你"]) == {"你"}
+    assert sample.id_of("<|im_end|>") not in result.json()
+    assert "add --script Common,Inherited" in result.err
+    assert "kept character" in result.err
+    result = cli("ban", SAMPLE, "--invert", "--script", "Latin,Common,Inherited")
+    assert spellable(sample, result.json(), "a1 你я") == set("a1 ")
+    assert "add --script" not in result.err

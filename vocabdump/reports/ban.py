@@ -15,12 +15,18 @@ _EXAMPLES = 8
 _ADDED = 10
 
 
-def ban_notes(vocab: Vocab, result: BanList, consumer: str) -> list[str]:
+def ban_notes(vocab: Vocab, result: BanList, consumer: str, invert: bool) -> list[str]:
     total = (
         f"{plural(len(result.ids), 'id')}: {len(result.holding):,} contain a banned character, "
         f"and {len(result.opening):,} end inside a character that could become one"
     )
-    return [total, *_limits(result), *_cost(result), *_for_consumer(vocab, result, consumer)]
+    notes = [total, *_limits(result), *_cost(result, invert)]
+    if invert and result.bans_space:
+        notes.append(
+            "spaces are banned too; to keep them, with digits, punctuation and combining marks, "
+            "add --script Common,Inherited"
+        )
+    return [*notes, *_for_consumer(vocab, result, consumer)]
 
 
 def _limits(result: BanList) -> Iterator[str]:
@@ -43,13 +49,14 @@ def _limits(result: BanList) -> Iterator[str]:
         )
 
 
-def _cost(result: BanList) -> Iterator[str]:
+def _cost(result: BanList, invert: bool) -> Iterator[str]:
     """Say which other characters the model can no longer write."""
     lost = sum(map(len, result.cost.values()))
+    noun = "kept character" if invert else "other character"
     if not lost:
-        yield "cost: no other character is lost"
+        yield f"cost: no {noun} is lost"
         return
-    summary = f"cost: the model can no longer write {plural(lost, 'other character')}"
+    summary = f"cost: the model can no longer write {plural(lost, noun)}"
     if emoji := "".join(character_class(EMOJI).findall(result.cost.get("Common", ""))):
         summary += f", among them {len(emoji):,} emoji ({_examples(emoji)})"
     yield summary

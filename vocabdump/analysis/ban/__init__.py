@@ -37,16 +37,18 @@ def ban(
     ranges: str | Sequence[str] = (),
     chars: str | Sequence[str] = "",
     emoji: bool = False,
+    invert: bool = False,
 ) -> BanList:
     """Make a ban list that does not leak. The targets add up. Write `ranges` as "4E00-9FFF".
 
-    Added tokens are banned too, except those that the model needs.
+    With `invert`, all other characters are banned. Added tokens are banned too, except those that
+    the model needs.
 
     >>> len(vocabdump.ban(vocab, ranges="4E00-9FFF").ids)
     84
     """
     check_vocab(vocab)
-    target = _target(script, ranges, chars, emoji)
+    target = _target(script, ranges, chars, emoji, invert)
     holding = vocab.table.take(rows_holding(target, vocab.table.data))
     broken = vocab.table.take(undecodable_rows(vocab.table.data))
     opening = _opening(broken, target)
@@ -60,6 +62,7 @@ def ban(
         cost=_cost(vocab.table, broken, banned, target),
         added_opening=_tokens(vocab, spared.intersection(opening.ids)),
         bans_replacement=bool(target.match("\ufffd")),
+        bans_space=bool(target.match(" ")),
         _suppressed=vocab.facts.suppress_tokens,
         _unread_config=vocab.facts.why_unread(GENERATION_CONFIG),
     )
@@ -70,10 +73,11 @@ def _target(
     ranges: str | Sequence[str],
     chars: str | Sequence[str],
     emoji: bool,
+    invert: bool,
 ) -> regex.Pattern[str]:
     """Compile a class of all the characters to ban."""
     literals = strings("chars", chars, "a string, of which each character is a target")
-    check_flags(emoji=emoji)
+    check_flags(emoji=emoji, invert=invert)
     inside = script_class(listed("script", script))
     inside += "".join(map(_range_class, listed("ranges", ranges)))
     inside += "".join(map(_literal_class, literals))
@@ -81,8 +85,11 @@ def _target(
         inside += EMOJI
     if not inside:
         targets = ", ".join(map(option, ["script", "ranges", "chars"]))
-        raise VocabdumpError("there is nothing to ban", f"give {targets} or {option('emoji')}")
-    return character_class(inside)
+        raise VocabdumpError(
+            f"there is nothing to {'keep' if invert else 'ban'}",
+            f"give {targets} or {option('emoji')}",
+        )
+    return character_class(f"^{inside}" if invert else inside)
 
 
 def _literal_class(chars: str) -> str:

@@ -30,6 +30,7 @@ class BanList(Brief):
     cost: dict[str, str]  # by script, the other characters that can no longer be spelled
     added_opening: Records[Token] = field(default_factory=Records)  # those that can start one
     bans_replacement: bool = field(default=False, repr=False)  # U+FFFD is a target
+    bans_space: bool = field(default=False, repr=False)
     _suppressed: Sequence[int] = ()  # the model's own `suppress_tokens`
     _unread_config: VocabdumpError | None = field(default=None, compare=False)
 

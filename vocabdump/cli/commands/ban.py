@@ -15,6 +15,7 @@ from vocabdump.reports.ban import ban_notes
 _EXAMPLES = examples(
     "ban Qwen/Qwen2.5-7B --script Han --for transformers -o ban.json",
     "ban ./model --chars — --for llama.cpp",
+    "ban ./model --invert --script Latin,Common,Inherited",
 )
 
 
@@ -32,6 +33,7 @@ _EXAMPLES = examples(
     "--chars", type=TEXT, multiple=True, help="These characters, as they are, with no escapes."
 )
 @click.option("--emoji", is_flag=True, help="Pictographs, but not digits.")
+@click.option("--invert", is_flag=True, help="Ban every character except these.")
 @click.option(
     "--for",
     "consumer",
@@ -47,6 +49,7 @@ def command(
     ranges: tuple[str, ...],
     chars: tuple[str, ...],
     emoji: bool,
+    invert: bool,
     consumer: Consumer,
     job: Job,
     loading: Loading,
@@ -57,9 +60,11 @@ def command(
     lost.
     """
     vocab = job.load(source, loading)
-    result = vocabdump.ban(vocab, script=script, ranges=ranges, chars=chars, emoji=emoji)
+    result = vocabdump.ban(
+        vocab, script=script, ranges=ranges, chars=chars, emoji=emoji, invert=invert
+    )
     document = result.for_consumer(consumer)
     ids = document["suppress_tokens"] if consumer == "transformers" else result.ids
     with job.output(plural(len(ids), "id")) as out:
         out.write(orjson.dumps(document, option=orjson.OPT_APPEND_NEWLINE))
-    job.notes += ban_notes(vocab, result, consumer)
+    job.notes += ban_notes(vocab, result, consumer, invert)
