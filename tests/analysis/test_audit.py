@@ -169,7 +169,14 @@ def test_a_skipped_test_names_the_option_as_the_caller_gave_it(cli, sample):
     assert "--quick" in report["unreachable_not_checked"]
 
 
-def test_the_report_leads_with_whether_the_fragments_are_normal(cli):
+def test_the_report_opens_with_what_is_unusual(cli, corpus):
+    assert cli("audit", corpus / "qwen2.5").out.startswith(
+        "Unusual: 61% of the Thai tokens (1,578 of 2,570) are unreachable"
+    )
+
+
+def test_a_report_with_nothing_unusual_says_what_it_did_not_check(cli):
     report = cli("audit", SAMPLE).out
-    assert report.startswith("The 178 fragments (parts of characters) are normal")
+    assert report.startswith("Nothing unusual was found.\n")
     assert "added_token" not in report  # a cause that has no tokens
+    assert "tokens were not checked" in cli("audit", SAMPLE, "--quick").out.splitlines()[0]

@@ -16,6 +16,9 @@ _CLASSES = {
 }
 _SCRIPTS = 7
 _BAR = 20
+# Many vocabularies have a few unreachable tokens. This much of one script is unusual.
+_UNUSUAL_SHARE = 0.1
+_UNUSUAL_TOKENS = 20
 
 
 def audit_lines(vocab: Vocab, result: Audit) -> list[str]:
@@ -38,27 +41,28 @@ def _spells_bytes(vocab: Vocab) -> bool:
 
 
 def _answer(vocab: Vocab, result: Audit) -> list[str]:
-    """Name the problems, and say whether the fragments are one."""
-    problems = []
+    """Say what is wrong or unusual in this vocabulary, if anything is."""
+    sentences = []
     if result.padding_rows is not None and result.padding_rows < 0:
-        problems.append(
-            f"the embedding lacks {plural(-result.padding_rows, 'row')} for the highest id"
-        )
+        rows = plural(-result.padding_rows, "row")
+        sentences.append(f"Problem: the embedding lacks {rows} for the highest id.")
     if _spells_bytes(vocab) and result.needed_missing_bytes:
         missing = plural(len(result.needed_missing_bytes), "byte")
-        problems.append(f"there is no token for {missing} that valid text can contain")
-    lines = []
-    for problem in problems:
-        lines += [paint(line, "warning") for line in paragraph(f"Problem: {problem}.")]
-    if result.fragments:
-        verb = "is" if result.fragments == 1 else "are"
-        sentence = (
-            f"The {plural(result.fragments, 'fragment')} (parts of characters) "
-            f"{verb} normal: the tokenizer spells rare characters with several tokens."
-        )
-    else:
-        sentence = "There are no fragments: every ordinary token is whole text."
-    return lines + [paint(line, "heading") for line in paragraph(sentence)]
+        sentences.append(f"Problem: there is no token for {missing} that valid text can contain.")
+    lost = result.unreachable_by_script or {}
+    for name in _by_harm(result):
+        share = lost[name] / result.scripts[name]
+        if share >= _UNUSUAL_SHARE and lost[name] >= _UNUSUAL_TOKENS:
+            sentences.append(
+                f"Unusual: {share:.0%} of the {name} tokens ({lost[name]:,} of "
+                f"{result.scripts[name]:,}) are unreachable; --list unreachable lists them."
+            )
+    if sentences:
+        return [paint(line, "warning") for each in sentences for line in paragraph(each)]
+    sentence = "Nothing unusual was found."
+    if result.unreachable is None:
+        sentence += " Unreachable tokens were not checked."
+    return [paint(line, "heading") for line in paragraph(sentence)]
 
 
 def _size(result: Audit) -> list[str]:
@@ -96,7 +100,10 @@ def _embedding(result: Audit) -> list[str]:
 def _fragments(result: Audit) -> list[str]:
     real = result.replacement_character
     if not result.fragments:
-        return section("U+FFFD", f"{plural(real, 'token')} really contain it") if real else []
+        lines = section("Fragments", "none: every ordinary token is whole text")
+        if real:
+            lines += section("U+FFFD", f"{plural(real, 'token')} really contain it")
+        return lines
     rows = [["", "1 byte", "longer", ""]]
     for name, meaning in _CLASSES.items():
         single = result.utf8_single_byte[name]
@@ -111,7 +118,9 @@ def _fragments(result: Audit) -> list[str]:
         decoded += f", and for {plural(real, 'token')} that really contain it"
     return [
         *section(
-            "Fragments", f"{result.fragments:,} ordinary tokens are not valid UTF-8 on their own"
+            "Fragments",
+            f"{result.fragments:,} ordinary tokens are not valid UTF-8 on their own. That is "
+            "normal: rare characters are spelled with several tokens",
         ),
         *indented(rows, (1, 2)),
         *section("", f"{decoded}."),
@@ -160,14 +169,18 @@ def _unreachable(result: Audit) -> list[str]:
     ]
 
 
+def _by_harm(result: Audit) -> list[str]:
+    """Order the scripts with unreachable tokens, by both the number and the share of those."""
+    lost = result.unreachable_by_script or {}
+    return sorted(lost, key=lambda name: lost[name] ** 2 / result.scripts[name], reverse=True)
+
+
 def _most_affected(result: Audit) -> str:
-    """Name the scripts with the most unreachable tokens, by both their number and their share."""
     lost = result.unreachable_by_script or {}
     sizes = result.scripts
-    worst = sorted(lost, key=lambda name: lost[name] ** 2 / sizes[name], reverse=True)
     return "; ".join(
         f"{name} {lost[name]:,} of {sizes[name]:,} ({lost[name] / sizes[name]:.0%})"
-        for name in worst[:4]
+        for name in _by_harm(result)[:4]
     )
 
 
