@@ -30,7 +30,7 @@ WRONG = [
     ("ranges", lambda v: vocabdump.ban(v, ranges=range(0x4E00, 0x9FFF))),
     *(
         ("tokens", lambda v, x=x: vocabdump.decode(v, x))
-        for x in (300, [[1]], [1.5], [True], {"input_ids": [1]})
+        for x in (300, [[1], [2]], [1.5], [True], {"labels": [1]})
     ),
     ("text", lambda v: vocabdump.encode(v, b"a")),
     ("text", lambda v: vocabdump.probe_text(v, ["a"])),
@@ -111,6 +111,7 @@ INTERNAL = {
     "row_bytes",
     "vocab_entries",
     "bans_replacement",
+    "bans_space",
     "loss",
     "lost",
 }

@@ -3,7 +3,7 @@ import re
 import pytest
 
 import vocabdump
-from tests.support import SAMPLE
+from tests.support import FILES, SAMPLE
 from vocabdump.cli import COMMANDS
 
 
@@ -110,3 +110,39 @@ def test_quiet_hides_notes_and_never_a_warning(cli, arguments):
     warnings = [line for line in lines if line.startswith("vocabdump: warning: ")]
     assert 0 < len(warnings) < len(lines)
     assert cli(*arguments, "-q").err.splitlines() == warnings
+
+
+@pytest.mark.parametrize("format", ["json", "map", "ids"])
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["audit", SAMPLE, "--list", "fragments"],
+        ["diff", SAMPLE, FILES / "bert", "--list", "only-a"],
+    ],
+)
+def test_limit_cuts_every_list(cli, arguments, format):
+    whole = cli(*arguments, "-f", format).json()
+    result = cli(*arguments, "-f", format, "--limit", "3")
+    assert list(result.json()) == list(whole)[:3]
+    assert f"the first 3 of {len(whole)} rows" in result.err
+
+
+def test_limit_cuts_a_list_of_count(cli):
+    arguments = ["count", SAMPLE, SAMPLE.parent / "text.txt", "--list", "used", "-f", "json"]
+    assert cli(*arguments, "--limit", "2").json() == cli(*arguments).json()[:2]
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["audit", SAMPLE, "--limit", "3"],
+        ["count", SAMPLE, SAMPLE.parent / "text.txt", "--limit", "3"],
+        ["count", SAMPLE, SAMPLE.parent / "text.txt", "-f", "table", "--raw"],
+        ["encode", SAMPLE, "a", "--vs", SAMPLE, "-f", "json", "--raw"],
+        ["search", SAMPLE, "a", "--vs", SAMPLE, "--raw"],
+        ["diff", SAMPLE, SAMPLE, "--list", "shared", "--text", SAMPLE.parent / "text.txt"],
+    ],
+)
+def test_an_option_with_no_effect_gets_a_warning(cli, arguments):
+    ignored = next(each for each in reversed(arguments) if str(each).startswith("--"))
+    assert f"warning: {ignored} is ignored" in cli(*arguments, "-q").err

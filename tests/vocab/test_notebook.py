@@ -1,13 +1,24 @@
 import sys
+from collections import UserDict
 from html.parser import HTMLParser
 
 import duckdb
+import numpy
+import pandas
 import polars
 import pyarrow
 import pytest
 
 import vocabdump
-from tests.support import FILES, SAMPLE, added, of_bytes, train_sentencepiece, write_tokenizer
+from tests.support import (
+    FILES,
+    SAMPLE,
+    added,
+    of_bytes,
+    reference,
+    train_sentencepiece,
+    write_tokenizer,
+)
 
 
 def results(vocab):
@@ -149,3 +160,34 @@ def test_a_label_inside_a_character():
         "(label -100)",
         "你 2/2",
     ]
+
+
+@pytest.mark.parametrize("library", [pandas, polars])
+def test_a_dataframe_of_a_list_has_the_text(sample, library):
+    found = vocabdump.select(sample, ids="128-255,300")  # polars looks at the first 100 rows
+    assert list(library.DataFrame(found)["text"])[-1] == "你好"
+    assert list(library.DataFrame(vocabdump.unreachable(sample))["text"]) == ["10", "e\u0301"]
+
+
+def test_decode_takes_what_a_tokenizer_returns(sample):
+    ids = [280, 160]
+    encoding = reference(SAMPLE / "tokenizer.json").encode("你")
+    for given in [
+        numpy.array([ids]),
+        [ids],
+        [numpy.array(ids)],
+        {"input_ids": ids, "attention_mask": [1, 1]},
+        UserDict(input_ids=numpy.array([ids])),
+        {"sequences": numpy.array([ids])},
+        encoding,
+    ]:
+        assert vocabdump.decode(sample, given).text == "你"
+    for given in [numpy.array([ids, ids]), {"input_ids": [ids, ids]}, {"labels": ids}]:
+        with pytest.raises(vocabdump.VocabdumpError, match="pass one row"):
+            vocabdump.decode(sample, given)
+
+
+def test_a_slice_of_a_vocab_names_select(sample):
+    with pytest.raises(vocabdump.VocabdumpError, match=r"select\(vocab, ids=range"):
+        sample[3:5]
+    assert list(vocabdump.select(sample, ids=range(3, 5))) == [sample[3], sample[4]]

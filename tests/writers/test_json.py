@@ -7,7 +7,15 @@ import pytest
 from hypothesis import given, strategies as st
 
 import vocabdump
-from tests.support import ALL_BYTES, AWKWARD, added, of_bytes, write_byte_level, write_tokenizer
+from tests.support import (
+    ALL_BYTES,
+    AWKWARD,
+    SAMPLE,
+    added,
+    of_bytes,
+    write_byte_level,
+    write_tokenizer,
+)
 from vocabdump import Token
 
 TOKENS = st.builds(
@@ -72,3 +80,24 @@ def test_a_map_keeps_the_id_that_a_tokenizer_emits(tmp_path, cli):
     )
     assert result.json() == {"A": 1, " b": 4, "B": 3}
     assert "left out 2 " in result.err
+
+
+def test_ids_are_one_array_in_the_order_of_the_list(cli):
+    assert cli("search", SAMPLE, "好", "-f", "ids").data == b"[288,300]\n"
+    assert cli("encode", SAMPLE, "世界你好世界", "-f", "ids").json() == [325, 300, 325]
+    assert cli("audit", SAMPLE, "--list", "duplicates", "-f", "ids").json() == []
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["diff", SAMPLE, SAMPLE, "--list", "shared"],
+        ["encode", SAMPLE, "a", "--vs", SAMPLE],
+        ["search", SAMPLE, "a", "--vs", SAMPLE],
+        ["dump", SAMPLE, "--columns", "hex"],
+        ["count", SAMPLE, SAMPLE / "config.json"],
+    ],
+)
+def test_ids_are_refused_where_they_would_lose_something(cli, arguments):
+    result = cli(*arguments, "-f", "ids")
+    assert (result.status, result.data) == (2, b"")

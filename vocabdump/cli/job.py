@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any, TypedDict
 
 import vocabdump
@@ -14,7 +14,7 @@ from vocabdump.text.spelling import SpellingName
 from vocabdump.writers.formats import Format, choose_format
 from vocabdump.writers.output import Sink, check_output, output_file, write_lines
 
-_FORMAT_NAMES = {"table": "a table", "jsonl": "JSON Lines", "parquet": "Parquet"}
+_FORMAT_NAMES = {"table": "a table", "jsonl": "JSON Lines", "parquet": "Parquet", "ids": "ids"}
 
 
 class Loading(TypedDict):
@@ -40,6 +40,7 @@ class Job:
         format: Format | None = None,
         columns: str | None = None,
         raw: bool = False,
+        limit: int | None = None,
     ) -> None:
         self.path = None if output in ("-", "/dev/stdout") else output
         self.on_terminal = self.path is None and sys.stdout is not None and sys.stdout.isatty()
@@ -48,6 +49,7 @@ class Job:
         self.quiet = quiet
         self.columns = columns
         self.raw = raw
+        self.limit = limit
         self.notes: list[str] = []
         if self.format == "parquet" and self.on_terminal:
             raise VocabdumpError(
@@ -132,18 +134,18 @@ class Job:
         from vocabdump.vocab.records import frame_of
 
         frame = frame_of(records, self.columns)
+        if self.limit is not None and self.limit < frame.size:
+            self.notes.append(f"these are the first {self.limit:,} of {frame.size:,} rows")
+            frame.size = self.limit
         rows = plural(frame.size, "token" if frame.has_tokens else "row")
         what = f"{rows} as {_FORMAT_NAMES.get(self.format, self.format.upper())}"
         if self.format == "map":  # it may have fewer entries, and has a note of its own for that
             what = "a {text: id} map"
         with self.output(what) as out:
-            dumped = vocabdump.dump(
-                records, out, format=self.format, columns=self.columns, raw=self.raw
-            )
-            self.notes += dumped.notes
+            self.notes += vocabdump.dump(frame, out, format=self.format, raw=self.raw).notes
 
     def write_lines(self, lines: Iterable[str]) -> None:
-        with self.output("the report") as out:
+        with self._report_output("the report") as out:
             write_lines(lines, out)
 
     def write_report(
@@ -155,8 +157,13 @@ class Job:
             return
         from vocabdump.writers.json import write_document
 
-        with self.output("the report as JSON") as out:
+        with self._report_output("the report as JSON") as out:
             write_document(document(), out)
+
+    def _report_output(self, what: str) -> AbstractContextManager[Sink]:
+        if self.raw:
+            self.warn("--raw is ignored, because it is only for lists in CSV and TSV")
+        return self.output(what)
 
     def write_sequence(self, decoded: "vocabdump.Decoded", cuts: bool = False) -> None:
         """Write the result of `decode`, or with `cuts` that of `encode`."""

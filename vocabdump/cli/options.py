@@ -160,17 +160,21 @@ def output_options(
             format: Format | None = None,
             columns: str | None = None,
             raw: bool = False,
+            list_limit: int | None = None,
             **rest: object,
         ) -> int | None:
             reporter = CommandReporter(quiet)
             with reporting_to(reporter):
                 allowed = offered if rest.get("listed") else formats
-                job = Job(allowed, output, quiet, format, columns, raw)
+                limit = list_limit if rest.get("listed") else None
+                job = Job(allowed, output, quiet, format, columns, raw, limit)
+                if limit != list_limit:
+                    job.warn("--limit is ignored, because it is only for --list")
                 reporter.data_on_terminal = job.on_terminal
                 if job.is_table_on_terminal:
                     reporter.screen = standard_screen()
                 if lists and "csv" not in allowed:
-                    _warn_of_list_options(job)
+                    _warn_of_columns(job)
                 status = command(job=job, **rest)
                 job.say_notes()
             return status
@@ -190,6 +194,13 @@ def _output_options(
             type=click.Choice(lists),
             help="Show this list instead of the report.",
             **ONLY_ONCE,
+        )
+        yield click.option(
+            "--limit",
+            "list_limit",
+            type=click.IntRange(min=0),
+            metavar="N",
+            help="Show only the first N rows of the list.",
         )
     yield click.option(
         "-o", "--output", type=PATH, metavar="FILE", help="Write to this file, not to stdout."
@@ -221,8 +232,8 @@ def _output_options(
     )
 
 
-def _warn_of_list_options(job: Job) -> None:
-    """Warn that --columns and --raw do nothing for a report. An unknown column is an error."""
+def _warn_of_columns(job: Job) -> None:
+    """Warn that --columns does nothing for a report. An unknown column is an error."""
     if job.columns is not None:
         from vocabdump.vocab.records import frame_of
 
@@ -231,8 +242,6 @@ def _warn_of_list_options(job: Job) -> None:
         except VocabdumpError as error:
             raise VocabdumpError("--columns is only for --list", error.detail) from None
         job.warn("--columns is ignored, because it is only for --list")
-    if job.raw:
-        job.warn("--raw is ignored, because it is only for --list")
 
 
 class _Text(click.types.StringParamType):

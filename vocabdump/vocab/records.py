@@ -1,7 +1,9 @@
 """List results: tokens, or results that each add typed columns to a token's record."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from itertools import chain, islice
+from operator import attrgetter
 from typing import Any, ClassVar, SupportsIndex, TypeVar, overload
 
 from vocabdump.arguments import wrong_type
@@ -15,10 +17,18 @@ T = TypeVar("T")
 _TAKES = "a Vocab, a list of tokens, or a list of results such as those of `fragments`"
 
 
+@dataclass(frozen=True)
 class Record:
     """A result about one token."""
 
     token: Token
+    # This property is a field too, as in Token.
+    text: str | None = field(
+        default=property(attrgetter("token.text")),
+        init=False,
+        repr=False,
+        compare=False,  # type: ignore[assignment]
+    )
     extra_columns: ClassVar[tuple[Column, ...]]
 
     def to_dict(self) -> dict[str, Any]:
@@ -134,8 +144,10 @@ def _rows(records: Sequence[Any], kind: type) -> tuple[Sequence[Token], Sequence
     return list(records), records  # a slice of a plain list is quicker
 
 
-def frame_of(tokens: Tabular | Iterable[Any], columns: ColumnNames = None) -> Frame:
+def frame_of(tokens: Frame | Tabular | Iterable[Any], columns: ColumnNames = None) -> Frame:
     """Prepare a vocabulary, or any list of tokens or results, for a writer."""
+    if isinstance(tokens, Frame):
+        return tokens
     if isinstance(tokens, Tabular):
         return tokens.as_frame(columns)
     if not isinstance(tokens, Iterable) or isinstance(tokens, str | bytes):

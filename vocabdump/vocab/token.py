@@ -2,7 +2,7 @@
 
 import builtins
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from operator import attrgetter
 from typing import Any
 
@@ -13,7 +13,7 @@ from vocabdump.vocab.columns import TOKEN_COLUMNS, scripts_of
 from vocabdump.vocab.table import Kind, Table
 
 
-@dataclass(frozen=True, slots=True, repr=False)
+@dataclass(frozen=True, repr=False)
 class Token(Readable):
     """One id of a vocabulary. Every field of the record is an attribute.
 
@@ -25,6 +25,8 @@ class Token(Readable):
 
     id: int
     token: str
+    # This property is a field too, since `DataFrame(a_list)` has a column for each field.
+    text: str | None = field(default=Readable.text, init=False, compare=False)  # type: ignore[assignment]
     bytes: builtins.bytes
     added: bool = False
     special: bool | None = False
@@ -72,4 +74,5 @@ def tokens_of(table: Table) -> Iterator[Token]:
 
 
 def table_of(tokens: Sequence[Token]) -> Table:
-    return Table._make(list(map(attrgetter(field.name), tokens)) for field in fields(Token))
+    stored = [each.name for each in fields(Token) if each.init]
+    return Table._make(list(map(attrgetter(name), tokens)) for name in stored)

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import msgspec
 
 from vocabdump.arguments import check_type
-from vocabdump.errors import UnknownIdError
+from vocabdump.errors import ArgumentTypeError, UnknownIdError
 from vocabdump.text.spelling import Spelling
 from vocabdump.vocab.facts import ModelFacts
 from vocabdump.vocab.frame import ColumnNames, Frame
@@ -92,6 +92,11 @@ class Vocab(Tabular):
         return self.row_of(id) is not None
 
     def __getitem__(self, id: int) -> Token:
+        if isinstance(id, slice):
+            raise ArgumentTypeError(
+                "a Vocab cannot be sliced, because its ids may have gaps",
+                "use `vocabdump.select(vocab, ids=range(start, stop))`",
+            )
         row = self.row_of(id)
         if row is None:
             raise self._unknown_id(id)

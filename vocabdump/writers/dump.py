@@ -11,9 +11,11 @@ from vocabdump.vocab import Vocab
 from vocabdump.vocab.frame import Frame
 from vocabdump.vocab.records import frame_of
 from vocabdump.writers.formats import DUMP_FORMATS, Format, choose_format
-from vocabdump.writers.json import write_json, write_jsonl
+from vocabdump.writers.json import write_ids, write_json, write_jsonl
 from vocabdump.writers.map import write_map
 from vocabdump.writers.output import Destination, Sink, opened, path_of
+
+_WITHOUT_COLUMNS = {"map": ("a map", "text and id"), "ids": ("an array of ids", "the ids")}
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Dumped:
 
 
 def dump(
-    tokens: Vocab | Iterable[Any],
+    tokens: Vocab | Frame | Iterable[Any],
     path: Destination,
     *,
     format: Format | None = None,
@@ -55,18 +57,18 @@ def dump(
 
 def check_layout(frame: Frame, format: Format, raw: bool) -> list[str]:
     """Refuse columns that the format cannot store. Return a warning if it ignores `raw`."""
-    if format == "map" and not frame.has_tokens:
-        raise VocabdumpError("a map is only for lists of tokens", "choose another format")
-    if format == "map" and frame.has_pairs:
-        raise VocabdumpError(
-            "a map has one id for each text, so it would lose B's side of this list",
-            f"choose another format, such as {option('format', 'json')}",
-        )
-    if format == "map" and frame.picked:
-        raise VocabdumpError(
-            "a map has only text and id",
-            f"leave out {option('columns')}, or choose another format",
-        )
+    if format in _WITHOUT_COLUMNS:
+        name, content = _WITHOUT_COLUMNS[format]
+        other = f"choose another format, such as {option('format', 'json')}"
+        if not frame.has_tokens:
+            raise VocabdumpError(f"{name} is only for lists of tokens", other)
+        if frame.has_pairs:
+            raise VocabdumpError(f"{name} would lose B's side of this list", other)
+        if frame.picked:
+            raise VocabdumpError(
+                f"{name} has only {content}",
+                f"leave out {option('columns')}, or choose another format",
+            )
     if format != "parquet" and any(column.type == "bytes" for column in frame.columns):
         raise VocabdumpError("only Parquet can store the column 'bytes'", "use 'hex'")
     if raw and format not in ("csv", "tsv"):
@@ -95,4 +97,6 @@ def _write(frame: Frame, out: Sink, format: Format, raw: bool) -> str | None:
             write_json(frame, out)
         case "jsonl":
             write_jsonl(frame, out)
+        case "ids":
+            write_ids(frame, out)
     return None

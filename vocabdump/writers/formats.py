@@ -6,7 +6,7 @@ from typing import Literal, get_args
 from vocabdump.arguments import check_choice, option
 from vocabdump.errors import VocabdumpError
 
-Format = Literal["table", "json", "jsonl", "csv", "tsv", "parquet", "map"]
+Format = Literal["table", "json", "jsonl", "csv", "tsv", "parquet", "map", "ids"]
 DUMP_FORMATS: tuple[Format, ...] = get_args(Format)
 LIST_FORMATS = tuple(name for name in DUMP_FORMATS if name != "map")
 REPORT_FORMATS: tuple[Format, ...] = ("table", "json")

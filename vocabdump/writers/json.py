@@ -53,6 +53,10 @@ def write_json(frame: Frame, out: Sink) -> None:
     out.write(held.rstrip(b",\n") + b"\n]\n")
 
 
+def write_ids(frame: Frame, out: Sink) -> None:
+    out.write(msgspec.json.encode(frame.table(slice(frame.size)).ids) + b"\n")
+
+
 def write_document(document: object, out: Sink) -> None:
     """Write a report as one indented JSON document."""
     import orjson

@@ -10,7 +10,7 @@ from vocabdump.writers.output import Sink
 
 def write_map(frame: Frame, out: Sink) -> str | None:
     """Write a map, and return a note if it lacks some ids."""
-    table = frame.table(slice(None))
+    table = frame.table(slice(frame.size))
     texts = _texts(table.data)
     ids = table.preferred(texts, table.ids)
     lost = table.size - len(ids)

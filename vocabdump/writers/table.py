@@ -121,9 +121,8 @@ def _widths(frame: Frame, columns: Sequence[Column]) -> dict[Column, int]:
     step = frame.size // _SAMPLE + 1
     is_sampled = step > 1
     widths = {}
-    for column, cells in zip(
-        columns, _cells(frame, columns, slice(None, None, -step)), strict=True
-    ):
+    sample = slice((frame.size - 1) % step, frame.size, step)  # it has the last row
+    for column, cells in zip(columns, _cells(frame, columns, sample), strict=True):
         if is_sampled and column.name in ("token", "text", "display", "hex"):
             cells = sorted(cells, key=width)[: len(cells) * 99 // 100]  # a few giants may stick out
         if is_sampled and column.name in ("utf8", "notes"):

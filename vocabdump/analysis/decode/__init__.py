@@ -20,7 +20,7 @@ def decode(
     """Join the bytes of some tokens, then read them as text.
 
     `tokens` is a sequence of ids, stored keys and byte strings, or one string of pasted input.
-    `read_as` says what strings are.
+    It may be a batch of one row, or a mapping with `input_ids`. `read_as` says what strings are.
 
     >>> vocabdump.decode(vocab, [280, 160]).text, vocabdump.decode(vocab, "['ä½', 'ł']").ids
     ('你', [280, 160])

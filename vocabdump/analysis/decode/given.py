@@ -43,15 +43,24 @@ def read_given(vocab: Vocab, tokens: Any, read_as: str | None) -> Pasted:
 def _sequence(tokens: Any, read_as: str | None) -> list[Item]:
     if isinstance(tokens, BytesLike):
         return [Piece(data=bytes(tokens))]
-    if not isinstance(tokens, Mapping):
-        with suppress(TypeError, ValueError):
-            values = tokens.tolist() if hasattr(tokens, "tolist") else tokens
-            return [_item(value, read_as) for value in values]
+    with suppress(TypeError, ValueError):
+        return [_item(value, read_as) for value in _only_row(tokens)]
     if read_as == "bytes":
-        takes = "byte values from 0 to 255"
+        takes = "a sequence of byte values from 0 to 255"
     else:
-        takes = "ids, keys or bytes (of a batch, pass one row)"
-    raise wrong_type("tokens", tokens, f"a flat sequence of {takes}")
+        takes = "one sequence of ids, keys or bytes (of a larger batch, pass one row)"
+    raise wrong_type("tokens", tokens, takes)
+
+
+def _only_row(tokens: Any) -> Any:
+    """Unwrap what a tokenizer or `generate()` returns for one text. Raise TypeError if it fails."""
+    if isinstance(tokens, Mapping):
+        tokens = tokens.get("input_ids", tokens.get("sequences"))
+    tokens = getattr(tokens, "ids", tokens)  # an Encoding of tokenizers
+    values = list(tokens.tolist() if hasattr(tokens, "tolist") else tokens)
+    if len(values) == 1 and hasattr(values[0], "tolist"):
+        values = [values[0].tolist()]
+    return values[0] if len(values) == 1 and isinstance(values[0], list | tuple) else values
 
 
 def _item(value: Any, read_as: str | None) -> Item:

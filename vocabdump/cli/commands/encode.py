@@ -59,6 +59,8 @@ def command(
     """Show how the model's own tokenizer splits TEXT. Without TEXT, read it from stdin."""
     if text is not None and file is not None:
         raise click.UsageError("Give either TEXT or --file.")
+    if others and job.format == "ids":
+        raise click.UsageError("-f ids is for one vocabulary; leave out --vs.")
     if text is not None:
         job.warn_of_encoding(encoding)
     vocabs = job.load_several(source, others, loading)
