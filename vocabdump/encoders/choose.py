@@ -70,7 +70,7 @@ def added_around(vocab: Vocab) -> Around | None:
 
 def unmatched_controls(vocab: Vocab) -> list[AddedToken]:
     """List the special tokens that the format never matches in text: SentencePiece and tekken."""
-    if vocab.format not in ("sentencepiece", "tekken"):
+    if not vocab.rules.skips_controls:
         return []
     matched = {token.id for token in vocab.rules.added}
     return [

@@ -188,7 +188,7 @@ def _choose_rules(
     if draft.pipeline:
         source = PipelineRules(draft.pipeline)
     else:
-        source = draft.rule_source or KeyRules(_in_memory(merges))
+        source = draft.rule_source or KeyRules(_in_memory(merges), draft.format == "vocab.json")
         if facts.pipeline:
             source = BorrowedRules(facts.pipeline, source)
     if split is None:

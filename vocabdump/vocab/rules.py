@@ -45,13 +45,14 @@ class Around(NamedTuple):
     after: list[int]
 
 
-class Rules(Struct, dict=True, kw_only=True):
-    """A vocabulary's rules. A RuleSource builds them, and nothing changes them after that."""
+class Rules(Struct, frozen=True, dict=True, kw_only=True):
+    """A vocabulary's rules. A RuleSource builds them."""
 
     file: str  # the one to name in messages
     algorithm: Algorithm
     added: list[AddedToken] = []  # the tokens that are cut out of a text first
     splits_special: bool = False  # the special ones among them are not, but are split as text
+    skips_controls: bool = False  # the file's own special tokens are never matched in text
     normalizer: list[Json] = []
     split: list[Json] = []
     read_merges: Callable[[], Merges] = list  # they are most of a file, and often not needed
@@ -64,6 +65,7 @@ class Rules(Struct, dict=True, kw_only=True):
     stops_by_name: list[int] = []  # the engine stops at these ids because of their keys
     notes: list[str] = []  # where the rules come from, if the files do not state them
     assumed: bool = False  # the normalizer and the split are a guess
+    is_borrowed: bool = False  # they are those of a tokenizer.json beside the vocabulary
     refusal: Refusal | None = None
     # Files that a library runs as they are.
     pipeline: Pipeline | None = None

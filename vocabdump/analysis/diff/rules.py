@@ -17,7 +17,6 @@ from vocabdump.analysis.reachability import note_on_unmatched
 from vocabdump.encoders.choose import encoder_for, unmatched_controls
 from vocabdump.errors import NoEncoderError, UnusableMergesError
 from vocabdump.notes import about
-from vocabdump.readers.rules.from_pipeline import BorrowedRules
 from vocabdump.reporter import current_reporter
 from vocabdump.text.display import quote
 from vocabdump.vocab import Vocab
@@ -225,7 +224,7 @@ def _one_sided_controls(vocab: Vocab, other: Vocab) -> list[AddedToken]:
 
 def _notes_of(side: str, vocab: Vocab, other: Vocab) -> Iterator[str]:
     """Say where one side's rules come from, and what its format never does."""
-    if isinstance(vocab.rule_source, BorrowedRules):
+    if vocab.rules.is_borrowed:
         yield (
             f"{side} does not state its split rules, so those of the tokenizer.json beside it were "
             "used"

@@ -66,7 +66,7 @@ def read(file: File, document: Json, spelling_override: str | None) -> Draft:
     table = raw_table(file, ids, [entry.token_bytes for entry in used], spelling_override)
     if table.size < needed:
         raise file.damaged(f"its config needs {needed:,} tokens, but it lists {table.size:,}")
-    rule_source = RankRules(0, tekken.config.pattern)
+    rule_source = RankRules(0, tekken.config.pattern, skips_controls=True)
     return Draft("tekken", Spelling("byte-level"), table, _facts(file, tekken), rule_source)
 
 

@@ -2,27 +2,27 @@
 
 import os
 
+from msgspec.structs import replace
+
 from vocabdump.arguments import option
 from vocabdump.readers.rules.classes import (
     BERT,
     TokenizerClass,
     class_around,
     class_basis,
-    class_bert_normalizer,
     find_class,
     ids_of_keys,
     work_in_code,
 )
 from vocabdump.readers.rules.from_sidecars import around_by_settings
-from vocabdump.readers.rules.patterns import SPLITS
-from vocabdump.readers.rules.user_split import apply_split
+from vocabdump.readers.rules.patterns import SPLITS, with_split
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.facts import AddedToken, ModelFacts, Origin
-from vocabdump.vocab.rules import Refusal, Rules
+from vocabdump.vocab.rules import Refusal, Rules, bert_normalizer
 
 
-def apply_class(rules: Rules, vocab: Vocab, if_no_config: str) -> None:
-    """Complete the rules from the tokenizer's class, or set their refusal.
+def completed_by_class(rules: Rules, vocab: Vocab, if_no_config: str) -> Rules:
+    """Complete the rules from the tokenizer's class, or give them a refusal.
 
     `if_no_config` is the reason to give when no config names a class or a model type.
     """
@@ -33,19 +33,16 @@ def apply_class(rules: Rules, vocab: Vocab, if_no_config: str) -> None:
         basis = "the keys, which are WordPiece"
     if basis is None or known is None or not known.split or vocab.spelling != known.spelling:
         reason = f"those of {basis} are not known here" if basis else if_no_config
-        rules.around = around_by_settings(vocab)
-        rules.refusal = in_code_refusal(vocab.facts) or Refusal(
+        refusal = in_code_refusal(vocab.facts) or Refusal(
             f"it does not state its split rules, and {reason}",
             f"give them with {option('split')}: a regex, or a name such as gpt2, qwen2, llama3, "
             "cl100k or o200k",
         )
-        return
-    rules.added += class_special_tokens(known, vocab, rules)
-    rules.around = class_around(vocab, known)
+        return replace(rules, around=around_by_settings(vocab), refusal=refusal)
+    rules = with_class_tokens(rules, vocab, known)
     if known.spelling == "wordpiece":
-        _assume_bert(rules, vocab, basis)
-    else:
-        assume(rules, vocab, known.split, basis)
+        return _assuming_bert(rules, vocab, basis)
+    return assuming(rules, vocab, known.split, basis)
 
 
 def in_code_refusal(facts: ModelFacts) -> Refusal | None:
@@ -59,8 +56,8 @@ def in_code_refusal(facts: ModelFacts) -> Refusal | None:
     )
 
 
-def class_special_tokens(known: TokenizerClass, vocab: Vocab, rules: Rules) -> list[AddedToken]:
-    """List the class's own special tokens that the rules do not match in text yet."""
+def with_class_tokens(rules: Rules, vocab: Vocab, known: TokenizerClass) -> Rules:
+    """Add the special tokens that a class matches in text, and those that it puts around a text."""
     matched = {token.id for token in rules.added}
     tokens = []
     for id in dict.fromkeys(ids_of_keys(vocab, " ".join(text for _, text in known.default_roles))):
@@ -68,27 +65,29 @@ def class_special_tokens(known: TokenizerClass, vocab: Vocab, rules: Rules) -> l
             key = vocab[id].token
             flags = ("lstrip",) if key == "<mask>" else ()
             tokens.append(AddedToken(id, key, True, Origin.ROLE, rules.file, flags))
-    return tokens
+    return replace(rules, added=rules.added + tokens, around=class_around(vocab, known))
 
 
-def _assume_bert(rules: Rules, vocab: Vocab, basis: str) -> None:
-    lowercase = vocab.facts.settings.get("do_lower_case")
+def _assuming_bert(rules: Rules, vocab: Vocab, basis: str) -> Rules:
+    settings = vocab.facts.settings
+    lowercase = settings.get("do_lower_case")
     if lowercase is None:
         lowercase = not any(key.isalpha() and key != key.lower() for key in vocab.ordinary.keys)
-        basis += (
-            ", and because it has no capital letters"
-            if lowercase
-            else ", and because it has capital letters"
-        )
-    assume(rules, vocab, "bert-uncased" if lowercase else "bert-cased", basis)
-    rules.normalizer = [class_bert_normalizer(vocab.facts.settings, bool(lowercase))]
+        basis += f", and because it has {'no ' if lowercase else ''}capital letters"
+    rules = assuming(rules, vocab, "bert-uncased" if lowercase else "bert-cased", basis)
+    strip_accents = settings.get("strip_accents")
+    normalizer = bert_normalizer(
+        lowercase=bool(lowercase),
+        strip_accents=None if strip_accents is None else bool(strip_accents),
+        space_han=settings.get("tokenize_chinese_chars") is not False,
+    )
+    return replace(rules, normalizer=[normalizer])
 
 
-def assume(rules: Rules, vocab: Vocab, split: str, basis: str) -> None:
+def assuming(rules: Rules, vocab: Vocab, split: str, basis: str) -> Rules:
     """Give the rules a named split, and a note that says why it was assumed."""
-    apply_split(rules, vocab, SPLITS[split])
-    rules.assumed = True
-    rules.notes = [
+    note = (
         f"{os.path.basename(rules.file)} does not state its split rules, so the {split} rules "
         f"were assumed, based on {basis}; use {option('split')} to choose others"
-    ]
+    )
+    return replace(with_split(rules, vocab, SPLITS[split]), assumed=True, notes=[note])

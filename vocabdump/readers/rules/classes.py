@@ -7,7 +7,7 @@ from vocabdump.readers.rules.from_sidecars import around_by_settings
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.facts import FileFacts, ModelFacts
 from vocabdump.vocab.pipeline import Json
-from vocabdump.vocab.rules import Algorithm, Around, bert_normalizer, replacing
+from vocabdump.vocab.rules import Algorithm, Around, replacing
 
 _GPT2_ROLES = "unk=<|endoftext|> bos=<|endoftext|> eos=<|endoftext|>"
 
@@ -303,15 +303,6 @@ def class_folding(settings: Json, known: TokenizerClass) -> list[Json]:
     if settings.get("do_lower_case", known.lowercase):
         steps.append({"type": "Lowercase"})
     return steps
-
-
-def class_bert_normalizer(settings: Json, lowercase: bool) -> Json:
-    strip_accents = settings.get("strip_accents")
-    return bert_normalizer(
-        lowercase=lowercase,
-        strip_accents=None if strip_accents is None else bool(strip_accents),
-        space_han=settings.get("tokenize_chinese_chars") is not False,
-    )
 
 
 def ids_of_keys(vocab: Vocab, keys: str) -> list[int]:

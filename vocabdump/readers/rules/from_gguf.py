@@ -3,6 +3,8 @@
 from functools import partial
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
+from msgspec.structs import replace
+
 from vocabdump.arguments import option
 from vocabdump.errors import UnusableMergesError
 from vocabdump.readers.rules.llama_cpp import (
@@ -12,7 +14,7 @@ from vocabdump.readers.rules.llama_cpp import (
     PRE_SPLITS,
     stops_by_name,
 )
-from vocabdump.readers.rules.user_split import apply_split
+from vocabdump.readers.rules.patterns import with_split
 from vocabdump.text.display import quote
 from vocabdump.text.utf8 import loose_text, loose_texts
 from vocabdump.vocab import Vocab
@@ -50,15 +52,12 @@ class GgufRules(NamedTuple):
     def read(self, vocab: Vocab) -> Rules:
         rules = self._common_rules(vocab)
         if self.model in ("llama", "t5"):
-            self._as_sentencepiece(rules)
-        elif self.model == "rwkv":
-            rules.algorithm = "longest"
-            rules.notes = []
-        elif self.model == "bert":
-            self._as_bert(rules, vocab)
-        else:
-            self._as_bpe(rules, vocab)
-        return rules
+            return self._as_sentencepiece(rules)
+        if self.model == "rwkv":
+            return replace(rules, algorithm="longest", notes=[])
+        if self.model == "bert":
+            return self._as_bert(rules, vocab)
+        return self._as_bpe(rules, vocab)
 
     @property
     def _pre(self) -> str:
@@ -111,40 +110,45 @@ class GgufRules(NamedTuple):
             after=self._role_ids(vocab, "eos") if adds_eos else [],
         )
 
-    def _as_sentencepiece(self, rules: Rules) -> None:
+    def _as_sentencepiece(self, rules: Rules) -> Rules:
         is_t5 = self.model == "t5"
         charsmap = _as_bytes(self.settings.get("precompiled_charsmap")) if is_t5 else b""
         collapse_spaces = is_t5 and self._flag("remove_extra_whitespaces", False)
         prefix_space = self._flag("add_space_prefix", not is_t5) or collapse_spaces
-        rules.algorithm = "unigram" if is_t5 else "scores"
-        rules.normalizer = sentencepiece_normalizer(charsmap, collapse_spaces, prefix_space)
+        normalizer = sentencepiece_normalizer(charsmap, collapse_spaces, prefix_space)
         if is_t5 and self._flag("normalizer.nfc", False):
-            rules.normalizer.insert(0, {"type": "NFC"})
+            normalizer.insert(0, {"type": "NFC"})
+        return replace(rules, algorithm="unigram" if is_t5 else "scores", normalizer=normalizer)
 
-    def _as_bert(self, rules: Rules, vocab: Vocab) -> None:
+    def _as_bert(self, rules: Rules, vocab: Vocab) -> Rules:
         lowercase = self._flag("normalizer.lowercase", True)
         strip_accents = self._flag("normalizer.strip_accents", lowercase)
-        rules.algorithm = "wordpiece"
-        rules.normalizer = [bert_normalizer(lowercase, strip_accents)]
-        rules.split = [{"type": "BertPreTokenizer"}]
-        rules.longest_word = 1000
         first = self._role_ids(vocab, "cls") or self._role_ids(vocab, "bos")
-        rules.around = Around(first, self._role_ids(vocab, "sep"))
+        return replace(
+            rules,
+            algorithm="wordpiece",
+            normalizer=[bert_normalizer(lowercase, strip_accents)],
+            split=[{"type": "BertPreTokenizer"}],
+            longest_word=1000,
+            around=Around(first, self._role_ids(vocab, "sep")),
+        )
 
-    def _as_bpe(self, rules: Rules, vocab: Vocab) -> None:
-        rules.read_merges = partial(_read_merges, self.settings.get("merges"), vocab)
+    def _as_bpe(self, rules: Rules, vocab: Vocab) -> Rules:
+        rules = replace(
+            rules, read_merges=partial(_read_merges, self.settings.get("merges"), vocab)
+        )
         split = PRE_SPLITS.get(self._pre or "default")
         if self.model not in ("gpt2", "gemma4"):
-            rules.refusal = _cannot_run(f"tokenizer model {quote(self.model)}")
-        elif split is None:
-            rules.refusal = _cannot_run(f"pre-tokenizer {quote(self._pre)}")
-        else:
-            apply_split(rules, vocab, split)
-            if not self._pre:
-                rules.notes.append(
-                    "the file names no pre-tokenizer, so llama.cpp uses its default, which "
-                    f"is rarely right; use {option('split')} to choose another"
-                )
+            return replace(rules, refusal=_cannot_run(f"tokenizer model {quote(self.model)}"))
+        if split is None:
+            return replace(rules, refusal=_cannot_run(f"pre-tokenizer {quote(self._pre)}"))
+        if not self._pre:
+            note = (
+                "the file names no pre-tokenizer, so llama.cpp uses its default, which is rarely "
+                f"right; use {option('split')} to choose another"
+            )
+            rules = replace(rules, notes=[*rules.notes, note])
+        return with_split(rules, vocab, split)
 
 
 def _cannot_run(what: str) -> Refusal:

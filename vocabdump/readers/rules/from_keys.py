@@ -3,8 +3,10 @@
 from functools import partial
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from vocabdump.errors import NoEncoderError, UnusableMergesError, VocabdumpError
-from vocabdump.readers.rules.assumptions import apply_class, in_code_refusal
+from vocabdump.readers.rules.assumptions import completed_by_class, in_code_refusal
 from vocabdump.readers.rules.classes import ids_of_keys
 from vocabdump.readers.rules.fixed import refuse
 from vocabdump.sources.file import AGAIN, File
@@ -20,32 +22,29 @@ _NO_RULES = Refusal(
 
 class KeyRules(NamedTuple):
     merges: File | None  # the merges.txt beside it
+    is_mapping: bool  # it is a vocab.json, the form in which BPE models come
 
     def read(self, vocab: Vocab) -> Rules:
+        spelling = vocab.key_spelling
+        spells_any_text = spelling.name == "byte-level" and not spelling.suffix
         rules = Rules(
-            file=vocab.files[0], algorithm="merges", added=list(vocab.facts.added.values())
+            file=vocab.files[0],
+            algorithm="merges",
+            added=list(vocab.facts.added.values()),
+            unknown=None if spells_any_text else vocab.facts.role_id("unk"),
         )
-        spells_any_text = vocab.spelling == "byte-level" and not vocab.key_spelling.suffix
-        if not spells_any_text:
-            rules.unknown = vocab.facts.role_id("unk")
-        if vocab.spelling == "wordpiece" and self.merges is None:
-            rules.algorithm = "wordpiece"
-            if rules.unknown is None:
-                rules.unknown = next(iter(ids_of_keys(vocab, "[UNK] <unk>")), None)
-        elif self.merges is None and not _is_bpe(vocab):
-            rules.refusal = refusal = in_code_refusal(vocab.facts) or _NO_RULES
-            rules.read_merges = partial(refuse, rules.file, refusal)
-            return rules
+        is_bpe = self.is_mapping and (spelling.name == "byte-level" or spelling.suffix)
+        if self.merges is None and spelling.name == "wordpiece":
+            unknown = rules.unknown
+            if unknown is None:
+                unknown = next(iter(ids_of_keys(vocab, "[UNK] <unk>")), None)
+            rules = replace(rules, algorithm="wordpiece", unknown=unknown)
+        elif self.merges is None and not is_bpe:
+            refusal = in_code_refusal(vocab.facts) or _NO_RULES
+            return replace(rules, refusal=refusal, read_merges=partial(refuse, rules.file, refusal))
         else:
-            rules.read_merges = partial(_read_merges, self.merges, vocab)
-        apply_class(rules, vocab, "no config beside it names the tokenizer's class")
-        return rules
-
-
-def _is_bpe(vocab: Vocab) -> bool:
-    """Tell whether the keys are those of a model that comes with a merges.txt."""
-    has_bpe_keys = vocab.spelling == "byte-level" or bool(vocab.key_spelling.suffix)
-    return vocab.format == "vocab.json" and has_bpe_keys
+            rules = replace(rules, read_merges=partial(_read_merges, self.merges, vocab))
+        return completed_by_class(rules, vocab, "no config beside it names the tokenizer's class")
 
 
 def _read_merges(file: File | None, vocab: Vocab) -> Merges:

@@ -3,6 +3,8 @@
 from functools import partial
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.pipeline import Json, Pipeline
 from vocabdump.vocab.rules import Algorithm, Merges, Rules, as_pair
@@ -42,7 +44,7 @@ class BorrowedRules(NamedTuple):
     own: RuleSource  # what the file would have without it
 
     def read(self, vocab: Vocab) -> Rules:
-        return PipelineRules(self.pipeline).read(vocab)
+        return replace(PipelineRules(self.pipeline).read(vocab), is_borrowed=True)
 
 
 def _by_fields(vocab: Vocab, model: Json) -> Algorithm:

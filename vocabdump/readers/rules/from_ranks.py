@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
-from vocabdump.readers.rules.assumptions import apply_class, assume
+from msgspec.structs import replace
+
+from vocabdump.readers.rules.assumptions import assuming, completed_by_class
 from vocabdump.readers.rules.from_sidecars import added_by_sidecars, around_by_settings
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.rules import Rules, split_at
@@ -22,28 +24,26 @@ _RANK_FILES = {
 class RankRules(NamedTuple):
     size: int  # the file's own tokens, which come first in the table
     pattern: str | None  # a tekken.json states one
+    skips_controls: bool = False
 
     def read(self, vocab: Vocab) -> Rules:
         rules = Rules(
             file=vocab.files[0],
             algorithm="ranks",
             whole_words=True,
+            skips_controls=self.skips_controls,
             added=added_by_sidecars(vocab),
             around=around_by_settings(vocab),
         )
         if self.pattern:
-            rules.split = [split_at(self.pattern)]
-        elif known := _RANK_FILES.get(self._digest(vocab)[:8]):
+            return replace(rules, split=[split_at(self.pattern)])
+        if known := _RANK_FILES.get(self._digest(vocab)[:8]):
             name, split = known
-            assume(
-                rules,
-                vocab,
-                split,
-                f"the tokens, which are those of the published rank file of {name}",
-            )
-        else:
-            apply_class(rules, vocab, "it is not a published rank file that is known here")
-        return rules
+            basis = f"the tokens, which are those of the published rank file of {name}"
+            return assuming(rules, vocab, split, basis)
+        return completed_by_class(
+            rules, vocab, "it is not a published rank file that is known here"
+        )
 
     def _digest(self, vocab: Vocab) -> str:
         """Hash the tokens as they were published, so that other line ends make no difference."""

@@ -3,10 +3,11 @@
 import os
 from typing import NamedTuple
 
-from vocabdump.readers.rules.assumptions import class_special_tokens, in_code_refusal
+from msgspec.structs import replace
+
+from vocabdump.readers.rules.assumptions import in_code_refusal, with_class_tokens
 from vocabdump.readers.rules.classes import (
     TokenizerClass,
-    class_around,
     class_basis,
     class_folding,
     find_class,
@@ -32,6 +33,7 @@ class SentencePieceRules(NamedTuple):
         known = find_class(vocab.facts)
         is_llama = known is not None and "Llama" in known.names.split()
         drops_prefix = is_llama and vocab.facts.settings.get("add_prefix_space") is False
+        works_in_code = self.has_other_ids and (known is None or _has_language_codes(vocab))
         rules = Rules(
             file=vocab.files[0],
             algorithm=_MODEL_TYPES.get(self.model_type, "unigram"),
@@ -43,11 +45,11 @@ class SentencePieceRules(NamedTuple):
             around=around_by_settings(vocab),
             sentencepiece=self.content + NO_DUMMY_PREFIX if drops_prefix else self.content,
             pieces_by_key=self.has_other_ids,
+            skips_controls=True,
+            refusal=in_code_refusal(vocab.facts) if works_in_code else None,
         )
-        if self.has_other_ids and (known is None or _has_language_codes(vocab)):
-            rules.refusal = in_code_refusal(vocab.facts)
         if known and known.spelling == "metaspace":
-            _apply_class(rules, vocab, known)
+            return _with_class_steps(rules, vocab, known)
         return rules
 
 
@@ -70,15 +72,18 @@ def _cut_out_first(vocab: Vocab) -> list[AddedToken]:
     return [token for token in facts.added.values() if token.id in ids]
 
 
-def _apply_class(rules: Rules, vocab: Vocab, known: TokenizerClass) -> None:
+def _with_class_steps(rules: Rules, vocab: Vocab, known: TokenizerClass) -> Rules:
     """Add what the tokenizer's class does around the SentencePiece model, and a note on it."""
-    rules.added += class_special_tokens(known, vocab, rules)
-    rules.around = class_around(vocab, known)
-    rules.before_sentencepiece = class_folding(vocab.facts.settings, known)
-    rules.normalizer = rules.before_sentencepiece + rules.normalizer
-    rules.prefix_only_first = known.adds_bos and vocab.facts.settings.get("legacy") is False
+    folding = class_folding(vocab.facts.settings, known)
     assumed = "normalizer and special tokens" if known.folds_text else "special tokens"
-    rules.notes = [
+    note = (
         f"the usual {assumed} of {class_basis(vocab.facts)} were assumed, because "
         f"{os.path.basename(rules.file)} does not state them"
-    ]
+    )
+    return replace(
+        with_class_tokens(rules, vocab, known),
+        before_sentencepiece=folding,
+        normalizer=folding + rules.normalizer,
+        prefix_only_first=known.adds_bos and vocab.facts.settings.get("legacy") is False,
+        notes=[note],
+    )

@@ -2,8 +2,11 @@
 
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
+from vocabdump.vocab import Vocab
 from vocabdump.vocab.pipeline import Json
-from vocabdump.vocab.rules import bert_normalizer, replacing, split_at
+from vocabdump.vocab.rules import Rules, bert_normalizer, byte_level, replacing, split_at
 
 CONTRACTION = "(?i:'s|'t|'re|'ve|'m|'ll|'d)"
 LEAD = r"[^\r\n\p{L}\p{N}]?"
@@ -66,3 +69,20 @@ SPLITS = {
     "bert-cased": Split([{"type": "BertPreTokenizer"}], [bert_normalizer(lowercase=False)]),
     "bert-uncased": Split([{"type": "BertPreTokenizer"}], [bert_normalizer(lowercase=True)]),
 }
+
+
+def with_split(rules: Rules, vocab: Vocab, split: Split) -> Rules:
+    """Give rules a normalizer and a split, with the steps that the vocabulary's spelling needs."""
+    spelling = vocab.key_spelling
+    normalizer = split.normalizer
+    if spelling.name == "metaspace":  # a normalizer that it has already spells the spaces
+        normalizer = rules.normalizer or [*split.normalizer, replacing(" ", spelling.space)]
+    steps = list(split.steps)
+    if spelling.name == "byte-level" and rules.algorithm != "ranks":
+        ends_as_gpt2 = steps[-1] == split_at(GPT2)
+        if ends_as_gpt2:  # ByteLevel has that pattern built in
+            steps.pop()
+        prefix_space = vocab.facts.settings.get("add_prefix_space") is True
+        steps.append(byte_level(prefix_space, gpt2_split=ends_as_gpt2))
+    whole_words = split.whole_words or rules.algorithm == "ranks"
+    return replace(rules, normalizer=normalizer, split=steps, whole_words=whole_words)

@@ -4,16 +4,18 @@ import os
 import re
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError, did_you_mean
 from vocabdump.notes import warning
 from vocabdump.readers.rules.from_pipeline import BorrowedRules
 from vocabdump.readers.rules.llama_cpp import PRE_SPLITS
-from vocabdump.readers.rules.patterns import GPT2, SPLITS, Split
+from vocabdump.readers.rules.patterns import SPLITS, Split, with_split
 from vocabdump.sources.names import TOKENIZER_JSON
 from vocabdump.text.display import quote
 from vocabdump.vocab import Vocab
-from vocabdump.vocab.rules import Rules, byte_level, replacing, split_at
+from vocabdump.vocab.rules import Rules, split_at
 from vocabdump.vocab.vocabulary import RuleSource
 
 _NAMED = PRE_SPLITS | SPLITS
@@ -57,47 +59,19 @@ class UserSplit(NamedTuple):
         own = self.own.own if isinstance(self.own, BorrowedRules) else self.own
         rules = own.read(vocab)
         if rules.algorithm == "longest":
-            rules.notes = [
-                warning(
-                    f"{option('split')} is ignored, because this vocabulary takes the longest match"
-                )
-            ]
-            return rules
-        rules.notes = []
+            reason = "this vocabulary takes the longest match"
+            return replace(
+                rules, notes=[warning(f"{option('split')} is ignored, because {reason}")]
+            )
+        notes = []
         if is_borrowed or rules.are_stated:
             file = TOKENIZER_JSON if is_borrowed else os.path.basename(rules.file)
-            rules.notes.append(f"{option('split')} overrides the split rules that {file} has")
-        self._apply(rules, vocab)
-        rules.refusal = None
-        rules.assumed = False
-        return rules
-
-    def _apply(self, rules: Rules, vocab: Vocab) -> None:
-        if self.split in _NAMED:
-            apply_split(rules, vocab, _NAMED[self.split])
-            return
-        apply_split(
-            rules, vocab, Split([split_at(self.split)], rules.normalizer, rules.whole_words)
-        )
-        if rules.assumed and rules.normalizer:
+            notes.append(f"{option('split')} overrides the split rules that {file} has")
+        as_regex = Split([split_at(self.split)], rules.normalizer, rules.whole_words)
+        rules = with_split(rules, vocab, _NAMED.get(self.split, as_regex))
+        if self.split not in _NAMED and rules.assumed and rules.normalizer:
             kept = ", ".join(step["type"] for step in rules.normalizer)
-            rules.notes.append(
+            notes.append(
                 f"the normalizer ({kept}) is still assumed, because {option('split')} is a regex"
             )
-
-
-def apply_split(rules: Rules, vocab: Vocab, split: Split) -> None:
-    """Set the normalizer and the split, with the steps that the vocabulary's spelling needs."""
-    spelling = vocab.key_spelling
-    if spelling.name != "metaspace":
-        rules.normalizer = list(split.normalizer)
-    elif not rules.normalizer:  # if there is one, it already spells the spaces
-        rules.normalizer = [*split.normalizer, replacing(" ", spelling.space)]
-    rules.split = list(split.steps)
-    rules.whole_words = split.whole_words or rules.algorithm == "ranks"
-    if spelling.name == "byte-level" and rules.algorithm != "ranks":
-        ends_as_gpt2 = rules.split[-1] == split_at(GPT2)
-        if ends_as_gpt2:  # ByteLevel has that pattern built in
-            rules.split.pop()
-        prefix_space = vocab.facts.settings.get("add_prefix_space") is True
-        rules.split.append(byte_level(prefix_space, gpt2_split=ends_as_gpt2))
+        return replace(rules, notes=notes, refusal=None, assumed=False)
