@@ -11,6 +11,7 @@ from tests.support import (
     expected,
     reference,
     train_sentencepiece,
+    write_bare,
     write_ranks,
 )
 
@@ -170,3 +171,12 @@ def test_words_need_an_encoder(cli, tmp_path):
     cli("dump", SAMPLE, "-o", tmp_path / "dump.json")
     result = cli("search", tmp_path / "dump.json", "--words", "-", stdin="10")
     result.assert_error("not how text is split")
+
+
+def test_a_python_caller_gets_the_rules_that_vs_uses(cli, tmp_path):
+    bare = write_bare(tmp_path)
+    vocabs = vocabdump.for_comparison(map(vocabdump.load, [SAMPLE, bare]), split="gpt2")
+    result = cli("encode", SAMPLE, "10", "--vs", bare, "--split", "gpt2", "-f", "json")
+    shown = [[token["id"] for token in each["tokens"]] for each in result.json()]
+    assert [vocabdump.encode(vocab, "10").ids for vocab in vocabs] == shown == [[49, 48], [457]]
+    assert "is not applied to" in vocabs[0].notes[-1]

@@ -78,9 +78,7 @@ class Job:
             main = f"{vocab.name}: {os.path.basename(main)}"
         names = ", ".join([main, *map(os.path.basename, others)])
         self.notes.append(f"read {names} ({len(vocab):,} tokens, {vocab.key_spelling})")
-        self.notes += vocab.notes
-        for text in vocab.warnings:
-            self.warn(text)
+        self._note(vocab)
         return vocab
 
     def load_several(
@@ -89,25 +87,18 @@ class Job:
         """Load SOURCE and those of --vs. --revision applies to the first alone."""
         if not others:
             return [self.load(source, loading)]
-        from vocabdump.readers.rules.comparison import for_comparison
-
         for_others = loading | {"revision": None}
-        vocabs = self.load_compared([(source, loading), *((other, for_others) for other in others)])
-        return list(map(for_comparison, vocabs))
+        return self.load_compared([(source, loading), *((other, for_others) for other in others)])
 
     def load_compared(self, sources: Sequence[tuple[str, Loading]]) -> list["vocabdump.Vocab"]:
-        """Load sources to compare. --split applies only to those that state no split rules."""
-        from vocabdump.readers.rules.comparison import with_split_where_unstated
-        from vocabdump.readers.rules.user_split import check_split
-
-        split = sources[0][1]["split"]
-        if split is not None:
-            check_split(split)
-        vocabs = [self.load(source, loading | {"split": None}) for source, loading in sources]
-        if split is not None:
-            vocabs, notes = with_split_where_unstated(vocabs, split)
-            self.notes += notes
+        loaded = [self.load(source, loading | {"split": None}) for source, loading in sources]
+        vocabs = vocabdump.for_comparison(loaded, split=sources[0][1]["split"])
+        for vocab in vocabs:
+            self._note(vocab)
         return vocabs
+
+    def _note(self, vocab: "vocabdump.Vocab") -> None:
+        self.notes += [*vocab.notes, *map(warning, vocab.warnings)]
 
     @contextmanager
     def output(self, what: str) -> Iterator[Sink]:

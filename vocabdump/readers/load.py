@@ -10,9 +10,8 @@ from vocabdump.errors import VocabdumpError
 from vocabdump.readers.assemble import with_added_tokens
 from vocabdump.readers.detect import find_vocabulary, read_file
 from vocabdump.readers.draft import Draft
-from vocabdump.readers.rules.from_keys import KeyRules
-from vocabdump.readers.rules.from_pipeline import BorrowedRules, PipelineRules
-from vocabdump.readers.rules.user_split import UserSplit, check_split
+from vocabdump.readers.rules.comparison import choose_rules
+from vocabdump.readers.rules.user_split import check_split
 from vocabdump.readers.sidecars.choose import choose_sidecars
 from vocabdump.readers.sidecars.conventions import (
     refuse_own_decoding,
@@ -36,7 +35,6 @@ from vocabdump.sources.resolve import resolve
 from vocabdump.text.spelling import SPELLINGS, SpellingName
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.facts import ModelFacts
-from vocabdump.vocab.vocabulary import RuleSource
 
 _STANDING_ALONE = ("gguf", "dump", "map")  # formats that have no sidecars
 
@@ -90,9 +88,7 @@ def _check_arguments(
             f"{option('revision')} cannot be {revision!r}", "give a branch, tag or commit"
         )
     check_flags(sidecars=sidecars)
-    check_type("split", split, str | None, "a name or a regex, as a string")
-    if split is not None:
-        check_split(split)
+    check_split(split)
     if spelling is not None:
         check_choice("spelling", spelling, SPELLINGS)
 
@@ -147,7 +143,7 @@ def _read(found: _Found, sidecars: bool, spelling: str | None, split: str | None
         return _read(found._replace(file=model), sidecars, spelling, split)
     else:
         draft, facts = _with_sidecars(draft, found, sidecars, spelling)
-    facts, rule_source = _choose_rules(draft, facts, merges, split)
+    facts, rule_source = choose_rules(draft, facts, merges, split)
     table = with_added_tokens(draft, facts.added.values())
     return Vocab(found.name, draft.format, draft.spelling, table, facts, rule_source)
 
@@ -178,32 +174,3 @@ def _with_sidecars(
     if sidecars:
         refuse_unstated_delimiter(draft, facts, file)
     return draft, facts
-
-
-def _choose_rules(
-    draft: Draft, facts: ModelFacts, merges: File | None, split: str | None
-) -> tuple[ModelFacts, RuleSource]:
-    """Choose where the rules come from: the user's split, a tokenizer.json, or the file itself."""
-    source: RuleSource
-    if draft.pipeline:
-        source = PipelineRules(draft.pipeline)
-    else:
-        source = draft.rule_source or KeyRules(_in_memory(merges), draft.format == "vocab.json")
-        if facts.pipeline:
-            source = BorrowedRules(facts.pipeline, source)
-    if split is None:
-        return facts, source
-    if draft.format in ("tokenizer.json", "sentencepiece"):
-        ignored = f"{option('split')} is ignored, because {facts.files[0]} states its own rules"
-        return facts.with_warning(ignored), source
-    return msgspec.structs.replace(facts, pipeline=None), UserSplit(source, split)
-
-
-def _in_memory(file: File | None) -> File | None:
-    """Read a file now, so that the Vocab does not depend on it later."""
-    if file is None:
-        return None
-    try:
-        return File(file.path, file.content)
-    except VocabdumpError:  # whatever needs it will try again, and say what is wrong
-        return file

@@ -139,10 +139,10 @@ class Vocab(Tabular):
     def as_frame(self, columns: ColumnNames = None) -> Frame:
         return Frame(self.name, len(self), self.table.take, columns)
 
-    def with_rules(self, rule_source: RuleSource) -> "Vocab":
-        """Return the same tokens with other rules than those of a tokenizer.json."""
-        facts = msgspec.structs.replace(self.facts, pipeline=None)
-        return Vocab(self.name, self.format, self.key_spelling, self.table, facts, rule_source)
+    def changed(self, facts: ModelFacts, rule_source: RuleSource | None = None) -> "Vocab":
+        """Return the same tokens with other facts, and perhaps other rules."""
+        source = self.rule_source if rule_source is None else rule_source
+        return Vocab(self.name, self.format, self.key_spelling, self.table, facts, source)
 
     def row_of(self, id: Any) -> int | None:
         """Find the row of an id in `table`. Anything that is not an integer has none."""

@@ -14,7 +14,7 @@ from vocabdump.notes import first_few
 from vocabdump.readers.rules.comparison import for_comparison
 from vocabdump.text.display import display, printable, quote
 from vocabdump.text.utf8 import text_or_none
-from vocabdump.vocab import Token, Vocab, check_vocab
+from vocabdump.vocab import Token, Vocab
 from vocabdump.vocab.columns import extra
 from vocabdump.vocab.records import PlainRecord, Records
 
@@ -60,13 +60,7 @@ def compare_words(
     >>> vocabdump.compare_words(vocab, [b"10"])[0].ids
     [457]
     """
-    given = (
-        list(vocabs) if isinstance(vocabs, Iterable) and not isinstance(vocabs, Vocab) else [vocabs]
-    )
-    for vocab in given:
-        check_vocab(vocab, "vocabs")
-    if len(given) > 1:
-        given = list(map(for_comparison, given))
+    given = for_comparison(vocabs)
     wanted = _checked(words)
     notes: list[str] = []
     columns = [_rows(vocab, wanted, notes) for vocab in given]

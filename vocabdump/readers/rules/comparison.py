@@ -1,59 +1,99 @@
-"""The rules that each source has when several are compared. None is given another's."""
+"""Choose a vocabulary's rules: its own, those of a tokenizer.json beside it, or the user's."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable
+
+from msgspec.structs import replace
 
 from vocabdump.arguments import option
-from vocabdump.notes import warning
-from vocabdump.readers.rules.from_pipeline import BorrowedRules
-from vocabdump.readers.rules.user_split import UserSplit
-from vocabdump.vocab import Vocab
-from vocabdump.vocab.pipeline import Pipeline
+from vocabdump.errors import VocabdumpError
+from vocabdump.readers.draft import Draft
+from vocabdump.readers.rules.from_keys import KeyRules
+from vocabdump.readers.rules.from_pipeline import BorrowedRules, PipelineRules
+from vocabdump.readers.rules.user_split import UserSplit, check_split
+from vocabdump.sources.file import File
+from vocabdump.vocab import Vocab, check_vocab
+from vocabdump.vocab.facts import ModelFacts
+from vocabdump.vocab.vocabulary import RuleSource
 
 
-def without_borrowed_rules(vocab: Vocab) -> Vocab:
-    """Return a vocabulary with its own rules, and not those of the tokenizer.json beside it."""
-    source = vocab.rule_source
-    return vocab.with_rules(source.own) if isinstance(source, BorrowedRules) else vocab
+def choose_rules(
+    draft: Draft, facts: ModelFacts, merges: File | None, split: str | None
+) -> tuple[ModelFacts, RuleSource]:
+    """Choose where the rules come from: the user's split, a tokenizer.json, or the file itself."""
+    source: RuleSource
+    if draft.pipeline:
+        source = PipelineRules(draft.pipeline)
+    else:
+        source = draft.rule_source or KeyRules(_in_memory(merges), draft.format == "vocab.json")
+        if facts.pipeline:
+            source = BorrowedRules(facts.pipeline, source)
+    if split is None:
+        return facts, source
+    if draft.format in ("tokenizer.json", "sentencepiece"):
+        ignored = f"{option('split')} is ignored, because {facts.files[0]} states its own rules"
+        return facts.with_warning(ignored), source
+    return replace(facts, pipeline=None), UserSplit(source, split)
 
 
-def for_comparison(vocab: Vocab) -> Vocab:
-    """Return a vocabulary with its own rules, if its file states any."""
-    own = without_borrowed_rules(vocab)
-    return own if own.rules.are_stated else vocab
+def _in_memory(file: File | None) -> File | None:
+    """Read a file now, so that the Vocab does not depend on it later."""
+    if file is None:
+        return None
+    try:
+        return File(file.path, file.content)
+    except VocabdumpError:  # whatever needs it will try again, and say what is wrong
+        return file
+
+
+def for_comparison(vocabs: Vocab | Iterable[Vocab], *, split: str | None = None) -> list[Vocab]:
+    """Give vocabularies the rules by which `--vs` and `diff` compare them.
+
+    A file that has rules of its own gets those, and not those of a tokenizer.json beside it.
+    `split` goes only to those whose split is assumed or unknown; `notes` name the others.
+
+    >>> vocabdump.for_comparison([vocab, vocab], split="gpt2")[0].warnings
+    ('`split` is ignored, because every source states its own split rules',)
+    """
+    if isinstance(vocabs, Vocab) or not isinstance(vocabs, Iterable):
+        vocabs = [vocabs]
+    given = list(vocabs)
+    for vocab in given:
+        check_vocab(vocab, "vocabs")
+    check_split(split)
+    if len(given) > 1:
+        given = list(map(_with_own_rules, given))
+    if split is None:
+        return given
+    if all(vocab.rules.are_stated for vocab in given):
+        ignored = f"{option('split')} is ignored, because every source states its own split rules"
+        return [vocab.changed(vocab.facts.with_warning(ignored)) for vocab in given]
+    return [_with_split_if_unstated(vocab, split) for vocab in given]
+
+
+def _with_own_rules(vocab: Vocab) -> Vocab:
+    own = _without_borrowed_rules(vocab)
+    return own if own is vocab or own.rules.are_stated else vocab
+
+
+def _without_borrowed_rules(vocab: Vocab) -> Vocab:
+    if not isinstance(vocab.rule_source, BorrowedRules):
+        return vocab
+    return vocab.changed(replace(vocab.facts, pipeline=None), vocab.rule_source.own)
+
+
+def _with_split_if_unstated(vocab: Vocab, split: str) -> Vocab:
+    facts = vocab.facts
+    if not vocab.rules.are_stated:
+        return vocab.changed(replace(facts, pipeline=None), UserSplit(vocab.rule_source, split))
+    note = f"{option('split')} is not applied to {vocab.name}, which states its own split rules"
+    return vocab.changed(replace(facts, notes=[*facts.notes, note]))
 
 
 def for_diff(a: Vocab, b: Vocab) -> tuple[Vocab, Vocab]:
     """Prepare two vocabularies so that a tokenizer.json is never compared with itself."""
-    a = for_comparison(a)
-    b = for_comparison(b)
-    if a.facts.pipeline and b.facts.pipeline and _is_same_file(a.facts.pipeline, b.facts.pipeline):
-        return without_borrowed_rules(a), without_borrowed_rules(b)
+    a, b = for_comparison([a, b])
+    ours, theirs = a.facts.pipeline, b.facts.pipeline
+    if ours and theirs and os.path.realpath(ours.file) == os.path.realpath(theirs.file):
+        return _without_borrowed_rules(a), _without_borrowed_rules(b)
     return a, b
-
-
-def _is_same_file(ours: Pipeline, theirs: Pipeline) -> bool:
-    return os.path.realpath(ours.file) == os.path.realpath(theirs.file)
-
-
-def with_split_where_unstated(vocabs: Sequence[Vocab], split: str) -> tuple[list[Vocab], list[str]]:
-    """Give the user's split to the sources whose own is assumed or unknown. Also return notes."""
-    result = []
-    kept = []
-    for vocab in vocabs:
-        if vocab.rules.are_stated:
-            kept.append(vocab.name)
-            result.append(vocab)
-        else:
-            result.append(vocab.with_rules(UserSplit(vocab.rule_source, split)))
-    if len(kept) == len(vocabs):
-        return result, [
-            warning(
-                f"{option('split')} is ignored, because every source states its own split rules"
-            )
-        ]
-    notes = [
-        f"{option('split')} is not applied to {name}, which states its own split rules"
-        for name in kept
-    ]
-    return result, notes

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from vocabdump.arguments import option
+from vocabdump.arguments import check_type, option
 from vocabdump.errors import VocabdumpError, did_you_mean
 from vocabdump.notes import warning
 from vocabdump.readers.rules.from_pipeline import BorrowedRules
@@ -21,9 +21,10 @@ from vocabdump.vocab.vocabulary import RuleSource
 _NAMED = PRE_SPLITS | SPLITS
 
 
-def check_split(split: str) -> None:
+def check_split(split: str | None) -> None:
     """Refuse a `split` argument that is neither a known name nor a usable regex."""
-    if split in _NAMED:
+    check_type("split", split, str | None, "a name or a regex, as a string")
+    if split is None or split in _NAMED:
         return
     if re.fullmatch(r"[\w.-]*", split):  # as a regex, a mistyped name would silently split nothing
         raise VocabdumpError(
