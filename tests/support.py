@@ -253,3 +253,11 @@ def without_added_tokens_decoder(folder):
     """So that the two older sidecars are read."""
     with editing(folder / "tokenizer_config.json") as config:
         del config["added_tokens_decoder"]
+
+
+def pieces(path, text, **options):
+    """Show how a text is split, with a rank file in which every part of it is a token."""
+    data = text.encode()
+    parts = [data[start:stop] for stop in range(len(data) + 1) for start in range(stop)]
+    write_ranks(path, list(dict.fromkeys(ALL_BYTES + parts)))
+    return [token.text for token in vocabdump.encode(vocabdump.load(path, **options), text).tokens]

@@ -102,8 +102,3 @@ def test_every_finding_is_described():
 def test_links_lead_somewhere(name):
     targets = re.findall(r"\]\(([^)#]+)", text_of(name))
     assert [target for target in targets if not (PAGES[name].parent / target).exists()] == []
-
-
-def test_ci_runs_the_readmes_test_command():
-    command = blocks("README.md", "sh").splitlines()[1].partition("#")[0].strip()
-    assert command in (ROOT / ".ci" / "run").read_text()

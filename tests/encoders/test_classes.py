@@ -5,8 +5,7 @@ import shutil
 import pytest
 
 import vocabdump
-from tests.support import ALL_BYTES, CASES, train_sentencepiece, write_json, write_ranks
-from vocabdump.encoders.tokenizers import split_pieces
+from tests.support import ALL_BYTES, CASES, pieces, train_sentencepiece, write_json, write_ranks
 
 ENCODE = CASES / "encode"
 
@@ -61,9 +60,9 @@ def test_a_role_alone_makes_a_control_piece_match(tmp_path):
     assert vocabdump.encode(vocabdump.load(tmp_path), "  </s>").ids == [2]
 
 
-def test_kimi_keeps_han_apart_from_letters():
-    rules = vocabdump.load(ENCODE / "kimi").rules
-    assert [piece.decode() for piece in split_pieces(rules, "ab你好Cd")] == ["ab", "你好", "Cd"]
+def test_kimi_keeps_han_apart_from_letters(tmp_path):
+    write_json(tmp_path / "config.json", {"model_type": "kimi_k2"})
+    assert pieces(tmp_path / "tiktoken.model", "ab你好Cd") == ["ab", "你好", "Cd"]
 
 
 def test_the_class_of_kimi_alone_is_not_enough(tmp_path):

@@ -145,10 +145,7 @@ def test_the_resource_forks_of_macos_are_ignored(folder):
     ("name", "is_base"), [("SmolLM2-135M", True), ("SmolLM2-135M-Instruct", False)]
 )
 def test_smollm2(hub_gpt2, name, is_base):
-    try:
-        vocab = vocabdump.load(f"HuggingFaceTB/{name}")
-    except vocabdump.VocabdumpError as error:
-        pytest.skip(str(error))
+    vocab = vocabdump.load(f"HuggingFaceTB/{name}")
     section = vocabdump.audit(vocab, weights=True).under_trained
     untrained = {each["text"] for each in section["untrained_added"]}
     assert ("<|im_start|>" in untrained) == is_base
