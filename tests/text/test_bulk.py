@@ -1,6 +1,6 @@
 from hypothesis import given, strategies as st
 
-from vocabdump.text.bulk import convert_joined
+from vocabdump.text.utf8 import convert_joined
 
 
 @given(st.lists(st.text("a,你\ud800"), min_size=1))

@@ -3,7 +3,7 @@ import regex
 from wcwidth import wcswidth
 
 from tests.support import ALL_BYTES, AWKWARD, SAMPLE, write_ranks, write_tokenizer
-from vocabdump.terminal.columns import width, wrapped
+from vocabdump.terminal import width, wrapped
 from vocabdump.text.display import escape
 
 

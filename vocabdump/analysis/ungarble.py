@@ -15,11 +15,10 @@ from vocabdump.paste.llama_cpp import UNKNOWN_BYTE_NOTE, without_markers
 from vocabdump.paste.misread import repair_misread
 from vocabdump.paste.parse import decimal_bytes, parse, unfenced
 from vocabdump.paste.running_text import WORD_END, Reading, read_text, spell, with_spaces
-from vocabdump.text.display import quote_bytes
-from vocabdump.text.readable import Readable
+from vocabdump.text.display import Readable, quote_bytes
 from vocabdump.text.spelling import BYTE_PIECE, Spelling, bytes_to_key, key_to_bytes
 from vocabdump.text.utf8 import loose_bytes, loose_text, text_or_none
-from vocabdump.vocab.brief import Brief
+from vocabdump.vocab.records import Brief
 
 UngarbleAs = Literal["keys", "bytes"]
 _LOST = (

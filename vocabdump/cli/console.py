@@ -19,7 +19,7 @@ from vocabdump.corpus.texts import (
 from vocabdump.errors import VocabdumpError
 from vocabdump.notes import Note
 from vocabdump.sources import inputs
-from vocabdump.terminal.screen import coloured, shows_colour
+from vocabdump.terminal import coloured, shows_colour
 from vocabdump.text.display import printable
 from vocabdump.text.utf8 import UNDECODABLE_BYTE, loose_text
 from vocabdump.writers.output import Sink, cannot_write
@@ -77,7 +77,7 @@ def say(note: str) -> None:
 
 
 def _for_a_terminal(note: str) -> str:
-    from vocabdump.terminal.columns import wrapped
+    from vocabdump.terminal import wrapped
 
     text = f"vocabdump: {printable(note)}"
     with suppress(OSError):  # a device such as NUL passes for a terminal, but has no size

@@ -14,7 +14,7 @@ from vocabdump.cli.reporter import CommandReporter
 from vocabdump.corpus.texts import check_encoding
 from vocabdump.errors import VocabdumpError
 from vocabdump.reporter import reporting_to
-from vocabdump.terminal.screen import standard_screen
+from vocabdump.terminal import standard_screen
 from vocabdump.text.spelling import SPELLINGS, SpellingName
 from vocabdump.writers.formats import DUMP_FORMATS, Format
 

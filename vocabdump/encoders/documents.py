@@ -9,8 +9,7 @@ import orjson
 from vocabdump.errors import NoEncoderError
 from vocabdump.text.spelling import is_byte_level
 from vocabdump.vocab import Vocab
-from vocabdump.vocab.facts import MATCH_FLAGS, AddedToken, Origin
-from vocabdump.vocab.pipeline import SEQUENCE_KEYS, Json, Pipeline
+from vocabdump.vocab.facts import MATCH_FLAGS, SEQUENCE_KEYS, AddedToken, Json, Origin, Pipeline
 from vocabdump.vocab.rules import Merges, Rules
 
 _MAX_HOLES = 1_000_000  # tokenizers 1.x allocates a table as long as the highest id

@@ -15,9 +15,9 @@ from vocabdump.encoders.documents import model_ids, partial_document
 from vocabdump.encoders.tokenizers import TokenizersEncoder
 from vocabdump.errors import NoEncoderError
 from vocabdump.text.spelling import ALPHABET
-from vocabdump.vocab.pipeline import Pipeline
+from vocabdump.vocab import Vocab
+from vocabdump.vocab.facts import Pipeline
 from vocabdump.vocab.rules import Merges, Rules
-from vocabdump.vocab.vocabulary import Vocab
 
 LONGEST = 2000  # characters; each key is searched for in the text
 

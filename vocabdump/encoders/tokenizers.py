@@ -11,7 +11,7 @@ from vocabdump.errors import BrokenTokenizerError, NoEncoderError
 from vocabdump.guard import guarded
 from vocabdump.limits import need_memory
 from vocabdump.text.spelling import ALPHABET, bytes_to_key, key_to_bytes
-from vocabdump.vocab.pipeline import Json
+from vocabdump.vocab.facts import Json
 from vocabdump.vocab.rules import Around, Rules, byte_level
 
 _SPLITTING = ("normalizer", "piece_normalizer", "pre_tokenizer")

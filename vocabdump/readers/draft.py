@@ -11,10 +11,9 @@ from vocabdump.readers.json_file import parse_carefully
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import Spelling, all_to_keys
-from vocabdump.vocab.facts import MATCH_FLAGS, AddedToken, FileFacts, Origin
-from vocabdump.vocab.pipeline import Pipeline
+from vocabdump.vocab import RuleSource
+from vocabdump.vocab.facts import MATCH_FLAGS, AddedToken, FileFacts, Origin, Pipeline
 from vocabdump.vocab.table import Table
-from vocabdump.vocab.vocabulary import RuleSource
 
 
 class Draft(NamedTuple):

@@ -13,7 +13,7 @@ from vocabdump.limits import MAX_JSON_NESTING, MAX_TOKENS
 from vocabdump.readers.checks import check_count, refuse_stand_ins
 from vocabdump.sources.file import AGAIN, File
 from vocabdump.text.display import quote
-from vocabdump.vocab.pipeline import Json
+from vocabdump.vocab.facts import Json
 
 T = TypeVar("T")
 _CHUNK = 2**16

@@ -5,8 +5,8 @@ from vocabdump.analysis.reachability import STAGES
 from vocabdump.notes import plural
 from vocabdump.reports.audit_weights import under_trained_lines
 from vocabdump.reports.layout import indented, paragraph, runs, section, separated, shown, spans
-from vocabdump.terminal.screen import paint
-from vocabdump.vocab.vocabulary import Vocab
+from vocabdump.terminal import paint
+from vocabdump.vocab import Vocab
 
 _CLASSES = {
     "cut_start": "starts inside a character",

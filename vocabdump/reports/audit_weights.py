@@ -9,8 +9,8 @@ from itertools import groupby
 from vocabdump.notes import plural
 from vocabdump.reports.layout import indented, runs, section, shown, spans
 from vocabdump.text.display import printable
-from vocabdump.vocab.pipeline import Json
-from vocabdump.vocab.vocabulary import Vocab
+from vocabdump.vocab import Vocab
+from vocabdump.vocab.facts import Json
 
 _BAR = 20
 _MOST_ROWS = 20

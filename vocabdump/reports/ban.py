@@ -7,8 +7,7 @@ from vocabdump.notes import first_few, plural, warning
 from vocabdump.reports.layout import shown
 from vocabdump.text.display import escape
 from vocabdump.text.scripts import character_class
-from vocabdump.vocab import Token
-from vocabdump.vocab.vocabulary import Vocab
+from vocabdump.vocab import Token, Vocab
 
 _SCRIPTS = 8
 _EXAMPLES = 8

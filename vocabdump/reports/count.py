@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from vocabdump.analysis.count.result import Counts
 from vocabdump.notes import plural
 from vocabdump.reports.layout import short_names
-from vocabdump.terminal.columns import aligned
-from vocabdump.terminal.screen import Styled
+from vocabdump.terminal import Styled, aligned
 from vocabdump.text.display import printable
 
 _BAR = 14

@@ -2,11 +2,9 @@
 
 from vocabdump.analysis.decode.result import Decoded
 from vocabdump.notes import plural
-from vocabdump.terminal.cells import paint_undecodable
-from vocabdump.terminal.screen import paint
-from vocabdump.text.display import display
-from vocabdump.text.readable import Readable
-from vocabdump.vocab.frame import Frame
+from vocabdump.terminal import paint, paint_undecodable
+from vocabdump.text.display import Readable, display
+from vocabdump.vocab.columns import Frame
 from vocabdump.writers.dump import check_layout
 from vocabdump.writers.formats import Format
 from vocabdump.writers.json import write_document_with_tokens

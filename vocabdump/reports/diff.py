@@ -7,9 +7,7 @@ from typing import Any
 from vocabdump.analysis.diff.result import Diff, meaning
 from vocabdump.notes import first_few, plural
 from vocabdump.reports.layout import by_reason, paragraph, quoted_text, separated, shown
-from vocabdump.terminal.cells import BOOLEANS
-from vocabdump.terminal.columns import aligned
-from vocabdump.terminal.screen import paint
+from vocabdump.terminal import BOOLEANS, aligned, paint
 from vocabdump.text.display import printable
 from vocabdump.vocab import Vocab
 

@@ -7,9 +7,7 @@ from typing import Any
 from vocabdump.analysis.decode.result import Decoded
 from vocabdump.notes import plural
 from vocabdump.reports.layout import short_names
-from vocabdump.terminal.cells import paint_undecodable
-from vocabdump.terminal.columns import aligned, width
-from vocabdump.terminal.screen import paint
+from vocabdump.terminal import aligned, paint, paint_undecodable, width
 from vocabdump.text.display import printable
 from vocabdump.vocab import Token
 from vocabdump.vocab.columns import extra

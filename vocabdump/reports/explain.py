@@ -8,12 +8,12 @@ from vocabdump.analysis.explain.result import Explanation
 from vocabdump.analysis.reachability import STAGES
 from vocabdump.notes import first_few, plural
 from vocabdump.reports.layout import indented, section, shown, unwrapped
-from vocabdump.terminal.cells import paint_undecodable
-from vocabdump.text.completions import completions
+from vocabdump.terminal import paint_undecodable
 from vocabdump.text.display import escape
+from vocabdump.text.scripts import completions
 from vocabdump.text.utf8 import UNDECODABLE_BYTE, loose_text, unfinished_tail
+from vocabdump.vocab import Vocab
 from vocabdump.vocab.token import Token
-from vocabdump.vocab.vocabulary import Vocab
 
 _SHOWN = 12
 _TREE_LINES = 40

@@ -4,8 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 
-from vocabdump.terminal.columns import aligned, width, wrapped
-from vocabdump.terminal.screen import Styled, current_screen, paint
+from vocabdump.terminal import Styled, aligned, current_screen, paint, width, wrapped
 from vocabdump.text.display import escape, printable
 from vocabdump.text.utf8 import loose_text
 from vocabdump.vocab import Token

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from vocabdump.analysis.search.words import WordSplit
 from vocabdump.reports.layout import headings, short_names
-from vocabdump.terminal.columns import aligned
-from vocabdump.terminal.screen import Styled
+from vocabdump.terminal import Styled, aligned
 from vocabdump.text.display import display, escape
 
 

@@ -18,9 +18,7 @@ from vocabdump.reports.layout import (
     shown,
     text_width,
 )
-from vocabdump.terminal.cells import BOOLEANS
-from vocabdump.terminal.columns import aligned, width
-from vocabdump.terminal.screen import Styled, paint
+from vocabdump.terminal import BOOLEANS, Styled, aligned, paint, width
 from vocabdump.text.display import escape, printable
 from vocabdump.vocab import Token, Vocab
 

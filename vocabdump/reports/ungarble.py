@@ -3,7 +3,7 @@
 import re
 
 from vocabdump.analysis.ungarble import Ungarbled
-from vocabdump.terminal.columns import aligned
+from vocabdump.terminal import aligned
 from vocabdump.text.display import display, escape_match
 from vocabdump.text.utf8 import loose_text
 

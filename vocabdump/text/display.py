@@ -1,10 +1,12 @@
-"""Bytes and text as one printable, reversible line."""
+"""Bytes and text as one printable, reversible line, and escaped text as bytes."""
 
+import builtins
 import re
+import warnings
 from collections.abc import Sequence
 from functools import cache
-from itertools import filterfalse
-from typing import NamedTuple
+from itertools import filterfalse, islice
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from vocabdump.errors import VocabdumpError
 from vocabdump.text.utf8 import (
@@ -14,6 +16,7 @@ from vocabdump.text.utf8 import (
     loose_bytes,
     loose_text,
     loose_texts,
+    text_or_none,
 )
 
 # What `display` escapes: Unicode's Cc, Cf, Co, Z (except the space), Default_Ignorable_Code_Point,
@@ -32,6 +35,9 @@ _PASSES_AS_PRINTABLE = re.compile(f"[{_INVISIBLE}]")
 _ESCAPED = re.compile(rf"[\\{_INVISIBLE}{_UNPRINTABLE}]")
 _SHORT_ESCAPES = {"\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 _ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|U([0-9a-fA-F]{8})|([\\nrt])|)")
+_BYTES = re.compile(r"""b(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")""")
+_ITEMS = 6
+_CHARACTERS = 80
 
 
 def escape_match(match: re.Match[str]) -> str:
@@ -130,3 +136,71 @@ def _rows_to_escape(texts: Sequence[str]) -> list[int]:
     if _PASSES_AS_PRINTABLE.search(non_ascii):
         return [row for row, text in enumerate(texts) if _ESCAPED.search(text)]
     return [row for row, text in enumerate(texts) if not text.isprintable() or "\\" in text]
+
+
+class Readable:
+    """Bytes, with the three ways in which the record spells them."""
+
+    __slots__ = ()
+    if TYPE_CHECKING:  # at run time, polars would take it for a subclass's first field
+        bytes: builtins.bytes
+
+    @property
+    def text(self) -> str | None:
+        return text_or_none(self.bytes)
+
+    @property
+    def display(self) -> str:
+        return display(self.bytes)
+
+    @property
+    def hex(self) -> str:
+        return self.bytes.hex()
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return what `-f json` gives."""
+        return {"text": self.text, "display": self.display, "hex": self.hex}
+
+
+def literal(source: str) -> object:
+    """Return the value of a Python literal, or None if it is not one."""
+    import ast
+
+    try:
+        with warnings.catch_warnings(action="ignore"):  # Python warns of unknown escapes
+            return ast.literal_eval(source)
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        return None
+
+
+def bytes_of_repr(text: str) -> bytes | None:
+    r"""Return the bytes that have this repr, or None if it is not a repr of bytes.
+
+    >>> bytes_of_repr("b'\\xe4a'"), bytes_of_repr("b'a' * 9")
+    (b'\xe4a', None)
+    """
+    value = literal(text) if _BYTES.fullmatch(text) else None
+    return value if isinstance(value, bytes) else None
+
+
+def short(value: Any, items: int = _ITEMS, characters: int = _CHARACTERS) -> str:
+    """Return a shortened repr, which says how much it leaves out."""
+    if isinstance(value, str | bytes):
+        ellipsis = "…" if len(value) > characters else ""
+        return repr(value[:characters]) + ellipsis
+    if isinstance(value, dict):
+        opener, closer = "{}"
+        parts = [_short_entry(*entry, characters) for entry in islice(value.items(), items)]
+    elif isinstance(value, list | tuple):
+        opener, closer = "()" if isinstance(value, tuple) else "[]"
+        parts = [short(each, 3, characters) for each in islice(value, items)]
+    else:
+        return repr(value)
+    if len(value) > items:
+        parts.append(f"… {len(value) - items:,} more")
+    return opener + ", ".join(parts) + closer
+
+
+def _short_entry(key: object, value: object, characters: int) -> str:
+    is_wide_text = isinstance(value, str) and not value.isascii()
+    return f"{key!r}: {short(value, 3, 12 if is_wide_text else characters)}"

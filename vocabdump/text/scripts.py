@@ -6,12 +6,14 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from itertools import chain, repeat
+from typing import NamedTuple
 
 import regex
 
 from vocabdump.errors import VocabdumpError, did_you_mean
-from vocabdump.progress import batches
-from vocabdump.text.utf8 import loose_text, loose_texts
+from vocabdump.reporter import batches
+from vocabdump.text.display import escape
+from vocabdump.text.utf8 import loose_text, loose_texts, points_starting_with
 
 # `regex` can test for a script, but cannot list or name them.
 NAMES = """
@@ -45,6 +47,15 @@ _LANGUAGES = {
     "russian": "Cyrillic",
 }
 NEUTRAL = frozenset({"Common", "Inherited"})
+# The scripts to try first: the four most common, and then those that have come up, latest first.
+_seen = ["Common", "Latin", "Han", "Unknown"]
+# Maps every ASCII letter to "a" and all other ASCII to "0". Most tokens of a batch then have the
+# same shape, and the scripts of each shape are looked up once.
+_SHAPE = bytes(ord("a" if chr(byte).isalpha() else "0") for byte in range(128)) + bytes(
+    range(128, 256)
+)
+
+_EXAMPLES = 8
 
 
 def _property(name: str) -> str:
@@ -88,10 +99,6 @@ def assigned(text: str) -> str:
     return regex.sub(_property("Unknown") + "+", "", text)
 
 
-# The scripts to try first: the four most common, and then those that have come up, latest first.
-_seen = ["Common", "Latin", "Han", "Unknown"]
-
-
 def _run(text: str, start: int) -> tuple[str, int]:
     """Return the script of the character at `start`, and where its run ends."""
     for name in chain(_seen, NAMES):
@@ -130,11 +137,6 @@ class _ScriptCodes(dict[int, str]):
 
 
 _CODES = _ScriptCodes(dict.fromkeys(range(0xDC80, 0xDD00), ""))  # undecodable bytes have no script
-# Maps every ASCII letter to "a" and all other ASCII to "0". Most tokens of a batch then have the
-# same shape, and the scripts of each shape are looked up once.
-_SHAPE = bytes(ord("a" if chr(byte).isalpha() else "0") for byte in range(128)) + bytes(
-    range(128, 256)
-)
 
 
 @lru_cache(maxsize=4096)
@@ -172,3 +174,33 @@ def rows_holding(wanted: regex.Pattern[str], data: Sequence[bytes]) -> list[int]
         texts = loose_texts(data[part])
         rows += [row for row, text in enumerate(texts, part.start) if wanted.search(text)]
     return rows
+
+
+class Completions(NamedTuple):
+    points: range
+    scripts: tuple[str, ...]  # the one with the most characters first
+    examples: str
+
+    @property
+    def span(self) -> str:
+        return f"U+{self.points[0]:04X}-{self.points[-1]:04X}"
+
+
+@cache
+def completions(tail: bytes) -> Completions:
+    r"""Describe the characters that an `unfinished_tail` can start.
+
+    If only one byte is missing, `examples` has all of them, which is at most 64.
+
+    >>> found = completions(b"\xe6\x9d")
+    >>> found.span, found.scripts, "東" in found.examples
+    ('U+6740-677F', ('Han',), True)
+    """
+    points = points_starting_with(tail)
+    known = assigned(characters(points))
+    scripts = by_script(known)
+    largest_first = sorted(scripts, key=lambda name: -len(scripts[name]))
+    step = 1 if len(points) <= 64 else len(known) // _EXAMPLES + 1
+    spread = known[step // 2 :: step]
+    examples = "".join(character for character in spread if escape(character) == character)
+    return Completions(points, tuple(largest_first), examples)

@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple, get_args
 
 from vocabdump.arguments import check_type
 from vocabdump.errors import VocabdumpError
-from vocabdump.progress import batches
-from vocabdump.text.bulk import convert_joined
+from vocabdump.reporter import batches
 from vocabdump.text.display import quote
+from vocabdump.text.utf8 import convert_joined
 
 SpellingName = Literal["byte-level", "metaspace", "wordpiece", "literal"]
 SPELLINGS: tuple[SpellingName, ...] = get_args(SpellingName)

@@ -1,20 +1,17 @@
 """Bytes as text: which tokens are whole UTF-8, and how the others are cut."""
 
 import re
-from collections.abc import Sequence
-from typing import Literal, get_args
+from collections.abc import Callable, Sequence
+from typing import Literal, TypeVar, get_args
 
 from vocabdump.errors import VocabdumpError
-from vocabdump.text.bulk import convert_joined
 
 Utf8Class = Literal["valid", "cut_start", "cut_end", "cut_both", "invalid"]
 UTF8_CLASSES: tuple[Utf8Class, ...] = get_args(Utf8Class)
-
 CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 NEVER_IN_TEXT = bytes([0xC0, 0xC1, *range(0xF5, 0x100)])
 _BATCH = 2048  # a batch that contains the token for the byte 00 is decoded one by one
 UNDECODABLE_BYTE = re.compile("[\udc80-\udcff]")  # an undecodable byte, in a `loose_text`
-
 # Every proper prefix of a well-formed sequence (The Unicode Standard, table 3-7).
 _UNFINISHED = re.compile(
     rb"""(?: [\xc2-\xf4]
@@ -23,6 +20,9 @@ _UNFINISHED = re.compile(
          )\Z""",
     re.VERBOSE,
 )
+
+From = TypeVar("From", str, bytes)
+To = TypeVar("To", str, bytes)
 
 
 def loose_text(data: bytes) -> str:
@@ -120,3 +120,23 @@ def undecodable_rows(data: Sequence[bytes]) -> list[int]:
     return [
         row for row, each in enumerate(data) if not each.isascii() and text_or_none(each) is None
     ]
+
+
+def convert_joined(
+    convert: Callable[[From], To], items: Sequence[From], joint: From, cut: To
+) -> list[To] | None:
+    """Join the items, convert them together, and split the result again.
+
+    `cut` is what `joint` is converted to. None means that the items must be converted one by one,
+    because one of them contains the joint or cannot be converted.
+
+    >>> convert_joined(str.encode, ["a", "b"], ",", b",")
+    [b'a', b'b']
+    >>> convert_joined(str.encode, ["a", ","], ",", b",") is None
+    True
+    """
+    try:
+        converted = convert(joint.join(items)).split(cut)
+    except UnicodeError:
+        return None
+    return converted if len(converted) == len(items) else None

@@ -11,8 +11,7 @@ from typing import Any
 import numpy
 import pyarrow
 
-from vocabdump.vocab.columns import Column
-from vocabdump.vocab.frame import Frame
+from vocabdump.vocab.columns import Column, Frame
 
 _BATCH = 4096  # rows
 _NUMBERS = {"int": pyarrow.int64(), "float": pyarrow.float64(), "bool": pyarrow.bool_()}

@@ -1,20 +1,23 @@
-"""List results: tokens, or results that each add typed columns to a token's record."""
+"""Results as lists of records, and how they look in a notebook or a DataFrame."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from itertools import chain, islice
 from operator import attrgetter
 from typing import Any, ClassVar, SupportsIndex, TypeVar, overload
 
 from vocabdump.arguments import wrong_type
-from vocabdump.vocab.brief import short
-from vocabdump.vocab.columns import Column
-from vocabdump.vocab.frame import ColumnNames, Frame
-from vocabdump.vocab.tabular import SHOWN_ROWS, Tabular
+from vocabdump.errors import VocabdumpError
+from vocabdump.text.display import escape, printable, short
+from vocabdump.vocab.columns import Column, ColumnNames, Frame
 from vocabdump.vocab.token import Token, table_of
 
 T = TypeVar("T")
 _TAKES = "a Vocab, a list of tokens, or a list of results such as those of `fragments`"
+
+_SHOWN_ROWS = 10
+_CELL = 40  # characters
+_DTYPES = {"int": "int64", "float": "float64", "bool": "boolean"}
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,37 @@ class PlainRecord:
 
 def _extra_fields(result: Record | PlainRecord) -> dict[str, Any]:
     return {column.name: column.values([result])[0] for column in result.extra_columns}
+
+
+class Tabular:
+    def as_frame(self, columns: ColumnNames = None) -> Frame:
+        """Prepare the rows for a writer. This is not part of the public API."""
+        raise NotImplementedError
+
+    def to_pandas(self, columns: ColumnNames = None) -> Any:
+        """Return a DataFrame with the columns of a Parquet dump, or with those that you name."""
+        try:
+            import pandas
+        except ImportError:
+            raise VocabdumpError("to_pandas needs pandas", "run `pip install pandas`") from None
+        frame = self.as_frame(columns)
+        all_values = frame.values(frame.typed_columns, slice(None))
+        series = {}
+        for column, values in zip(frame.typed_columns, all_values, strict=True):
+            series[column.name] = pandas.Series(values, dtype=_dtype(column, values))
+        return pandas.DataFrame(series)
+
+    def to_arrow(self, columns: ColumnNames = None) -> Any:
+        """Return an Arrow table, for the libraries that take a `Records` for a plain list."""
+        from vocabdump.vocab.arrow import arrow_table
+
+        return arrow_table(self.as_frame(columns))
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self.to_arrow().__arrow_c_stream__(requested_schema)
+
+    def _repr_html_(self) -> str:
+        return _html_of(self.as_frame())
 
 
 class Records(Tabular, list[T]):
@@ -111,9 +145,9 @@ class Records(Tabular, list[T]):
         return kind
 
     def __repr__(self) -> str:
-        items = [short(item) for item in islice(self, SHOWN_ROWS)]
-        if len(self) > SHOWN_ROWS:
-            items.append(f"… {len(self) - SHOWN_ROWS:,} more")
+        items = [short(item) for item in islice(self, _SHOWN_ROWS)]
+        if len(self) > _SHOWN_ROWS:
+            items.append(f"… {len(self) - _SHOWN_ROWS:,} more")
         return "[" + ",\n ".join(items) + "]"
 
     def _part(self, index: slice) -> "Records[T]":
@@ -153,3 +187,85 @@ def frame_of(tokens: Frame | Tabular | Iterable[Any], columns: ColumnNames = Non
     if not isinstance(tokens, Iterable) or isinstance(tokens, str | bytes):
         raise wrong_type("tokens", tokens, _TAKES)
     return Records(tokens).as_frame(columns)
+
+
+def _dtype(column: Column, values: Sequence[Any]) -> str | None:
+    """Choose a column's type in pandas. Booleans get the nullable type only if one is None."""
+    if column.type == "bool" and None not in values:
+        return "bool"
+    return _DTYPES.get(column.type)
+
+
+def _html_of(frame: Frame) -> str:
+    """Show the first rows of a frame as an HTML table."""
+    columns = [column for column in frame.columns if column.name not in ("text", "text_b")]
+    columns.sort(key=lambda column: column.name not in ("id", "display"))
+    rows = zip(*frame.values(columns, slice(_SHOWN_ROWS)), strict=True)
+    header = "".join(f"<th>{column.name}</th>" for column in columns)
+    body = "".join(f"<tr>{''.join(map(_cell, columns, row))}</tr>" for row in rows)
+    table = _html_table(f"<thead><tr>{header}</tr></thead><tbody>{body}</tbody>")
+    first = f"The first {_SHOWN_ROWS} of " if frame.size > _SHOWN_ROWS else ""
+    return f"{table}<p>{first}{frame.size:,} rows</p>"
+
+
+def _html_table(inside: str) -> str:
+    """Wrap rows in a table, in which MathJax does not take a token's `$` for a formula."""
+    return f'<table class="tex2jax_ignore mathjax_ignore">{inside}</table>'
+
+
+def _html_text(text: str) -> str:
+    """Write text that is already printable as HTML."""
+    import html
+
+    style = "white-space: pre-wrap; overflow-wrap: break-word; unicode-bidi: isolate"
+    return f'<code style="{style}">{html.escape(text)}</code>'
+
+
+def _cell(column: Column, value: Any) -> str:
+    items = value if isinstance(value, list) else [value]
+    text = " ".join(_item(column, item) for item in items[:_CELL] if item is not None)
+    side = "right" if column.type in ("int", "float") else "left"
+    return f'<td style="text-align: {side}">{_html_text(text)}</td>'
+
+
+def _item(column: Column, item: Any) -> str:
+    if column.type not in ("text", "texts"):
+        return str(item)[:_CELL]
+    is_escaped = column.name in ("display", "display_b", "pieces")
+    shown = item if is_escaped else escape(item)
+    ellipsis = "…" if len(shown) > _CELL else ""
+    return f'"{shown[:_CELL]}"{ellipsis}'
+
+
+class Brief:
+    """Gives a result a short repr, and a table in Jupyter.
+
+    The repr has the attributes that `_brief` names. The table has those, then the other fields,
+    except those with `repr=False`, which are only for the reports.
+    """
+
+    _brief: ClassVar[str]
+
+    def __repr__(self) -> str:
+        parts = [f"{name}={short(getattr(self, name))}" for name in self._brief.split()]
+        return f"{type(self).__name__}({', '.join(parts)})"
+
+    def _repr_html_(self) -> str:
+        shown = [each.name for each in fields(self) if each.repr]  # type: ignore[arg-type]
+        public = [name for name in shown if not name.startswith("_")]
+        left = 'style="text-align: left; vertical-align: top"'
+        rows = [
+            f"<tr><th {left}>{name}</th><td {left}>{_html(getattr(self, name))}</td></tr>"
+            for name in dict.fromkeys([*self._brief.split(), *public])
+        ]
+        return _html_table(f"<caption>{type(self).__name__}</caption>{''.join(rows)}")
+
+
+def _html(value: Any) -> str:
+    if isinstance(value, Tabular) and value:
+        return _html_of(value.as_frame())
+    # Findings, and the rules that differ.
+    if isinstance(value, list) and value and hasattr(value[0], "to_dict"):
+        lines = [", ".join(map(str, each.to_dict().values())) for each in value[:50]]
+        return "<br>".join(_html_text(printable(line[:1000])) for line in lines)
+    return _html_text(printable(short(value, 12, 200)))

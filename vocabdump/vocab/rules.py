@@ -10,8 +10,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from vocabdump.vocab.facts import AddedToken
-from vocabdump.vocab.pipeline import Json, Pipeline
+from vocabdump.vocab.facts import AddedToken, Json, Pipeline
 
 # The first three are BPE, with the order of joins given by a list of merges, by ids or by scores.
 Algorithm = Literal["merges", "ranks", "scores", "unigram", "wordpiece", "words", "longest"]

@@ -6,9 +6,8 @@ from dataclasses import dataclass, field, fields
 from operator import attrgetter
 from typing import Any
 
-from vocabdump.text.readable import Readable
+from vocabdump.text.display import Readable, short
 from vocabdump.text.utf8 import Utf8Class, classify
-from vocabdump.vocab.brief import short
 from vocabdump.vocab.columns import TOKEN_COLUMNS, scripts_of
 from vocabdump.vocab.table import Kind, Table
 

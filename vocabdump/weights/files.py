@@ -14,7 +14,7 @@ from vocabdump.errors import VocabdumpError
 from vocabdump.sources.file import File
 from vocabdump.sources.hub.address import Address, hub_address
 from vocabdump.sources.names import MODEL_CONFIG, is_gguf, is_resource_fork
-from vocabdump.vocab.vocabulary import Vocab
+from vocabdump.vocab import Vocab
 
 PICKLED = (".bin", ".pt", ".pth", ".ckpt", ".pkl")
 _PART = re.compile(r"-\d{5}(?=-of-\d{5}\.(?:gguf|safetensors)$)")

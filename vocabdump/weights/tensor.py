@@ -9,8 +9,7 @@ from typing import NamedTuple
 import numpy
 from numpy.typing import NDArray
 
-from vocabdump import progress
-from vocabdump.reporter import current_reporter
+from vocabdump.reporter import current_reporter, reading
 from vocabdump.sources.file import File
 
 Floats = NDArray[numpy.float32]
@@ -89,7 +88,7 @@ class Matrix:
         try:
             copy = self._stack.enter_context(TemporaryFile(prefix="vocabdump-"))  # noqa: SIM115
             self._stream.seek(self._start)
-            with progress.reading(size, "fetching") as advance:
+            with reading(size, "fetching") as advance:
                 for done in range(0, size, _REQUEST):
                     advance(copy.write(self._stream.read(min(_REQUEST, size - done))))
             copy.flush()
@@ -116,7 +115,7 @@ class Matrix:
         """Read all rows, about a million values at a time."""
         self.fetch()
         step = max(_CHUNK // self.width, 1)
-        with progress.reading(self.rows * self._row_size, self.name) as advance:
+        with reading(self.rows * self._row_size, self.name) as advance:
             for first in range(0, self.rows, step):
                 self._stream.seek(self._start + first * self._row_size)
                 data = self._stream.read(min(step, self.rows - first) * self._row_size)

@@ -8,7 +8,7 @@ from vocabdump.arguments import check_flags, option
 from vocabdump.errors import VocabdumpError
 from vocabdump.notes import warning
 from vocabdump.vocab import Vocab
-from vocabdump.vocab.frame import Frame
+from vocabdump.vocab.columns import Frame
 from vocabdump.vocab.records import frame_of
 from vocabdump.writers.formats import DUMP_FORMATS, Format, choose_format
 from vocabdump.writers.json import write_ids, write_json, write_jsonl

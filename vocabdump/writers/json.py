@@ -8,8 +8,7 @@ import msgspec
 
 from vocabdump.text.display import escape_match
 from vocabdump.text.utf8 import UNDECODABLE_BYTE
-from vocabdump.vocab.columns import Column
-from vocabdump.vocab.frame import Frame
+from vocabdump.vocab.columns import Column, Frame
 from vocabdump.writers.output import Sink
 
 _LINE_ENDS = "\x85\u2028\u2029"  # `str.splitlines` cuts at these, and JSON leaves them as they are

@@ -1,9 +1,9 @@
 """The flat `{text: id}` object that hand-written scripts produce."""
 
 from vocabdump.arguments import option
-from vocabdump.progress import batches
+from vocabdump.reporter import batches
 from vocabdump.text.utf8 import text_or_none
-from vocabdump.vocab.frame import Frame
+from vocabdump.vocab.columns import Frame
 from vocabdump.writers.json import write_document
 from vocabdump.writers.output import Sink
 

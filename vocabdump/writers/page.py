@@ -12,9 +12,8 @@ from typing import Any
 
 import orjson
 
-from vocabdump.text.completions import completions
 from vocabdump.text.display import escape, printable, read_all
-from vocabdump.text.scripts import script_field
+from vocabdump.text.scripts import completions, script_field
 from vocabdump.text.utf8 import unfinished_tail
 from vocabdump.vocab import Vocab, check_vocab
 from vocabdump.writers.output import Destination, opened

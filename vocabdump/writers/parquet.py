@@ -9,8 +9,7 @@ from pyarrow.parquet import ParquetWriter
 from vocabdump import __version__
 from vocabdump.text.display import printable
 from vocabdump.vocab.arrow import record_batches
-from vocabdump.vocab.columns import FORMAT_VERSION
-from vocabdump.vocab.frame import Frame
+from vocabdump.vocab.columns import FORMAT_VERSION, Frame
 from vocabdump.writers.output import Sink
 
 

@@ -9,14 +9,24 @@ from functools import partial
 from typing import NamedTuple
 
 from vocabdump.arguments import option
-from vocabdump.progress import batches
-from vocabdump.terminal.cells import cells_of, notes_cell, paint_undecodable
-from vocabdump.terminal.columns import NARROWEST, cut, lines, narrowed, total, widest, width
-from vocabdump.terminal.screen import current_screen, paint
+from vocabdump.reporter import batches
+from vocabdump.terminal import (
+    NARROWEST,
+    cells_of,
+    current_screen,
+    cut,
+    lines,
+    narrowed,
+    notes_cell,
+    paint,
+    paint_undecodable,
+    total,
+    widest,
+    width,
+)
 from vocabdump.text.display import escape
 from vocabdump.text.utf8 import loose_text
-from vocabdump.vocab.columns import TOKEN_COLUMNS, Column
-from vocabdump.vocab.frame import Frame
+from vocabdump.vocab.columns import TOKEN_COLUMNS, Column, Frame
 from vocabdump.writers.output import Sink, write_lines
 
 _SAMPLE = 4000  # rows that give the widths, so that the first screen of a long table comes at once

@@ -12,7 +12,7 @@ from vocabdump.analysis.reachability import CAUSES, Cause, unreachable
 from vocabdump.arguments import check_flags, option
 from vocabdump.errors import NoEncoderError
 from vocabdump.notes import warning
-from vocabdump.progress import batches
+from vocabdump.reporter import batches
 from vocabdump.text.scripts import NEUTRAL, count_by_script, script_field
 from vocabdump.text.utf8 import NEVER_IN_TEXT, UTF8_CLASSES, classify, undecodable_rows
 from vocabdump.vocab import Token, Vocab, check_vocab

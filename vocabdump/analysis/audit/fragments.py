@@ -3,13 +3,12 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from vocabdump.progress import batches
-from vocabdump.text.completions import completions
+from vocabdump.reporter import batches
+from vocabdump.text.scripts import completions
 from vocabdump.text.utf8 import text_or_none, undecodable_rows, unfinished_tail
 from vocabdump.vocab import Token, Vocab, check_vocab
-from vocabdump.vocab.brief import Brief
 from vocabdump.vocab.columns import extra
-from vocabdump.vocab.records import Record, Records
+from vocabdump.vocab.records import Brief, Record, Records
 from vocabdump.vocab.table import Table
 from vocabdump.vocab.token import tokens_of
 

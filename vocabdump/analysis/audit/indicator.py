@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import numpy
 
 from vocabdump.text.utf8 import NEVER_IN_TEXT
-from vocabdump.vocab.vocabulary import Vocab
+from vocabdump.vocab import Vocab
 from vocabdump.weights.embeddings import Embeddings
 from vocabdump.weights.measures import Measures
 from vocabdump.weights.tensor import Floats, Matrix

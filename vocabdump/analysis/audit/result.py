@@ -6,8 +6,7 @@ from typing import Any
 from vocabdump.analysis.reachability import Cause
 from vocabdump.notes import as_strings
 from vocabdump.vocab import Token
-from vocabdump.vocab.brief import Brief
-from vocabdump.vocab.records import Records
+from vocabdump.vocab.records import Brief, Records
 
 DEFINITIONS = {
     "ordinary": "neither added tokens nor placeholders",

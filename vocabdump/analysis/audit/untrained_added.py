@@ -8,10 +8,10 @@ import numpy
 from vocabdump.analysis.audit.indicator import AT_THE_MEAN, Side
 from vocabdump.analysis.templates import Templates, roles_by_id
 from vocabdump.notes import first_few, plural
+from vocabdump.vocab import Vocab
 from vocabdump.vocab.columns import extra
 from vocabdump.vocab.records import Record
 from vocabdump.vocab.token import Token
-from vocabdump.vocab.vocabulary import Vocab
 from vocabdump.weights.measures import Measures
 
 # Tuning moves a row only a little, so this is far below the limit for ordinary tokens.

@@ -7,8 +7,7 @@ from typing import Any, Literal
 from vocabdump.arguments import check_choice
 from vocabdump.errors import VocabdumpError
 from vocabdump.vocab import Token
-from vocabdump.vocab.brief import Brief
-from vocabdump.vocab.records import Records
+from vocabdump.vocab.records import Brief, Records
 
 Consumer = Literal["ids", "transformers", "llama.cpp", "logit-bias"]
 EMOJI = r"\p{Extended_Pictographic}"  # the Emoji property would take digits too

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from vocabdump.progress import batches
+from vocabdump.reporter import batches
 from vocabdump.text.scripts import characters
 from vocabdump.text.utf8 import (
     UNDECODABLE_BYTE,

@@ -8,7 +8,6 @@ from typing import Any, Literal
 
 import numpy
 
-from vocabdump import progress
 from vocabdump.analysis.count.given import as_inputs, file_name, parts_of, rendered, total_size
 from vocabdump.analysis.count.result import Counts, fingerprint
 from vocabdump.analysis.count.sizes import Sizes, spelled_by
@@ -20,7 +19,7 @@ from vocabdump.corpus.texts import check_encoding
 from vocabdump.encoders.choose import runs_on_old_tokenizers
 from vocabdump.encoders.stream import encode_stream
 from vocabdump.errors import VocabdumpError
-from vocabdump.reporter import current_reporter
+from vocabdump.reporter import current_reporter, reading
 from vocabdump.vocab import Vocab, check_vocab
 
 _PATIENCE = 5  # seconds
@@ -76,7 +75,7 @@ def count(
     start = time.monotonic()
     has_waited = False
     title = f"{os.path.basename(vocab.name)}: {file or 'counting'}"
-    with progress.reading(total_size(inputs), title) as advance:
+    with reading(total_size(inputs), title) as advance:
         corpus = Corpus(fields, encoding, advance, as_text=read_as == "text", chat=chat)
         parts: Iterator[Part] = parts_of(inputs, corpus, chat, notes)
         if chat:

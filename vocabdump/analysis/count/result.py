@@ -13,9 +13,8 @@ from vocabdump.errors import VocabdumpError
 from vocabdump.notes import warning
 from vocabdump.text.display import printable
 from vocabdump.vocab import Vocab, check_vocab
-from vocabdump.vocab.brief import Brief
 from vocabdump.vocab.columns import extra
-from vocabdump.vocab.records import PlainRecord, Records
+from vocabdump.vocab.records import Brief, PlainRecord, Records
 
 RENYI_ORDER = 2.5
 

@@ -9,13 +9,11 @@ from itertools import accumulate, chain, islice, pairwise
 from typing import Any, NamedTuple
 
 from vocabdump.paste.items import separate_rows
-from vocabdump.text.display import display, escape
-from vocabdump.text.readable import Readable
+from vocabdump.text.display import Readable, display, escape
 from vocabdump.text.utf8 import CONTINUATION_BYTES, loose_bytes, loose_text
 from vocabdump.vocab import Token, Vocab
-from vocabdump.vocab.brief import Brief
 from vocabdump.vocab.columns import Column
-from vocabdump.vocab.records import Records
+from vocabdump.vocab.records import Brief, Records
 
 
 def shared_characters(tokens: Sequence[Token]) -> list[str]:

@@ -20,8 +20,7 @@ from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
 from vocabdump.notes import as_strings
 from vocabdump.vocab import Token, Vocab
-from vocabdump.vocab.brief import Brief
-from vocabdump.vocab.records import Records
+from vocabdump.vocab.records import Brief, Records
 from vocabdump.vocab.token import tokens_of
 
 _MEANINGS: dict[Verdict, str] = {

@@ -9,7 +9,7 @@ from vocabdump.encoders.choose import added_around
 from vocabdump.notes import plural
 from vocabdump.text.display import quote
 from vocabdump.vocab import Vocab
-from vocabdump.vocab.pipeline import Pipeline
+from vocabdump.vocab.facts import Pipeline
 from vocabdump.weights import headers
 
 

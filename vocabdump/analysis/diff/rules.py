@@ -20,8 +20,7 @@ from vocabdump.notes import about
 from vocabdump.reporter import current_reporter
 from vocabdump.text.display import quote
 from vocabdump.vocab import Vocab
-from vocabdump.vocab.facts import AddedToken
-from vocabdump.vocab.pipeline import Pipeline
+from vocabdump.vocab.facts import AddedToken, Pipeline
 from vocabdump.vocab.rules import Rules
 from vocabdump.weights.headers import embedding_rows
 

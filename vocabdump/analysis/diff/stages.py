@@ -9,7 +9,7 @@ from vocabdump.encoders.tokenizers import count_pieces, normalize, split_pieces
 from vocabdump.text.display import quote, quote_bytes
 from vocabdump.text.utf8 import loose_texts
 from vocabdump.vocab import Vocab
-from vocabdump.vocab.pipeline import Json
+from vocabdump.vocab.facts import Json
 
 _COMBINING = re.compile("[\u0300-\u036f\u3099\u309a\u1100-\u11ff]")
 _LONGEST_EXAMPLE = 100  # characters

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from vocabdump.progress import batches
+from vocabdump.reporter import batches
 from vocabdump.vocab import Token, Vocab
 from vocabdump.vocab.columns import Column, extra
 from vocabdump.vocab.records import PlainRecord, Record, Records

@@ -7,7 +7,7 @@ from vocabdump.analysis.explain.merge_tree import MergeTree
 from vocabdump.analysis.reachability import Cause
 from vocabdump.notes import as_strings
 from vocabdump.vocab import Token
-from vocabdump.vocab.brief import Brief
+from vocabdump.vocab.records import Brief
 
 
 @dataclass(frozen=True, repr=False)

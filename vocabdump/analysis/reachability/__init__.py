@@ -10,7 +10,7 @@ from vocabdump.analysis.reachability.trials import Trial, trials_for
 from vocabdump.encoders.choose import encode_once
 from vocabdump.encoders.tokenizers import count_pieces, normalize, stay_whole
 from vocabdump.notes import first_few
-from vocabdump.progress import batches
+from vocabdump.reporter import batches
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import bytes_to_key
 from vocabdump.text.utf8 import loose_texts, text_or_none

@@ -6,7 +6,7 @@ from vocabdump.analysis.select import Filters, filter_by_script
 from vocabdump.arguments import check_flags, check_type, option
 from vocabdump.errors import VocabdumpError
 from vocabdump.notes import warning
-from vocabdump.progress import batches
+from vocabdump.reporter import batches
 from vocabdump.text.display import quote, unescape
 from vocabdump.text.spelling import Spelling
 from vocabdump.text.utf8 import loose_bytes, loose_text, loose_texts

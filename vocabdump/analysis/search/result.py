@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from vocabdump.analysis.search.matches import Query
 from vocabdump.analysis.select import Filters
 from vocabdump.vocab import Token, Vocab
-from vocabdump.vocab.frame import ColumnNames, Frame
+from vocabdump.vocab.columns import ColumnNames, Frame
 from vocabdump.vocab.records import Records
 from vocabdump.vocab.table import Table
 from vocabdump.vocab.token import tokens_of

@@ -9,7 +9,7 @@ from vocabdump.analysis.templates.render import Rendered
 from vocabdump.encoders.added import CuttingAdded
 from vocabdump.encoders.protocol import Encoder
 from vocabdump.vocab import Vocab
-from vocabdump.vocab.brief import Brief
+from vocabdump.vocab.records import Brief
 
 
 @dataclass(frozen=True, repr=False)

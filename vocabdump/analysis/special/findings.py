@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from vocabdump.notes import Level
-from vocabdump.vocab.brief import Brief
+from vocabdump.vocab.records import Brief
 
 LEVELS: tuple[Level, ...] = ("error", "warning", "note")
 

@@ -6,9 +6,8 @@ from typing import Any
 from vocabdump.analysis.encode import check_text
 from vocabdump.encoders.choose import decoded_text, encoder_for
 from vocabdump.vocab import Token, Vocab, check_vocab
-from vocabdump.vocab.brief import Brief
 from vocabdump.vocab.columns import extra
-from vocabdump.vocab.records import Record, Records
+from vocabdump.vocab.records import Brief, Record, Records
 
 INSIDE = "a{}b"
 

@@ -7,9 +7,8 @@ from vocabdump.analysis.special.chat import Chat
 from vocabdump.analysis.special.findings import Finding
 from vocabdump.notes import as_strings
 from vocabdump.vocab import Token
-from vocabdump.vocab.brief import Brief
 from vocabdump.vocab.columns import extra
-from vocabdump.vocab.records import Record, Records
+from vocabdump.vocab.records import Brief, Record, Records
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,7 @@ from vocabdump.analysis.special.findings import Finding, NotChecked, finding
 from vocabdump.analysis.special.model import Model
 from vocabdump.errors import BrokenTokenizerError
 from vocabdump.text.display import quote
-from vocabdump.vocab.facts import MAIN_ROLES
-from vocabdump.vocab.pipeline import Pipeline
+from vocabdump.vocab.facts import MAIN_ROLES, Pipeline
 
 _ROLES_BY_SIDE = {"before": ("bos", "cls"), "after": ("eos", "sep")}
 

@@ -12,8 +12,7 @@ from vocabdump.readers.spelling.from_keys import detect_spelling
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import Spelling
-from vocabdump.vocab.facts import FileFacts
-from vocabdump.vocab.pipeline import Json
+from vocabdump.vocab.facts import FileFacts, Json
 
 FORMAT = "json by id"
 

@@ -6,7 +6,7 @@ from vocabdump.readers.formats.vocab_json import read_entries
 from vocabdump.readers.json_file import parse_settings
 from vocabdump.sources.file import File
 from vocabdump.sources.names import TOKENIZER_CONFIG
-from vocabdump.vocab.pipeline import Json
+from vocabdump.vocab.facts import Json
 
 
 def matches(document: Json) -> bool:

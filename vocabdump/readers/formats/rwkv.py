@@ -6,8 +6,7 @@ from vocabdump.readers.checks import text_lines
 from vocabdump.readers.draft import Draft, raw_table
 from vocabdump.readers.rules.fixed import LongestMatchRules
 from vocabdump.sources.file import File
-from vocabdump.text.display import quote
-from vocabdump.text.literals import literal
+from vocabdump.text.display import literal, quote
 from vocabdump.text.spelling import Spelling
 from vocabdump.vocab.facts import FileFacts
 

@@ -11,8 +11,7 @@ from vocabdump.readers.json_file import typed
 from vocabdump.readers.rules.from_ranks import RankRules
 from vocabdump.sources.file import File
 from vocabdump.text.spelling import Spelling
-from vocabdump.vocab.facts import AddedToken, FileFacts, Origin, Role
-from vocabdump.vocab.pipeline import Json
+from vocabdump.vocab.facts import AddedToken, FileFacts, Json, Origin, Role
 
 # The format fixes these names for files up to version 7, which need not list them.
 _FIXED_NAMES = """

@@ -10,11 +10,10 @@ from vocabdump.readers.draft import Draft, mapping_in_id_order, raw_table
 from vocabdump.readers.formats import vocab_json
 from vocabdump.readers.rules.fixed import NoRules
 from vocabdump.sources.file import File
-from vocabdump.text.literals import bytes_of_repr
+from vocabdump.text.display import bytes_of_repr
 from vocabdump.text.spelling import Spelling
 from vocabdump.text.utf8 import text_or_none
-from vocabdump.vocab.facts import FileFacts
-from vocabdump.vocab.pipeline import Json
+from vocabdump.vocab.facts import FileFacts, Json
 
 
 def matches(document: Json) -> bool:

@@ -9,8 +9,7 @@ from vocabdump.readers.draft import Draft, Listed, mapping_in_id_order, spelled_
 from vocabdump.readers.json_file import check_nesting, parse_object, typed
 from vocabdump.readers.spelling.from_pipeline import pipeline_spelling
 from vocabdump.sources.file import File
-from vocabdump.vocab.facts import AddedToken, FileFacts, Origin
-from vocabdump.vocab.pipeline import Pipeline, flatten
+from vocabdump.vocab.facts import AddedToken, FileFacts, Origin, Pipeline, flatten
 from vocabdump.vocab.table import Table
 
 FORMAT = "tokenizer.json"

@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 from vocabdump.limits import MAX_RESERVED_IDS
 from vocabdump.readers.rules.from_sidecars import around_by_settings
 from vocabdump.vocab import Vocab
-from vocabdump.vocab.facts import FileFacts, ModelFacts
-from vocabdump.vocab.pipeline import Json
+from vocabdump.vocab.facts import FileFacts, Json, ModelFacts
 from vocabdump.vocab.rules import Algorithm, Around, replacing
 
 _GPT2_ROLES = "unk=<|endoftext|> bos=<|endoftext|> eos=<|endoftext|>"

@@ -12,9 +12,8 @@ from vocabdump.readers.rules.from_keys import KeyRules
 from vocabdump.readers.rules.from_pipeline import BorrowedRules, PipelineRules
 from vocabdump.readers.rules.user_split import UserSplit, check_split
 from vocabdump.sources.file import File
-from vocabdump.vocab import Vocab, check_vocab
+from vocabdump.vocab import RuleSource, Vocab, check_vocab
 from vocabdump.vocab.facts import ModelFacts
-from vocabdump.vocab.vocabulary import RuleSource
 
 
 def choose_rules(

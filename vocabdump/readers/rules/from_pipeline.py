@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from vocabdump.vocab import Vocab
-from vocabdump.vocab.pipeline import Json, Pipeline
+from vocabdump.vocab import RuleSource, Vocab
+from vocabdump.vocab.facts import Json, Pipeline
 from vocabdump.vocab.rules import Algorithm, Merges, Rules, as_pair
-from vocabdump.vocab.vocabulary import RuleSource
 
 _TYPES: dict[str, Algorithm] = {
     "BPE": "merges",

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from vocabdump.vocab import Vocab
-from vocabdump.vocab.pipeline import Json
+from vocabdump.vocab.facts import Json
 from vocabdump.vocab.rules import Rules, bert_normalizer, byte_level, replacing, split_at
 
 CONTRACTION = "(?i:'s|'t|'re|'ve|'m|'ll|'d)"

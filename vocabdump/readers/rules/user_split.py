@@ -14,9 +14,8 @@ from vocabdump.readers.rules.llama_cpp import PRE_SPLITS
 from vocabdump.readers.rules.patterns import SPLITS, Split, with_split
 from vocabdump.sources.names import TOKENIZER_JSON
 from vocabdump.text.display import quote
-from vocabdump.vocab import Vocab
+from vocabdump.vocab import RuleSource, Vocab
 from vocabdump.vocab.rules import Rules, split_at
-from vocabdump.vocab.vocabulary import RuleSource
 
 _NAMED = PRE_SPLITS | SPLITS
 

@@ -13,8 +13,7 @@ from vocabdump.sources import names
 from vocabdump.sources.file import AGAIN, File
 from vocabdump.text.display import quote
 from vocabdump.text.utf8 import loose_bytes
-from vocabdump.vocab.facts import AddedToken, FileFacts, LeftOut
-from vocabdump.vocab.pipeline import Json
+from vocabdump.vocab.facts import AddedToken, FileFacts, Json, LeftOut
 
 Parser = Callable[[File], FileFacts]
 

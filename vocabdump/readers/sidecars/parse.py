@@ -15,10 +15,10 @@ from vocabdump.vocab.facts import (
     ChatTemplate,
     ConfigId,
     FileFacts,
+    Json,
     Origin,
     Role,
 )
-from vocabdump.vocab.pipeline import Json
 
 _LISTS = ("extra_special_tokens", "additional_special_tokens", "model_specific_special_tokens")
 # The settings that the readers and the rules look at.

@@ -7,7 +7,7 @@ from vocabdump.readers.spelling.from_keys import check_keys, detect_spelling, ha
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import Spelling, bytes_to_key
-from vocabdump.vocab.pipeline import Json, flatten
+from vocabdump.vocab.facts import Json, flatten
 
 _STAGES = ("normalizer", "piece_normalizer", "pre_tokenizer", "decoder")
 _FUSING = ("Fuse", "ByteLevel")  # the steps after one of these see the whole text, not each token
