@@ -8,9 +8,9 @@ import numpy
 from vocabdump.errors import VocabdumpError
 from vocabdump.readers.checks import refuse_stand_ins
 from vocabdump.sources.file import File
+from vocabdump.sources.weights import WeightFiles, never_opened, weight_files
 from vocabdump.vocab import Vocab
 from vocabdump.weights import gguf, safetensors
-from vocabdump.weights.files import WeightFiles, never_opened, weight_files
 from vocabdump.weights.headers import INPUT, OUTPUT, is_embedding
 from vocabdump.weights.tensor import Matrix, Tensor
 

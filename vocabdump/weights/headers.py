@@ -9,8 +9,8 @@ import msgspec
 from vocabdump.errors import VocabdumpError
 from vocabdump.sources.file import File
 from vocabdump.sources.names import MODEL_CONFIG
+from vocabdump.sources.weights import weight_files
 from vocabdump.vocab import Vocab
-from vocabdump.weights.files import weight_files
 
 _LONGEST_HEADER = 100_000_000  # the format's own limit
 _Size = Annotated[int, msgspec.Meta(ge=0)]
