@@ -10,9 +10,7 @@ from tests.support import SAMPLE, posix_only, write_json, write_ranks
 @pytest.fixture(autouse=True)
 def no_hub(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(
-        "vocabdump.sources.hub.download.fetch", lambda *_: pytest.fail("went to the Hub")
-    )
+    monkeypatch.setattr("vocabdump.sources.hub.fetch", lambda *_: pytest.fail("went to the Hub"))
 
 
 @pytest.mark.parametrize(

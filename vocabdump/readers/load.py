@@ -29,8 +29,7 @@ from vocabdump.readers.sidecars.numbering import (
 )
 from vocabdump.sources import inputs
 from vocabdump.sources.file import File
-from vocabdump.sources.hub.address import Address
-from vocabdump.sources.names import is_sidecar, merges_name
+from vocabdump.sources.names import Address, is_sidecar, merges_name
 from vocabdump.sources.resolve import resolve
 from vocabdump.text.spelling import SPELLINGS, SpellingName
 from vocabdump.vocab import Vocab
@@ -107,7 +106,7 @@ def _find_files(source: str | os.PathLike[str], revision: str | None, sidecars: 
 
 
 def _files_of_live_tokenizer(tokenizer: object, revision: str | None) -> _Found:
-    from vocabdump.sources.live import files_of
+    from vocabdump.sources.resolve import files_of
 
     file, sidecars = files_of(tokenizer)
     file.beside = sidecars

@@ -1,8 +1,12 @@
-"""The names of a model's files, and which of them is the vocabulary."""
+"""The names of a model's files, where they lie in a folder, and how people name a Hub model."""
 
+import glob
+import os
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
+from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
 
 TOKENIZER_JSON = "tokenizer.json"
@@ -31,7 +35,6 @@ SIDECARS = (
 )
 # The sidecars that do not change the tokens.
 MODEL_FILES = (MODEL_CONFIG, GENERATION_CONFIG, CHAT_TEMPLATE, CHAT_TEMPLATE_JSON)
-
 _GGUF = r"(?!.*mmproj).*(?<!-of-\d{5})\.gguf|.*-00001-of-\d{5}\.gguf"
 _QUANTIZATION = r"(?<![a-z0-9])(?:ud-)?(?:[it]?q\d|b?fp?\d|(?:mx|nv)fp4)\w*"
 # The names that a vocabulary file may have, best first. Its format is then recognised by content.
@@ -47,6 +50,18 @@ _PREFERRED = (
     r"rwkv_vocab.*\.txt|tokens\.txt|tokenizer\.txt|dict(\..+)?\.txt|.*\.vocab",
 )
 _OTHER_NAMES = r".*(vocab\.json|merges\.txt|\.gguf)|encoder\.json|vocab\.bpe|bpe\.codes"
+
+_NAME = r"\w[\w.-]*"
+_REVISION = r"refs/(?:pr|convert)/[^/]+|[^/]+"
+_ID = rf"(?P<repo>(?:{_NAME}/)?{_NAME})(?:@(?P<revision>{_REVISION}))?(?:/(?P<path>[^\\\0]*))?"
+_PAGE = (
+    rf"(?P<repo>(?:{_NAME}/)??{_NAME})"
+    rf"(?:/(?:tree|blob|resolve|raw)/(?P<revision>{_REVISION})(?:/(?P<path>.*))?|/?)"
+)
+_HOSTS = r"(?:https?://)?(?:www\.)?(?:huggingface\.co|hf\.co|hf-mirror\.com)"
+_FILE_ENDING = (
+    r"\.(jsonl?|txt|model|gguf|tiktoken|spm|vocab|jinja|csv|tsv|parquet|bin|safetensors)$"
+)
 
 
 def preferred_name(names: Iterable[str], where: str) -> str | None:
@@ -121,3 +136,121 @@ def only_one(names: list[str], where: str) -> str:
             "give the path of one file",
         )
     return names[0]
+
+
+class Address(NamedTuple):
+    repo: str
+    revision: str | None
+    path: str  # of a folder or file in the repository; "" for its top
+
+
+def hub_address(source: str, revision: str | None, may_be_id: bool) -> Address:
+    """Parse a SOURCE that is not a local path.
+
+    What looks like a mistyped path is reported as that, without a request to the Hub.
+    """
+    from urllib.parse import unquote
+
+    url = _url(source)
+    match = url or re.fullmatch(_ID, source, re.ASCII)
+    if not match or not may_be_id:
+        raise _no_such_path(source)
+    stated = unquote(match["revision"] or "")
+    if stated and revision and stated != revision:
+        raise VocabdumpError(
+            f"{source} names a revision, and {option('revision', revision)} another", "give one"
+        )
+    address = Address(match["repo"], stated or revision, unquote(match["path"] or "").strip("/"))
+    if not url and not address.revision:
+        if re.search(_FILE_ENDING, address.repo, re.IGNORECASE):
+            raise _no_such_path(source)
+        if os.path.isdir(os.path.dirname(address.repo)):
+            raise _no_such_path(source, f", or add {option('revision', 'main')} if it is a Hub id")
+    return address
+
+
+def _no_such_path(source: str, more_advice: str = "") -> VocabdumpError:
+    return VocabdumpError(
+        "no such file or folder", f"check the path{more_advice}", subject=source or "''"
+    )
+
+
+def _url(source: str) -> re.Match[str] | None:
+    """Match the part of a URL after its host. Return None if the source is not a URL."""
+    endpoint = re.escape(os.environ.get("HF_ENDPOINT", "").rstrip("/")) or _HOSTS
+    start = re.match(rf"(?P<scheme>hf://)(?:models/)?|(?:{_HOSTS}|{endpoint})/", source)
+    if start:
+        rest = re.split("[?#]", source[start.end() :])[0]
+        match = re.fullmatch(_ID if start["scheme"] else _PAGE, rest, re.ASCII)
+        if match and not rest.startswith(("datasets/", "spaces/")):
+            return match
+    elif not re.match(r"\w{2,}://", source):
+        return None
+    raise VocabdumpError(
+        "this is not a model on the Hugging Face Hub",
+        "download the file, and give its path",
+        subject=source,
+    )
+
+
+def files_in(folder: str) -> dict[str, str]:
+    """Map the name of each file in a folder to its path.
+
+    A pipe or a device is skipped, since reading it could wait for ever.
+    """
+    try:
+        return _files(folder, [name for name in os.listdir(folder) if not is_resource_fork(name)])
+    except OSError as error:
+        raise VocabdumpError(
+            f"cannot list it ({error.strerror})", "check its permissions", subject=folder
+        ) from None
+
+
+def files_beside(path: str) -> dict[str, str]:
+    """Find the files that may belong to a vocabulary file.
+
+    They are looked for beside the path as it is given. In the Hub cache, its target is elsewhere.
+    """
+    folder, name = os.path.split(path)
+    wanted = [*SIDECARS, VOCAB_JSON, *PIECES_OF_VOCAB_JSON]
+    if merges := merges_name(name):
+        wanted.append(merges)
+    if name.endswith("vocab.txt"):  # a SentencePiece model may show that its ids are wrong
+        wanted += glob.glob("*.model", root_dir=folder or None)
+    return _files(folder, wanted)
+
+
+def _files(folder: str, names: list[str]) -> dict[str, str]:
+    templates = os.path.join(folder, MORE_TEMPLATES)
+    if os.path.isdir(templates) and os.access(templates, os.R_OK):
+        names = names + [f"{MORE_TEMPLATES}/{name}" for name in os.listdir(templates)]
+    paths = {name: os.path.join(folder, name) for name in names}
+    return {
+        name: path for name, path in paths.items() if os.path.isfile(path) or _is_broken_link(path)
+    }
+
+
+def passed_over(folder: str, vocabulary: str = "") -> list[str]:
+    """Return a warning for each pipe, device or folder that has the name of a sidecar."""
+    paths = (os.path.join(folder, name) for name in SIDECARS if name != vocabulary)
+    return [
+        f"{path} is ignored: it is not a regular file; put the file itself there"
+        for path in paths
+        if os.path.exists(path) and not os.path.isfile(path)
+    ]
+
+
+def _is_broken_link(path: str) -> bool:
+    return os.path.lexists(path) and not os.path.exists(path)
+
+
+def snapshot_in(folder: str, revision: str | None) -> str | None:
+    """Find the folder of a revision, inside one model's folder of the Hub cache."""
+    snapshots = os.path.join(folder, "snapshots")
+    commits = os.listdir(snapshots) if os.path.isdir(snapshots) else []
+    reference = os.path.join(folder, "refs", revision or "main")
+    if os.path.isfile(reference):
+        with open(reference, errors="replace") as stream:
+            revision = stream.read(100).strip()
+    found = [commit for commit in commits if commit.startswith(revision or "")]
+    return os.path.join(snapshots, found[0]) if len(found) == 1 else None

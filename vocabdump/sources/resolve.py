@@ -1,15 +1,26 @@
-"""Turn a SOURCE (a file, a model folder or an address on the Hub) into files."""
+"""Turn a SOURCE (a file, a folder, an address on the Hub or a live tokenizer) into files."""
 
 import os
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import orjson
 
 from vocabdump.arguments import option
-from vocabdump.errors import VocabdumpError
-from vocabdump.sources import inputs
+from vocabdump.errors import ArgumentTypeError, VocabdumpError
+from vocabdump.sources import inputs, names
 from vocabdump.sources.file import File
-from vocabdump.sources.folders import files_beside, files_in, passed_over, snapshot_in
-from vocabdump.sources.hub.address import Address, hub_address
-from vocabdump.sources.names import TOKENIZER_FOLDER, is_vocabulary, other_tokenizers
+from vocabdump.sources.names import (
+    TOKENIZER_FOLDER,
+    Address,
+    files_beside,
+    files_in,
+    hub_address,
+    is_vocabulary,
+    other_tokenizers,
+    passed_over,
+    snapshot_in,
+)
+from vocabdump.vocab.facts import MATCH_FLAGS
 
 
 class Source(NamedTuple):
@@ -25,10 +36,10 @@ def resolve(source: str, *, revision: str | None, sidecars: bool, may_be_id: boo
     if os.path.lexists(path):
         return _local(path, revision, sidecars)
     address = hub_address(source, revision, may_be_id)
-    from vocabdump.sources.hub import download
+    from vocabdump.sources import hub
 
-    found = download.fetch(address, sidecars)
-    if isinstance(found, download.Cached):
+    found = hub.fetch(address, sidecars)
+    if isinstance(found, hub.Cached):
         cached = _local(found.path, None, sidecars)
         return cached._replace(warnings=(found.warning, *cached.warnings))
     return Source(*found)
@@ -75,3 +86,51 @@ def _snapshot(path: str, revision: str | None) -> str:
             subject=path,
         )
     return snapshot
+
+
+# A live tokenizer object, as the files that it would save. No library is imported for it.
+
+
+def files_of(tokenizer: Any) -> tuple[File, dict[str, File]]:
+    """Return the vocabulary file of a tokenizers or transformers object, and its sidecars."""
+    name = type(tokenizer).__name__
+    sidecars = {}
+    try:
+        content = _vocabulary(tokenizer)
+        if hasattr(tokenizer, "special_tokens_map"):
+            sidecars[names.TOKENIZER_CONFIG] = File(f"<{name} settings>", _config(tokenizer))
+    except Exception as error:  # tokenizers raises a plain Exception for a custom Python step
+        raise ArgumentTypeError(
+            f"cannot read a vocabulary from this {name} ({error})",
+            "`source` takes a path, a Hub id, or a tokenizers or transformers tokenizer",
+        ) from error
+    return File(f"<{name}>", content), sidecars
+
+
+def _vocabulary(tokenizer: Any) -> Any:
+    """Return the bytes of its tokenizer.json, or else of a vocab.json."""
+    backend = getattr(tokenizer, "backend_tokenizer", tokenizer)
+    if hasattr(backend, "to_str"):
+        return backend.to_str().encode()
+    if type(tokenizer).__name__ == "CompiledTokenizer":
+        _, (content, *_), *_ = backend.__reduce__()  # 1.0 gives out its JSON only for pickling
+        return content
+    added = {token.content for token in tokenizer.added_tokens_decoder.values()}
+    size = tokenizer.vocab_size
+    own = {key: id for key, id in tokenizer.get_vocab().items() if id < size or key not in added}
+    return orjson.dumps(own)
+
+
+def _config(tokenizer: Any) -> bytes:
+    """Write the tokenizer's settings as a tokenizer_config.json."""
+    added = {
+        str(id): {name: getattr(token, name) for name in ("content", "special", *MATCH_FLAGS)}
+        for id, token in tokenizer.added_tokens_decoder.items()
+    }
+    settings = {
+        **tokenizer.special_tokens_map,
+        "additional_special_tokens": tokenizer.all_special_tokens,
+        "added_tokens_decoder": added,
+        "chat_template": getattr(tokenizer, "chat_template", None),
+    }
+    return orjson.dumps(settings, default=str)

@@ -12,8 +12,7 @@ import msgspec
 from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
 from vocabdump.sources.file import File
-from vocabdump.sources.hub.address import Address, hub_address
-from vocabdump.sources.names import MODEL_CONFIG, is_gguf, is_resource_fork
+from vocabdump.sources.names import MODEL_CONFIG, Address, hub_address, is_gguf, is_resource_fork
 from vocabdump.vocab import Vocab
 
 PICKLED = (".bin", ".pt", ".pth", ".ckpt", ".pkl")
@@ -195,8 +194,7 @@ def _local(path: str) -> _Folder:
 
 def _on_hub(address: Address) -> _Folder:
     """List a folder on the Hub, or its copy in the cache if the Hub cannot be asked."""
-    from vocabdump.sources.hub.client import hub_error, silence
-    from vocabdump.sources.hub.download import cached_path, large_file, listing
+    from vocabdump.sources.hub import cached_path, hub_error, large_file, listing, silence
 
     try:
         with silence():

@@ -10,9 +10,8 @@ from vocabdump.readers.checks import refuse_stand_ins
 from vocabdump.sources.file import File
 from vocabdump.sources.weights import WeightFiles, never_opened, weight_files
 from vocabdump.vocab import Vocab
-from vocabdump.weights import gguf, safetensors
-from vocabdump.weights.headers import INPUT, OUTPUT, is_embedding
-from vocabdump.weights.tensor import Matrix, Tensor
+from vocabdump.weights import INPUT, OUTPUT, is_embedding
+from vocabdump.weights.tensor import Matrix, Tensor, gguf_tensors, safetensors_tensors
 
 _SAMPLES = 8  # rows, by which a head is recognised as a copy
 
@@ -53,13 +52,13 @@ def _tensors(file: File) -> list[Tensor]:
     with file.open() as stream:
         head = stream.read(9)
     if head.startswith(b"GGUF"):
-        return gguf.tensors(file)
+        return gguf_tensors(file)
     if head[8:] != b"{" and not file.is_remote:
         if head.startswith((b"PK\x03\x04", b"\x80\x02", b"\x80\x04", b"\x80\x05")):
             raise never_opened(file.path)
         refuse_stand_ins(file)
         raise file.error("it is neither safetensors nor GGUF", "give the model's weights")
-    return safetensors.tensors(file)
+    return safetensors_tensors(file)
 
 
 def _needed_rows(vocab: Vocab) -> int:

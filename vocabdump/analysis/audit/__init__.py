@@ -19,7 +19,7 @@ from vocabdump.vocab import Token, Vocab, check_vocab
 from vocabdump.vocab.records import Records
 from vocabdump.vocab.table import Table
 from vocabdump.vocab.token import tokens_of
-from vocabdump.weights.headers import embedding_rows
+from vocabdump.weights import embedding_rows
 
 _LONGEST = 5
 _MAIN_SCRIPTS = 6

@@ -11,8 +11,7 @@ import numpy
 from vocabdump.text.utf8 import NEVER_IN_TEXT
 from vocabdump.vocab import Vocab
 from vocabdump.weights.embeddings import Embeddings
-from vocabdump.weights.measures import Measures
-from vocabdump.weights.tensor import Floats, Matrix
+from vocabdump.weights.tensor import Floats, Matrix, Measures
 
 FLAG_BELOW = 0.1  # for a token's indicator, and for the reference's own
 AT_THE_MEAN = 0.02  # a squared distance to the mean row; the typical row has 1

@@ -12,7 +12,7 @@ from vocabdump.vocab import Vocab
 from vocabdump.vocab.columns import extra
 from vocabdump.vocab.records import Record
 from vocabdump.vocab.token import Token
-from vocabdump.weights.measures import Measures
+from vocabdump.weights.tensor import Measures
 
 # Tuning moves a row only a little, so this is far below the limit for ordinary tokens.
 UNTRAINED_BELOW = 0.01

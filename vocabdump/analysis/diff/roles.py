@@ -4,13 +4,13 @@ import os
 from collections.abc import Callable
 from typing import Literal
 
+from vocabdump import weights
 from vocabdump.analysis.diff.findings import Sides, named, need
 from vocabdump.encoders.choose import added_around
 from vocabdump.notes import plural
 from vocabdump.text.display import quote
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.facts import Pipeline
-from vocabdump.weights import headers
 
 
 def added(side: Literal["before", "after"], a: Vocab, b: Vocab) -> Sides:
@@ -85,7 +85,7 @@ def _excerpt(template: str, place: int) -> str:
 
 
 def embedding_rows(a: Vocab, b: Vocab) -> Sides:
-    ours = headers.embedding_rows(a).rows
-    theirs = headers.embedding_rows(b).rows
+    ours = weights.embedding_rows(a).rows
+    theirs = weights.embedding_rows(b).rows
     need(ours, theirs)
     return None if ours == theirs else (f"{ours:,} rows", f"{theirs:,} rows")

@@ -22,7 +22,7 @@ from vocabdump.text.display import quote
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.facts import AddedToken, Pipeline
 from vocabdump.vocab.rules import Rules
-from vocabdump.weights.headers import embedding_rows
+from vocabdump.weights import embedding_rows
 
 Compare = Callable[[Vocab, Vocab], Sides]
 

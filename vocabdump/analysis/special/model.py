@@ -21,7 +21,7 @@ from vocabdump.sources.names import GENERATION_CONFIG, MODEL_CONFIG
 from vocabdump.text.display import quote
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.rules import Around
-from vocabdump.weights.headers import EmbeddingRows, embedding_rows
+from vocabdump.weights import EmbeddingRows, embedding_rows
 
 _NAMED = 5
 

@@ -15,7 +15,7 @@ from vocabdump.readers.sidecars.class_tokens import (
 )
 from vocabdump.sources import names
 from vocabdump.sources.file import File
-from vocabdump.sources.hub.address import Address
+from vocabdump.sources.names import Address
 from vocabdump.vocab.facts import AddedToken, ChatTemplate, FileFacts, ModelFacts, Origin, Role
 from vocabdump.vocab.table import Table
 
