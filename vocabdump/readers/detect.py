@@ -1,12 +1,13 @@
 """Recognise a file's format by its content, and read it."""
 
 import re
+import zlib
 from typing import Any, NamedTuple, Protocol
 
 import msgspec
 
 from vocabdump.errors import VocabdumpError
-from vocabdump.readers.checks import refuse_stand_ins
+from vocabdump.readers.checks import parse_carefully, parse_object, refuse_stand_ins
 from vocabdump.readers.draft import Draft
 from vocabdump.readers.formats import (
     base64_lines,
@@ -25,9 +26,7 @@ from vocabdump.readers.formats import (
     vocab_json,
     vocab_txt,
 )
-from vocabdump.readers.formats.other_files import refuse_other_files, refuse_other_json
-from vocabdump.readers.json_file import parse_carefully, parse_object
-from vocabdump.readers.sidecars.parse import base_model
+from vocabdump.readers.sidecars.choose import base_model
 from vocabdump.sources.file import File
 from vocabdump.sources.names import (
     ADAPTER_CONFIG,
@@ -36,6 +35,50 @@ from vocabdump.sources.names import (
     only_one,
     preferred_name,
 )
+
+_EXPECTED = (
+    "give a model folder, tokenizer.json, vocab.json, vocab.txt, or a tiktoken, tekken, "
+    "SentencePiece or GGUF file"
+)
+_WRAPPED_JSON = re.compile(r'(?:(?:```|//|/\*|# ).*+\s*+)++[{[]\s*[{"]')
+_JSON = re.compile(r'\{|\[\s*(?:[\[{"\]\d-]|$)')
+
+_FOLDER = "give the model's folder or its tokenizer.json"
+_ORIGINAL = "give the original model that it was converted from"
+# By the first bytes of a binary file: what it is, and what to do.
+_BY_START = {
+    rb"PK\x03\x04": (
+        "a zip archive (a PyTorch checkpoint, or a spreadsheet)",
+        f"{_FOLDER}, or save the sheet as CSV",
+    ),
+    rb"\x80[\x02-\x05]": ("a pickle, which is never opened", _FOLDER),
+    rb'....\0\0\0\0\{"': ("a safetensors file, which contains weights and no vocabulary", _FOLDER),
+    rb"lmgg|fmgg|tjgg": (
+        "a GGML file (of whisper.cpp, or of llama.cpp before GGUF), which is not read",
+        f"{_ORIGINAL}, such as openai/whisper-small",
+    ),
+    rb".{257}ustar": (
+        "a tar archive, such as a .nemo file",
+        "unpack it with `tar -xf`, and give the tokenizer file that it contains",
+    ),
+    rb"\x1f\x8b|\x28\xb5\x2f\xfd|\xfd7zXZ|BZh\d1AY": ("a compressed file", "unpack it first"),
+}
+_MERGES = r'(?:"[^"\n]*)?#version:'
+_MINBPE = "in Python, its tokenizer's `vocab` maps each id to its bytes"
+# The same for a text file.
+_BY_FIRST_TEXT = {
+    _MERGES: ("a list of merges, which has no ids", "give the vocab.json beside it"),
+    r"minbpe v1": ("a minbpe model, which is not read", _MINBPE),
+    r"\[\\u0000\] 0": (
+        "minbpe's .vocab listing, which has lost the bytes of partial characters",
+        _MINBPE,
+    ),
+    r"430 [0-9] *[\r\n]+[0-9]+ [0-9]+ [0-9]+\s": (
+        "MNN's tokenizer.txt with its header, which is not read",
+        _ORIGINAL,
+    ),
+}
+_YAML = re.compile(r".+: \d+")
 
 
 class FileReader(Protocol):
@@ -74,13 +117,6 @@ _BEFORE_JSON: list[FileReader] = [sentencepiece, dump]
 _JSON_READERS: list[JsonReader] = [tekken, text_map, json_by_id, vocab_json, mms_vocab]
 _AFTER_JSON: list[FileReader] = [gguf, key_array, tiktoken, base64_lines, rwkv, two_columns]
 
-_EXPECTED = (
-    "give a model folder, tokenizer.json, vocab.json, vocab.txt, or a tiktoken, tekken, "
-    "SentencePiece or GGUF file"
-)
-_WRAPPED_JSON = re.compile(r'(?:(?:```|//|/\*|# ).*+\s*+)++[{[]\s*[{"]')
-_JSON = re.compile(r'\{|\[\s*(?:[\[{"\]\d-]|$)')
-
 
 def read_file(file: File, spelling_override: str | None) -> Draft:
     """Read a vocabulary file of any format."""
@@ -88,7 +124,7 @@ def read_file(file: File, spelling_override: str | None) -> Draft:
     if says_plain_keys and (plain := _reader_of_plain_keys(file)):
         return plain.read(file, spelling_override)
     refuse_stand_ins(file)
-    refuse_other_files(file)
+    _refuse_other_files(file)
     if _WRAPPED_JSON.match(file.first_text):
         raise file.error(
             "a comment or a Markdown fence comes before its JSON",
@@ -98,7 +134,7 @@ def read_file(file: File, spelling_override: str | None) -> Draft:
         return found.read(file, spelling_override)
     if _JSON.match(file.first_text):
         document = parse_carefully(file)
-        refuse_other_json(file, document)
+        _refuse_other_json(file, document)
         shape = "a JSON array" if isinstance(document, list) else "a config or some other JSON"
         raise file.error(f"this is {shape}, not a vocabulary", _EXPECTED)
     if vocab_txt.matches(file):  # it comes last, since almost any list of words passes for one
@@ -213,3 +249,38 @@ def _is_readable(file: File) -> bool:
     except VocabdumpError:
         return False
     return found is not None
+
+
+def _refuse_other_files(file: File) -> None:
+    """Refuse a file that is known to be something else, and say what to give instead."""
+    if _is_gzipped_merges(file):
+        raise file.error(
+            "this is a compressed list of merges, which has no ids", "give the model's vocab.json"
+        )
+    for start, (what, advice) in _BY_START.items():
+        if re.match(start, file.head, re.DOTALL) and not file.is_text:
+            raise file.error(f"this is {what}", advice)
+    for first_text, (what, advice) in _BY_FIRST_TEXT.items():
+        if re.match(first_text, file.first_text):
+            raise file.error(f"this is {what}", advice)
+    if len(file.first_lines) > 2 and all(map(_YAML.fullmatch, file.first_lines[:-1])):
+        raise file.error(
+            "this is YAML, as Marian writes a vocabulary, which is not read",
+            "give the model's vocab.json",
+        )
+
+
+def _refuse_other_json(file: File, document: object) -> None:
+    """Refuse a JSON object that has a vocabulary, but in a layout that is not read."""
+    if isinstance(document, dict) and isinstance(document.get("bpe_ranks"), str):
+        raise file.error(
+            "this is js-tiktoken's JSON, which is not read", "give the encoding's .tiktoken file"
+        )
+
+
+def _is_gzipped_merges(file: File) -> bool:
+    try:
+        start = zlib.decompressobj(wbits=31).decompress(file.head, 200)  # 31: with a gzip header
+    except zlib.error:
+        return False
+    return bool(re.match(_MERGES, start.decode(errors="replace")))

@@ -1,25 +1,24 @@
 """From a SOURCE to a Vocab."""
 
 import os
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import msgspec
 
 from vocabdump.arguments import check_choice, check_flags, check_type, checked_path, option
 from vocabdump.errors import VocabdumpError
-from vocabdump.readers.assemble import with_added_tokens
 from vocabdump.readers.detect import find_vocabulary, read_file
 from vocabdump.readers.draft import Draft
-from vocabdump.readers.rules.comparison import choose_rules
-from vocabdump.readers.rules.user_split import check_split
+from vocabdump.readers.rules.comparison import check_split, choose_rules
 from vocabdump.readers.sidecars.choose import choose_sidecars
-from vocabdump.readers.sidecars.conventions import (
+from vocabdump.readers.sidecars.merge import (
+    merge,
     refuse_own_decoding,
     refuse_unstated_delimiter,
     with_class_spelling,
     with_word_delimiter,
 )
-from vocabdump.readers.sidecars.merge import merge
 from vocabdump.readers.sidecars.numbering import (
     check_numbering,
     model_behind_list,
@@ -32,8 +31,10 @@ from vocabdump.sources.file import File
 from vocabdump.sources.names import Address, is_sidecar, merges_name
 from vocabdump.sources.resolve import resolve
 from vocabdump.text.spelling import SPELLINGS, SpellingName
-from vocabdump.vocab import Vocab
-from vocabdump.vocab.facts import ModelFacts
+from vocabdump.vocab import Token, Vocab
+from vocabdump.vocab.facts import AddedToken, ModelFacts
+from vocabdump.vocab.table import Table
+from vocabdump.vocab.token import table_of
 
 _STANDING_ALONE = ("gguf", "dump", "map")  # formats that have no sidecars
 
@@ -143,7 +144,7 @@ def _read(found: _Found, sidecars: bool, spelling: str | None, split: str | None
     else:
         draft, facts = _with_sidecars(draft, found, sidecars, spelling)
     facts, rule_source = choose_rules(draft, facts, merges, split)
-    table = with_added_tokens(draft, facts.added.values())
+    table = _with_added_tokens(draft, facts.added.values())
     return Vocab(found.name, draft.format, draft.spelling, table, facts, rule_source)
 
 
@@ -173,3 +174,28 @@ def _with_sidecars(
     if sidecars:
         refuse_unstated_delimiter(draft, facts, file)
     return draft, facts
+
+
+def _with_added_tokens(draft: Draft, added: Iterable[AddedToken]) -> Table:
+    """Flag the added tokens that the draft's table has, and append the others."""
+    table = draft.table
+    # In these spellings a key gets a space because it lacks a mark, and an added token must not.
+    # In the others, an entry of the model keeps its bytes.
+    spelling = draft.spelling
+    loses_its_space = spelling.name == "wordpiece" or spelling.whole_words or spelling.joiner
+    beyond = []
+    for token in added:
+        row = table.row_of(token.id)
+        if row is None:
+            data = token.content.encode()
+            beyond.append(Token(token.id, token.content, data, added=True, special=token.special))
+        elif not table.added[row]:  # a dump has flagged its tokens already
+            table.added[row] = True
+            table.special[row] = token.special
+            if table.kinds[row] == "unused":
+                table.kinds[row] = "normal"
+            if loses_its_space:
+                table.data[row] = token.content.encode()
+    stays_in_order = not beyond or beyond[0].id > table.ids[-1]
+    table.extend(table_of(beyond))
+    return table if stays_in_order else table.by_id()

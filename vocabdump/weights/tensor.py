@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy
 from numpy.typing import NDArray
 
-from vocabdump.readers.formats.gguf_metadata import TensorInfo, read_tensor_infos
+from vocabdump.readers.formats.gguf import TensorInfo, read_tensor_infos
 from vocabdump.reporter import current_reporter, reading
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote

@@ -3,12 +3,11 @@
 from itertools import islice
 from typing import Any
 
-from vocabdump.readers.checks import in_id_order
+from vocabdump.readers.checks import in_id_order, parse_carefully
 from vocabdump.readers.draft import Draft, raw_table, spelled_table
 from vocabdump.readers.formats.text_map import bytes_of_texts, check_lost_bytes, holds_texts
-from vocabdump.readers.json_file import parse_carefully
 from vocabdump.readers.rules.fixed import NoRules
-from vocabdump.readers.spelling.from_keys import detect_spelling
+from vocabdump.readers.spelling import detect_spelling
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import Spelling

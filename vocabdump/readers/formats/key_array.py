@@ -2,11 +2,10 @@
 
 import re
 
-from vocabdump.readers.checks import in_id_order
+from vocabdump.readers.checks import in_id_order, parse_carefully, typed
 from vocabdump.readers.draft import Draft, spelled_table
-from vocabdump.readers.json_file import parse_carefully, typed
 from vocabdump.readers.rules.fixed import NoRules
-from vocabdump.readers.spelling.from_keys import detect_spelling
+from vocabdump.readers.spelling import detect_spelling
 from vocabdump.sources.file import File
 from vocabdump.vocab.facts import FileFacts
 

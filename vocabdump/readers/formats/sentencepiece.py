@@ -9,10 +9,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from vocabdump.limits import MAX_SENTENCEPIECE_BYTES
-from vocabdump.readers.draft import Draft
-from vocabdump.readers.formats.pieces import BYTE, CONTROL, NORMAL, UNKNOWN, piece_keys, typed_table
-from vocabdump.readers.rules.from_sentencepiece import SentencePieceRules
-from vocabdump.readers.spelling.from_keys import check_keys
+from vocabdump.readers.draft import BYTE, CONTROL, NORMAL, UNKNOWN, Draft, piece_keys, typed_table
+from vocabdump.readers.rules.fixed import SentencePieceRules
+from vocabdump.readers.spelling import check_keys
 from vocabdump.sources.file import File
 from vocabdump.text.spelling import Spelling
 from vocabdump.text.utf8 import loose_text

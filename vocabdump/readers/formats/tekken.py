@@ -5,10 +5,9 @@ import re
 import msgspec
 
 from vocabdump.limits import MAX_RESERVED_IDS
-from vocabdump.readers.checks import check_id, two_keys
+from vocabdump.readers.checks import check_id, two_keys, typed
 from vocabdump.readers.draft import Draft, raw_table
-from vocabdump.readers.json_file import typed
-from vocabdump.readers.rules.from_ranks import RankRules
+from vocabdump.readers.rules.fixed import RankRules
 from vocabdump.sources.file import File
 from vocabdump.text.spelling import Spelling
 from vocabdump.vocab.facts import AddedToken, FileFacts, Json, Origin, Role

@@ -3,7 +3,7 @@
 from itertools import islice
 
 from vocabdump.readers.draft import Draft, mapping_in_id_order, spelled_table
-from vocabdump.readers.spelling.from_keys import detect_spelling
+from vocabdump.readers.spelling import detect_spelling
 from vocabdump.sources.file import File
 from vocabdump.vocab.facts import FileFacts, Json
 

@@ -4,7 +4,7 @@ import re
 
 from vocabdump.readers.checks import in_id_order, text_lines
 from vocabdump.readers.draft import Draft, spelled_table
-from vocabdump.readers.spelling.from_keys import detect_spelling
+from vocabdump.readers.spelling import detect_spelling
 from vocabdump.sources.file import File
 from vocabdump.vocab.facts import FileFacts
 

@@ -3,12 +3,41 @@
 from dataclasses import dataclass, replace
 
 from vocabdump.limits import MAX_RESERVED_IDS
-from vocabdump.readers.rules.from_sidecars import around_by_settings
 from vocabdump.vocab import Vocab
-from vocabdump.vocab.facts import FileFacts, Json, ModelFacts
+from vocabdump.vocab.facts import AddedToken, FileFacts, Json, ModelFacts, Origin
 from vocabdump.vocab.rules import Algorithm, Around, replacing
 
 _GPT2_ROLES = "unk=<|endoftext|> bos=<|endoftext|> eos=<|endoftext|>"
+_BERT_ROLES = "pad=[PAD] unk=[UNK] cls=[CLS] sep=[SEP] mask=[MASK]"
+_FAIRSEQ_ROLES = "bos=<s> pad=<pad> eos=</s> unk=<unk> cls=<s> sep=</s> mask=<mask>"
+_QWEN_ROLES = "unk=<|endoftext|> eos=<|endoftext|> pad=<|endoftext|>"
+_T5_ROLES = "pad=<pad> eos=</s> unk=<unk>"
+_MBART_LANGUAGES = """
+    ar_AR cs_CZ de_DE en_XX es_XX et_EE fi_FI fr_XX gu_IN hi_IN it_IT ja_XX kk_KZ ko_KR lt_LT lv_LV
+    my_MM ne_NP nl_XX ro_RO ru_RU si_LK tr_TR vi_VN zh_CN
+"""
+_MBART50_LANGUAGES = """
+    af_ZA az_AZ bn_IN fa_IR he_IL hr_HR id_ID ka_GE km_KH mk_MK ml_IN mn_MN mr_IN pl_PL ps_AF pt_XX
+    sv_SE sw_KE ta_IN te_IN th_TH tl_XX uk_UA ur_PK xh_ZA gl_ES sl_SI
+"""
+_M2M100_LANGUAGES = {
+    "m2m100": """
+        af am ar ast az ba be bg bn br bs ca ceb cs cy da de el en es et fa ff fi fr fy ga gd gl gu
+        ha he hi hr ht hu hy id ig ilo is it ja jv ka kk km kn ko lb lg ln lo lt lv mg mk ml mn mr
+        ms my ne nl no ns oc or pa pl ps pt ro ru sd si sk sl so sq sr ss su sv sw ta th tl tn tr uk
+        ur uz vi wo xh yi yo zh zu
+    """,
+    "wmt21": "en ha is ja cs ru zh de",
+}
+# The classes that do their work in Python code, which cannot be run here, and what that code does.
+# With their SentencePiece model beside them, Marian and M2M100 can be run.
+_IN_CODE = {
+    "Marian": "splits text with source.spm, and cuts out a language code such as >>fr<<",
+    "M2M100": "splits text with sentencepiece.bpe.model, and then maps the pieces to ids",
+    "Speech2Text": "splits text with a SentencePiece model, and then maps the pieces to ids",
+    **dict.fromkeys(["XLM", "FSMT", "Flaubert", "BioGpt"], "splits words with Moses"),
+    "BertJapanese": "splits words with a morphological analyzer",
+}
 
 
 @dataclass(frozen=True)
@@ -51,27 +80,6 @@ class TokenizerClass:
         return "byte-level" if self.split else "metaspace"
 
 
-_BERT_ROLES = "pad=[PAD] unk=[UNK] cls=[CLS] sep=[SEP] mask=[MASK]"
-_FAIRSEQ_ROLES = "bos=<s> pad=<pad> eos=</s> unk=<unk> cls=<s> sep=</s> mask=<mask>"
-_QWEN_ROLES = "unk=<|endoftext|> eos=<|endoftext|> pad=<|endoftext|>"
-_T5_ROLES = "pad=<pad> eos=</s> unk=<unk>"
-_MBART_LANGUAGES = """
-    ar_AR cs_CZ de_DE en_XX es_XX et_EE fi_FI fr_XX gu_IN hi_IN it_IT ja_XX kk_KZ ko_KR lt_LT lv_LV
-    my_MM ne_NP nl_XX ro_RO ru_RU si_LK tr_TR vi_VN zh_CN
-"""
-_MBART50_LANGUAGES = """
-    af_ZA az_AZ bn_IN fa_IR he_IL hr_HR id_ID ka_GE km_KH mk_MK ml_IN mn_MN mr_IN pl_PL ps_AF pt_XX
-    sv_SE sw_KE ta_IN te_IN th_TH tl_XX uk_UA ur_PK xh_ZA gl_ES sl_SI
-"""
-_M2M100_LANGUAGES = {
-    "m2m100": """
-        af am ar ast az ba be bg bn br bs ca ceb cs cy da de el en es et fa ff fi fr fy ga gd gl gu
-        ha he hi hr ht hu hy id ig ilo is it ja jv ka kk km kn ko lb lg ln lo lt lv mg mk ml mn mr
-        ms my ne nl no ns oc or pa pl ps pt ro ru sd si sk sl so sq sr ss su sv sw ta th tl tn tr uk
-        ur uz vi wo xh yi yo zh zu
-    """,
-    "wmt21": "en ha is ja cs ru zh de",
-}
 BERT = TokenizerClass(
     "Bert DistilBert Electra MobileBert",
     "bert distilbert electra",
@@ -217,15 +225,6 @@ _CLASSES = (
         has_own_ids=True,
     ),
 )
-# The classes that do their work in Python code, which cannot be run here, and what that code does.
-# With their SentencePiece model beside them, Marian and M2M100 can be run.
-_IN_CODE = {
-    "Marian": "splits text with source.spm, and cuts out a language code such as >>fr<<",
-    "M2M100": "splits text with sentencepiece.bpe.model, and then maps the pieces to ids",
-    "Speech2Text": "splits text with a SentencePiece model, and then maps the pieces to ids",
-    **dict.fromkeys(["XLM", "FSMT", "Flaubert", "BioGpt"], "splits words with Moses"),
-    "BertJapanese": "splits words with a morphological analyzer",
-}
 
 
 def find_class(facts: ModelFacts | FileFacts) -> TokenizerClass | None:
@@ -308,3 +307,25 @@ def ids_of_keys(vocab: Vocab, keys: str) -> list[int]:
     """Look up keys that are written with spaces between them, and skip those that are missing."""
     ids = map(vocab.id_of_key, keys.split())
     return [id for id in ids if id is not None]
+
+
+def added_by_sidecars(vocab: Vocab) -> list[AddedToken]:
+    """List the added tokens that transformers cuts out of a text before the encoder sees it."""
+    return [token for token in vocab.facts.added.values() if token.origin is not Origin.PIECE_TYPE]
+
+
+def around_by_settings(vocab: Vocab) -> Around | None:
+    """Return what `add_bos_token` and `add_eos_token` ask for, or None if neither is set."""
+    facts = vocab.facts
+    adds_eos = facts.settings.get("add_eos_token")
+    if facts.adds_bos is None and adds_eos is None:
+        return None
+    return Around(
+        _role_ids(vocab, "bos") if facts.adds_bos else [],
+        _role_ids(vocab, "eos") if adds_eos else [],
+    )
+
+
+def _role_ids(vocab: Vocab, name: str) -> list[int]:
+    id = vocab.facts.role_id(name)
+    return [] if id is None else [id]

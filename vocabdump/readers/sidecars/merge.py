@@ -1,25 +1,38 @@
-"""Merge what each of a model's files says into one value."""
+"""Merge what a model's files and its tokenizer class say into one value."""
 
+import os
+import re
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 from msgspec.structs import replace
 
-from vocabdump.readers.draft import Draft
+from vocabdump.arguments import option
+from vocabdump.notes import first_few
+from vocabdump.readers.draft import Draft, spelled_table
+from vocabdump.readers.formats import vocab_txt
+from vocabdump.readers.rules.classes import class_basis, find_class, last_tokens, short_class
 from vocabdump.readers.sidecars.choose import Sidecars, config_of
-from vocabdump.readers.sidecars.class_tokens import (
-    class_tokens,
-    default_roles,
-    notes_on_class_tokens,
-    with_new_tokens,
-)
 from vocabdump.sources import names
 from vocabdump.sources.file import File
 from vocabdump.sources.names import Address
-from vocabdump.vocab.facts import AddedToken, ChatTemplate, FileFacts, ModelFacts, Origin, Role
+from vocabdump.text.display import quote
+from vocabdump.text.spelling import Spelling
+from vocabdump.vocab.facts import (
+    MAIN_ROLES,
+    AddedToken,
+    ChatTemplate,
+    FileFacts,
+    ModelFacts,
+    Origin,
+    Role,
+)
 from vocabdump.vocab.table import Table
 
 T = TypeVar("T")
+
+# The classes that decode the lines of their vocab.txt in their own code, and their model types.
+_OWN_DECODING = ("gptneoxjapanese", "gptsanjapanese", "cpmant")
 
 
 def merge(
@@ -32,21 +45,21 @@ def merge(
     # A tokenizer.json that is a sidecar speaks for the vocabulary, if it has the same tokens.
     main = sidecars.same_tokenizer or draft
     stated = [role for file in sidecars.accepted for role in file.roles]
-    by_class = [] if main.pipeline else class_tokens(draft, config, listings, stated)
+    by_class = [] if main.pipeline else _class_tokens(draft, config, listings, stated)
     roles = _roles(
-        [*stated, *default_roles(config, stated), *draft.facts.roles],
+        [*stated, *_default_roles(config, stated), *draft.facts.roles],
         [*listings, *by_class],
         draft.table,
     )
     if main.pipeline or draft.format in ("sentencepiece", "vocab.json", "vocab.txt"):
-        roles = with_new_tokens(roles, files, draft.table, [*listings, *by_class])
+        roles = _with_new_tokens(roles, files, draft.table, [*listings, *by_class])
     added = _decide([*listings, *by_class, *_named_by_roles(roles)])
     return ModelFacts(
         files=[file.path for file in files],
         address=address,
         left_out=sidecars.left_out,
         warnings=list(dict.fromkeys([*vocabulary.warnings, *sidecars.warnings])),
-        notes=vocabulary.notes + notes_on_class_tokens(config, added, by_class, roles),
+        notes=vocabulary.notes + _notes_on_class_tokens(config, added, by_class, roles),
         listings=listings,
         superseded=sidecars.superseded,
         added=added,
@@ -114,3 +127,168 @@ def _decide(listings: list[AddedToken]) -> dict[int, AddedToken]:
         elif token.origin is first.origin and token.special:  # listed twice in one file
             decided[token.id] = replace(first, special=True)
     return decided
+
+
+def _default_roles(config: FileFacts, stated: list[Role]) -> list[Role]:
+    """List the class's roles that no config states, or sets to null."""
+    known = find_class(config)
+    if known is None or known.is_remote:
+        return []
+    names = {role.name for role in stated}
+    file = os.path.basename(config.path)
+    return [
+        Role(name, text, file, flags=("lstrip",) if text == "<mask>" else (), is_default=True)
+        for name, text in known.default_roles
+        if name not in names and f"{name}_token" not in config.settings
+    ]
+
+
+def _class_tokens(
+    draft: Draft, config: FileFacts, listings: list[AddedToken], roles: list[Role]
+) -> list[AddedToken]:
+    """List the tokens that a class puts before and after the pieces, unless a file lists them."""
+    known = find_class(config)
+    if known is None or not (draft.format == "sentencepiece" or known.has_own_ids):
+        return []
+    first = dict(enumerate(known.first.split()))
+    named = dict.fromkeys(role.content for role in roles if role.name == "listed")
+    listed = [
+        text for text in named if text not in draft.table.keys[:3] and text not in first.values()
+    ]
+    last = dict(enumerate(last_tokens(known, config.settings, listed), draft.table.ids[-1] + 1))
+
+    text_at = {token.id: token.content for token in listings}
+    elsewhere = {token.content for token in listings if last.get(token.id) != token.content}
+    is_id_taken = any(text_at.get(id, text) != text for id, text in last.items())
+    texts = set(last.values())
+    if is_id_taken or texts & elsewhere or not texts.isdisjoint(draft.table.keys):
+        last = {}  # the files have numbered them in their own way
+    file = os.path.basename(config.path)
+    return [
+        AddedToken(id, text, True, Origin.ROLE, file)
+        for id, text in (first | last).items()
+        if id not in text_at
+    ]
+
+
+def _with_new_tokens(
+    roles: list[Role], files: list[FileFacts], table: Table, listings: list[AddedToken]
+) -> list[Role]:
+    """Give the next free ids to the special tokens that only a config names, as transformers does.
+
+    Nothing is added where versions 4 and 5 would give different ids.
+    """
+    new = [role for role in roles if role.id is None]
+    if not new:
+        return roles
+    extra = [file.settings.get("extra_special_tokens") for file in files]
+    by_role = next((each for each in extra if isinstance(each, dict)), {})
+    main = [role for role in new if role.name in MAIN_ROLES]
+    main.sort(key=lambda role: MAIN_ROLES.index(role.name))
+    listed = [role for role in new if role.name == "listed"]
+    named = [role for role in new if role.name in by_role or f"{role.name}_token" in by_role]
+    others = {role.content for role in new} - {role.content for role in [*main, *listed, *named]}
+    ids = {*table.ids, *(token.id for token in listings)}
+    has_gaps = max(ids) >= len(ids)
+    # A main role alone is nearly always a typo, which `special` reports.
+    if bool(listed) == bool(named) or others or has_gaps:
+        return roles
+    contents = dict.fromkeys(role.content for role in [*main, *listed, *named])
+    id_of = {content: id for id, content in enumerate(contents, len(ids))}
+    return [
+        replace(role, id=id_of[role.content], is_appended=True) if role.id is None else role
+        for role in roles
+    ]
+
+
+def _notes_on_class_tokens(
+    config: FileFacts, added: dict[int, AddedToken], by_class: list[AddedToken], roles: list[Role]
+) -> list[str]:
+    """Name the special tokens that come from the class, and those that were appended."""
+    stated = {role.id for role in roles if not role.is_default}
+    by_default = [
+        token for token in added.values() if token.origin is Origin.ROLE and token.id not in stated
+    ]
+    notes = []
+    if assumed := sorted({(token.id, token.content) for token in [*by_class, *by_default]}):
+        notes.append(
+            f"the usual special tokens of {class_basis(config)} were assumed: "
+            f"{first_few(assumed, 4, _named)}"
+        )
+    if new := sorted({(role.id or 0, role.content) for role in roles if role.is_appended}):
+        notes.append(
+            "no file gives ids to these special tokens, so they got the next free ones, as in "
+            f"transformers: {first_few(new, 4, _named)}"
+        )
+    return notes
+
+
+def _named(token: tuple[int, str]) -> str:
+    id, content = token
+    return f"{id} {quote(content)}"
+
+
+def with_word_delimiter(draft: Draft, facts: ModelFacts) -> Draft:
+    """Read the word delimiter of a CTC speech model, by default `|`, as a space."""
+    if draft.spelling.name != "literal" or draft.spelling.replaces or facts.pipeline:
+        return draft
+    keys = draft.table.keys
+    delimiter = _word_delimiter(facts)
+    if delimiter and delimiter != " " and delimiter in keys:
+        spelling = draft.spelling._replace(space=delimiter, replaces=((delimiter, " "),))
+        table = spelled_table(draft.table.ids, keys, spelling)
+        return draft._replace(spelling=spelling, table=table)
+    return draft
+
+
+def refuse_unstated_delimiter(draft: Draft, facts: ModelFacts, file: File) -> None:
+    """Refuse keys in which `|` could be that character or a space."""
+    is_plain = draft.spelling == Spelling("literal") and not facts.pipeline
+    is_stated = "word_delimiter_token" in facts.settings
+    if is_plain and not is_stated and _look_like_ctc(draft.table.keys):
+        raise file.error(
+            'its keys are single characters with "|" but no space, as in a CTC model, where "|" '
+            "stands for a space",
+            f'put a {names.TOKENIZER_CONFIG} with "word_delimiter_token": "|" beside it, or give '
+            f'{option("spelling", "literal")} if "|" is that character',
+        )
+
+
+def _word_delimiter(facts: ModelFacts) -> str | None:
+    for role in facts.roles:
+        if role.name == "word_delimiter":
+            return role.content
+    is_ctc = facts.settings.get("ctc") or "CTC" in (facts.tokenizer_class or "")
+    return "|" if is_ctc and "word_delimiter_token" not in facts.settings else None
+
+
+def _look_like_ctc(keys: list[str]) -> bool:
+    if "|" not in keys or " " in keys or len(keys) < 10:
+        return False
+    return all(len(key) == 1 or key[:1] in "<[" for key in keys)
+
+
+def with_class_spelling(draft: Draft, facts: ModelFacts) -> Draft:
+    """Read a vocab.txt as WordPiece if its class is BERT's, even if no key has `##`."""
+    known = find_class(facts)
+    is_wordpiece = known is not None and known.spelling == "wordpiece"
+    if draft.format != vocab_txt.FORMAT or draft.spelling.name != "literal" or not is_wordpiece:
+        return draft
+    spelling = Spelling("wordpiece", prefix="##")
+    table = spelled_table(draft.table.ids, draft.table.keys, spelling)
+    return draft._replace(spelling=spelling, table=table)
+
+
+def refuse_own_decoding(draft: Draft, facts: ModelFacts, file: File) -> None:
+    """Refuse a vocab.txt whose lines are not the tokens' text."""
+    family = short_class(facts) or facts.settings.get("model_type", "")
+    if re.sub("[-_]", "", family).lower() in _OWN_DECODING:
+        whose = class_basis(facts)
+    elif {"<SP>", "<BR>", "<TAB>"} <= set(draft.table.keys):
+        whose = "a class such as GPTNeoXJapaneseTokenizer"
+    else:
+        return
+    raise file.error(
+        f"its lines are not the tokens' text, because {whose} decodes them in its own code",
+        f"decode with transformers, or see the lines with {option('spelling', 'literal')}",
+    )

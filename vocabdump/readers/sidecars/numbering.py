@@ -9,11 +9,11 @@ from msgspec.structs import replace
 
 from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
+from vocabdump.readers.checks import parse_object
 from vocabdump.readers.draft import Draft, mapping_in_id_order, spelled_table
 from vocabdump.readers.formats import sentencepiece
-from vocabdump.readers.json_file import parse_object
 from vocabdump.readers.rules.classes import TokenizerClass, class_basis, find_class, short_class
-from vocabdump.readers.rules.from_sentencepiece import SentencePieceRules
+from vocabdump.readers.rules.fixed import SentencePieceRules
 from vocabdump.readers.sidecars.choose import Sidecars
 from vocabdump.sources import names
 from vocabdump.sources.file import File
