@@ -8,13 +8,30 @@ from typing import Literal, NamedTuple
 from vocabdump.arguments import check_choice, check_flags, option, strings
 from vocabdump.errors import VocabdumpError
 from vocabdump.notes import warning
-from vocabdump.paste.escapes import as_bytes, expand_unicode
-from vocabdump.paste.evidence import RUN, is_garbled, is_plainly_keys, look_byte_level
-from vocabdump.paste.items import Form, Item, Pasted, Piece, Unreadable, separate_rows, unreadable
-from vocabdump.paste.llama_cpp import UNKNOWN_BYTE_NOTE, without_markers
-from vocabdump.paste.misread import repair_misread
-from vocabdump.paste.parse import decimal_bytes, parse, unfenced
-from vocabdump.paste.running_text import WORD_END, Reading, read_text, spell, with_spaces
+from vocabdump.paste import (
+    Form,
+    Item,
+    Pasted,
+    Piece,
+    Unreadable,
+    as_bytes,
+    expand_unicode,
+    separate_rows,
+    unreadable,
+)
+from vocabdump.paste.parse import UNKNOWN_BYTE_NOTE, decimal_bytes, parse, unfenced, without_markers
+from vocabdump.paste.running_text import (
+    RUN,
+    WORD_END,
+    Reading,
+    is_garbled,
+    is_plainly_keys,
+    look_byte_level,
+    read_text,
+    repair_misread,
+    spell,
+    with_spaces,
+)
 from vocabdump.text.display import Readable, quote_bytes
 from vocabdump.text.spelling import BYTE_PIECE, Spelling, bytes_to_key, key_to_bytes
 from vocabdump.text.utf8 import loose_bytes, loose_text, text_or_none

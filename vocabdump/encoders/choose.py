@@ -3,14 +3,22 @@
 from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
-from vocabdump.encoders import short_texts
-from vocabdump.encoders.added import CuttingAdded
 from vocabdump.encoders.documents import built_document, own_document
-from vocabdump.encoders.longest_match import LongestMatchEncoder
-from vocabdump.encoders.protocol import Encoder
-from vocabdump.encoders.sentencepiece import SentencePieceEncoder
-from vocabdump.encoders.tiktoken import TiktokenEncoder
-from vocabdump.encoders.tokenizers import TokenizersEncoder, normalize, run_post_processor
+from vocabdump.encoders.tiktoken import (
+    CuttingAdded,
+    Encoder,
+    LongestMatchEncoder,
+    SentencePieceEncoder,
+    TiktokenEncoder,
+)
+from vocabdump.encoders.tokenizers import (
+    LONGEST_SHORT_TEXT,
+    TokenizersEncoder,
+    can_shrink,
+    encode_short,
+    normalize,
+    run_post_processor,
+)
 from vocabdump.errors import NoEncoderError
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.facts import AddedToken
@@ -36,11 +44,11 @@ def encode_once(vocab: Vocab, texts: Sequence[str]) -> list[list[int]]:
         vocab not in _encoders
         and len(vocab) > _SMALL
         and calls < _MOST_SHORT_CALLS
-        and sum(map(len, texts)) <= short_texts.LONGEST
+        and sum(map(len, texts)) <= LONGEST_SHORT_TEXT
     )
-    if is_worth_it and (calls or short_texts.can_shrink(vocab)):
+    if is_worth_it and (calls or can_shrink(vocab)):
         _short_calls[vocab] = calls + 1
-        return short_texts.encode_short(vocab, texts) if texts else []
+        return encode_short(vocab, texts) if texts else []
     return encoder_for(vocab).encode_all(texts)
 
 

@@ -11,9 +11,8 @@ from numpy.typing import NDArray
 
 from vocabdump.encoders.choose import chat_encoder, encode_once, encoder_for
 from vocabdump.encoders.chunks import Cutter
-from vocabdump.encoders.protocol import Encoder
-from vocabdump.encoders.short_texts import LONGEST
-from vocabdump.encoders.tokenizers import TokenizersEncoder
+from vocabdump.encoders.tiktoken import Encoder
+from vocabdump.encoders.tokenizers import LONGEST_SHORT_TEXT, TokenizersEncoder
 from vocabdump.reporter import current_reporter
 from vocabdump.vocab import Vocab
 
@@ -90,9 +89,11 @@ def encode_stream(
     load = chat_encoder if is_chat else encoder_for
     cutter = Cutter(vocab, size, load)
     ahead = _ReadAhead(sources)
-    while ahead.size <= LONGEST and ahead.read():
+    while ahead.size <= LONGEST_SHORT_TEXT and ahead.read():
         pass
-    if ahead.size <= LONGEST and not is_chat:  # that is all, so a part of the model may do
+    if (
+        ahead.size <= LONGEST_SHORT_TEXT and not is_chat
+    ):  # that is all, so a part of the model may do
         batch = next(_batches(_pieces(cutter, ahead, size)), _Batch([], [], {}))
         yield _joined(batch, encode_once(vocab, batch.texts))
         return

@@ -1,17 +1,58 @@
-"""Bare keys and bytes, and running text with garbled keys in it."""
+"""Tell real text from garbled text, and repair the garbled parts."""
 
 import re
 from enum import Enum
+from typing import NamedTuple
 
-from vocabdump.paste.escapes import expand_bytes
-from vocabdump.paste.evidence import MARKS, RUN, as_key, is_garbled, is_plainly_keys
-from vocabdump.text.spelling import Spelling, key_to_bytes
-from vocabdump.text.utf8 import loose_bytes
+from vocabdump.paste import expand_bytes
+from vocabdump.text.spelling import ALPHABET_CLASS, Spelling, key_to_bytes
+from vocabdump.text.utf8 import classify, loose_bytes, text_or_none
 
 WORD_END = "</w>"
 _WORDS = re.compile(r"[^ \t\r\n]+")
 _BETWEEN_BYTE_KEYS = re.compile(r"(?<=<0x[0-9A-Fa-f]{2}>)[ \t\r\n]+(?=<0x[0-9A-Fa-f]{2}>)")
 _SPACE_OR_CONTROL = re.compile(r"[\s\x00-\x1f\x7f-\x9f]")
+
+RUN = re.compile(f"[{ALPHABET_CLASS}]+")
+MARKS = re.compile("[ĠĊĉ]")
+# The stand-ins for control bytes, except Ċ and ĉ. Most are letters of Czech, Polish or Latvian.
+_RISKY = "[Ā-Ĉċ-ğġ]"
+_RISKY_IN_A_WORD = re.compile(f"[A-Za-z](?!čĊ){_RISKY}|{_RISKY}[A-Za-z]")
+_CONTINUATION = "[¡-¬®-¿Ģ-Ń]"
+_LEAD_AND_CONTINUATION = re.compile(f"[Â-ô]{_CONTINUATION}")
+_TWO_CHARACTERS = re.compile(f"(?:[Â-ß]{_CONTINUATION}){{2}}")
+_CLOSING = "[«»®©°±²³¹ºª·§¶´¡¿]"  # signs that follow a word
+# Sequences of a lead byte and continuation bytes that people also write. Read as keys, most of them
+# would be rare characters.
+_WRITTEN = rf"""
+      [ÇÉÍÓÔÖÚÜÝß] [ŁłŃĽľĹĺİı] | ół [¡-¿]{{2}}    # SPÓŁKA, İÇİN, pół®»
+    | [Ç-ÍÒ-ÔÖÚ-ß] [¡-¿]                         # weiß«, CAFÉ®
+    | (?<=[A-Z]) (?!Å») (?: [Ã-Ù] [«»®] | [ÕØÙ] [¡-¿] ) (?![A-Za-z])  # LÃ», OÙ²
+    | (?<=[A-ZÀ-Þ]{{2}}) (?!Ä°|Å») [Ã-Ù] [¡-¿] (?![a-z])  # IRMÃ², but Ä° is İ and Å» is Ż
+    | × [«-¿] | (?<=[0-9A-Za-z]) × . | × [¢£¥] (?=[0-9]) | Å [²³] | Ø [¼½¾]
+    | (?<=[A-Za-zÀ-ÿ]) (?!á[º»]) [à-ô] {_CLOSING}{{2,3}}  # café®», though tá»« is the Vietnamese từ
+"""
+_AS_WRITTEN = re.compile(_WRITTEN, re.VERBOSE)
+# In a text whose accented letters are surely real, any signs at the end of a word count as signs.
+_AS_WRITTEN_IN_TEXT = re.compile(
+    rf"""{_WRITTEN} | (?: (?<![a-zÀ-ÿ]) [Ã-Ù] [«»®] | (?<=[A-Z]) [Â-Ù] [¡-¿] | [àé] » [¹²³]
+                        | (?<=[A-Za-z]) [à-ô] [¡-¿]{{2,3}} ) (?![A-Za-z])""",
+    re.VERBOSE,
+)
+
+# What Windows-1252 has in place of Latin-1's control characters.
+_WINDOWS = {
+    character: byte
+    for byte in range(0x80, 0xA0)
+    if (character := bytes([byte]).decode("cp1252", "ignore"))
+}
+_AS_LATIN_1 = str.maketrans(_WINDOWS | {" ": 0xA0})  # copying turns a no-break space into a space
+_NEXT = f"[ \x80-\xbf{''.join(_WINDOWS)}]"
+_CHARACTER = re.compile(f"[Â-ß]{_NEXT}|[à-ï]{_NEXT}{{2}}|[ð-ô]{_NEXT}{{3}}")
+_ANY_PART = re.compile(f"[\x80-\xff{''.join(_WINDOWS)}]")
+_NEVER_IN_A_KEY = re.compile(f"[\x80-\xa0\xad{''.join(_WINDOWS)}]")
+# In real text these follow an accented letter, as in `weiß“`, `café…”` and `blížší`.
+_USUAL = set(" \xa0\xad«»‹›‘’“”…–—™®©°²³¹·ŠšŽžŒœŸ")
 
 
 class Reading(Enum):
@@ -82,11 +123,11 @@ def _spaces_only_separate(words: list[str]) -> bool:
     """Tell `I Ġthink Ġso`, which is keys, from `see ä½łå¥½ above`, whose spaces are text."""
     accented = [word for word in words if not word.isascii()]
     if any(
-        as_key(word) and re.search("[A-Za-z]", word) and not is_plainly_keys(word)
+        _as_key(word) and re.search("[A-Za-z]", word) and not is_plainly_keys(word)
         for word in accented
     ):
         return False  # such as SPÓŁKA
-    if len(accented) == len(words) or any(as_key(word) is None for word in accented):
+    if len(accented) == len(words) or any(_as_key(word) is None for word in accented):
         return True
     return sum(word.startswith("Ġ") for word in words[1:]) * 3 >= len(words)
 
@@ -99,7 +140,7 @@ def _keys_in_lines(text: str) -> bytes:
     """
     lines = [_WORDS.findall(line) for line in text.strip().splitlines()]
     keys = ["".join(words) for words in lines]
-    are_whole = all(as_key(key) is not None for key in keys)
+    are_whole = all(_as_key(key) is not None for key in keys)
     joint = b"\n" if are_whole and any(map(_has_several_keys, lines)) else b""
     return joint.join(map(key_to_bytes, keys))
 
@@ -113,10 +154,10 @@ def _repair(text: str) -> str:
     """Replace the garbled keys in running text. Each part between marks is judged on its own."""
     # Without any other mark, `ĉ` is the letter of Esperanto.
     marks = re.compile("(čĊ|[ĠĊĉ])" if re.search("[ĠĊ]", text) else "(Ġ)")
-    in_real_text = any(as_key(run) is None for run in RUN.findall(text))
+    in_real_text = any(_as_key(run) is None for run in RUN.findall(text))
 
     def repair_part(part: str) -> str:
-        read = as_key(part)
+        read = _as_key(part)
         if read and is_garbled(part, in_real_text) and not _SPACE_OR_CONTROL.search(read):
             return read
         return part
@@ -130,3 +171,85 @@ def _repair(text: str) -> str:
         return "".join(parts)
 
     return RUN.sub(repair_run, text)
+
+
+# Tell real text from byte-level keys.
+#
+# Read as a key, two accented letters can happen to be valid UTF-8. So validity is not proof.
+
+
+def _as_key(run: str) -> str | None:
+    """Read a run as a key, and return its text if that is valid UTF-8."""
+    return text_or_none(key_to_bytes(run))
+
+
+def is_garbled(run: str, in_real_text: bool = False) -> bool:
+    """Tell whether a run spells a multi-byte character in a way that people do not write."""
+    written = _AS_WRITTEN_IN_TEXT if in_real_text else _AS_WRITTEN
+    return bool(_TWO_CHARACTERS.search(run) or _LEAD_AND_CONTINUATION.search(written.sub(" ", run)))
+
+
+def is_plainly_keys(run: str) -> bool:
+    """Tell whether a run is a valid key with a sign of it: a garbled character, or `Ġ`."""
+    if not RUN.fullmatch(run) or _as_key(run) is None:
+        return False
+    return is_garbled(run) or bool(MARKS.search(run) and not _RISKY_IN_A_WORD.search(run))
+
+
+def look_byte_level(texts: list[str]) -> bool:
+    """Tell whether the items of a list are keys. It may start or end inside a character."""
+    fitting = "".join(text for text in texts if RUN.fullmatch(text))
+    if MARKS.search(fitting):
+        return True
+    return is_garbled(fitting) and classify(key_to_bytes(fitting)) != "invalid"
+
+
+class Repaired(NamedTuple):
+    text: str
+    encoding: str  # the one that it was read in
+
+
+def repair_misread(text: str) -> Repaired | None:
+    """Repair misread UTF-8. Return None for real text, and for what could be byte-level keys."""
+    if re.search("[Ā-Ń]", text):  # only keys have these
+        return None
+    found = [match for match in _CHARACTER.finditer(text) if _repaired(match[0])]
+    sure = [match for match in found if _is_unusual(match[0])]
+    if _ANY_PART.search(_with_repairs(text, found, blank=True)):  # some of it is real text
+        edges = {place for match in sure for place in match.span()}
+        found = [match for match in found if edges.intersection(match.span())]
+    garbled = "".join(match[0] for match in found)
+    if not sure or not _NEVER_IN_A_KEY.search(garbled):
+        return None
+    if not _WINDOWS.keys().isdisjoint(garbled):
+        encoding = "Windows-1252"
+    elif re.search("[\x80-\x9f]", garbled):
+        encoding = "Latin-1"
+    else:
+        encoding = "Latin-1 or Windows-1252"
+    return Repaired(_with_repairs(text, found), encoding)
+
+
+def _is_unusual(garbled: str) -> bool:
+    """Tell whether people would not write these characters in a row."""
+    if garbled[0] in "ÂÃÄÅ" and garbled[1] in "™©®°²³¹·ŠšŽžŒœŸ":
+        return True
+    return not _USUAL.issuperset(garbled[1:])
+
+
+def _repaired(garbled: str) -> str | None:
+    if garbled.count(" ") > 1:
+        return None
+    return text_or_none(garbled.translate(_AS_LATIN_1).encode("latin-1"))
+
+
+def _with_repairs(text: str, matches: list[re.Match[str]], blank: bool = False) -> str:
+    """Replace each match by its character, or with `blank` by nothing."""
+    parts = []
+    done = 0
+    for match in matches:
+        parts.append(text[done : match.start()])
+        if not blank:
+            parts.append(_repaired(match[0]) or "")
+        done = match.end()
+    return "".join(parts) + text[done:]

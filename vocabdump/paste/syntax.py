@@ -9,8 +9,7 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from vocabdump.paste.escapes import ID, unquote
-from vocabdump.paste.items import unreadable
+from vocabdump.paste import ID, unquote, unreadable
 
 
 class Word(str):

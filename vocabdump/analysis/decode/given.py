@@ -7,19 +7,29 @@ from contextlib import suppress
 from typing import Any
 
 from vocabdump.arguments import wrong_type
-from vocabdump.paste.escapes import ID, as_bytes, expand_unicode, word
-from vocabdump.paste.items import (
+from vocabdump.paste import (
+    ID,
     Arguments,
     Form,
     Item,
     Pasted,
     Piece,
     Unreadable,
+    as_bytes,
+    expand_unicode,
     skipped_note,
     unreadable,
+    word,
 )
-from vocabdump.paste.llama_cpp import UNKNOWN_BYTE, UNKNOWN_BYTE_NOTE, without_markers
-from vocabdump.paste.parse import decimal_bytes, merges, parse, unfenced
+from vocabdump.paste.parse import (
+    UNKNOWN_BYTE,
+    UNKNOWN_BYTE_NOTE,
+    decimal_bytes,
+    merges,
+    parse,
+    unfenced,
+    without_markers,
+)
 from vocabdump.text.utf8 import loose_text
 from vocabdump.vocab import Vocab
 

@@ -5,8 +5,8 @@ from functools import cache
 from vocabdump.analysis.shortest_split import shortest_split
 from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
-from vocabdump.paste.evidence import look_byte_level
-from vocabdump.paste.items import Form, Item, Pasted, Piece, Unreadable, unreadable
+from vocabdump.paste import Form, Item, Pasted, Piece, Unreadable, unreadable
+from vocabdump.paste.running_text import look_byte_level
 from vocabdump.text.display import quote, quote_bytes
 from vocabdump.text.spelling import BYTE_PIECE
 from vocabdump.text.utf8 import loose_bytes, loose_text

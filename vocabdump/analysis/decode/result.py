@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate, chain, islice, pairwise
 from typing import Any, NamedTuple
 
-from vocabdump.paste.items import separate_rows
+from vocabdump.paste import separate_rows
 from vocabdump.text.display import Readable, display, escape
 from vocabdump.text.utf8 import CONTINUATION_BYTES, loose_bytes, loose_text
 from vocabdump.vocab import Token, Vocab

@@ -70,7 +70,7 @@ class Query(NamedTuple):
         if isinstance(self.text, bytes):
             return self.text
         if self.hex:
-            from vocabdump.paste.escapes import as_bytes
+            from vocabdump.paste import as_bytes
 
             return as_bytes(self.text or "")
         return unescape(self.text or "") if self.escapes else loose_bytes(self.text or "")

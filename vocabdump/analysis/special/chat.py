@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 
 from vocabdump.analysis.templates import Samples
 from vocabdump.analysis.templates.render import Rendered
-from vocabdump.encoders.added import CuttingAdded
-from vocabdump.encoders.protocol import Encoder
+from vocabdump.encoders.tiktoken import CuttingAdded, Encoder
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.records import Brief
 

@@ -17,8 +17,8 @@ from vocabdump.cli.options import (
     output_options,
     source_options,
 )
-from vocabdump.paste.items import Arguments
-from vocabdump.paste.llama_cpp import ARROW
+from vocabdump.paste import Arguments
+from vocabdump.paste.parse import ARROW
 from vocabdump.writers.formats import LIST_FORMATS
 
 _EXAMPLES = examples(

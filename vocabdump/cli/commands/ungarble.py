@@ -15,7 +15,7 @@ from vocabdump.cli.options import (
     examples,
     output_options,
 )
-from vocabdump.paste.llama_cpp import ARROW
+from vocabdump.paste.parse import ARROW
 from vocabdump.reports.ungarble import ungarble_lines
 from vocabdump.writers.formats import REPORT_FORMATS
 
