@@ -11,8 +11,14 @@ from vocabdump.cli.console import say, standard_output
 from vocabdump.errors import VocabdumpError
 from vocabdump.notes import is_warning, plural, warning
 from vocabdump.text.spelling import SpellingName
-from vocabdump.writers.formats import Format, choose_format
-from vocabdump.writers.output import Sink, check_output, output_file, write_lines
+from vocabdump.writers.output import (
+    Format,
+    Sink,
+    check_output,
+    choose_format,
+    output_file,
+    write_lines,
+)
 
 _FORMAT_NAMES = {"table": "a table", "jsonl": "JSON Lines", "parquet": "Parquet", "ids": "ids"}
 
@@ -158,7 +164,7 @@ class Job:
 
     def write_sequence(self, decoded: "vocabdump.Decoded", cuts: bool = False) -> None:
         """Write the result of `decode`, or with `cuts` that of `encode`."""
-        from vocabdump.reports.decode import write_sequence
+        from vocabdump.reports.encode import write_sequence
 
         self.notes += decoded.notes
         if self.format not in ("table", "json"):

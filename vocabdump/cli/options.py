@@ -16,7 +16,7 @@ from vocabdump.errors import VocabdumpError
 from vocabdump.reporter import reporting_to
 from vocabdump.terminal import standard_screen
 from vocabdump.text.spelling import SPELLINGS, SpellingName
-from vocabdump.writers.formats import DUMP_FORMATS, Format
+from vocabdump.writers.output import DUMP_FORMATS, Format
 
 Command = Callable[..., int | None]
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from vocabdump.analysis.ban.result import EMOJI, LOGIT_BIAS_CAP, BanList
 from vocabdump.notes import first_few, plural, warning
-from vocabdump.reports.layout import shown
+from vocabdump.reports import shown
 from vocabdump.text.display import escape
 from vocabdump.text.scripts import character_class
 from vocabdump.vocab import Token, Vocab

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from vocabdump.analysis.count.result import Counts
 from vocabdump.notes import plural
-from vocabdump.reports.layout import short_names
+from vocabdump.reports import short_names
 from vocabdump.terminal import Styled, aligned
 from vocabdump.text.display import printable
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from vocabdump.analysis.diff.result import Diff, meaning
 from vocabdump.notes import first_few, plural
-from vocabdump.reports.layout import by_reason, paragraph, quoted_text, separated, shown
+from vocabdump.reports import by_reason, paragraph, quoted_text, separated, shown
 from vocabdump.terminal import BOOLEANS, aligned, paint
 from vocabdump.text.display import printable
 from vocabdump.vocab import Vocab

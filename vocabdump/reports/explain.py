@@ -7,7 +7,7 @@ from vocabdump.analysis.explain.merge_tree import MergeTree
 from vocabdump.analysis.explain.result import Explanation
 from vocabdump.analysis.reachability import STAGES
 from vocabdump.notes import first_few, plural
-from vocabdump.reports.layout import indented, section, shown, unwrapped
+from vocabdump.reports import indented, section, shown, unwrapped
 from vocabdump.terminal import paint_undecodable
 from vocabdump.text.display import escape
 from vocabdump.text.scripts import completions

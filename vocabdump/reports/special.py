@@ -10,7 +10,7 @@ from vocabdump.analysis.special.chat import Chat
 from vocabdump.analysis.special.probe import INSIDE, TextProbe, TokenProbe
 from vocabdump.analysis.special.result import AddedTokenInfo, SpecialReport
 from vocabdump.notes import plural
-from vocabdump.reports.layout import (
+from vocabdump.reports import (
     as_argument,
     headings,
     paragraph,

@@ -10,10 +10,16 @@ from vocabdump.notes import warning
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.columns import Frame
 from vocabdump.vocab.records import frame_of
-from vocabdump.writers.formats import DUMP_FORMATS, Format, choose_format
-from vocabdump.writers.json import write_ids, write_json, write_jsonl
-from vocabdump.writers.map import write_map
-from vocabdump.writers.output import Destination, Sink, opened, path_of
+from vocabdump.writers.json import write_ids, write_json, write_jsonl, write_map
+from vocabdump.writers.output import (
+    DUMP_FORMATS,
+    Destination,
+    Format,
+    Sink,
+    choose_format,
+    opened,
+    path_of,
+)
 
 _WITHOUT_COLUMNS = {"map": ("a map", "text and id"), "ids": ("an array of ids", "the ids")}
 

@@ -1,4 +1,4 @@
-"""JSON and JSON Lines: one record to a line, not ASCII-escaped."""
+"""JSON and JSON Lines, an array of ids, and the flat `{text: id}` map. None is ASCII-escaped."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
@@ -6,8 +6,10 @@ from typing import Any
 
 import msgspec
 
+from vocabdump.arguments import option
+from vocabdump.reporter import batches
 from vocabdump.text.display import escape_match
-from vocabdump.text.utf8 import UNDECODABLE_BYTE
+from vocabdump.text.utf8 import UNDECODABLE_BYTE, text_or_none
 from vocabdump.vocab.columns import Column, Frame
 from vocabdump.writers.output import Sink
 
@@ -87,3 +89,32 @@ def write_document_with_tokens(fields: dict[str, str | None], frame: Frame, out:
         out.write(separator + records.replace(b"\n", b"\n  "))
         separator = b","
     out.write(b"\n  ]\n}\n" if frame.size else b"]\n}\n")
+
+
+def write_map(frame: Frame, out: Sink) -> str | None:
+    """Write a map, and return a note if it lacks some ids."""
+    table = frame.table(slice(frame.size))
+    texts = _texts(table.data)
+    ids = table.preferred(texts, table.ids)
+    lost = table.size - len(ids)
+    write_document(ids, out)
+    if not lost:
+        return None
+    return (
+        f"left out {lost:,} of the ids, because another id has the same text; "
+        f"{option('format', 'json')} keeps them all"
+    )
+
+
+def _texts(data: list[bytes]) -> list[str]:
+    """Decode each token. One that is not valid UTF-8 is written as a Python bytes literal."""
+    texts: list[str] = []
+    for part in batches(len(data), "writing"):
+        batch = data[part]
+        try:
+            texts += list(map(bytes.decode, batch))
+        except UnicodeDecodeError:
+            texts += [
+                repr(each) if (text := text_or_none(each)) is None else text for each in batch
+            ]
+    return texts

@@ -7,7 +7,7 @@ from vocabdump.cli.job import Job, Loading
 from vocabdump.cli.options import ONLY_ONCE, PATH, encoder_options, examples, output_options
 from vocabdump.errors import VocabdumpError
 from vocabdump.reports.audit import audit_lines
-from vocabdump.writers.formats import REPORT_FORMATS
+from vocabdump.writers.output import REPORT_FORMATS
 
 _EXAMPLES = examples(
     "audit Qwen/Qwen2.5-7B",

@@ -31,7 +31,7 @@ from vocabdump.corpus.texts import StandardInput, blocks_of
 from vocabdump.errors import VocabdumpError
 from vocabdump.reports.count import count_lines
 from vocabdump.sources import inputs
-from vocabdump.writers.formats import LIST_FORMATS
+from vocabdump.writers.output import LIST_FORMATS
 
 _LISTS: dict[str, type] = {
     "used": lists.Used,

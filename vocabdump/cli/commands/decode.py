@@ -19,7 +19,7 @@ from vocabdump.cli.options import (
 )
 from vocabdump.paste import Arguments
 from vocabdump.paste.parse import ARROW
-from vocabdump.writers.formats import LIST_FORMATS
+from vocabdump.writers.output import LIST_FORMATS
 
 _EXAMPLES = examples(
     "decode openai-community/gpt2 30266 109",

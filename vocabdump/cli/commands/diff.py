@@ -14,7 +14,7 @@ from vocabdump.errors import VocabdumpError
 from vocabdump.reports.diff import diff_lines
 from vocabdump.text.spelling import SPELLINGS, SpellingName
 from vocabdump.vocab.records import Records
-from vocabdump.writers.formats import REPORT_FORMATS
+from vocabdump.writers.output import REPORT_FORMATS
 
 _LISTS: dict[str, Callable[[Diff], Records[Any]]] = {
     "moved": Diff.moved_tokens,

@@ -13,7 +13,7 @@ from vocabdump.cli.options import (
     output_options,
     source_options,
 )
-from vocabdump.writers.formats import DUMP_FORMATS
+from vocabdump.writers.output import DUMP_FORMATS
 
 _EXAMPLES = examples(
     "dump Qwen/Qwen2.5-7B -o vocab.csv",

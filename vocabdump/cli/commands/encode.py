@@ -20,7 +20,7 @@ from vocabdump.cli.options import (
 )
 from vocabdump.corpus.texts import read_text
 from vocabdump.notes import about
-from vocabdump.writers.formats import LIST_FORMATS
+from vocabdump.writers.output import LIST_FORMATS
 
 _EXAMPLES = examples(
     'encode Qwen/Qwen2.5-7B "你好, world"',

@@ -16,7 +16,7 @@ from vocabdump.cli.options import (
     output_options,
 )
 from vocabdump.reports.explain import explain_lines
-from vocabdump.writers.formats import REPORT_FORMATS
+from vocabdump.writers.output import REPORT_FORMATS
 
 _EXAMPLES = examples("explain Qwen/Qwen2.5-7B 你好", "explain openai-community/gpt2 30266")
 

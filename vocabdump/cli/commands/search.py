@@ -1,12 +1,16 @@
 """`vocabdump search`."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import TypedDict, Unpack, get_args
 
 import click
 
 import vocabdump
 from vocabdump.analysis.search.matches import Sort
+from vocabdump.analysis.search.words import WordSplit
+from vocabdump.cli.console import input_stream, read_input
 from vocabdump.cli.job import Job, Loading
 from vocabdump.cli.options import (
     PATH,
@@ -22,9 +26,31 @@ from vocabdump.cli.options import (
     output_options,
     vs_option,
 )
-from vocabdump.cli.word_list import read_words
+from vocabdump.corpus.texts import StandardInput, check_size, read_text
+from vocabdump.errors import VocabdumpError
+from vocabdump.reports import headings, short_names
+from vocabdump.terminal import Styled, aligned
+from vocabdump.text.display import display, escape, quote
 from vocabdump.text.utf8 import loose_bytes
-from vocabdump.writers.formats import LIST_FORMATS
+from vocabdump.writers.output import LIST_FORMATS
+
+_EXAMPLES = examples(
+    "search Qwen/Qwen2.5-7B 你好",
+    "search ./model --escapes '\\n\\n'",
+    "search ./model --only-script Han --sort length --limit 20",
+    "search ./model --words terms.txt --vs openai-community/gpt2",
+)
+
+_TAB = re.compile(r"\S *\t[ \t]*\S")
+# A word may look like one of these too, so they count only if half of the lines do.
+_OTHER_ROWS = re.compile(
+    r"""^\S+ [ ,;]+ -?[0-9.]+ (?:[ ,;]\S*)? $   # a word and a number, such as its frequency
+      | ^[0-9]+ [ ,;]+ \S+ $                    # an id and a word
+      | [\w"] [,;] [\w"]                        # CSV
+      | ^\[?\{"                                 # JSON
+    """,
+    re.VERBOSE,
+)
 
 
 class _Keywords(TypedDict):
@@ -38,14 +64,6 @@ class _Keywords(TypedDict):
     escapes: bool
     sort: Sort
     limit: int | None
-
-
-_EXAMPLES = examples(
-    "search Qwen/Qwen2.5-7B 你好",
-    "search ./model --escapes '\\n\\n'",
-    "search ./model --only-script Han --sort length --limit 20",
-    "search ./model --words terms.txt --vs openai-community/gpt2",
-)
 
 
 @click.command("search", cls=TakesNegativeNumbers, epilog=_EXAMPLES)
@@ -103,7 +121,7 @@ def command(
             raise click.UsageError("Give either QUERY or --words.")
         if any_given(filters) or any_given({**keywords, "sort": keywords["sort"] != "match"}):
             job.warn("the other options of a search are ignored, because --words is given")
-        listed = [word for path in words for word in read_words(path, field, encoding, job)]
+        listed = [word for path in words for word in _read_words(path, field, encoding, job)]
         return _compare(job, vocabs, listed)
     if field or encoding:
         job.warn("--field and --encoding are ignored, because they are only for --words")
@@ -121,13 +139,90 @@ def command(
 
 
 def _compare(job: Job, vocabs: list["vocabdump.Vocab"], words: Iterable[str | bytes]) -> int:
-    from vocabdump.reports.search import words_lines
 
     distinct = list(dict.fromkeys(words))
     rows = vocabdump.compare_words(vocabs, distinct)
     job.notes += rows.notes
     if job.wants_report:
-        job.write_lines(words_lines(rows, distinct, [vocab.name for vocab in vocabs]))
+        job.write_lines(_words_lines(rows, distinct, [vocab.name for vocab in vocabs]))
     else:
         job.write_list(rows)
     return 0 if any(row.one_token for row in rows) else 1
+
+
+def _read_words(path: str, fields: Sequence[str], encoding: str | None, job: Job) -> list[str]:
+    if not fields:
+        text = read_input("the words", encoding) if path == "-" else read_text(path, encoding)
+        words = _lines(text)
+        _refuse_a_table(path, words)
+    else:
+        words = _field_values(path, fields, encoding, job)
+    if not words:
+        raise VocabdumpError("it contains no words", "write one on each line", subject=path)
+    return words
+
+
+def _lines(text: str) -> list[str]:
+    """Take a word from each line. White space after a word is dropped, but a line of it counts."""
+    return [line.rstrip() or line for line in re.split("[\r\n]", text) if line]
+
+
+def _refuse_a_table(path: str, lines: list[str]) -> None:
+    rows = list(filter(_OTHER_ROWS.search, lines))
+    if 2 * len(rows) < len(lines):
+        rows = []
+    if row := next(chain(filter(_TAB.search, lines), rows), None):
+        raise VocabdumpError(
+            f"its lines have several columns, as in {quote(row)}",
+            "keep only the words, or name a column of the header with --field; if such a line is "
+            "one word, give the words as JSON Lines, with --field",
+            subject="standard input" if path == "-" else path,
+        )
+
+
+def _field_values(path: str, fields: Sequence[str], encoding: str | None, job: Job) -> list[str]:
+    from vocabdump.corpus.files import Corpus, Texts
+
+    corpus = Corpus(fields, encoding)
+    if path == "-":
+        parts = corpus.open_file(StandardInput(input_stream("the words")))
+    else:
+        parts = corpus.path(path)
+    words = []
+    size = 0
+    for part in parts:
+        assert isinstance(part, Texts)
+        words += part.texts
+        size += len("\n".join(part.texts).encode())
+        check_size(size, "standard input" if path == "-" else path)
+    job.notes += corpus.notes
+    return list(filter(None, words))
+
+
+def _words_lines(
+    rows: Sequence[WordSplit], words: Sequence[str | bytes], names: Sequence[str]
+) -> list[str]:
+    """Lay out the rows of `compare_words`, with a count and an id for each vocabulary."""
+    titles = [""]
+    header = ["word"]
+    totals = ["one token"]
+    for place, name in enumerate(short_names(names)):
+        titles += [name, ""]
+        header += ["tokens", "id"]
+        ones = sum(row.one_token for row in rows[place :: len(names)])
+        totals += [f"{ones:,} of {len(words):,}", ""]
+    table = [headings(titles), headings(header)]
+    for place, word in enumerate(words):
+        line = [f'"{escape(word) if isinstance(word, str) else display(word)}"']
+        for row in rows[place * len(names) : (place + 1) * len(names)]:
+            line += _cells(row)
+        table.append(line)
+    return aligned([*table, totals], right=range(1, len(header), 2))
+
+
+def _cells(row: WordSplit) -> list[str]:
+    """Show the number of tokens and, if it is one, its id. Its text is added where it differs."""
+    if not row.one_token:
+        return [str(len(row.ids)) if len(row.ids) > 1 else "unknown", "-"]
+    id = str(row.ids[0]) if row.exact else f'{row.ids[0]} "{row.pieces[0]}"'
+    return [Styled("1", "good"), id]

@@ -20,7 +20,7 @@ from vocabdump.cli.options import (
 from vocabdump.corpus.texts import read_text
 from vocabdump.errors import VocabdumpError
 from vocabdump.reports.special import Asked, special_document, special_lines
-from vocabdump.writers.formats import REPORT_FORMATS
+from vocabdump.writers.output import REPORT_FORMATS
 
 _EXAMPLES = examples(
     "special ./model --strict",

@@ -1,11 +1,12 @@
 """`vocabdump ungarble`."""
 
+import re
 from typing import get_args
 
 import click
 
 import vocabdump
-from vocabdump.analysis.ungarble import UngarbleAs
+from vocabdump.analysis.ungarble import UngarbleAs, Ungarbled
 from vocabdump.cli.console import read_input
 from vocabdump.cli.job import Job
 from vocabdump.cli.options import (
@@ -16,11 +17,20 @@ from vocabdump.cli.options import (
     output_options,
 )
 from vocabdump.paste.parse import ARROW
-from vocabdump.reports.ungarble import ungarble_lines
-from vocabdump.writers.formats import REPORT_FORMATS
+from vocabdump.terminal import aligned
+from vocabdump.text.display import display, escape_match
+from vocabdump.text.utf8 import loose_text
+from vocabdump.writers.output import REPORT_FORMATS
 
 _EXAMPLES = examples(
     "ungarble ä½łå¥½", "ungarble \"['Ġè', '¥¿', 'çĵľ']\"", "ungarble --reverse 你好"
+)
+
+# The result is running text, so line ends and tabs stay. Undecodable bytes, other controls and
+# bidi controls are escaped.
+_UNSAFE = re.compile(
+    r"\r(?!\n)|[\0-\x08\v\f\x0e-\x1f\x7f-\x9f"
+    r"\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\udc80-\udcff]"
 )
 
 
@@ -51,4 +61,12 @@ def command(
     text = " ".join(inputs) if inputs else read_input("the garbled text", encoding, ARROW)
     result = vocabdump.ungarble(text, reverse=reverse, read_as=read_as)
     job.notes += [f"read as {result.reading}", *result.notes]
-    job.write_report(result.to_dict, lambda: ungarble_lines(result))
+    job.write_report(result.to_dict, lambda: _ungarble_lines(result))
+
+
+def _ungarble_lines(result: Ungarbled) -> list[str]:
+    if result.vocab_entries:
+        return aligned(
+            [[str(id), f'"{display(data)}"'] for id, data in result.vocab_entries], right=[0]
+        )
+    return [_UNSAFE.sub(escape_match, loose_text(result.bytes))]
