@@ -11,19 +11,18 @@ from .analysis.ban.result import BanList as BanList
 from .analysis.count import count as count
 from .analysis.count.result import Counts as Counts
 from .analysis.decode import decode as decode
-from .analysis.decode.result import Decoded as Decoded
 from .analysis.diff import diff as diff
 from .analysis.diff.findings import RuleChange as RuleChange
 from .analysis.diff.result import Diff as Diff
 from .analysis.encode import encode as encode
 from .analysis.explain import explain as explain
-from .analysis.explain.merge_tree import MergeTree as MergeTree
 from .analysis.explain.result import Explanation as Explanation
+from .analysis.merges import MergeTree as MergeTree
 from .analysis.reachability import Unreachable as Unreachable, unreachable as unreachable
 from .analysis.search import search as search
 from .analysis.search.result import Matches as Matches
-from .analysis.search.words import WordSplit as WordSplit, compare_words as compare_words
 from .analysis.select import select as select
+from .analysis.sequence import Decoded as Decoded
 from .analysis.special import special as special
 from .analysis.special.chat import Chat as Chat
 from .analysis.special.findings import Finding as Finding
@@ -38,6 +37,7 @@ from .analysis.special.result import (
     SpecialReport as SpecialReport,
 )
 from .analysis.ungarble import Ungarbled as Ungarbled, ungarble as ungarble
+from .analysis.words import WordSplit as WordSplit, compare_words as compare_words
 from .errors import (
     NoEncoderError as NoEncoderError,
     UnknownIdError as UnknownIdError,

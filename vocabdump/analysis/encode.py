@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from vocabdump.analysis.decode.result import Decoded, decoded
+from vocabdump.analysis.sequence import Decoded, decoded
 from vocabdump.arguments import check_flags, check_type, option
 from vocabdump.encoders.choose import added_around
 from vocabdump.encoders.chunks import encode_long

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from vocabdump.analysis.decode.result import Decoded
+from vocabdump.analysis.sequence import Decoded
 from vocabdump.notes import plural
 from vocabdump.reports import short_names
 from vocabdump.terminal import aligned, paint, paint_undecodable, width

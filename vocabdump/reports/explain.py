@@ -3,8 +3,8 @@
 import unicodedata
 from collections.abc import Iterator
 
-from vocabdump.analysis.explain.merge_tree import MergeTree
 from vocabdump.analysis.explain.result import Explanation
+from vocabdump.analysis.merges import MergeTree
 from vocabdump.analysis.reachability import STAGES
 from vocabdump.notes import first_few, plural
 from vocabdump.reports import indented, section, shown, unwrapped

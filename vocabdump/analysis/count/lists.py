@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
-from vocabdump.analysis.explain.merge_tree import LONGEST, Replay
+from vocabdump.analysis.merges import LONGEST, Replay
 from vocabdump.text.utf8 import loose_text, unfinished_tail
 from vocabdump.vocab import Token, Vocab
 from vocabdump.vocab.columns import extra

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from vocabdump.analysis.decode.result import Decoded, decoded
+from vocabdump.analysis.sequence import Decoded, decoded
 from vocabdump.arguments import check_choice, check_flags
 from vocabdump.vocab import Vocab, check_vocab
 

@@ -1,7 +1,7 @@
 """Find the tokens of B that no text reaches: new ones, and those of A that the new ones harm."""
 
 from vocabdump.analysis.diff.tokens import LostToken
-from vocabdump.analysis.explain.merge_tree import LONGEST, Replay
+from vocabdump.analysis.merges import LONGEST, Replay
 from vocabdump.analysis.reachability import Unreachable, unreachable_added, unreachable_among
 from vocabdump.encoders.choose import unmatched_controls
 from vocabdump.text.utf8 import undecodable_rows

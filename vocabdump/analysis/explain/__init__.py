@@ -5,8 +5,8 @@ import re
 from typing import Literal, SupportsIndex
 
 from vocabdump.analysis.encode import encode
-from vocabdump.analysis.explain.merge_tree import LONGEST, MergeTree, Replay
 from vocabdump.analysis.explain.result import Explanation
+from vocabdump.analysis.merges import LONGEST, MergeTree, Replay
 from vocabdump.analysis.reachability import (
     Cause,
     note_on_unmatched,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from vocabdump.analysis.explain.merge_tree import MergeTree
+from vocabdump.analysis.merges import MergeTree
 from vocabdump.analysis.reachability import Cause
 from vocabdump.notes import as_strings
 from vocabdump.vocab import Token

@@ -9,7 +9,7 @@ import click
 
 import vocabdump
 from vocabdump.analysis.search.matches import Sort
-from vocabdump.analysis.search.words import WordSplit
+from vocabdump.analysis.words import WordSplit
 from vocabdump.cli.console import input_stream, read_input
 from vocabdump.cli.job import Job, Loading
 from vocabdump.cli.options import (
