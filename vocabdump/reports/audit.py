@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from vocabdump.analysis.audit.result import Audit
+from vocabdump.analysis.audit import Audit
 from vocabdump.analysis.reachability import STAGES
 from vocabdump.notes import plural
 from vocabdump.reports import indented, paragraph, runs, section, separated, shown, spans

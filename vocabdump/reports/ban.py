@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from vocabdump.analysis.ban.result import EMOJI, LOGIT_BIAS_CAP, BanList
+from vocabdump.analysis.ban import EMOJI, LOGIT_BIAS_CAP, BanList
 from vocabdump.notes import first_few, plural, warning
 from vocabdump.reports import shown
 from vocabdump.text.display import escape

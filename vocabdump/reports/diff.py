@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import Any
 
-from vocabdump.analysis.diff.result import Diff, meaning
+from vocabdump.analysis.diff import Diff, meaning
 from vocabdump.notes import first_few, plural
 from vocabdump.reports import by_reason, paragraph, quoted_text, separated, shown
 from vocabdump.terminal import BOOLEANS, aligned, paint

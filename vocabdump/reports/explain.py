@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterator
 
-from vocabdump.analysis.explain.result import Explanation
+from vocabdump.analysis.explain import Explanation
 from vocabdump.analysis.merges import MergeTree
 from vocabdump.analysis.reachability import STAGES
 from vocabdump.notes import first_few, plural

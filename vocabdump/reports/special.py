@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from itertools import groupby
 from typing import NamedTuple
 
-from vocabdump.analysis.special.chat import Chat
+from vocabdump.analysis.special import AddedTokenInfo, SpecialReport
+from vocabdump.analysis.special.model import Chat
 from vocabdump.analysis.special.probe import INSIDE, TextProbe, TokenProbe
-from vocabdump.analysis.special.result import AddedTokenInfo, SpecialReport
 from vocabdump.notes import plural
 from vocabdump.reports import (
     as_argument,

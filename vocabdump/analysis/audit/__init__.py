@@ -2,28 +2,112 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from vocabdump.analysis.audit.result import Audit
 from vocabdump.analysis.audit.under_trained import Weights, ranking
 from vocabdump.analysis.reachability import CAUSES, Cause, unreachable
 from vocabdump.arguments import check_flags, option
 from vocabdump.errors import NoEncoderError
-from vocabdump.notes import warning
+from vocabdump.notes import as_strings, warning
 from vocabdump.reporter import batches
-from vocabdump.text.scripts import NEUTRAL, count_by_script, script_field
-from vocabdump.text.utf8 import NEVER_IN_TEXT, UTF8_CLASSES, classify, undecodable_rows
+from vocabdump.text.scripts import NEUTRAL, completions, count_by_script, script_field
+from vocabdump.text.utf8 import (
+    NEVER_IN_TEXT,
+    UTF8_CLASSES,
+    classify,
+    text_or_none,
+    undecodable_rows,
+    unfinished_tail,
+)
 from vocabdump.vocab import Token, Vocab, check_vocab
-from vocabdump.vocab.records import Records
+from vocabdump.vocab.columns import extra
+from vocabdump.vocab.records import Brief, Record, Records
 from vocabdump.vocab.table import Table
-from vocabdump.vocab.token import tokens_of
+from vocabdump.vocab.token import token_at, tokens_of
 from vocabdump.weights import embedding_rows
+
+DEFINITIONS = {
+    "ordinary": "neither added tokens nor placeholders",
+    "utf8": "ordinary tokens by their UTF-8 class; all except `valid` are fragments",
+    "fragments_longer_than_one_byte": "the count that is published as 'partial UTF-8 tokens'",
+    "replacement_character": "valid tokens that really contain U+FFFD",
+    "shown_as_replacement": (
+        "tokens that decode([id]) shows with U+FFFD: all fragments, and the above"
+    ),
+    "missing_bytes": "bytes that have no token of their own",
+    "needed_missing_bytes": "those of them that occur in valid text",
+    "unreachable": "ordinary tokens that are not produced when their own text is encoded",
+    "unreachable_by_script": "those of them that contain a character of the script",
+    "duplicate_ids": "ids that have the same bytes as a lower id",
+    "scripts": (
+        "ordinary tokens that contain a character of the script; Common only if there is no other"
+    ),
+}
 
 _LONGEST = 5
 _MAIN_SCRIPTS = 6
 _REPLACEMENT = "\ufffd".encode()
+
+_WHOLE_TOKENS = 3
+_INDEXED_BYTES = 12
+
+
+@dataclass(frozen=True, repr=False)
+class Audit(Brief):
+    """The figures of `vocabdump audit`. `to_dict` gives their definitions too.
+
+    >>> vocabdump.audit(vocab).utf8
+    {'valid': 282, 'cut_start': 65, 'cut_end': 99, 'cut_both': 1, 'invalid': 13}
+    """
+
+    tokens: int
+    ordinary: int
+    added: int
+    special: int
+    unused: int
+    highest_id: int
+    gaps: list[tuple[int, int]]  # the first and last id of each run without tokens
+    duplicate_ids: int
+    embedding_rows: int | None
+    padding_rows: int | None  # negative: too few rows for the highest id
+    utf8: dict[str, int]
+    utf8_single_byte: dict[str, int]
+    fragments: int
+    fragments_longer_than_one_byte: int
+    replacement_character: int
+    shown_as_replacement: int
+    missing_bytes: list[int]
+    needed_missing_bytes: list[int]
+    unreachable: dict[Cause, int] | None
+    unreachable_not_checked: str | None  # why `unreachable` is None
+    scripts: dict[str, int]
+    longest: Records[Token]
+    longest_by_script: dict[str, Records[Token]]
+    unreachable_by_script: dict[str, int] | None
+    notes: tuple[str, ...]
+    embedding_measured: bool = False  # `embedding_rows` is from the tensor, and not from a config
+    under_trained: dict[str, Any] | None = None  # as in the JSON; None if no weights were read
+
+    _brief = "tokens added fragments unreachable needed_missing_bytes scripts"
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return what `-f json` gives."""
+        document = vars(self) | {
+            "gaps": [list(gap) for gap in self.gaps],
+            "longest": [token.to_dict() for token in self.longest],
+            "longest_by_script": {
+                name: [token.to_dict() for token in tokens]
+                for name, tokens in self.longest_by_script.items()
+            },
+            "notes": as_strings(self.notes),
+            "definitions": DEFINITIONS,
+        }
+        if self.under_trained is None:
+            del document["under_trained"]
+        return document
 
 
 class _Survey(NamedTuple):
@@ -160,3 +244,112 @@ def _reach(vocab: Vocab, quick: bool) -> _Reach:
         by_script=dict(scripts.most_common()),
         notes=lost.notes,
     )
+
+
+@dataclass(frozen=True, repr=False)
+class Fragment(Brief, Record):
+    """An ordinary token that is not valid UTF-8.
+
+    >>> fragment = vocabdump.fragments(vocab)[100]
+    >>> fragment.token.hex, fragment.opens, fragment.scripts[0]
+    ('e4', 'U+4000-4FFF', 'Han')
+    """
+
+    token: Token
+    opens: str | None  # the code points that its last bytes can start, as "U+6740-677F"
+    scripts: tuple[str, ...]  # of those code points
+    examples: str
+    found_in: tuple[Token, ...]  # some whole tokens that contain its bytes
+
+    _brief = "token opens scripts"
+    extra_columns = (
+        extra("opens", "name"),
+        extra("scripts", "name", lambda fragment: "+".join(fragment.scripts) or None),
+        extra("found_in_ids", "ints", lambda fragment: [token.id for token in fragment.found_in]),
+        extra("found_in", "texts", lambda fragment: [token.text for token in fragment.found_in]),
+        extra("examples", "text", lambda fragment: fragment.examples or None),
+    )
+
+
+def fragments(vocab: Vocab) -> Records[Fragment]:
+    """List every fragment, in id order.
+
+    >>> len(vocabdump.fragments(vocab))
+    178
+    """
+    check_vocab(vocab)
+    table = vocab.ordinary.take(undecodable_rows(vocab.ordinary.data))
+    containing = _containing(vocab.ordinary, table.data)
+    found: Records[Fragment] = Records((), vocab.name, Fragment)
+    for token in tokens_of(table):
+        whole = tuple(tokens_of(vocab.ordinary.take(containing[token.bytes])))
+        if token.utf8 in ("cut_end", "cut_both"):
+            started = completions(unfinished_tail(token.bytes))
+            found.append(Fragment(token, started.span, started.scripts, started.examples, whole))
+        else:
+            found.append(Fragment(token, None, (), "", whole))
+    return found
+
+
+def _containing(table: Table, wanted: Sequence[bytes]) -> dict[bytes, list[int]]:
+    """Find the first whole tokens that contain each byte string, in one pass over the table."""
+    rows: dict[bytes, list[int]] = {data: [] for data in wanted}
+    by_start = _index_by_start(rows)
+    for part in batches(table.size, "fragments"):
+        for row, whole in enumerate(table.data[part], part.start):
+            if whole.isascii() or text_or_none(whole) is None:
+                continue
+            for data in _found_in(whole, by_start):
+                if len(rows[data]) < _WHOLE_TOKENS:
+                    rows[data].append(row)
+    return rows
+
+
+def _index_by_start(wanted: Iterable[bytes]) -> dict[bytes, list[bytes]]:
+    """Index byte strings by their first bytes.
+
+    Every shorter start is in the index too, so that a search can stop at the first that is not.
+    """
+    by_start: dict[bytes, list[bytes]] = {}
+    for data in wanted:
+        for length in range(1, min(len(data), _INDEXED_BYTES)):
+            by_start.setdefault(data[:length], [])
+        by_start.setdefault(data[:_INDEXED_BYTES], []).append(data)
+    return by_start
+
+
+def _found_in(whole: bytes, by_start: dict[bytes, list[bytes]]) -> set[bytes]:
+    """Find the indexed byte strings that occur in a token."""
+    found = set()
+    for start in range(len(whole)):
+        for stop in range(start + 1, len(whole) + 1):
+            candidates = by_start.get(whole[start:stop])
+            if candidates is None:
+                break
+            for data in candidates:
+                if whole.startswith(data, start):
+                    found.add(data)
+    return found
+
+
+class Group(list[Token]):
+    """Tokens that have the same bytes."""
+
+    extra_columns = (
+        extra("first_id", "int", lambda group: group[0].id),
+        extra("copies", "int", len),
+    )
+
+
+def duplicates(vocab: Vocab) -> Records[list[Token]]:
+    """List the groups of tokens that have the same bytes, each in id order.
+
+    >>> vocabdump.duplicates(vocab)
+    []
+    """
+    check_vocab(vocab)
+    groups = {data: Group() for data, count in Counter(vocab.table.data).items() if count > 1}
+    for row, data in enumerate(vocab.table.data):
+        if data in groups:
+            groups[data].append(token_at(vocab.table, row))
+    return Records(groups.values(), vocab.name, Group)

@@ -81,8 +81,13 @@ def ranking(vocab: Vocab, weights: Weights | None, test_reach: bool) -> Ranking:
     # These import numpy, which an audit without weights does not need.
     import numpy
 
-    from vocabdump.analysis.audit.indicator import FLAG_BELOW, indicators, main_indicator
-    from vocabdump.analysis.audit.untrained_added import in_use_sentence, untrained_added
+    from vocabdump.analysis.audit.indicator import (
+        FLAG_BELOW,
+        in_use_sentence,
+        indicators,
+        main_indicator,
+        untrained_added,
+    )
     from vocabdump.weights.embeddings import find_embeddings
 
     check_type("weights", weights, str | os.PathLike | None, "a path or a Hub id")

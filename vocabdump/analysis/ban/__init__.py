@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 import regex
 
-from vocabdump.analysis.ban.result import EMOJI, BanList
-from vocabdump.analysis.ban.spellable import across_tokens, to_text, within_tokens
-from vocabdump.arguments import check_flags, listed, option, strings
+from vocabdump.arguments import check_choice, check_flags, listed, option, strings
 from vocabdump.errors import VocabdumpError
+from vocabdump.reporter import batches
 from vocabdump.sources.names import GENERATION_CONFIG, MODEL_FILES
 from vocabdump.text.display import printable, quote
 from vocabdump.text.scripts import (
@@ -21,13 +22,66 @@ from vocabdump.text.scripts import (
     script_class,
     script_field,
 )
-from vocabdump.text.utf8 import points_starting_with, undecodable_rows, unfinished_tail
+from vocabdump.text.utf8 import (
+    UNDECODABLE_BYTE,
+    leading_continuation,
+    loose_text,
+    padded_code_point,
+    points_starting_with,
+    sequence_length,
+    undecodable_rows,
+    unfinished_tail,
+)
 from vocabdump.vocab import Token, Vocab, check_vocab
-from vocabdump.vocab.records import Records
+from vocabdump.vocab.records import Brief, Records
 from vocabdump.vocab.table import Table
+
+Consumer = Literal["ids", "transformers", "llama.cpp", "logit-bias"]
+EMOJI = r"\p{Extended_Pictographic}"  # the Emoji property would take digits too
+LOGIT_BIAS_CAP = 1024  # in vLLM and at OpenAI
 
 # What people write for other characters than the ones that they type: \n, U+4E00 and a-z.
 _NOTATION = re.compile(r"\\[A-Za-z0-9]|U\+[0-9A-Fa-f]{4}|[^\W_]-[^\W_]")
+
+# A set of numbers is kept as the bits of one integer. A set of code points is then at most 140 kB.
+Bits = int
+
+
+@dataclass(frozen=True, repr=False)
+class BanList(Brief):
+    """With `ids` banned, only the added tokens that the model needs can spell a target.
+
+    >>> vocabdump.ban(vocab, chars="q").for_consumer("transformers")
+    {'suppress_tokens': [113]}
+    """
+
+    ids: list[int]
+    holding: list[int]  # those that contain a target
+    opening: list[int]  # the others: they end inside a character that could become one
+    added_holding: Records[Token]  # added tokens that contain a target, but that the model needs
+    cost: dict[str, str]  # by script, the other characters that can no longer be spelled
+    added_opening: Records[Token] = field(default_factory=Records)  # those that can start one
+    bans_replacement: bool = field(default=False, repr=False)  # U+FFFD is a target
+    bans_space: bool = field(default=False, repr=False)
+    _suppressed: Sequence[int] = ()  # the model's own `suppress_tokens`
+    _unread_config: VocabdumpError | None = field(default=None, compare=False)
+
+    _brief = "ids added_holding added_opening"
+
+    def for_consumer(self, consumer: Consumer) -> Any:
+        """Return the list in the form that an engine takes, ready for `json.dumps`."""
+        check_choice("consumer", consumer, Consumer)
+        match consumer:
+            case "transformers":
+                if self._unread_config:
+                    raise self._unread_config
+                # This list takes the place of the model's own.
+                return {"suppress_tokens": sorted({*self.ids, *self._suppressed})}
+            case "llama.cpp":
+                return [[id, False] for id in self.ids]
+            case "logit-bias":
+                return {str(id): -100 for id in self.ids}
+        return self.ids
 
 
 def ban(
@@ -156,12 +210,12 @@ def _cost(
     """Find the characters other than targets that can no longer be spelled, by script."""
     kept, gone = _partition(table, banned)
     kept_fragments, _ = _partition(broken, banned)
-    still_joined = across_tokens(kept_fragments)
-    lost = set(assigned(to_text(across_tokens(broken.data) & ~still_joined)))
-    for character in target.sub("", "".join(within_tokens(gone))):
+    still_joined = _across_tokens(kept_fragments)
+    lost = set(assigned(_to_text(_across_tokens(broken.data) & ~still_joined)))
+    for character in target.sub("", "".join(_within_tokens(gone))):
         if not still_joined >> ord(character) & 1:
             lost.add(character)
-    lost -= within_tokens(kept)
+    lost -= _within_tokens(kept)
     cost = by_script(assigned(target.sub("", "".join(sorted(lost)))))
     if len(cost) < 2:
         return cost
@@ -176,3 +230,59 @@ def _partition(table: Table, banned: set[int]) -> tuple[list[bytes], list[bytes]
     kept = [data for id, data in zip(table.ids, table.data, strict=True) if id not in banned]
     gone = [data for id, data in zip(table.ids, table.data, strict=True) if id in banned]
     return kept, gone
+
+
+def _within_tokens(data: Sequence[bytes]) -> set[str]:
+    """Return the characters that some token contains whole."""
+    found: set[str] = set()
+    for part in batches(len(data), "characters"):
+        found.update(loose_text(b"\xff".join(data[part])))  # FF is part of no character
+    return {character for character in found if not UNDECODABLE_BYTE.match(character)}
+
+
+def _value(continuation: bytes) -> int:
+    """Return the number that the six data bits of each continuation byte make together."""
+    value = 0
+    for byte in continuation:
+        value = value << 6 | byte & 0x3F
+    return value
+
+
+def _across_tokens(fragments: Sequence[bytes]) -> Bits:
+    """Return the code points that can be put together from several fragments."""
+    endings = _endings(fragments)
+    points = 0
+    for tail in set(map(unfinished_tail, fragments)) - {b""}:
+        valid = points_starting_with(tail)
+        missing = sequence_length(tail[0]) - len(tail)
+        overlong = valid.start - padded_code_point(tail)  # this many endings give no character
+        mask = (1 << len(valid)) - 1
+        points |= ((endings[missing] >> overlong) & mask) << valid.start
+    return points
+
+
+def _endings(fragments: Sequence[bytes]) -> list[Bits]:
+    """Return, for n from 0 to 3, the runs of n continuation bytes that can follow a cut."""
+    heads = {(head, head == data) for data in fragments if (head := leading_continuation(data))}
+    endings = [1]
+    for needed in (1, 2, 3):
+        bits = 0
+        for head, is_whole_token in heads:
+            rest = needed - len(head)
+            if rest <= 0:
+                bits |= 1 << _value(head[:needed])
+            elif is_whole_token:  # other tokens can supply the rest
+                bits |= endings[rest] << (_value(head) << 6 * rest)
+        endings.append(bits)
+    return endings
+
+
+def _to_text(points: Bits) -> str:
+    """Return the characters of a set of code points, in order."""
+    digits = f"{points:b}"[::-1] + "0"
+    runs = []
+    stop = 0
+    while (start := digits.find("1", stop)) >= 0:
+        stop = digits.index("0", start)
+        runs.append(characters(range(start, stop)))
+    return "".join(runs)

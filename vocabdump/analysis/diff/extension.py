@@ -5,12 +5,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
 
-from vocabdump.analysis.diff.findings import named
-from vocabdump.analysis.diff.own_text import lines_of_text
-from vocabdump.analysis.diff.probe import PROBE
-from vocabdump.analysis.diff.rules import RuleComparison
-from vocabdump.analysis.diff.splitting import added_token_texts, first_split_differently
-from vocabdump.analysis.diff.stages import spelled_out
+from vocabdump.analysis.diff.rules import RuleComparison, lines_of_text
+from vocabdump.analysis.diff.splitting import (
+    PROBE,
+    added_token_texts,
+    first_split_differently,
+    named,
+    spelled_out,
+)
 from vocabdump.analysis.diff.tokens import TokenChanges
 from vocabdump.encoders.chunks import encode_long
 from vocabdump.errors import NoEncoderError

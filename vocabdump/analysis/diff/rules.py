@@ -2,53 +2,77 @@
 
 import operator
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import chain
+from typing import Any
 
-from vocabdump.analysis.diff import joins, roles, splitting, stages
-from vocabdump.analysis.diff.findings import NotCompared, RuleChange, Sides, named
-from vocabdump.analysis.diff.own_text import lines_of_text
-from vocabdump.analysis.diff.probe import PROBE
-from vocabdump.analysis.diff.reach import dead_tokens, harmed_tokens
-from vocabdump.analysis.diff.tokens import LostToken, TokenChanges
-from vocabdump.analysis.reachability import note_on_unmatched
+import regex
+
+from vocabdump.analysis.diff import stages
+from vocabdump.analysis.diff.splitting import (
+    PROBE,
+    added_token_texts,
+    both_splits,
+    encode_both,
+    first_split_differently,
+    named,
+    pieces_differ,
+    token_texts,
+)
+from vocabdump.analysis.diff.stages import NotCompared, RuleChange, Sides
+from vocabdump.analysis.diff.tokens import LongerWord, LostToken, TokenChanges
+from vocabdump.analysis.merges import LONGEST, Replay
+from vocabdump.analysis.reachability import (
+    Unreachable,
+    note_on_unmatched,
+    unreachable_added,
+    unreachable_among,
+)
 from vocabdump.encoders.choose import encoder_for, unmatched_controls
+from vocabdump.encoders.chunks import encode_long, encode_texts
 from vocabdump.errors import NoEncoderError, UnusableMergesError
 from vocabdump.notes import about
 from vocabdump.reporter import current_reporter
 from vocabdump.text.display import quote
+from vocabdump.text.utf8 import undecodable_rows
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.facts import AddedToken, Pipeline
-from vocabdump.vocab.rules import Rules
+from vocabdump.vocab.rules import BPE, Rules
+from vocabdump.vocab.table import Table
+from vocabdump.vocab.token import table_of, tokens_of
 from vocabdump.weights import embedding_rows
 
 Compare = Callable[[Vocab, Vocab], Sides]
-
 # The names are public, and never change. The first group decides how a text is split.
 _SPLITTING: dict[str, Compare] = {
-    "algorithm": joins.algorithm,
-    "merges": joins.merges,
-    "scores": joins.scores,
+    "algorithm": stages.algorithm,
+    "merges": stages.merges,
+    "scores": stages.scores,
     "normalizer": stages.normalizer,
     "split": stages.split,
 }
 _LIMITS: dict[str, Compare] = {
-    "truncation": partial(roles.stored_limit, Pipeline.truncation),
-    "padding": partial(roles.stored_limit, Pipeline.padding),
+    "truncation": partial(stages.stored_limit, Pipeline.truncation),
+    "padding": partial(stages.stored_limit, Pipeline.padding),
 }
 _OTHERS: dict[str, Compare] = {
-    "adds_before": partial(roles.added, "before"),
-    "adds_after": partial(roles.added, "after"),
-    "bos": partial(roles.role, "bos"),
-    "eos": partial(roles.role, "eos"),
-    "pad": partial(roles.role, "pad"),
-    "stop_ids": roles.stop_ids,
-    "chat_template": roles.chat_template,
-    "embedding_rows": roles.embedding_rows,
+    "adds_before": partial(stages.added, "before"),
+    "adds_after": partial(stages.added, "after"),
+    "bos": partial(stages.role, "bos"),
+    "eos": partial(stages.role, "eos"),
+    "pad": partial(stages.role, "pad"),
+    "stop_ids": stages.stop_ids,
+    "chat_template": stages.chat_template,
+    "embedding_rows": stages.embedding_rows,
 }
 _ORDER = (*_SPLITTING, *_LIMITS, *_OTHERS, "unreachable", "encoding")
+
+_EXAMPLES = 5
+_WORD = regex.compile(r" ?[\p{L}\p{M}\p{N}]+| ?[^\s\p{L}\p{M}\p{N}]+|\s+?(?= \S)|\s+")
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
 def _are_one_tokenizer(a: Rules, b: Rules) -> bool:
@@ -141,9 +165,9 @@ class RuleComparison:
 
     def _unreachable(self) -> Sides:
         new = [row for row in self.tokens.only_b if not self._is_in_a(row)]
-        self.dead = dead_tokens(self.b, self.tokens.b.take(new))
+        self.dead = _dead_tokens(self.b, self.tokens.b.take(new))
         self.notes += note_on_unmatched(self.b, (each.token.id for each in self.dead))
-        self.harmed = harmed_tokens(self.a, self.b)
+        self.harmed = _harmed_tokens(self.a, self.b)
         if not self.harmed:
             return None
         ids = [each.token.id for each in self.harmed]
@@ -164,20 +188,18 @@ class RuleComparison:
         if self._only_one_is_broken():
             self.same_encoding = False
             return None
-        differ = splitting.pieces_differ(a, b) if are_renumbered else operator.ne
-        text = splitting.first_split_differently(a, b, self._texts(own_texts), differ)
+        differ = pieces_differ(a, b) if are_renumbered else operator.ne
+        text = first_split_differently(a, b, self._texts(own_texts), differ)
         if text is None:
             self._conclude_without_example(own_texts, are_renumbered)
             return None
         self.same_encoding = False
         if not is_explained and text in PROBE and self.tokens.verdict in ("identical", "flags"):
             self._blame_a_stage(text)
-        return splitting.both_splits(a, b, text)
+        return both_splits(a, b, text)
 
     def _conclude_without_example(self, own_texts: Sequence[str], are_renumbered: bool) -> None:
-        if are_renumbered and splitting.first_split_differently(
-            self.a, self.b, self._texts(own_texts)
-        ):
+        if are_renumbered and first_split_differently(self.a, self.b, self._texts(own_texts)):
             self.same_encoding = False  # the pieces are the same, but their ids are not
             return
         stages.need_stated(self.a, self.b)
@@ -195,12 +217,12 @@ class RuleComparison:
             PROBE,
             chain.from_iterable(map(lines_of_text, own_texts)),
             own_texts,
-            splitting.added_token_texts(self.a, self.b),
+            added_token_texts(self.a, self.b),
             (each.token.text or "" for each in self.harmed),
         )
         tokens_differ = self.tokens.verdict not in ("identical", "flags")
         if tokens_differ or self.changes.keys() & _SPLITTING:
-            texts = chain(texts, splitting.token_texts(self.a), splitting.token_texts(self.b))
+            texts = chain(texts, token_texts(self.a), token_texts(self.b))
         return self.without_controls(texts)
 
     def _only_one_is_broken(self) -> bool:
@@ -236,3 +258,122 @@ def _notes_of(side: str, vocab: Vocab, other: Vocab) -> Iterator[str]:
             f"{quote(controls[0].content)} in text; the other side does, and that is not counted "
             "as a difference"
         )
+
+
+def _harmed_tokens(a: Vocab, b: Vocab) -> list[LostToken]:
+    """Find the tokens that come from their own text in A, and no longer do in B."""
+    table = a.table
+    kept = table.take(
+        [row for row, id in enumerate(table.ids) if id in b and b[id].bytes == table.data[row]]
+    )
+    lost = _unreachable(b, kept)
+    were_lost = {
+        found.token.id for found in _unreachable(a, table_of([found.token for found in lost]))
+    }
+    return [
+        LostToken(b[found.token.id], "harmed", found.encodes_to, found.cause)
+        for found in lost
+        if found.token.id not in were_lost
+    ]
+
+
+def _dead_tokens(b: Vocab, new: Table) -> list[LostToken]:
+    """Find the new tokens that no text reaches."""
+    found = _unreachable(b, new) + _unbuilt_fragments(b, new)
+    found.sort(key=lambda each: each.token.id)
+    return [LostToken(each.token, "new", each.encodes_to, each.cause) for each in found]
+
+
+def _unreachable(vocab: Vocab, table: Table) -> list[Unreachable]:
+    """Test the ordinary and the added tokens of a table, each kind in its own way."""
+    ordinary = [
+        row for row, added in enumerate(table.added) if not added and table.kinds[row] != "unused"
+    ]
+    found = unreachable_among(vocab, table.take(ordinary))
+    # Some formats never match a control token, and none needs a text for the unknown token.
+    exempt = {vocab.rules.unknown, *(token.id for token in unmatched_controls(vocab))}
+    ids = [
+        id for id, added in zip(table.ids, table.added, strict=True) if added and id not in exempt
+    ]
+    listings = [vocab.facts.added[id] for id in ids if id in vocab.facts.added]
+    return found + unreachable_added(vocab, listings)
+
+
+def _unbuilt_fragments(vocab: Vocab, new: Table) -> list[Unreachable]:
+    """Find the fragments that no merges build. They have no text of their own to test."""
+    fragments = [
+        token
+        for token in tokens_of(new.take(undecodable_rows(new.data)))
+        if token.kind == "normal" and len(token.token) <= LONGEST
+    ]
+    if not fragments or vocab.rules.algorithm not in BPE:
+        return []
+    replay = Replay(vocab)
+    found = []
+    for token in fragments:
+        ids = [vocab.id_of_key(piece.key) for piece in replay.pieces(token.token)]
+        if len(ids) > 1:
+            found.append(Unreachable(token, tuple(id for id in ids if id is not None), "merges"))
+    return found
+
+
+def lines_of_text(text: str) -> list[str]:
+    """Split a text into lines with their ends. `splitlines` would also cut at a form feed."""
+    return _LINE.findall(text)
+
+
+def compare_own_text(a: Vocab, b: Vocab, texts: Sequence[str]) -> dict[str, Any]:
+    """Count the lines whose pieces change, and the tokens of each side.
+
+    Each line is encoded on its own. The totals are of the whole texts, as `count` gives them.
+    """
+    differ = pieces_differ(a, b)
+    lines = 0
+    changed = 0
+    examples: list[dict[str, Any]] = []
+    for place, text in enumerate(texts):
+        encoded = encode_both(a, b, lines_of_text(text))
+        for number, (line, ours, theirs) in enumerate(encoded, 1):
+            lines += 1
+            if not differ(ours, theirs):
+                continue
+            changed += 1
+            if len(examples) < _EXAMPLES:
+                examples.append(
+                    {
+                        "input": place,
+                        "line": number,
+                        "text": line,
+                        "pieces_a": [a[id].display for id in ours],
+                        "pieces_b": [b[id].display for id in theirs],
+                    }
+                )
+    return {
+        "lines": lines,
+        "lines_changed": changed,
+        "tokens_a": sum(len(encode_long(a, text)) for text in texts),
+        "tokens_b": sum(len(encode_long(b, text)) for text in texts),
+        "examples": examples,
+    }
+
+
+def longer_words(a: Vocab, b: Vocab, texts: Sequence[str]) -> list[LongerWord]:
+    """List the words that take more tokens in B, those that cost the most first."""
+    counts = Counter(word[0] for text in texts for word in _WORD.finditer(text))
+    words = list(counts)
+    found = [
+        LongerWord(word, counts[word], len(ours), len(theirs), _pieces(a, ours), _pieces(b, theirs))
+        for word, ours, theirs in zip(words, _in_text(a, words), _in_text(b, words), strict=True)
+        if len(theirs) > len(ours)
+    ]
+    return sorted(found, key=lambda each: (each.count * (each.tokens_a - each.tokens_b), each.word))
+
+
+def _in_text(vocab: Vocab, words: list[str]) -> list[list[int]]:
+    """Encode words. If the tokenizer puts a space first, that stands for a word's own space."""
+    puts_space = vocab[encode_long(vocab, "a")[0]].bytes.startswith(b" ")
+    return encode_texts(vocab, [word.removeprefix(" ") for word in words] if puts_space else words)
+
+
+def _pieces(vocab: Vocab, ids: list[int]) -> list[str]:
+    return [vocab[id].display for id in ids]

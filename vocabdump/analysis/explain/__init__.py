@@ -2,10 +2,10 @@
 
 import operator
 import re
-from typing import Literal, SupportsIndex
+from dataclasses import dataclass
+from typing import Any, Literal, SupportsIndex
 
-from vocabdump.analysis.encode import encode
-from vocabdump.analysis.explain.result import Explanation
+from vocabdump.analysis.encode import encode, shortest_split
 from vocabdump.analysis.merges import LONGEST, MergeTree, Replay
 from vocabdump.analysis.reachability import (
     Cause,
@@ -13,17 +13,46 @@ from vocabdump.analysis.reachability import (
     unreachable_added,
     unreachable_among,
 )
-from vocabdump.analysis.shortest_split import shortest_split
 from vocabdump.arguments import check_choice, option, wrong_type
 from vocabdump.encoders.choose import normalized_word
 from vocabdump.errors import NoEncoderError, VocabdumpError
+from vocabdump.notes import as_strings
 from vocabdump.text.display import quote, quote_bytes
 from vocabdump.text.utf8 import loose_bytes
 from vocabdump.vocab import Token, Vocab, check_vocab
+from vocabdump.vocab.records import Brief
 from vocabdump.vocab.rules import ALGORITHM_NAMES, BPE
 from vocabdump.vocab.token import table_of, token_at
 
 ExplainAs = Literal["id", "text", "key"]
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation(Brief):
+    """All about one token. For a text that is not one token, there is only `encodes_to`.
+
+    >>> found = vocabdump.explain(vocab, 457)
+    >>> found.token.text, found.reachable, found.cause, found.encodes_to
+    ('10', False, 'pre_tokenizer', [49, 48])
+    """
+
+    token: Token | None
+    tree: MergeTree | None  # None: no merges build it
+    builds: list[int]  # the tokens of which it is one of the two parts
+    reachable: bool | None  # None: it has no text of its own, or no encoder can be run
+    cause: Cause | None
+    encodes_to: list[int] | None
+    notes: tuple[str, ...]
+
+    _brief = "token tree builds reachable cause"
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return what `-f json` gives."""
+        return vars(self) | {
+            "token": self.token.to_dict() if self.token else None,
+            "tree": self.tree.to_dict() if self.tree else None,
+            "notes": as_strings(self.notes),
+        }
 
 
 def explain(

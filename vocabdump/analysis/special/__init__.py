@@ -1,46 +1,36 @@
 """`special`: will the model stop, and are its special tokens right?"""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from vocabdump.analysis.special import (
-    class_check,
-    file_checks,
-    markers,
-    stop_checks,
-    template_checks,
-    tokenizer_checks,
-    tool_checks,
-    turn_end,
-)
-from vocabdump.analysis.special.chat import Chat
-from vocabdump.analysis.special.findings import LEVELS, Finding, NotChecked
-from vocabdump.analysis.special.model import Model
-from vocabdump.analysis.special.result import AddedTokenInfo, SpecialReport
+from vocabdump.analysis.special import file_checks, markers, stop_checks, template_checks
+from vocabdump.analysis.special.model import LEVELS, Chat, Finding, Model, NotChecked
 from vocabdump.analysis.templates import roles_by_id
 from vocabdump.analysis.templates.render import Request, checked_request, need_template
 from vocabdump.arguments import listed, option
 from vocabdump.errors import VocabdumpError, did_you_mean
+from vocabdump.notes import as_strings
 from vocabdump.text.display import quote
-from vocabdump.vocab import Vocab, check_vocab
-from vocabdump.vocab.records import Records
+from vocabdump.vocab import Token, Vocab, check_vocab
+from vocabdump.vocab.columns import extra
+from vocabdump.vocab.records import Brief, Record, Records
 
 # The codes are public, and never change.
 CHECKS: dict[str, Callable[[Model], Iterator[Finding]]] = {
-    "tokenizer-does-not-load": tokenizer_checks.tokenizer_does_not_load,
+    "tokenizer-does-not-load": file_checks.tokenizer_does_not_load,
     "template-fails": template_checks.template_fails,
     "marker-splits": markers.marker_splits,
     "marker-is-normal": markers.marker_is_normal,
     "marker-lookalike": markers.marker_lookalike,
     "marker-not-a-token": markers.marker_not_a_token,
-    "turn-never-ends": turn_end.turn_never_ends,
-    "turn-end-not-a-stop-token": turn_end.turn_end_not_a_stop_token,
+    "turn-never-ends": stop_checks.turn_never_ends,
+    "turn-end-not-a-stop-token": stop_checks.turn_end_not_a_stop_token,
     "generation-prompt-mismatch": template_checks.generation_prompt_mismatch,
-    "tool-call-fails": tool_checks.tool_call_fails,
-    "tool-arguments-as-string": tool_checks.tool_arguments_as_string,
-    "tool-call-never-ends": tool_checks.tool_call_never_ends,
-    "tool-call-end-not-a-stop-token": tool_checks.tool_call_end_not_a_stop_token,
+    "tool-call-fails": template_checks.tool_call_fails,
+    "tool-arguments-as-string": template_checks.tool_arguments_as_string,
+    "tool-call-never-ends": template_checks.tool_call_never_ends,
+    "tool-call-end-not-a-stop-token": template_checks.tool_call_end_not_a_stop_token,
     "eos-not-a-stop-token": stop_checks.eos_not_a_stop_token,
     "stop-sets-disjoint": stop_checks.stop_sets_disjoint,
     "config-id-mismatch": stop_checks.config_id_mismatch,
@@ -51,19 +41,74 @@ CHECKS: dict[str, Callable[[Model], Iterator[Finding]]] = {
     "byte-token-is-special": file_checks.byte_token_is_special,
     "tag-is-special": template_checks.tag_is_special,
     "double-bos": template_checks.double_bos,
-    "post-processor-mismatch": tokenizer_checks.post_processor_mismatch,
-    "stored-truncation": tokenizer_checks.stored_truncation,
-    "stored-padding": tokenizer_checks.stored_padding,
-    "no-pre-tokenizer": tokenizer_checks.no_pre_tokenizer,
+    "post-processor-mismatch": file_checks.post_processor_mismatch,
+    "stored-truncation": file_checks.stored_truncation,
+    "stored-padding": file_checks.stored_padding,
+    "no-pre-tokenizer": file_checks.no_pre_tokenizer,
     "sidecar-left-out": file_checks.sidecar_left_out,
     "files-disagree": file_checks.files_disagree,
     "id-gaps": file_checks.id_gaps,
     "id-renumbered": file_checks.id_renumbered,
     "role-without-token": file_checks.role_without_token,
     "extra-tokens-as-list": file_checks.extra_tokens_as_list,
-    "class-contradicts-file": class_check.class_contradicts_file,
+    "class-contradicts-file": file_checks.class_contradicts_file,
     "added-token-misdecodes": file_checks.added_token_misdecodes,
 }
+
+
+@dataclass(frozen=True)
+class AddedTokenInfo(Record):
+    """An added token, with what the model's files say of it.
+
+    >>> vocabdump.special(vocab).tokens[2].roles
+    ('eos', 'stop', 'template')
+    """
+
+    token: Token
+    flags: tuple[str, ...]  # those of lstrip, rstrip, normalized and single_word that are set
+    roles: tuple[str, ...]  # bos, eos, pad, unk ...; `stop`; `template`
+
+    extra_columns = (
+        extra("roles", "texts", lambda info: list(info.roles)),
+        extra("flags", "texts", lambda info: list(info.flags)),
+    )
+
+
+@dataclass(frozen=True, repr=False)
+class SpecialReport(Brief):
+    """What `special` found.
+
+    >>> vocabdump.special(vocab).stop_ids
+    {'generation_config.json': [462], 'config.json': [462]}
+    """
+
+    tokens: Records[AddedTokenInfo]
+    findings: list[Finding]  # errors first
+    not_checked: dict[str, str]  # a check's code -> why
+    stop_ids: dict[str, list[int]]  # by file; generation follows the first
+    # What add_special_tokens=True adds; None if that is not known.
+    adds_before: list[int] | None
+    adds_after: list[int] | None
+    turn_end: int | None = None  # the token that ends an assistant's turn in a rendered chat
+    # llama.cpp also stops at these, because of their keys.
+    stops_by_name: list[int] = field(default_factory=list)
+    chat: Chat | None = None  # None: there is no template, or it or the tokenizer cannot be run
+    notes: tuple[str, ...] = ()
+    # The codes in `not_checked` that a limit or a failure stopped.
+    stopped: list[str] = field(default_factory=list)
+    ignored: list[Finding] = field(default_factory=list)  # those that the caller accepts
+
+    _brief = "findings stop_ids turn_end"
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return what `-f json` gives."""
+        return vars(self) | {
+            "tokens": [token.to_dict() for token in self.tokens],
+            "findings": [finding.to_dict() for finding in self.findings],
+            "ignored": [finding.to_dict() for finding in self.ignored],
+            "chat": self.chat.to_dict() if self.chat else None,
+            "notes": as_strings(self.notes),
+        }
 
 
 def special(
@@ -107,7 +152,7 @@ def special(
         AddedTokenInfo(vocab[id], token.flags, roles.get(id, ()))
         for id, token in vocab.facts.added.items()
     ]
-    end = turn_end.find_turn_end(model) if model.chats else None
+    end = stop_checks.find_turn_end(model) if model.chats else None
     return SpecialReport(
         tokens=Records(tokens, vocab.name, AddedTokenInfo),
         findings=[found for found in findings if found.code not in accepted],
@@ -135,7 +180,7 @@ def _checked_codes(codes: str | Sequence[str]) -> list[str]:
     return names
 
 
-def _chat(model: Model, end: turn_end.TurnEnd | None) -> Chat | None:
+def _chat(model: Model, end: stop_checks.TurnEnd | None) -> Chat | None:
     """Choose the chat that shows how the assistant's turn ends."""
     if model.chats is None or not model.chats.has_text:
         return None

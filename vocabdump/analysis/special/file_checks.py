@@ -1,17 +1,161 @@
-"""Checks on whether the tokenizer's files agree with each other, and with tokenizers."""
+"""Checks that the tokenizer loads, and that its files and the libraries agree."""
 
+import json
 import os
 from collections.abc import Iterator
-from typing import NamedTuple
+from contextlib import suppress
+from importlib.util import find_spec
+from itertools import chain
+from typing import Any, NamedTuple
 
-from vocabdump.analysis.special.findings import Finding, finding
-from vocabdump.analysis.special.model import Model
+import msgspec
+from msgspec import Struct
+
+from vocabdump.analysis.diff.splitting import PROBE, named, spelled_out, token_texts
+from vocabdump.analysis.special.model import Finding, Model, NotChecked, finding
+from vocabdump.analysis.templates.render import Child, Stopped
+from vocabdump.encoders.choose import encoder_for
+from vocabdump.errors import BrokenTokenizerError
+from vocabdump.limits import TRANSFORMERS_MEMORY, TRANSFORMERS_SECONDS
 from vocabdump.notes import Level, plural
-from vocabdump.readers.rules.classes import work_in_code
-from vocabdump.sources.names import TOKENIZER_CONFIG, TOKENIZER_JSON
-from vocabdump.text.display import quote
+from vocabdump.readers.rules.classes import class_around, find_class, work_in_code
+from vocabdump.sources.names import MODEL_CONFIG, TOKENIZER_CONFIG, TOKENIZER_JSON
+from vocabdump.text.display import printable, quote
 from vocabdump.text.spelling import is_byte_level
-from vocabdump.vocab.facts import AddedToken, Origin
+from vocabdump.vocab.facts import MAIN_ROLES, AddedToken, Origin, Pipeline
+
+_ROLES_BY_SIDE = {"before": ("bos", "cls"), "after": ("eos", "sep")}
+
+_TOKEN_TEXTS = 2000  # about this many tokens are encoded too, from all over the vocabulary
+_LONGEST_EXAMPLE = 80  # characters
+
+
+def tokenizer_does_not_load(model: Model) -> Iterator[Finding]:
+    if not isinstance(model.failure, BrokenTokenizerError):
+        model.need_encoder()
+        return
+    file = os.path.basename(model.failure.subject)
+    advice = "Correct the file, or take it from the original model again."
+    if model.vocab.rules.algorithm == "merges":
+        advice += " If you removed tokens, remove the merges that use them too."
+    yield finding(
+        "error",
+        f"The tokenizer cannot be used: {model.failure.problem}. {advice}",
+        [],
+        [file],
+    )
+
+
+def post_processor_mismatch(model: Model) -> Iterator[Finding]:
+    pipeline = model.facts.pipeline
+    if pipeline is None:  # only a tokenizer.json has a post-processor
+        return
+    stated = dict(_stated_tokens(pipeline))
+    if model.around is None and not stated:
+        raise NotChecked("the post-processor cannot be run")
+    file = os.path.basename(pipeline.file)
+    sides = model.around._asdict() if model.around else {}
+    wrong = set()
+    for id in dict.fromkeys([*chain(*sides.values()), *stated]):
+        is_token = (
+            id in model.vocab and stated.get(id, model.vocab[id].token) == model.vocab[id].token
+        )
+        if not is_token:
+            wrong.add(id)
+            yield _stale_id(model, id, stated.get(id), file)
+    for side, ids in sides.items():
+        if ids and wrong.isdisjoint(ids):
+            yield from _check_roles(model, side, ids, file)
+
+
+def _stated_tokens(pipeline: Pipeline) -> Iterator[tuple[int, str]]:
+    """List the ids that the post-processor gives together with their text."""
+    for step in pipeline.steps("post_processor"):
+        with suppress(msgspec.ValidationError):  # tokenizers then refuses the file
+            parsed = msgspec.convert(step, _PostProcessor)
+            for entry in parsed.special_tokens.values():
+                yield from zip(entry.ids, entry.tokens, strict=False)
+            for text, id in filter(None, [parsed.cls, parsed.sep]):
+                yield id, text
+
+
+class _TemplateToken(Struct):
+    ids: list[int]
+    tokens: list[str]
+
+
+class _PostProcessor(Struct):
+    special_tokens: dict[str, _TemplateToken] = {}  # in TemplateProcessing
+    cls: tuple[str, int] | None = None  # in BertProcessing and RobertaProcessing
+    sep: tuple[str, int] | None = None
+
+
+def _stale_id(model: Model, id: int, text: str | None, file: str) -> Finding:
+    added = f"id {id}" if text is None else f"id {id} for {quote(text)}"
+    actual = (
+        f"that id is {quote(model.vocab[id].token)}"
+        if id in model.vocab
+        else "no token has that id"
+    )
+    right = None if text is None else model.vocab.id_of_key(text)
+    cure = "Correct it." if right is None else f"Change it to {right}."
+    ids = [id] if right is None else [id, right]
+    return finding("error", f"The post-processor adds {added}, but {actual}. {cure}", ids, [file])
+
+
+def _check_roles(model: Model, side: str, ids: list[int], file: str) -> Iterator[Finding]:
+    """Check that what is added on one side of a text is the token that a role names for it."""
+    roles = [role for role in model.facts.roles if role.id is not None]
+    expected = [role for role in roles if role.name in _ROLES_BY_SIDE[side]]
+    # Language codes and the like are added by design, and are listed as special tokens.
+    accepted = {role.id for role in roles if role in expected or role.name not in MAIN_ROLES}
+    if not expected or not accepted.isdisjoint(ids):
+        return
+    role = expected[0]
+    assert role.id is not None
+    yield finding(
+        "warning" if all(model.vocab[id].added for id in ids) else "error",
+        f"The post-processor adds {model.names(ids)} {side} every text, but the tokenizer's "
+        f"{role.name} is {model.name(role.id)}. Make them agree.",
+        [*ids, role.id],
+        [file, role.file],
+    )
+
+
+def stored_truncation(model: Model) -> Iterator[Finding]:
+    pipeline = model.facts.pipeline
+    if pipeline and (stored := pipeline.truncation()):
+        yield _stored_limit(pipeline, "truncation", stored)
+
+
+def stored_padding(model: Model) -> Iterator[Finding]:
+    pipeline = model.facts.pipeline
+    if pipeline and (stored := pipeline.padding()):
+        yield _stored_limit(pipeline, "padding", stored)
+
+
+def _stored_limit(pipeline: Pipeline, setting: str, description: str) -> Finding:
+    file = os.path.basename(pipeline.file)
+    return finding(
+        "warning",
+        f"{file} stores {description}. save_pretrained leaves this behind after one call with "
+        f"{setting}, and tokenizers then applies it to every text for whoever loads that file "
+        f'directly. Unless it is intended, set "{setting}" to null.',
+        [],
+        [file],
+    )
+
+
+def no_pre_tokenizer(model: Model) -> Iterator[Finding]:
+    if model.vocab.rules.lacks_pre:
+        yield finding(
+            "warning",
+            'tokenizer.ggml.pre is missing or "default", so llama.cpp splits text with its '
+            "fallback, which is rarely how the model was trained. Convert the model again with a "
+            "current converter.",
+            [],
+            [model.main_file],
+        )
 
 
 def sidecar_left_out(model: Model) -> Iterator[Finding]:
@@ -177,3 +321,98 @@ def extra_tokens_as_list(model: Model) -> Iterator[Finding]:
             [],
             [TOKENIZER_CONFIG],
         )
+
+
+# Check the file against the tokenizer that the installed transformers loads.
+#
+# Most classes take only the vocabulary and the merges from tokenizer.json, and use their own
+# normalizer, split and model. Which class is loaded changes between versions, so it is run.
+
+
+def class_contradicts_file(model: Model) -> Iterator[Finding]:
+    pipeline = model.facts.pipeline
+    if pipeline is None or os.path.basename(pipeline.file) != TOKENIZER_JSON:
+        return
+    names = list(map(os.path.basename, model.vocab.files))
+    configs = [name for name in (TOKENIZER_CONFIG, MODEL_CONFIG) if name in names]
+    if not configs:
+        raise NotChecked(f"there is no {TOKENIZER_CONFIG}")
+    model.need_encoder()
+    if find_spec("transformers") is None:
+        raise NotChecked("it needs transformers; run `pip install transformers`")
+
+    texts = _texts(model)
+    loaded = _run_transformers(model, os.path.abspath(os.path.dirname(pipeline.file)), texts)
+    library = f"transformers {loaded['version']}"
+    model.notes.append(f"the file was compared with {loaded['name']} of {library}")
+    # The numbers that tokenizers gives to added tokens have a check of their own.
+    renumbered = model.vocab.renumbered
+    by_file = encoder_for(model.vocab).encode_all(texts)
+    different = [
+        (text, ours, theirs)
+        for text, ours, theirs in zip(texts, by_file, loaded["ids"], strict=True)
+        if [renumbered.get(id, id) for id in ours] != theirs
+    ]
+    if different:
+        text, ours, theirs = min(different, key=lambda each: len(each[0]))
+        if len(text) <= _LONGEST_EXAMPLE and all(id in model.vocab for id in theirs):
+            by_class = named(model.vocab, theirs)
+            example = f"For {spelled_out(text)}, the file gives {named(model.vocab, ours)}"
+        else:
+            by_class = model.names(theirs)
+            example = f"For one of them, the file gives {model.names(ours)}"
+        yield finding(
+            "warning",
+            f"{library} loads this tokenizer as {loaded['name']}, which gives other ids than the "
+            f"file for {len(different):,} of {len(texts):,} texts. {example}, and the class gives "
+            f"{by_class or 'nothing'}. {_cure(model)}",
+            [],
+            [*configs, TOKENIZER_JSON],
+        )
+
+
+def _texts(model: Model) -> list[str]:
+    of_tokens = list(token_texts(model.vocab))
+    chats = [chat.text for chat in model.chats.each()] if model.chats else []
+    if model.own_chat:
+        chats.append(model.own_chat.text)
+    return [*PROBE, *chats, *of_tokens[:: len(of_tokens) // _TOKEN_TEXTS + 1]]
+
+
+def _run_transformers(model: Model, folder: str, texts: list[str]) -> dict[str, Any]:
+    try:
+        with Child(TRANSFORMERS_SECONDS, TRANSFORMERS_MEMORY) as child:
+            child.send(json.dumps({"folder": folder, "texts": texts}).encode())
+            loaded: dict[str, Any] = child.receive()
+    except Stopped as reason:
+        raise NotChecked(f"transformers cannot be run ({reason})", is_stopped=True) from None
+    if "error" not in loaded:
+        return loaded
+    library = f"transformers {loaded.get('version', '')}".strip()
+    if "trust_remote_code" in loaded["error"]:
+        raise NotChecked(f"{library} would need the model's own code, which is never run")
+    if library.startswith("transformers 4") and model.lists_extra_tokens:
+        raise NotChecked(f"{library} cannot load a list in extra_special_tokens; upgrade it")
+    raise NotChecked(
+        f"{library} cannot load the tokenizer ({printable(loaded['error'][:200])})",
+        is_stopped=not loaded["lacks_package"],
+    )
+
+
+def _cure(model: Model) -> str:
+    if model.facts.tokenizer_class in ("PreTrainedTokenizerFast", "TokenizersBackend"):
+        return (
+            f"The model_type in {MODEL_CONFIG} chooses that class. To keep the file's rules, load "
+            "it with PreTrainedTokenizerFast itself."
+        )
+    cure = f"set tokenizer_class in {TOKENIZER_CONFIG} to PreTrainedTokenizerFast"
+    known = find_class(model.facts)
+    by_class = chain(*class_around(model.vocab, known)) if known else ()
+    lost = [id for id in by_class if id not in chain(*(model.around or ()))]
+    if not lost:
+        return f"To keep the file's rules, {cure}."
+    return (
+        f"To keep the file's rules, first make its post-processor add {model.names(lost)}, and "
+        f"then {cure}. In transformers 4, the present class adds that BOS or EOS itself, and "
+        "PreTrainedTokenizerFast does not."
+    )

@@ -8,10 +8,8 @@ from enum import Enum, auto
 from itertools import islice
 from typing import NamedTuple
 
-from vocabdump.analysis.special.chat import EncodedChat
-from vocabdump.analysis.special.findings import Finding, finding
-from vocabdump.analysis.special.model import Model
-from vocabdump.analysis.special.tool_checks import call_end
+from vocabdump.analysis.special.model import EncodedChat, Finding, Model, finding
+from vocabdump.analysis.special.template_checks import call_end
 from vocabdump.analysis.templates import QUESTION
 from vocabdump.notes import and_more, plural
 from vocabdump.text.display import quote, quote_bytes

@@ -1,29 +1,106 @@
-"""The model that `special` checks, with all that several checks need to know of it."""
+"""The model that `special` checks, with its encoded chats, and what a check gives."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, NamedTuple
 
-from vocabdump.analysis.special.chat import (
-    EncodedChat,
-    EncodedChats,
-    added_tokens_encoder,
-    encode_chats,
-)
-from vocabdump.analysis.special.findings import NotChecked
 from vocabdump.analysis.templates import Samples, Templates
 from vocabdump.analysis.templates.render import Rendered, Request
 from vocabdump.encoders.choose import added_around, chat_encoder, encoder_for
+from vocabdump.encoders.tiktoken import CuttingAdded, Encoder
 from vocabdump.errors import BrokenTokenizerError, NoEncoderError, VocabdumpError
-from vocabdump.notes import first_few
+from vocabdump.notes import Level, first_few
 from vocabdump.sources.names import GENERATION_CONFIG, MODEL_CONFIG
 from vocabdump.text.display import quote
 from vocabdump.vocab import Vocab
+from vocabdump.vocab.records import Brief
 from vocabdump.vocab.rules import Around
 from vocabdump.weights import EmbeddingRows, embedding_rows
 
+LEVELS: tuple[Level, ...] = ("error", "warning", "note")
+
 _NAMED = 5
+
+
+@dataclass(frozen=True, repr=False)
+class Finding(Brief):
+    """One thing that `special` found wrong.
+
+    >>> gaps = vocabdump.Finding("id-gaps", "warning", "No token has 3-5.", (3, 5), ("vocab.json",))
+    >>> gaps.to_dict()["ids"]
+    [3, 5]
+    """
+
+    code: str
+    level: Level
+    message: str  # what is wrong, then what to do
+    ids: tuple[int, ...]
+    files: tuple[str, ...]
+
+    _brief = "level code ids message"
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"ids": list(self.ids), "files": list(self.files)}
+
+
+def finding(level: Level, message: str, ids: Iterable[int], files: Iterable[str]) -> Finding:
+    """Make a finding. Its code is filled in from the list of checks."""
+    return Finding("", level, message, tuple(dict.fromkeys(ids)), tuple(dict.fromkeys(files)))
+
+
+class NotChecked(Exception):
+    """A check was not run. Either it lacks an optional file or package, or it was stopped."""
+
+    def __init__(self, reason: str, is_stopped: bool = False) -> None:
+        super().__init__(reason)
+        self.is_stopped = is_stopped  # by a limit or a failure
+
+
+class EncodedChat:
+    """A text and its ids.
+
+    Not every engine gives offsets. So a place in the text is found among the ids by encoding the
+    text up to there.
+    """
+
+    def __init__(self, encoder: Encoder, text: str) -> None:
+        self.text = text
+        self._encoder = encoder
+        (self.ids,) = encoder.encode_all([text])
+
+    def index_at(self, place: int) -> int:
+        """Count the tokens that lie wholly before a place in the text."""
+        (before,) = self._encoder.encode_all([self.text[:place]])
+        index = 0
+        for ours, theirs in zip(self.ids, before, strict=False):
+            if ours != theirs:
+                break
+            index += 1
+        return index
+
+    def span_between(self, first: str | None, second: str | None) -> range:
+        """Return the places in `ids` between two messages. None stands for an end of the chat."""
+        start = self.text.rfind(first) + len(first) if first and first in self.text else 0
+        stop = self.text.find(second, start) if second else -1
+        return range(self.index_at(start), len(self.ids) if stop < 0 else self.index_at(stop))
+
+
+class EncodedChats(NamedTuple):
+    """The made-up chats that could be rendered, encoded."""
+
+    answered: EncodedChat
+    continued: EncodedChat
+    prompts: list[EncodedChat]
+    called: EncodedChat | None
+    call_answered: EncodedChat | None
+    has_text: bool  # false if the tokenizer could not be run, so that there are only added tokens
+
+    def each(self) -> list[EncodedChat]:
+        chats = [self.continued, self.answered, *self.prompts, self.called, self.call_answered]
+        return [chat for chat in chats if chat]
 
 
 class Model:
@@ -50,10 +127,10 @@ class Model:
     def _encode(self, samples: Samples) -> EncodedChats:
         if self.failure is None:
             try:
-                return encode_chats(chat_encoder(self.vocab), samples, has_text=True)
+                return _encode_chats(chat_encoder(self.vocab), samples, has_text=True)
             except NoEncoderError as error:
                 self.failure = error
-        return encode_chats(added_tokens_encoder(self.vocab), samples, has_text=False)
+        return _encode_chats(_added_tokens_encoder(self.vocab), samples, has_text=False)
 
     def _encode_own(self, rendered: Rendered | None) -> EncodedChat:
         assert rendered
@@ -179,3 +256,49 @@ class Model:
         if self.vocab.rules.is_llama_cpp:
             return f"Set eot_token_id or eos_token_id to {id}."
         return f"Add {id} to eos_token_id in {GENERATION_CONFIG}."
+
+
+@dataclass(frozen=True, repr=False)
+class Chat(Brief):
+    """A chat, rendered with the model's template and encoded with its tokenizer.
+
+    >>> chat = vocabdump.special(vocab).chat
+    >>> chat.text[:16], vocab[chat.ids[chat.stop_index]].text
+    ('<|im_start|>user', '<|im_end|>')
+    """
+
+    text: str
+    ids: list[int]
+    stop_index: int | None  # the place in `ids` where generation stops; None if it does not
+
+    _brief = "text ids stop_index"
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return what `-f json` gives."""
+        return dict(vars(self))
+
+
+class _DropsText:
+    """Stands in for a tokenizer that cannot be run. Only the added tokens are then encoded."""
+
+    def encode_all(self, texts: Sequence[str]) -> list[list[int]]:
+        return [[] for _ in texts]
+
+
+def _added_tokens_encoder(vocab: Vocab) -> Encoder:
+    return CuttingAdded(_DropsText(), [*vocab.facts.added.values(), *vocab.rules.added])
+
+
+def _encode_chats(encoder: Encoder, samples: Samples, has_text: bool) -> EncodedChats:
+    def encoded(rendered: Rendered) -> EncodedChat | None:
+        return None if rendered.failure else EncodedChat(encoder, rendered.text)
+
+    prompts = [encoded(samples.system_prompt), encoded(samples.prompt)]
+    return EncodedChats(
+        EncodedChat(encoder, samples.answered.text),
+        EncodedChat(encoder, samples.continued.text),
+        [prompt for prompt in prompts if prompt],
+        encoded(samples.called),
+        encoded(samples.call_answered) or encoded(samples.call_with_string),
+        has_text,
+    )

@@ -6,7 +6,7 @@ import click
 import orjson
 
 import vocabdump
-from vocabdump.analysis.ban.result import Consumer
+from vocabdump.analysis.ban import Consumer
 from vocabdump.cli.job import Job, Loading
 from vocabdump.cli.options import PATH, TEXT, examples, output_options, source_options
 from vocabdump.notes import plural

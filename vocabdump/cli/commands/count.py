@@ -12,8 +12,7 @@ from typing import Literal
 import click
 
 import vocabdump
-from vocabdump.analysis.count import lists
-from vocabdump.analysis.count.result import Counts
+from vocabdump.analysis.count.result import BrokenCharacter, Counts, Length, SplitWord, Unused, Used
 from vocabdump.analysis.templates.render import need_template
 from vocabdump.cli.console import input_stream
 from vocabdump.cli.job import Job, Loading
@@ -34,11 +33,11 @@ from vocabdump.sources import inputs
 from vocabdump.writers.output import LIST_FORMATS
 
 _LISTS: dict[str, type] = {
-    "used": lists.Used,
-    "unused": lists.Unused,
-    "broken": lists.BrokenCharacter,
-    "split-words": lists.SplitWord,
-    "lengths": lists.Length,
+    "used": Used,
+    "unused": Unused,
+    "broken": BrokenCharacter,
+    "split-words": SplitWord,
+    "lengths": Length,
 }
 _STDIN = "-"
 _EXAMPLES = examples(

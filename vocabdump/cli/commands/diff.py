@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 import vocabdump
-from vocabdump.analysis.diff.result import Diff
+from vocabdump.analysis.diff import Diff
 from vocabdump.cli.job import Job, Loading
 from vocabdump.cli.options import PATH, encoder_options, encoding_option, examples, output_options
 from vocabdump.corpus.texts import read_text

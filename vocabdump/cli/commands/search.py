@@ -8,7 +8,7 @@ from typing import TypedDict, Unpack, get_args
 import click
 
 import vocabdump
-from vocabdump.analysis.search.matches import Sort
+from vocabdump.analysis.search import Sort
 from vocabdump.analysis.words import WordSplit
 from vocabdump.cli.console import input_stream, read_input
 from vocabdump.cli.job import Job, Loading
