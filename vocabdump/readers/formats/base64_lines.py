@@ -11,7 +11,7 @@ from vocabdump.readers.formats.tiktoken import (
     from_base64,
     may_be_base64,
 )
-from vocabdump.readers.rules.fixed import RankRules
+from vocabdump.readers.rules.by_format import RankRules
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import Spelling

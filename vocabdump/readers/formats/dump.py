@@ -17,7 +17,7 @@ from vocabdump.guard import guarded
 from vocabdump.limits import long_csv_fields
 from vocabdump.readers.checks import check_count, check_id, parse_carefully
 from vocabdump.readers.draft import Draft
-from vocabdump.readers.rules.fixed import NoRules
+from vocabdump.readers.rules.by_format import NoRules
 from vocabdump.sources.file import File
 from vocabdump.text.display import display, quote, unescape
 from vocabdump.text.spelling import Spelling, all_to_keys

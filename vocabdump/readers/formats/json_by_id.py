@@ -6,7 +6,7 @@ from typing import Any
 from vocabdump.readers.checks import in_id_order, parse_carefully
 from vocabdump.readers.draft import Draft, raw_table, spelled_table
 from vocabdump.readers.formats.text_map import bytes_of_texts, check_lost_bytes, holds_texts
-from vocabdump.readers.rules.fixed import NoRules
+from vocabdump.readers.rules.by_format import NoRules
 from vocabdump.readers.spelling import detect_spelling
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote

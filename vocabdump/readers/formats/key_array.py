@@ -4,7 +4,7 @@ import re
 
 from vocabdump.readers.checks import in_id_order, parse_carefully, typed
 from vocabdump.readers.draft import Draft, spelled_table
-from vocabdump.readers.rules.fixed import NoRules
+from vocabdump.readers.rules.by_format import NoRules
 from vocabdump.readers.spelling import detect_spelling
 from vocabdump.sources.file import File
 from vocabdump.vocab.facts import FileFacts

@@ -4,7 +4,7 @@ import re
 
 from vocabdump.readers.checks import text_lines
 from vocabdump.readers.draft import Draft, raw_table
-from vocabdump.readers.rules.fixed import LongestMatchRules
+from vocabdump.readers.rules.by_format import LongestMatchRules
 from vocabdump.sources.file import File
 from vocabdump.text.display import literal, quote
 from vocabdump.text.spelling import Spelling

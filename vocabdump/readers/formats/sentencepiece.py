@@ -10,7 +10,7 @@ from typing import Any
 
 from vocabdump.limits import MAX_SENTENCEPIECE_BYTES
 from vocabdump.readers.draft import BYTE, CONTROL, NORMAL, UNKNOWN, Draft, piece_keys, typed_table
-from vocabdump.readers.rules.fixed import SentencePieceRules
+from vocabdump.readers.rules.by_format import SentencePieceRules
 from vocabdump.readers.spelling import check_keys
 from vocabdump.sources.file import File
 from vocabdump.text.spelling import Spelling

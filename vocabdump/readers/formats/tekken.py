@@ -7,7 +7,7 @@ import msgspec
 from vocabdump.limits import MAX_RESERVED_IDS
 from vocabdump.readers.checks import check_id, two_keys, typed
 from vocabdump.readers.draft import Draft, raw_table
-from vocabdump.readers.rules.fixed import RankRules
+from vocabdump.readers.rules.by_format import RankRules
 from vocabdump.sources.file import File
 from vocabdump.text.spelling import Spelling
 from vocabdump.vocab.facts import AddedToken, FileFacts, Json, Origin, Role

@@ -8,7 +8,7 @@ from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
 from vocabdump.readers.checks import check_count
 from vocabdump.readers.draft import Draft, raw_table
-from vocabdump.readers.rules.fixed import RankRules
+from vocabdump.readers.rules.by_format import RankRules
 from vocabdump.sources.file import AGAIN, File
 from vocabdump.text.display import quote_bytes
 from vocabdump.text.spelling import Spelling

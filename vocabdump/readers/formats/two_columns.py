@@ -10,7 +10,7 @@ from itertools import pairwise
 from vocabdump.arguments import option
 from vocabdump.readers.checks import in_id_order, text_lines
 from vocabdump.readers.draft import Draft, spelled_table
-from vocabdump.readers.rules.fixed import NoRules
+from vocabdump.readers.rules.by_format import NoRules
 from vocabdump.readers.spelling import detect_spelling
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote

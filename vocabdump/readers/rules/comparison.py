@@ -11,7 +11,7 @@ from vocabdump.arguments import check_type, option
 from vocabdump.errors import VocabdumpError, did_you_mean
 from vocabdump.notes import warning
 from vocabdump.readers.draft import Draft
-from vocabdump.readers.rules.fixed import BorrowedRules, KeyRules, PipelineRules
+from vocabdump.readers.rules.by_format import BorrowedRules, KeyRules, PipelineRules
 from vocabdump.readers.rules.llama_cpp import PRE_SPLITS
 from vocabdump.readers.rules.patterns import SPLITS, Split, with_split
 from vocabdump.sources.file import File

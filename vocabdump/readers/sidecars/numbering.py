@@ -12,8 +12,8 @@ from vocabdump.errors import VocabdumpError
 from vocabdump.readers.checks import parse_object
 from vocabdump.readers.draft import Draft, mapping_in_id_order, spelled_table
 from vocabdump.readers.formats import sentencepiece
+from vocabdump.readers.rules.by_format import SentencePieceRules
 from vocabdump.readers.rules.classes import TokenizerClass, class_basis, find_class, short_class
-from vocabdump.readers.rules.fixed import SentencePieceRules
 from vocabdump.readers.sidecars.choose import Sidecars
 from vocabdump.sources import names
 from vocabdump.sources.file import File
