@@ -42,7 +42,7 @@ from .errors import (
     VocabdumpError as VocabdumpError,
 )
 from .readers.load import load as load
-from .readers.rules.comparison import for_comparison as for_comparison
+from .readers.rules.choose import for_comparison as for_comparison
 from .text.spelling import (
     bytes_to_key as bytes_to_key,
     bytes_to_unicode as bytes_to_unicode,

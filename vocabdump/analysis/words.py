@@ -10,7 +10,7 @@ from vocabdump.arguments import wrong_type
 from vocabdump.encoders.choose import encode_once
 from vocabdump.errors import NoEncoderError
 from vocabdump.notes import first_few
-from vocabdump.readers.rules.comparison import for_comparison
+from vocabdump.readers.rules.choose import for_comparison
 from vocabdump.text.display import display, printable, quote
 from vocabdump.text.utf8 import text_or_none
 from vocabdump.vocab import Token, Vocab

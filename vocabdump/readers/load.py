@@ -10,7 +10,7 @@ from vocabdump.arguments import check_choice, check_flags, check_type, checked_p
 from vocabdump.errors import VocabdumpError
 from vocabdump.readers.detect import find_vocabulary, read_file
 from vocabdump.readers.draft import Draft
-from vocabdump.readers.rules.comparison import check_split, choose_rules
+from vocabdump.readers.rules.choose import check_split, choose_rules
 from vocabdump.readers.sidecars.choose import choose_sidecars
 from vocabdump.readers.sidecars.merge import (
     merge,

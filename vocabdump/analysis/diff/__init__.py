@@ -254,7 +254,7 @@ def _with_rules(
     from vocabdump.analysis.diff.extension import extension_faults
     from vocabdump.analysis.diff.rules import RuleComparison, compare_own_text
     from vocabdump.analysis.encode import check_text
-    from vocabdump.readers.rules.comparison import for_diff
+    from vocabdump.readers.rules.choose import for_diff
 
     for text in texts:
         check_text(text)
