@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
 from vocabdump.encoders.documents import built_document, own_document
-from vocabdump.encoders.tiktoken import (
+from vocabdump.encoders.others import (
     CuttingAdded,
     Encoder,
     LongestMatchEncoder,

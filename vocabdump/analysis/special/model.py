@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from vocabdump.analysis.templates import Samples, Templates
 from vocabdump.analysis.templates.render import Rendered, Request
 from vocabdump.encoders.choose import added_around, chat_encoder, encoder_for
-from vocabdump.encoders.tiktoken import CuttingAdded, Encoder
+from vocabdump.encoders.others import CuttingAdded, Encoder
 from vocabdump.errors import BrokenTokenizerError, NoEncoderError, VocabdumpError
 from vocabdump.notes import Level, first_few
 from vocabdump.sources.names import GENERATION_CONFIG, MODEL_CONFIG
