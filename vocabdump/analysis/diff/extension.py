@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
 
-from vocabdump.analysis.diff.rules import RuleComparison, lines_of_text
-from vocabdump.analysis.diff.splitting import (
+from vocabdump.analysis.compare import (
     PROBE,
     added_token_texts,
     first_split_differently,
     named,
     spelled_out,
 )
+from vocabdump.analysis.diff.rules import RuleComparison, lines_of_text
 from vocabdump.analysis.diff.tokens import TokenChanges
 from vocabdump.encoders.chunks import encode_long
 from vocabdump.errors import NoEncoderError

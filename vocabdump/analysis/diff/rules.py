@@ -11,8 +11,7 @@ from typing import Any
 
 import regex
 
-from vocabdump.analysis.diff import stages
-from vocabdump.analysis.diff.splitting import (
+from vocabdump.analysis.compare import (
     PROBE,
     added_token_texts,
     both_splits,
@@ -22,6 +21,7 @@ from vocabdump.analysis.diff.splitting import (
     pieces_differ,
     token_texts,
 )
+from vocabdump.analysis.diff import stages
 from vocabdump.analysis.diff.stages import NotCompared, RuleChange, Sides
 from vocabdump.analysis.diff.tokens import LongerWord, LostToken, TokenChanges
 from vocabdump.analysis.merges import LONGEST, Replay

@@ -11,7 +11,7 @@ from itertools import pairwise, zip_longest
 from typing import Literal
 
 from vocabdump import weights
-from vocabdump.analysis.diff.splitting import PROBE, named, spelled_out
+from vocabdump.analysis.compare import PROBE, named, spelled_out
 from vocabdump.encoders.choose import added_around
 from vocabdump.encoders.documents import merges_by_score
 from vocabdump.encoders.tokenizers import count_pieces, normalize, split_pieces

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Struct
 
-from vocabdump.analysis.diff.splitting import PROBE, named, spelled_out, token_texts
+from vocabdump.analysis.compare import PROBE, named, spelled_out, token_texts
 from vocabdump.analysis.special.model import Finding, Model, NotChecked, finding
 from vocabdump.analysis.templates.render import Child, Stopped
 from vocabdump.encoders.choose import encoder_for
