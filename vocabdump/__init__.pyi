@@ -14,7 +14,7 @@ from .analysis.count import count as count
 from .analysis.count.result import Counts as Counts
 from .analysis.decode import decode as decode
 from .analysis.diff import Diff as Diff, diff as diff
-from .analysis.diff.stages import RuleChange as RuleChange
+from .analysis.diff.checks import RuleChange as RuleChange
 from .analysis.encode import encode as encode
 from .analysis.explain import Explanation as Explanation, explain as explain
 from .analysis.merges import MergeTree as MergeTree

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
-from vocabdump.analysis.diff.stages import RuleChange
+from vocabdump.analysis.diff.checks import RuleChange
 from vocabdump.analysis.diff.tokens import (
     FlagChange,
     LongerWord,

@@ -21,8 +21,8 @@ from vocabdump.analysis.compare import (
     pieces_differ,
     token_texts,
 )
-from vocabdump.analysis.diff import stages
-from vocabdump.analysis.diff.stages import NotCompared, RuleChange, Sides
+from vocabdump.analysis.diff import checks
+from vocabdump.analysis.diff.checks import NotCompared, RuleChange, Sides
 from vocabdump.analysis.diff.tokens import LongerWord, LostToken, TokenChanges
 from vocabdump.analysis.merges import LONGEST, Replay
 from vocabdump.analysis.reachability import (
@@ -48,25 +48,25 @@ from vocabdump.weights import embedding_rows
 Compare = Callable[[Vocab, Vocab], Sides]
 # The names are public, and never change. The first group decides how a text is split.
 _SPLITTING: dict[str, Compare] = {
-    "algorithm": stages.algorithm,
-    "merges": stages.merges,
-    "scores": stages.scores,
-    "normalizer": stages.normalizer,
-    "split": stages.split,
+    "algorithm": checks.algorithm,
+    "merges": checks.merges,
+    "scores": checks.scores,
+    "normalizer": checks.normalizer,
+    "split": checks.split,
 }
 _LIMITS: dict[str, Compare] = {
-    "truncation": partial(stages.stored_limit, Pipeline.truncation),
-    "padding": partial(stages.stored_limit, Pipeline.padding),
+    "truncation": partial(checks.stored_limit, Pipeline.truncation),
+    "padding": partial(checks.stored_limit, Pipeline.padding),
 }
 _OTHERS: dict[str, Compare] = {
-    "adds_before": partial(stages.added, "before"),
-    "adds_after": partial(stages.added, "after"),
-    "bos": partial(stages.role, "bos"),
-    "eos": partial(stages.role, "eos"),
-    "pad": partial(stages.role, "pad"),
-    "stop_ids": stages.stop_ids,
-    "chat_template": stages.chat_template,
-    "embedding_rows": stages.embedding_rows,
+    "adds_before": partial(checks.added, "before"),
+    "adds_after": partial(checks.added, "after"),
+    "bos": partial(checks.role, "bos"),
+    "eos": partial(checks.role, "eos"),
+    "pad": partial(checks.role, "pad"),
+    "stop_ids": checks.stop_ids,
+    "chat_template": checks.chat_template,
+    "embedding_rows": checks.embedding_rows,
 }
 _ORDER = (*_SPLITTING, *_LIMITS, *_OTHERS, "unreachable", "encoding")
 
@@ -184,7 +184,7 @@ class RuleComparison:
         are_renumbered = bool(self.tokens.moved or self.tokens.reused)
         is_explained = bool(suspects or self.harmed or are_renumbered)
         if not is_explained:
-            stages.need_stated(a, b)
+            checks.need_stated(a, b)
         if self._only_one_is_broken():
             self.same_encoding = False
             return None
@@ -202,13 +202,13 @@ class RuleComparison:
         if are_renumbered and first_split_differently(self.a, self.b, self._texts(own_texts)):
             self.same_encoding = False  # the pieces are the same, but their ids are not
             return
-        stages.need_stated(self.a, self.b)
+        checks.need_stated(self.a, self.b)
         if self.changes.keys() & _SPLITTING:
             raise NotCompared("some rules differ, but none of the texts that were tried shows it")
         self.same_encoding = True
 
     def _blame_a_stage(self, text: str) -> None:
-        if change := stages.stage_at_fault(self.a, self.b, text):
+        if change := checks.stage_at_fault(self.a, self.b, text):
             self.changes[change.what] = change
 
     def _texts(self, own_texts: Sequence[str]) -> Iterable[str]:
