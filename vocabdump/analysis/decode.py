@@ -34,7 +34,7 @@ from vocabdump.paste.parse import (
     unfenced,
     without_markers,
 )
-from vocabdump.paste.running_text import look_byte_level
+from vocabdump.paste.real_text import look_byte_level
 from vocabdump.text.display import quote, quote_bytes
 from vocabdump.text.spelling import BYTE_PIECE
 from vocabdump.text.utf8 import loose_bytes, loose_text

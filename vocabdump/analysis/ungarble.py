@@ -20,7 +20,7 @@ from vocabdump.paste import (
     unreadable,
 )
 from vocabdump.paste.parse import UNKNOWN_BYTE_NOTE, decimal_bytes, parse, unfenced, without_markers
-from vocabdump.paste.running_text import (
+from vocabdump.paste.real_text import (
     RUN,
     WORD_END,
     Reading,
