@@ -164,7 +164,7 @@ class Job:
 
     def write_sequence(self, decoded: "vocabdump.Decoded", cuts: bool = False) -> None:
         """Write the result of `decode`, or with `cuts` that of `encode`."""
-        from vocabdump.reports.encode import write_sequence
+        from vocabdump.reports.sequence import write_sequence
 
         self.notes += decoded.notes
         if self.format not in ("table", "json"):
