@@ -9,7 +9,7 @@ from typing import Any, Literal, Self, TextIO
 
 from vocabdump.reporter import Screen, current_reporter
 from vocabdump.text.display import escape
-from vocabdump.vocab.columns import Column
+from vocabdump.vocab.columns import Column, Look
 
 Style = Literal[
     "heading", "faint", "undecodable", "special", "match", "cut", "good", "error", "warning", "note"
@@ -244,23 +244,25 @@ def _scripts(joined: str | None) -> str:
     return "+".join(names)
 
 
+def _escaped(value: str | list[str]) -> str:
+    return '"' + (value if isinstance(value, str) else "|".join(value)) + '"'
+
+
 def _plain(value: object) -> str:
     return "null" if value is None else escape(str(value))
 
 
-_BY_NAME: dict[str, Callable[[Any], str]] = {
-    "display": '"{}"'.format,  # this and the pieces are already escaped
-    "pieces": lambda pieces: '"' + "|".join(pieces) + '"',
-    "token": _key,
-    "text": _quoted,
-    "word": _quoted,
-    "character": _quoted,
+_BY_LOOK: dict[Look, Callable[[Any], str]] = {
+    "quoted": _quoted,
+    "key": _key,
+    "escaped": _escaped,
     "scripts": _scripts,
 }
 
 
 def cells_of(column: Column, values: Sequence[Any]) -> list[str]:
-    write = _BY_NAME.get(column.name.removesuffix("_b")) or _BY_TYPE.get(column.type, _plain)
+    """Write values as the cells of a table. Nothing in them can control a terminal."""
+    write = _BY_LOOK.get(column.look) or _BY_TYPE.get(column.type, _plain)
     return list(map(write, values))
 
 

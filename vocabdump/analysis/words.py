@@ -37,11 +37,11 @@ class WordSplit(PlainRecord):
     exact: bool = True  # the pieces spell just the word, with no space added and nothing changed
 
     extra_columns = (
-        extra("word", "text"),
+        extra("word", "text", look="quoted"),
         extra("source", "text", lambda row: printable(row.source)),
         extra("one_token", "bool"),
-        extra("ids", "ints"),
-        extra("pieces", "texts"),
+        extra("ids", "ints", shown="detail"),
+        extra("pieces", "texts", look="escaped"),
         extra("exact", "bool"),
     )
 

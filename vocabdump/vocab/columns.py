@@ -15,6 +15,12 @@ FORMAT_VERSION = "1"  # of dumps
 # A `name` is a word that we wrote, and `hex` is hex digits. A `text` may contain anything, so the
 # writers escape it.
 ColumnType = Literal["int", "float", "bool", "name", "hex", "text", "bytes", "ints", "texts"]
+# How a table writes a cell. A `key` is in quotes only if it needs them, and `escaped` text is
+# already written as a `display` is.
+Look = Literal["plain", "quoted", "key", "escaped", "scripts"]
+# When a table shows a column that the user did not name. A terminal shows those `if room` first,
+# and then each `detail`. A file or a pipe gets no details.
+Shown = Literal["always", "if room", "detail", "never"]
 
 ColumnNames = str | Sequence[str] | None
 
@@ -25,12 +31,23 @@ class Column(NamedTuple):
     # Computes the values from a Batch of tokens or, for an extra column, from a list of results.
     values: Callable[[Any], Sequence[Any]]
     default: bool = True  # if not, it is given only when asked for
+    look: Look = "plain"
+    shown: Shown = "always"
+    heading: str | None = None  # in a table, if that is not the name
 
 
-def extra(name: str, type: ColumnType, value: Callable[[Any], object] | None = None) -> Column:
+def extra(
+    name: str,
+    type: ColumnType,
+    value: Callable[[Any], object] | None = None,
+    *,
+    look: Look = "plain",
+    shown: Shown = "always",
+    heading: str | None = None,
+) -> Column:
     """Declare a column that a result adds. By default, it is the attribute of the same name."""
     value_of = value or attrgetter(name)
-    return Column(name, type, lambda results: list(map(value_of, results)))
+    return Column(name, type, lambda rows: list(map(value_of, rows)), True, look, shown, heading)
 
 
 class Batch:
@@ -50,12 +67,15 @@ def scripts_of(data: Sequence[bytes]) -> list[str | None]:
     return script_field(data)
 
 
+DISPLAY = Column(
+    "display", "text", lambda batch: batch.readings.display, look="escaped", heading="text"
+)
 TOKEN_COLUMNS: tuple[Column, ...] = (
     Column("id", "int", lambda batch: batch.table.ids),
-    Column("token", "text", lambda batch: batch.table.keys),
-    Column("text", "text", lambda batch: batch.readings.text),
-    Column("display", "text", lambda batch: batch.readings.display),
-    Column("hex", "hex", lambda batch: list(map(bytes.hex, batch.table.data))),
+    Column("token", "text", lambda batch: batch.table.keys, look="key", shown="if room"),
+    Column("text", "text", lambda batch: batch.readings.text, look="quoted", shown="never"),
+    DISPLAY,
+    Column("hex", "hex", lambda batch: list(map(bytes.hex, batch.table.data)), shown="if room"),
     Column("utf8", "name", lambda batch: batch.readings.utf8),
     Column("added", "bool", lambda batch: batch.table.added),
     Column("special", "bool", lambda batch: batch.table.special),

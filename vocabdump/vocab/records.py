@@ -198,7 +198,7 @@ def _dtype(column: Column, values: Sequence[Any]) -> str | None:
 
 def _html_of(frame: Frame) -> str:
     """Show the first rows of a frame as an HTML table."""
-    columns = [column for column in frame.columns if column.name not in ("text", "text_b")]
+    columns = [column for column in frame.columns if column.shown != "never"]
     columns.sort(key=lambda column: column.name not in ("id", "display"))
     rows = zip(*frame.values(columns, slice(_SHOWN_ROWS)), strict=True)
     header = "".join(f"<th>{column.name}</th>" for column in columns)
@@ -231,8 +231,7 @@ def _cell(column: Column, value: Any) -> str:
 def _item(column: Column, item: Any) -> str:
     if column.type not in ("text", "texts"):
         return str(item)[:_CELL]
-    is_escaped = column.name in ("display", "display_b", "pieces")
-    shown = item if is_escaped else escape(item)
+    shown = item if column.look == "escaped" else escape(item)
     ellipsis = "…" if len(shown) > _CELL else ""
     return f'"{shown[:_CELL]}"{ellipsis}'
 

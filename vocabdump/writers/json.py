@@ -36,7 +36,7 @@ def _text_in(column: Column, values: Sequence[Any]) -> str:
     """Join the text of a column that could contain one of _LINE_ENDS."""
     if column.type == "texts":
         return "".join(chain.from_iterable(values))
-    if column.type == "text" and column.name != "display":
+    if column.type == "text" and column.look != "escaped":
         return "".join(filter(None, values))
     return ""
 

@@ -26,17 +26,12 @@ from vocabdump.terminal import (
 )
 from vocabdump.text.display import escape
 from vocabdump.text.utf8 import loose_text
-from vocabdump.vocab.columns import TOKEN_COLUMNS, Column, Frame
+from vocabdump.vocab.columns import DISPLAY, TOKEN_COLUMNS, Column, Frame
 from vocabdump.writers.output import Sink, write_lines
 
 _SAMPLE = 4000  # rows that give the widths, so that the first screen of a long table comes at once
-# A terminal gets these columns only while there is room, and in this order.
-_KEYS_AND_HEX = ("token", "token_b", "hex", "hex_b")
-_DETAILS = ("found_in_ids", "scripts", "ids")  # a file or a pipe does not get these
-_OPTIONAL = (*_KEYS_AND_HEX, *_DETAILS)
 _FLAGS = ("utf8", "added", "special", "kind")
 _NOTES = Column("notes", "name", list)  # it is made from the flags
-_HEADINGS = {"display": "text", "display_b": "text_b"}
 
 
 class _Layout(NamedTuple):
@@ -75,21 +70,21 @@ def write_table(frame: Frame, out: Sink) -> str | None:
 
 
 def _heading(frame: Frame, column: Column) -> str:
-    return column.name if frame.picked else _HEADINGS.get(column.name, column.name)
+    return column.name if frame.picked else column.heading or column.name
 
 
 def _is_flexible(column: Column) -> bool:
-    return column.type in ("text", "texts", "ints", "hex") or column.name == "scripts"
+    return column.type in ("text", "texts", "ints", "hex") or column.look == "scripts"
 
 
 def _default_columns(frame: Frame) -> list[Column]:
-    own = [each for each in frame.columns if each not in TOKEN_COLUMNS and each.name != "text_b"]
+    own = [each for each in frame.columns if each not in TOKEN_COLUMNS and each.shown != "never"]
     if not frame.has_tokens:
         return own
     known = frame.known
-    own_hex = [column for column in own if column.name == "hex_b"]
+    own_hex = [column for column in own if column.type == "hex"]
     others = [column for column in own if column not in own_hex]
-    return [known["id"], known["display"], known["token"], _NOTES, *others, known["hex"], *own_hex]
+    return [known["id"], DISPLAY, known["token"], _NOTES, *others, known["hex"], *own_hex]
 
 
 def _layout(frame: Frame) -> _Layout:
@@ -99,13 +94,13 @@ def _layout(frame: Frame) -> _Layout:
     widths = _widths(frame, _default_columns(frame))
     room = current_screen().width
     if room is None:
-        return _Layout(
-            {each: size for each, size in widths.items() if each.name not in _DETAILS}, []
-        )
+        return _Layout({each: size for each, size in widths.items() if each.shown != "detail"}, [])
 
-    kept = {column: size for column, size in widths.items() if column.name not in _OPTIONAL}
+    kept = {column: size for column, size in widths.items() if column.shown == "always"}
     optional = [column for column in widths if column not in kept]
-    for column in sorted(optional, key=lambda column: _OPTIONAL.index(column.name)):
+    # Keys come before hex, and ids before other details.
+    optional.sort(key=lambda each: (each.shown == "detail", each.type not in ("text", "ints")))
+    for column in optional:
         if total([*kept.values(), widths[column]]) > room:
             break
         kept[column] = widths[column]
@@ -133,9 +128,9 @@ def _widths(frame: Frame, columns: Sequence[Column]) -> dict[Column, int]:
     widths = {}
     sample = slice((frame.size - 1) % step, frame.size, step)  # it has the last row
     for column, cells in zip(columns, _cells(frame, columns, sample), strict=True):
-        if is_sampled and column.name in ("token", "text", "display", "hex"):
+        if is_sampled and column in TOKEN_COLUMNS and _is_flexible(column):
             cells = sorted(cells, key=width)[: len(cells) * 99 // 100]  # a few giants may stick out
-        if is_sampled and column.name in ("utf8", "notes"):
+        if is_sampled and column in (_NOTES, frame.known.get("utf8")):
             cells.append("cut_start")  # the sample may have missed the fragments
         if column is not _NOTES or any(cells):
             widths[column] = widest([_heading(frame, column), *cells])
@@ -165,7 +160,7 @@ def _cut_to_fit(widths: dict[Column, int], cells: list[list[str]], room: int) ->
     spare = max(room - total(list(widths.values())), 0)
     result = []
     for (column, limit), whole in zip(widths.items(), cells, strict=True):
-        if column.name == "display":
+        if column is DISPLAY:
             limit += spare
         if _is_flexible(column):
             result.append([cut(cell, max(limit, NARROWEST)) for cell in whole])
@@ -175,12 +170,12 @@ def _cut_to_fit(widths: dict[Column, int], cells: list[list[str]], room: int) ->
 
 
 def _painted(frame: Frame, column: Column, cells: list[str], rows: slice) -> list[str]:
-    if column.name == "display":
+    if column is DISPLAY:
         table = frame.table(rows)
         return list(map(partial(_painted_text, frame), cells, table.data, table.special))
-    if column is _NOTES or column.type == "hex" or column.name in _DETAILS:
+    if column is _NOTES or column.type == "hex" or column.shown == "detail":
         return [paint(cell, "faint") for cell in cells]
-    if column.name in ("pieces", "display_b"):
+    if column.look == "escaped":
         return list(map(paint_undecodable, cells))
     return cells
 

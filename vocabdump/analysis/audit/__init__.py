@@ -264,8 +264,19 @@ class Fragment(Brief, Record):
     _brief = "token opens scripts"
     extra_columns = (
         extra("opens", "name"),
-        extra("scripts", "name", lambda fragment: "+".join(fragment.scripts) or None),
-        extra("found_in_ids", "ints", lambda fragment: [token.id for token in fragment.found_in]),
+        extra(
+            "scripts",
+            "name",
+            lambda fragment: "+".join(fragment.scripts) or None,
+            look="scripts",
+            shown="detail",
+        ),
+        extra(
+            "found_in_ids",
+            "ints",
+            lambda fragment: [token.id for token in fragment.found_in],
+            shown="detail",
+        ),
         extra("found_in", "texts", lambda fragment: [token.text for token in fragment.found_in]),
         extra("examples", "text", lambda fragment: fragment.examples or None),
     )

@@ -54,11 +54,11 @@ class BrokenCharacter(PlainRecord):
     ids: list[int]
 
     extra_columns = (
-        extra("character", "text"),
+        extra("character", "text", look="quoted"),
         extra("code_point", "name"),
         extra("count", "int"),
-        extra("pieces", "texts"),
-        extra("ids", "ints"),
+        extra("pieces", "texts", look="escaped"),
+        extra("ids", "ints", shown="detail"),
     )
 
 
@@ -71,11 +71,11 @@ class SplitWord(PlainRecord):
     ids: list[int]
 
     extra_columns = (
-        extra("word", "text"),
+        extra("word", "text", look="quoted"),
         extra("count", "int"),
         extra("saves", "int"),
-        extra("pieces", "texts"),
-        extra("ids", "ints"),
+        extra("pieces", "texts", look="escaped"),
+        extra("ids", "ints", shown="detail"),
     )
 
 

@@ -30,10 +30,10 @@ class FlagChange(tuple[Token, Token]):
 
 class Reused(tuple[Token, Token]):
     extra_columns = (
-        extra("token_b", "text", lambda pair: pair[1].token),
-        extra("text_b", "text", lambda pair: pair[1].text),
-        extra("display_b", "text", lambda pair: pair[1].display),
-        extra("hex_b", "hex", lambda pair: pair[1].hex),
+        extra("token_b", "text", lambda pair: pair[1].token, look="key", shown="if room"),
+        extra("text_b", "text", lambda pair: pair[1].text, look="quoted", shown="never"),
+        extra("display_b", "text", lambda pair: pair[1].display, look="escaped", heading="text_b"),
+        extra("hex_b", "hex", lambda pair: pair[1].hex, shown="if room"),
     )
 
 
@@ -65,12 +65,12 @@ class LongerWord(PlainRecord):
     pieces_b: list[str]
 
     extra_columns = (
-        extra("word", "text"),
+        extra("word", "text", look="quoted"),
         extra("count", "int"),
         extra("tokens_a", "int"),
         extra("tokens_b", "int"),
-        extra("pieces_a", "texts"),
-        extra("pieces_b", "texts"),
+        extra("pieces_a", "texts", look="escaped"),
+        extra("pieces_b", "texts", look="escaped"),
     )
 
 

@@ -18,7 +18,7 @@ from vocabdump.limits import long_csv_fields
 from vocabdump.readers.checks import check_count, check_id, parse_carefully
 from vocabdump.readers.draft import Draft
 from vocabdump.readers.rules.by_format import NoRules
-from vocabdump.sources.file import File
+from vocabdump.sources.file import PARQUET_MARK, File
 from vocabdump.text.display import display, quote, unescape
 from vocabdump.text.spelling import Spelling, all_to_keys
 from vocabdump.vocab.columns import FORMAT_VERSION, TOKEN_COLUMNS
@@ -158,7 +158,7 @@ def _is_records(file: File) -> bool:
 
 
 def _is_parquet(file: File) -> bool:
-    return file.head.startswith(b"PAR1") and not file.is_text
+    return file.head.startswith(PARQUET_MARK) and not file.is_text
 
 
 def _is_jsonl(file: File) -> bool:
@@ -243,7 +243,7 @@ def _record(file: File, number: int, line: str) -> object:
 def _parquet_columns(file: File) -> Columns:
     from pyarrow.parquet import ParquetFile
 
-    if not file.content.endswith(b"PAR1"):
+    if not file.content.endswith(PARQUET_MARK):
         raise file.damaged("the end of this Parquet file is missing")
     with guarded(file.path, "pyarrow", "read it", VocabdumpError):
         parquet = ParquetFile(file.open(), page_checksum_verification=True)
