@@ -7,8 +7,7 @@ from contextlib import suppress
 from functools import cache
 from typing import Any, Literal
 
-from vocabdump.analysis.encode import shortest_split
-from vocabdump.analysis.sequence import Decoded, decoded
+from vocabdump.analysis.sequence import Decoded, decoded, shortest_split
 from vocabdump.arguments import check_choice, check_flags, option, wrong_type
 from vocabdump.errors import VocabdumpError
 from vocabdump.paste import (

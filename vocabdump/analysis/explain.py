@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Any, Literal, SupportsIndex
 
-from vocabdump.analysis.encode import encode, shortest_split
+from vocabdump.analysis.encode import encode
 from vocabdump.analysis.merges import LONGEST, MergeTree, Replay
 from vocabdump.analysis.reachability import (
     Cause,
@@ -13,6 +13,7 @@ from vocabdump.analysis.reachability import (
     unreachable_added,
     unreachable_among,
 )
+from vocabdump.analysis.sequence import shortest_split
 from vocabdump.arguments import check_choice, option, wrong_type
 from vocabdump.encoders.choose import normalized_word
 from vocabdump.errors import NoEncoderError, VocabdumpError

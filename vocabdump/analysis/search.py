@@ -390,7 +390,8 @@ def _assumptions(vocab: Vocab) -> list[str]:
 
 def _split(vocab: Vocab, data: bytes) -> str:
     """Describe how some bytes are split into tokens."""
-    from vocabdump.analysis.encode import encode, shortest_split
+    from vocabdump.analysis.encode import encode
+    from vocabdump.analysis.sequence import shortest_split
 
     text = text_or_none(data)
     reason = "it is not valid UTF-8"

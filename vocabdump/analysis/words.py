@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
-from vocabdump.analysis.encode import check_text, shortest_split
+from vocabdump.analysis.sequence import check_text, shortest_split
 from vocabdump.arguments import wrong_type
 from vocabdump.encoders.choose import encode_once
 from vocabdump.errors import NoEncoderError

@@ -6,7 +6,7 @@ import logging
 import os
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, cast
@@ -67,20 +67,23 @@ class Listing(NamedTuple):
 
 def fetch(address: Address, sidecars: bool) -> Fetched | Cached:
     """Download a model's files, or find them in the cache if the Hub cannot be asked."""
-    with silence():
-        try:
-            listed = listing(address)
-        except Exception as error:  # network errors share no base class in the client's versions
-            if path := _in_cache(address):
-                _check_complete(address, sidecars)
-                return Cached(path, _ONLY_THE_CACHE)
-            raise hub_error(error, address.repo, address.revision) from error
+    listed = listing(address, _in_cache)
+    if isinstance(listed, str):
+        _check_complete(address, sidecars)
+        return Cached(listed, _ONLY_THE_CACHE)
+    with _silence():
         return _download(address, listed, sidecars)
 
 
-def listing(address: Address) -> Listing:
-    """List the paths of all files in a repository."""
-    info = model_info(address.repo, revision=address.revision, timeout=_TIMEOUT)
+def listing(address: Address, in_cache: Callable[[Address], str | None]) -> Listing | str:
+    """List all files of a repository. If the Hub cannot be asked, give the path in the cache."""
+    try:
+        with _silence():
+            info = model_info(address.repo, revision=address.revision, timeout=_TIMEOUT)
+    except Exception as error:  # network errors share no base class in the client's versions
+        if path := in_cache(address):
+            return path
+        raise _hub_error(error, address.repo, address.revision) from error
     paths = sorted(sibling.rfilename for sibling in info.siblings or [])
     paths = [path for path in paths if not names.is_resource_fork(posixpath.basename(path))]
     return Listing(paths, info.sha)
@@ -261,6 +264,12 @@ def _in_cache(address: Address) -> str | None:
 
 
 class RemoteFile(File):
+    """A large file, of which only the parts that are read are fetched.
+
+    `HfFileSystem` cannot do this job. If a mirror ignores the range, it downloads the whole file,
+    and then gives the file's first bytes as if they were that range.
+    """
+
     def __init__(self, address: Address) -> None:
         super().__init__(f"{address.repo}/{address.path}")
         self.is_remote = True
@@ -301,7 +310,7 @@ class RemoteFile(File):
         headers = build_hf_headers()
         headers |= {"Range": f"bytes={start}-{stop - 1}", "Accept-Encoding": "identity"}
         try:
-            with silence(), _request(url, headers) as response:
+            with _silence(), _request(url, headers) as response:
                 if response.status_code >= 400:
                     _body(response)  # the client looks at it for its message
                     hf_raise_for_status(response)
@@ -310,7 +319,7 @@ class RemoteFile(File):
         except VocabdumpError:
             raise
         except Exception as error:  # network errors have no common class in the client's versions
-            raise hub_error(error, self.path, revision, may_be_path=False) from error
+            raise _hub_error(error, self.path, revision, may_be_path=False) from error
         if len(data) != min(stop, self._size) - start:
             raise self.error("the server sent less or more than was asked for", "try again")
         return data
@@ -365,7 +374,7 @@ class _Stream(io.RawIOBase):
         return data
 
 
-def hub_error(
+def _hub_error(
     error: Exception, subject: str, revision: str | None, may_be_path: bool = True
 ) -> VocabdumpError:
     """Describe a failure of the client. `may_be_path`: the name could also be a mistyped path."""
@@ -408,7 +417,7 @@ def _download_error(error: Exception, subject: str, revision: str | None) -> Voc
             "try again, or check HF_ENDPOINT",
             subject=subject,
         )
-    return hub_error(error, subject, revision, may_be_path=False)
+    return _hub_error(error, subject, revision, may_be_path=False)
 
 
 def _status(error: Exception) -> int | None:
@@ -424,7 +433,7 @@ def _reason(error: Exception) -> str:
 
 
 @contextmanager
-def silence() -> Iterator[None]:
+def _silence() -> Iterator[None]:
     """Keep the client's bars and log lines off stderr: the library prints nothing."""
     logger = logging.getLogger("huggingface_hub")
     level = logger.level

@@ -12,7 +12,13 @@ import msgspec
 from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
 from vocabdump.sources.file import File
-from vocabdump.sources.names import MODEL_CONFIG, Address, hub_address, is_gguf, is_resource_fork
+from vocabdump.sources.names import (
+    MODEL_CONFIG,
+    Address,
+    files_in,
+    hub_address,
+    is_gguf,
+)
 from vocabdump.vocab import Vocab
 
 PICKLED = (".bin", ".pt", ".pth", ".ckpt", ".pkl")
@@ -182,27 +188,19 @@ def _local(path: str) -> _Folder:
     given = None
     if not os.path.isdir(path):
         folder, given = os.path.split(path)
-    try:
-        names = [entry.name for entry in os.scandir(folder or os.curdir) if entry.is_file()]
-    except OSError as error:
-        raise VocabdumpError(
-            f"cannot read it ({error.strerror})", "check the path", subject=path
-        ) from None
-    files = sorted(name for name in names if not is_resource_fork(name))
+    found = files_in(folder or os.curdir)
+    files = sorted(name for name, each in found.items() if os.path.isfile(each))
     return _Folder(path, files, lambda name: File(os.path.join(folder, name)), given)
 
 
 def _on_hub(address: Address) -> _Folder:
     """List a folder on the Hub, or its copy in the cache if the Hub cannot be asked."""
-    from vocabdump.sources.hub import cached_path, hub_error, large_file, listing, silence
+    from vocabdump.sources.hub import cached_path, large_file, listing
 
-    try:
-        with silence():
-            paths, commit = listing(address)
-    except Exception as error:  # network errors share no base class across the client's versions
-        if cached := cached_path(address):
-            return _local(cached)
-        raise hub_error(error, address.repo, address.revision) from error
+    listed = listing(address, cached_path)
+    if isinstance(listed, str):
+        return _local(listed)
+    paths, commit = listed
     folder = address.path
     given = None
     if address.path in paths:

@@ -253,7 +253,7 @@ def _with_rules(
     # These import the encoders, which a quick comparison does not need.
     from vocabdump.analysis.diff.extension import extension_faults
     from vocabdump.analysis.diff.rules import RuleComparison, compare_own_text
-    from vocabdump.analysis.encode import check_text
+    from vocabdump.analysis.sequence import check_text
     from vocabdump.readers.rules.choose import for_diff
 
     for text in texts:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from vocabdump.analysis.encode import check_text
+from vocabdump.analysis.sequence import check_text
 from vocabdump.encoders.choose import decoded_text, encoder_for
 from vocabdump.vocab import Token, Vocab, check_vocab
 from vocabdump.vocab.columns import extra
