@@ -224,9 +224,6 @@ def wrapped(text: str, room: int, first: str, indent: int) -> list[str]:
     return [line.rstrip(" ") for line in result]
 
 
-# Write the values of a record as the cells of a table. Nothing in them can control a terminal.
-
-
 def _quoted(text: str | None) -> str:
     """Put text in quotes, so that spaces at its ends can be seen."""
     return "null" if text is None else f'"{escape(text)}"'

@@ -212,11 +212,11 @@ def _as_bytes(item: Item) -> Item:
     return Piece(data=as_bytes(item.text))
 
 
-# Turn pasted items into tokens. An id counts before bytes, and bytes before a key or text.
-
-
 def _look_up(vocab: Vocab, pasted: Pasted) -> tuple[list[list[Token]], list[str]]:
-    """Return the tokens of each row, and notes on how they were found."""
+    """Return the tokens of each row, and notes on how they were found.
+
+    An id counts before bytes, and bytes before a key or text.
+    """
     pieces = [item for item in pasted.items if isinstance(item, Piece)]
     texts = [piece.text for piece in pieces if piece.text and not piece.data]
     shows_keys = vocab.spelling != "byte-level" or look_byte_level(texts)

@@ -136,13 +136,13 @@ def note_on_unmatched(vocab: Vocab, ids: Iterable[int]) -> list[str]:
     ]
 
 
-# The texts by which to test whether a token can be reached.
-#
-# Where a tokenizer adds a space or marks words, even a good token does not come from its bare text:
-# `##ing` needs a word before it. So it is tried beside a character that no token can join with.
-
-
 class Trial(NamedTuple):
+    """A text by which to test whether a token can be reached.
+
+    Where a tokenizer adds a space or marks words, even a good token does not come from its bare
+    text: `##ing` needs a word before it. So it is tried beside a character that no token joins.
+    """
+
     before: str
     text: str
     after: str = ""

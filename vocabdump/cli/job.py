@@ -116,7 +116,9 @@ class Job:
         with output_file(self.path) as out:
             yield out
         if os.path.isfile(self.path):
-            self.notes.append(f"wrote {what} to {self.path} ({_size(os.path.getsize(self.path))})")
+            size = os.path.getsize(self.path)
+            in_words = f"{size / 1e6:.1f} MB" if size >= 100_000 else plural(size, "byte")
+            self.notes.append(f"wrote {what} to {self.path} ({in_words})")
 
     def check_list_output(self, kind: type) -> None:
         """Fail now, before any long work, if a list of this kind could not be written."""
@@ -177,7 +179,3 @@ class Job:
         for note in dict.fromkeys(self.notes):
             if not self.quiet or is_warning(note):
                 say(note)
-
-
-def _size(size: int) -> str:
-    return f"{size / 1e6:.1f} MB" if size >= 100_000 else plural(size, "byte")

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
+from vocabdump.encoders import Encoder
 from vocabdump.encoders.documents import built_document, own_document
 from vocabdump.encoders.others import (
     CuttingAdded,
-    Encoder,
     LongestMatchEncoder,
     SentencePieceEncoder,
     TiktokenEncoder,

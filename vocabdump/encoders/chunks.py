@@ -14,8 +14,8 @@ from functools import cached_property
 from itertools import islice, pairwise
 from typing import NamedTuple
 
+from vocabdump.encoders import Encoder
 from vocabdump.encoders.choose import encode_once, encoder_for
-from vocabdump.encoders.others import Encoder
 from vocabdump.text.utf8 import loose_bytes, loose_text, undecodable_rows
 from vocabdump.vocab import Vocab
 

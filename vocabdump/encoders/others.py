@@ -5,11 +5,12 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from typing import Protocol, TypeVar
+from typing import TypeVar
 
 from msgspec.structs import replace
 
 from vocabdump.arguments import option
+from vocabdump.encoders import Encoder
 from vocabdump.encoders.tokenizers import normalize
 from vocabdump.errors import BrokenTokenizerError, NoEncoderError
 from vocabdump.guard import guarded
@@ -22,11 +23,6 @@ from vocabdump.vocab.rules import NO_DUMMY_PREFIX
 T = TypeVar("T", int, str)
 
 _WORTH_THREADS = 100_000  # characters
-
-
-class Encoder(Protocol):
-    def encode_all(self, texts: Sequence[str]) -> list[list[int]]:
-        """Encode each text, with no BOS or EOS. The ids are those that the files state."""
 
 
 class SentencePieceEncoder:
@@ -131,10 +127,9 @@ class TiktokenEncoder:
         return list(map(self._encoding.encode_ordinary, texts))
 
 
-# RWKV's rule: at each place, take the longest token that matches. No library runs it.
-
-
 class LongestMatchEncoder:
+    """RWKV's rule: at each place, take the longest token that matches. No library runs it."""
+
     def __init__(self, vocab: Vocab) -> None:
         table = vocab.ordinary
         self._file = vocab.rules.file
@@ -166,16 +161,13 @@ class LongestMatchEncoder:
             place += length
 
 
-# Added tokens for the encoders that know none. They are cut out first, as in transformers.
-
-
 def _pattern(token: AddedToken) -> str:
     escaped = re.escape(token.content)
     return rf"(?<!\w){escaped}(?!\w)" if "single_word" in token.flags else escaped
 
 
 class CuttingAdded:
-    """An encoder that cuts out added tokens, and hands the text between them to another."""
+    """Cuts out added tokens as transformers does, and hands the rest to another encoder."""
 
     def __init__(
         self, encoder: Encoder, added: Sequence[AddedToken], after_added: Encoder | None = None

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, TypeVar
 import numpy
 from numpy.typing import NDArray
 
+from vocabdump.encoders import Encoder
 from vocabdump.encoders.choose import chat_encoder, encode_once, encoder_for
 from vocabdump.encoders.chunks import Cutter
-from vocabdump.encoders.others import Encoder
 from vocabdump.encoders.tokenizers import LONGEST_SHORT_TEXT, TokenizersEncoder
 from vocabdump.reporter import current_reporter
 from vocabdump.vocab import Vocab

@@ -1,4 +1,7 @@
-"""Tell real text from garbled text, and repair the garbled parts."""
+"""Tell real text from garbled text, and repair the garbled parts.
+
+Read as a key, two accented letters can happen to be valid UTF-8. So validity is not proof.
+"""
 
 import re
 from enum import Enum
@@ -171,11 +174,6 @@ def _repair(text: str) -> str:
         return "".join(parts)
 
     return RUN.sub(repair_run, text)
-
-
-# Tell real text from byte-level keys.
-#
-# Read as a key, two accented letters can happen to be valid UTF-8. So validity is not proof.
 
 
 def _as_key(run: str) -> str | None:

@@ -8,6 +8,7 @@ import msgspec
 
 from vocabdump.arguments import option
 from vocabdump.readers.checks import check_id, in_id_order, parse_carefully
+from vocabdump.readers.spelling import detect_spelling
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import BYTE_PIECE, Spelling, all_to_keys
@@ -70,6 +71,22 @@ def spelled_table(ids: list[int], keys: list[str], spelling: Spelling) -> Table:
                 table.data[row] = byte
                 table.kinds[row] = "byte"
     return table
+
+
+def draft_of_keys(
+    file: File,
+    format: str,
+    keys: list[str],
+    spelling_override: str | None,
+    *,
+    ids: list[Any] | None = None,
+    rule_source: RuleSource | None = None,
+) -> Draft:
+    """Make the draft of a file that has only keys. Without `ids`, a key's place is its id."""
+    ids, keys = in_id_order(file, list(range(len(keys))) if ids is None else ids, keys)
+    spelling = detect_spelling(file, keys, spelling_override)
+    table = spelled_table(ids, keys, spelling)
+    return Draft(format, spelling, table, FileFacts(path=file.path), rule_source)
 
 
 def raw_table(

@@ -88,11 +88,11 @@ def _snapshot(path: str, revision: str | None) -> str:
     return snapshot
 
 
-# A live tokenizer object, as the files that it would save. No library is imported for it.
-
-
 def files_of(tokenizer: Any) -> tuple[File, dict[str, File]]:
-    """Return the vocabulary file of a tokenizers or transformers object, and its sidecars."""
+    """Return the vocabulary file and the sidecars that a live tokenizer would save.
+
+    It is an object of tokenizers or transformers. Neither library is imported for it.
+    """
     name = type(tokenizer).__name__
     sidecars = {}
     try:

@@ -25,9 +25,6 @@ _OUTPUT_NAMES = (
 )
 
 
-# What the headers of the weight files say. No tensor is read, so this needs no numpy.
-
-
 def _pattern(names: str) -> re.Pattern[str]:
     any_name = "|".join(map(re.escape, names.split()))
     return re.compile(rf"(?:.*\.)?(?:{any_name})\.q?weight(?:_packed)?")

@@ -168,10 +168,8 @@ def _safetensors_encoding(file: File, name: str, entry: Entry) -> Encoding:
     return _FLOATS[entry.dtype]
 
 
-# The tensors of a GGUF file. The gguf package undoes quantization.
-
-
 def gguf_tensors(file: File) -> list[Tensor]:
+    """List the tensors of a GGUF file. The gguf package undoes their quantization."""
     infos = read_tensor_infos(file)
     with file.open() as stream:
         size = stream.seek(0, 2)
@@ -209,11 +207,11 @@ def _gguf_encoding(file: File, info: TensorInfo) -> Encoding:
     return Encoding(values, size, decode)
 
 
-# Measure the rows of an embedding. Each measure reads the matrix once, a few rows at a time.
-
-
 class Measures:
-    """The measures of one matrix. `ids` are the ordinary tokens, whose median is the unit."""
+    """The measures of one matrix. `ids` are the ordinary tokens, whose median is the unit.
+
+    Each measure reads the matrix once, a few rows at a time.
+    """
 
     def __init__(self, matrix: Matrix, ids: Sequence[int]) -> None:
         self.matrix = matrix

@@ -225,7 +225,9 @@ class Counts(Brief, PlainRecord):
 
     def used(self, vocab: Vocab) -> Records[Used]:
         """List the tokens that occur, the most frequent first."""
-        return _used(self._checked(vocab), self.by_id)
+        vocab = self._checked(vocab)
+        ranked = sorted(self.by_id.items(), key=lambda pair: (-pair[1], pair[0]))
+        return Records((Used(vocab[id], count) for id, count in ranked), vocab.name, Used)
 
     def unused(self, vocab: Vocab) -> Records[Unused]:
         """List the tokens that do not occur, and whether trimming must keep each."""
@@ -272,11 +274,6 @@ def _lengths(histogram: Counter[int]) -> Records[Length]:
         so_far += records
         rows.append(Length(length, records, so_far / total))
     return Records(rows, "", Length)
-
-
-def _used(vocab: Vocab, by_id: Mapping[int, int]) -> Records[Used]:
-    ranked = sorted(by_id.items(), key=lambda pair: (-pair[1], pair[0]))
-    return Records((Used(vocab[id], count) for id, count in ranked), vocab.name, Used)
 
 
 def unused(vocab: Vocab, by_id: Mapping[int, int]) -> Records[Unused]:

@@ -323,13 +323,12 @@ def extra_tokens_as_list(model: Model) -> Iterator[Finding]:
         )
 
 
-# Check the file against the tokenizer that the installed transformers loads.
-#
-# Most classes take only the vocabulary and the merges from tokenizer.json, and use their own
-# normalizer, split and model. Which class is loaded changes between versions, so it is run.
-
-
 def class_contradicts_file(model: Model) -> Iterator[Finding]:
+    """Check the file against the tokenizer that the installed transformers loads.
+
+    Most classes take only the vocabulary and the merges from tokenizer.json, and use their own
+    normalizer, split and model. Which class is loaded changes between versions, so it is run.
+    """
     pipeline = model.facts.pipeline
     if pipeline is None or os.path.basename(pipeline.file) != TOKENIZER_JSON:
         return

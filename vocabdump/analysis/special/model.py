@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 
 from vocabdump.analysis.templates import Samples, Templates
 from vocabdump.analysis.templates.render import Rendered, Request
+from vocabdump.encoders import Encoder
 from vocabdump.encoders.choose import added_around, chat_encoder, encoder_for
-from vocabdump.encoders.others import CuttingAdded, Encoder
+from vocabdump.encoders.others import CuttingAdded
 from vocabdump.errors import BrokenTokenizerError, NoEncoderError, VocabdumpError
 from vocabdump.notes import Level, first_few
 from vocabdump.sources.names import GENERATION_CONFIG, MODEL_CONFIG
@@ -130,7 +131,8 @@ class Model:
                 return _encode_chats(chat_encoder(self.vocab), samples, has_text=True)
             except NoEncoderError as error:
                 self.failure = error
-        return _encode_chats(_added_tokens_encoder(self.vocab), samples, has_text=False)
+        added = [*self.vocab.facts.added.values(), *self.vocab.rules.added]
+        return _encode_chats(CuttingAdded(_DropsText(), added), samples, has_text=False)
 
     def _encode_own(self, rendered: Rendered | None) -> EncodedChat:
         assert rendered
@@ -283,10 +285,6 @@ class _DropsText:
 
     def encode_all(self, texts: Sequence[str]) -> list[list[int]]:
         return [[] for _ in texts]
-
-
-def _added_tokens_encoder(vocab: Vocab) -> Encoder:
-    return CuttingAdded(_DropsText(), [*vocab.facts.added.values(), *vocab.rules.added])
 
 
 def _encode_chats(encoder: Encoder, samples: Samples, has_text: bool) -> EncodedChats:

@@ -82,10 +82,11 @@ def command(
         raise click.UsageError("Standard input (-) can be given only once.")
 
     # Everything that can be wrong is checked before the counting, which may take hours.
-    pipes = _pipes_among(paths)
+    pipes = [path for path in paths if path == _STDIN or size_of(path) is None]
     vocabs = job.load_several(source, others, loading)
-    for vocab in vocabs if chat else []:
-        need_template(vocab)
+    if chat:
+        for vocab in vocabs:
+            need_template(vocab)
     _protect_inputs(job.path, paths)
     job.check_list_output(_LISTS[listed] if listed else Counts)
 
@@ -145,11 +146,6 @@ def _protect_inputs(output: str | None, paths: Sequence[str]) -> None:
                 inputs.remember(output)
         elif path != _STDIN:
             inputs.remember(path)
-
-
-def _pipes_among(paths: Sequence[str]) -> list[str]:
-    """List the paths that can be read only once. A path that cannot be read is an error."""
-    return [path for path in paths if path == _STDIN or size_of(path) is None]
 
 
 def _copy_of(pipe: str, stack: ExitStack) -> Path:

@@ -153,7 +153,7 @@ def _is_records(file: File) -> bool:
         _is_parquet(file)
         or bool(_ARRAY.match(file.first_text))
         or _is_jsonl(file)
-        or _has_header(file)
+        or _header(file.first_text) is not None
     )
 
 
@@ -268,10 +268,6 @@ def _header(text: str) -> re.Match[str] | None:
         return None
     lines = re.split("\r\n|[\r\n]", text[:1000])[:6]
     return _HEADER.search("\n".join(line[:200] for line in lines))
-
-
-def _has_header(file: File) -> bool:
-    return _header(file.first_text) is not None
 
 
 def _csv_columns(file: File) -> dict[str, list[Any]]:

@@ -3,11 +3,10 @@
 from itertools import islice
 from typing import Any
 
-from vocabdump.readers.checks import in_id_order, parse_carefully
-from vocabdump.readers.draft import Draft, raw_table, spelled_table
+from vocabdump.readers.checks import parse_carefully
+from vocabdump.readers.draft import Draft, draft_of_keys, raw_table
 from vocabdump.readers.formats.text_map import bytes_of_texts, check_lost_bytes, holds_texts
 from vocabdump.readers.rules.by_format import NoRules
-from vocabdump.readers.spelling import detect_spelling
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import Spelling
@@ -28,18 +27,15 @@ def read(file: File, document: Json, spelling_override: str | None) -> Draft:
     are_strings = all(isinstance(value, str) for value in values)
     if are_strings and not spelling_override:
         check_lost_bytes(file, values)
+    rules = NoRules("this file")
     if are_strings and (spelling_override or not holds_texts(values)):
-        ids, keys = in_id_order(file, ids, values)
-        spelling = detect_spelling(file, keys, spelling_override)
-        table = spelled_table(ids, keys, spelling)
+        return draft_of_keys(file, FORMAT, values, spelling_override, ids=ids, rule_source=rules)
+    if are_strings:
+        data = bytes_of_texts(values)
     else:
-        if are_strings:
-            data = bytes_of_texts(values)
-        else:
-            data = [_as_bytes(file, key, value) for key, value in pairs]
-        spelling = Spelling("byte-level")
-        table = raw_table(file, ids, data, spelling_override)
-    return Draft(FORMAT, spelling, table, FileFacts(path=file.path), NoRules("this file"))
+        data = [_as_bytes(file, key, value) for key, value in pairs]
+    table = raw_table(file, ids, data, spelling_override)
+    return Draft(FORMAT, Spelling("byte-level"), table, FileFacts(path=file.path), rules)
 
 
 def _as_bytes(file: File, key: str, value: object) -> bytes:

@@ -2,12 +2,10 @@
 
 import re
 
-from vocabdump.readers.checks import in_id_order, parse_carefully, typed
-from vocabdump.readers.draft import Draft, spelled_table
+from vocabdump.readers.checks import parse_carefully, typed
+from vocabdump.readers.draft import Draft, draft_of_keys
 from vocabdump.readers.rules.by_format import NoRules
-from vocabdump.readers.spelling import detect_spelling
 from vocabdump.sources.file import File
-from vocabdump.vocab.facts import FileFacts
 
 FORMAT = "vocabulary.json"
 _START = re.compile(r'\[\s*"')
@@ -19,7 +17,5 @@ def matches(file: File) -> bool:
 
 def read(file: File, spelling_override: str | None) -> Draft:
     keys = typed(file, parse_carefully(file), list[str], "the array of keys")
-    ids, keys = in_id_order(file, list(range(len(keys))), keys)
-    spelling = detect_spelling(file, keys, spelling_override)
-    table = spelled_table(ids, keys, spelling)
-    return Draft(FORMAT, spelling, table, FileFacts(path=file.path), NoRules("an array of keys"))
+    rules = NoRules("an array of keys")
+    return draft_of_keys(file, FORMAT, keys, spelling_override, rule_source=rules)

@@ -8,10 +8,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from vocabdump.arguments import option
-from vocabdump.readers.checks import in_id_order, text_lines
-from vocabdump.readers.draft import Draft, spelled_table
+from vocabdump.readers.checks import text_lines
+from vocabdump.readers.draft import Draft, draft_of_keys
 from vocabdump.readers.rules.by_format import NoRules
-from vocabdump.readers.spelling import detect_spelling
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.vocab.facts import FileFacts, Role
@@ -53,13 +52,11 @@ def read(file: File, spelling_override: str | None) -> Draft:
         roles = [
             Role(role, key, file.name, id) for id, (role, key) in enumerate(_FAIRSEQ_ROLES.items())
         ]
-    ids, keys = in_id_order(file, ids, keys)
-    spelling = detect_spelling(file, keys, spelling_override)
-    table = spelled_table(ids, keys, spelling)
+    rules = NoRules("this file")
+    draft = draft_of_keys(file, format, keys, spelling_override, ids=ids, rule_source=rules)
     if scores:
-        table.scores[:] = scores
-    facts = FileFacts(path=file.path, roles=roles)
-    return Draft(format, spelling, table, facts, NoRules("this file"))
+        draft.table.scores[:] = scores
+    return draft._replace(facts=FileFacts(path=file.path, roles=roles))
 
 
 def _check_fairseq(file: File, keys: list[str], spelling_override: str | None) -> None:

@@ -2,11 +2,9 @@
 
 import re
 
-from vocabdump.readers.checks import in_id_order, text_lines
-from vocabdump.readers.draft import Draft, spelled_table
-from vocabdump.readers.spelling import detect_spelling
+from vocabdump.readers.checks import text_lines
+from vocabdump.readers.draft import Draft, draft_of_keys
 from vocabdump.sources.file import File
-from vocabdump.vocab.facts import FileFacts
 
 FORMAT = "vocab.txt"
 _TWO_FIELDS = re.compile(r"[^ \t][ \t]+[^ \t]|\S[,;]\S")
@@ -37,6 +35,4 @@ def read(file: File, spelling_override: str | None) -> Draft:
         file.warnings.append(
             f"line {spaced} of {file.name} contains a space; the whole line is read as one token"
         )
-    ids, keys = in_id_order(file, list(range(len(keys))), keys)
-    spelling = detect_spelling(file, keys, spelling_override)
-    return Draft(FORMAT, spelling, spelled_table(ids, keys, spelling), FileFacts(path=file.path))
+    return draft_of_keys(file, FORMAT, keys, spelling_override)

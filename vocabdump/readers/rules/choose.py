@@ -69,18 +69,16 @@ def for_comparison(vocabs: Vocab | Iterable[Vocab], *, split: str | None = None)
         check_vocab(vocab, "vocabs")
     check_split(split)
     if len(given) > 1:
-        given = list(map(_with_own_rules, given))
+        for place, vocab in enumerate(given):
+            own = _without_borrowed_rules(vocab)
+            if own is not vocab and own.rules.are_stated:
+                given[place] = own
     if split is None:
         return given
     if all(vocab.rules.are_stated for vocab in given):
         ignored = f"{option('split')} is ignored, because every source states its own split rules"
         return [vocab.changed(vocab.facts.with_warning(ignored)) for vocab in given]
     return [_with_split_if_unstated(vocab, split) for vocab in given]
-
-
-def _with_own_rules(vocab: Vocab) -> Vocab:
-    own = _without_borrowed_rules(vocab)
-    return own if own is vocab or own.rules.are_stated else vocab
 
 
 def _without_borrowed_rules(vocab: Vocab) -> Vocab:

@@ -99,7 +99,9 @@ def _parse_model_config(file: File) -> FileFacts:
         if "ForCTC" in str(section.get("architectures")):
             settings["ctc"] = True
         # The text model's own config comes later, and wins.
-        embedding_rows = _embedding_rows(file, section) or embedding_rows
+        keys = [key for key in ("vocab_size", "padded_vocab_size") if section.get(key) is not None]
+        rows = max((_whole_number(file, key, section[key]) for key in keys), default=0)
+        embedding_rows = rows or embedding_rows
         has_stop = any(entry.is_stop for entry in config_ids)  # the outer config wins
         config_ids += _token_ids(file, prefix, section, None if has_stop else "eos_token_id")
     return FileFacts(
@@ -368,11 +370,6 @@ def _text_sections(config: Json) -> list[tuple[str, Json]]:
             if key in _TEXT_CONFIGS and isinstance(value, dict):
                 sections.append((f"{prefix}{key}.", value))
     return sections
-
-
-def _embedding_rows(file: File, section: Json) -> int:
-    keys = [key for key in ("vocab_size", "padded_vocab_size") if section.get(key) is not None]
-    return max((_whole_number(file, key, section[key]) for key in keys), default=0)
 
 
 def _token_ids(file: File, prefix: str, section: Json, stop_key: str | None) -> Iterator[ConfigId]:
