@@ -202,9 +202,7 @@ def _read_items(pasted: Pasted, read_as: UngarbleAs | None) -> _Read:
     """Read the tokens of a structure, all with one spelling."""
     rows = [list(map(_as_piece, row)) for row in pasted.rows]
     pieces = [piece for row in rows for piece in row]
-    texts = [piece.text for piece in pieces if piece.text is not None and piece.data is None]
-    keys = [text for text in texts if not BYTE_PIECE.fullmatch(text)]
-    spelling, reading = _spelling(keys, pasted.form, read_as)
+    spelling, reading = _spelling(_keys_among(pieces), pasted.form, read_as)
     lines = separate_rows([_row_bytes(row, spelling, read_as) for row in rows])
 
     notes = list(pasted.notes)
@@ -229,6 +227,11 @@ def _as_piece(item: Item) -> Piece:
     if isinstance(item, int) or (item.data is None and item.text is None):
         raise VocabdumpError(_HAS_IDS)
     return item
+
+
+def _keys_among(pieces: list[Piece]) -> list[str]:
+    texts = [piece.text for piece in pieces if piece.text is not None and piece.data is None]
+    return [text for text in texts if not BYTE_PIECE.fullmatch(text)]
 
 
 def _row_bytes(row: list[Piece], spelling: Spelling, read_as: UngarbleAs | None) -> bytes:

@@ -24,9 +24,7 @@ def count_lines(results: Sequence[Counts], paths: int) -> list[str]:
     for _, group in groups:
         for name, counts in zip(names, group, strict=True):
             comparison = _comparison(counts, group) if compares else []
-            fragments = counts.fragment_tokens / (counts.tokens or 1)
-            ratios = [f"{counts.bytes_per_token or 0:.2f}", f"{fragments:.1%}"]
-            rows.append([f"  {name}", f"{counts.tokens:,}", *comparison, *ratios])
+            rows.append([f"  {name}", f"{counts.tokens:,}", *comparison, *_ratios(counts)])
             if has_records:
                 lengths = (counts.median_length, counts.p95_length, counts.max_length)
                 rows[-1] += ["-" if length is None else f"{length:,}" for length in lengths]
@@ -62,3 +60,8 @@ def _comparison(counts: Counts, group: Sequence[Counts]) -> list[str]:
         return [bar, Styled("lossy", "warning")]
     fewest = min(each.tokens for each in group if not each.loss())
     return [bar, f"{counts.tokens / (fewest or 1):.2f}x"]
+
+
+def _ratios(counts: Counts) -> list[str]:
+    fragments = counts.fragment_tokens / (counts.tokens or 1)
+    return [f"{counts.bytes_per_token or 0:.2f}", f"{fragments:.1%}"]

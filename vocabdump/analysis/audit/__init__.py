@@ -143,8 +143,7 @@ def audit(vocab: Vocab, *, quick: bool = False, weights: bool | Weights = False)
     ordinary = vocab.ordinary
     survey = _survey(ordinary)
     single_bytes = [data for data in ordinary.data if len(data) == 1]
-    present = {*single_bytes, *(vocab[id].bytes for id in vocab.facts.added)}
-    missing = [byte for byte in range(256) if bytes([byte]) not in present]
+    missing = _missing_bytes(vocab, single_bytes)
     scripts = dict(count_by_script(survey.scripts).most_common())
     longest, longest_by_script = _longest(vocab, survey.scripts, list(scripts))
     reach = _reach(vocab, quick)
@@ -203,6 +202,11 @@ def _survey(table: Table) -> _Survey:
 def _by_class(tokens: list[bytes]) -> dict[str, int]:
     classes = Counter(map(classify, tokens))
     return {name: classes[name] for name in UTF8_CLASSES}
+
+
+def _missing_bytes(vocab: Vocab, single_bytes: list[bytes]) -> list[int]:
+    present = {*single_bytes, *(vocab[id].bytes for id in vocab.facts.added)}
+    return [byte for byte in range(256) if bytes([byte]) not in present]
 
 
 def _longest(
