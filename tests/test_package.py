@@ -27,6 +27,7 @@ HEAVY = {
     ("arguments", "needed"),
     [
         (["--help"], set()),
+        (["dump", "--help"], set()),
         (["ungarble", "ä½ł"], set()),
         (["dump", SAMPLE, "-f", "json"], set()),
         (["dump", SAMPLE, "-f", "csv"], set()),

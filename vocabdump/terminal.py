@@ -1,11 +1,9 @@
 """Text for a terminal: width, colour, tables and wrapping."""
 
 import operator
-import os
 import re
-import sys
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Literal, Self, TextIO
+from typing import Any, Literal, Self
 
 from vocabdump.reporter import Screen, current_reporter
 from vocabdump.text.display import escape
@@ -54,34 +52,6 @@ _BY_TYPE: dict[str, Callable[[Any], str]] = {
 
 def current_screen() -> Screen:
     return current_reporter().screen
-
-
-def standard_screen() -> Screen:
-    """Measure the terminal that standard output goes to."""
-    import shutil
-
-    width = shutil.get_terminal_size().columns
-    if os.name == "nt":  # a Windows console wraps a line that reaches its last column
-        width -= 1
-    return Screen(width, shows_colour(sys.stdout))
-
-
-def shows_colour(stream: TextIO) -> bool:
-    """Tell whether a stream shows colour. On Windows, turn colour on."""
-    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb" or not stream.isatty():
-        return False
-    if sys.platform == "win32":  # a console reads escape sequences only after it is asked to
-        import ctypes
-        import msvcrt
-
-        handle = ctypes.c_void_p(msvcrt.get_osfhandle(stream.fileno()))
-        mode = ctypes.c_ulong()
-        console = ctypes.windll.kernel32
-        if not console.GetConsoleMode(handle, ctypes.byref(mode)):
-            return False
-        virtual_terminal_processing = 4
-        return bool(console.SetConsoleMode(handle, mode.value | virtual_terminal_processing))
-    return True
 
 
 def coloured(text: str, style: Style) -> str:

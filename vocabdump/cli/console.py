@@ -18,8 +18,8 @@ from vocabdump.corpus.texts import (
 )
 from vocabdump.errors import VocabdumpError
 from vocabdump.notes import Note
+from vocabdump.reporter import Screen
 from vocabdump.sources import inputs
-from vocabdump.terminal import coloured, shows_colour
 from vocabdump.text.display import printable
 from vocabdump.text.utf8 import UNDECODABLE_BYTE, loose_text
 from vocabdump.writers.output import Sink, cannot_write
@@ -80,7 +80,7 @@ def say(note: str) -> None:
 
 
 def _for_a_terminal(note: str) -> str:
-    from vocabdump.terminal import wrapped
+    from vocabdump.terminal import coloured, wrapped
 
     text = f"vocabdump: {printable(note)}"
     with suppress(OSError):  # a device such as NUL passes for a terminal, but has no size
@@ -215,3 +215,31 @@ def _paged(direct: Sink) -> Iterator[Sink]:
         yield paging
     finally:
         paging.close()
+
+
+def standard_screen() -> Screen:
+    """Measure the terminal that standard output goes to."""
+    import shutil
+
+    width = shutil.get_terminal_size().columns
+    if os.name == "nt":  # a Windows console wraps a line that reaches its last column
+        width -= 1
+    return Screen(width, shows_colour(sys.stdout))
+
+
+def shows_colour(stream: TextIO) -> bool:
+    """Tell whether a stream shows colour. On Windows, turn colour on."""
+    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb" or not stream.isatty():
+        return False
+    if sys.platform == "win32":  # a console reads escape sequences only after it is asked to
+        import ctypes
+        import msvcrt
+
+        handle = ctypes.c_void_p(msvcrt.get_osfhandle(stream.fileno()))
+        mode = ctypes.c_ulong()
+        console = ctypes.windll.kernel32
+        if not console.GetConsoleMode(handle, ctypes.byref(mode)):
+            return False
+        virtual_terminal_processing = 4
+        return bool(console.SetConsoleMode(handle, mode.value | virtual_terminal_processing))
+    return True

@@ -8,13 +8,12 @@ from typing import Any, TypedDict
 
 import click
 
-from vocabdump.cli.console import argument_text
+from vocabdump.cli.console import argument_text, standard_screen
 from vocabdump.cli.job import Job, Loading
 from vocabdump.cli.reporter import CommandReporter
 from vocabdump.corpus.texts import check_encoding
 from vocabdump.errors import VocabdumpError
 from vocabdump.reporter import reporting_to
-from vocabdump.terminal import standard_screen
 from vocabdump.text.spelling import SPELLINGS, SpellingName
 from vocabdump.writers.output import DUMP_FORMATS, Format
 

@@ -181,7 +181,8 @@ def _find_header(start: str, name: str, fields: Sequence[str]) -> _Header | None
     wanted = {field.casefold() for field in fields}
     found = []
     # In much of Europe, Excel saves with semicolons. Among equals, the first delimiter counts.
-    for delimiter in "\t,;" if extension(name) == ".tsv" else ",\t;":
+    delimiters = "\t,;" if extension(name) == ".tsv" else ",\t;"
+    for delimiter in delimiters:
         lines = io.StringIO(start, newline="")
         rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
         with suppress(csv.Error):

@@ -3,7 +3,7 @@
 import os
 from typing import Any, NamedTuple
 
-import orjson
+import msgspec
 
 from vocabdump.arguments import option
 from vocabdump.errors import ArgumentTypeError, VocabdumpError
@@ -118,7 +118,7 @@ def _vocabulary(tokenizer: Any) -> Any:
     added = {token.content for token in tokenizer.added_tokens_decoder.values()}
     size = tokenizer.vocab_size
     own = {key: id for key, id in tokenizer.get_vocab().items() if id < size or key not in added}
-    return orjson.dumps(own)
+    return msgspec.json.encode(own)
 
 
 def _config(tokenizer: Any) -> bytes:
@@ -133,4 +133,4 @@ def _config(tokenizer: Any) -> bytes:
         "added_tokens_decoder": added,
         "chat_template": getattr(tokenizer, "chat_template", None),
     }
-    return orjson.dumps(settings, default=str)
+    return msgspec.json.encode(settings, enc_hook=str)

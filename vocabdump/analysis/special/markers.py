@@ -45,7 +45,8 @@ def bad_markers(model: Model) -> list[BadMarker]:
     templates = model.need_template()
     pieces_of: dict[str, list[int]] = {}
     seen = set()
-    for chat in model.chats.each() if model.chats else []:
+    chats = model.chats.each() if model.chats else []
+    for chat in chats:
         for match in islice(_markers_in(model, chat), _MOST_MARKERS):
             seen.add(match[0])
             pieces = _pieces(model, chat, match)

@@ -9,7 +9,6 @@ import click
 
 import vocabdump
 from vocabdump.analysis.search import Sort
-from vocabdump.analysis.words import WordSplit
 from vocabdump.cli.console import input_stream, read_input
 from vocabdump.cli.job import Job, Loading
 from vocabdump.cli.options import (
@@ -200,7 +199,7 @@ def _field_values(path: str, fields: Sequence[str], encoding: str | None, job: J
 
 
 def _words_lines(
-    rows: Sequence[WordSplit], words: Sequence[str | bytes], names: Sequence[str]
+    rows: Sequence["vocabdump.WordSplit"], words: Sequence[str | bytes], names: Sequence[str]
 ) -> list[str]:
     """Lay out the rows of `compare_words`, with a count and an id for each vocabulary."""
     titles = [""]
@@ -220,7 +219,7 @@ def _words_lines(
     return aligned([*table, totals], right=range(1, len(header), 2))
 
 
-def _cells(row: WordSplit) -> list[str]:
+def _cells(row: "vocabdump.WordSplit") -> list[str]:
     """Show the number of tokens and, if it is one, its id. Its text is added where it differs."""
     if not row.one_token:
         return [str(len(row.ids)) if len(row.ids) > 1 else "unknown", "-"]
