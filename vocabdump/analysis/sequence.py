@@ -190,25 +190,26 @@ def ids_of_tokens(vocab: Vocab, tokens: Sequence[Token]) -> list[list[int]]:
     texts = [token.text or "" for token in tokens]
     alone = encode_texts(vocab, texts)
     without_space = encode_texts(vocab, [text.removeprefix(" ") for text in texts])
+    bytes_of = dict(zip(vocab.table.ids, vocab.table.data, strict=True))
+
+    def first_that_spells(candidates: list[list[int]], data: bytes) -> list[int] | None:
+        spelling = (ids for ids in candidates if b"".join([bytes_of[id] for id in ids]) == data)
+        return next(spelling, None)
+
     found = []
     for token, text, *candidates in zip(tokens, texts, alone, without_space, strict=True):
         if token.added and vocab.key_spelling.marks_words and text:  # it stands for a whole word
             found.append(candidates[0])
             continue
-        ids = _first_that_spells(vocab, candidates, token.bytes)
+        ids = first_that_spells(candidates, token.bytes)
         if ids is None and text:  # the tokenizer may put a space first
             start, both = encode_texts(vocab, [_NO_TOKEN, _NO_TOKEN + text])
-            ids = _first_that_spells(vocab, [both[len(start) :]], token.bytes)
+            ids = first_that_spells([both[len(start) :]], token.bytes)
         if ids is None:
             fewest = shortest_split(vocab, token.bytes)
             ids = [each.id for each in fewest] if fewest else candidates[0]
         found.append(ids)
     return found
-
-
-def _first_that_spells(vocab: Vocab, candidates: list[list[int]], data: bytes) -> list[int] | None:
-    spelling = (ids for ids in candidates if b"".join(vocab[id].bytes for id in ids) == data)
-    return next(spelling, None)
 
 
 def shortest_split(vocab: Vocab, data: bytes) -> list[Token] | None:
