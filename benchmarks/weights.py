@@ -11,10 +11,11 @@ from measure import VOCABDUMP, Command, print_table, side_by_side
 
 RIVALS = Path(__file__).with_name("rivals.py")
 ROWS, WIDTH = 128_256, 4096
+UNTRAINED = [124, 125, *range(177, 188)]  # in Llama 3, the bytes that occur in no UTF-8 text
 
 
 def generate(path: Path) -> None:
-    """Random rows in bf16."""
+    """Write random rows in bf16. The untrained ones are alike, or there would be no ranking."""
     import numpy
 
     entry = {"dtype": "BF16", "shape": [ROWS, WIDTH], "data_offsets": [0, 2 * ROWS * WIDTH]}
@@ -22,12 +23,11 @@ def generate(path: Path) -> None:
     rng = numpy.random.default_rng(0)
     with path.open("wb") as out:
         out.write(len(header).to_bytes(8, "little") + header)
-        for _ in range(ROWS // 256):
-            out.write(
-                (rng.standard_normal((256, WIDTH), numpy.float32).view(numpy.uint32) >> 16).astype(
-                    "<u2"
-                )
-            )
+        for start in range(0, ROWS, 256):
+            rows = rng.standard_normal((256, WIDTH), numpy.float32)
+            if start == 0:
+                rows[UNTRAINED] = rows[UNTRAINED[0]]
+            out.write((rows.view(numpy.uint32) >> 16).astype("<u2"))
 
 
 def main() -> None:
