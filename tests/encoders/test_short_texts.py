@@ -99,11 +99,11 @@ def outcome(vocab):
 @pytest.mark.parametrize(
     ("merge", "is_refused"),
     [
-        (["z", "no-such-key"], True),
-        (["q", "z"], True),  # their result is no key
-        (["q", "z", "x"], True),
+        ("z no-such-key", True),
+        ("q z", True),  # their result is no key
         ("q z x", True),
-        ("h e", not NEW_TOKENIZERS),  # the others are pairs
+        (["q", "z", "x"], True),
+        (["h", "e"], not NEW_TOKENIZERS),  # the others are strings
     ],
 )
 def test_every_call_has_the_same_outcome(tmp_path, merge, is_refused):

@@ -79,13 +79,13 @@ def test_other_addresses_are_refused(source):
 @pytest.mark.parametrize(
     "source", ["org/tiny@v1", "org/tiny/tokenizer/", "hf://org/tiny/tokenizer/tokenizer.json"]
 )
-def test_a_tokenizer_in_a_subfolder(mirror, cli, source):
+def test_a_tokenizer_in_a_subfolder(mirror, source):
     mirror.files = {f"tokenizer/{name}": content for name, content in TINY.items()} | {
         "unet/config.json": b"{}"
     }
     assert (
         process("special", source, "-f", "json", env=mirror.env).data
-        == cli("special", SAMPLE, "-f", "json").data
+        == process("special", SAMPLE, "-f", "json").data
     )
 
 

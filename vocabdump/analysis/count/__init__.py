@@ -113,10 +113,8 @@ def count(
                 if runs_on_old_tokenizers(vocab):
                     current_reporter().announce(_SLOW_NOTE)
     if words and words.forgot:
-        notes.append(
-            f"over {MOST_WORDS:,} different words were split, so the rare ones were dropped, and "
-            "counts may be a little low"
-        )
+        dropped = f"over {MOST_WORDS:,} different words were split, so the rare ones were dropped"
+        notes.append(warning(f"{dropped}, and counts may be a little low"))
 
     used = numpy.flatnonzero(by_row)
     by_id = Counter(dict(zip(rows.ids[used].tolist(), by_row[used].tolist(), strict=True)))
