@@ -1,6 +1,7 @@
 """Run the main commands of an installed vocabdump, with only its default dependencies."""
 
 import base64
+import gzip
 import json
 import subprocess
 import sys
@@ -57,6 +58,15 @@ with tempfile.TemporaryDirectory() as temporary:
     for source in ([TINY], [folder, "--split", "qwen2"], [folder / "ranks", "--split", "qwen2"]):
         assert result("explain", *source, "你好")["reachable"]
         assert result("audit", *source)["unreachable"]["pre_tokenizer"] == 1
+    run("dump", TINY, "--ids", "300", "-o", folder / "data.parquet")
+    assert result("count", TINY, folder / "data.parquet", "--field", "text")[0]["tokens"] == 1
+    chat = json.dumps({"messages": [{"role": "user", "content": "你好"}]})
+    (folder / "chat.gz").write_bytes(gzip.compress(f"{chat}\n{chat}\n".encode()))
+    counts = result("count", TINY, folder / "chat.gz", "--field", "messages", "--chat")
+    assert counts[0]["records"] == 2
+
+with tempfile.TemporaryDirectory() as temporary:
+    folder = Path(temporary)
     sentencepiece.SentencePieceTrainer.train(
         input=SAMPLES / "text.txt",
         model_prefix=folder / "pieces",
