@@ -13,6 +13,7 @@ MAX_JSON_NESTING = 100
 MAX_GGUF_NESTING = 8
 MAX_PASTE_BYTES = 64 * 2**20
 MAX_JSON_DATA_CHARACTERS = 500_000_000  # a JSON array of records is read whole
+MAX_SPLIT_WORDS = 1_000_000  # different ones; listing them takes about 1 kB for each
 MAX_TEMPLATE_CHARACTERS = 100_000  # that a template adds to a chat
 TEMPLATE_SECONDS = 10  # for all chats of a run, besides the time that their size allows
 TEMPLATE_BYTES_PER_SECOND = 50_000  # real templates render about a hundred times as many

@@ -6,6 +6,7 @@ import pickle
 import re
 from collections import Counter
 from importlib import import_module
+from itertools import islice, product
 from pathlib import Path
 
 import pyarrow
@@ -246,6 +247,21 @@ def test_split_words(cli):
         (" zzz", 2, 6),
     ]
     assert rows[0]["ids"] == TOKENIZER.encode(" qq").ids
+
+
+def test_split_words_are_exact_among_very_many_rare_ones(sample):
+    rare = ["".join(letters) for letters in islice(product("jkqvxz", repeat=7), 270_000)]
+    words = [*rare, *rare[::1000]]
+    found = vocabdump.count(sample, words, split_words=True).split_words(sample)
+    repeated = {word: count for word, count in Counter(words).items() if count > 1}
+    assert {row.word: row.count for row in found} == repeated
+
+
+def test_too_many_split_words_are_refused(cli, monkeypatch):
+    monkeypatch.setattr("vocabdump.limits.MAX_SPLIT_WORDS", 2)
+    assert cli("count", SAMPLE, "--list", "split-words", stdin=" qq zzz qq").status == 0
+    result = cli("count", SAMPLE, "--list", "split-words", stdin=" qq zzz jjjj")
+    result.assert_error("over 2 different words", "sample")
 
 
 def test_shards_add_up(sample, tmp_path):

@@ -13,7 +13,6 @@ import numpy
 
 from vocabdump.analysis.count.result import Counts, fingerprint
 from vocabdump.analysis.count.tallies import (
-    MOST_WORDS,
     BrokenCharacters,
     Lengths,
     Rows,
@@ -112,9 +111,6 @@ def count(
                 has_waited = True
                 if runs_on_old_tokenizers(vocab):
                     current_reporter().announce(_SLOW_NOTE)
-    if words and words.forgot:
-        dropped = f"over {MOST_WORDS:,} different words were split, so the rare ones were dropped"
-        notes.append(warning(f"{dropped}, and counts may be a little low"))
 
     used = numpy.flatnonzero(by_row)
     by_id = Counter(dict(zip(rows.ids[used].tolist(), by_row[used].tolist(), strict=True)))

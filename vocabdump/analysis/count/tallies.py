@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy
 from numpy.typing import NDArray
 
+from vocabdump import limits
 from vocabdump.analysis.count.result import Runs
 from vocabdump.corpus.files import Chats, Part, Texts
 from vocabdump.encoders.stream import Encoded, Source
@@ -27,7 +28,6 @@ _IS_SPACE = numpy.array(list(map(str.isspace, map(chr, range(_LAST_SPACE + 2))))
 _UTF8_LIMITS = (0x7F, 0x7FF, 0xFFFF)  # a character above each takes one more byte
 _BUFFER = 2**18  # characters
 
-MOST_WORDS = 200_000  # distinct ones; beyond that the rarer half is forgotten
 _LONGEST_WORD = 32  # tokens
 
 
@@ -169,7 +169,7 @@ class SplitWords:
 
     def __init__(self, vocab: Vocab) -> None:
         self.runs: Runs = Counter()
-        self.forgot = False  # there were too many words to keep them all
+        self._source = vocab.name
         table = vocab.table
         self._data = table.data
         # These have one value for each row.
@@ -194,9 +194,13 @@ class SplitWords:
             for start, stop in zip(starts, stops, strict=True)
             if stop - start <= _LONGEST_WORD
         )
-        if len(self.runs) > MOST_WORDS:
-            self.runs = Counter(dict(self.runs.most_common(MOST_WORDS // 2)))
-            self.forgot = True
+        if len(self.runs) > limits.MAX_SPLIT_WORDS:
+            raise VocabdumpError(
+                f"it splits over {limits.MAX_SPLIT_WORDS:,} different words of your text, the "
+                "limit for this list",
+                "count a smaller sample of the text",
+                subject=self._source,
+            )
 
     def _inside_words(self, batch: Encoded, rows: NDArray[numpy.int64]) -> NDArray[numpy.bool_]:
         """Tell for each cut between two tokens whether it lies inside a word.
