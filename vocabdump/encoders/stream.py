@@ -91,9 +91,8 @@ def encode_stream(
     ahead = _ReadAhead(sources)
     while ahead.size <= LONGEST_SHORT_TEXT and ahead.read():
         pass
-    if (
-        ahead.size <= LONGEST_SHORT_TEXT and not is_chat
-    ):  # that is all, so a part of the model may do
+    if ahead.size <= LONGEST_SHORT_TEXT and not is_chat:
+        # That is all of the input, so a part of the model may do.
         batch = next(_batches(_pieces(cutter, ahead, size)), _Batch([], [], {}))
         yield _joined(batch, encode_once(vocab, batch.texts))
         return

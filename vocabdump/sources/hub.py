@@ -38,12 +38,9 @@ from vocabdump.sources.file import File
 from vocabdump.sources.names import Address, snapshot_in
 from vocabdump.text.display import printable
 
-_ONLY_THE_CACHE = "the Hub could not be reached or refused the request, so only its cache was read"
-
 _AHEAD = 2**21  # bytes that are fetched at once from the start of a file
 _BUSY = (429, 500, 502, 503, 504)
 _RETRIES = 3  # the client waits 1, 2 and 4 seconds, or as long as the server asks
-
 _TIMEOUT = 15  # seconds; the client would wait for ever
 _LOG_IN = "log in (`hf auth login`, or set HF_TOKEN)"
 
@@ -55,22 +52,17 @@ class Fetched(NamedTuple):
     address: Address
 
 
-class Cached(NamedTuple):
-    path: str
-    warning: str
-
-
 class Listing(NamedTuple):
     paths: list[str]
     commit: str | None
 
 
-def fetch(address: Address, sidecars: bool) -> Fetched | Cached:
-    """Download a model's files, or find them in the cache if the Hub cannot be asked."""
+def fetch(address: Address, sidecars: bool) -> Fetched | str:
+    """Download a model's files. If the Hub cannot be asked, give their path in the cache."""
     listed = listing(address, _in_cache)
     if isinstance(listed, str):
         _check_complete(address, sidecars)
-        return Cached(listed, _ONLY_THE_CACHE)
+        return listed
     with _silence():
         return _download(address, listed, sidecars)
 

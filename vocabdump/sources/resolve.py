@@ -22,6 +22,8 @@ from vocabdump.sources.names import (
 )
 from vocabdump.vocab.facts import MATCH_FLAGS
 
+_ONLY_THE_CACHE = "the Hub could not be reached or refused the request, so only its cache was read"
+
 
 class Source(NamedTuple):
     vocabulary: File | None  # None: it is one of the folder's files
@@ -39,9 +41,9 @@ def resolve(source: str, *, revision: str | None, sidecars: bool, may_be_id: boo
     from vocabdump.sources import hub
 
     found = hub.fetch(address, sidecars)
-    if isinstance(found, hub.Cached):
-        cached = _local(found.path, None, sidecars)
-        return cached._replace(warnings=(found.warning, *cached.warnings))
+    if isinstance(found, str):
+        cached = _local(found, None, sidecars)
+        return cached._replace(warnings=(_ONLY_THE_CACHE, *cached.warnings))
     return Source(*found)
 
 
