@@ -24,7 +24,6 @@ from vocabdump.paste.real_text import (
     RUN,
     WORD_END,
     Reading,
-    is_garbled,
     is_plainly_keys,
     look_byte_level,
     read_text,
@@ -33,6 +32,7 @@ from vocabdump.paste.real_text import (
     with_spaces,
 )
 from vocabdump.text.display import Readable, quote_bytes
+from vocabdump.text.garbled import is_garbled
 from vocabdump.text.spelling import BYTE_PIECE, Spelling, bytes_to_key, key_to_bytes
 from vocabdump.text.utf8 import loose_bytes, loose_text, text_or_none
 from vocabdump.vocab.records import Brief

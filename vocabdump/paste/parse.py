@@ -25,8 +25,9 @@ from vocabdump.paste.picker import (
     label,
     side_by_side,
 )
-from vocabdump.paste.real_text import MARKS, is_garbled
+from vocabdump.paste.real_text import MARKS
 from vocabdump.paste.syntax import Compound, Field, Line, Numbers, Word, lines_of, values_of
+from vocabdump.text.garbled import is_garbled
 from vocabdump.text.spelling import is_byte_level
 from vocabdump.text.utf8 import UNDECODABLE_BYTE, loose_bytes, text_or_none
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 import msgspec
 
+from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
 from vocabdump.readers.checks import parse_carefully, parse_object, refuse_stand_ins
 from vocabdump.readers.draft import Draft
@@ -134,6 +135,8 @@ def read_file(file: File, spelling_override: str | None) -> Draft:
         return found.read(file, spelling_override)
     if _JSON.match(file.first_text):
         document = parse_carefully(file)
+        if spelling_override and vocab_json.has_only_ids(document):
+            return vocab_json.read(file, document, spelling_override)
         _refuse_other_json(file, document)
         shape = "a JSON array" if isinstance(document, list) else "a config or some other JSON"
         raise file.error(f"this is {shape}, not a vocabulary", _EXPECTED)
@@ -149,9 +152,7 @@ def _reader_of_plain_keys(file: File) -> _FoundFile | _FoundJson | None:
     except (ValueError, RecursionError):
         return _reader_of_plain_lines(file)
     entries = parse_object(file, dict[str, Any])
-    if entries and all(type(id) is int for id in entries.values()):
-        return _FoundJson(vocab_json, entries)
-    return None
+    return _FoundJson(vocab_json, entries) if vocab_json.has_only_ids(entries) else None
 
 
 def _reader_of_plain_lines(file: File) -> _FoundFile | None:
@@ -271,7 +272,12 @@ def _refuse_other_files(file: File) -> None:
 
 
 def _refuse_other_json(file: File, document: object) -> None:
-    """Refuse a JSON object that has a vocabulary, but in a layout that is not read."""
+    """Refuse a JSON object that may have a vocabulary, and say how to read that."""
+    if vocab_json.has_only_ids(document):
+        raise file.error(
+            "its keys look like the settings of a config, not a vocabulary",
+            f"give the model's folder, or a {option('spelling')} if they are tokens",
+        )
     if isinstance(document, dict) and isinstance(document.get("bpe_ranks"), str):
         raise file.error(
             "this is js-tiktoken's JSON, which is not read", "give the encoding's .tiktoken file"

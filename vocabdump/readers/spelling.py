@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from vocabdump.arguments import option
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
+from vocabdump.text.garbled import is_garbled
 from vocabdump.text.spelling import (
     ALPHABET_CLASS,
     BYTE_PIECE,
@@ -14,12 +15,14 @@ from vocabdump.text.spelling import (
     bytes_to_key,
     key_to_bytes,
 )
-from vocabdump.text.utf8 import text_or_none
+from vocabdump.text.utf8 import classify
 from vocabdump.vocab.facts import Json, flatten
 
 _OUTSIDE = re.compile(f"[^{ALPHABET_CLASS}]")
 _STAND_IN = re.compile("[Ā-Ń]")
 _MARKED_WORD = re.compile(r"▁[^\W_]|[^\W_]+▁$")
+_CONTINUES_A_WORD = re.compile(r"##[^\W_Ċč]")
+_ENDS_IN_AN_ACCENT = re.compile("[A-Za-z]{2}[à-ô]$")
 _OUTSIDE_ICEFALL = re.compile("[^ -~Ā-Ʀ▁⁇]")
 _BEYOND_BYTE_LEVEL = re.compile("[ń-Ʀ]")
 _HAN_IN_ICEFALL = re.compile("[Ƌ-Ɛ][ġ-Ť]{2}")
@@ -37,11 +40,32 @@ def _is_many(count: int, keys: Sequence[str]) -> bool:
 
 
 def _spells_bytes(key: str) -> bool:
-    """Tell whether a key is surely byte-level. `č` or `ł` alone may be a letter."""
+    """Tell whether a key is surely byte-level. `č` or `ÓŁ` alone may be letters."""
     if _OUTSIDE.search(key):
         return False
-    text = text_or_none(key_to_bytes(key))
-    return "Ġ" in key or "Ċ" in key or not (text is None or text.isascii())
+    return "Ġ" in key or "Ċ" in key or is_garbled(_whole_characters(key))
+
+
+def _whole_characters(key: str) -> str:
+    """Return a key without the characters that its ends cut. One that no text has gives ""."""
+    data = key_to_bytes(key)
+    if classify(data) == "invalid":
+        return ""
+    return bytes_to_key(data.decode(errors="ignore").encode())
+
+
+def _may_spell_bytes(key: str) -> bool:
+    """Tell whether a key in the alphabet has a multi-byte character, or a garbled part of one."""
+    if not _whole_characters(key).isascii():
+        return True
+    return is_garbled(key) and classify(key_to_bytes(key)) != "invalid"
+
+
+def _is_a_word(key: str) -> bool:
+    """Tell whether a key in the alphabet can only be text, as `über` and `café` can."""
+    if len(key) == 1:
+        return False
+    return bool(_ENDS_IN_AN_ACCENT.search(key)) or classify(key_to_bytes(key)) == "invalid"
 
 
 def _has_every_byte(keys: Sequence[str]) -> bool:
@@ -117,12 +141,36 @@ def detect_spelling(file: File, keys: Sequence[str], spelling_override: str | No
 def _detect_name(file: File, keys: Sequence[str]) -> str:
     _refuse_icefall(file, keys)
     names = evidence(keys)
+    if len(names) > 1 or not any("Ġ" in key for key in keys):
+        names = _by_characters(keys) or names
     if len(names) > 1:
         raise file.error(
             f"its keys could be {' or '.join(names)}, and the file does not say",
             f"choose with {option('spelling')}: {', '.join(SPELLINGS)}",
         )
     return _with_few_marks(keys) if names == ["literal"] else names[0]
+
+
+def _by_characters(keys: Sequence[str]) -> list[str]:
+    """List the spellings that fit keys which could spell multi-byte characters, if any could.
+
+    A few keys need not have a `Ġ`, or any other character from U+0100 up.
+    """
+    accented = [key for key in keys if not key.isascii() and not _MARKER.fullmatch(key)]
+    if any(map(_OUTSIDE.search, accented)):
+        return []
+    spelled = list(filter(_may_spell_bytes, accented))
+    has_words = any(map(_is_a_word, accented))
+    has_pieces = any(map(_CONTINUES_A_WORD.match, keys))
+    # Among real words, a few garbled ones come from the text that the model was trained on.
+    are_stray = has_words and (has_pieces or not _is_many(len(spelled), keys))
+    if not spelled or are_stray:
+        return []
+    if has_pieces:
+        return ["byte-level", "wordpiece"]
+    if has_words or not any(map(_spells_bytes, accented)):
+        return ["byte-level", "literal"]
+    return ["byte-level"]
 
 
 def _refuse_icefall(file: File, keys: Sequence[str]) -> None:

@@ -3,18 +3,14 @@
 from vocabdump.errors import did_you_mean
 from vocabdump.readers.checks import parse_settings
 from vocabdump.readers.draft import Draft
-from vocabdump.readers.formats.vocab_json import read_entries
+from vocabdump.readers.formats.vocab_json import has_only_ids, read_entries
 from vocabdump.sources.file import File
 from vocabdump.sources.names import TOKENIZER_CONFIG
 from vocabdump.vocab.facts import Json
 
 
 def matches(document: Json) -> bool:
-    return all(map(_is_table, document.values()))
-
-
-def _is_table(value: object) -> bool:
-    return isinstance(value, dict) and set(map(type, value.values())) == {int}
+    return all(map(has_only_ids, document.values()))
 
 
 def read(file: File, document: Json, spelling_override: str | None) -> Draft:

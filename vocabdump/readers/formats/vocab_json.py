@@ -19,11 +19,27 @@ _SETTINGS = (
 
 
 def matches(document: Json) -> bool:
-    is_config = len(document) < 1000 and any(name in document for name in _SETTINGS)
-    if not document or is_config:
+    if not document or _is_config(document):
         return False
     values = list(islice(document.values(), 1000))
     return sum(map(_is_number, values)) * 2 >= len(values)
+
+
+def has_only_ids(document: object) -> bool:
+    """Tell whether JSON is an object of integers, which `--spelling` can make a vocabulary."""
+    return isinstance(document, dict) and set(map(type, document.values())) == {int}
+
+
+def _is_config(document: Json) -> bool:
+    """Tell a config from a small vocabulary in which a token has the name of a setting."""
+    if len(document) >= 1000 or not any(name in document for name in _SETTINGS):
+        return False
+    if not has_only_ids(document):
+        return True
+    if not all(key.isascii() and key.isidentifier() for key in document):
+        return False
+    counts_up = sorted(document.values()) == list(range(len(document)))
+    return not counts_up or all("_" in key for key in document)
 
 
 def _is_number(value: object) -> bool:
