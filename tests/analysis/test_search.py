@@ -2,6 +2,7 @@ import copy
 import pickle
 
 import pytest
+import regex
 from hypothesis import given, strategies as st
 
 import vocabdump
@@ -204,3 +205,80 @@ def test_a_word_that_is_stored_in_its_normalized_form(cli):
     assert "no single token" not in " ".join(found.notes)
     assert 9 in [token.id for token in vocabdump.search(vocab, "등")]
     assert vocabdump.explain(vocab, "등대").token.id == 9
+
+
+def test_every_vocabulary_is_searched(cli, tmp_path):
+    more = ["好".encode(), "好的".encode(), "很好啊".encode(), "好a".encode()]
+    other = write_ranks(tmp_path / "r", [*ALL_BYTES, *more])
+    rows = cli("search", SAMPLE, "--regex", "好", "--vs", other, "-f", "json").json()
+    assert [row["word"] for row in rows[::2]] == ["好", "好a", "你好", "好的", "很好啊"]
+    lines = cli("search", SAMPLE, "--regex", "好", "--vs", other, "--limit", 1).out.splitlines()
+    assert [" ".join(line.split()) for line in lines[2:]] == [
+        '"好" 1 288 1 256',
+        "one token 2 of 5 4 of 5",
+        "matches 2 4",
+    ]
+    assert cli("search", SAMPLE, "--regex", "啊", "--vs", other).status == 0
+
+
+def test_the_han_tokens_of_two_models(cli, corpus):
+    arguments = ["--regex", r"\p{Han}", "--vs", corpus / "qwen2.5", "--limit", 3]
+    last = cli("search", corpus / "gpt2", *arguments).out.splitlines()[-1]
+    assert last.split() == ["matches", "51", "26,125"]
+
+
+@pytest.mark.parametrize("options", [{}, {"regex": True}, {"exact": True, "sort": "length"}])
+def test_the_token_that_is_produced_comes_before_its_twin(tmp_path, options):
+    import sentencepiece
+
+    path = train_sentencepiece(tmp_path)
+    processor = sentencepiece.SentencePieceProcessor(model_file=str(path))
+    found = vocabdump.search(vocabdump.load(path), "e", limit=2, **options)
+    assert ids(found) == processor.piece_to_id(["e", "<0x65>"])
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        r"(.)\1",
+        r"(?P<a>s)(?P=a).*",
+        r"t|th|the",
+        r"(?<=t)h.?",
+        r"(?<! )t\w*",
+        r"(?=\w\w)\w+?",
+        r"a(?!s)\w*",
+        r"\bt\w+",
+        r"(?i:T)he",
+    ],
+)
+@pytest.mark.parametrize(
+    ("flag", "anchored"),
+    [("prefix", r"\A(?:{})"), ("suffix", r"(?:{})\Z"), ("exact", r"\A(?:{})\Z")],
+)
+def test_anchors_are_those_of_a_plain_pattern(sample, pattern, flag, anchored):
+    plain = regex.compile(anchored.format(pattern))
+    expected = [t.id for t in sample if plain.search(t.bytes.decode(errors="surrogateescape"))]
+    assert ids(vocabdump.search(sample, pattern, regex=True, sort="id", **{flag: True})) == expected
+
+
+def test_a_suffix_may_have_flags_and_a_comment(vocab):
+    found = vocabdump.search(vocab, "(?xi) t h e  # an article", regex=True, suffix=True)
+    assert [token.text for token in found] == ["the", "The", " the"]
+
+
+def test_doubled_letters_at_the_end(real):
+    assert vocabdump.search(real("gpt2"), r"(.)\1", regex=True, suffix=True).total == 1968
+
+
+def test_the_longest_tokens_need_no_query(cli, sample):
+    longest = sorted(sample, key=lambda token: -len(token.bytes))
+    arguments = ["search", SAMPLE, "--sort", "length", "--limit", 3, "-f", "ids"]
+    assert cli(*arguments).json() == ids(longest[:3])
+    assert cli(*arguments, "--added").json() == ids([t for t in longest if t.added][:3])
+    cli("search", SAMPLE).assert_error("nothing to search for")
+
+
+def test_a_dump_takes_a_limit(cli):
+    result = cli("dump", SAMPLE, "--added", "--limit", 2, "-f", "ids")
+    assert result.json() == [460, 461]
+    assert "the first 2 of 5" in result.err

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
+from operator import itemgetter
 from typing import Any, Literal, NamedTuple, SupportsIndex
 
 from vocabdump.analysis.select import Filters, filter_by_script, filtered
@@ -26,6 +28,7 @@ _EXCLUSIVE = (
     ("hex", "ignore_case"),
 )
 Sort = Literal["match", "length", "id"]
+Rank = tuple[int, ...]  # sorts the matches, also those of several vocabularies
 
 _SHOWN = 40
 
@@ -54,18 +57,13 @@ class Query(NamedTuple):
         return loose_text(self.text) if isinstance(self.text, bytes) else self.text or ""
 
     def check(self) -> None:
-        """Refuse flags that exclude each other, and a search for nothing."""
+        """Refuse flags that exclude each other."""
         check_type("query", self.text, str | bytes | None, "a string or bytes")
         check_flags(**self.flags)
         for group in _EXCLUSIVE:
             chosen = [option(name) for name in group if self.flags[name]]
             if len(chosen) > 1:
                 raise VocabdumpError(f"{' and '.join(chosen)} cannot be combined", "choose one")
-        is_by_script_alone = self.text is None and (self.filters.script or self.filters.only_script)
-        if not self.text and not is_by_script_alone:
-            raise VocabdumpError(
-                "there is nothing to search for", f"give a query or {option('script')}"
-            )
 
     def warnings(self) -> list[str]:
         """Name the flags that have no effect."""
@@ -89,22 +87,14 @@ class Query(NamedTuple):
         if not self.text or self.key:
             return None
         if self.regex:
-            return self._regex_span(text)
+            found = _compiled(self.pattern, self.ignore_case, self.suffix).search(text)
+            return found.span() if found else None
         needle = loose_text(self.data())
         if self.ignore_case and len(text.lower()) == len(text):
             needle = needle.lower()
             text = text.lower()
         start = text.rfind(needle) if self.suffix else text.find(needle)
         return (start, start + len(needle)) if start >= 0 else None
-
-    def _regex_span(self, text: str) -> tuple[int, int] | None:
-        import regex
-
-        flags = regex.IGNORECASE if self.ignore_case else 0
-        if self.suffix:
-            flags |= regex.REVERSE
-        found = regex.search(self.pattern, text, flags)
-        return found.span() if found else None
 
 
 class Search(NamedTuple):
@@ -113,6 +103,7 @@ class Search(NamedTuple):
     vocab: Vocab
     query: Query
     found: Table
+    ranks: list[Rank]  # of each match, rising
 
     def notes(self, given: int) -> Iterator[str]:
         """Comment on a result that has the first `given` matches."""
@@ -151,6 +142,11 @@ class Matches(Records[Token]):
         """The notes that a quiet command shows. They need no tokenizer."""
         return self._query.warnings()
 
+    def ranked(self) -> Iterable[tuple[Rank, bytes]]:
+        """Give all matches, also those beyond the limit. This is not part of the public API."""
+        assert self._search
+        return zip(self._search.ranks, self._search.found.data, strict=True)
+
     def as_frame(self, columns: ColumnNames = None) -> Frame:
         frame = super().as_frame(columns)
         frame.match = self._query.span
@@ -186,6 +182,8 @@ def search(
 ) -> Matches:
     """Find the tokens whose bytes contain the query: exact matches first, then shorter ones.
 
+    Without a query, it lists the tokens that pass the filters, in the order of `sort`.
+
     >>> [token.text for token in vocabdump.search(vocab, "好")]
     ['好', '你好']
     """
@@ -196,13 +194,28 @@ def search(
     filters = Filters(added, special, undecodable, ids, ordinary, script, only_script)
     asked = Query(query, exact, prefix, suffix, ignore_case, regex, hex, key, escapes, filters)
     table = filtered(vocab, filters)
-    found = _find(table, asked, sort, vocab.key_spelling)
+    asked.check()
+    asks_for_a_list = query is None and (filters.are_given or sort != "match" or limit is not None)
+    if not query and not asks_for_a_list:
+        raise VocabdumpError(
+            "there is nothing to search for",
+            f"give a query, a filter such as {option('script')}, or {option('sort', 'length')}",
+        )
+    found = _find(vocab, table, asked, sort)
     if normalized := _normalized(vocab, asked):
-        with_normalized = asked._replace(normalized=normalized)
-        more = _find(table, with_normalized, sort, vocab.key_spelling)
-        if more.size > found.size:
-            return Matches(Search(vocab, with_normalized, more), limit)
-    return Matches(Search(vocab, asked, found), limit)
+        more = _find(vocab, table, asked._replace(normalized=normalized), sort)
+        if more.found.size > found.found.size:
+            found = more
+    return Matches(found, limit)
+
+
+def union(results: Iterable[Matches]) -> list[bytes]:
+    """List the bytes of the matches in several vocabularies, each once and the best first."""
+    ranked: list[tuple[Rank, bytes]] = []
+    for matches in results:
+        ranked += matches.ranked()
+    ranked.sort(key=itemgetter(0))
+    return list(dict.fromkeys(data for _, data in ranked))
 
 
 def _normalized(vocab: Vocab, query: Query) -> str | None:
@@ -221,9 +234,9 @@ def _normalized(vocab: Vocab, query: Query) -> str | None:
     return None if normalized == text else normalized
 
 
-def _find(table: Table, query: Query, sort: Sort, spelling: Spelling) -> Table:
-    """Return the tokens that match, in the order that `sort` asks for."""
-    query.check()
+def _find(vocab: Vocab, table: Table, query: Query, sort: Sort) -> Search:
+    """Find the tokens of a table that match, in the order that `sort` asks for."""
+    spelling = vocab.key_spelling
     whole_ids: set[int] = set()
     if query.text:
         if query.regex:
@@ -238,15 +251,23 @@ def _find(table: Table, query: Query, sort: Sort, spelling: Spelling) -> Table:
         whole_ids = {table.ids[row] for row in whole_rows}
         table = table.take(rows)
     table = filter_by_script(table, query.filters)
+    word = _as_word(query, spelling) if query.text and not query.regex else None
+    ranks = _ranks(table, sort, whole_ids, word)
+    order = sorted(range(table.size), key=ranks.__getitem__)
+    return Search(vocab, query, table.take(order), [ranks[row] for row in order])
 
-    rows = list(range(table.size))
-    lengths = list(map(len, table.data))
-    if sort != "id":
-        rows.sort(key=lengths.__getitem__, reverse=sort == "length")
-    if sort == "match" and whole_ids:
-        literal = None if query.regex else _as_word(query, spelling)
-        rows.sort(key=lambda row: (table.ids[row] not in whole_ids, table.data[row] != literal))
-    return table.take(rows)
+
+def _ranks(table: Table, sort: Sort, whole_ids: set[int], word: bytes | None) -> list[Rank]:
+    """Rank each match. Of tokens with the same bytes, the one that is produced comes first."""
+    if sort == "id":
+        return [(id,) for id in table.ids]
+    produced = table.preferred(table.data, table.ids)
+    tokens = zip(table.ids, table.data, strict=True)
+    if sort == "length":
+        return [(-len(data), id != produced[data]) for id, data in tokens]
+    return [
+        (id not in whole_ids, data != word, len(data), id != produced[data]) for id, data in tokens
+    ]
 
 
 def _as_word(query: Query, spelling: Spelling) -> bytes:
@@ -289,23 +310,11 @@ def _containing(needle: bytes, stacks: list[bytes]) -> list[int]:
 
 def _by_regex(table: Table, query: Query) -> tuple[list[int], set[int]]:
     """Return the rows that match, and those of them that match as a whole."""
-    import regex
-
-    flags = regex.IGNORECASE | regex.FULLCASE if query.ignore_case else 0
-    try:
-        pattern = regex.compile(query.pattern, flags)
-        at_end = regex.compile(query.pattern, flags | regex.REVERSE)
-    except (regex.error, RecursionError, OverflowError, ValueError, KeyError) as error:
-        raise VocabdumpError(
-            f"{quote(query.pattern)} is not a valid regex ({error})",
-            f"correct it, or drop {option('regex')}",
-        ) from None
+    pattern = _compiled(query.pattern, query.ignore_case, query.suffix)
     if query.exact:
         test = pattern.fullmatch
     elif query.prefix:
         test = pattern.match
-    elif query.suffix:
-        test = at_end.match
     else:
         test = pattern.search
     rows = []
@@ -318,6 +327,25 @@ def _by_regex(table: Table, query: Query) -> tuple[list[int], set[int]]:
                 if pattern.fullmatch(text):
                     whole.add(row)
     return rows, whole
+
+
+@lru_cache(maxsize=1)
+def _compiled(source: str, ignore_case: bool, at_end: bool) -> Any:
+    """Compile a query's regex. With `at_end`, a match must end where the text ends."""
+    import regex
+
+    flags = regex.IGNORECASE | regex.FULLCASE if ignore_case else 0
+    try:
+        pattern = regex.compile(source, flags)
+        if not at_end:
+            return pattern
+        end_of_comment = "\n" if pattern.flags & regex.VERBOSE else ""
+        return regex.compile(rf"(?:{source}{end_of_comment})\Z", flags)
+    except (regex.error, RecursionError, OverflowError, ValueError, KeyError) as error:
+        raise VocabdumpError(
+            f"{quote(source)} is not a valid regex ({error})",
+            f"correct it, or drop {option('regex')}",
+        ) from None
 
 
 def _search_hints(vocab: Vocab, query: Query, found: Table) -> list[str]:
@@ -334,7 +362,7 @@ def _search_hints(vocab: Vocab, query: Query, found: Table) -> list[str]:
     if query.exact and found.size:
         return _if_not_emitted(vocab, data, found)
     whole = query._replace(exact=True, prefix=False, suffix=False, filters=Filters())
-    if data in found.data or _find(vocab.table, whole, "id", vocab.key_spelling).size:
+    if data in found.data or _find(vocab, vocab.table, whole, "id").found.size:
         return []
     hints = [f"no single token is {quote_bytes(data)}; {_split(vocab, data)}"]
     text = text_or_none(data)

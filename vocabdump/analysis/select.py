@@ -24,6 +24,10 @@ class Filters(NamedTuple):
     script: str | Sequence[str] = ()
     only_script: str | Sequence[str] = ()
 
+    @property
+    def are_given(self) -> bool:
+        return self.ids is not None or any(self._replace(ids=None))
+
 
 def _id_ranges(spec: str | Iterable[int]) -> list[range]:
     """Read ids, or a string such as `100-200,305`, as ranges. Both ends are included."""

@@ -24,11 +24,17 @@ _EXAMPLES = examples(
 
 @click.command("dump", epilog=_EXAMPLES)
 @click.argument("source", type=PATH)
+@click.option(
+    "--limit", type=click.IntRange(min=0), metavar="N", help="Show only the first N tokens."
+)
 @output_options(DUMP_FORMATS)
 @filter_options
 @source_options
-def command(source: str, job: Job, filters: FilterOptions, loading: Loading) -> None:
+def command(
+    source: str, limit: int | None, job: Job, filters: FilterOptions, loading: Loading
+) -> None:
     """List every token of SOURCE with its exact bytes and text."""
     vocab = job.load(source, loading)
     tokens = vocabdump.select(vocab, **filters) if any_given(filters) else vocab
+    job.limit = limit
     job.write_list(tokens)

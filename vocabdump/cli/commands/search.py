@@ -1,14 +1,14 @@
 """`vocabdump search`."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import chain
 from typing import TypedDict, Unpack, get_args
 
 import click
 
 import vocabdump
-from vocabdump.analysis.search import Sort
+from vocabdump.analysis.search import Matches, Sort, union
 from vocabdump.cli.console import input_stream, read_input
 from vocabdump.cli.job import Job, Loading
 from vocabdump.cli.options import (
@@ -36,7 +36,7 @@ from vocabdump.writers.output import LIST_FORMATS
 _EXAMPLES = examples(
     "search Qwen/Qwen2.5-7B 你好",
     "search ./model --escapes '\\n\\n'",
-    "search ./model --only-script Han --sort length --limit 20",
+    "search ./model --sort length --limit 20",
     "search ./model --words terms.txt --vs openai-community/gpt2",
 )
 
@@ -121,32 +121,67 @@ def command(
         if any_given(filters) or any_given({**keywords, "sort": keywords["sort"] != "match"}):
             job.warn("the other options of a search are ignored, because --words is given")
         listed = [word for path in words for word in _read_words(path, field, encoding, job)]
-        return _compare(job, vocabs, listed)
+        return _compare_words(job, vocabs, list(dict.fromkeys(listed)))
     if field or encoding:
         job.warn("--field and --encoding are ignored, because they are only for --words")
-    found = vocabdump.search(vocabs[0], query, **keywords, **filters)
+    results = [vocabdump.search(vocab, query, **keywords, **filters) for vocab in vocabs]
     if others:
-        job.notes += found.warnings
-        wanted = [token.bytes for token in found]
         is_plain = not any(keywords[name] for name in ("regex", "hex", "key", "escapes"))
-        if query and is_plain:
-            wanted.insert(0, loose_bytes(query))
-        return _compare(job, vocabs, wanted)
+        first = [loose_bytes(query)] if query and is_plain else []
+        return _compare_matches(job, vocabs, results, first, keywords["limit"])
+    (found,) = results
     job.write_list(found)
     job.notes += found.warnings if job.quiet else found.notes
     return 0 if found.total else 1
 
 
-def _compare(job: Job, vocabs: list["vocabdump.Vocab"], words: Iterable[str | bytes]) -> int:
+def _compare_words(job: Job, vocabs: list["vocabdump.Vocab"], words: list[str]) -> int:
+    rows = vocabdump.compare_words(vocabs, words)
+    ones = [
+        sum(row.one_token for row in rows[place :: len(vocabs)]) for place in range(len(vocabs))
+    ]
+    totals = {"one token": [f"{count:,} of {len(words):,}" for count in ones]}
+    _write_comparison(job, vocabs, words, rows, totals)
+    return 0 if any(ones) else 1
 
-    distinct = list(dict.fromkeys(words))
-    rows = vocabdump.compare_words(vocabs, distinct)
+
+def _compare_matches(
+    job: Job,
+    vocabs: list["vocabdump.Vocab"],
+    results: list[Matches],
+    first: list[bytes],
+    limit: int | None,
+) -> int:
+    """Show `first`, and then the matches of all vocabularies, in each of them."""
+    wanted = list(dict.fromkeys([*first, *union(results)]))
+    shown = wanted[:limit]
+    ones = [sum(data in vocab for data in wanted) for vocab in vocabs]
+    totals = {
+        "one token": [f"{count:,} of {len(wanted):,}" for count in ones],
+        "matches": [f"{found.total:,}" for found in results],
+    }
+    job.notes += results[0].warnings
+    _write_comparison(job, vocabs, shown, vocabdump.compare_words(vocabs, shown), totals)
+    if len(shown) < len(wanted):
+        job.notes.append(f"these are the first {len(shown):,} of {len(wanted):,} tokens")
+    if not job.wants_report:
+        for vocab, total in zip(vocabs, totals["matches"], strict=True):
+            job.notes.append(f"matches in {vocab.name}: {total}")
+    return 0 if any(ones) else 1
+
+
+def _write_comparison(
+    job: Job,
+    vocabs: list["vocabdump.Vocab"],
+    words: Sequence[str | bytes],
+    rows: "vocabdump.Records[vocabdump.WordSplit]",
+    totals: dict[str, list[str]],
+) -> None:
     job.notes += rows.notes
     if job.wants_report:
-        job.write_lines(_words_lines(rows, distinct, [vocab.name for vocab in vocabs]))
+        job.write_lines(_words_lines(rows, words, [vocab.name for vocab in vocabs], totals))
     else:
         job.write_list(rows)
-    return 0 if any(row.one_token for row in rows) else 1
 
 
 def _read_words(path: str, fields: Sequence[str], encoding: str | None, job: Job) -> list[str]:
@@ -199,24 +234,25 @@ def _field_values(path: str, fields: Sequence[str], encoding: str | None, job: J
 
 
 def _words_lines(
-    rows: Sequence["vocabdump.WordSplit"], words: Sequence[str | bytes], names: Sequence[str]
+    rows: Sequence["vocabdump.WordSplit"],
+    words: Sequence[str | bytes],
+    names: Sequence[str],
+    totals: dict[str, list[str]],
 ) -> list[str]:
     """Lay out the rows of `compare_words`, with a count and an id for each vocabulary."""
-    titles = [""]
-    header = ["word"]
-    totals = ["one token"]
-    for place, name in enumerate(short_names(names)):
-        titles += [name, ""]
-        header += ["tokens", "id"]
-        ones = sum(row.one_token for row in rows[place :: len(names)])
-        totals += [f"{ones:,} of {len(words):,}", ""]
-    table = [headings(titles), headings(header)]
+
+    def over_the_counts(label: str, cells: Sequence[str]) -> list[str]:
+        return [label, *chain.from_iterable((cell, "") for cell in cells)]
+
+    header = ["word", *["tokens", "id"] * len(names)]
+    table = [headings(over_the_counts("", short_names(names))), headings(header)]
     for place, word in enumerate(words):
         line = [f'"{escape(word) if isinstance(word, str) else display(word)}"']
         for row in rows[place * len(names) : (place + 1) * len(names)]:
             line += _cells(row)
         table.append(line)
-    return aligned([*table, totals], right=range(1, len(header), 2))
+    table += map(over_the_counts, totals, totals.values())
+    return aligned(table, right=range(1, len(header), 2))
 
 
 def _cells(row: "vocabdump.WordSplit") -> list[str]:
