@@ -8,6 +8,7 @@ from hypothesis import given, strategies as st
 import vocabdump
 from tests.support import (
     ALL_BYTES,
+    BYTE_LEVEL,
     CASES,
     SAMPLE,
     ids,
@@ -15,6 +16,7 @@ from tests.support import (
     reference,
     train_sentencepiece,
     write_ranks,
+    write_tokenizer,
 )
 
 TOKENS = ["other", " the", "the", "The", "then", "Straße", "你好", "a\nb", "a\\nb", "x.y", "好a"]
@@ -282,3 +284,11 @@ def test_a_dump_takes_a_limit(cli):
     result = cli("dump", SAMPLE, "--added", "--limit", 2, "-f", "ids")
     assert result.json() == [460, 461]
     assert "the first 2 of 5" in result.err
+
+
+def test_a_key_in_plain_text_is_not_the_one_that_is_produced(tmp_path):
+    keys = ["ж", "Ð", "¶", "Ð¶"]  # as Command R has them
+    path = write_tokenizer(tmp_path, keys, {"merges": ["Ð ¶"]}, pre_tokenizer=BYTE_LEVEL)
+    vocab = vocabdump.load(path, spelling="byte-level")
+    assert ids(vocabdump.search(vocab, "ж")) == [3, 0]
+    assert vocab.id_of("ж") == 3

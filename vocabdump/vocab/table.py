@@ -91,7 +91,11 @@ class Table(NamedTuple):
                 chosen[labels[row]] = values[row]
         return chosen
 
-    def preference(self, row: int) -> tuple[bool, int, int]:
-        """Rank a row: added tokens first, then normal ones before bytes, then the lower id."""
+    def preference(self, row: int) -> tuple[bool, int, bool, int]:
+        """Rank a row: added tokens first, then normal ones before bytes, then the lower id.
+
+        A key that is plain text loses to one that spells the same bytes as the model does.
+        """
         by_kind = {"normal": 0, "byte": 1}.get(self.kinds[row], 2)
-        return not self.added[row], by_kind, self.ids[row]
+        is_plain_text = not self.added[row] and self.keys[row].encode() == self.data[row]
+        return not self.added[row], by_kind, is_plain_text, self.ids[row]
