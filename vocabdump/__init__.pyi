@@ -4,6 +4,7 @@ from .analysis.audit import (
     audit as audit,
     duplicates as duplicates,
     fragments as fragments,
+    unreachable as unreachable,
 )
 from .analysis.audit.under_trained import (
     UnderTrained as UnderTrained,
@@ -18,7 +19,7 @@ from .analysis.diff.checks import RuleChange as RuleChange
 from .analysis.encode import encode as encode
 from .analysis.explain import Explanation as Explanation, explain as explain
 from .analysis.merges import MergeTree as MergeTree
-from .analysis.reachability import Unreachable as Unreachable, unreachable as unreachable
+from .analysis.reachability import Unreachable as Unreachable
 from .analysis.search import Matches as Matches, search as search
 from .analysis.select import select as select
 from .analysis.sequence import Decoded as Decoded

@@ -91,10 +91,8 @@ def cut(cell: str, room: int) -> str:
     if len(cell) * 2 <= room or width(cell) <= room:
         return cell
     kept = ""
-    left = room - 1
     for piece in _PIECE.findall(cell[: 2 * room]):
-        left -= width(piece)
-        if left < 0:
+        if width(f" {kept}{piece}") > room:  # a combining mark's width depends on what precedes it
             break
         kept += piece
     return kept + "…"

@@ -1,4 +1,6 @@
 import pytest
+import regex
+from wcwidth import wcswidth
 
 import vocabdump
 from tests.support import (
@@ -10,6 +12,7 @@ from tests.support import (
     ids,
     of_bytes,
     reference,
+    train_sentencepiece,
     without_added_tokens_decoder,
     write_byte_level,
     write_json,
@@ -180,3 +183,66 @@ def test_a_report_with_nothing_unusual_says_what_it_did_not_check(cli):
     assert report.startswith("Nothing unusual was found.\n")
     assert "added_token" not in report  # a cause that has no tokens
     assert "tokens were not checked" in cli("audit", SAMPLE, "--quick").out.splitlines()[0]
+
+
+def test_byte_pieces_with_a_twin_are_duplicates(cli, tmp_path):
+    import sentencepiece
+
+    path = train_sentencepiece(tmp_path, model_type="bpe", normalization_rule_name="identity")
+    processor = sentencepiece.SentencePieceProcessor(model_file=str(path))
+    pieces = processor.id_to_piece(list(range(processor.vocab_size())))
+    twins = {f"<0x{ord(each.replace('▁', ' ')):02X}>" for each in pieces if len(each) == 1}
+    lost = vocabdump.unreachable(vocabdump.load(path))
+    duplicates = {each.token.token for each in lost if each.cause == "duplicate"}
+    assert duplicates == {key for key in twins if len(key) == 6 and key < "<0x80>"}
+    report = cli("audit", path).out
+    assert report.startswith("Nothing unusual")
+    assert "Latin" not in report.partition("Most affected")[2].partition("Scripts")[0]
+
+
+def test_unigram_has_no_merges_to_blame(cli, tmp_path):
+    pieces = [["<unk>", 0], ["a", -1], ["b", -1], ["ab", -9]]
+    model = {"type": "Unigram", "vocab": pieces, "unk_id": 0}
+    path = write_json(tmp_path / "tokenizer.json", {"version": "1.0", "model": model})
+    for arguments in (["audit"], ["audit", "--list", "unreachable"], ["explain", "ab"]):
+        result = cli(arguments[0], path, *arguments[1:])
+        assert "model" in result.out
+        assert "merge" not in result.out + result.err.replace(str(path), "")
+
+
+def test_fragments_of_a_script(cli, sample):
+    han = regex.compile(r"\p{Han}")
+    characters = han.findall("".join(map(chr, range(0x110000))))
+    starts = tuple(
+        {each.encode()[:size] for each in characters for size in range(1, len(each.encode()))}
+    )
+    expected = [
+        token.id
+        for token in sample
+        if token.text is None
+        and (han.search(token.bytes.decode(errors="ignore")) or token.bytes.endswith(starts))
+    ]
+    assert (
+        cli("audit", SAMPLE, "--list", "fragments", "--script", "Han", "-f", "ids").json()
+        == expected
+    )
+    assert cli(
+        "audit", SAMPLE, "--list", "unreachable", "--script", "Latin", "-f", "ids"
+    ).json() == [459]
+
+
+def test_the_table_of_fragments_is_narrow_and_has_the_longest_first(cli, sample):
+    lines = cli("audit", SAMPLE, "--list", "fragments").out.splitlines()
+    lengths = [sample[int(line.split()[0])].length for line in lines[1:]]
+    assert (len(lengths), lengths) == (178, sorted(lengths, reverse=True))
+    assert max(map(wcswidth, lines)) <= 100
+
+
+def test_an_audit_does_not_prepare_for_short_texts(corpus, monkeypatch):
+    monkeypatch.delattr("vocabdump.encoders.choose.can_shrink")
+    assert vocabdump.audit(vocabdump.load(corpus / "roberta")).unreachable["pre_tokenizer"] == 4
+
+
+def test_combining_marks_do_not_widen_the_table(cli, corpus):
+    lines = cli("audit", corpus / "mistral-tekken", "--list", "fragments").out.splitlines()
+    assert max(map(wcswidth, lines)) <= 100

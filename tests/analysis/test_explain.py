@@ -2,6 +2,7 @@ import pytest
 
 import vocabdump
 from tests.support import (
+    ALL_BYTES,
     NIHAO,
     SAMPLE,
     THINK,
@@ -118,3 +119,38 @@ def test_a_token_that_is_only_a_whole_word(real):
     assert result.tree is None
     assert result.reachable is True
     assert "only as a whole word" in result.notes[0]
+
+
+def test_what_a_table_shows_can_be_pasted_back(sample):
+    shown = [token for token in sample if "\\" in token.display and token.text != "\\"]
+    assert len(shown) > 178
+    for token in shown:
+        assert vocabdump.explain(sample, token.display).token == token
+    assert vocabdump.explain(sample, r'"\xe4\xbd"').token == sample[280]
+
+
+def test_a_token_whose_text_is_an_escape_comes_first(tmp_path):
+    vocab = vocabdump.load(write_ranks(tmp_path / "r", [*ALL_BYTES, rb"\n"]), split="gpt2")
+    found = vocabdump.explain(vocab, r"\n")
+    assert found.token.id == 256
+    assert "with its escapes, it is id 10" in found.notes[0]
+
+
+def test_a_token_that_only_other_text_produces(cli, tmp_path):
+    import tiktoken
+
+    tokens = [*ALL_BYTES, b"//", b"\n//", b"12", b"1234"]
+    path = write_ranks(tmp_path / "r", tokens)
+    vocab = vocabdump.load(path, split="o200k")
+    found = vocabdump.explain(vocab, "\n//")
+    assert (found.reachable, found.cause) == (False, "pre_tokenizer")
+    engine = tiktoken.Encoding(
+        "test",
+        pat_str=vocab.rules.split[0]["pattern"]["Regex"],
+        mergeable_ranks={data: id for id, data in enumerate(tokens)},
+        special_tokens={},
+    )
+    assert 257 in engine.encode(found.occurs_in)
+    assert [each.occurs_in for each in vocabdump.unreachable(vocab)] == [found.occurs_in, None]
+    for command in (["explain", path, 257], ["audit", path]):
+        assert "only inside other text" in cli(*command, "--split", "o200k").out

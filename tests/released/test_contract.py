@@ -50,6 +50,7 @@ COUNT_COLUMNS = (
     "source,file,tokens,bytes,characters,bytes_per_token,tokens_per_word,distinct,fragment_tokens,"
     "unknown_tokens,renyi_efficiency"
 )
+UNREACHABLE_COLUMNS = "id,token,text,display,hex,utf8,added,special,kind,cause,encodes_to"
 # More of them, by the name of a result in `results`.
 MORE_ATTRIBUTES = {
     "select": "notes to_pandas to_arrow",
@@ -238,6 +239,9 @@ def test_output(cli, monkeypatch, folder, name):
     arguments = shlex.split(run["line"])
     if arguments[0] == "count" and "--list" not in arguments:
         arguments += ["--columns", COUNT_COLUMNS]  # the changelog lists the new ones
+    if "unreachable" in arguments and not name.endswith(".map"):
+        with_bytes = ",bytes" if name.endswith(".parquet") else ""
+        arguments += ["--columns", UNREACHABLE_COLUMNS + with_bytes]
     result = cli(*arguments)
     assert result.status == run["status"]
     if arguments[0] == "diff" and OTHER in arguments and "reused" not in arguments:

@@ -19,6 +19,7 @@ from vocabdump.text.scripts import (
     characters,
     count_by_script,
     rows_holding,
+    rows_opening,
     script_class,
     script_field,
 )
@@ -105,7 +106,7 @@ def ban(
     target = _target(script, ranges, chars, emoji, invert)
     holding = vocab.table.take(rows_holding(target, vocab.table.data))
     broken = vocab.table.take(undecodable_rows(vocab.table.data))
-    opening = _opening(broken, target)
+    opening = broken.take(rows_opening(target, broken.data))
     spared = _needed_among(vocab, {*holding.ids, *opening.ids})
     banned = {*holding.ids, *opening.ids} - spared
     return BanList(
@@ -173,17 +174,6 @@ def _range_class(spec: str) -> str:
     raise VocabdumpError(
         f"bad range {quote(spec)}", "write code points in hex, the lower one first, as in 4E00-9FFF"
     )
-
-
-def _opening(broken: Table, target: regex.Pattern[str]) -> Table:
-    """Select the fragments that end inside a character which could become a target."""
-    tails = list(map(unfinished_tail, broken.data))
-    dangerous = {
-        tail
-        for tail in set(tails)
-        if tail and target.search(characters(points_starting_with(tail)))
-    }
-    return broken.take([row for row, tail in enumerate(tails) if tail in dangerous])
 
 
 def _needed_among(vocab: Vocab, ids: set[int]) -> set[int]:

@@ -3,7 +3,7 @@
 import operator
 import re
 from dataclasses import dataclass
-from typing import Any, Literal, SupportsIndex
+from typing import Any, Literal, NamedTuple, SupportsIndex
 
 from vocabdump.analysis.encode import encode
 from vocabdump.analysis.merges import LONGEST, MergeTree, Replay
@@ -12,14 +12,15 @@ from vocabdump.analysis.reachability import (
     note_on_unmatched,
     unreachable_added,
     unreachable_among,
+    with_occurrences,
 )
 from vocabdump.analysis.sequence import shortest_split
 from vocabdump.arguments import check_choice, option, wrong_type
 from vocabdump.encoders.choose import normalized_word
 from vocabdump.errors import NoEncoderError, VocabdumpError
 from vocabdump.notes import as_strings
-from vocabdump.text.display import quote, quote_bytes
-from vocabdump.text.utf8 import loose_bytes
+from vocabdump.text.display import quote, quote_bytes, unescape
+from vocabdump.text.utf8 import loose_bytes, loose_text
 from vocabdump.vocab import Token, Vocab, check_vocab
 from vocabdump.vocab.records import Brief
 from vocabdump.vocab.rules import ALGORITHM_NAMES, BPE
@@ -44,6 +45,7 @@ class Explanation(Brief):
     cause: Cause | None
     encodes_to: list[int] | None
     notes: tuple[str, ...]
+    occurs_in: str | None = None  # a longer text that produces a token which its own does not
 
     _brief = "token tree builds reachable cause"
 
@@ -61,8 +63,8 @@ def explain(
 ) -> Explanation:
     """Show how a token is built, what is built from it, and whether its own text reaches it.
 
-    A string is read as an id if it is digits, else as a token's text, else as a stored key.
-    `read_as` says which it is.
+    A string is read as an id if it is digits, else as a token's text, else as a stored key, else
+    with its escapes, as a table shows it. `read_as` says which it is.
 
     >>> vocabdump.explain(vocab, "ä½").builds
     [281]
@@ -76,10 +78,8 @@ def explain(
         assert isinstance(token, str | bytes)
         return Explanation(None, None, [], None, None, _split(vocab, token, notes), tuple(notes))
     tree, builds = _merges(vocab, found, notes)
-    reachable, cause, encodes_to = _reach(vocab, found, notes)
-    return Explanation(
-        found, tree, builds, reachable, cause, encodes_to, tuple(dict.fromkeys(notes))
-    )
+    reach = _reach(vocab, found, notes)
+    return Explanation(found, tree, builds, notes=tuple(dict.fromkeys(notes)), **reach._asdict())
 
 
 def _find(vocab: Vocab, asked: object, read_as: ExplainAs | None, notes: list[str]) -> Token | None:
@@ -101,14 +101,16 @@ def _find_string(
     if not asked:
         raise VocabdumpError("there is nothing to explain", "give an id, a text or a stored key")
     by_text = _with_text(vocab, asked)
-    row = vocab.row_by_key.get(asked)
-    by_key = None if row is None else token_at(vocab.table, row)
+    by_key = _with_key(vocab, asked)
     is_id = re.fullmatch("-?[0-9]{1,19}", asked)
 
+    shown = _as_shown(vocab, asked, read_as)
+    if shown and (by_text or by_key) not in (None, shown):
+        notes.append(f"the backslash was taken literally; with its escapes, it is id {shown.id}")
     if read_as == "text":
-        return by_text or _by_normalized_text(vocab, asked, notes)
-    if read_as == "key" and by_key:
-        return by_key
+        return by_text or shown or _by_normalized_text(vocab, asked, notes)
+    if read_as == "key" and (by_key or shown):
+        return by_key or shown
     if read_as == "id" and is_id:
         return vocab[int(asked)]
     if read_as:
@@ -123,7 +125,27 @@ def _find_string(
         return found
     if by_text and by_key not in (None, by_text):
         notes.append(_other_reading(asked, "text", "key"))
-    return by_text or by_key or _by_normalized_text(vocab, asked, notes)
+    return by_text or by_key or shown or _by_normalized_text(vocab, asked, notes)
+
+
+def _as_shown(vocab: Vocab, asked: str, read_as: ExplainAs | None) -> Token | None:
+    """Find the token whose text or key a table shows with these escapes, perhaps in quotes."""
+    if "\\" not in asked:
+        return None
+    for shown in (asked, re.sub('^"(.*)"$', r"\1", asked)):
+        try:
+            data = unescape(shown)
+        except VocabdumpError:
+            return None
+        by_text = None if read_as == "key" else _with_bytes(vocab, data)
+        by_key = None if read_as == "text" else _with_key(vocab, loose_text(data))
+        if by_text or by_key:
+            return by_text or by_key
+    return None
+
+
+def _with_key(vocab: Vocab, key: str) -> Token | None:
+    return token_at(vocab.table, vocab.row_by_key[key]) if key in vocab.row_by_key else None
 
 
 def _with_text(vocab: Vocab, text: str) -> Token | None:
@@ -166,7 +188,7 @@ def _merges(vocab: Vocab, token: Token, notes: list[str]) -> tuple[MergeTree | N
     """Return a token's merge tree and the tokens that are built from it, or add a note why not."""
     if vocab.rules.algorithm not in BPE:
         algorithm = ALGORITHM_NAMES[vocab.rules.algorithm]
-        notes.append(f"there is no merge tree, because the model is {algorithm} and not BPE")
+        notes.append(f"there is no tree, because the model is {algorithm} and not BPE")
         return None, []
     if token.kind != "normal" or len(token.token) > LONGEST or not token.token:
         kind = {"byte": "a fallback byte", "unused": "a placeholder"}.get(
@@ -191,27 +213,31 @@ def _merges(vocab: Vocab, token: Token, notes: list[str]) -> tuple[MergeTree | N
     return None, []
 
 
-def _reach(
-    vocab: Vocab, token: Token, notes: list[str]
-) -> tuple[bool | None, Cause | None, list[int] | None]:
-    """Return whether a token's own text reaches it, what prevents that, and that text's ids."""
+class _Reach(NamedTuple):
+    reachable: bool | None = None
+    cause: Cause | None = None
+    encodes_to: list[int] | None = None
+    occurs_in: str | None = None
+
+
+def _reach(vocab: Vocab, token: Token, notes: list[str]) -> _Reach:
+    """Test whether a token's own text reaches it."""
     if not token.text or token.kind == "unused":
-        return None, None, None
+        return _Reach()
     ids = [token.id]
-    cause = None
+    lost = []
     try:
         if token.added:
             listing = vocab.facts.added[token.id]
             ids = encode(vocab, listing.content).ids
             if token.id in ids and (lost := unreachable_added(vocab, [listing])):
-                ids = list(lost[0].encodes_to)
-                cause = lost[0].cause
                 notes += note_on_unmatched(vocab, [token.id])
         elif lost := unreachable_among(vocab, table_of([token])):
-            ids = list(lost[0].encodes_to)
-            cause = lost[0].cause
+            lost = with_occurrences(vocab, lost)
     except NoEncoderError as error:
         notes.append(str(error))
-        return None, None, None
+        return _Reach()
     notes += vocab.rules.notes
-    return token.id in ids, cause, ids
+    if lost:
+        return _Reach(False, lost[0].cause, list(lost[0].encodes_to), lost[0].occurs_in)
+    return _Reach(token.id in ids, None, ids)

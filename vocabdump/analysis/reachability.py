@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice, pairwise
 from typing import Literal, NamedTuple, get_args
@@ -15,20 +15,23 @@ from vocabdump.reporter import batches
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import bytes_to_key
 from vocabdump.text.utf8 import loose_texts, text_or_none
-from vocabdump.vocab import Token, Vocab, check_vocab
+from vocabdump.vocab import Token, Vocab
 from vocabdump.vocab.columns import extra
 from vocabdump.vocab.facts import AddedToken
-from vocabdump.vocab.records import Record, Records
+from vocabdump.vocab.records import Record
+from vocabdump.vocab.rules import BPE
 from vocabdump.vocab.table import Table
 from vocabdump.vocab.token import token_at
 
-Cause = Literal["normalizer", "added_token", "pre_tokenizer", "merges"]
+Cause = Literal["normalizer", "added_token", "pre_tokenizer", "merges", "model", "duplicate"]
 CAUSES: tuple[Cause, ...] = get_args(Cause)
 STAGES: dict[Cause, str] = {
     "normalizer": "the normalizer changes the text",
     "added_token": "the text contains an added token",
     "pre_tokenizer": "the pre-tokenizer splits the text",
     "merges": "the merges give other tokens",
+    "model": "the model prefers other tokens",
+    "duplicate": "another id has the same bytes",
 }
 # Thai, Lao, Tibetan, Myanmar, Khmer, kana and Han.
 _WITHOUT_SPACES = re.compile(
@@ -38,6 +41,17 @@ _RARE_HAN = "\U0002a6d6"
 
 _RARE_SIGN = "\U0010fffd"
 _RARE_LETTER = "\U00010450"
+# What stands before and after a token's text, to find one that only other text produces.
+_NEIGHBOURS = (
+    ("100%", " x"),
+    ("§", ""),
+    ("", "q"),
+    ("q", ""),
+    ("1", "1"),
+    (" ", " "),
+    ("\n", "\n"),
+    ("中", "中"),
+)
 
 
 @dataclass(frozen=True)
@@ -52,31 +66,34 @@ class Unreachable(Record):
     token: Token
     encodes_to: tuple[int, ...]
     cause: Cause  # the first stage that stands in the way
+    occurs_in: str | None = None  # a longer text that does produce it, if one was found
 
     extra_columns = (
         extra("cause", "name"),
         extra("encodes_to", "ints", lambda found: list(found.encodes_to)),
+        extra("occurs_in", "text", look="quoted"),
     )
 
 
-def unreachable(vocab: Vocab) -> Records[Unreachable]:
-    """List the ordinary tokens whose text, encoded on its own, does not give their id.
-
-    Only tokens of valid, non-empty text are tested. Raises NoEncoderError where the test cannot be
-    run, or would mean nothing.
-
-    >>> [found.token.id for found in vocabdump.unreachable(vocab)]
-    [457, 459]
-    """
-    check_vocab(vocab)
-    return Records(
-        unreachable_among(vocab, vocab.ordinary), vocab.name, Unreachable, vocab.rules.notes
-    )
+def with_occurrences(vocab: Vocab, lost: Sequence[Unreachable]) -> list[Unreachable]:
+    """Try each token between some neighbours, and give it the first text that produces it."""
+    trials = [
+        (found.token.id, f"{before}{found.token.text}{after}")
+        for found in lost
+        for before, after in _NEIGHBOURS
+    ]
+    texts: dict[int, str] = {}
+    encoded = encode_once(vocab, [text for _, text in trials])
+    for (id, text), ids in zip(trials, encoded, strict=True):
+        if id in ids:
+            texts.setdefault(id, text)
+    return [replace(found, occurs_in=texts.get(found.token.id)) for found in lost]
 
 
 def unreachable_among(vocab: Vocab, table: Table) -> list[Unreachable]:
     """Test some of a vocabulary's tokens."""
-    encode_once(vocab, [])  # if nothing can be encoded, that is the reason to give
+    if vocab.rules.refusal:  # that is the reason to give, and not one from the trials
+        encoder_for(vocab)
     trials = _suspects(vocab, table)
     encoded = iter(encode_once(vocab, [trial.whole for each in trials.values() for trial in each]))
     failed = {}  # by row: the ids that its main trial gives
@@ -93,11 +110,20 @@ def unreachable_among(vocab: Vocab, table: Table) -> list[Unreachable]:
         _without_context(vocab, ids, start, trial.after)
         for ids, start, trial in zip(failed.values(), starts, main_trials, strict=True)
     ]
+    tokens = [token_at(table, row) for row in failed]
     causes = _causes(vocab, main_trials, own_ids)
     return [
-        Unreachable(token_at(table, row), tuple(ids), cause)
-        for row, ids, cause in zip(failed, own_ids, causes, strict=True)
+        Unreachable(token, tuple(ids), "duplicate" if _has_twin(vocab, token, ids) else cause)
+        for token, ids, cause in zip(tokens, own_ids, causes, strict=True)
     ]
+
+
+def _has_twin(vocab: Vocab, token: Token, encodes_to: list[int]) -> bool:
+    """Tell whether another id with the same bytes stands in a token's place."""
+    if token.kind == "byte":
+        return vocab.id_of(token.bytes) != token.id
+    twins = [vocab[id] for id in encodes_to if vocab[id].bytes == token.bytes]
+    return len(encodes_to) == 1 and any(not twin.added for twin in twins)
 
 
 def unreachable_added(vocab: Vocab, tokens: Sequence[AddedToken]) -> list[Unreachable]:
@@ -201,7 +227,7 @@ def _causes(vocab: Vocab, trials: Sequence[Trial], encoded: Sequence[list[int]])
         elif added.intersection(ids):
             causes.append("added_token")
         elif is_one_piece:
-            causes.append("merges")
+            causes.append("merges" if rules.algorithm in BPE else "model")
         else:
             causes.append("pre_tokenizer")
     return causes

@@ -110,3 +110,16 @@ def select(
     filters = Filters(added, special, undecodable, ids, ordinary, script, only_script)
     table = filter_by_script(filtered(vocab, filters), filters)
     return Records(tokens_of(table), vocab.name)
+
+
+def of_script(table: Table, script: str | Sequence[str]) -> Table:
+    """Keep the tokens that contain a character of these scripts, or can start one."""
+    from vocabdump.text.scripts import character_class, rows_holding, rows_opening, script_class
+
+    names = listed("script", script)
+    if not names:
+        return table
+    wanted = character_class(script_class(names))
+    return table.take(
+        sorted({*rows_holding(wanted, table.data), *rows_opening(wanted, table.data)})
+    )

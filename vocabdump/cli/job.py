@@ -129,10 +129,12 @@ class Job:
         if self.path is not None:
             check_output(self.path)
 
-    def write_list(self, records: "vocabdump.Vocab | list[Any]") -> None:
+    def write_list(self, records: "vocabdump.Vocab | list[Any]", width: int | None = None) -> None:
+        """Write records in the chosen format. A table is cut to `width`, also in a file."""
         from vocabdump.vocab.records import frame_of
 
         frame = frame_of(records, self.columns)
+        frame.width = width
         if self.limit is not None and self.limit < frame.size:
             self.notes.append(f"these are the first {self.limit:,} of {frame.size:,} rows")
             frame.size = self.limit

@@ -12,6 +12,7 @@ from vocabdump.notes import plural
 from vocabdump.reports import indented, paragraph, runs, section, separated, shown, spans
 from vocabdump.terminal import paint
 from vocabdump.text.display import printable
+from vocabdump.text.scripts import count_by_script, script_field
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.facts import Json
 
@@ -80,12 +81,11 @@ def _answer(vocab: Vocab, result: Audit) -> list[str]:
     if _spells_bytes(vocab) and result.needed_missing_bytes:
         missing = plural(len(result.needed_missing_bytes), "byte")
         sentences.append(f"Problem: there is no token for {missing} that valid text can contain.")
-    lost = result.unreachable_by_script or {}
-    for name in _by_harm(result):
-        share = lost[name] / result.scripts[name]
-        if share >= _UNUSUAL_SHARE and lost[name] >= _UNUSUAL_TOKENS:
+    for name, lost in _by_harm(result):
+        share = lost / result.scripts[name]
+        if share >= _UNUSUAL_SHARE and lost >= _UNUSUAL_TOKENS:
             sentences.append(
-                f"Unusual: {share:.0%} of the {name} tokens ({lost[name]:,} of "
+                f"Unusual: {share:.0%} of the {name} tokens ({lost:,} of "
                 f"{result.scripts[name]:,}) are unreachable; --list unreachable lists them."
             )
     if sentences:
@@ -155,6 +155,7 @@ def _fragments(result: Audit) -> list[str]:
         ),
         *indented(rows, (1, 2)),
         *section("", f"{decoded}."),
+        *section("", "`count --list broken` shows which of them matter in your own text."),
     ]
 
 
@@ -189,30 +190,35 @@ def _unreachable(result: Audit) -> list[str]:
     rows = [
         [cause, f"{count:,}", STAGES[cause]] for cause, count in result.unreachable.items() if count
     ]
-    return [
-        *section(
-            "Unreachable",
-            f"{total:,} ordinary tokens are not produced when their own text is encoded",
-        ),
-        *indented(rows, (1,)),
-        *section("", f"Most affected: {_most_affected(result)}."),
-        *section("", "Each was tested on its own. It may still occur inside other text."),
-    ]
-
-
-def _by_harm(result: Audit) -> list[str]:
-    """Order the scripts with unreachable tokens, by both the number and the share of those."""
-    lost = result.unreachable_by_script or {}
-    return sorted(lost, key=lambda name: lost[name] ** 2 / result.scripts[name], reverse=True)
-
-
-def _most_affected(result: Audit) -> str:
-    lost = result.unreachable_by_script or {}
-    sizes = result.scripts
-    return "; ".join(
-        f"{name} {lost[name]:,} of {sizes[name]:,} ({lost[name] / sizes[name]:.0%})"
-        for name in _by_harm(result)[:4]
+    lines = section(
+        "Unreachable", f"{total:,} ordinary tokens are not produced when their own text is encoded"
     )
+    lines += indented(rows, (1,))
+    affected = [
+        f"{name} {lost:,} of {result.scripts[name]:,} ({lost / result.scripts[name]:.0%})"
+        for name, lost in _by_harm(result)[:4]
+    ]
+    if affected:
+        lines += section("", f"Most affected: {'; '.join(affected)}.")
+    if inside := sum(each.occurs_in is not None for each in result.lost):
+        lines += section(
+            "", f"Produced only inside other text: {inside:,}; --list unreachable gives each text."
+        )
+    elif affected:
+        lines += section(
+            "", "A few longer texts were tried too. Another one may still produce them."
+        )
+    return lines
+
+
+def _by_harm(result: Audit) -> list[tuple[str, int]]:
+    """Count the unreachable tokens of each script, and order by both their number and share.
+
+    A duplicate does no harm, since its text has a token.
+    """
+    data = [each.token.bytes for each in result.lost if each.cause != "duplicate"]
+    lost = count_by_script(script_field(data)).most_common()
+    return sorted(lost, key=lambda pair: pair[1] ** 2 / result.scripts[pair[0]], reverse=True)
 
 
 def _scripts(result: Audit) -> list[str]:

@@ -106,7 +106,10 @@ def _reach(vocab: Vocab, token: Token, result: Explanation) -> str:
     cause = "the tokenizer does not match it in text"
     if result.cause:
         cause = f"{result.cause}: {STAGES[result.cause]}"
+    alone = _named(vocab, result.encodes_to or []) or "nothing"
+    if result.occurs_in is None:
+        return f"no ({cause}). Its text is encoded as {alone}"
     return (
-        f"no ({cause}). Its text is encoded as "
-        f"{_named(vocab, result.encodes_to or []) or 'nothing'}"
+        f'only inside other text, such as "{escape(result.occurs_in)}". On its own, its text is '
+        f"encoded as {alone} ({cause})"
     )

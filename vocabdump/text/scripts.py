@@ -13,7 +13,13 @@ import regex
 from vocabdump.errors import VocabdumpError, did_you_mean
 from vocabdump.reporter import batches
 from vocabdump.text.display import escape
-from vocabdump.text.utf8 import loose_text, loose_texts, points_starting_with
+from vocabdump.text.utf8 import (
+    loose_text,
+    loose_texts,
+    points_starting_with,
+    undecodable_rows,
+    unfinished_tail,
+)
 
 # `regex` can test for a script, but cannot list or name them.
 NAMES = """
@@ -174,6 +180,17 @@ def rows_holding(wanted: regex.Pattern[str], data: Sequence[bytes]) -> list[int]
         texts = loose_texts(data[part])
         rows += [row for row, text in enumerate(texts, part.start) if wanted.search(text)]
     return rows
+
+
+def rows_opening(wanted: regex.Pattern[str], data: Sequence[bytes]) -> list[int]:
+    """Find the tokens that end inside a character which could become one of a class."""
+    tails = {row: unfinished_tail(data[row]) for row in undecodable_rows(data)}
+    opening = {
+        tail
+        for tail in set(tails.values())
+        if tail and wanted.search(characters(points_starting_with(tail)))
+    }
+    return [row for row, tail in tails.items() if tail in opening]
 
 
 class Completions(NamedTuple):

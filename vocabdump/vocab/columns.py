@@ -117,6 +117,7 @@ class Frame:
             self.columns = [column for column in known if column.default]
         else:
             self.columns = pick(self.known, columns)
+        self.width: int | None = None  # the most that a table may take, also in a file
         self.has_pairs = False  # each row is about two tokens, and has columns for the second
         # Finds a search's query in a token's text, so that a table can mark it.
         self.match: Callable[[str], tuple[int, int] | None] | None = None

@@ -45,7 +45,7 @@ def write_table(frame: Frame, out: Sink) -> str | None:
     columns = list(layout.widths)
     widths = list(layout.widths.values())
     right = [column.type in ("int", "float") for column in columns]
-    room = None if frame.picked else current_screen().width
+    room = None if frame.picked else _room(frame)
     (heading,) = lines([[_heading(frame, column)] for column in columns], widths, right)
     write_lines([paint(heading, "heading")], out)
 
@@ -67,6 +67,10 @@ def write_table(frame: Frame, out: Sink) -> str | None:
     if not problems:
         return None
     return f"{' and '.join(problems)}; columns that you name with {option('columns')} are never cut"
+
+
+def _room(frame: Frame) -> int | None:
+    return min(filter(None, [current_screen().width, frame.width]), default=None)
 
 
 def _heading(frame: Frame, column: Column) -> str:
@@ -92,7 +96,7 @@ def _layout(frame: Frame) -> _Layout:
     if frame.picked:
         return _Layout(_widths(frame, frame.columns), [])
     widths = _widths(frame, _default_columns(frame))
-    room = current_screen().width
+    room = _room(frame)
     if room is None:
         return _Layout({each: size for each, size in widths.items() if each.shown != "detail"}, [])
 

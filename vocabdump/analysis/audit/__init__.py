@@ -3,12 +3,19 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, NamedTuple
 
 from vocabdump.analysis.audit.under_trained import Weights, ranking
-from vocabdump.analysis.reachability import CAUSES, Cause, unreachable
+from vocabdump.analysis.reachability import (
+    CAUSES,
+    Cause,
+    Unreachable,
+    unreachable_among,
+    with_occurrences,
+)
+from vocabdump.analysis.select import of_script
 from vocabdump.arguments import check_flags, option
 from vocabdump.errors import NoEncoderError
 from vocabdump.notes import as_strings, warning
@@ -90,6 +97,7 @@ class Audit(Brief):
     notes: tuple[str, ...]
     embedding_measured: bool = False  # `embedding_rows` is from the tensor, and not from a config
     under_trained: dict[str, Any] | None = None  # as in the JSON; None if no weights were read
+    lost: Sequence[Unreachable] = field(default=(), repr=False, compare=False)  # for the report
 
     _brief = "tokens added fragments unreachable needed_missing_bytes scripts"
 
@@ -105,6 +113,7 @@ class Audit(Brief):
             "notes": as_strings(self.notes),
             "definitions": DEFINITIONS,
         }
+        del document["lost"]
         if self.under_trained is None:
             del document["under_trained"]
         return document
@@ -121,6 +130,7 @@ class _Survey(NamedTuple):
 class _Reach(NamedTuple):
     by_cause: dict[Cause, int] | None = None
     by_script: dict[str, int] | None = None
+    lost: Sequence[Unreachable] = ()
     not_checked: str | None = None
     notes: tuple[str, ...] = ()
 
@@ -181,6 +191,7 @@ def audit(vocab: Vocab, *, quick: bool = False, weights: bool | Weights = False)
         notes=notes,
         embedding_measured=embedding.is_measured,
         under_trained=ranked.section if ranked else None,
+        lost=reach.lost,
     )
 
 
@@ -242,6 +253,7 @@ def _reach(vocab: Vocab, quick: bool) -> _Reach:
     return _Reach(
         by_cause={cause: causes[cause] for cause in CAUSES},
         by_script=dict(scripts.most_common()),
+        lost=lost,
         notes=lost.notes,
     )
 
@@ -282,14 +294,14 @@ class Fragment(Brief, Record):
     )
 
 
-def fragments(vocab: Vocab) -> Records[Fragment]:
-    """List every fragment, in id order.
+def fragments(vocab: Vocab, *, script: str | Sequence[str] = ()) -> Records[Fragment]:
+    """List the fragments in id order. With `script`, those that contain or start its characters.
 
     >>> len(vocabdump.fragments(vocab))
     178
     """
     check_vocab(vocab)
-    table = vocab.ordinary.take(undecodable_rows(vocab.ordinary.data))
+    table = of_script(vocab.ordinary.take(undecodable_rows(vocab.ordinary.data)), script)
     containing = _containing(vocab.ordinary, table.data)
     found: Records[Fragment] = Records((), vocab.name, Fragment)
     for token in tokens_of(table):
@@ -343,6 +355,20 @@ def _found_in(whole: bytes, by_start: dict[bytes, list[bytes]]) -> set[bytes]:
     return found
 
 
+def unreachable(vocab: Vocab, *, script: str | Sequence[str] = ()) -> Records[Unreachable]:
+    """List the ordinary tokens whose text, encoded on its own, does not give their id.
+
+    Only tokens of valid, non-empty text are tested. Raises NoEncoderError where the test cannot be
+    run, or would mean nothing.
+
+    >>> [found.token.id for found in vocabdump.unreachable(vocab)]
+    [457, 459]
+    """
+    check_vocab(vocab)
+    lost = unreachable_among(vocab, of_script(vocab.ordinary, script))
+    return Records(with_occurrences(vocab, lost), vocab.name, Unreachable, vocab.rules.notes)
+
+
 class Group(list[Token]):
     """Tokens that have the same bytes."""
 
@@ -352,15 +378,16 @@ class Group(list[Token]):
     )
 
 
-def duplicates(vocab: Vocab) -> Records[list[Token]]:
+def duplicates(vocab: Vocab, *, script: str | Sequence[str] = ()) -> Records[list[Token]]:
     """List the groups of tokens that have the same bytes, each in id order.
 
     >>> vocabdump.duplicates(vocab)
     []
     """
     check_vocab(vocab)
-    groups = {data: Group() for data, count in Counter(vocab.table.data).items() if count > 1}
-    for row, data in enumerate(vocab.table.data):
+    table = of_script(vocab.table, script)
+    groups = {data: Group() for data, count in Counter(table.data).items() if count > 1}
+    for row, data in enumerate(table.data):
         if data in groups:
-            groups[data].append(token_at(vocab.table, row))
+            groups[data].append(token_at(table, row))
     return Records(groups.values(), vocab.name, Group)

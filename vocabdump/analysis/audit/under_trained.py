@@ -2,12 +2,14 @@
 
 import math
 import os
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 from vocabdump.analysis.reachability import unreachable_among
+from vocabdump.analysis.select import of_script
 from vocabdump.arguments import check_type, checked_path
 from vocabdump.errors import NoEncoderError, VocabdumpError
 from vocabdump.notes import warning
@@ -16,7 +18,7 @@ from vocabdump.vocab import Token, Vocab, check_vocab
 from vocabdump.vocab.columns import extra
 from vocabdump.vocab.records import Record, Records
 from vocabdump.vocab.table import Table
-from vocabdump.vocab.token import tokens_of
+from vocabdump.vocab.token import table_of, tokens_of
 
 Weights = str | os.PathLike[str]
 _SHARE = 0.02
@@ -49,7 +51,9 @@ class UnderTrained(Record):
     )
 
 
-def under_trained(vocab: Vocab, weights: Weights | None = None) -> Records[UnderTrained]:
+def under_trained(
+    vocab: Vocab, weights: Weights | None = None, *, script: str | Sequence[str] = ()
+) -> Records[UnderTrained]:
     """List the lowest 2% of the ordinary tokens that are valid text of more than one byte.
 
     `weights` is a file, a folder or a Hub id. By default they are taken from beside the vocabulary.
@@ -67,7 +71,10 @@ def under_trained(vocab: Vocab, weights: Weights | None = None) -> Records[Under
             "the audit's report still lists the added tokens that are surely untrained",
             subject=vocab.name,
         )
-    return found.candidates
+    candidates = found.candidates
+    kept = set(of_script(table_of([each.token for each in candidates]), script).ids)
+    candidates[:] = [each for each in candidates if each.token.id in kept]
+    return candidates
 
 
 class Ranking(NamedTuple):

@@ -9,6 +9,7 @@ from vocabdump.errors import VocabdumpError
 from vocabdump.reports.audit import audit_lines
 from vocabdump.writers.output import REPORT_FORMATS
 
+_FRAGMENTS_WIDTH = 100  # a fragment can have 64 examples
 _EXAMPLES = examples(
     "audit Qwen/Qwen2.5-7B",
     "audit ./model --list unreachable -o unreachable.csv",
@@ -29,6 +30,12 @@ _EXAMPLES = examples(
     help="Like --weights, but from this file, folder or Hub id.",
     **ONLY_ONCE,
 )
+@click.option(
+    "--script",
+    metavar="NAME",
+    multiple=True,
+    help="List only tokens that contain a character of this Unicode script, or can start one.",
+)
 @output_options(REPORT_FORMATS, lists=["fragments", "unreachable", "duplicates", "under-trained"])
 @encoder_options
 def command(
@@ -36,6 +43,7 @@ def command(
     quick: bool,
     weights: bool,
     weights_from: str | None,
+    script: tuple[str, ...],
     listed: str | None,
     job: Job,
     loading: Loading,
@@ -53,14 +61,20 @@ def command(
         if quick:
             job.warn("--quick is ignored, because it is only for the report")
         if listed == "under-trained":
-            records = vocabdump.under_trained(vocab, weights_from)
+            records = vocabdump.under_trained(vocab, weights_from, script=script)
         else:
             if weights or weights_from:
                 job.warn(f"no weights are read for --list {listed}")
-            records = getattr(vocabdump, listed)(vocab)
+            records = getattr(vocabdump, listed)(vocab, script=script)
         job.notes += records.notes
-        job.write_list(records)
+        if listed == "fragments" and job.wants_report:
+            records.sort(key=lambda fragment: -fragment.token.length)
+            job.write_list(records, width=_FRAGMENTS_WIDTH)
+        else:
+            job.write_list(records)
     else:
+        if script:
+            job.warn("--script is ignored, because it is only for --list")
         result = vocabdump.audit(vocab, quick=quick, weights=weights_from or weights)
         job.notes += result.notes
         job.write_report(result.to_dict, lambda: audit_lines(vocab, result))
