@@ -11,6 +11,10 @@ from .analysis.audit.under_trained import (
     under_trained as under_trained,
 )
 from .analysis.ban import BanList as BanList, ban as ban
+from .analysis.characters import (
+    CharacterStatus as CharacterStatus,
+    compare_characters as compare_characters,
+)
 from .analysis.count import count as count
 from .analysis.count.result import Counts as Counts
 from .analysis.decode import decode as decode

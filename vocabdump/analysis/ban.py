@@ -13,6 +13,7 @@ from vocabdump.reporter import batches
 from vocabdump.sources.names import GENERATION_CONFIG, MODEL_FILES
 from vocabdump.text.display import printable, quote
 from vocabdump.text.scripts import (
+    EMOJI,
     assigned,
     by_script,
     character_class,
@@ -38,7 +39,6 @@ from vocabdump.vocab.records import Brief, Records
 from vocabdump.vocab.table import Table
 
 Consumer = Literal["ids", "transformers", "llama.cpp", "logit-bias"]
-EMOJI = r"\p{Extended_Pictographic}"  # the Emoji property would take digits too
 LOGIT_BIAS_CAP = 1024  # in vLLM and at OpenAI
 
 # What people write for other characters than the ones that they type: \n, U+4E00 and a-z.

@@ -142,11 +142,6 @@ class Matches(Records[Token]):
         """The notes that a quiet command shows. They need no tokenizer."""
         return self._query.warnings()
 
-    def ranked(self) -> Iterable[tuple[Rank, bytes]]:
-        """Give all matches, also those beyond the limit. This is not part of the public API."""
-        assert self._search
-        return zip(self._search.ranks, self._search.found.data, strict=True)
-
     def as_frame(self, columns: ColumnNames = None) -> Frame:
         frame = super().as_frame(columns)
         frame.match = self._query.span
@@ -210,10 +205,12 @@ def search(
 
 
 def union(results: Iterable[Matches]) -> list[bytes]:
-    """List the bytes of the matches in several vocabularies, each once and the best first."""
+    """List the bytes of all matches in several vocabularies, each once and the best first."""
     ranked: list[tuple[Rank, bytes]] = []
     for matches in results:
-        ranked += matches.ranked()
+        search = matches._search  # noqa: SLF001
+        assert search
+        ranked += zip(search.ranks, search.found.data, strict=True)
     ranked.sort(key=itemgetter(0))
     return list(dict.fromkeys(data for _, data in ranked))
 

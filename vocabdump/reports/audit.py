@@ -225,14 +225,18 @@ def _scripts(result: Audit) -> list[str]:
     if not result.scripts:
         return []
     most = max(result.scripts.values())
-    rows = [
-        [name, f"{count:,}", f"{count / result.ordinary:.1%}", "#" * round(_BAR * count / most)]
-        for name, count in list(result.scripts.items())[:_SCRIPTS]
-    ]
-    title = "ordinary tokens that contain each script (Common: no other script)"
+    rows = [["", "tokens", "", "", "characters"]]
+    for name, count in list(result.scripts.items())[:_SCRIPTS]:
+        bar = "#" * round(_BAR * count / most)
+        characters = result.characters.get(name, 0)
+        rows.append([name, f"{count:,}", f"{count / result.ordinary:.1%}", bar, f"{characters:,}"])
+    title = (
+        "ordinary tokens that contain each script (Common: no other script), and its characters "
+        "that have a token of their own"
+    )
     if len(result.scripts) > _SCRIPTS:
         title += f"; the first {_SCRIPTS} of {len(result.scripts)}"
-    return section("Scripts", title) + indented(rows, (1, 2))
+    return section("Scripts", title) + indented(rows, (1, 2, 4))
 
 
 def _longest(result: Audit) -> list[str]:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from vocabdump.analysis.ban import EMOJI, LOGIT_BIAS_CAP, BanList
+from vocabdump.analysis.ban import LOGIT_BIAS_CAP, BanList
 from vocabdump.notes import first_few, plural, warning
 from vocabdump.reports import shown
 from vocabdump.text.display import escape
-from vocabdump.text.scripts import character_class
+from vocabdump.text.scripts import EMOJI, character_class
 from vocabdump.vocab import Token, Vocab
 
 _SCRIPTS = 8

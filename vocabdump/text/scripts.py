@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import regex
 
+from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError, did_you_mean
 from vocabdump.reporter import batches
 from vocabdump.text.display import escape
@@ -52,6 +53,7 @@ _LANGUAGES = {
     "korean": "Hangul",
     "russian": "Cyrillic",
 }
+EMOJI = r"\p{Extended_Pictographic}"  # the Emoji property would take digits too
 NEUTRAL = frozenset({"Common", "Inherited"})
 # The scripts to try first: the four most common, and then those that have come up, latest first.
 _seen = ["Common", "Latin", "Han", "Unknown"]
@@ -82,11 +84,25 @@ def script_class(names: Iterable[str]) -> str:
     parts = []
     for name in names:
         if not (regex.fullmatch(r"[A-Za-z][A-Za-z_ -]*", name) and _pattern(name)):
-            scripts = _LANGUAGES.get(name.casefold())
-            hint = f"nearest: {scripts}" if scripts else did_you_mean(name, NAMES)
-            raise VocabdumpError(f"{name!r} is not a Unicode script", hint)
+            raise VocabdumpError(f"{name!r} is not a Unicode script", _instead_of(name))
         parts.append(_property(name))
     return "".join(parts)
+
+
+def _instead_of(name: str) -> str:
+    if name.casefold() in ("hans", "hant"):
+        return (
+            "both are the script Han; to tell them apart, search with "
+            f"{option('characters', 'gb2312')} for simplified, or big5 for traditional characters"
+        )
+    scripts = _LANGUAGES.get(name.casefold())
+    return f"nearest: {scripts}" if scripts else did_you_mean(name, NAMES)
+
+
+def characters_of_class(inside: str) -> str:
+    """List all characters of a class, which is given without its brackets."""
+    everything = characters(range(0xD800)) + characters(range(0xE000, 0x110000))
+    return "".join(regex.findall(f"[{inside}]+", everything))
 
 
 def character_class(inside: str) -> regex.Pattern[str]:

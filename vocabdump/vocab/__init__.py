@@ -11,6 +11,7 @@ import msgspec
 from vocabdump.arguments import check_type
 from vocabdump.errors import ArgumentTypeError, UnknownIdError
 from vocabdump.text.spelling import Spelling
+from vocabdump.text.utf8 import text_or_none
 from vocabdump.vocab.columns import ColumnNames, Frame
 from vocabdump.vocab.facts import ModelFacts
 from vocabdump.vocab.records import Tabular
@@ -184,6 +185,24 @@ class Vocab(Tabular):
     def row_by_bytes(self) -> dict[bytes, int]:
         """For each byte string, the row of the token that a tokenizer would emit."""
         return self.table.preferred(self.table.data, range(len(self)))
+
+    @cached_property
+    def character_ids(self) -> dict[str, int]:
+        """For each character that an ordinary token is, that token's id.
+
+        A space that only marks a word does not count against it. A byte piece is no such token.
+        """
+        table = self.ordinary
+        short = table.take([row for row, data in enumerate(table.data) if len(data) <= 5])
+        has_marks = self.key_spelling.marks_words or self.spelling == "metaspace"
+        ids = {}
+        for data, row in short.preferred(short.data, range(short.size)).items():
+            text = text_or_none(data) or ""
+            character = text.strip(" ") if has_marks and len(text) == 2 else text
+            is_new = character == text or character not in ids
+            if len(character) == 1 and is_new and short.kinds[row] == "normal":
+                ids[character] = short.ids[row]
+        return ids
 
     @cached_property
     def token_lengths(self) -> list[int]:

@@ -20,7 +20,7 @@ from vocabdump.arguments import check_flags, option
 from vocabdump.errors import NoEncoderError
 from vocabdump.notes import as_strings, warning
 from vocabdump.reporter import batches
-from vocabdump.text.scripts import NEUTRAL, completions, count_by_script, script_field
+from vocabdump.text.scripts import NEUTRAL, by_script, completions, count_by_script, script_field
 from vocabdump.text.utf8 import (
     NEVER_IN_TEXT,
     UTF8_CLASSES,
@@ -52,6 +52,7 @@ DEFINITIONS = {
     "scripts": (
         "ordinary tokens that contain a character of the script; Common only if there is no other"
     ),
+    "characters": "characters of the script that have an ordinary token of their own",
 }
 
 _LONGEST = 5
@@ -91,6 +92,7 @@ class Audit(Brief):
     unreachable: dict[Cause, int] | None
     unreachable_not_checked: str | None  # why `unreachable` is None
     scripts: dict[str, int]
+    characters: dict[str, int]
     longest: Records[Token]
     longest_by_script: dict[str, Records[Token]]
     unreachable_by_script: dict[str, int] | None
@@ -185,6 +187,7 @@ def audit(vocab: Vocab, *, quick: bool = False, weights: bool | Weights = False)
         unreachable=reach.by_cause,
         unreachable_not_checked=reach.not_checked,
         scripts=scripts,
+        characters=_characters(vocab),
         longest=longest,
         longest_by_script=longest_by_script,
         unreachable_by_script=reach.by_script,
@@ -220,6 +223,11 @@ def _missing_bytes(vocab: Vocab, single_bytes: list[bytes]) -> list[int]:
     return [byte for byte in range(256) if bytes([byte]) not in present]
 
 
+def _characters(vocab: Vocab) -> dict[str, int]:
+    found = by_script("".join(sorted(vocab.character_ids)))
+    return dict(Counter({name: len(text) for name, text in found.items()}).most_common())
+
+
 def _longest(
     vocab: Vocab, script_of: list[str | None], scripts: list[str]
 ) -> tuple[Records[Token], dict[str, Records[Token]]]:
@@ -233,11 +241,11 @@ def _longest(
 
     main_scripts = [name for name in scripts if name not in NEUTRAL][:_MAIN_SCRIPTS]
     all_values = set(script_of)
-    by_script = {}
+    longest_of = {}
     for name in main_scripts:
         values = {value for value in all_values if value and name in value.split("+")}
-        by_script[name] = first(row for row in longest_first if script_of[row] in values)
-    return first(longest_first), by_script
+        longest_of[name] = first(row for row in longest_first if script_of[row] in values)
+    return first(longest_first), longest_of
 
 
 def _reach(vocab: Vocab, quick: bool) -> _Reach:

@@ -184,6 +184,8 @@ class Counts(Brief, PlainRecord):
         if loss is None:
             return self._notes
         where = "" if self.file is None else f" for {self.file}"
+        if self.unknown_tokens:
+            loss += "; `vocabdump search SOURCE --characters FILE --missing` shows which"
         return (*self._notes, warning(f"{self.source} gives too low a count{where}: {loss}"))
 
     def loss(self) -> str | None:
