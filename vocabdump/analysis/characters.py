@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 from vocabdump.analysis.sequence import check_text
 from vocabdump.arguments import listed, strings, wrong_type
 from vocabdump.corpus.files import Corpus, Texts
-from vocabdump.corpus.texts import StandardInput, check_encoding, is_open_file
+from vocabdump.corpus.texts import check_encoding, is_open_file, name_of
 from vocabdump.encoders.choose import encode_once
 from vocabdump.errors import NoEncoderError, VocabdumpError
 from vocabdump.notes import first_few
@@ -88,7 +88,7 @@ def character_set(sets: Any, field: str | Sequence[str], encoding: str | None) -
     """Return the characters of some sets, each once, in the order of their code points."""
     check_encoding(encoding)
     fields = strings("field", field, "a field's name, or a list of them")
-    is_one = isinstance(sets, str | StandardInput) or is_open_file(sets)
+    is_one = isinstance(sets, str) or is_open_file(sets)
     found: list[str] = []
     for each in [sets] if is_one or not isinstance(sets, Iterable) else sets:
         if isinstance(each, str) and not _is_a_file(each):
@@ -96,7 +96,7 @@ def character_set(sets: Any, field: str | Sequence[str], encoding: str | None) -
         else:
             found += _in_file(each, Corpus(fields, encoding, as_text=not fields))
     if not found:
-        raise VocabdumpError("there are no characters other than white space", f"give {_CHOICES}")
+        raise VocabdumpError("no characters were given", f"give {_CHOICES}")
     return "".join(dict.fromkeys(sorted(found)))
 
 
@@ -154,8 +154,10 @@ def _of_codec(codec: str) -> str:
 
 def _in_file(file: Any, corpus: Corpus) -> Iterable[str]:
     if isinstance(file, str | os.PathLike):
-        parts = corpus.path(os.fspath(file))
-    elif isinstance(file, StandardInput) or is_open_file(file):
+        name = os.fspath(file)
+        parts = corpus.path(name)
+    elif is_open_file(file):
+        name = name_of(file)
         parts = corpus.open_file(file)
     else:
         raise wrong_type("characters", file, _CHOICES)
@@ -164,7 +166,12 @@ def _in_file(file: Any, corpus: Corpus) -> Iterable[str]:
         blocks: Any = part.texts if isinstance(part, Texts) else part
         for block in blocks:
             found.update(block)
-    return (character for character in found if not character.isspace())
+    visible = [character for character in found if not character.isspace()]
+    if not visible:
+        raise VocabdumpError(
+            "it has no characters other than white space", "check it", subject=name
+        )
+    return visible
 
 
 def coverage(vocab: Vocab, characters: str) -> Coverage:

@@ -138,7 +138,7 @@ class Corpus:
     def open_file(self, file: Any) -> Iterator[Part]:
         """Read a file that is open for bytes or for text, or standard input."""
         is_input = isinstance(file, StandardInput)
-        name = "standard input" if is_input else name_of(file)
+        name = name_of(file)
         with _errors(name, self._encoding):
             yield from self._read(file.stream if is_input else file, name, is_input=is_input)
 

@@ -90,10 +90,12 @@ def is_compressed(stream: io.BufferedReader) -> bool:
 
 
 def is_open_file(value: object) -> bool:
-    return callable(getattr(value, "read", None))
+    return isinstance(value, StandardInput) or callable(getattr(value, "read", None))
 
 
 def name_of(file: object) -> str:
+    if isinstance(file, StandardInput):
+        return "standard input"
     name = getattr(file, "name", None)
     return name if isinstance(name, str) and name else "<stream>"
 

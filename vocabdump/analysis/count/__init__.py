@@ -24,7 +24,7 @@ from vocabdump.analysis.templates.render import Rendered, Request, need_template
 from vocabdump.arguments import check_choice, check_flags, check_type, option, strings, wrong_type
 from vocabdump.corpus.files import Chats, Corpus, Part, Texts, size_of
 from vocabdump.corpus.records import is_data_frame
-from vocabdump.corpus.texts import StandardInput, check_encoding, is_open_file, name_of
+from vocabdump.corpus.texts import check_encoding, is_open_file, name_of
 from vocabdump.encoders.choose import runs_on_old_tokenizers
 from vocabdump.encoders.stream import encode_stream
 from vocabdump.errors import VocabdumpError
@@ -168,8 +168,6 @@ def _file_name(given: object) -> str | None:
     """Return the name of a path or an open file, or None for any other input."""
     if isinstance(given, os.PathLike):
         return str(os.fspath(given))
-    if isinstance(given, StandardInput):
-        return "standard input"
     return name_of(given) if is_open_file(given) else None
 
 
@@ -211,7 +209,7 @@ def _kind(given: object) -> type:
 def _parts_of_one(given: Any, corpus: Corpus) -> Iterator[Part]:
     if isinstance(given, os.PathLike):
         return corpus.path(os.fspath(given))
-    if isinstance(given, StandardInput) or is_open_file(given):
+    if is_open_file(given):
         return corpus.open_file(given)
     if is_data_frame(given):
         return corpus.frame(given)
