@@ -206,10 +206,8 @@ def train_sentencepiece(directory, keep_vocab=False, byte_fallback=True, **optio
         vocab_size=440,
         hard_vocab_limit=False,
         byte_fallback=byte_fallback,
-        control_symbols=["[CTRL]"],
-        user_defined_symbols=["<user>"],
         minloglevel=2,
-        **options,
+        **{"control_symbols": ["[CTRL]"], "user_defined_symbols": ["<user>"]} | options,
     )
     if not keep_vocab:
         (directory / "pieces.vocab").unlink()

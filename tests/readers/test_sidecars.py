@@ -9,12 +9,15 @@ from tests.support import (
     FILES,
     IM_END,
     THINK,
+    added,
     editing,
     encoded,
     posix_only,
+    train_sentencepiece,
     without_added_tokens_decoder,
     write_json,
     write_ranks,
+    write_tokenizer,
 )
 
 
@@ -165,3 +168,39 @@ def test_the_default_roles_of_a_class_count(corpus, tmp_path):
 
 def test_a_class_that_decodes_its_lines_in_its_own_way(cli):
     cli("decode", FILES / "variant-lines", 1, 3).assert_error("GPTNeoXJapaneseTokenizer")
+
+
+def test_a_config_may_rename_placeholders():
+    vocab = vocabdump.load(FILES / "renamed")
+    assert [(vocab[id].text, vocab[id].special) for id in (3, 4, 5)] == [
+        ("[UNUSED_TOKEN_0]", False),
+        ("<|turn|>", True),
+        ("<|done|>", True),
+    ]
+    assert vocab.warnings == ()
+    assert vocabdump.encode(vocab, "<|turn|><|done|>").ids == [4, 5]
+    assert vocabdump.encode(vocab, "[UNUSED_TOKEN_1]").text == " [UNUSED_TOKEN_1]"
+
+
+def test_renamed_placeholders_are_those_of_transformers(transformers, tmp_path):
+    train_sentencepiece(tmp_path, model_type="bpe", user_defined_symbols=["[UNUSED_1]"])
+    (tmp_path / "pieces.model").rename(tmp_path / "tokenizer.model")
+    entry = added(4, "<|turn|>")
+    del entry["id"]
+    write_json(tmp_path / "tokenizer_config.json", {"added_tokens_decoder": {"4": entry}})
+    theirs = transformers.TokenizersBackend.from_pretrained(tmp_path).get_vocab()
+    assert {token.token: token.id for token in vocabdump.load(tmp_path)} == theirs
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_renamed"),
+    [("<unused7>", "<|end|>", True), ("b", "<|end|>", False), ("<unused7>", "a", False)],
+)
+def test_only_a_placeholder_gets_a_new_text(tmp_path, old, new, is_renamed):
+    write_tokenizer(tmp_path, ["a", old])
+    config = {"added_tokens_decoder": {"1": added(1, new)}, "chat_template": "a"}
+    write_json(tmp_path / "tokenizer_config.json", config)
+    vocab = vocabdump.load(tmp_path)
+    assert vocab[1].text == (new if is_renamed else old)
+    assert bool(vocab.facts.templates) == is_renamed
+    assert any("another vocabulary" in each for each in vocab.warnings) != is_renamed

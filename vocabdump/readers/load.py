@@ -11,7 +11,7 @@ from vocabdump.errors import VocabdumpError
 from vocabdump.readers.detect import find_vocabulary, read_file
 from vocabdump.readers.draft import Draft
 from vocabdump.readers.rules.choose import check_split, choose_rules
-from vocabdump.readers.sidecars.choose import choose_sidecars
+from vocabdump.readers.sidecars.choose import choose_sidecars, with_renamed_placeholders
 from vocabdump.readers.sidecars.merge import (
     merge,
     refuse_own_decoding,
@@ -153,6 +153,7 @@ def _with_sidecars(
 ) -> tuple[Draft, ModelFacts]:
     """Apply what the files beside a vocabulary say about its ids, its spelling and its rules."""
     file = found.file
+    draft = with_renamed_placeholders(draft, file.beside)
     chosen = choose_sidecars(draft, file.beside)
     if draft.format == "sentencepiece" and sidecars:
         if numbering := model_numbering(draft, file, chosen):

@@ -4,12 +4,22 @@ The protobuf module of sentencepiece is faster only for large models. It takes 1
 file of 32 MiB, and reads a piece of an unknown type as a normal one, so it is not used.
 """
 
+import re
 import struct
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from vocabdump.limits import MAX_SENTENCEPIECE_BYTES
-from vocabdump.readers.draft import BYTE, CONTROL, NORMAL, UNKNOWN, Draft, piece_keys, typed_table
+from vocabdump.readers.draft import (
+    BYTE,
+    CONTROL,
+    NORMAL,
+    UNKNOWN,
+    USER_DEFINED,
+    Draft,
+    piece_keys,
+    typed_table,
+)
 from vocabdump.readers.rules.by_format import SentencePieceRules
 from vocabdump.readers.spelling import check_keys
 from vocabdump.sources.file import File
@@ -148,6 +158,15 @@ def read(file: File, spelling_override: str | None) -> Draft:
     roles = list(_roles(file, trainer, table.keys, types))
     facts = FileFacts(path=file.path, listings=listings, roles=roles)
     return Draft("sentencepiece", spelling, table, facts, rule_source, typed_pieces=True)
+
+
+def never_matched(content: bytes, keys: Sequence[str]) -> bytes:
+    """Turn some user-defined pieces of a model into control pieces, which no text produces."""
+    for key in map(str.encode, keys):
+        piece = re.escape(bytes([_TEXT, len(key) % 256]) + key) + b"(?:%c....)?%c" % (_SCORE, _TYPE)
+        pattern = re.compile(b"(%s)%c" % (piece, USER_DEFINED), re.DOTALL)
+        content = pattern.sub(b"\\g<1>%c" % CONTROL, content)
+    return content
 
 
 def _roles(

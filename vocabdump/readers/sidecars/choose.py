@@ -1,7 +1,10 @@
 """Choose the sidecars to follow as transformers does, and parse each into what it says."""
 
+import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
+
+from msgspec.structs import replace
 
 from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
@@ -14,6 +17,8 @@ from vocabdump.readers.checks import (
 )
 from vocabdump.readers.draft import Draft, Listed
 from vocabdump.readers.formats import tokenizer_json
+from vocabdump.readers.formats.sentencepiece import never_matched
+from vocabdump.readers.rules.by_format import SentencePieceRules
 from vocabdump.sources import names
 from vocabdump.sources.file import AGAIN, File
 from vocabdump.sources.names import CHAT_TEMPLATE
@@ -34,6 +39,7 @@ from vocabdump.vocab.facts import (
 
 Parser = Callable[[File], FileFacts]
 
+_PLACEHOLDER = re.compile(r"(?!<0x)[<\[]\S*[0-9]\|?[>\]]")  # a number in brackets
 _LISTS = ("extra_special_tokens", "additional_special_tokens", "model_specific_special_tokens")
 # The settings that the readers and the rules look at.
 _KEPT = (
@@ -154,6 +160,39 @@ def choose_sidecars(draft: Draft, files: dict[str, File]) -> Sidecars:
         chooser.other_tokenizer,
         config_of(chooser.parsed),
     )
+
+
+def with_renamed_placeholders(draft: Draft, files: dict[str, File]) -> Draft:
+    """Give placeholders such as `[UNUSED_TOKEN_7]` the texts that the config has for their ids.
+
+    A config that changes any other token, or repeats one, belongs to another vocabulary.
+    """
+    try:
+        config = files.get(names.TOKENIZER_CONFIG)
+        listed = _added_tokens_decoder(config, parse_settings(config)) if config else []
+    except VocabdumpError:  # `choose_sidecars` reports it
+        return draft
+    table = draft.table
+    texts = {}  # by row
+    for token in listed:
+        row = table.row_of(token.id)
+        if row is not None and table.keys[row] != token.content:
+            texts[row] = token.content
+    ids = {table.ids[row] for row in texts}
+    own = [token for token in draft.facts.listings if token.id in ids]
+    are_free = all(token.origin is Origin.PIECE_TYPE for token in own)
+    are_placeholders = all(_PLACEHOLDER.fullmatch(table.keys[row]) for row in texts)
+    if not (texts and are_free and are_placeholders and set(texts.values()).isdisjoint(table.keys)):
+        return draft
+    rule_source = draft.rule_source
+    if isinstance(rule_source, SentencePieceRules):
+        old_keys = [table.keys[row] for row in texts]
+        rule_source = rule_source._replace(content=never_matched(rule_source.content, old_keys))
+    for row, text in texts.items():
+        table.keys[row] = text
+        table.data[row] = loose_bytes(text)
+    kept = [token for token in draft.facts.listings if token.id not in ids]
+    return draft._replace(facts=replace(draft.facts, listings=kept), rule_source=rule_source)
 
 
 def config_of(files: list[FileFacts]) -> FileFacts:
