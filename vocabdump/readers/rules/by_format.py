@@ -127,7 +127,7 @@ class SentencePieceRules(NamedTuple):
 
     def read(self, vocab: Vocab) -> Rules:
         known = find_class(vocab.facts)
-        is_llama = known is not None and "Llama" in known.names.split()
+        is_llama = known is not None and known.names in ("Llama", "CodeLlama")
         drops_prefix = is_llama and vocab.facts.settings.get("add_prefix_space") is False
         works_in_code = self.has_other_ids and (known is None or _has_language_codes(vocab))
         rules = Rules(

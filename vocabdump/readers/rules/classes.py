@@ -38,6 +38,17 @@ _IN_CODE = {
     **dict.fromkeys(["XLM", "FSMT", "Flaubert", "BioGpt"], "splits words with Moses"),
     "BertJapanese": "splits words with a morphological analyzer",
 }
+# The classes, and then the model types, that change the ids or the text of a SentencePiece model in
+# a way that is not in the table below. From longt5 on, versions of transformers disagree.
+_NOT_FOLLOWED = """
+    Barthez Bartpho BertJapanese Cpm Ergo ErnieM FNet GPTSw3 Lasr LayoutXLM MLuke Pegasus PLBart
+    SeamlessM4T Siglip Siglip2 Tipsv2 Udop VideoPrism XGLM XLMProphetNet
+    barthez bartpho bert-japanese cpm ergo gpt-sw3 lasr_ctc lasr_encoder layoutxlm mluke pegasus
+    plbart seamless_m4t seamless_m4t_v2 siglip siglip2 tipsv2 udop videoprism xglm
+    longt5 bigbird_pegasus ernie_m kosmos-2 nystromformer pegasus_x pix2struct umt5 xlm-prophetnet
+    xlm-roberta-xl fnet
+"""
+_GENERIC = ("PreTrained", "TokenizersBackend", "SentencePieceBackend")  # they add nothing
 
 
 @dataclass(frozen=True)
@@ -52,9 +63,10 @@ class TokenizerClass:
     before: str = ""  # what it adds around every text; {} stands for the source language
     after: str = ""
     adds_bos: bool = False  # the default of `add_bos_token`
-    # As ALBERT: it drops accents, and may lower-case, before SentencePiece.
+    # As ALBERT: it rewrites quotes, and may drop accents and lower-case, before SentencePiece.
     folds_text: bool = False
     lowercase: bool = False  # the default of `do_lower_case`
+    keeps_accents: bool = False  # the default of `keep_accents`
     # Its code lies in the model's repository, so transformers does not rebuild it from the class.
     is_remote: bool = False
     needs_model_type: bool = False  # other models use the same name for other rules
@@ -91,7 +103,7 @@ BERT = TokenizerClass(
 )
 _XLM_ROBERTA = TokenizerClass(
     "XLMRoberta",
-    "xlm-roberta xlm-roberta-xl xmod",
+    "xlm-roberta xmod gte jina_embeddings_v3 metaclip_2 trocr",
     algorithm="unigram",
     roles=_FAIRSEQ_ROLES,
     before="<s>",
@@ -99,6 +111,23 @@ _XLM_ROBERTA = TokenizerClass(
     first="<s> <pad> </s> <unk>",
     replaced=3,
     last="<mask>",
+)
+_LLAMA = TokenizerClass("Llama", "", roles="unk=<unk> bos=<s> eos=</s>", adds_bos=True)
+_DEBERTA_V2 = TokenizerClass(
+    "DebertaV2",
+    "deberta-v2",
+    algorithm="unigram",
+    roles=f"{_BERT_ROLES} bos=[CLS] eos=[SEP]",
+    before="[CLS]",
+    after="[SEP]",
+)
+_ALBERT = replace(
+    _DEBERTA_V2,
+    names="Albert",
+    model_types="albert yoso",
+    roles="pad=<pad> unk=<unk> cls=[CLS] bos=[CLS] sep=[SEP] eos=[SEP] mask=[MASK]",
+    folds_text=True,
+    lowercase=True,
 )
 _CLASSES = (
     TokenizerClass("GPT2 CodeGen", "gpt2 gptj gpt_neo opt phi codegen", "gpt2"),
@@ -163,19 +192,34 @@ _CLASSES = (
         is_remote=True,
     ),
     # These run a SentencePiece model.
-    TokenizerClass("Llama CodeLlama", "", roles="unk=<unk> bos=<s> eos=</s>", adds_bos=True),
-    TokenizerClass("Gemma", "", roles="pad=<pad> eos=<eos> bos=<bos> unk=<unk>", adds_bos=True),
-    TokenizerClass("T5 MT5", "t5 mt5 umt5", algorithm="unigram", roles=_T5_ROLES, after="</s>"),
+    _LLAMA,
+    replace(_LLAMA, names="CodeLlama", last="▁<PRE> ▁<MID> ▁<SUF> ▁<EOT> <FILL_ME>"),
     TokenizerClass(
-        "Albert",
-        "albert",
-        algorithm="unigram",
-        roles="pad=<pad> unk=<unk> cls=[CLS] bos=[CLS] sep=[SEP] eos=[SEP] mask=[MASK]",
-        before="[CLS]",
-        after="[SEP]",
-        folds_text=True,
-        lowercase=True,
+        "Gemma",
+        """gemma gemma2 gemma3 gemma3_text gemma3n gemma3n_text diffusion_gemma recurrent_gemma
+        shieldgemma2 t5gemma zaya""",
+        roles="pad=<pad> eos=<eos> bos=<bos> unk=<unk> mask=<mask>",
+        adds_bos=True,
     ),
+    TokenizerClass(
+        "T5 MT5",
+        "t5 mt5 musicgen musicgen_melody switch_transformers",
+        algorithm="unigram",
+        roles=_T5_ROLES,
+        after="</s>",
+    ),
+    TokenizerClass("SpeechT5", "speecht5", roles=f"{_T5_ROLES} bos=<s>", after="</s>"),
+    TokenizerClass("Reformer", "reformer", roles="eos=</s> unk=<unk>"),
+    TokenizerClass("BertGeneration", "bert-generation", roles=f"{_T5_ROLES} bos=<s> sep=<::::>"),
+    _ALBERT,
+    replace(_ALBERT, names="RemBert", model_types="rembert", lowercase=False, keeps_accents=True),
+    replace(
+        _DEBERTA_V2,
+        names="BigBird",
+        model_types="big_bird",
+        roles="bos=<s> eos=</s> unk=<unk> pad=<pad> cls=[CLS] sep=[SEP] mask=[MASK]",
+    ),
+    _DEBERTA_V2,
     TokenizerClass(
         "XLNet",
         "xlnet",
@@ -239,6 +283,16 @@ def find_class(facts: ModelFacts | FileFacts) -> TokenizerClass | None:
     return None
 
 
+def is_not_followed(config: FileFacts) -> bool:
+    """Tell whether the class is known to change a SentencePiece model in a way of its own."""
+    return (short_class(config) or config.settings.get("model_type")) in _NOT_FOLLOWED.split()
+
+
+def is_unknown(config: FileFacts) -> bool:
+    """Tell whether a config names a class of which nothing is known here."""
+    return short_class(config) not in ("", *_GENERIC) and find_class(config) is None
+
+
 def short_class(facts: ModelFacts | FileFacts) -> str:
     """Return the tokenizer's class without "Tokenizer" and "Fast", or "" if none is stated."""
     return (facts.tokenizer_class or "").removesuffix("Fast").removesuffix("Tokenizer")
@@ -294,9 +348,10 @@ def class_around(vocab: Vocab, known: TokenizerClass) -> Around:
 def class_folding(settings: Json, known: TokenizerClass) -> list[Json]:
     """List the normalizer steps that a class runs before its SentencePiece model."""
     if not known.folds_text:
-        return []
+        lowers = known is _DEBERTA_V2 and settings.get("do_lower_case")
+        return [{"type": "Lowercase"}] if lowers else []
     steps = [replacing("``", '"'), replacing("''", '"')]
-    if not settings.get("keep_accents"):
+    if not settings.get("keep_accents", known.keeps_accents):
         steps += [{"type": "NFKD"}, {"type": "StripAccents"}]
     if settings.get("do_lower_case", known.lowercase):
         steps.append({"type": "Lowercase"})

@@ -228,7 +228,7 @@ class _Chooser:
         document = tokenizer_json.parse(file)
         if not tokenizer_json.matches(document):
             raise file.error("it contains no vocabulary", AGAIN)
-        other = tokenizer_json.read(file, document, None)
+        other = with_renamed_placeholders(tokenizer_json.read(file, document, None), self._files)
 
         ours = self._draft.table
         for id, key, data in zip(other.table.ids, other.table.keys, other.table.data, strict=True):

@@ -51,8 +51,15 @@ def merge(
         [*listings, *by_class],
         draft.table,
     )
+    usual = set() if main.pipeline else _appended_by_class(draft, config)
+    roles = [
+        role
+        for role in roles
+        if role.id is not None or not role.is_default or role.content in usual
+    ]
     if main.pipeline or draft.format in ("sentencepiece", "vocab.json", "vocab.txt"):
-        roles = _with_new_tokens(roles, files, draft.table, [*listings, *by_class])
+        roles = _with_new_tokens(roles, files, draft.table, [*listings, *by_class], usual)
+    roles = [role for role in roles if role.id is not None or not role.is_default]
     added = _decide([*listings, *by_class, *_named_by_roles(roles)])
     return ModelFacts(
         files=[file.path for file in files],
@@ -101,10 +108,9 @@ def _roles(roles: list[Role], listings: list[AddedToken], table: Table) -> list[
     wanted = {role.content for role in roles if role.id is None} - id_of.keys()
     if wanted and not wanted.isdisjoint(table.keys):
         id_of = dict(zip(table.keys, table.ids, strict=True)) | id_of
-    roles = [
+    return [
         replace(role, id=id_of.get(role.content)) if role.id is None else role for role in roles
     ]
-    return [role for role in roles if role.id is not None or not role.is_default]
 
 
 def _named_by_roles(roles: list[Role]) -> Iterator[AddedToken]:
@@ -171,8 +177,20 @@ def _class_tokens(
     ]
 
 
+def _appended_by_class(draft: Draft, config: FileFacts) -> set[str]:
+    """Return the special tokens that a class appends if its SentencePiece model lacks them."""
+    known = find_class(config)
+    if draft.format != "sentencepiece" or known is None or known.split or known.has_own_ids:
+        return set()
+    return {text for name, text in known.default_roles if name in MAIN_ROLES}
+
+
 def _with_new_tokens(
-    roles: list[Role], files: list[FileFacts], table: Table, listings: list[AddedToken]
+    roles: list[Role],
+    files: list[FileFacts],
+    table: Table,
+    listings: list[AddedToken],
+    usual: set[str],
 ) -> list[Role]:
     """Give the next free ids to the special tokens that only a config names, as transformers does.
 
@@ -190,8 +208,9 @@ def _with_new_tokens(
     others = {role.content for role in new} - {role.content for role in [*main, *listed, *named]}
     ids = {*table.ids, *(token.id for token in listings)}
     has_gaps = max(ids) >= len(ids)
-    # A main role alone is nearly always a typo, which `special` reports.
-    if bool(listed) == bool(named) or others or has_gaps:
+    # A main role alone is nearly always a typo, which `special` reports, unless it is a usual one.
+    is_typo = not (listed or named) and not usual.issuperset(role.content for role in main)
+    if is_typo or (listed and named) or others or has_gaps:
         return roles
     contents = dict.fromkeys(role.content for role in [*main, *listed, *named])
     id_of = {content: id for id, content in enumerate(contents, len(ids))}

@@ -1,7 +1,6 @@
 """Give the pieces of a SentencePiece model the ids that the model itself uses."""
 
 import os
-import re
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -13,16 +12,19 @@ from vocabdump.readers.checks import parse_object
 from vocabdump.readers.draft import Draft, mapping_in_id_order, spelled_table
 from vocabdump.readers.formats import sentencepiece
 from vocabdump.readers.rules.by_format import SentencePieceRules
-from vocabdump.readers.rules.classes import TokenizerClass, class_basis, find_class, short_class
+from vocabdump.readers.rules.classes import (
+    TokenizerClass,
+    class_basis,
+    find_class,
+    is_not_followed,
+    is_unknown,
+    short_class,
+)
 from vocabdump.readers.sidecars.choose import Sidecars
 from vocabdump.sources import names
 from vocabdump.sources.file import File
 from vocabdump.vocab.facts import FileFacts
 from vocabdump.vocab.table import Table
-
-# The model types, and the classes of the same names, that number the pieces in a way of their own
-# which is not in the table of classes.
-_SHIFTING = ("bartpho", "layoutxlm", "mluke", "pegasus", "plbart", "seamlessm4t", "xglm")
 
 
 class Numbering(NamedTuple):
@@ -44,6 +46,11 @@ def model_numbering(draft: Draft, file: File, chosen: Sidecars) -> Numbering | N
         return _by_class(draft.table, file, known, chosen.config)
     if reason := _sign_of_other_ids(draft, file, chosen, known):
         raise _undetermined(file, reason)
+    if is_unknown(chosen.config):
+        file.notes.append(
+            f"the ids are the piece numbers of {file.name}; what {class_basis(chosen.config)} adds "
+            "in its own code is not known"
+        )
     return None
 
 
@@ -113,8 +120,8 @@ def _sign_of_other_ids(
 ) -> str | None:
     config = chosen.config
     family = short_class(config) or config.settings.get("model_type", "")
-    if (known and known.has_own_ids) or re.sub("[-_]", "", family).lower() in _SHIFTING:
-        return f"{class_basis(config)} numbers them in its own way"
+    if (known and known.has_own_ids) or is_not_followed(config):
+        return f"{class_basis(config)} numbers them, or changes the text, in its own way"
     stated = {entry.key: entry.id for facts in chosen.accepted for entry in facts.config_ids}
     has_fairseq_ids = stated.get("bos_token_id") == 0 and stated.get("pad_token_id") == 1
     if has_fairseq_ids and any(role.name == "unk" and role.id == 0 for role in draft.facts.roles):
