@@ -85,3 +85,44 @@ def test_real_lists(extra, real_texts):
             expected.append(id_of[rest[:size]])
             rest = rest[size:]
         assert vocabdump.encode(vocab, text[:500]).ids == expected
+
+
+def test_lines_of_python_literals(cli):
+    path = FILES / "quoted-lines" / "tokens_list.txt"
+    values = map(ast.literal_eval, path.read_text("utf-8").splitlines())
+    vocab = vocabdump.load(path)
+    assert all_bytes(vocab) == [each if type(each) is bytes else each.encode() for each in values]
+    assert vocabdump.audit(vocab).fragments == 184
+    assert cli("search", path, "--exact", "茶馆", "-f", "ids").json() == [289]
+
+
+@pytest.mark.parametrize(
+    ("lines", "data"),
+    [
+        ("' a'\n'Ġ'\n'\\xa0'\n", [b" a", "Ġ".encode(), b"\xc2\xa0"]),
+        ('"Ġa",\r\n"å¥½",\r\n"\\\\"\r\n', [b" a", "好".encode(), b"\\"]),
+    ],
+)
+def test_literals_are_texts_or_keys(tmp_path, lines, data):
+    (tmp_path / "list.txt").write_bytes(lines.encode())
+    assert all_bytes(vocabdump.load(tmp_path / "list.txt")) == data
+
+
+def test_a_line_that_is_no_literal_is_refused(cli, tmp_path):
+    (tmp_path / "list.txt").write_text("'a'\n'b'\n'c\n'd'\n")
+    cli("dump", tmp_path / "list.txt").assert_error("line 3", "--spelling literal")
+    assert vocabdump.load(tmp_path / "list.txt", spelling="literal")[2].text == "'c"
+
+
+def test_subwords_are_refused_by_name_and_by_content(cli, tmp_path):
+    path = FILES / "subwords" / "vocab.demo.32.subwords"
+    (tmp_path / "vocab.txt").write_bytes(path.read_bytes())
+    (tmp_path / "a.subwords").write_text("'a_'\n'b'\n")
+    for each in (path, tmp_path / "vocab.txt", tmp_path / "a.subwords"):
+        cli("dump", each).assert_error("tensor2tensor")
+
+
+def test_two_columns_take_a_split(cli):
+    path = FILES / "two-column-wordpiece" / "vocab.txt"
+    assert cli("encode", path, "--split", "bert-uncased", "今天犇", "-f", "ids").json() == [5, 6, 1]
+    assert "0 tokens" not in cli("explain", FILES / "accents", "犇").out

@@ -179,3 +179,17 @@ def test_a_file_that_fails_is_an_error_online_and_offline(mirror, name):
 def test_gguf_files_of_different_models_must_be_chosen(mirror):
     mirror.files = dict.fromkeys(["big-Q4_K_M.gguf", "big-f16.gguf", "draft-Q8_0.gguf"], b"")
     process("dump", "org/tiny", env=mirror.env).assert_error("different models", "name one")
+
+
+def test_the_cache_serves_only_the_revision_that_was_asked_for(mirror):
+    from huggingface_hub import try_to_load_from_cache
+
+    assert process("dump", "org/tiny@v2", env=mirror.env).status == 0
+    offline = mirror.env | {"HF_HUB_OFFLINE": "1"}
+    for revision, is_cached in {"v2": True, "a" * 40: True, "": False, "aaaa": False}.items():
+        found = try_to_load_from_cache(
+            "org/tiny", "tokenizer.json", mirror.env["HF_HUB_CACHE"], revision or None
+        )
+        assert bool(found) == is_cached
+        result = process("dump", f"org/tiny@{revision}".rstrip("@"), env=offline)
+        assert result.status == (0 if is_cached else 2)

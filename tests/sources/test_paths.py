@@ -1,3 +1,5 @@
+import inspect
+import re
 import shutil
 import sys
 
@@ -85,3 +87,13 @@ def test_a_nul_in_a_path(sample):
 def test_a_file_name_that_is_not_utf8(tmp_path, cli):
     path = write_json(tmp_path / "\udcff.json", {"a": 0, "b": 5})
     assert cli("special", path, "-f", "json").json()["findings"][0]["files"] == ["\\xff.json"]
+
+
+def test_the_name_of_a_tiktoken_encoding_leads_to_its_file(cli):
+    from tiktoken_ext import openai_public
+
+    source = inspect.getsource(openai_public)
+    for name in set(openai_public.ENCODING_CONSTRUCTORS) - {"gpt2"}:
+        result = cli("dump", name)
+        result.assert_error("tiktoken encoding")
+        assert re.search(r"https://\S+tiktoken", result.err)[0] in source

@@ -16,6 +16,7 @@ from vocabdump.readers.formats import (
     gguf,
     json_by_id,
     key_array,
+    literals,
     mms_vocab,
     rwkv,
     sentencepiece,
@@ -66,9 +67,14 @@ _BY_START = {
 }
 _MERGES = r'(?:"[^"\n]*)?#version:'
 _MINBPE = "in Python, its tokenizer's `vocab` maps each id to its bytes"
+_SUBWORDS = (
+    "tensor2tensor's .subwords format, in which one escape can span several tokens; it is not read",
+    "decode its ids with that library's SubwordTextEncoder",
+)
 # The same for a text file.
 _BY_FIRST_TEXT = {
     _MERGES: ("a list of merges, which has no ids", "give the vocab.json beside it"),
+    r"""(['"])<pad>_?\1\s+\1<EOS>_?\1|### SubwordTextEncoder""": _SUBWORDS,
     r"minbpe v1": ("a minbpe model, which is not read", _MINBPE),
     r"\[\\u0000\] 0": (
         "minbpe's .vocab listing, which has lost the bytes of partial characters",
@@ -116,7 +122,15 @@ class _FoundJson(NamedTuple):
 # The readers, in the order in which they are tried. tokenizer.json comes before the other JSON.
 _BEFORE_JSON: list[FileReader] = [sentencepiece, dump]
 _JSON_READERS: list[JsonReader] = [tekken, text_map, json_by_id, vocab_json, mms_vocab]
-_AFTER_JSON: list[FileReader] = [gguf, key_array, tiktoken, base64_lines, rwkv, two_columns]
+_AFTER_JSON: list[FileReader] = [
+    gguf,
+    key_array,
+    tiktoken,
+    base64_lines,
+    rwkv,
+    literals,
+    two_columns,
+]
 
 
 def read_file(file: File, spelling_override: str | None) -> Draft:
@@ -243,7 +257,7 @@ def _is_readable(file: File) -> bool:
     """Tell whether a file of an unknown name is a vocabulary."""
     try:
         found = _recognise(file)
-        if found and found.reader is key_array:  # any list of labels would pass for one
+        if found and found.reader in (key_array, literals):  # any list of labels would pass for one
             return False
         if found and found.reader in (vocab_json, two_columns):  # many other files look like these
             found.read(file, "literal")
@@ -264,6 +278,8 @@ def _refuse_other_files(file: File) -> None:
     for first_text, (what, advice) in _BY_FIRST_TEXT.items():
         if re.match(first_text, file.first_text):
             raise file.error(f"this is {what}", advice)
+    if file.name.endswith(".subwords"):
+        raise file.error(f"this is {_SUBWORDS[0]}", _SUBWORDS[1])
     if len(file.first_lines) > 2 and all(map(_YAML.fullmatch, file.first_lines[:-1])):
         raise file.error(
             "this is YAML, as Marian writes a vocabulary, which is not read",

@@ -80,13 +80,12 @@ def draft_of_keys(
     spelling_override: str | None,
     *,
     ids: list[Any] | None = None,
-    rule_source: RuleSource | None = None,
 ) -> Draft:
     """Make the draft of a file that has only keys. Without `ids`, a key's place is its id."""
     ids, keys = in_id_order(file, list(range(len(keys))) if ids is None else ids, keys)
     spelling = detect_spelling(file, keys, spelling_override)
     table = spelled_table(ids, keys, spelling)
-    return Draft(format, spelling, table, FileFacts(path=file.path), rule_source)
+    return Draft(format, spelling, table, FileFacts(path=file.path))
 
 
 def raw_table(

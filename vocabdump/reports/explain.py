@@ -25,6 +25,8 @@ def explain_lines(vocab: Vocab, result: Explanation) -> list[str]:
     token = result.token
     if token is None:
         ids = result.encodes_to or []
+        if not ids:
+            return section("Not a token", "and no sequence of tokens stands for it")
         listed = ", ".join(shown(vocab[id]) for id in ids)
         return section("Not a token", f"it is encoded as {plural(len(ids), 'token')}: {listed}")
     return [

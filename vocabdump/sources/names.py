@@ -59,6 +59,7 @@ _PAGE = (
     rf"(?:/(?:tree|blob|resolve|raw)/(?P<revision>{_REVISION})(?:/(?P<path>.*))?|/?)"
 )
 _HOSTS = r"(?:https?://)?(?:www\.)?(?:huggingface\.co|hf\.co|hf-mirror\.com)"
+_TIKTOKEN_ENCODING = r"([a-z]+[0-9]+k)_(?:base|edit|harmony)"
 _FILE_ENDING = (
     r"\.(jsonl?|txt|model|gguf|tiktoken|spm|vocab|jinja|csv|tsv|parquet|bin|safetensors)$"
 )
@@ -151,6 +152,14 @@ def hub_address(source: str, revision: str | None, may_be_id: bool) -> Address:
     """
     from urllib.parse import unquote
 
+    if encoding := re.fullmatch(_TIKTOKEN_ENCODING, source):
+        file = f"{encoding[1]}_base.tiktoken"
+        raise VocabdumpError(
+            "this is the name of a tiktoken encoding, and not a file or a Hub model",
+            f"download https://openaipublic.blob.core.windows.net/encodings/{file}, and give "
+            "that file",
+            subject=source,
+        )
     url = _url(source)
     match = url or re.fullmatch(_ID, source, re.ASCII)
     if not match or not may_be_id:
@@ -245,12 +254,15 @@ def _is_broken_link(path: str) -> bool:
 
 
 def snapshot_in(folder: str, revision: str | None) -> str | None:
-    """Find the folder of a revision, inside one model's folder of the Hub cache."""
-    snapshots = os.path.join(folder, "snapshots")
-    commits = os.listdir(snapshots) if os.path.isdir(snapshots) else []
-    reference = os.path.join(folder, "refs", revision or "main")
+    """Find the folder of a revision, inside one model's folder of the Hub cache.
+
+    As for the Hub client, a revision is a name under `refs`, or else a whole commit hash.
+    """
+    commit = revision or "main"
+    reference = os.path.join(folder, "refs", commit)
     if os.path.isfile(reference):
         with open(reference, errors="replace") as stream:
-            revision = stream.read(100).strip()
-    found = [commit for commit in commits if commit.startswith(revision or "")]
-    return os.path.join(snapshots, found[0]) if len(found) == 1 else None
+            commit = stream.read(100).strip()
+    snapshots = os.path.join(folder, "snapshots")
+    is_there = os.path.isdir(snapshots) and commit in os.listdir(snapshots)
+    return os.path.join(snapshots, commit) if is_there else None

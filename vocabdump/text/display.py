@@ -35,7 +35,7 @@ _PASSES_AS_PRINTABLE = re.compile(f"[{_INVISIBLE}]")
 _ESCAPED = re.compile(rf"[\\{_INVISIBLE}{_UNPRINTABLE}]")
 _SHORT_ESCAPES = {"\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 _ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|U([0-9a-fA-F]{8})|([\\nrt])|)")
-_BYTES = re.compile(r"""b(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")""")
+LITERAL = r"""b?(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""  # a string or bytes, in Python
 _ITEMS = 6
 _CHARACTERS = 80
 
@@ -162,14 +162,17 @@ class Readable:
         return {"text": self.text, "display": self.display, "hex": self.hex}
 
 
-def literal(source: str) -> object:
-    """Return the value of a Python literal, or None if it is not one."""
+def literal_bytes(source: str) -> bytes | None:
+    """Return the bytes, or the UTF-8, of a match of LITERAL. None: an escape in it is wrong."""
+    if "\\" not in source and not source.startswith("b"):
+        return source[1:-1].encode()
     import ast
 
     try:
         with warnings.catch_warnings(action="ignore"):  # Python warns of unknown escapes
-            return ast.literal_eval(source)
-    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+            value = ast.literal_eval(source)
+        return value if isinstance(value, bytes) else str(value).encode()
+    except (ValueError, SyntaxError):
         return None
 
 
@@ -179,8 +182,7 @@ def bytes_of_repr(text: str) -> bytes | None:
     >>> bytes_of_repr("b'\\xe4a'"), bytes_of_repr("b'a' * 9")
     (b'\xe4a', None)
     """
-    value = literal(text) if _BYTES.fullmatch(text) else None
-    return value if isinstance(value, bytes) else None
+    return literal_bytes(text) if text[:1] == "b" and re.fullmatch(LITERAL, text) else None
 
 
 def short(value: Any, items: int = _ITEMS, characters: int = _CHARACTERS) -> str:

@@ -29,7 +29,7 @@ def read(file: File, document: Json, spelling_override: str | None) -> Draft:
         check_lost_bytes(file, values)
     rules = NoRules("this file")
     if are_strings and (spelling_override or not holds_texts(values)):
-        return draft_of_keys(file, FORMAT, values, spelling_override, ids=ids, rule_source=rules)
+        return draft_of_keys(file, FORMAT, values, spelling_override, ids=ids)
     if are_strings:
         data = bytes_of_texts(values)
     else:

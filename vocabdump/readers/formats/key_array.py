@@ -4,7 +4,6 @@ import re
 
 from vocabdump.readers.checks import parse_carefully, typed
 from vocabdump.readers.draft import Draft, draft_of_keys
-from vocabdump.readers.rules.by_format import NoRules
 from vocabdump.sources.file import File
 
 FORMAT = "vocabulary.json"
@@ -17,5 +16,4 @@ def matches(file: File) -> bool:
 
 def read(file: File, spelling_override: str | None) -> Draft:
     keys = typed(file, parse_carefully(file), list[str], "the array of keys")
-    rules = NoRules("an array of keys")
-    return draft_of_keys(file, FORMAT, keys, spelling_override, rule_source=rules)
+    return draft_of_keys(file, FORMAT, keys, spelling_override)

@@ -6,17 +6,12 @@ from vocabdump.readers.checks import text_lines
 from vocabdump.readers.draft import Draft, raw_table
 from vocabdump.readers.rules.by_format import LongestMatchRules
 from vocabdump.sources.file import File
-from vocabdump.text.display import literal, quote
+from vocabdump.text.display import LITERAL, literal_bytes, quote
 from vocabdump.text.spelling import Spelling
 from vocabdump.vocab.facts import FileFacts
 
 _LINE = re.compile(
-    r"""\s* (?P<id> [0-9]{1,19} )
-        \s+ (?P<literal> b? (?P<quote> ['"] )
-                            (?P<inside> (?: (?!(?P=quote))[^\\] | \\. )*+ )
-                            (?P=quote) )
-        \s+ (?P<length> [0-9]{1,9} ) \s*""",
-    re.VERBOSE,
+    rf"\s*(?P<id>[0-9]{{1,19}})\s+(?P<literal>{LITERAL})\s+(?P<length>[0-9]{{1,9}})\s*"
 )
 
 
@@ -32,7 +27,7 @@ def read(file: File, spelling_override: str | None) -> Draft:
         if not line.strip():
             continue
         match = _LINE.fullmatch(line)
-        token = _token_bytes(match) if match else None
+        token = literal_bytes(match["literal"]) if match else None
         if not match or token is None or len(token) != int(match["length"]):
             raise file.damaged(
                 f"line {number} is {quote(line)}, not an id, a literal and that literal's length"
@@ -42,11 +37,3 @@ def read(file: File, spelling_override: str | None) -> Draft:
     table = raw_table(file, ids, data, spelling_override)
     facts = FileFacts(path=file.path)
     return Draft("rwkv", Spelling("byte-level"), table, facts, LongestMatchRules())
-
-
-def _token_bytes(line: re.Match[str]) -> bytes | None:
-    has_escapes = "\\" in line["inside"]
-    value = literal(line["literal"]) if has_escapes else line["inside"]
-    if isinstance(value, str):
-        return value.encode(errors="ignore")
-    return value if isinstance(value, bytes) else None

@@ -10,7 +10,6 @@ from itertools import pairwise
 from vocabdump.arguments import option
 from vocabdump.readers.checks import text_lines
 from vocabdump.readers.draft import Draft, draft_of_keys
-from vocabdump.readers.rules.by_format import NoRules
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.vocab.facts import FileFacts, Role
@@ -52,8 +51,7 @@ def read(file: File, spelling_override: str | None) -> Draft:
         roles = [
             Role(role, key, file.name, id) for id, (role, key) in enumerate(_FAIRSEQ_ROLES.items())
         ]
-    rules = NoRules("this file")
-    draft = draft_of_keys(file, format, keys, spelling_override, ids=ids, rule_source=rules)
+    draft = draft_of_keys(file, format, keys, spelling_override, ids=ids)
     if scores:
         draft.table.scores[:] = scores
     return draft._replace(facts=FileFacts(path=file.path, roles=roles))

@@ -1,0 +1,45 @@
+"""A quoted Python literal on each line, whose number is the id. OpenAI's are published so."""
+
+import re
+
+from vocabdump.arguments import option
+from vocabdump.readers.checks import text_lines
+from vocabdump.readers.draft import Draft, draft_of_keys, raw_table
+from vocabdump.readers.formats.text_map import check_lost_bytes, holds_texts
+from vocabdump.readers.rules.by_format import NoRules
+from vocabdump.sources.file import File
+from vocabdump.text.display import LITERAL, literal_bytes, quote
+from vocabdump.text.spelling import Spelling
+from vocabdump.vocab.facts import FileFacts
+
+FORMAT = "literals"
+_LINE = re.compile(rf"\s*(?P<literal>{LITERAL}),?\s*")
+
+
+def matches(file: File) -> bool:
+    return file.count_first_lines(_LINE) * 2 > len(file.first_lines)
+
+
+def read(file: File, spelling_override: str | None) -> Draft:
+    data = []
+    has_bytes = False
+    for number, line in enumerate(text_lines(file), 1):
+        match = _LINE.fullmatch(line)
+        token = literal_bytes(match["literal"]) if match else None
+        if match is None or token is None:
+            raise file.error(
+                f"line {number} is {quote(line)}, not a Python literal like the others",
+                f"correct it, or give {option('spelling', 'literal')} if the quotes are part of "
+                "the tokens",
+            )
+        data.append(token)
+        has_bytes |= match["literal"].startswith("b")
+    if not has_bytes:
+        strings = list(map(bytes.decode, data))
+        if not spelling_override:
+            check_lost_bytes(file, strings)
+        if spelling_override or not holds_texts(strings):
+            return draft_of_keys(file, FORMAT, strings, spelling_override)
+    table = raw_table(file, list(range(len(data))), data, spelling_override)
+    rules = NoRules("this file")
+    return Draft(FORMAT, Spelling("byte-level"), table, FileFacts(path=file.path), rules)
