@@ -63,7 +63,7 @@ TEXT_INSERTS += [
     "[]",
     "0",
 ]
-REPORTED = [path.read_text(encoding="utf-8") for path in sorted(PASTED.iterdir())]
+REPORTED = [path.read_text(encoding="utf-8") for path in sorted(PASTED.iterdir()) if path.is_file()]
 JSON_VALUES = [
     None,
     True,

@@ -248,7 +248,6 @@ def test_what_is_skipped_is_named(sample, paste, names):
         "[1, 2] 3 x",
         "[1, 2]\nthen 3",
         "[1, None, 2]",
-        "[1, 'a', 2]",
         "[1, 2, x] [3, 4]",
         "[1, 2)",
         "1, 2]",

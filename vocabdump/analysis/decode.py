@@ -19,6 +19,7 @@ from vocabdump.paste import (
     Piece,
     Unreadable,
     as_bytes,
+    check_not_mixed,
     expand_unicode,
     skipped_note,
     unreadable,
@@ -29,6 +30,7 @@ from vocabdump.paste.parse import (
     UNKNOWN_BYTE_NOTE,
     decimal_bytes,
     merges,
+    paired_words,
     parse,
     unfenced,
     without_markers,
@@ -36,7 +38,7 @@ from vocabdump.paste.parse import (
 from vocabdump.paste.real_text import look_byte_level
 from vocabdump.text.display import quote, quote_bytes
 from vocabdump.text.spelling import BYTE_PIECE
-from vocabdump.text.utf8 import loose_bytes, loose_text
+from vocabdump.text.utf8 import leading_continuation, loose_bytes, loose_text, unfinished_tail
 from vocabdump.vocab import Token, Vocab, check_vocab
 from vocabdump.vocab.token import token_at
 
@@ -136,12 +138,17 @@ def _paste(vocab: Vocab, text: str, read_as: str | None) -> Pasted:
         raise unreadable(text.strip(), "is empty")
     if _are_keys(vocab, words, read_as):
         return merges(text.splitlines()) or Pasted([list(map(Piece, words))], Form.KEYS)
+    pairs = None if read_as in ("keys", "bytes") else paired_words(text)
+    if pairs and not _has_unknown_keys(vocab, pairs):
+        return pairs
     try:
         pasted = parse(text)
     except Unreadable:
-        bare = _bare(vocab, text, read_as)
-        if _STRUCTURE.search(unfenced(text)) and _has_unknown_keys(vocab, bare):
+        bare = pairs if pairs and len(words) > 2 else _bare(vocab, text, read_as)
+        has_numbers = any(isinstance(item, int) for item in bare.items)
+        if (has_numbers or _STRUCTURE.search(unfenced(text))) and _has_unknown_keys(vocab, bare):
             raise  # the error about the structure says more than one about its first word
+        check_not_mixed(bare.rows)
         return bare
     if pasted.form is not Form.IDS or read_as not in ("keys", "bytes"):
         return pasted
@@ -280,12 +287,7 @@ class _Finder:
                 return
             if text not in self._vocab.row_by_key:  # a dict of something else
                 raise self._no_key(text)
-        # Servers trim spaces, and show a character at the last of the tokens that spell it.
-        if token.text is None:
-            could_be_it = not piece.data or token.bytes in piece.data
-        else:
-            could_be_it = "\ufffd" in text or text.strip() in ("", token.text.strip())
-        if not could_be_it:
+        if not _could_be(token, piece, is_exact=self._form is Form.PAIRS):
             shown = quote_bytes(piece.data) if piece.data else quote(text)
             raise VocabdumpError(
                 f"the input shows {shown} for id {token.id}, which is {quote_bytes(token.bytes)} "
@@ -338,6 +340,22 @@ class _Finder:
                 "tokenizer's split",
             )
         return tokens
+
+
+def _could_be(token: Token, piece: Piece, is_exact: bool) -> bool:
+    """Tell whether a program could show this piece for a token.
+
+    Servers trim spaces, and show a character at only one of the tokens that spell it.
+    """
+    if piece.data and (is_exact or piece.text is None or token.text is None):
+        return not is_exact and token.bytes.strip() in piece.data
+    text = (piece.text or "").strip()
+    has_lost_characters = "\ufffd" in text or ("?" in text and not token.bytes.isascii())
+    if has_lost_characters or text in ("", token.bytes.decode(errors="ignore").strip()):
+        return True
+    cut_ends = filter(None, [leading_continuation(token.bytes), unfinished_tail(token.bytes)])
+    shown = loose_bytes(text)
+    return piece.text == token.bytes.decode("latin-1") or any(end in shown for end in cut_ends)
 
 
 def _is_text_of(token: Token, text: str) -> bool:

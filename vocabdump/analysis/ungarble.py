@@ -126,7 +126,7 @@ def _read_paste(text: str, read_as: UngarbleAs | None) -> Ungarbled:
         return _read_bare(text, read_as).result
     if pasted.form is Form.IDS and (read_as or pasted.labelled):
         return _read_numbers(text, pasted, read_as)
-    has_numbers = any(isinstance(item, int) for item in pasted.items)
+    has_numbers = any(map(_is_only_an_id, pasted.items))
     if pasted.labelled and (has_numbers or is_plainly_keys(text)):
         return _read_bare(text, read_as).result
     read = _read_items(pasted, read_as)
@@ -161,6 +161,8 @@ def _is_prose(pasted: Pasted, is_plain_text: bool, read_as: UngarbleAs | None) -
     is_quotation = pasted.labelled and pasted.bare and len(pasted.items) == 1
     if is_quotation and read_as is None:
         return True
+    if pasted.form is Form.PAIRS and is_plain_text:
+        return pasted.bare
     if pasted.form is not Form.LIST or not is_plain_text:
         return False
     return pasted.labelled or (pasted.bare and len(pasted.items) > 1)
@@ -224,9 +226,13 @@ def _read_items(pasted: Pasted, read_as: UngarbleAs | None) -> _Read:
 
 def _as_piece(item: Item) -> Piece:
     """Refuse an item that gives only an id."""
-    if isinstance(item, int) or (item.data is None and item.text is None):
+    if isinstance(item, int) or _is_only_an_id(item):
         raise VocabdumpError(_HAS_IDS)
     return item
+
+
+def _is_only_an_id(item: Item) -> bool:
+    return isinstance(item, int) or (item.data is None and item.text is None)
 
 
 def _keys_among(pieces: list[Piece]) -> list[str]:

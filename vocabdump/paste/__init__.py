@@ -6,6 +6,7 @@ from enum import Enum
 from itertools import chain
 from typing import NamedTuple, Self
 
+from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import BYTE_PIECE
@@ -49,6 +50,7 @@ class Form(Enum):
     BYTES = "bytes"
     WORDS = "words"
     LIST = "a list"
+    PAIRS = "pairs of an id and a token"
     LOGPROBS = "the sampled tokens of logprobs"
     ENTRIES = "lines of vocab.json"
     MERGES = "lines of merges.txt"
@@ -97,6 +99,20 @@ class Unreadable(VocabdumpError):
 
 def unreadable(part: str, problem: str = "is not in a known format") -> Unreadable:
     return Unreadable(f"the input {quote(part, 40)} {problem}", FORMS)
+
+
+def check_not_mixed(rows: list[ItemRow]) -> None:
+    """Refuse numbers beside pieces that have no id. They may be the same tokens twice."""
+    items = list(chain.from_iterable(rows))
+    piece = next((item for item in items if isinstance(item, Piece) and item.id is None), None)
+    number = next((item for item in items if isinstance(item, int)), None)
+    if piece and number is not None:
+        raise Unreadable(
+            f"the input mixes numbers, such as {number}, with pieces, such as "
+            f"{quote(piece.text or loose_text(piece.data or b''))}",
+            f"give only the ids, or only the pieces (if a number is a key, with "
+            f"{option('read_as', 'keys')}), or one id with its piece on each line",
+        )
 
 
 def skipped_note(names: Iterable[str]) -> tuple[str, ...]:

@@ -12,16 +12,20 @@ from vocabdump.paste import (
     Pasted,
     Piece,
     Unreadable,
+    check_not_mixed,
+    expand_unicode,
     skipped_note,
     spelled_bytes,
     unreadable,
 )
 from vocabdump.paste.picker import (
+    ID_FIELDS,
     NOT_TOKENS,
     TEXT_FIELDS,
     TOKEN_LISTS,
     Picker,
     are_entries,
+    is_array,
     label,
     side_by_side,
 )
@@ -33,6 +37,7 @@ from vocabdump.text.utf8 import UNDECODABLE_BYTE, loose_bytes, text_or_none
 
 _FENCE = re.compile(r"^[ \t]*+(?:```|~~~)[\w+-]*+[ \t\r]*+$\n?", re.MULTILINE)
 _INLINE_CODE = re.compile(r"`([^`\n]++)`")
+_NUMBER = re.compile("[0-9]{1,19}")
 _PAIR = re.compile(r"(\S++) (\S++)")
 _AS_CHARACTERS = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}
 # Python's repr escapes the other Latin-1 characters, but never these.
@@ -79,6 +84,7 @@ def parse(text: str) -> Pasted:
 
     if Piece not in set(map(type, chain.from_iterable(rows))):
         return Pasted(rows, Form.IDS, notes, reader.bare, reader.labelled)
+    check_not_mixed(rows)
     rows = _one_reading(rows, reader.from_api)
     if not reader.from_api and (pairs := merges([_text(item) for row in rows for item in row])):
         return pairs._replace(notes=notes)
@@ -93,13 +99,19 @@ class LineReader(Picker):
         self._found: list[tuple[str, list[ItemRow]]] = []  # rows, with the label before them
         # Values without brackets or a label. They are one row, over any number of lines.
         self._loose: list[Any] = []
+        self._has_list = False
 
     def read(self, lines: list[Line]) -> list[ItemRow]:
         fields = [field for line in lines for field in line.fields]
         if are_entries(fields):
             return self.entries(fields)
+        if _are_log_lines(lines):
+            return self._log_lines(lines)
         if any(label(field) in TEXT_FIELDS and type(field.value) is str for field in fields):
             return self._records_without_brackets(lines)
+        records = [field.value.fields for field in fields if isinstance(field.value, Compound)]
+        self.has_records = sum(map(_has_id, records)) > 1
+        self._has_list = any(map(self._is_list, fields))
         doubtful = self._take_lines(lines)
         has_tokens = bool(self._found)
         for line in doubtful:
@@ -139,6 +151,19 @@ class LineReader(Picker):
             self._text[start:end].strip(), "might be tokens, but is not in a known format"
         )
 
+    def _log_lines(self, lines: list[Line]) -> list[ItemRow]:
+        """Read one token from each line that has an id, and skip the rest."""
+        records = []
+        for line in lines:
+            if _names_a_token(line):
+                named = [field for field in line.fields if field.name is not None]
+                records.append(Compound("{", named))
+            else:
+                self._skip(line.start, line.end)
+        self.labelled = True
+        self.skipped.append("the rest of each line")
+        return self._sequence(records)
+
     def _records_without_brackets(self, lines: list[Line]) -> list[ItemRow]:
         """Read `token='a', bytes=[97], token='b'`. A name that comes again starts a new token."""
         records: list[dict[str, Field]] = [{}]
@@ -159,6 +184,9 @@ class LineReader(Picker):
         """Take a line whose fields include `data`, which are in brackets."""
         self._end_loose()
         self.bare = False
+        if any(map(self._is_list, data)):
+            line = self._without_lone_numbers(line)
+            data = [field for field in data if field.name or not self._is_lone_number(field)]
         starts = {field.start for field in data}
         others = [field for field in line.fields if field.start not in starts]
         has_names = any(field.name is not None for field in line.fields)
@@ -177,6 +205,34 @@ class LineReader(Picker):
                 return
             else:
                 self._skip_after_data(line, field, is_last=field.start > data[-1].start)
+
+    def _is_list(self, field: Field) -> bool:
+        """Tell whether a field is a list or an array that may have tokens, and not one number."""
+        is_sequence = isinstance(field.value, list) and not isinstance(field.value, Numbers)
+        is_data = (is_sequence and not _is_tag(field.value)) or is_array(field.value)
+        return is_data and not self._is_lone_number(field) and not NOT_TOKENS.search(label(field))
+
+    def _is_lone_number(self, field: Field) -> bool:
+        """Tell whether a field is one number, bare or in round brackets."""
+        value = field.value
+        if isinstance(value, Compound) and value.opener.endswith("("):
+            value = values_of(value.fields)
+        elif self._text[field.start] != "(":
+            value = [value]
+        return list(map(type, value)) == [int]
+
+    def _without_lone_numbers(self, line: Line) -> Line:
+        """Skip the numbers beside a list, such as the length in `Uint32Array(3) [1, 2, 3]`."""
+        kept = []
+        ends = [*(field.start for field in line.fields[1:]), line.end]
+        for field, end in zip(line.fields, ends, strict=True):
+            if field.name is None and self._is_lone_number(field):
+                self._skip(field.start, end)
+            elif field.name is None and isinstance(field.value, Numbers):
+                raise self._unreadable(field.start, end)
+            else:
+                kept.append(field)
+        return line._replace(fields=kept)
 
     def _skip_after_data(self, line: Line, field: Field, is_last: bool) -> None:
         """Skip a field that follows some data, unless it could be tokens itself."""
@@ -217,8 +273,11 @@ class LineReader(Picker):
             if must_be_tokens or int in map(type, values):
                 raise self._unreadable(line.start, line.end)
             return False
-        if not name:
-            self._loose += values
+        if not name and self._has_list and set(map(type, values)) == {int}:
+            self._without_lone_numbers(line)
+        elif not name:
+            is_pair = len(values) == 2 and list(map(type, values)).count(int) == 1
+            self._loose += [values] if is_pair else values
         elif len(values) > 1 or must_be_tokens:
             self._end_loose()
             self._found.append((name, self._sequence(values)))
@@ -261,12 +320,35 @@ def merges(lines: list[str]) -> Pasted | None:
     return Pasted(rows, Form.MERGES, skipped_note(header), bare=True)
 
 
+def paired_words(text: str) -> Pasted | None:
+    """Read lines such as `270 ▁ea`, each one token. Return None if they are something else."""
+    lines = [line.split() for line in unfenced(text).splitlines() if line.strip()]
+    column = _id_column(lines)
+    if column is None:
+        return None
+    row: ItemRow = []
+    for words in lines:
+        piece = words[1 - column]
+        row.append(Piece(expand_unicode(piece), spelled_bytes(piece), int(words[column])))
+    return Pasted([row], Form.PAIRS, bare=True)
+
+
+def _id_column(lines: list[list[str]]) -> int | None:
+    """Find which of two columns of words has only numbers, if just one has."""
+    if set(map(len, lines)) != {2}:
+        return None
+    first, second = (all(map(_NUMBER.fullmatch, column)) for column in zip(*lines, strict=True))
+    return None if first == second else int(second)
+
+
 def _look_like_merges(lines: list[str], rows: list[ItemRow]) -> bool:
     """Tell whether lines of two words are merges, where no header says so."""
     are_json = all(
         line.rstrip(",\r ").endswith(('"', "'", "]", "}")) or ": " in line for line in lines[:2]
     )
     if len(rows) < 2 or are_json:
+        return False
+    if _id_column([list(map(_text, row)) for row in rows]) is not None:
         return False
     keys = "".join(_text(item) for row in rows for item in row)
     if "▁" in keys or "</w>" in keys:
@@ -344,6 +426,39 @@ def _from_last_label(line: Line) -> list[Field]:
     fields = line.fields[1:] if _is_word(line.fields[0], ">>>") else line.fields
     named = [place for place, field in enumerate(fields) if field.name is not None]
     return fields[max(named, default=0) :]
+
+
+def _has_id(fields: list[Field]) -> bool:
+    return any(label(field) in ID_FIELDS and type(field.value) is int for field in fields)
+
+
+def _are_log_lines(lines: list[Line]) -> bool:
+    """Tell whether each token has a line that names its id, as in `step=0 token_id=280`."""
+    has_token_line = False
+    for line in lines:
+        names = [label(field) for field in line.fields]
+        if any(names.count(name) > 1 for name in ID_FIELDS):
+            return False
+        lists = [label(field) for field in _bracketed(line.fields)]
+        if "" in lists or any(map(TOKEN_LISTS.fullmatch, names)):
+            return False
+        if _names_a_token(line):
+            has_token_line = True
+        elif lists or set(names) & set(TEXT_FIELDS) or _has_only_values(line):
+            return False
+    return has_token_line
+
+
+def _names_a_token(line: Line) -> bool:
+    """Tell whether a line has a token's id. Many things have an `id`, so that one needs a text."""
+    names = set(map(label, line.fields))
+    return _has_id(line.fields) and bool(
+        names & {*ID_FIELDS, *TEXT_FIELDS, "text", "bytes"} - {"id"}
+    )
+
+
+def _has_only_values(line: Line) -> bool:
+    return all(field.name is None and _is_plain(field.value) for field in line.fields)
 
 
 def _is_word(field: Field, word: str) -> bool:

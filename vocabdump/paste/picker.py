@@ -14,7 +14,7 @@ NOT_TOKENS = re.compile(
     r"|^token_logprobs|^(?:stop|eos|bad|allowed|suppress)|bias|settings|params|^(?:shape|usage)$"
 )
 TEXT_FIELDS = ("token", "piece", "decoded_token", "token_str", "tok_str")
-_ID_FIELDS = ("id", "token_id", "tokenid", "token")
+ID_FIELDS = ("token_id", "tokenid", "id", "token")  # of several, the first counts
 _SCORE_FIELDS = ("logprob", "prob", "probs", "special")
 _ARRAY = re.compile(r"(?:\w+\.)*(?:\w*(?:[Tt]ensor|[Aa]rray)|u?int[0-9]+)\(")
 
@@ -41,11 +41,15 @@ class Picker:
         self.labelled = False  # there is text around the tokens, or their name is not a known one
         self.from_api = False  # tokens may be shown as text
         self.streamed = False  # each document continues the one before it
+        self.has_records = False  # several documents have an id, so none of them is a vocabulary
 
     def rows(self, value: Any, nested: bool = False) -> list[ItemRow]:
         """Read the rows in a value that stands where tokens are expected."""
         if isinstance(value, list):
             return self._sequence(value)
+        is_alone = isinstance(value, Compound) and not (nested or self.has_records)
+        if is_alone and len(value.fields) > 1 and are_entries(value.fields):
+            return self.entries(value.fields, in_order=value.opener == "[")
         if (item := self.item(value)) is not None:
             return [[item]]
         if not isinstance(value, Compound):
@@ -88,9 +92,10 @@ class Picker:
 
     def _sequence(self, values: list[Any]) -> list[ItemRow]:
         """Read a list whose values are tokens, or are lists and records of tokens."""
-        types = set(map(type, values))
-        if types == {int}:
+        if set(map(type, values)) == {int}:
             return [values]
+        if len(values) == 2 and (pair := self._tuple(values)):
+            return [[pair]]
         if len(values) > 1 and values[0] is None and isinstance(values[1], Compound):
             self.skipped.append("None, for a first token that has no logprob")
             values = values[1:]
@@ -102,8 +107,6 @@ class Picker:
             raise unreadable(without_tokens[0], "is among tokens, but has no id, bytes or text")
         if rows:
             self.skipped += without_tokens
-        if {int, str} <= types:
-            raise unreadable(repr(values[:9]), "mixes numbers with strings")
         return rows
 
     def _nested_rows(
@@ -129,7 +132,7 @@ class Picker:
     def _tuple(self, values: list[Any]) -> Item | None:
         """Read one token that is written as `('Ġa', 257)`, or as SGLang's `(-0.5, 257, ' a')`."""
         ids = [each for each in values[:3] if type(each) is int]
-        texts = [each for each in values[:3] if type(each) is str]
+        texts = [each for each in values[:3] if type(each) in (str, bytes)]
         is_pair = len(values) == 2 and len(ids) == 1 and len(texts) == 1
         is_triple = (
             len(values) == 3 and type(values[1]) is int and isinstance(values[2], str | None)
@@ -137,6 +140,10 @@ class Picker:
         if not (is_pair or is_triple):
             return None
         self.from_api = True
+        if is_pair:
+            self.form = Form.PAIRS
+        if texts and isinstance(texts[0], bytes):
+            return Piece(data=texts[0], id=ids[-1])
         return Piece(texts[0], id=ids[-1]) if texts else ids[-1]
 
     def _sampled(self, fields: list[Field]) -> Item | None:
@@ -169,18 +176,18 @@ class Picker:
 
     def _piece(self, named: dict[str, Any], is_scored: bool) -> Piece:
         """Collect the text, the bytes and the id that a record gives."""
-        text_fields = (*TEXT_FIELDS, "text", "content") if is_scored else TEXT_FIELDS
+        ids = [named[name] for name in ID_FIELDS if type(named.get(name)) is int]
+        text_fields = (*TEXT_FIELDS, "text", "content") if is_scored or ids else TEXT_FIELDS
         texts = [named[name] for name in text_fields if isinstance(named.get(name), str | bytes)]
         shown = self.item(texts[0]) if texts else None
         piece = shown if isinstance(shown, Piece) else Piece(id=shown)
         if data := _bytes(named.get("bytes")) or _bytes(named.get("piece")):
             piece = piece._replace(data=data)
-        # Many things have an `id`, so it counts only in a record that is surely a token's.
+        # Many things have an `id`. It counts alone, or beside something by which it can be checked.
         names_a_token = any(
             name in named for name in (*TEXT_FIELDS, "bytes", "token_id", "tokenid")
         )
-        ids = [named[name] for name in _ID_FIELDS if type(named.get(name)) is int]
-        if ids and (names_a_token or is_scored or len(named) == 1):
+        if ids and (texts or names_a_token or is_scored or len(named) == 1):
             piece = piece._replace(id=ids[0])
         return piece
 
@@ -248,7 +255,7 @@ def side_by_side(found: Iterable[tuple[str, list[ItemRow]]]) -> list[ItemRow]:
     for name, rows in found:
         are_ids = bool(rows) and type(rows[0][0]) is int
         shape = name.startswith("prompt"), *map(len, rows)
-        partner = unpaired.pop((shape, not are_ids), None) if name else None
+        partner = unpaired.pop((shape, not are_ids), None)
         if partner is None:
             unpaired[shape, are_ids] = len(kept)
             kept.append(rows)

@@ -1,5 +1,6 @@
 """`vocabdump decode`."""
 
+import re
 from typing import get_args
 
 import click
@@ -21,6 +22,8 @@ from vocabdump.paste import Arguments
 from vocabdump.paste.parse import ARROW
 from vocabdump.writers.output import LIST_FORMATS
 
+# llama.cpp and whisper.cpp write each token's bytes as they are, beside its id.
+_HAS_RAW_TOKENS = re.compile(rf'{ARROW.pattern}|(?:"id"|token_id"?)[:=] ?[0-9]', re.MULTILINE)
 _EXAMPLES = examples(
     "decode openai-community/gpt2 30266 109",
     'decode ./model "tensor([[9707, 11]])"',
@@ -57,5 +60,7 @@ def command(
     vocab = job.load(source, loading)
     if inputs:
         job.warn_of_encoding(encoding)
-    pasted = Arguments(inputs) if inputs else read_input("the ids or keys", encoding, ARROW)
+    pasted = (
+        Arguments(inputs) if inputs else read_input("the ids or keys", encoding, _HAS_RAW_TOKENS)
+    )
     job.write_sequence(vocabdump.decode(vocab, pasted, read_as=read_as, skip_special=skip_special))
