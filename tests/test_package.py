@@ -13,7 +13,7 @@ HEAVY = {
     "pyarrow",
     "pandas",
     "jinja2",
-    "xopen",
+    "backports",
     "regex",
     "wcwidth",
     "tqdm",

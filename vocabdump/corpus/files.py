@@ -16,6 +16,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from vocabdump.arguments import checked_path, option
 from vocabdump.corpus import records
+from vocabdump.corpus.compressed import BLOCK
 from vocabdump.corpus.fields import (
     Conversation,
     FieldError,
@@ -27,7 +28,6 @@ from vocabdump.corpus.fields import (
 )
 from vocabdump.corpus.records import DataKind, NotRecords, Rows, extension, kind_by_name
 from vocabdump.corpus.texts import (
-    BLOCK,
     NotText,
     StandardInput,
     cannot_read,

@@ -14,14 +14,15 @@ from typing import Any, BinaryIO, NamedTuple, TextIO
 
 import msgspec
 
+from vocabdump.corpus.compressed import BLOCK
 from vocabdump.corpus.fields import Record
-from vocabdump.corpus.texts import BLOCK
 from vocabdump.errors import VocabdumpError
 from vocabdump.limits import MAX_JSON_DATA_CHARACTERS, long_csv_fields
 from vocabdump.notes import plural
 from vocabdump.sources.file import AGAIN, PARQUET_MARK
 
 _BATCH = 256  # rows
+_BATCH_BYTES = 2**20
 _TITLE_ROWS = 100  # a header is looked for this far down
 _END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
 
@@ -293,10 +294,8 @@ def arrow_rows(file: BinaryIO, kind: DataKind, name: str, fields: Sequence[str])
             "give the file itself",
             subject=name,
         )
-    ending = {DataKind.PARQUET: PARQUET_MARK, DataKind.ARROW_FILE: b"ARROW1"}.get(
-        kind, _END_OF_STREAM
-    )
-    if file.seekable():
+    ending = {DataKind.PARQUET: PARQUET_MARK, DataKind.ARROW_FILE: b"ARROW1"}.get(kind)
+    if ending:
         start = file.tell()
         file.seek(max(file.seek(0, os.SEEK_END) - len(ending), 0))
         if file.read() != ending:
@@ -307,7 +306,7 @@ def arrow_rows(file: BinaryIO, kind: DataKind, name: str, fields: Sequence[str])
 
     def batches() -> Iterator[Any]:
         if kind is DataKind.ARROW_STREAM:
-            yield from pyarrow.ipc.open_stream(file)
+            yield from _stream_batches(file)
         elif kind is DataKind.ARROW_FILE:
             options = pyarrow.ipc.IpcReadOptions(use_threads=False)
             reader = pyarrow.ipc.open_file(file, options=options)
@@ -318,6 +317,35 @@ def arrow_rows(file: BinaryIO, kind: DataKind, name: str, fields: Sequence[str])
     return _rows_of_batches(batches, name, fields)
 
 
+class _Tail(io.RawIOBase):
+    """Reads a file, and keeps its last bytes."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self.last = b""
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._file.read(len(buffer))
+        self.last = (self.last + data[-len(_END_OF_STREAM) :])[-len(_END_OF_STREAM) :]
+        buffer[: len(data)] = data
+        return len(data)
+
+
+def _stream_batches(file: BinaryIO) -> Iterator[Any]:
+    """Read every Arrow stream in a file. pyarrow stops after one, and does not miss its end."""
+    from pyarrow.ipc import open_stream
+
+    tail = _Tail(file)
+    stream = io.BufferedReader(tail)
+    while stream.peek(1):
+        yield from open_stream(stream)
+    if tail.last != _END_OF_STREAM:
+        raise ValueError("it is cut short")
+
+
 def _parquet_batches(file: BinaryIO, fields: Sequence[str]) -> Iterator[Any]:
     from pyarrow.parquet import ParquetFile
 
@@ -326,11 +354,21 @@ def _parquet_batches(file: BinaryIO, fields: Sequence[str]) -> Iterator[Any]:
     )
     columns = _wanted_columns(parquet.schema_arrow, fields)
     rows = 0
-    for batch in parquet.iter_batches(_BATCH, columns=columns, use_threads=False):
-        rows += batch.num_rows
-        yield batch
+    for place in range(parquet.num_row_groups):
+        read = partial(parquet.iter_batches, row_groups=[place], columns=columns, use_threads=False)
+        group = parquet.metadata.row_group(place)
+        size = group.total_byte_size // max(group.num_rows, 1)
+        if size < _BATCH_BYTES // 16:  # that misses the long rows which a dictionary repeats
+            size = max([size, *(batch.nbytes for batch in islice(read(1), 1))])
+        for batch in read(_rows_at_once(size)):
+            rows += batch.num_rows
+            yield batch
     if columns and rows != parquet.metadata.num_rows:
         raise ValueError(f"it has {rows:,} rows, but states {parquet.metadata.num_rows:,}")
+
+
+def _rows_at_once(row_bytes: int) -> int:
+    return max(min(_BATCH_BYTES // max(row_bytes, 1), _BATCH), 1)
 
 
 def is_data_frame(value: object) -> bool:
@@ -367,8 +405,9 @@ def _rows_of_batches(
             whole.validate(full=True)  # or a wrong offset would read outside its buffer
             batch = whole.select(_wanted_columns(whole.schema, fields))
             has_json = "arrow.json" in str(batch.schema.types)
-            for start in range(0, batch.num_rows, _BATCH):
-                records = batch.slice(start, _BATCH).to_pylist()
+            step = _rows_at_once(batch.nbytes // max(batch.num_rows, 1))
+            for start in range(0, batch.num_rows, step):
+                records = batch.slice(start, step).to_pylist()
                 if has_json:
                     records = [_fields_parsed(record, batch.schema) for record in records]
                 yield Rows("row", range(first, first + len(records)), records, not has_json)

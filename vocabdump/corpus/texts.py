@@ -3,21 +3,18 @@
 import codecs
 import io
 import json
-import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any, BinaryIO, NamedTuple
 
 from vocabdump.arguments import checked_path, option
+from vocabdump.corpus.compressed import BLOCK, compression_of, decompressed_blocks
 from vocabdump.errors import VocabdumpError
 from vocabdump.limits import MAX_PASTE_BYTES
 from vocabdump.sources import inputs
 from vocabdump.sources.file import AGAIN
 from vocabdump.text.display import quote
 
-BLOCK = 2**18  # bytes; a Windows console refuses a read of over 32 MiB
-# The starts of gzip, xz, zstd and bz2. xopen alone would take any text that starts with "BZh" too.
-_COMPRESSED = re.compile(rb"\x1f\x8b|\xfd7zXZ\0|\x28\xb5\x2f\xfd|BZh[1-9](1AY&SY|\x17rE8P)")
 _BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
@@ -54,22 +51,29 @@ class _Bytes(io.RawIOBase):
         return len(data)
 
 
-class _Decompressed(_Bytes):
-    def __init__(self, stream: io.BufferedReader, name: str) -> None:
-        from xopen import xopen
-
+class _Decompressed(io.RawIOBase):
+    def __init__(self, blocks: Iterator[bytes], name: str) -> None:
+        self._blocks = filter(None, blocks)
         self._name = name
-        super().__init__(xopen(stream, "rb", threads=0))
+        self._rest = b""
+
+    def readable(self) -> bool:
+        return True
 
     def readinto(self, buffer: Any) -> int:
+        """Fill the buffer, so that the start of the content can be looked at in one piece."""
         try:
-            return super().readinto(buffer)
+            while len(self._rest) < len(buffer) and (block := next(self._blocks, b"")):
+                self._rest += block
         except MemoryError:
             raise
-        except Exception as error:  # each format's library has errors of its own
+        except Exception as error:
             raise VocabdumpError(
                 f"this compressed file is damaged or cut short ({error})", AGAIN, subject=self._name
             ) from None
+        data, self._rest = self._rest[: len(buffer)], self._rest[len(buffer) :]
+        buffer[: len(data)] = data
+        return len(data)
 
 
 def open_bytes(file: Any, name: str) -> io.BufferedReader:
@@ -80,8 +84,8 @@ def open_bytes(file: Any, name: str) -> io.BufferedReader:
     stream: io.BufferedReader = io.BufferedReader(
         _Bytes(file, isinstance(file.read(0), str)), BLOCK
     )
-    if _COMPRESSED.match(stream.peek()):
-        return io.BufferedReader(_Decompressed(stream, name), BLOCK)
+    if format := compression_of(stream.peek()):
+        return io.BufferedReader(_Decompressed(decompressed_blocks(stream, format), name), BLOCK)
     return stream
 
 
