@@ -14,7 +14,16 @@ from measure import VOCABDUMP, Command, print_table, run_once, side_by_side
 
 RIVALS = Path(__file__).with_name("rivals.py")
 SIZE = 30_000_000
-FORMATS = ("jsonl", "jsonl.zst", "json", "csv", "parquet", "arrow")
+FORMATS = (
+    "jsonl",
+    "jsonl.zst",
+    "json",
+    "csv",
+    "parquet",
+    "long.parquet",
+    "one-page.parquet",
+    "arrow",
+)
 
 
 def varied_text(texts: Path, size: int) -> str:
@@ -63,6 +72,9 @@ def write_formats(folder: Path, texts: Path, size: int) -> None:
     frame.to_json(folder / "data.json", orient="records", force_ascii=False)
     frame.to_csv(folder / "data.csv", index=False)
     pyarrow.parquet.write_table(table, folder / "data.parquet")
+    long = pyarrow.table({"text": list(parts("".join(frame["text"]), 500_000))})  # about 1 MB each
+    pyarrow.parquet.write_table(long, folder / "data.long.parquet", write_batch_size=1)
+    pyarrow.parquet.write_table(long, folder / "data.one-page.parquet")
     with pyarrow.ipc.new_stream(folder / "data.arrow", table.schema) as writer:
         writer.write_table(table, max_chunksize=1000)
     with xopen(folder / "data.jsonl.zst", "wb", threads=0) as out:

@@ -259,7 +259,7 @@ def test_a_series_is_read_or_refused(sample):
         ("mixed-folder", "--encoding"),
         ("words-freq.txt --field text", "plain text"),
         ("rows.csv --field text --as text", "cannot be combined"),
-        ("chats.jsonl --chat", "--field messages"),
+        ("chats.jsonl --chat --as text", "cannot be combined"),
         ("chats.jsonl --field tools --chat", "one of: messages"),
         ("gbk.txt --list lengths", "--field"),
         ("lfs-pointer --field text", "b.parquet: this is a Git LFS pointer"),

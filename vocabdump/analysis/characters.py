@@ -10,7 +10,8 @@ from typing import Any, Literal, NamedTuple
 
 from vocabdump.analysis.sequence import check_text
 from vocabdump.arguments import listed, strings, wrong_type
-from vocabdump.corpus.files import Corpus, Texts
+from vocabdump.corpus.files import Texts
+from vocabdump.corpus.folders import Corpus
 from vocabdump.corpus.texts import check_encoding, is_open_file, name_of
 from vocabdump.encoders.choose import encode_once
 from vocabdump.errors import NoEncoderError, VocabdumpError

@@ -7,7 +7,7 @@ from typing import get_args
 from vocabdump.analysis.characters import Coverage, Status, as_records, character_set, coverage
 from vocabdump.cli.console import input_stream
 from vocabdump.cli.job import Job
-from vocabdump.corpus.texts import StandardInput
+from vocabdump.corpus.texts import Piped
 from vocabdump.reports import headings, short_names
 from vocabdump.terminal import aligned
 from vocabdump.text.scripts import by_script
@@ -23,7 +23,7 @@ def compare_characters(
     only_missing: bool,
 ) -> int:
     """Show which characters have a token in each vocabulary, and return the exit status."""
-    given = [StandardInput(input_stream("the text")) if each == "-" else each for each in sets]
+    given = [Piped(input_stream("the text")) if each == "-" else each for each in sets]
     characters = character_set(given, fields, encoding)
     coverages = [coverage(vocab, characters) for vocab in vocabs]
     job.notes += [note for each in coverages for note in each.notes]

@@ -8,7 +8,7 @@ import vocabdump
 from vocabdump.analysis.search import Matches, union
 from vocabdump.cli.console import input_stream, read_input
 from vocabdump.cli.job import Job
-from vocabdump.corpus.texts import StandardInput, check_size, read_text
+from vocabdump.corpus.texts import Piped, check_size, read_text
 from vocabdump.errors import VocabdumpError
 from vocabdump.reports import headings, short_names
 from vocabdump.terminal import Styled, aligned
@@ -115,11 +115,12 @@ def _refuse_a_table(path: str, lines: list[str]) -> None:
 
 
 def _field_values(path: str, fields: Sequence[str], encoding: str | None, job: Job) -> list[str]:
-    from vocabdump.corpus.files import Corpus, Texts
+    from vocabdump.corpus.files import Texts
+    from vocabdump.corpus.folders import Corpus
 
     corpus = Corpus(fields, encoding)
     if path == "-":
-        parts = corpus.open_file(StandardInput(input_stream("the words")))
+        parts = corpus.open_file(Piped(input_stream("the words")))
     else:
         parts = corpus.path(path)
     words = []

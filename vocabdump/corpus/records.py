@@ -14,6 +14,7 @@ from typing import Any, BinaryIO, NamedTuple, TextIO
 
 import msgspec
 
+from vocabdump.corpus.chats import CHAT_KEYS
 from vocabdump.corpus.compressed import BLOCK
 from vocabdump.corpus.fields import Record
 from vocabdump.errors import VocabdumpError
@@ -24,6 +25,7 @@ from vocabdump.sources.file import AGAIN, PARQUET_MARK
 _BATCH = 256  # rows
 _BATCH_BYTES = 2**20
 _TITLE_ROWS = 100  # a header is looked for this far down
+_TWO_OBJECTS = re.compile(r'\{ *"[^\r\n]*\}[ \t]*[\r\n][\s\ufeff]*\{')
 _END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
 
 
@@ -67,12 +69,21 @@ class Rows(NamedTuple):
 
 
 class NotRecords(VocabdumpError):
-    """A file is whole, but has no records with fields."""
+    """By its start, a file is something other than records, such as plain text."""
+
+
+class OtherJson(NotRecords):
+    """A file is valid JSON, but not a list of objects."""
+
+
+def uncompressed(name: str) -> str:
+    """Return a file's name in lower case, without the extension of its compression."""
+    return re.sub(r"\.(gz|zstd?|xz|bz2)$", "", name.lower())
 
 
 def extension(name: str) -> str:
     """Return a file's extension, without that of its compression."""
-    return os.path.splitext(re.sub(r"\.(gz|zstd?|xz|bz2)$", "", name.lower()))[1]
+    return os.path.splitext(uncompressed(name))[1]
 
 
 def kind_by_name(name: str) -> DataKind:
@@ -92,9 +103,7 @@ def text_kind(start: str, name: str, fields: Sequence[str]) -> DataKind:
     if re.match(r'\[\s*\{\s*"', start):
         return DataKind.JSON
     # Many files that are named .json are really JSON Lines.
-    if by_name is DataKind.JSON_LINES or re.match(
-        r'\{ *"[^\r\n]*\}[ \t]*[\r\n][\s\ufeff]*\{', start
-    ):
+    if by_name is DataKind.JSON_LINES or _TWO_OBJECTS.match(start):
         return DataKind.JSON_LINES
     if not fields:
         return DataKind.TEXT
@@ -102,14 +111,21 @@ def text_kind(start: str, name: str, fields: Sequence[str]) -> DataKind:
         is_in_one_line = start.startswith("{") and "\n" not in start.rstrip()
         return DataKind.JSON_LINES if is_in_one_line or not start else DataKind.JSON
     header = _find_header(start, name, fields)
-    is_table = header is not None and header.columns > 1 and header.row <= start.startswith("sep=")
+    is_first = header.row <= start.startswith("sep=")
+    is_table = is_first and len(header.names) > 1 and _has_any(header.names, fields)
     return DataKind.CSV if is_table else DataKind.TEXT
+
+
+def is_one_object(start: str) -> bool:
+    """Tell whether JSON starts with an object that no other follows on the next line."""
+    return start.lstrip().startswith("{") and not _TWO_OBJECTS.match(start.lstrip())
 
 
 def json_lines(text: TextIO, name: str) -> Iterator[Rows]:
     decoder = msgspec.json.Decoder(dict)
     first = 1
-    while block := text.read(BLOCK) + text.readline():
+    # The first record comes alone, and shows whether the file is wanted.
+    while block := text.read(BLOCK if first > 1 else 0) + text.readline():
         numbers = range(first, first + block.count("\n") + (not block.endswith("\n")))
         try:
             rows = Rows("line", numbers, decoder.decode_lines(block), are_valid_unicode=True)
@@ -161,7 +177,7 @@ def json_document(text: TextIO, name: str) -> Iterator[Rows]:
     records = document if isinstance(document, list) else [document]
     for number, record in enumerate(records, 1):
         if not isinstance(record, dict):
-            raise (NotRecords if number == 1 else VocabdumpError)(
+            raise (OtherJson if number == 1 else VocabdumpError)(
                 f"item {number:,} is not a JSON object, so it has no fields",
                 "give an array of objects",
                 subject=name,
@@ -173,38 +189,64 @@ def json_document(text: TextIO, name: str) -> Iterator[Rows]:
 
 class _Header(NamedTuple):
     row: int  # the rows above it
-    columns: int
+    names: list[str]
     delimiter: str
+    fitting: int  # the first rows that have as many cells, if there are several columns
 
 
-def _find_header(start: str, name: str, fields: Sequence[str]) -> _Header | None:
-    """Find the first row that has one of the fields, with whichever delimiter gives it."""
-    wanted = {field.casefold() for field in fields}
-    found = []
+def _find_header(start: str, name: str, fields: Sequence[str]) -> _Header:
+    """Find the header, with the delimiter that makes most of the first rows fit it."""
     # In much of Europe, Excel saves with semicolons. Among equals, the first delimiter counts.
     delimiters = "\t,;" if extension(name) == ".tsv" else ",\t;"
-    for delimiter in delimiters:
-        lines = io.StringIO(start, newline="")
-        rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-        with suppress(csv.Error):
-            for place, row in enumerate(islice(rows, _TITLE_ROWS)):
-                if wanted.intersection(cell.strip().casefold() for cell in row):
-                    found.append(_Header(place, len(row), delimiter))
-                    break
-    return min(found, key=lambda header: (header.row, -header.columns), default=None)
+    headers = [_header_with(delimiter, start, fields) for delimiter in delimiters]
+    if _has_any(headers[0].names, fields) and len(headers[0].names) == 1:
+        return min(headers, key=lambda header: (header.row, -len(header.names)))
+    return max(headers, key=lambda header: (header.fitting, len(header.names)))
+
+
+def _header_with(delimiter: str, start: str, fields: Sequence[str]) -> _Header:
+    """Find the first row that is neither blank nor a title, which has one filled cell.
+
+    A table of one column has no titles. Nor is `,text` one, as pandas writes it for an index.
+    """
+    rows: list[list[str]] = []
+    reader = csv.reader(io.StringIO(start, newline=""), delimiter=delimiter, skipinitialspace=True)
+    with suppress(csv.Error):
+        rows += islice(reader, _TITLE_ROWS)
+    filled = {
+        place: row
+        for place, row in enumerate(rows)
+        if "".join(row).strip() and not (place == 0 and row[0].startswith("sep="))
+    }
+    first = min(filled, default=0)
+    for place, row in filled.items():
+        cells = sum(bool(cell.strip()) for cell in row)
+        is_only_column = place == first and _has_any(row, fields)
+        if cells > 1 or is_only_column or (len(row) == 2 and not row[0]):
+            fitting = sum(len(each) == len(row) > 1 for each in rows[place:])
+            return _Header(place, row, delimiter, fitting)
+    return _Header(first, filled.get(first, []), delimiter, 0)
+
+
+def _has_any(names: Sequence[str], fields: Sequence[str]) -> bool:
+    return any(name.strip().casefold() == field.casefold() for name in names for field in fields)
 
 
 def csv_rows(text: TextIO, start: str, name: str, fields: Sequence[str]) -> Iterator[Rows]:
-    """Read a table. If it lacks the fields, the first row that is filled names the columns."""
     header = _find_header(start, name, fields)
-    first_line = start.lstrip().partition("\n")[0]
-    table = _Table(text, name, header.delimiter if header else max(",\t;", key=first_line.count))
+    table = _Table(text, name, header.delimiter)
     with long_csv_fields:
-        names = table.read_header(header.row if header else 0, fields)
-        rows = table.records(names)
-        while batch := list(islice(rows, _BATCH)):
-            numbers, records = zip(*batch, strict=True)
-            yield Rows("line", numbers, records)
+        names = table.read_header(header.row, fields)
+        batch: dict[int, Record] = {}  # by line
+        size = _BATCH_BYTES  # the first record comes alone, and shows whether the file is wanted
+        for number, record in table.records(names):
+            batch[number] = record
+            size += sum(map(len, record.values()))
+            if size >= _BATCH_BYTES or len(batch) >= _BATCH:
+                yield Rows("line", list(batch), list(batch.values()))
+                batch = {}
+                size = 0
+        yield Rows("line", list(batch), list(batch.values()))
 
 
 class _Table:
@@ -243,8 +285,7 @@ class _Table:
     def read_header(self, title_rows: int, fields: Sequence[str]) -> list[str]:
         """Read the names of the columns, and spell those of the fields as the user does."""
         rows = islice(self._rows(skipinitialspace=True), title_rows, None)
-        filled = (row for row in rows if not (self._is_blank() or row[0].startswith("sep=")))
-        names = [cell.strip() for cell in next(filled, [])]
+        names = [cell.strip() for cell in next(rows, [])]
         for field in fields:
             same = [place for place, name in enumerate(names) if name == field]
             alike = [
@@ -424,8 +465,10 @@ def _rows_of_batches(
 def _wanted_columns(schema: Any, fields: Sequence[str]) -> list[str]:
     """Name the columns of the fields. If one has none, name all with text, for the message."""
     starts = [{field, field.partition(".")[0]} for field in fields]
-    if all(each.intersection(schema.names) for each in starts if each != {"tools"}) and fields:
-        return [name for name in schema.names if any(name in each for each in starts)]
+    needed = [each for each in starts if each.isdisjoint(CHAT_KEYS)]
+    found = [name for name in schema.names if any(name in each for each in starts)]
+    if found and all(each.intersection(schema.names) for each in needed):
+        return found
     return [column.name for column in schema if re.search("string|json", str(column.type))]
 
 

@@ -15,17 +15,23 @@ from vocabdump.sources import inputs
 from vocabdump.sources.file import AGAIN
 from vocabdump.text.display import quote
 
-_BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+STDIN = "standard input"
+BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 class NotText(VocabdumpError):
-    """A file is binary. In a folder, it is skipped unless its name is that of a shard."""
+    """A file is binary."""
 
 
-class StandardInput(NamedTuple):
-    """Standard input, or a copy of it. Its final newline is not part of the text."""
+class WrongEncoding(VocabdumpError):
+    """A file is text, but not in the encoding that it is read in."""
+
+
+class Piped(NamedTuple):
+    """A pipe, or a copy of it. The final newline of standard input is not part of the text."""
 
     stream: BinaryIO
+    name: str = STDIN
 
 
 class _Bytes(io.RawIOBase):
@@ -94,12 +100,10 @@ def is_compressed(stream: io.BufferedReader) -> bool:
 
 
 def is_open_file(value: object) -> bool:
-    return isinstance(value, StandardInput) or callable(getattr(value, "read", None))
+    return isinstance(value, Piped) or callable(getattr(value, "read", None))
 
 
 def name_of(file: object) -> str:
-    if isinstance(file, StandardInput):
-        return "standard input"
     name = getattr(file, "name", None)
     return name if isinstance(name, str) and name else "<stream>"
 
@@ -130,7 +134,7 @@ def decoded(
         # JSON has no NUL, so one is a sign of UTF-16 there. In other text it takes two.
         is_one_nul = detected.endswith(("-le", "-be")) and b"\0\0" not in (head[:4:2], head[1:4:2])
         encoding = "utf-8" if is_one_nul else detected
-    elif head.startswith(_BOMS) and not codecs.lookup(encoding).name.startswith(
+    elif head.startswith(BOMS) and not codecs.lookup(encoding).name.startswith(
         detected.removesuffix("-sig")
     ):
         raise VocabdumpError(
@@ -149,10 +153,10 @@ def without_final_newline(text: str) -> str:
 
 def wrong_encoding(name: str, stated: str | None) -> VocabdumpError:
     if stated:
-        return VocabdumpError(
+        return WrongEncoding(
             f"it is not {stated} text", f"check {option('encoding')}", subject=name
         )
-    return VocabdumpError(
+    return WrongEncoding(
         "it is not UTF-8 text",
         f"state its encoding, as in {option('encoding', 'gbk')}, or save it as UTF-8",
         subject=name,

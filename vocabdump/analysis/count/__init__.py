@@ -20,9 +20,11 @@ from vocabdump.analysis.count.tallies import (
     SplitWords,
     spelled_by,
 )
-from vocabdump.analysis.templates.render import Rendered, Request, need_template, render_batches
+from vocabdump.analysis.templates.render import Rendered, need_template, render_batches
 from vocabdump.arguments import check_choice, check_flags, check_type, option, strings, wrong_type
-from vocabdump.corpus.files import Chats, Corpus, Part, Texts, size_of
+from vocabdump.corpus.chats import Conversation
+from vocabdump.corpus.files import Chats, Part, Texts
+from vocabdump.corpus.folders import Corpus, size_of
 from vocabdump.corpus.records import is_data_frame
 from vocabdump.corpus.texts import check_encoding, is_open_file, name_of
 from vocabdump.encoders.choose import runs_on_old_tokenizers
@@ -61,13 +63,15 @@ def count(
     broken: bool = False,
     split_words: bool = False,
     encoding: str | None = None,
+    exclude: str | Sequence[str] = (),
 ) -> Counts:
     """Encode texts, with no BOS or EOS, and count their tokens.
 
     `texts` is one input, or an iterable of them. A string is a text, and a `Path` is a file or a
     folder. An open file, a dict or a DataFrame works too. `field` picks the texts of each record,
     and with `chat` its messages. `read_as="text"` counts a data file as it is.
-    `encoding` is that of the files. `broken` and `split_words` keep what those lists need.
+    `encoding` is that of the files, and `exclude` has glob patterns of those to leave out.
+    `broken` and `split_words` keep what those lists need.
 
     >>> from pathlib import Path
     >>> vocabdump.count(vocab, Path("samples/text.txt")).tokens
@@ -80,7 +84,9 @@ def count(
     check_flags(chat=chat, broken=broken, split_words=split_words)
     fields = [] if field is None else strings("field", field, "a field's name, or a list of them")
     _check_reading(fields, chat, read_as)
+    patterns = strings("exclude", exclude, "a glob pattern, or a list of them")
     if chat:
+        fields = fields or ["messages"]
         need_template(vocab)
     check_type("encoding", encoding, str | None, "the name of an encoding")
     check_encoding(encoding)
@@ -88,7 +94,7 @@ def count(
     file = None if inputs is texts else _file_name(texts)
     notes = vocab.rules.encoding_notes()
     rows = Rows(vocab)
-    sizes = Sizes()
+    sizes = Sizes(composes=vocab.rules.has("NFC", "NFKC", "Precompiled", "BertNormalizer"))
     by_row = numpy.zeros(len(vocab), numpy.int64)
     lengths = Lengths() if fields else None
     characters = BrokenCharacters(vocab) if broken else None
@@ -98,10 +104,12 @@ def count(
     has_waited = False
     title = f"{os.path.basename(vocab.name)}: {file or 'counting'}"
     with reading(_total_size(inputs), title) as advance:
-        corpus = Corpus(fields, encoding, advance, as_text=read_as == "text", chat=chat)
+        corpus = Corpus(
+            fields, encoding, advance, as_text=read_as == "text", chat=chat, exclude=patterns
+        )
         parts: Iterator[Part] = _parts_of(inputs, corpus, chat, notes)
         if chat:
-            parts = _rendered(vocab, parts, len(corpus.fields))
+            parts = _rendered(vocab, parts)
         for batch in encode_stream(vocab, sizes.measured(parts), is_chat=chat):
             found = rows.of(batch.ids)
             numpy.add.at(by_row, found, 1)
@@ -128,8 +136,8 @@ def count(
         by_id=by_id,
         _vocab=fingerprint(vocab),
         _visible=sizes.visible,
-        _spelled=spelled.characters,
-        _spelled_visible=spelled.characters - spelled.spaces,
+        _spelled=spelled.characters + sizes.composed,
+        _spelled_visible=spelled.characters + sizes.composed - spelled.spaces,
         _broken=characters.runs if characters else None,
         _split_words=words.runs if words else None,
         _notes=(*notes, *corpus.notes),
@@ -141,14 +149,10 @@ def _check_reading(fields: Sequence[str], chat: bool, read_as: str | None) -> No
     """Refuse ways to read the input that exclude each other."""
     if read_as is not None:
         check_choice("read_as", read_as, ("text",))
-    if read_as and fields:
+    if read_as and (fields or chat):
+        other = option("field") if fields else option("chat", True)
         raise VocabdumpError(
-            f"{option('read_as', 'text')} and {option('field')} cannot be combined", "choose one"
-        )
-    if chat and not fields:
-        raise VocabdumpError(
-            f"{option('chat', True)} needs the field that has the messages",
-            f"add {option('field', 'messages')}, or whichever it is",
+            f"{option('read_as', 'text')} and {other} cannot be combined", "choose one"
         )
 
 
@@ -216,36 +220,39 @@ def _parts_of_one(given: Any, corpus: Corpus) -> Iterator[Part]:
     raise wrong_type("texts", given, _TAKES)
 
 
-def _rendered(vocab: Vocab, parts: Iterable[Part], fields: int) -> Iterator[Texts]:
+def _rendered(vocab: Vocab, parts: Iterable[Part]) -> Iterator[Texts]:
     """Turn the chats of each record into the texts that the model gets."""
     waiting: deque[Chats] = deque()
 
-    def requests() -> Iterator[list[Request]]:
+    def requests() -> Iterator[list[Conversation]]:
         for part in parts:
             assert isinstance(part, Chats)
             waiting.append(part)
-            yield [Request(*chat) for chat in part.chats if chat]
+            yield [chat for chats in part.chats for chat in chats]
 
     with closing(render_batches(vocab.facts, requests())) as batches:
         for results in batches:
-            yield _texts_of(vocab, waiting.popleft(), iter(results), fields)
+            yield _texts_of(vocab, waiting.popleft(), iter(results))
 
 
-def _texts_of(vocab: Vocab, part: Chats, results: Iterator[Rendered], fields: int) -> Texts:
-    texts = []
-    for index, chat in enumerate(part.chats):
-        result = next(results) if chat else Rendered("")
-        if result.failure:
-            where = part.rows.place(index // fields)
-            if result.failure == "stopped":
-                where += " or soon after it"
-            raise VocabdumpError(
-                f"at {where}, the chat template of {vocab.name} {result.problem}",
-                "repair or remove that record, or check the template with `vocabdump special`",
-                subject=part.name,
-            )
-        texts.append(result.text)
-    return Texts(texts, ([False] * (fields - 1) + [True]) * len(part.rows.records))
+def _texts_of(vocab: Vocab, part: Chats, results: Iterator[Rendered]) -> Texts:
+    found = Texts([], [])
+    for index, chats in enumerate(part.chats):
+        rendered = [next(results) for _ in chats] or [Rendered("")]
+        for result in rendered:
+            if result.failure:
+                where = part.rows.place(index)
+                if result.failure == "stopped":
+                    where += " or soon after it"
+                raise VocabdumpError(
+                    f"at {where}, the chat template of {vocab.name} {result.problem}",
+                    "check the template with `vocabdump special`, or else repair that record",
+                    subject=part.name,
+                )
+            found.texts.append(result.text)
+            found.ends.append(False)
+        found.ends[-1] = True
+    return found
 
 
 def _has_more_than_strings(inputs: Iterable[Any]) -> bool:

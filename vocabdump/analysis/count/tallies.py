@@ -1,5 +1,6 @@
 """What is counted besides the tokens: the texts' sizes, and lengths, characters and words."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -41,7 +42,9 @@ class Sizes:
     Words are those of `str.split`. Calling it would take as long as encoding, so numpy counts them.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, composes: bool) -> None:
+        self._composes = composes
+        self.composed = 0  # marks that the normalizer joins to their letters, which is no loss
         self.bytes = 0
         self.characters = 0
         self.words = 0
@@ -63,6 +66,8 @@ class Sizes:
 
     def _add(self, text: str) -> str:
         self.characters += len(text)
+        if self._composes:
+            self.composed += max(len(text) - len(unicodedata.normalize("NFC", text)), 0)
         for start in range(0, len(text), _BUFFER):
             try:
                 points = _code_points(text[start : start + _BUFFER], "strict")

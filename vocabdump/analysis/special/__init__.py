@@ -7,8 +7,10 @@ from typing import Any
 from vocabdump.analysis.special import file_checks, markers, stop_checks, template_checks
 from vocabdump.analysis.special.model import LEVELS, Chat, Finding, Model, NotChecked
 from vocabdump.analysis.templates import roles_by_id
-from vocabdump.analysis.templates.render import Request, checked_request, need_template
-from vocabdump.arguments import listed, option
+from vocabdump.analysis.templates.render import need_template
+from vocabdump.arguments import check_type, listed, option
+from vocabdump.corpus.chats import Conversation, conversations_in
+from vocabdump.corpus.fields import FieldError
 from vocabdump.errors import VocabdumpError, did_you_mean
 from vocabdump.notes import as_strings
 from vocabdump.text.display import quote
@@ -114,14 +116,14 @@ class SpecialReport(Brief):
 def special(
     vocab: Vocab,
     *,
-    messages: Sequence[Mapping[str, Any]] | None = None,
+    messages: Sequence[Mapping[str, Any]] | Mapping[str, Any] | None = None,
     tools: Sequence[Mapping[str, Any]] | None = None,
     ignore: str | Sequence[str] = (),
 ) -> SpecialReport:
     """Load the tokenizer, encode short chats, and report what is wrong with the special tokens.
 
-    With `messages` and `tools`, the result's `chat` is yours. `ignore` gives the codes of findings
-    that you accept.
+    With `messages` and `tools`, the result's `chat` is yours. `messages` may also be a record, as
+    `count` reads one. `ignore` gives the codes of findings that you accept.
 
     >>> vocabdump.special(vocab).findings
     []
@@ -132,7 +134,7 @@ def special(
     accepted = _checked_codes(ignore)
     own_chat = None
     if messages is not None or tools is not None:
-        own_chat = checked_request(messages, tools)
+        own_chat = checked_chat(messages, tools)
         need_template(vocab)
     model = Model(vocab, own_chat)
     findings: list[Finding] = []
@@ -169,6 +171,23 @@ def special(
     )
 
 
+def checked_chat(messages: Any, tools: Any = None) -> Conversation:
+    """Read the user's own chat, which is a list of messages or a record that has one."""
+    check_type("messages", messages, list | tuple | Mapping, "a list of messages, or a record")
+    check_type("tools", tools, list | tuple | None, "a list of JSON schemas")
+    record = dict(messages) if isinstance(messages, Mapping) else {"messages": messages}
+    if tools is not None:
+        record["tools"] = tools
+    advice = 'give a list of messages with roles, or an object with "messages" and "tools"'
+    try:
+        chats = conversations_in(record, ["messages"])
+    except FieldError as error:
+        raise VocabdumpError(f"the chat {error.problem}", error.advice or advice) from None
+    if not chats:
+        raise VocabdumpError("the chat has no messages", advice)
+    return chats[0]
+
+
 def _checked_codes(codes: str | Sequence[str]) -> list[str]:
     names = listed("ignore", codes)
     for name in names:
@@ -189,7 +208,7 @@ def _chat(model: Model, end: stop_checks.TurnEnd | None) -> Chat | None:
     return Chat(end.chat.text, end.chat.ids, end.place if end.id in model.stopping_ids else None)
 
 
-def _own_chat(model: Model, request: Request) -> Chat:
+def _own_chat(model: Model, request: Conversation) -> Chat:
     """Mark where generation stops after the assistant's last message in the user's chat."""
     chat = model.own_chat
     assert chat

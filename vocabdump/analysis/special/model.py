@@ -8,7 +8,8 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from vocabdump.analysis.templates import Samples, Templates
-from vocabdump.analysis.templates.render import Rendered, Request
+from vocabdump.analysis.templates.render import Rendered
+from vocabdump.corpus.chats import Conversation
 from vocabdump.encoders import Encoder
 from vocabdump.encoders.choose import added_around, chat_encoder, encoder_for
 from vocabdump.encoders.others import CuttingAdded
@@ -105,7 +106,7 @@ class EncodedChats(NamedTuple):
 
 
 class Model:
-    def __init__(self, vocab: Vocab, own_chat: Request | None) -> None:
+    def __init__(self, vocab: Vocab, own_chat: Conversation | None) -> None:
         self.vocab = vocab
         self.facts = vocab.facts
         self.main_file = os.path.basename(vocab.files[0])

@@ -5,7 +5,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from vocabdump.analysis.templates.render import Rendered, Request, render_batches, template_place
+from vocabdump.analysis.templates.render import Rendered, render_batches, template_place
+from vocabdump.corpus.chats import Conversation
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.facts import ModelFacts
 
@@ -31,6 +32,7 @@ _TOOLS = [
         },
     }
 ]
+_PROMPT = {"add_generation_prompt": True}
 _CALL_ID = "call00001"  # Mistral's templates take only nine letters and digits
 _MARKER = re.compile(r"<[^<>\s{}'\"]{1,80}>|\[/?[A-Za-z_]{2,40}\]|<[|｜][^<>\n]{1,80}>")
 _COMMENT = re.compile(r"\{#.*?#\}", re.DOTALL)
@@ -50,7 +52,7 @@ class Samples(NamedTuple):
     call_with_string: Rendered  # the same, with the call's arguments as a JSON string
 
 
-def _sample_requests(in_parts: bool) -> list[Request]:
+def _sample_requests(in_parts: bool) -> list[Conversation]:
     """List the chats of `Samples`. `in_parts` gives each text in a list, for multimodal models."""
 
     def message(role: str, text: str) -> dict[str, Any]:
@@ -66,14 +68,14 @@ def _sample_requests(in_parts: bool) -> list[Request]:
     result = message("tool", RESULT) | {"name": TOOL, "tool_call_id": _CALL_ID}
     arguments = {"place": ARGUMENT}
     return [
-        Request([question]),
-        Request([question], add_generation_prompt=True),
-        Request([message("system", "Be brief"), question], add_generation_prompt=True),
-        Request([question, answer]),
-        Request([question, answer, message("user", FOLLOW_UP)]),
-        Request([question, call(arguments)], _TOOLS),
-        Request([question, call(arguments), result, answer], _TOOLS),
-        Request([question, call(json.dumps(arguments)), result, answer], _TOOLS),
+        Conversation([question]),
+        Conversation([question], variables=_PROMPT),
+        Conversation([message("system", "Be brief"), question], variables=_PROMPT),
+        Conversation([question, answer]),
+        Conversation([question, answer, message("user", FOLLOW_UP)]),
+        Conversation([question, call(arguments)], _TOOLS),
+        Conversation([question, call(arguments), result, answer], _TOOLS),
+        Conversation([question, call(json.dumps(arguments)), result, answer], _TOOLS),
     ]
 
 
@@ -91,7 +93,7 @@ class Templates:
     def __init__(
         self,
         facts: ModelFacts,
-        own_chat: Request | None = None,
+        own_chat: Conversation | None = None,
         meanwhile: Callable[[], object] = lambda: None,
     ) -> None:
         """Render the made-up chats and the user's own. `meanwhile` runs while the child works."""
@@ -105,7 +107,7 @@ class Templates:
         texts = [self.text]
         if facts.templates:
             self._render(facts, own_chat, meanwhile)
-            self.tool_file = facts.templates[template_place(facts, Request([], _TOOLS))].file
+            self.tool_file = facts.templates[template_place(facts, Conversation([], _TOOLS))].file
         else:
             meanwhile()
         if self.samples and not self.problem:
@@ -117,7 +119,7 @@ class Templates:
         self.role_ids = {id for id in role_ids if id is not None}
 
     def _render(
-        self, facts: ModelFacts, own_chat: Request | None, meanwhile: Callable[[], object]
+        self, facts: ModelFacts, own_chat: Conversation | None, meanwhile: Callable[[], object]
     ) -> None:
         as_strings = _sample_requests(in_parts=False)
         names = list(dict.fromkeys(template.name for template in facts.templates))
@@ -126,7 +128,7 @@ class Templates:
         if own_chat:
             requests.append(own_chat)
 
-        def one_batch() -> Iterator[list[Request]]:
+        def one_batch() -> Iterator[list[Conversation]]:
             yield requests
             meanwhile()
 

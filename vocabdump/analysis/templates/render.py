@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple, Self
 import msgspec
 
 from vocabdump import limits
-from vocabdump.arguments import wrong_type
+from vocabdump.corpus.chats import Conversation
 from vocabdump.errors import VocabdumpError
 from vocabdump.sources.names import CHAT_TEMPLATE, CHAT_TEMPLATE_JSON
 from vocabdump.text.display import printable
@@ -23,15 +23,6 @@ _REASONING_KEYS = ("reasoning_content", "thinking", "reasoning")
 _LONGEST_REASON = 200  # characters
 
 _WORKER = os.path.join(os.path.dirname(__file__), "worker.py")
-
-
-class Request(NamedTuple):
-    """The arguments of one call of `apply_chat_template`."""
-
-    messages: Sequence[Mapping[str, Any]]
-    tools: Sequence[Mapping[str, Any]] | None = None
-    add_generation_prompt: bool = False
-    template: str | None = None  # its name; None chooses as transformers does
 
 
 class Rendered(NamedTuple):
@@ -46,31 +37,25 @@ class Rendered(NamedTuple):
         return f"{what.get(self.failure or '', self.failure)} ({message})"
 
 
-def checked_request(messages: Any, tools: Any) -> Request:
-    """Refuse a chat that is not a list of messages with roles."""
-    if not _is_list_of_dicts(messages) or not all("role" in message for message in messages):
-        raise wrong_type("messages", messages, 'a list of messages, each a dict with a "role"')
-    if not messages:
-        raise VocabdumpError("the chat has no messages", "give at least one")
-    if tools is not None and not _is_list_of_dicts(tools):
-        raise wrong_type("tools", tools, "a list of JSON schemas")
-    return Request(messages, tools)
-
-
-def _is_list_of_dicts(value: object) -> bool:
-    return isinstance(value, list | tuple) and all(isinstance(item, Mapping) for item in value)
-
-
 def need_template(vocab: Vocab) -> None:
-    """Refuse a model that has no chat template."""
-    if vocab.facts.templates:
-        return
-    raise vocab.facts.why_unread(CHAT_TEMPLATE, CHAT_TEMPLATE_JSON) or VocabdumpError(
-        "it has no chat template", "give the whole folder of a chat model", subject=vocab.name
-    )
+    """Refuse a model unless it is sure which template transformers would apply."""
+    for left in vocab.facts.left_out:
+        if left.file.endswith((".jinja", CHAT_TEMPLATE_JSON)):
+            raise VocabdumpError(left.reason, subject=left.file)
+    names = [template.name for template in vocab.facts.templates]
+    if not names:
+        raise VocabdumpError(
+            "it has no chat template", "give the whole folder of a chat model", subject=vocab.name
+        )
+    if "default" not in names:
+        raise VocabdumpError(
+            f"none of its chat templates ({printable(', '.join(names))}) is the default",
+            f"save the one that you want as {CHAT_TEMPLATE}",
+            subject=vocab.name,
+        )
 
 
-def template_place(facts: ModelFacts, request: Request) -> int:
+def template_place(facts: ModelFacts, request: Conversation) -> int:
     """Choose among a model's templates. One named `tool_use` is for chats with tools."""
     names = [template.name for template in facts.templates]
     wanted = request.template or ("default" if request.tools is None else "tool_use")
@@ -78,14 +63,14 @@ def template_place(facts: ModelFacts, request: Request) -> int:
 
 
 def render_batches(
-    facts: ModelFacts, batches: Iterable[Sequence[Request]]
+    facts: ModelFacts, batches: Iterable[Sequence[Conversation]]
 ) -> Generator[list[Rendered], None, None]:
     """Render a stream of chats in one child process, and give one list for each batch.
 
     The child renders a batch while the caller makes the next and uses the one before. If the child
     is stopped, each chat of that batch has this failure, and the stream ends.
     """
-    waiting: Sequence[Request] | None = None
+    waiting: Sequence[Conversation] | None = None
     rest = iter(batches)
     batch = next(rest, None)
     if batch is None:
@@ -154,7 +139,7 @@ class Child:
             raise Stopped(f"the child process ended with status {self._process.wait()}") from None
 
 
-def _send(child: Child, facts: ModelFacts, batch: Sequence[Request]) -> None:
+def _send(child: Child, facts: ModelFacts, batch: Sequence[Conversation]) -> None:
     chats = _as_json([(template_place(facts, request), _variables(request)) for request in batch])
     roles = [role for role in reversed(facts.roles) if role.name != "listed"]
     request = {
@@ -166,18 +151,22 @@ def _send(child: Child, facts: ModelFacts, batch: Sequence[Request]) -> None:
     child.send(_as_json(request), len(chats) / limits.TEMPLATE_BYTES_PER_SECOND)
 
 
-def _variables(request: Request) -> dict[str, Any]:
+def _variables(request: Conversation) -> dict[str, Any]:
     return {
         "messages": list(map(_as_passed, request.messages)),
         "tools": request.tools,
         "documents": None,
-        "add_generation_prompt": request.add_generation_prompt,
+        "add_generation_prompt": False,
+        **request.variables,
     }
 
 
 def _as_passed(message: Mapping[str, Any]) -> dict[str, Any]:
-    """Drop a message's nulls, and give its reasoning both usual names, as transformers 5 does."""
-    passed = {key: value for key, value in message.items() if value is not None}
+    """Drop a message's nulls, and give its reasoning both usual names, as transformers 5 does.
+
+    A null `content` stays. It is the standard form of a tool call, and templates test for it.
+    """
+    passed = {key: value for key, value in message.items() if value is not None or key == "content"}
     for key in _REASONING_KEYS:
         if key in passed:
             return {"thinking": passed[key]} | passed | {"reasoning_content": passed[key]}

@@ -6,8 +6,8 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Literal
+from tempfile import TemporaryFile
+from typing import BinaryIO, Literal
 
 import click
 
@@ -25,8 +25,8 @@ from vocabdump.cli.options import (
     output_options,
     vs_option,
 )
-from vocabdump.corpus.files import size_of
-from vocabdump.corpus.texts import StandardInput, blocks_of
+from vocabdump.corpus.folders import size_of
+from vocabdump.corpus.texts import Piped, blocks_of
 from vocabdump.errors import VocabdumpError
 from vocabdump.reports.count import count_lines
 from vocabdump.sources import inputs
@@ -43,7 +43,7 @@ _STDIN = "-"
 _EXAMPLES = examples(
     "count Qwen/Qwen2.5-7B zh.txt src/ --vs openai-community/gpt2",
     "count ./model alpaca.json --field instruction --field output",
-    "count ./model chats.jsonl --field messages --chat --list lengths",
+    "count ./model chats.jsonl --chat --list lengths",
     "count ./model corpus.txt --encoding gbk --list unused",
 )
 
@@ -53,7 +53,15 @@ _EXAMPLES = examples(
 @click.argument("paths", type=PATH, metavar="[PATH]...", nargs=-1)
 @vs_option
 @field_option
-@click.option("--chat", is_flag=True, help="The field has messages: apply the chat template.")
+@click.option(
+    "--chat", is_flag=True, help="Apply the chat template to the field, by default messages."
+)
+@click.option(
+    "--exclude",
+    metavar="GLOB",
+    multiple=True,
+    help="Leave out the files and folders that match. Can be repeated.",
+)
 @click.option(
     "--as", "read_as", type=click.Choice(["text"]), help="Count a data file as it is, as one text."
 )
@@ -66,6 +74,7 @@ def command(
     others: tuple[str, ...],
     field: tuple[str, ...],
     chat: bool,
+    exclude: tuple[str, ...],
     read_as: Literal["text"] | None,
     encoding: str | None,
     listed: str | None,
@@ -75,7 +84,7 @@ def command(
     """Count the tokens of your own text. A PATH is a file or a folder. Without one, read stdin."""
     if listed and others:
         raise click.UsageError("--list is for one vocabulary; leave out --vs.")
-    if listed == "lengths" and not field:
+    if listed == "lengths" and not (field or chat):
         raise click.UsageError("--list lengths is about records; add --field.")
     paths = paths or (_STDIN,)
     if paths.count(_STDIN) > 1:
@@ -94,6 +103,7 @@ def command(
         vocabdump.count,
         field=field,
         chat=chat,
+        exclude=exclude,
         read_as=read_as,
         encoding=encoding,
         broken=listed == "broken",
@@ -105,7 +115,7 @@ def command(
         while vocabs:
             vocab = vocabs.pop(0)  # or all the encoders would stay in memory
             for path in paths:
-                counts = count(vocab, _opened(path, copies.get(path), stack))
+                counts = count(vocab, _opened(path, copies.get(path)))
                 results.append(replace(counts, file=path))
 
     _write(results, vocab, len(paths), listed, job)
@@ -130,10 +140,11 @@ def _write(
         job.write_list(results)
 
 
-def _opened(path: str, copy: Path | None, stack: ExitStack) -> Path | StandardInput:
-    if path != _STDIN:
-        return copy or Path(path)
-    return StandardInput(stack.enter_context(copy.open("rb")) if copy else input_stream("the text"))
+def _opened(path: str, copy: BinaryIO | None) -> Path | Piped:
+    if copy is None:
+        return Piped(input_stream("the text")) if path == _STDIN else Path(path)
+    copy.seek(0)
+    return Piped(copy) if path == _STDIN else Piped(copy, path)
 
 
 def _protect_inputs(output: str | None, paths: Sequence[str]) -> None:
@@ -148,13 +159,16 @@ def _protect_inputs(output: str | None, paths: Sequence[str]) -> None:
             inputs.remember(path)
 
 
-def _copy_of(pipe: str, stack: ExitStack) -> Path:
-    """Copy a pipe to a temporary file, so that several vocabularies can read it."""
+def _copy_of(pipe: str, stack: ExitStack) -> BinaryIO:
+    """Copy a pipe, so that several vocabularies can read it.
+
+    The system removes the copy when this process ends, even if it is killed.
+    """
     stream = input_stream("the text") if pipe == _STDIN else stack.enter_context(open(pipe, "rb"))  # noqa: SIM115
     try:
-        copy = Path(stack.enter_context(TemporaryDirectory(prefix="vocabdump-")), "pipe")
-        with copy.open("wb") as out:
-            out.writelines(blocks_of(stream))
+        copy = stack.enter_context(TemporaryFile())  # noqa: SIM115
+        copy.writelines(blocks_of(stream))
+        copy.flush()
     except OSError as error:
         raise VocabdumpError(
             "--vs needs a copy of the piped text in the temporary folder, which cannot be "

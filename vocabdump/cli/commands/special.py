@@ -1,11 +1,13 @@
 """`vocabdump special`."""
 
 import json
+from typing import Any
 
 import click
 
 import vocabdump
-from vocabdump.analysis.templates.render import Request, checked_request, need_template
+from vocabdump.analysis.special import checked_chat
+from vocabdump.analysis.templates.render import need_template
 from vocabdump.cli.console import read_input
 from vocabdump.cli.job import Job, Loading
 from vocabdump.cli.options import (
@@ -78,15 +80,16 @@ def command(
 
     Exits with 1 if a finding is an error.
     """
+    messages = None
+    has_answer = True
     if messages_file is None:
         job.warn_of_encoding(encoding)
-        messages = tools = None
     else:
-        messages, tools, *_ = _read_chat(messages_file, encoding, job)
+        messages, has_answer = _read_chat(messages_file, encoding)
     vocab = job.load(source, loading)
-    if chat:
+    if chat and not vocab.facts.templates:
         need_template(vocab)
-    report = vocabdump.special(vocab, messages=messages, tools=tools, ignore=ignore)
+    report = vocabdump.special(vocab, messages=messages, ignore=ignore)
     job.notes += report.notes
     probes = vocabdump.probe(vocab) if probe_all else None
     text_probe = None if text is None else vocabdump.probe_text(vocab, text)
@@ -96,7 +99,6 @@ def command(
     if chat and report.chat is None:
         reason = report.not_checked.get("marker-splits", "the tokenizer cannot be run")
         job.warn(f"no chat can be shown, because {reason}")
-    has_answer = messages is None or any(each["role"] == "assistant" for each in messages)
     asked = Asked(chat or messages is not None, has_answer, probes, text_probe)
     job.write_report(
         lambda: special_document(report, asked),
@@ -107,20 +109,18 @@ def command(
     return int(has_failed or (strict and bool(report.stopped)))
 
 
-def _read_chat(path: str, encoding: str | None, job: Job) -> Request:
+def _read_chat(path: str, encoding: str | None) -> tuple[dict[str, Any], bool]:
+    """Return the record in a file, and whether its chat has a message of the assistant."""
     name = "standard input" if path == "-" else path
     text = read_input("the chat", encoding) if path == "-" else read_text(path, encoding)
-    advice = 'give a JSON list of messages, or an object with "messages" and "tools"'
     try:
         body = json.loads(text)
     except (ValueError, RecursionError) as error:
+        advice = 'give a JSON list of messages, or an object with "messages" and "tools"'
         raise VocabdumpError(f"it is not valid JSON ({error})", advice, subject=name) from None
-    if not isinstance(body, dict):
-        body = {"messages": body}
-    for key in ("add_generation_prompt", "chat_template_kwargs", "documents"):
-        if body.get(key):
-            job.warn(f"{key} in {name} is ignored, because only messages and tools are read")
+    record = body if isinstance(body, dict) else {"messages": body}
     try:
-        return checked_request(body.get("messages"), body.get("tools"))
+        messages = checked_chat(record).messages
     except VocabdumpError as error:
-        raise VocabdumpError(error.problem, advice, subject=name) from None
+        raise VocabdumpError(error.problem, error.advice, subject=name) from None
+    return record, any(message["role"] == "assistant" for message in messages)
