@@ -70,7 +70,10 @@ def _objects(value: Any, what: str) -> list[Record] | None:
     value = _parsed(value)
     if value is None:
         return None
-    objects = list(map(_parsed, value if is_list(value) else [value]))
+    objects = list(value) if is_list(value) else [value]
+    if set(map(type, objects)) == {dict}:  # the usual case
+        return objects
+    objects = list(map(_parsed, objects))
     if len(objects) == 1 and isinstance(objects[0], list):
         objects = objects[0]
     if not all(isinstance(each, Mapping) for each in objects):
@@ -106,6 +109,8 @@ def _with_system(messages: list[Record], record: Record) -> list[Record]:
 
 def _variables(record: Record) -> dict[str, Any]:
     """Collect what the template gets besides the messages. A null is as if it were not there."""
+    if not any(key in record for key in CHAT_KEYS):
+        return {}
     kwargs = _parsed(record.get("chat_template_kwargs"))
     if not isinstance(kwargs, Mapping | None):
         raise FieldError("has a 'chat_template_kwargs' that is not an object", "correct it")

@@ -27,6 +27,8 @@ from vocabdump.vocab import Vocab
 _LAST_SPACE = 0x3000
 _IS_SPACE = numpy.array(list(map(str.isspace, map(chr, range(_LAST_SPACE + 2)))))
 _UTF8_LIMITS = (0x7F, 0x7FF, 0xFFFF)  # a character above each takes one more byte
+_LAST_COMPOSED = 0x30FF  # kana; only Hangul and a few old scripts come later
+_HANGUL_VOWELS_AND_FINALS = slice(0x1161, 0x11C3)
 _BUFFER = 2**18  # characters
 
 _LONGEST_WORD = 32  # tokens
@@ -66,8 +68,6 @@ class Sizes:
 
     def _add(self, text: str) -> str:
         self.characters += len(text)
-        if self._composes:
-            self.composed += max(len(text) - len(unicodedata.normalize("NFC", text)), 0)
         for start in range(0, len(text), _BUFFER):
             try:
                 points = _code_points(text[start : start + _BUFFER], "strict")
@@ -83,7 +83,27 @@ class Sizes:
             self.words += int(self._after_space and not spaces[0])
             self.visible += len(spaces) - int(numpy.count_nonzero(spaces))
             self._after_space = bool(spaces[-1])
+            if self._composes:
+                self.composed += _composed(points)
         return text
+
+
+@cache
+def _composing() -> NDArray[numpy.bool_]:
+    """Return a table that tells for each code point whether NFC may join it to the one before."""
+    table = numpy.zeros(_LAST_COMPOSED + 2, bool)
+    parts = (unicodedata.normalize("NFD", chr(point))[1:] for point in range(_LAST_COMPOSED + 1))
+    table[_code_points("".join(parts))] = True
+    table[_HANGUL_VOWELS_AND_FINALS] = True
+    return table
+
+
+def _composed(points: NDArray[numpy.uint32]) -> int:
+    """Count the characters that NFC joins to others. To normalize all the text would be slow."""
+    is_mark = _composing().take(points, mode="clip")
+    is_mark[:-1] |= is_mark[1:]  # with the letter before it
+    text = points[is_mark].tobytes().decode("utf-32-le")
+    return max(len(text) - len(unicodedata.normalize("NFC", text)), 0)
 
 
 class Spelled(NamedTuple):
