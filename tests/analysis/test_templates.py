@@ -73,7 +73,19 @@ def test_a_frozen_application_is_not_started_again(folder, monkeypatch):
 def test_rendering_imports_nothing_from_the_models_folder(folder, monkeypatch):
     (folder / "jinja2.py").write_text("raise SystemExit(1)")
     monkeypatch.chdir(folder)
+    monkeypatch.syspath_prepend("")
     assert with_template(folder, CHATML).turn_end == IM_END
+
+
+def test_the_child_finds_packages_where_its_parent_does_and_their_failure_is_no_finding(
+    folder, tmp_path, monkeypatch
+):
+    (tmp_path / "jinja2.py").write_text("raise ImportError('this jinja2 is broken')")
+    monkeypatch.syspath_prepend(tmp_path)
+    report = with_template(folder, CHATML)
+    assert report.findings == []
+    assert "template-fails" in report.stopped
+    assert "this jinja2 is broken" in report.not_checked["template-fails"]
 
 
 def wait_for(condition):

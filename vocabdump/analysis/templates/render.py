@@ -102,11 +102,13 @@ class Child:
             raise Stopped(
                 "no child process can be started, because this program has no Python of its own"
             )
-        # With -P, nothing is imported from the current folder, which may be the model's.
-        command = [sys.executable, "-P", _WORKER, str(self._memory), str(self._seconds)]
         try:
             self._process = subprocess.Popen(
-                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+                [sys.executable, "-P", _WORKER, str(self._memory), str(self._seconds)],
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(_import_path())},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
             )
         except OSError as error:
             raise Stopped(f"no child process can be started: {error}") from None
@@ -137,6 +139,16 @@ class Child:
         except ValueError:
             self._process.kill()
             raise Stopped(f"the child process ended with status {self._process.wait()}") from None
+
+
+def _import_path() -> list[str]:
+    """List the folders where this process finds packages.
+
+    The current folder may be the model's, so it counts only if vocabdump is installed there.
+    """
+    installed_in = os.path.dirname(os.path.dirname(limits.__file__))
+    folders = [os.path.abspath(folder) for folder in sys.path if isinstance(folder, str)]
+    return [folder for folder in folders if folder != os.getcwd() or folder == installed_in]
 
 
 def _send(child: Child, facts: ModelFacts, batch: Sequence[Conversation]) -> None:

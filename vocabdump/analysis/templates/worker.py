@@ -74,6 +74,8 @@ def _render(source: str, variables: dict[str, Any], longest: int) -> tuple[str, 
         text.encode()  # half of a surrogate pair cannot be tokenized
     except _Refusal as refusal:
         return str(refusal)[:1000], "refuses"
+    except ImportError as error:
+        return f"{error}; install vocabdump again", "stopped"
     except MemoryError:
         return "it needs more memory than the limit", "stopped"
     except Exception as error:
