@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 import numpy
 
-from vocabdump.analysis.templates import Templates, roles_by_id
+from vocabdump.analysis.templates.samples import Templates, roles_by_id
 from vocabdump.notes import first_few, plural
 from vocabdump.text.utf8 import NEVER_IN_TEXT
 from vocabdump.vocab import Vocab

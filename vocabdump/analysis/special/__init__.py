@@ -6,8 +6,8 @@ from typing import Any
 
 from vocabdump.analysis.special import file_checks, markers, stop_checks, template_checks
 from vocabdump.analysis.special.model import LEVELS, Chat, Finding, Model, NotChecked
-from vocabdump.analysis.templates import roles_by_id
 from vocabdump.analysis.templates.render import need_template
+from vocabdump.analysis.templates.samples import roles_by_id
 from vocabdump.arguments import check_type, listed, option
 from vocabdump.corpus.chats import Conversation, conversations_in
 from vocabdump.corpus.fields import FieldError

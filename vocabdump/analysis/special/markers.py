@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from vocabdump.analysis.special.model import EncodedChat, Finding, Model, finding
 from vocabdump.analysis.special.template_checks import call_end
-from vocabdump.analysis.templates import QUESTION
+from vocabdump.analysis.templates.samples import QUESTION
 from vocabdump.notes import and_more, plural
 from vocabdump.text.display import quote, quote_bytes
 from vocabdump.text.utf8 import loose_text

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from vocabdump.analysis.templates import Samples, Templates
 from vocabdump.analysis.templates.render import Rendered
+from vocabdump.analysis.templates.samples import Samples, Templates
 from vocabdump.corpus.chats import Conversation
 from vocabdump.encoders import Encoder
 from vocabdump.encoders.choose import added_around, chat_encoder, encoder_for

@@ -5,7 +5,7 @@ from itertools import combinations, takewhile
 from typing import NamedTuple
 
 from vocabdump.analysis.special.model import EncodedChat, Finding, Model, NotChecked, finding
-from vocabdump.analysis.templates import ANSWER, FOLLOW_UP, QUESTION
+from vocabdump.analysis.templates.samples import ANSWER, FOLLOW_UP, QUESTION
 from vocabdump.sources.names import GENERATION_CONFIG, MODEL_CONFIG
 from vocabdump.text.display import quote
 from vocabdump.vocab.facts import ConfigId

@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from vocabdump.analysis.special.model import EncodedChat, Finding, Model, NotChecked, finding
 from vocabdump.analysis.special.stop_checks import assistant_openers, find_turn_end, markers_in
-from vocabdump.analysis.templates import ANSWER, ARGUMENT, FOLLOW_UP, QUESTION, RESULT, TOOL
+from vocabdump.analysis.templates.samples import ANSWER, ARGUMENT, FOLLOW_UP, QUESTION, RESULT, TOOL
 from vocabdump.text.display import quote
 from vocabdump.vocab.facts import AddedToken
 
