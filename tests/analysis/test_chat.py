@@ -48,9 +48,9 @@ def with_template(folder, template):
         ("pad-ends-turn", ["pad-is-stop-token"], 0, "never learns to stop"),
         (
             "no-markers",
-            ["turn-never-ends", "marker-not-a-token", "marker-not-a-token"],
+            ["turn-never-ends", "marker-not-a-token"],
             1,
-            '"<|im_end|>", which is not a token',
+            '"<|im_end|>", which are not tokens',
         ),
         ("marker-typo", ["turn-never-ends", "marker-lookalike"], 1, 'Probably 330 "<|close|>"'),
         ("marker-splits", ["marker-splits"], 1, '8 pieces: "<" "|" "o"'),
@@ -65,7 +65,7 @@ def with_template(folder, template):
         ("template-syntax", ["template-fails"], 1, "does not compile"),
         ("tool-crash", ["template-fails"], 1, "to_json"),
         ("call-never-ends", ["tool-call-never-ends"], 1, "Nothing ends the assistant's tool call"),
-        ("tool-stop", ["tool-call-end-not-a-stop-token"], 0, "Add 378"),
+        ("tool-stop", ["tool-call-not-kept", "tool-call-end-not-a-stop-token"], 0, "Add 378"),
         ("tool-typo", ["marker-lookalike"], 0, '"</call>" is meant'),
         ("tool-arguments", ["tool-arguments-as-string"], 0, "JSON string"),
         ("no-generation-prompt", ["generation-prompt-mismatch"], 0, "adds nothing"),
@@ -140,7 +140,7 @@ def test_a_stop_marker_that_matches_only_as_a_whole_word(folder):
 def test_the_token_that_opens_the_answer_never_ends_it(folder, ending, stops):
     write_json(folder / "generation_config.json", {"eos_token_id": stops})
     report = with_template(folder, TURNS.replace("<|im_end|>", "") + (ending or PROMPT))
-    assert codes(report) == ["turn-never-ends"]
+    assert codes(report) == ["turn-never-ends", *["chat-opens-turn"] * bool(ending)]
     assert report.turn_end is None
 
 

@@ -73,7 +73,12 @@ FAULTS = [
     ("config-id-mismatch", "error", 2, [setting("config.json", eos_token_id=2)]),
     ("config-id-mismatch", "warning", 1, [setting("config.json", text_config={"pad_token_id": 1})]),
     ("config-id-mismatch", "warning", 9999, [setting("config.json", image_token_id=9999)]),
-    ("stop-not-special", "warning", IM_END, [flag("<|im_end|>", False)]),
+    (
+        "stop-not-special",
+        "warning",
+        THINK,
+        [setting("generation_config.json", eos_token_id=[IM_END, THINK])],
+    ),
     (
         "pad-is-stop-token",
         "note",
@@ -113,7 +118,8 @@ HARMLESS = [
     setting("tokenizer_config.json", added_tokens_decoder={}),
     append(465, "<only in one file>"),
     append(465, "你好吗"),
-    template("{# <｜im▁end｜> #}<tools>{{ messages[0] }}</tools>"),
+    template("{# <｜im▁end｜> #}" + (SAMPLE / "chat_template.jinja").read_text(encoding="utf-8")),
+    flag("<|im_end|>", False),
 ]
 
 
@@ -149,11 +155,11 @@ def test_a_gguf_marker_must_not_be_typed_normal(tmp_path, type, codes):
         [1, type],
         more=lambda writer: writer.add_chat_template("<turn>a"),
     )
-    assert [finding.code for finding in found(path)] == codes
+    assert [finding.code for finding in found(path)] == ["message-not-kept", *codes]
 
 
 def test_every_rule_has_a_test():
-    folders = filter(Path.is_dir, (CASES / "special").iterdir())
+    folders = filter(Path.is_dir, [*CASES.glob("special/*"), *CASES.glob("properties/*")])
     in_cases = {finding.code for folder in folders for finding in found(folder)}
     elsewhere = {"marker-is-normal", "stored-padding", "class-contradicts-file", "tool-call-fails"}
     assert {fault[0] for fault in FAULTS} | in_cases | elsewhere == set(CHECKS)

@@ -47,12 +47,11 @@ def test_a_template_that_fails_is_an_error(folder, template, reason):
     ("template", "reason"),
     [
         ("{{ raise_exception('a\x1bb') }}" + CHATML, r"refuses the chat (a\u001bb)"),
-        ("<|im_end|>", "leaves out"),
         ("{{ 'a' * 2_000_000_000 * messages | length }}" + CHATML, "more memory"),
         ("{{ 'a' * 1_000_000 }}" + CHATML, "writes more than"),
         (ENDLESS, "more than 1 seconds"),
     ],
-    ids=range(5),
+    ids=range(4),
 )
 def test_a_check_that_was_stopped_fails_strict(folder, cli, monkeypatch, template, reason):
     if template == ENDLESS:

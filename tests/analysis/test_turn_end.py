@@ -25,9 +25,10 @@ def report(folder, template=None, stops=None):
 
 
 def codes(found):
-    """The templates here have no generation prompt."""
+    """The templates here have no generation prompt, and one vocabulary has a single letter."""
     serious = [finding.code for finding in found.findings if finding.level != "note"]
-    return [code for code in serious if code != "generation-prompt-mismatch"]
+    others = ("generation-prompt-mismatch", "chat-opens-turn", "chat-misdecodes")
+    return [code for code in serious if code not in others]
 
 
 @pytest.mark.parametrize("stops", [[ENDOFTEXT], []])

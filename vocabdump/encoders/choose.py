@@ -17,9 +17,11 @@ from vocabdump.encoders.tokenizers import (
     can_shrink,
     encode_short,
     normalize,
+    run_decoder,
     run_post_processor,
 )
 from vocabdump.errors import NoEncoderError
+from vocabdump.text.spelling import is_byte_level, key_to_bytes
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.facts import AddedToken
 from vocabdump.vocab.rules import Around
@@ -100,6 +102,23 @@ def decoded_text(vocab: Vocab, ids: list[int], skip_special: bool) -> str:
     if vocab.key_spelling.ends_words:
         text = text.removesuffix(" ")
     return text
+
+
+def misdecoded_ids(vocab: Vocab) -> list[int]:
+    """List the added tokens that the model's decoder does not turn back into their text.
+
+    The usual case is `café`, which ByteLevel reads as a key. One that really is a key, as Falcon's
+    `Ċ` for the newline is, comes back rightly.
+    """
+    tokens = [vocab[id] for id in vocab.facts.added if vocab[id].text]
+    if vocab.rules.pipeline:
+        decoded = run_decoder(vocab.rules, [[token.token] for token in tokens])
+        pairs = zip(tokens, decoded, strict=True)
+        return [token.id for token, text in pairs if text.split() != str(token.text).split()]
+    if not vocab.facts.byte_level_decoder:
+        return []
+    keys = [token for token in tokens if is_byte_level(token.token)]
+    return [token.id for token in keys if key_to_bytes(token.token) != token.bytes]
 
 
 def normalized_word(vocab: Vocab, text: str) -> str:

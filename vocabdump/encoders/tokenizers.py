@@ -160,6 +160,22 @@ def normalize(rules: Rules, texts: Sequence[str]) -> list[bytes]:
     return list(map(bytes, engine.encode_all(texts)))
 
 
+def run_decoder(rules: Rules, sequences: Sequence[Sequence[str]]) -> list[str]:
+    """Run the decoder alone, on sequences of keys.
+
+    In a whole byte-level model, tokenizers 1.0 decodes by bytes and hides what 0.x would give.
+    """
+    ids = {key: id for id, key in enumerate(dict.fromkeys(chain(ALPHABET, *sequences)))}
+    engine = _some_stages(rules, ["decoder"], list(ids), **_byte_level_setting(rules))
+    return [engine.decode([ids[key] for key in keys], False) for keys in sequences]
+
+
+def _byte_level_setting(rules: Rules) -> Json:
+    """Return the model's own `byte_level`, which takes the place of those stages in layout 2.0."""
+    is_set = rules.pipeline and rules.pipeline.settings["model"].get("byte_level")
+    return {"byte_level": True} if is_set else {}
+
+
 def stay_whole(rules: Rules, texts: Sequence[str], keys: Sequence[str]) -> list[bool]:
     """Tell for each text whether it reaches a byte-level model in one piece, as its key."""
     pieces = _byte_level_pieces(rules, texts, keys)
@@ -178,9 +194,7 @@ def _byte_level_pieces(rules: Rules, texts: Sequence[str], keys: Sequence[str]) 
     """Split texts. A piece that is among `keys` stays whole, and any other falls into bytes."""
     if rules.algorithm in ("ranks", "longest"):  # these take bytes, so no step spells them
         rules = msgspec.structs.replace(rules, split=[*rules.split, byte_level()])
-    model = {"ignore_merges": True}
-    if rules.pipeline and rules.pipeline.settings["model"].get("byte_level"):
-        model["byte_level"] = True
+    model = {"ignore_merges": True, **_byte_level_setting(rules)}
     known = list(dict.fromkeys([*ALPHABET, *keys]))
     encoded = _some_stages(rules, _SPLITTING, known, **model).encode_all(texts)
     return [[known[id] for id in ids] for ids in encoded]

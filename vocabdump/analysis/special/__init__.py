@@ -4,7 +4,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from vocabdump.analysis.special import file_checks, markers, stop_checks, template_checks
+from vocabdump.analysis.special import (
+    chat_checks,
+    file_checks,
+    markers,
+    stop_checks,
+    template_checks,
+)
 from vocabdump.analysis.special.model import LEVELS, Chat, Finding, Model, NotChecked
 from vocabdump.analysis.templates.render import need_template
 from vocabdump.analysis.templates.samples import roles_by_id
@@ -22,6 +28,11 @@ from vocabdump.vocab.records import Brief, Record, Records
 CHECKS: dict[str, Callable[[Model], Iterator[Finding]]] = {
     "tokenizer-does-not-load": file_checks.tokenizer_does_not_load,
     "template-fails": template_checks.template_fails,
+    "message-not-kept": chat_checks.message_not_kept,
+    "tool-call-not-kept": chat_checks.tool_call_not_kept,
+    "stray-text": chat_checks.stray_text,
+    "chat-opens-turn": chat_checks.chat_opens_turn,
+    "chat-misdecodes": chat_checks.chat_misdecodes,
     "marker-splits": markers.marker_splits,
     "marker-is-normal": markers.marker_is_normal,
     "marker-lookalike": markers.marker_lookalike,
@@ -36,13 +47,16 @@ CHECKS: dict[str, Callable[[Model], Iterator[Finding]]] = {
     "eos-not-a-stop-token": stop_checks.eos_not_a_stop_token,
     "stop-sets-disjoint": stop_checks.stop_sets_disjoint,
     "config-id-mismatch": stop_checks.config_id_mismatch,
+    "stop-suppressed": stop_checks.stop_suppressed,
+    "stop-is-text": stop_checks.stop_is_text,
+    "prompt-ends-in-stop": stop_checks.prompt_ends_in_stop,
     "stop-not-special": stop_checks.stop_not_special,
     "pad-is-stop-token": stop_checks.pad_is_stop_token,
     "ids-beyond-embedding": stop_checks.ids_beyond_embedding,
     "vocab-size-mismatch": stop_checks.vocab_size_mismatch,
     "byte-token-is-special": file_checks.byte_token_is_special,
     "tag-is-special": template_checks.tag_is_special,
-    "double-bos": template_checks.double_bos,
+    "double-bos": chat_checks.double_bos,
     "post-processor-mismatch": file_checks.post_processor_mismatch,
     "stored-truncation": file_checks.stored_truncation,
     "stored-padding": file_checks.stored_padding,

@@ -14,14 +14,13 @@ from msgspec import Struct
 from vocabdump.analysis.compare import PROBE, named, spelled_out, token_texts
 from vocabdump.analysis.special.model import Finding, Model, NotChecked, finding
 from vocabdump.analysis.templates.render import Child, Stopped
-from vocabdump.encoders.choose import encoder_for
+from vocabdump.encoders.choose import encoder_for, misdecoded_ids
 from vocabdump.errors import BrokenTokenizerError
 from vocabdump.limits import TRANSFORMERS_MEMORY, TRANSFORMERS_SECONDS
 from vocabdump.notes import Level, plural
 from vocabdump.readers.rules.classes import class_around, find_class, work_in_code
 from vocabdump.sources.names import MODEL_CONFIG, TOKENIZER_CONFIG, TOKENIZER_JSON
 from vocabdump.text.display import printable, quote
-from vocabdump.text.spelling import is_byte_level
 from vocabdump.vocab.facts import MAIN_ROLES, AddedToken, Origin, Pipeline
 
 _ROLES_BY_SIDE = {"before": ("bos", "cls"), "after": ("eos", "sep")}
@@ -191,7 +190,7 @@ def files_disagree(model: Model) -> Iterator[Finding]:
             else ""
         )
         yield finding(
-            _level_of(model, dispute, first, other),
+            _level_of(model, dispute, pairs),
             f"{quote(first.content)} has {dispute.setting} {ours} in {dispute.file}, but {theirs} "
             f"in {dispute.other_file}.{more} Not all loaders follow the same file. Make the files "
             "agree.",
@@ -218,9 +217,14 @@ def _disputes(listings: list[AddedToken]) -> dict[_Dispute, list[tuple[AddedToke
     return disputes
 
 
-def _level_of(model: Model, dispute: _Dispute, first: AddedToken, other: AddedToken) -> Level:
+def _level_of(model: Model, dispute: _Dispute, pairs: list[tuple[AddedToken, AddedToken]]) -> Level:
+    first, other = pairs[0]
     # A piece's type is not the special flag, and often differs from it on purpose.
     if dispute.setting == "special" and Origin.PIECE_TYPE in (first.origin, other.origin):
+        return "note"
+    # transformers skips a token that a role names, whichever flag it has.
+    named = {role.id for role in model.facts.roles}
+    if dispute.setting == "special" and all(token.id in named for token, _ in pairs):
         return "note"
     return "warning" if other in model.facts.superseded else "error"
 
@@ -277,20 +281,16 @@ def role_without_token(model: Model) -> Iterator[Finding]:
 
 
 def added_token_misdecodes(model: Model) -> Iterator[Finding]:
-    if not model.facts.byte_level_decoder:
-        return
-    added = model.facts.added.values()
-    tokens = [
-        token for token in added if not token.content.isascii() and is_byte_level(token.content)
-    ]
-    if ids := [token.id for token in tokens]:
+    if model.facts.pipeline:
+        model.need_encoder()
+    if ids := misdecoded_ids(model.vocab):
         yield finding(
             "warning",
-            f"The ByteLevel decoder of tokenizers 0.x reads the added {model.names(ids)} as "
-            "byte-level keys, so they do not decode to the text that they match. Remove them, or "
-            "decode by bytes, as vocabdump does.",
+            f"The decoder of tokenizers 0.x reads the added {model.names(ids)} as keys of the "
+            "model, so they do not decode to the text that they match. Remove them, or decode by "
+            "bytes, as vocabdump does.",
             ids,
-            [token.file for token in tokens],
+            [model.facts.added[id].file for id in ids],
         )
 
 

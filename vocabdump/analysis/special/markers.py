@@ -9,9 +9,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from vocabdump.analysis.special.model import EncodedChat, Finding, Model, finding
-from vocabdump.analysis.special.template_checks import call_end
+from vocabdump.analysis.special.template_checks import THINKING, call_end
 from vocabdump.analysis.templates.samples import QUESTION
-from vocabdump.notes import and_more, plural
+from vocabdump.notes import and_more, first_few, plural
 from vocabdump.text.display import quote, quote_bytes
 from vocabdump.text.utf8 import loose_text
 from vocabdump.vocab.facts import AddedToken
@@ -24,6 +24,7 @@ _BARS = str.maketrans("│∣ǀ¦", "||||")
 _MOST_MARKERS = 200  # in one chat; finding the pieces of each takes two calls of the encoder
 _MOST_PIECES = 12
 _ALIKE = 0.85  # difflib's ratio from which one marker is taken for a typo of another
+_NAMES_ALIKE = 0.75  # the same, without the brackets
 
 
 class Fault(Enum):
@@ -186,8 +187,12 @@ def _nearest(model: Model, text: str) -> AddedToken | None:
         for token in model.facts.added.values()
         if token.content.replace("/", "") != text.replace("/", "")
     }
-    nearest = difflib.get_close_matches(_skeleton(text), by_skeleton, n=1, cutoff=_ALIKE)
-    return by_skeleton[nearest[0]] if nearest else None
+    for nearest in difflib.get_close_matches(_skeleton(text), by_skeleton, n=1, cutoff=_ALIKE):
+        # Short names are alike by their brackets alone, as <|eot|> and <|det|> are.
+        ours, theirs = (re.sub(r"\W", "", marker) for marker in (_skeleton(text), nearest))
+        if difflib.SequenceMatcher(None, ours, theirs).ratio() >= _NAMES_ALIKE:
+            return by_skeleton[nearest]
+    return None
 
 
 def _split_into(model: Model, marker: BadMarker) -> str:
@@ -204,16 +209,28 @@ def _with_fault(model: Model, fault: Fault) -> list[BadMarker]:
 
 
 def marker_not_a_token(model: Model) -> Iterator[Finding]:
-    model.need_chats()
-    for marker in _with_fault(model, Fault.NOT_A_TOKEN):
-        yield finding(
-            "warning",
-            f"The chat template writes {quote(marker.text)}, which is not a token. It "
-            f"{_split_into(model, marker)}. Check that the template belongs to this model. Unless "
-            "the model was trained with these pieces, add the marker as a special token.",
-            marker.pieces,
-            model.templates.files[:1],
-        )
+    chats = model.need_chats()
+    markers = _with_fault(model, Fault.NOT_A_TOKEN)
+    plain = "".join(chat.text for chat in (chats.continued, chats.answered, *chats.prompts))
+    of_turns = [each for each in markers if each.text in plain and not THINKING.match(each.text)]
+    if not markers:
+        return
+    markers.sort(key=lambda marker: marker not in of_turns)
+    texts = first_few([marker.text for marker in markers], _MOST_PIECES, quote)
+    what = "is not a token. It" if len(markers) == 1 else "are not tokens. The first"
+    advice = (
+        "Check that the template belongs to this model. Unless the model was trained with such "
+        "pieces, add each marker as a special token."
+    )
+    if not of_turns:
+        advice = "That is only in tool calls or thinking, which many models write as plain text."
+    yield finding(
+        "warning" if of_turns else "note",
+        f"The chat template writes {texts}, which {what} {_split_into(model, markers[0])}. "
+        f"{advice}",
+        [id for marker in markers for id in marker.pieces],
+        model.templates.files[:1],
+    )
 
 
 def marker_lookalike(model: Model) -> Iterator[Finding]:

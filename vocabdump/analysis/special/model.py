@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from vocabdump.analysis.templates.render import Rendered
 from vocabdump.analysis.templates.samples import Samples, Templates
+from vocabdump.analysis.templates.transcripts import Transcript
 from vocabdump.corpus.chats import Conversation
 from vocabdump.encoders import Encoder
 from vocabdump.encoders.choose import added_around, chat_encoder, encoder_for
@@ -171,9 +172,21 @@ class Model:
     def need_samples(self) -> Samples:
         templates = self.need_template()
         if templates.problem:
-            raise NotChecked(self.about_template(templates.problem), is_stopped=True)
+            is_a_finding = templates.problem.failure == "leaves out the answer"
+            raise NotChecked(self.about_template(templates.problem), is_stopped=not is_a_finding)
         assert templates.samples
         return templates.samples
+
+    def need_transcripts(self) -> list[tuple[Transcript, Rendered]]:
+        """Return the long chats that the template renders. A crash has a finding of its own."""
+        pairs = self.need_template().transcripts
+        done = [(chat, rendered) for chat, rendered in pairs if not rendered.failure]
+        failures = [rendered for _, rendered in pairs if rendered.failure == "stopped"]
+        if all(chat.conversation.tools for chat, _ in done):
+            failures.append(pairs[0][1])
+        if failures:
+            raise NotChecked(self.about_template(failures[0]), is_stopped=True)
+        return done
 
     def need_chats(self) -> EncodedChats:
         self.need_samples()

@@ -1,5 +1,6 @@
 """Checks on where generation stops, and on the other ids in the model's configs."""
 
+import re
 from collections.abc import Iterator
 from itertools import combinations, takewhile
 from typing import NamedTuple
@@ -7,8 +8,11 @@ from typing import NamedTuple
 from vocabdump.analysis.special.model import EncodedChat, Finding, Model, NotChecked, finding
 from vocabdump.analysis.templates.samples import ANSWER, FOLLOW_UP, QUESTION
 from vocabdump.sources.names import GENERATION_CONFIG, MODEL_CONFIG
-from vocabdump.text.display import quote
+from vocabdump.text.display import quote, quote_bytes
+from vocabdump.vocab import Token
 from vocabdump.vocab.facts import ConfigId
+
+_BRACKETED = re.compile(r"[<\[].*\w.*[>\]]")
 
 
 class TurnEnd(NamedTuple):
@@ -237,11 +241,76 @@ def _pad(model: Model) -> tuple[int, str] | None:
     return None
 
 
+def stop_suppressed(model: Model) -> Iterator[Finding]:
+    file, stops = model.stop_or_eos()
+    if ids := [id for id in stops if id in model.facts.suppress_tokens]:
+        yield finding(
+            "error",
+            f"The stop token {model.names(ids)} is in suppress_tokens, so the model can never "
+            "write it. Remove it from that list.",
+            ids,
+            [file],
+        )
+
+
+def stop_is_text(model: Model) -> Iterator[Finding]:
+    file, stops = model.stop_or_eos()
+    tokens = [model.vocab[id] for id in stops if id in model.vocab]
+    if ids := [token.id for token in tokens if _is_ordinary_text(token)]:
+        shown = ", ".join(f"{id} {quote_bytes(model.vocab[id].bytes)}" for id in ids)
+        yield finding(
+            "warning",
+            f"{file} stops at {shown}, which is ordinary text. So generation ends in the middle "
+            "of any answer that contains it. Stop only at tokens that mark an end.",
+            ids,
+            [file],
+        )
+
+
+def _is_ordinary_text(token: Token) -> bool:
+    """Tell a word, punctuation or white space from a marker, even if it is an added token."""
+    text = token.text or ""
+    if token.added and any(character.isalnum() for character in text):
+        return text.strip().isalpha() and not token.special
+    return not _BRACKETED.fullmatch(text)
+
+
+def prompt_ends_in_stop(model: Model) -> Iterator[Finding]:
+    samples = model.need_samples()
+    model.need_encoder()
+    if samples.prompt.failure:
+        raise NotChecked(model.about_template(samples.prompt), is_stopped=True)
+    prompt = model.need_chats().prompts[-1]
+    written = [id for id in prompt.ids if model.vocab[id].bytes.strip()][-1:]
+    added = model.around.after[-1:] if model.around else []
+    shown = quote(prompt.text[prompt.text.rfind(QUESTION) :], 120)
+    effect = "The model sees a finished text, and starts another one."
+    if model.stopping_ids.intersection(added):
+        yield finding(
+            "warning",
+            f"The prompt {shown} is encoded with {model.names(added)} at its "
+            f"end, which add_special_tokens=True adds, and which is a stop token. {effect} Let the "
+            "tokenizer add nothing after a text.",
+            added,
+            [model.main_file],
+        )
+    # A prompt that adds nothing is another finding, or else the model opens its own turn.
+    if model.stopping_ids.intersection(written) and samples.prompt != samples.asked:
+        yield finding(
+            "warning",
+            f"The prompt {shown} ends in the stop token "
+            f"{model.names(written)}. {effect} End it with the opening of the assistant's turn.",
+            written,
+            model.templates.files[:1],
+        )
+
+
 def stop_not_special(model: Model) -> Iterator[Finding]:
     file, stops = model.stop_or_eos()
     added = model.facts.added
-    candidates = dict.fromkeys([*stops, model.facts.role_id("eos")])
-    if ids := [id for id in candidates if id in added and added[id].special is False]:
+    # transformers skips every token that a role names, whatever its flag is.
+    unnamed = [id for id in stops if all(role.id != id for role in model.facts.roles)]
+    if ids := [id for id in unnamed if id in added and added[id].special is False]:
         yield finding(
             "warning",
             f"The stop token {model.names(ids)} is not special, so it stays in the text after "

@@ -1,4 +1,4 @@
-"""Checks on the chat template: that it runs, its generation prompt, tags, BOS and tool calls."""
+"""Checks on the chat template: that it runs, its generation prompt, tags and tool calls."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,8 @@ from itertools import takewhile
 
 from vocabdump.analysis.special.model import EncodedChat, Finding, Model, NotChecked, finding
 from vocabdump.analysis.special.stop_checks import assistant_openers, find_turn_end, markers_in
-from vocabdump.analysis.templates.samples import ANSWER, ARGUMENT, FOLLOW_UP, QUESTION, RESULT, TOOL
+from vocabdump.analysis.templates.samples import ANSWER, ARGUMENT, FOLLOW_UP, QUESTION, RESULT
+from vocabdump.analysis.templates.transcripts import TOOL
 from vocabdump.text.display import quote
 from vocabdump.vocab.facts import AddedToken
 
@@ -14,7 +15,7 @@ from vocabdump.vocab.facts import AddedToken
 _PARSED_TAG = re.compile(
     r"think|thought|reasoning|tool[_▁ ]?call|function[_▁ ]?call|channel", re.IGNORECASE
 )
-_THINKING = re.compile(r"[<\[][^<>\[\]\s]*(?:think|thought|reason)", re.IGNORECASE)
+THINKING = re.compile(r"[<\[][^<>\[\]\s]*(?:think|thought|reason)", re.IGNORECASE)
 
 
 def template_fails(model: Model) -> Iterator[Finding]:
@@ -35,7 +36,8 @@ def template_fails(model: Model) -> Iterator[Finding]:
         for name, rendered in templates.by_name.items()
         if rendered.failure == "does not compile"
     }
-    for rendered in (samples.answered, samples.continued, samples.prompt, samples.system_prompt):
+    long = [rendered for chat, rendered in templates.transcripts if not chat.conversation.tools]
+    for rendered in (samples.answered, samples.continued, samples.prompt, *long):
         if rendered.failure == "crashes":
             broken.setdefault(model.facts.templates[0].name, rendered)
     for name, rendered in broken.items():
@@ -64,9 +66,18 @@ def generation_prompt_mismatch(model: Model) -> Iterator[Finding]:
     before_user = samples.continued.text.rpartition(ANSWER)[2].partition(FOLLOW_UP)[0]
     adds_nothing = samples.prompt.text == samples.asked.text
     opens_no_answer = before_user.startswith(prompt) or (
-        adds_nothing and not _THINKING.search(prompt)
+        adds_nothing and not THINKING.search(prompt)
     )
     if any(_opens_alike(prompt, opening, opens_no_answer) for opening in openings):
+        return
+    if any(_lacks_only_white_space(prompt, opening) for opening in openings):
+        yield finding(
+            "note",
+            f"The generation prompt {quote(prompt, 120)} lacks the white space that ends "
+            f"{quote(openings[0], 120)} in a finished chat. The model then writes it itself.",
+            [],
+            model.templates.files[:1],
+        )
         return
     if adds_nothing:
         fault = "add_generation_prompt adds nothing"
@@ -82,11 +93,15 @@ def generation_prompt_mismatch(model: Model) -> Iterator[Finding]:
     )
 
 
+def _lacks_only_white_space(prompt: str, opening: str) -> bool:
+    return opening.startswith(prompt) and opening.removeprefix(prompt).isspace()
+
+
 def _opens_alike(prompt: str, opening: str, opens_no_answer: bool) -> bool:
     """Tell whether a generation prompt agrees with what stands before a finished answer."""
-    if _THINKING.search(prompt + opening):  # from that tag on, they differ on purpose
-        prompt = _THINKING.split(prompt)[0].rstrip()
-        opening = _THINKING.split(opening)[0].rstrip()
+    if THINKING.search(prompt + opening):  # from that tag on, they differ on purpose
+        prompt = THINKING.split(prompt)[0].rstrip()
+        opening = THINKING.split(opening)[0].rstrip()
     if prompt == opening:
         return True
     if prompt.startswith(opening):  # it also starts the answer
@@ -126,38 +141,10 @@ def _skipped_tag(model: Model, tokens: list[AddedToken], what: str, files: list[
     )
 
 
-def double_bos(model: Model) -> Iterator[Finding]:
-    templates = model.need_template()
-    if model.around is None and model.facts.adds_bos is None:
-        raise NotChecked("no post-processor can be run, and no file sets add_bos_token")
-    bos = model.facts.role_id("bos")
-    added = model.around.before if model.around else []
-    if not model.facts.pipeline:  # leave out an id that is only the engine's default
-        added = [id for id in added if id == bos]
-    adder = "the tokenizer adds it too"
-    if not added and model.facts.adds_bos and bos is not None:
-        added = [bos]
-        adder = "add_bos_token can make transformers 4 add it too"
-    if ids := [id for id in added if _starts_the_chat(model, id)]:
-        yield finding(
-            "note",
-            f"The chat template writes {model.names(ids)}, and {adder}, so a rendered chat can "
-            "start with it twice. Keep it in the template, and encode the rendered text with "
-            "add_special_tokens=False.",
-            ids,
-            [*templates.files, model.main_file],
-        )
-
-
-def _starts_the_chat(model: Model, id: int) -> bool:
-    if model.chats is None or id not in model.vocab:
-        return id in model.templates.used_ids(model.facts)
-    return model.chats.answered.text.lstrip().startswith(model.vocab[id].token)
-
-
 def tool_call_fails(model: Model) -> Iterator[Finding]:
     samples = model.need_samples()
-    for rendered in (samples.call_answered, samples.called):
+    long = [rendered for chat, rendered in model.templates.transcripts if chat.conversation.tools]
+    for rendered in (samples.call_answered, samples.called, *long):
         if rendered.failure == "stopped":
             raise NotChecked(model.about_template(rendered), is_stopped=True)
         if rendered.failure == "crashes":

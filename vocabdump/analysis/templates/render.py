@@ -18,7 +18,7 @@ from vocabdump.text.display import printable
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.facts import ModelFacts
 
-Failure = Literal["does not compile", "crashes", "refuses", "stopped"]
+Failure = Literal["does not compile", "crashes", "refuses", "stopped", "leaves out the answer"]
 _REASONING_KEYS = ("reasoning_content", "thinking", "reasoning")
 _LONGEST_REASON = 200  # characters
 
@@ -34,7 +34,8 @@ class Rendered(NamedTuple):
         """What went wrong, as the rest of a sentence about the template."""
         what = {"refuses": "refuses the chat", "stopped": "cannot be rendered"}
         message = printable(self.text[:_LONGEST_REASON].strip())
-        return f"{what.get(self.failure or '', self.failure)} ({message})"
+        problem = what.get(self.failure or "", self.failure)
+        return f"{problem} ({message})" if message else f"{problem}"
 
 
 def need_template(vocab: Vocab) -> None:
@@ -63,12 +64,13 @@ def template_place(facts: ModelFacts, request: Conversation) -> int:
 
 
 def render_batches(
-    facts: ModelFacts, batches: Iterable[Sequence[Conversation]]
+    facts: ModelFacts, batches: Iterable[Sequence[Conversation]], is_data: bool = True
 ) -> Generator[list[Rendered], None, None]:
     """Render a stream of chats in one child process, and give one list for each batch.
 
     The child renders a batch while the caller makes the next and uses the one before. If the child
-    is stopped, each chat of that batch has this failure, and the stream ends.
+    is stopped, each chat of that batch has this failure, and the stream ends. A user's data
+    gets more time in proportion to its size.
     """
     waiting: Sequence[Conversation] | None = None
     rest = iter(batches)
@@ -77,13 +79,13 @@ def render_batches(
         return
     try:
         with Child(limits.TEMPLATE_SECONDS, limits.TEMPLATE_MEMORY) as child:
-            _send(child, facts, batch)
+            _send(child, facts, batch, is_data)
             while batch is not None:
                 waiting = batch
                 batch = next(rest, None)
                 results = child.receive()
                 if batch is not None:
-                    _send(child, facts, batch)
+                    _send(child, facts, batch, is_data)
                 yield [Rendered(*result) for result in results]
     except Stopped as reason:
         yield [Rendered(str(reason), "stopped")] * len(waiting or batch or ())
@@ -151,16 +153,21 @@ def _import_path() -> list[str]:
     return [folder for folder in folders if folder != os.getcwd() or folder == installed_in]
 
 
-def _send(child: Child, facts: ModelFacts, batch: Sequence[Conversation]) -> None:
-    chats = _as_json([(template_place(facts, request), _variables(request)) for request in batch])
+def _send(child: Child, facts: ModelFacts, batch: Sequence[Conversation], is_data: bool) -> None:
+    chats = []
+    size = 0
+    for chat in batch:
+        variables = _as_json(_variables(chat))
+        longest = limits.MAX_TEMPLATE_CHARACTERS + 10 * len(variables)
+        chats.append((template_place(facts, chat), msgspec.Raw(variables), longest))
+        size += len(variables)
     roles = [role for role in reversed(facts.roles) if role.name != "listed"]
     request = {
         "templates": [template.text for template in facts.templates],
         "tokens": {f"{role.name}_token": role.content for role in roles},
-        "chats": msgspec.Raw(chats),
-        "longest": limits.MAX_TEMPLATE_CHARACTERS + 10 * len(chats),
+        "chats": chats,
     }
-    child.send(_as_json(request), len(chats) / limits.TEMPLATE_BYTES_PER_SECOND)
+    child.send(_as_json(request), size / limits.TEMPLATE_BYTES_PER_SECOND if is_data else 0)
 
 
 def _variables(request: Conversation) -> dict[str, Any]:

@@ -3,9 +3,18 @@
 import json
 import re
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from itertools import chain, islice
+from typing import NamedTuple
 
 from vocabdump.analysis.templates.render import Rendered, render_batches, template_place
+from vocabdump.analysis.templates.transcripts import (
+    TOOLS,
+    Transcript,
+    message,
+    tool_call,
+    tool_result,
+    transcripts,
+)
 from vocabdump.corpus.chats import Conversation
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.facts import ModelFacts
@@ -13,27 +22,10 @@ from vocabdump.vocab.facts import ModelFacts
 QUESTION = "Which way is north"
 ANSWER = "Towards the pole star"
 FOLLOW_UP = "And by day"
-TOOL = "read_compass"
 ARGUMENT = "Harbour of Qingdao"
 RESULT = "The needle points left"
 
-_PLACE = {"type": "string", "description": "Where the ship is"}
-_TOOLS = [
-    {
-        "type": "function",
-        "function": {
-            "name": TOOL,
-            "description": "Read the compass",
-            "parameters": {
-                "type": "object",
-                "properties": {"place": _PLACE},
-                "required": ["place"],
-            },
-        },
-    }
-]
 _PROMPT = {"add_generation_prompt": True}
-_CALL_ID = "call00001"  # Mistral's templates take only nine letters and digits
 _MARKER = re.compile(r"<[^<>\s{}'\"]{1,80}>|\[/?[A-Za-z_]{2,40}\]|<[|｜][^<>\n]{1,80}>")
 _COMMENT = re.compile(r"\{#.*?#\}", re.DOTALL)
 _SPLIT = re.compile(r"""\.r?(?:split|partition)\(\s*(["'])(.{1,100}?)\1""")
@@ -53,29 +45,21 @@ class Samples(NamedTuple):
 
 
 def _sample_requests(in_parts: bool) -> list[Conversation]:
-    """List the chats of `Samples`. `in_parts` gives each text in a list, for multimodal models."""
-
-    def message(role: str, text: str) -> dict[str, Any]:
-        return {"role": role, "content": [{"type": "text", "text": text}] if in_parts else text}
-
-    def call(arguments: object) -> dict[str, Any]:
-        function = {"name": TOOL, "arguments": arguments}
-        calls = [{"id": _CALL_ID, "type": "function", "function": function}]
-        return message("assistant", "") | {"tool_calls": calls}
-
-    question = message("user", QUESTION)
-    answer = message("assistant", ANSWER)
-    result = message("tool", RESULT) | {"name": TOOL, "tool_call_id": _CALL_ID}
-    arguments = {"place": ARGUMENT}
+    """List the chats of `Samples`."""
+    question = message("user", QUESTION, in_parts)
+    answer = message("assistant", ANSWER, in_parts)
+    result = tool_result(RESULT, in_parts)
+    call = tool_call({"place": ARGUMENT}, in_parts)
+    call_with_string = tool_call(json.dumps({"place": ARGUMENT}), in_parts)
     return [
         Conversation([question]),
         Conversation([question], variables=_PROMPT),
-        Conversation([message("system", "Be brief"), question], variables=_PROMPT),
+        Conversation([message("system", "Be brief", in_parts), question], variables=_PROMPT),
         Conversation([question, answer]),
-        Conversation([question, answer, message("user", FOLLOW_UP)]),
-        Conversation([question, call(arguments)], _TOOLS),
-        Conversation([question, call(arguments), result, answer], _TOOLS),
-        Conversation([question, call(json.dumps(arguments)), result, answer], _TOOLS),
+        Conversation([question, answer, message("user", FOLLOW_UP, in_parts)]),
+        Conversation([question, call], TOOLS),
+        Conversation([question, call, result, answer], TOOLS),
+        Conversation([question, call_with_string, result, answer], TOOLS),
     ]
 
 
@@ -85,7 +69,7 @@ def _problem_of(samples: Samples) -> Rendered | None:
         if rendered.failure:
             return rendered
         if ANSWER not in rendered.text:
-            return Rendered("it leaves out the assistant's text", "stopped")
+            return Rendered("", "leaves out the answer")
     return None
 
 
@@ -101,13 +85,14 @@ class Templates:
         self.text = "\n".join(_COMMENT.sub("", template.text) for template in facts.templates)
         self.samples: Samples | None = None  # None: there is no template
         self.problem: Rendered | None = None
+        self.transcripts: list[tuple[Transcript, Rendered]] = []
         self.own_chat: Rendered | None = None
         self.by_name: dict[str, Rendered] = {}  # a question, rendered by each named template
         self.tool_file = ""  # of the template for chats with tools
         texts = [self.text]
         if facts.templates:
             self._render(facts, own_chat, meanwhile)
-            self.tool_file = facts.templates[template_place(facts, Conversation([], _TOOLS))].file
+            self.tool_file = facts.templates[template_place(facts, Conversation([], TOOLS))].file
         else:
             meanwhile()
         if self.samples and not self.problem:
@@ -121,26 +106,30 @@ class Templates:
     def _render(
         self, facts: ModelFacts, own_chat: Conversation | None, meanwhile: Callable[[], object]
     ) -> None:
-        as_strings = _sample_requests(in_parts=False)
         names = list(dict.fromkeys(template.name for template in facts.templates))
-        requests = [*as_strings, *_sample_requests(in_parts=True)]
-        requests += [as_strings[0]._replace(template=name) for name in names]
-        if own_chat:
-            requests.append(own_chat)
+        groups = []
+        for in_parts in (False, True):
+            groups.append(_sample_requests(in_parts))
+            groups.append([each.conversation for each in transcripts(in_parts)])
+        groups.append([groups[0][0]._replace(template=name) for name in names])
+        groups.append([own_chat] if own_chat else [])
 
         def one_batch() -> Iterator[list[Conversation]]:
-            yield requests
+            yield list(chain(*groups))
             meanwhile()
 
-        (results,) = render_batches(facts, one_batch())
+        (results,) = render_batches(facts, one_batch(), is_data=False)
         rest = iter(results)
-        strings = Samples._make(next(rest) for _ in as_strings)
-        parts = Samples._make(next(rest) for _ in as_strings)
-        takes_only_parts = _problem_of(strings) and not _problem_of(parts)
-        self.samples = parts if takes_only_parts else strings
+        short, long, short_in_parts, long_in_parts, named, own = (
+            list(islice(rest, len(group))) for group in groups
+        )
+        self.samples = Samples._make(short)
+        if _problem_of(self.samples) and not _problem_of(Samples._make(short_in_parts)):
+            self.samples, long = Samples._make(short_in_parts), long_in_parts
         self.problem = _problem_of(self.samples)
-        self.by_name = {name: next(rest) for name in names}
-        self.own_chat = next(rest, None)
+        self.transcripts = list(zip(transcripts(in_parts=False), long, strict=True))
+        self.by_name = dict(zip(names, named, strict=True))
+        self.own_chat = own[0] if own else None
 
     def mentions(self, content: str) -> bool:
         """Tell whether the templates contain a token's text. White space is only layout there."""

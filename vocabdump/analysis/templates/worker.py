@@ -117,8 +117,8 @@ def _answer(request: dict[str, Any]) -> object:
     if "folder" in request:
         return _encode_with_transformers(request["folder"], request["texts"])
     return [
-        _render(request["templates"][place], request["tokens"] | variables, request["longest"])
-        for place, variables in request["chats"]
+        _render(request["templates"][place], request["tokens"] | variables, longest)
+        for place, variables, longest in request["chats"]
     ]
 
 

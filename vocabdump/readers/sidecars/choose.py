@@ -84,7 +84,9 @@ def _parse_tokenizer_config(file: File) -> FileFacts:
 def _parse_chat_template(file: File) -> FileFacts:
     """Read a .jinja file."""
     refuse_stand_ins(file, may_be_html=True)
-    text = file.text().replace("\r\n", "\n")  # transformers reads it in text mode
+    # transformers reads it in text mode, and keeps a byte order mark as part of the template.
+    mark = "\ufeff" if file.encoding == "utf-8-sig" else ""
+    text = mark + file.text().replace("\r\n", "\n")
     name = "default" if file.name == CHAT_TEMPLATE else file.name.removesuffix(".jinja")
     return FileFacts(path=file.path, templates=[ChatTemplate(file.name, text, name)])
 

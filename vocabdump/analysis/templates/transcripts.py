@@ -1,0 +1,86 @@
+"""Long made-up chats, whose texts show whatever a template does to a message."""
+
+from typing import Any, NamedTuple
+
+from vocabdump.corpus.chats import Conversation
+
+TOOL = "read_compass"
+ARGUMENT_NAMES = ("place", "ship")
+CALL_ID = "call00001"  # Mistral's templates take only nine letters and digits
+TOOLS = [
+    {
+        "type": "function",
+        "function": {
+            "name": TOOL,
+            "description": "Read the compass",
+            "parameters": {
+                "type": "object",
+                "properties": {
+                    name: {"type": "string", "description": f"The name of the {name}"}
+                    for name in ARGUMENT_NAMES
+                },
+                "required": ["place"],
+            },
+        },
+    }
+]
+
+# Each text is a label and this body. Escaping, a change of case, joined lines and a limit on the
+# length all change it.
+PADDING = " and so on" * 500
+BODY = f': is "a < b" & it\'s <i>OK</i>?\n\n  Yes,  é你好🙂{PADDING}.'
+
+SYSTEM = "System"
+_ROUNDS = 6
+
+
+class Transcript(NamedTuple):
+    description: str
+    labels: list[str]  # of its texts, in their order
+    conversation: Conversation
+
+
+def message(role: str, text: str, in_parts: bool) -> dict[str, Any]:
+    """Make a message. `in_parts` gives its text in a list, for multimodal models."""
+    return {"role": role, "content": [{"type": "text", "text": text}] if in_parts else text}
+
+
+def tool_call(arguments: object, in_parts: bool) -> dict[str, Any]:
+    function = {"name": TOOL, "arguments": arguments}
+    calls = [{"id": CALL_ID, "type": "function", "function": function}]
+    return message("assistant", "", in_parts) | {"tool_calls": calls}
+
+
+def tool_result(text: str, in_parts: bool) -> dict[str, Any]:
+    return message("tool", text, in_parts) | {"name": TOOL, "tool_call_id": CALL_ID}
+
+
+def transcripts(in_parts: bool) -> list[Transcript]:
+    """List the chats, each with a system message and without one, which a template may decline."""
+
+    def said(role: str, label: str) -> tuple[list[str], dict[str, Any]]:
+        return [label], message(role, label + BODY, in_parts)
+
+    turns = []
+    for number in range(1, _ROUNDS + 1):
+        turns += [said("user", f"Question {number}"), said("assistant", f"Answer {number}")]
+    labels = {name: f"Argument {number}" for number, name in enumerate(ARGUMENT_NAMES, 1)}
+    arguments = {name: label + BODY for name, label in labels.items()}
+    call = list(labels.values()), tool_call(arguments, in_parts)
+    result = ["Result"], tool_result("Result" + BODY, in_parts)
+    kinds = [
+        ("a prompt", turns[:-1], None, True),
+        ("a finished chat", turns, None, False),
+        ("a prompt with tools", turns[:1], TOOLS, True),
+        ("a chat that ends with a tool call", [turns[0], call], TOOLS, False),
+        ("a prompt after a tool's result", [turns[0], call, result], TOOLS, True),
+        ("a finished chat with a tool call", [turns[0], call, result, turns[1]], TOOLS, False),
+    ]
+    chats = []
+    for first in ([said("system", SYSTEM)], []):
+        for description, rest, tools, is_prompt in kinds:
+            texts = [label for own, _ in first + rest for label in own]
+            messages = [each for _, each in first + rest]
+            variables = {"add_generation_prompt": is_prompt}
+            chats.append(Transcript(description, texts, Conversation(messages, tools, variables)))
+    return chats
