@@ -19,6 +19,7 @@ from tests.support import (
 )
 
 DIFF = CASES / "diff"
+SOUND = CASES / "properties" / "sound"
 AFTER_SPACE = DIFF / "added-after-space"
 
 
@@ -88,7 +89,7 @@ def test_what_each_engine_accepts(cli, folder):
     assert draft(cli, SAMPLE, folder) == []
     with editing(folder / "tokenizer.json") as document:
         document["added_tokens"].append(added(465, "<new>"))
-    assert draft(cli, SAMPLE, folder) == ["llama.cpp", "sglang"]
+    assert draft(cli, SAMPLE, folder) == ["llama.cpp"]
     result = cli("diff", SAMPLE, folder, "--draft", "-q")
     assert 'id 465 is "[PAD465]" in the target' in result.out
     assert "mean different things" in result.err
@@ -98,7 +99,45 @@ def test_what_each_engine_accepts(cli, folder):
         config["vocab_size"] += 129
     assert draft(cli, SAMPLE, folder) == ["llama.cpp", "vllm", "sglang"]
     (folder / "config.json").unlink()
-    assert cli("diff", SAMPLE, folder, "--draft").out.count("cannot be checked") == 3
+    report = cli("diff", SAMPLE, folder, "--draft")
+    assert (report.status, report.out.count("unknown, because")) == (1, 3)
+    assert "not accepted" not in report.out
+    assert "vLLM 0.36" in report.out
+
+
+@pytest.mark.parametrize(
+    ("target", "other", "refusing"),
+    [
+        (DIFF / "draft-template", DIFF / "draft-bytelevel", ["llama.cpp"]),
+        (DIFF / "draft-nobos", DIFF / "draft-bytelevel", []),
+        (DIFF / "draft-unpadded", SAMPLE, ["vllm"]),
+    ],
+)
+def test_the_settings_that_the_engines_prefer(cli, target, other, refusing):
+    assert draft(cli, target, other) == refusing
+
+
+def test_a_new_token_must_decode_and_may_be_the_pad_token(cli):
+    result = cli("diff", SOUND, DIFF / "misdecodes", "--extension")
+    assert (result.status, "Größe" in result.out) == (1, True)
+    assert cli("diff", SOUND, DIFF / "new-pad", "--extension").status == 0
+
+
+@pytest.mark.parametrize("option", ["--strict", "--extension", "--draft"])
+@pytest.mark.parametrize("is_first", [False, True])
+def test_a_config_that_cannot_be_read_passes_nothing(cli, option, is_first):
+    pair = [DIFF / "broken-config", SOUND] if is_first else [SOUND, DIFF / "broken-config"]
+    result = cli("diff", *pair, option)
+    assert result.status == 1
+    assert "config.json was not used" in " ".join(result.out.split())
+    assert "does not state it" not in result.out
+
+
+def test_a_config_that_was_set_aside_passes_nothing(cli, folder):
+    with editing(folder / "tokenizer_config.json") as config:
+        config["added_tokens_decoder"]["97"] = {"content": "<other>", "special": True}
+    assert cli("diff", SAMPLE, folder).status == 0
+    assert cli("diff", SAMPLE, folder, "--strict").status == 1
 
 
 def test_llama_cpp_skips_the_first_five_ids_and_compares_the_bos(cli, tmp_path):
@@ -109,8 +148,8 @@ def test_llama_cpp_skips_the_first_five_ids_and_compares_the_bos(cli, tmp_path):
         return write_gguf(tmp_path / name, "llama", list(keys), more=more)
 
     target = model("a", "abcdefg")
-    assert draft(cli, target, model("b", "abcdXfg")) == ["sglang"]
-    assert draft(cli, target, model("c", "abcdeXg")) == ["llama.cpp", "sglang"]
+    assert draft(cli, target, model("b", "abcdXfg")) == []
+    assert draft(cli, target, model("c", "abcdeXg")) == ["llama.cpp"]
     assert draft(cli, target, model("d", "abcdefg", adds_bos=False)) == ["llama.cpp"]
 
 

@@ -5,6 +5,7 @@ from itertools import zip_longest
 from typing import Any
 
 from vocabdump.analysis.diff import Diff, meaning
+from vocabdump.analysis.diff.draft import ENGINES, UNKNOWN
 from vocabdump.notes import first_few, plural
 from vocabdump.reports import by_reason, paragraph, quoted_text, separated, shown
 from vocabdump.terminal import BOOLEANS, aligned, paint
@@ -58,7 +59,9 @@ def _answer(result: Diff) -> list[str]:
 def _passed_extension(result: Diff) -> list[str]:
     """Say what was tested."""
     adds = plural(result.only_b, "token")
-    tested = "Each new token comes from its own text, and so does each token of A that did before."
+    tested = (
+        "Each new token comes from its own text and decodes to it. Text still reaches A's tokens."
+    )
     if result.own_text:
         saved = 1 - result.own_text["tokens_b"] / (result.own_text["tokens_a"] or 1)
         tested += (
@@ -73,9 +76,11 @@ def _passed_extension(result: Diff) -> list[str]:
 
 def _draft(refusals: dict[str, str | None]) -> list[str]:
     lines = [paint("B as a draft model for A:", "heading")]
-    for engine, reason in zip(("llama.cpp", "vLLM", "SGLang"), refusals.values(), strict=True):
-        verdict = "accepts the pair" if reason is None else f"not accepted: {reason}"
-        lines += paragraph(verdict, f"  {engine:<11}")
+    for engine, reason in refusals.items():
+        verdict = reason or "accepts the pair"
+        if reason and not reason.startswith(UNKNOWN):
+            verdict = f"not accepted: {reason}"
+        lines += paragraph(verdict, f"  {ENGINES[engine]:<19}")
     return lines
 
 

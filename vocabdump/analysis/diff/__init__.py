@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
-from vocabdump.analysis.diff.checks import RuleChange
+from vocabdump.analysis.diff.checks import RuleChange, unread_files
 from vocabdump.analysis.diff.tokens import (
     FlagChange,
     LongerWord,
@@ -72,6 +72,7 @@ class Diff(Brief):
     extension_faults: list[str] | None = field(default=None, hash=False)
     # By engine, why it refuses B as a draft model for A, or None if it accepts the pair.
     draft: dict[str, str | None] | None = field(default=None, hash=False)
+    unread: list[str] = field(default_factory=list, hash=False)  # files that were not used, and why
     notes: tuple[str, ...] = ()
     lost: tuple[LostToken, ...] = field(default=(), compare=False, repr=False)
 
@@ -162,7 +163,9 @@ def _bad_news(result: Diff) -> str | None:
     has_only_limits = "encoding" not in changed and {"truncation", "padding"} & set(changed)
     if result.same_encoding is False and not has_only_limits:
         return "they split text differently"
-    return f"they differ in {', '.join(changed)}" if changed else None
+    if changed:
+        return f"they differ in {', '.join(changed)}"
+    return result.unread[0] if result.unread else None
 
 
 def _harm(result: Diff) -> str:
@@ -222,6 +225,7 @@ def diff(
         _tokens=tokens,
         _vocabs=(a, b),
         _texts=texts,
+        unread=unread_files("A", a) + unread_files("B", b),
     )
     if draft:
         result = _with_draft(result, a, b)
@@ -233,15 +237,16 @@ def diff(
 
 
 def _with_draft(result: Diff, target: Vocab, draft: Vocab) -> Diff:
-    from vocabdump.analysis.diff.draft import draft_refusals
+    from vocabdump.analysis.diff.draft import ENGINES, draft_refusals
 
-    refusals = draft_refusals(target, draft)
+    refusals = draft_refusals(target, draft, result.unread)
     notes = []
-    if refusals["vllm"] is None and result.verdict not in ("identical", "flags"):
+    by_size = [ENGINES[engine] for engine in ("vllm", "sglang") if refusals[engine] is None]
+    if by_size and result.verdict not in ("identical", "flags"):
         notes.append(
             warning(
-                "vLLM accepts this pair, because it compares only vocab_size, but some ids mean "
-                "different things in the two models"
+                f"some ids mean different things in the two models, but only the sizes are "
+                f"compared by {' and '.join(by_size)}"
             )
         )
     return replace(result, draft=refusals, notes=tuple(notes))
@@ -274,7 +279,9 @@ def _with_rules(
         not_compared=not_compared,
         same_encoding=comparison.same_encoding,
         own_text=own_text,
-        extension_faults=extension_faults(comparison, texts) if extension else None,
+        extension_faults=[*result.unread, *extension_faults(comparison, texts)]
+        if extension
+        else None,
         notes=(*result.notes, *comparison.notes),
         _vocabs=(a, b),
         lost=(*comparison.dead, *comparison.harmed),

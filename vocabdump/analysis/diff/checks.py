@@ -48,12 +48,23 @@ class NotCompared(Exception):
     """A rule could not be compared. The argument says why."""
 
 
-def _need(a: object, b: object) -> None:
-    """Raise NotCompared if a side is None."""
-    if a is None and b is None:
+def unread_files(side: str, vocab: Vocab) -> list[str]:
+    """Say which files of a side are broken, or were set aside."""
+    return [
+        f"{side}'s {os.path.basename(left.file)} was not used ({left.reason})"
+        for left in vocab.facts.left_out
+    ]
+
+
+def _need(a: Vocab, b: Vocab, ours: object, theirs: object) -> None:
+    """Raise NotCompared if the value of a side is None."""
+    for side, vocab, value in (("A", a, ours), ("B", b, theirs)):
+        if value is None and vocab.facts.left_out:
+            raise NotCompared(unread_files(side, vocab)[0])
+    if ours is None and theirs is None:
         raise NotCompared("neither side states it")
-    if a is None or b is None:
-        raise NotCompared(f"{'A' if a is None else 'B'} does not state it")
+    if ours is None or theirs is None:
+        raise NotCompared(f"{'A' if ours is None else 'B'} does not state it")
 
 
 def need_stated(a: Vocab, b: Vocab) -> None:
@@ -255,7 +266,7 @@ def added(side: Literal["before", "after"], a: Vocab, b: Vocab) -> Sides:
     """Compare what `add_special_tokens=True` puts on one side of a text."""
     ours = added_around(a)
     theirs = added_around(b)
-    _need(ours, theirs)
+    _need(a, b, ours, theirs)
     if getattr(ours, side) == getattr(theirs, side):
         return None
     return named(a, getattr(ours, side)), named(b, getattr(theirs, side))
@@ -278,7 +289,7 @@ def _role_id(vocab: Vocab, name: str) -> int | None:
 def role(name: str, a: Vocab, b: Vocab) -> Sides:
     ours = _role_id(a, name)
     theirs = _role_id(b, name)
-    _need(ours, theirs)
+    _need(a, b, ours, theirs)
     assert ours is not None and theirs is not None
     return None if ours == theirs else (named(a, [ours]), named(b, [theirs]))
 
@@ -287,7 +298,7 @@ def stop_ids(a: Vocab, b: Vocab) -> Sides:
     """Compare the stop ids. One at which llama.cpp stops by its name need not be stated."""
     ours = next(iter(a.facts.stop_sets().values()), None)
     theirs = next(iter(b.facts.stop_sets().values()), None)
-    _need(ours, theirs)
+    _need(a, b, ours, theirs)
     assert ours is not None and theirs is not None
     b_stops_at_ours = set(ours) <= {*theirs, *b.rules.stops_by_name}
     a_stops_at_theirs = set(theirs) <= {*ours, *a.rules.stops_by_name}
@@ -300,7 +311,7 @@ def chat_template(a: Vocab, b: Vocab) -> Sides:
     """Compare the chat templates as text."""
     ours = _templates(a)
     theirs = _templates(b)
-    _need(ours or None, theirs or None)
+    _need(a, b, ours or None, theirs or None)
     for one, other in zip(ours, theirs, strict=False):
         if one != other:
             place = len(os.path.commonprefix([one, other]))  # noqa: RUF071
@@ -325,5 +336,5 @@ def _excerpt(template: str, place: int) -> str:
 def embedding_rows(a: Vocab, b: Vocab) -> Sides:
     ours = weights.embedding_rows(a).rows
     theirs = weights.embedding_rows(b).rows
-    _need(ours, theirs)
+    _need(a, b, ours, theirs)
     return None if ours == theirs else (f"{ours:,} rows", f"{theirs:,} rows")

@@ -3,27 +3,31 @@
 None of the engines can be a dependency, so these are their checks, as their sources have them.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from vocabdump.encoders.choose import added_around
-from vocabdump.errors import NoEncoderError
 from vocabdump.text.display import quote
 from vocabdump.vocab import Vocab
+from vocabdump.vocab.facts import Json
 from vocabdump.vocab.rules import ALGORITHM_NAMES, Around
+
+# The versions whose sources were read.
+ENGINES = {"llama.cpp": "llama.cpp f5e6915", "vllm": "vLLM 0.36", "sglang": "SGLang 1.0.1"}
+UNKNOWN = "unknown, because "  # how an answer starts that is no refusal
 
 # From llama.cpp's common/speculative.cpp.
 _MOST_EXTRA_TOKENS = 128
 _FIRST_COMPARED_ID = 5
 
 
-def draft_refusals(target: Vocab, draft: Vocab) -> dict[str, str | None]:
+def draft_refusals(target: Vocab, draft: Vocab, unread: list[str]) -> dict[str, str | None]:
     """Give each engine's first reason to refuse the pair, or None if it accepts it."""
-    unknown = _unknown_size(target, draft)
-    other_size = None if unknown else _other_size(target, draft)
+    if unread:
+        return dict.fromkeys(ENGINES, UNKNOWN + unread[0])
     return {
-        "llama.cpp": next(_llama_cpp_refusals(target, draft), unknown),
-        "vllm": other_size or unknown,
-        "sglang": other_size or _other_map(target, draft) or unknown,
+        "llama.cpp": next(_llama_cpp_refusals(target, draft), _unknown_size(target, draft)),
+        "vllm": _other_size(target, draft, _unpadded_size),
+        "sglang": _other_size(target, draft, _size),
     }
 
 
@@ -32,34 +36,27 @@ def _size(vocab: Vocab) -> int | None:
     return len(vocab) if vocab.rules.is_llama_cpp else vocab.facts.embedding_rows
 
 
+def _unpadded_size(vocab: Vocab) -> int | None:
+    return vocab.facts.settings.get("unpadded_vocab_size") or _size(vocab)
+
+
 def _unknown_size(target: Vocab, draft: Vocab) -> str | None:
     for vocab in (target, draft):
         if _size(vocab) is None:
-            return (
-                f"it cannot be checked, because no config.json gives the vocab_size of {vocab.name}"
-            )
+            return f"{UNKNOWN}no config.json gives the vocab_size of {vocab.name}"
     return None
 
 
-def _other_size(target: Vocab, draft: Vocab) -> str | None:
-    if _size(target) == _size(draft):
-        return None
-    return f"vocab_size is {_size(target):,} in the target, but {_size(draft):,} in the draft"
-
-
-def _other_map(target: Vocab, draft: Vocab) -> str | None:
-    """Compare what `get_vocab` gives: every key with its id, added tokens too."""
-    ours = dict(zip(target.table.ids, target.table.keys, strict=True))
-    theirs = dict(zip(draft.table.ids, draft.table.keys, strict=True))
-    if ours == theirs:
-        return None
-    id = min(id for id, _ in ours.items() ^ theirs.items())
-    return _other_key(id, ours.get(id), theirs.get(id))
-
-
-def _other_key(id: int, ours: str | None, theirs: str | None) -> str:
-    one, other = ("no token" if key is None else quote(key) for key in (ours, theirs))
-    return f"id {id} is {one} in the target, but {other} in the draft"
+def _other_size(target: Vocab, draft: Vocab, size_of: Callable[[Vocab], int | None]) -> str | None:
+    ours = size_of(target)
+    theirs = size_of(draft)
+    if ours is None or theirs is None:
+        return _unknown_size(target, draft)
+    is_padded = (ours, theirs) == (_size(target), _size(draft))
+    name = "vocab_size" if is_padded else "the size without padding (unpadded_vocab_size)"
+    return (
+        None if ours == theirs else f"{name} is {ours:,} in the target, but {theirs:,} in the draft"
+    )
 
 
 def _llama_cpp_refusals(target: Vocab, draft: Vocab) -> Iterator[str]:
@@ -89,7 +86,7 @@ def _llama_cpp_refusals(target: Vocab, draft: Vocab) -> Iterator[str]:
         if ours != theirs:
             is_in_both = id in target and id in draft
             if not (is_converted and is_in_both and target[id].bytes == draft[id].bytes):
-                yield _other_key(id, ours, theirs)
+                yield f"id {id} is {quote(ours)} in the target, but {quote(theirs)} in the draft"
 
 
 def _type(vocab: Vocab, is_exact: bool) -> str:
@@ -99,16 +96,45 @@ def _type(vocab: Vocab, is_exact: bool) -> str:
     return name if is_exact else f"{name} with {vocab.spelling} keys"
 
 
-def _added(vocab: Vocab) -> tuple[list[int], list[int]]:
-    """Return the BOS and the EOS that are added to a text, each in a list that may be empty."""
-    try:
-        before, after = added_around(vocab) or Around([], [])
-    except NoEncoderError:
-        before = after = []
-    bos = vocab.facts.role_id("bos")
-    if not before and vocab.facts.adds_bos and bos is not None:
-        before = [bos]
-    return before[:1], after[-1:]
+def _added(vocab: Vocab) -> Around:
+    """Return the BOS and the EOS that llama.cpp adds to a text, each in a list that may be empty.
+
+    Its converter follows the post-processor, then the config. What both leave open is decided by
+    the vocabulary's type.
+    """
+    if vocab.rules.is_llama_cpp:
+        return added_around(vocab) or Around([], [])
+    facts = vocab.facts
+    ids = {"bos": facts.role_id("bos"), "eos": facts.role_id("eos")}
+    if ids["bos"] is None:
+        ids["bos"] = facts.role_id("cls")
+    adds: dict[str, bool] = {}
+    for step in facts.pipeline.steps("post_processor") if facts.pipeline else []:
+        if step.get("type") == "ByteLevel":
+            adds = {"bos": False, "eos": False} | adds
+        elif step.get("type") == "RobertaProcessing":
+            adds = {"bos": True, "eos": True}
+        for name, id in _ends_of_template(vocab, step):
+            # A first token must be the BOS. A last one becomes the EOS.
+            adds[name] = name == "eos" or ids[name] in (None, id)
+            ids[name] = id
+    is_unigram = vocab.rules.algorithm == "unigram"
+    defaults = {"bos": vocab.spelling != "byte-level" and not is_unigram, "eos": is_unigram}
+    sides = []
+    for name, id in ids.items():
+        is_added = adds.get(name, facts.settings.get(f"add_{name}_token", defaults[name]))
+        sides.append([id] if is_added and id is not None else [])
+    return Around(*sides)
+
+
+def _ends_of_template(vocab: Vocab, step: Json) -> Iterator[tuple[str, int | None]]:
+    """List the special tokens that a TemplateProcessing step has in its first and last place."""
+    single = step.get("single")
+    if isinstance(single, list) and len(single) > 1:
+        for name, item in (("bos", single[0]), ("eos", single[-1])):
+            match item:
+                case {"SpecialToken": {"id": str(key)}}:
+                    yield name, vocab.id_of_key(key)
 
 
 def _gguf_key(vocab: Vocab, id: int) -> str:

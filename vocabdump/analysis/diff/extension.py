@@ -14,6 +14,7 @@ from vocabdump.analysis.compare import (
 )
 from vocabdump.analysis.diff.rules import RuleComparison, lines_of_text
 from vocabdump.analysis.diff.tokens import TokenChanges
+from vocabdump.encoders.choose import misdecoded_ids
 from vocabdump.encoders.chunks import encode_long
 from vocabdump.errors import NoEncoderError
 from vocabdump.notes import plural
@@ -31,6 +32,9 @@ def extension_faults(comparison: RuleComparison, texts: Sequence[str]) -> list[s
     changed = [what for what in comparison.changes if what not in _EXPECTED]
     if comparison.b_has_more_rows():
         changed.remove("embedding_rows")
+    new = {comparison.tokens.b.ids[row] for row in comparison.tokens.only_b}
+    if "pad" in changed and comparison.b.facts.role_id("pad") in new:
+        changed.remove("pad")
     if "merges" in comparison.changes and not _only_adds_merges(comparison):
         changed.append("merges")
     if changed:
@@ -41,8 +45,11 @@ def extension_faults(comparison: RuleComparison, texts: Sequence[str]) -> list[s
         faults.append(f"text no longer reaches {plural(len(comparison.harmed), 'token')} of A")
     if reason := comparison.not_compared.get("unreachable"):
         faults.append(f"it could not be checked whether text reaches the tokens ({reason})")
-    faults = faults or _encoding_faults(comparison, texts)
+    faults = faults or _encoding_faults(comparison, new, texts)
     with suppress(NoEncoderError):  # that is among the faults already
+        if ids := [id for id in misdecoded_ids(comparison.b) if id in new]:
+            tokens = named(comparison.b, ids)
+            faults.append(f"in tokenizers 0.x, B's decoder gives back another text for {tokens}")
         faults += _faults_in_own_text(comparison, texts)
     return faults
 
@@ -104,11 +111,10 @@ def _only_adds_merges(comparison: RuleComparison) -> bool:
         return False
 
 
-def _encoding_faults(comparison: RuleComparison, texts: Sequence[str]) -> list[str]:
+def _encoding_faults(comparison: RuleComparison, new: set[int], texts: Sequence[str]) -> list[str]:
     """Look for a text that changes although B uses no new token for it."""
     a = comparison.a
     b = comparison.b
-    new = {comparison.tokens.b.ids[row] for row in comparison.tokens.only_b}
 
     def differ(ours: list[int], theirs: list[int]) -> bool:
         return ours != theirs and new.isdisjoint(theirs)

@@ -15,7 +15,7 @@ from vocabdump.analysis.compare import PROBE, named, spelled_out, token_texts
 from vocabdump.analysis.special.model import Finding, Model, NotChecked, finding
 from vocabdump.analysis.templates.render import Child, Stopped
 from vocabdump.encoders.choose import encoder_for, misdecoded_ids
-from vocabdump.errors import BrokenTokenizerError
+from vocabdump.errors import BrokenTokenizerError, NoEncoderError
 from vocabdump.limits import TRANSFORMERS_MEMORY, TRANSFORMERS_SECONDS
 from vocabdump.notes import Level, plural
 from vocabdump.readers.rules.classes import class_around, find_class, work_in_code
@@ -281,9 +281,11 @@ def role_without_token(model: Model) -> Iterator[Finding]:
 
 
 def added_token_misdecodes(model: Model) -> Iterator[Finding]:
-    if model.facts.pipeline:
-        model.need_encoder()
-    if ids := misdecoded_ids(model.vocab):
+    try:
+        ids = misdecoded_ids(model.vocab)
+    except NoEncoderError as error:
+        raise NotChecked(f"the decoder cannot be run ({error.problem})", is_stopped=True) from None
+    if ids:
         yield finding(
             "warning",
             f"The decoder of tokenizers 0.x reads the added {model.names(ids)} as keys of the "

@@ -112,4 +112,5 @@ def command(
         return int(bool(result.extension_faults) or is_refused)
     if draft and not strict:
         return int(is_refused)
-    return int(result.verdict != "identical" or (strict and bool(result.rules)) or is_refused)
+    fails_strict = strict and bool(result.rules or result.unread)
+    return int(result.verdict != "identical" or fails_strict or is_refused)

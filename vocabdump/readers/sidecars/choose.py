@@ -104,6 +104,8 @@ def _parse_model_config(file: File) -> FileFacts:
             settings.setdefault("model_type", section["model_type"])
         if isinstance(section.get("suppress_tokens"), list):
             suppressed = [id for id in section["suppress_tokens"] if type(id) is int and id >= 0]
+        if type(section.get("unpadded_vocab_size")) is int:
+            settings["unpadded_vocab_size"] = section["unpadded_vocab_size"]
         if "ForCTC" in str(section.get("architectures")):
             settings["ctc"] = True
         # The text model's own config comes later, and wins.
