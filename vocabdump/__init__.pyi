@@ -40,6 +40,7 @@ from .analysis.special.probe import (
     probe_text as probe_text,
 )
 from .analysis.ungarble import Ungarbled as Ungarbled, ungarble as ungarble
+from .analysis.view import view as view
 from .analysis.words import WordSplit as WordSplit, compare_words as compare_words
 from .errors import (
     NoEncoderError as NoEncoderError,
@@ -57,6 +58,5 @@ from .text.spelling import (
 from .vocab import Token as Token, Vocab as Vocab
 from .vocab.records import Records as Records
 from .writers.dump import Dumped as Dumped, dump as dump
-from .writers.page import view as view
 
 __version__: str

@@ -158,12 +158,12 @@ def test_the_users_place_is_kept(show, sample):
     page.locator("#detail .chips button").last.click()
     expect(page.locator("#row-280")).to_have_attribute("aria-selected", "true")
     page.click("#detail .back")
-    expect(page.locator("#detail")).to_contain_text("cut_end")
+    expect(page.locator("#detail")).to_contain_text("ends inside a character")
     page.fill("#query", "")
     expect(page.locator("#row-280")).to_be_in_viewport(ratio=0.9)
     page.select_option("#field", "id")
     page.fill("#query", "no such")
-    expect(page.locator("#detail")).not_to_contain_text("cut_end")
+    expect(page.locator("#detail")).not_to_contain_text("ends inside a character")
     page.click("#reset")
     expect(page.locator("#field")).to_have_value("any")
 
@@ -338,10 +338,10 @@ def test_the_keyboard_selects_a_fragment_and_tells_what_it_is_a_piece_of(show, s
     page.keyboard.press("/")
     page.keyboard.type("e4bd")
     page.keyboard.press("Enter")
-    for text in ["cut_end", "U+4F40-4F7F (Han)", "byte E4", "你好300"]:
+    for text in ["ends inside a character", "U+4F40-4F7F (Han)", "byte E4", "你好300"]:
         expect(page.locator("#detail")).to_contain_text(text)
     page.keyboard.press("ArrowDown")
-    expect(page.locator("#detail .characters")).to_have_text("你U+4F60")
+    expect(page.locator("#detail .characters")).to_contain_text("你e4 bd a0ä½łU+4F60")
 
 
 def test_spaces_newlines_and_stray_bytes_are_marked(show, tmp_path):
@@ -502,7 +502,7 @@ def test_a_token_that_a_chip_led_to_is_in_the_address(show, sample):
     expect(page.locator("#detail .large")).to_have_text("你好")
     assert selected_id(page) == 280
     page.go_back()
-    expect(page.locator("#detail")).to_contain_text("cut_end")
+    expect(page.locator("#detail")).to_contain_text("ends inside a character")
 
 
 def test_ignoring_case_the_exact_match_is_first_as_in_the_command(show, tmp_path):
@@ -529,3 +529,157 @@ def test_alt_and_an_arrow_is_left_to_the_browser(show, sample):
     expect(bar).to_be_focused()
     bar.press("ArrowRight")
     expect(page.get_by_label("Length 5: ")).to_be_focused()
+
+
+def lined_up(page):
+    """The text, the bytes and the letters of the key, for each column of the selected token."""
+    columns = page.locator("#detail .characters > :not(.legend)").all()
+    return [tuple(each.locator("> *").all_text_contents()[:3]) for each in columns]
+
+
+def select(page, id):
+    page.fill("#query", f"[{id}]")
+    page.keyboard.press("Enter")
+
+
+def of_pieces(folder, keys, **stages):
+    decoder = {"type": "Sequence", "decoders": [{"type": "Metaspace"}, {"type": "ByteFallback"}]}
+    return vocabdump.load(
+        write_tokenizer(folder, keys, {"byte_fallback": True}, decoder=decoder, **stages)
+    )
+
+
+def test_the_letters_of_a_byte_level_key(show, sample):
+    page = show(sample)
+    select(page, NIHAO)
+    assert lined_up(page) == [("你", "e4 bd a0", "ä½ł"), ("好", "e5 a5 bd", "å¥½")]
+    expect(page.locator("#detail")).to_contain_text("one printable letter for each byte")
+    select(page, 262)
+    assert lined_up(page)[:2] == [("·", "20", "Ġ"), ("t", "74", "t")]
+    select(page, 280)
+    assert lined_up(page) == [("\\xe4", "e4", "ä"), ("\\xbd", "bd", "½")]
+    for raw in ("cut_end", "null", "true", "false", "stored key"):
+        expect(page.locator("main")).not_to_contain_text(raw)
+
+
+def test_the_letters_of_other_keys(show, tmp_path):
+    page = show(of_pieces(tmp_path, ["▁你", "<0x41>"]))
+    select(page, 0)
+    assert lined_up(page) == [("·", "20", "▁"), ("你", "e4 bd a0", "你")]
+    expect(page.locator("#detail")).to_contain_text("with ▁ for each space")
+    select(page, 1)
+    assert lined_up(page) == [("A", "41", "<0x41>")]
+
+
+def test_the_mark_of_a_word_piece(show, tmp_path):
+    (tmp_path / "vocab.txt").write_text("[UNK]\n##a\nb\n")
+    page = show(vocabdump.load(tmp_path))
+    select(page, 1)
+    assert lined_up(page) == [("", "", "##"), ("a", "61", "a")]
+    select(page, 2)
+    assert lined_up(page) == [("·", "20", ""), ("b", "62", "b")]
+
+
+def test_the_terms_are_explained_with_the_overview_closed(show, sample):
+    page = show(sample)
+    page.click("#overview summary")
+    for term in ("A fragment is", "An added token is", "A special token is"):
+        expect(page.get_by_text(term)).to_be_in_viewport()
+
+
+def test_a_search_that_was_replaced_cleared_or_read_is_a_step(show, sample):
+    page = show(sample)
+    for query in ("hello", "the", "中国"):
+        search(page, query)
+    page.fill("#query", "")  # as the × button does
+    page.keyboard.type("to")
+    page.wait_for_timeout(1000)
+    page.keyboard.type("ken")
+    seen = []
+    while not seen or seen[-1]:
+        page.go_back()
+        seen.append(page.input_value("#query"))
+    # On a slow machine, a pause between two letters is a step too.
+    searches = ["to", "中国", "the", "hello", ""]
+    assert [query for query in seen if query in searches] == searches
+
+
+def test_the_token_that_is_produced_comes_before_its_byte_piece(show, tmp_path):
+    vocab = of_pieces(tmp_path, ["<0x41>", "▁A", "A"])
+    page = show(vocab)
+    page.fill("#query", "A")
+    page.keyboard.press("Enter")
+    assert shown_ids(page) == ids(vocabdump.search(vocab, "A")) == [2, 0, 1]
+    assert selected_id(page) == 2
+
+
+def test_an_offer_is_for_one_search(show, tmp_path):
+    page = show(of_bytes(tmp_path, [b"\\n", b"\n", b"a\n", "你".encode()]))
+    for query in ("3", "ä½ł"):
+        page.fill("#query", "\\n")
+        page.get_by_role("button", name="Read it with its escapes").click()
+        expect(page.locator("#reading")).to_contain_text("with its escapes")
+        page.fill("#query", query)
+        assert shown_ids(page) == [3]
+
+
+@pytest.mark.parametrize(
+    ("normalizer", "query", "found"),
+    [
+        ({"type": "NFC"}, "fu\u0308r", [0, 1]),
+        ({"type": "NFKC"}, "…", [2]),
+        ({"type": "Lowercase"}, "FÜR", [0, 1]),
+        (
+            {"type": "Sequence", "normalizers": [{"type": "NFD"}, {"type": "StripAccents"}]},
+            "é",
+            [3],
+        ),
+        (None, "fu\u0308r", []),
+    ],
+)
+def test_a_query_is_normalized_as_in_the_command(show, tmp_path, normalizer, query, found):
+    vocab = of_pieces(tmp_path, ["für", "▁für", "...", "e"], normalizer=normalizer)
+    page = show(vocab)
+    page.fill("#query", query)
+    assert shown_ids(page) == ids(vocabdump.search(vocab, query)) == found
+
+
+def test_escapes_beyond_the_first_plane(show, tmp_path):
+    page = show(of_bytes(tmp_path, ["😀".encode(), "😀😀".encode(), "\ufffd".encode()]))
+    for query, found in [("\\U0001F600", [0, 1]), ("\\ud83d\\ude00", [0, 1]), ("\\ud83d", [])]:
+        page.fill("#query", query)
+        assert shown_ids(page) == found
+
+
+def test_ids_with_spaces_and_ids_that_are_not_shown(show, sample):
+    page = show(sample)
+    page.fill("#query", "262 300")
+    assert shown_ids(page) == [262, NIHAO]
+    page.fill("#query", "99999")
+    expect(page.locator("#reading")).to_contain_text("The highest id is 464")
+    page.check("#added")
+    page.fill("#query", "300 460")
+    assert shown_ids(page) == [460]
+    expect(page.locator("#reading")).to_contain_text("The filters hide the id 300")
+
+
+def test_a_reload_keeps_the_overview_closed_and_the_row_in_view(show, sample):
+    page = show(sample)
+    page.click("#overview summary")
+    page.focus("#scroller")
+    for _ in range(3):
+        page.keyboard.press("PageDown")
+    page.reload()
+    page.locator("#strip .cell").first.wait_for(state="attached")
+    expect(page.locator("#overview")).not_to_have_attribute("open", "")
+    expect(page.locator('#rows [aria-selected="true"]')).to_be_in_viewport(ratio=0.9)
+
+
+def test_a_phone_keeps_several_rows_beside_the_selected_token(show, sample):
+    page = show(sample)
+    page.set_viewport_size({"width": 390, "height": 720})
+    page.reload()
+    page.fill("#query", "e")
+    page.keyboard.press("Enter")
+    assert page.locator("#scroller").bounding_box()["height"] >= 5 * 30
+    expect(page.locator("#scroller")).to_be_in_viewport(ratio=0.99)

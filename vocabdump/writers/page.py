@@ -12,11 +12,11 @@ from typing import Any
 
 import orjson
 
-from vocabdump.text.display import escape, printable, read_all
+from vocabdump.text.display import escape, printable, quote, read_all
 from vocabdump.text.scripts import completions, script_field
+from vocabdump.text.spelling import ALPHABET, Spelling
 from vocabdump.text.utf8 import unfinished_tail
-from vocabdump.vocab import Vocab, check_vocab
-from vocabdump.writers.output import Destination, opened
+from vocabdump.vocab import Vocab
 
 _SCRIPTS = (
     "tokens.js",
@@ -32,21 +32,13 @@ _SCRIPTS = (
 _LAST_WITH_CASE = 0x1FFFF  # no later plane of Unicode has letters with case
 
 
-def view(vocab: Vocab, path: Destination) -> None:
-    """Write one HTML file, which works offline, in which to browse the vocabulary.
-
-    >>> vocabdump.view(vocab, "vocab.html")
-    """
-    check_vocab(vocab)
-    with opened(path) as out:
-        out.write(_page(vocab))
-
-
-def _page(vocab: Vocab) -> bytes:
+def page(vocab: Vocab, normalizer: list[str]) -> bytes:
+    """Make the page. `normalizer` names the steps that its search applies to a query."""
+    payload = _payload(vocab) | {"normalizer": normalizer}
     style = _asset("page.css")
     script = "\n".join(map(_asset, _SCRIPTS))
     # As base64, no token can end the element that contains it.
-    data = base64.b64encode(gzip.compress(orjson.dumps(_payload(vocab)), compresslevel=4, mtime=0))
+    data = base64.b64encode(gzip.compress(orjson.dumps(payload), compresslevel=4, mtime=0))
     parts = {
         "policy": (
             f"default-src 'none'; img-src data:; style-src {_hash(style)}; script-src "
@@ -88,6 +80,27 @@ def _word_mark(vocab: Vocab) -> str | None:
     return "start" if vocab.key_spelling.starts_words else None
 
 
+def _key_rule(spelling: Spelling) -> str:
+    """Say in a sentence how a key spells its token."""
+    if spelling.name == "byte-level":
+        return (
+            "The key has one printable letter for each byte, so a space is Ġ, and a Chinese "
+            "character usually takes three letters."
+        )
+    if spelling.name == "metaspace":
+        return f"The key is the text, with {spelling.space} for each space."
+    if spelling.prefix:
+        return f"The key is the text, and {spelling.prefix} marks a piece that continues a word."
+    if spelling.suffix:
+        return f"The key is the text, and {spelling.suffix} marks a piece that ends a word."
+    if spelling.joiner:
+        return f"The key is the text, and {spelling.joiner} marks a piece whose word goes on."
+    if spelling.replaces:
+        pairs = [f"{old} for {quote(new)}" for old, new in spelling.replaces]
+        return f"The key is the text, with {' and '.join(pairs)}."
+    return "The key is the text."
+
+
 def _case_folds() -> dict[str, str]:
     """Make the table of Unicode case folding, which JavaScript lacks. Both sides are bytes."""
     return {
@@ -106,6 +119,7 @@ def _payload(vocab: Vocab) -> dict[str, Any]:
         if name in ("cut_end", "cut_both")
     }
     completed = {tail: completions(tail) for tail in tails.values()}
+    produced = table.preferred(table.data, range(table.size))
     return {
         "spelling": printable(str(vocab.key_spelling)),
         "ids": None if table.ids[-1] == table.size - 1 else table.ids,
@@ -121,6 +135,10 @@ def _payload(vocab: Vocab) -> dict[str, Any]:
         "utf8": _coded(classes),
         "script": _coded(script_field(table.data)),
         "flags": _coded(list(zip(table.added, table.special, table.kinds, strict=True))),
+        "keyRule": printable(_key_rule(vocab.key_spelling)),
+        "alphabet": ALPHABET if vocab.spelling == "byte-level" else None,
+        "spaceMark": vocab.key_spelling.space if vocab.spelling == "metaspace" else " ",
+        "twins": [row for row, data in enumerate(table.data) if produced[data] != row],
         "wordMark": _word_mark(vocab),
         "folds": _case_folds(),
         "scores": table.scores if any(table.scores) else None,

@@ -4,6 +4,7 @@
 const DEFAULTS = {
   q: "",
   in: "any",
+  once: "", // takes the place of `in` for this query only, after the user has accepted an offer
   fold: "",
   script: "",
   added: "",
@@ -35,14 +36,21 @@ function writeAddress(state, scrollTop, isNewStep) {
   else if (!isSame || scrollTop !== history.state?.scrollTop) history.replaceState({ scrollTop }, "", address);
 }
 
-// The theme is the reader's own choice, so it is kept in the browser and not in the address.
-const THEME = "vocabdump-theme";
-
-function restoreTheme() {
+// The theme and the overview are the reader's own choices, so the browser keeps them, and not the address.
+// Some browsers give a local file no storage. A choice then lasts until the page is closed.
+function recall(choice) {
   try {
-    document.documentElement.dataset.theme = localStorage.getItem(THEME) ?? "";
+    return localStorage.getItem(`vocabdump-${choice}`);
   } catch {
-    // Some browsers give a local file no storage. The system's theme then applies.
+    return null;
+  }
+}
+
+function remember(choice, value) {
+  try {
+    localStorage.setItem(`vocabdump-${choice}`, value);
+  } catch {
+    // See above.
   }
 }
 
@@ -51,9 +59,5 @@ function switchTheme() {
   const systemIsDark = matchMedia("(prefers-color-scheme: dark)").matches;
   const isDark = dataset.theme ? dataset.theme === "dark" : systemIsDark;
   dataset.theme = isDark ? "light" : "dark";
-  try {
-    localStorage.setItem(THEME, dataset.theme);
-  } catch {
-    // The choice then lasts until the page is closed.
-  }
+  remember("theme", dataset.theme);
 }

@@ -1,4 +1,4 @@
-// The selected token: its record, its characters and, for a fragment, what it can be a piece of.
+// The selected token: its record, how its key spells its characters and, for a fragment, what it can be a piece of.
 
 const DETAIL_LENGTH = 256;
 const CUTS = {
@@ -16,21 +16,19 @@ function codePoint(piece) {
 }
 
 function record(tokens, row) {
-  const display = clipped(tokens.display(row), DETAIL_LENGTH);
+  const inWords = (flag) => ({ true: "yes", false: "no", null: "not stated" })[flag];
   const fields = {
-    token: clipped(tokens.shownKey(row), DETAIL_LENGTH),
-    text: tokens.isFragment(row) ? null : `"${display}"`,
-    display: `"${display}"`,
+    text: `"${clipped(tokens.display(row), DETAIL_LENGTH)}"`,
     hex: clipped(toHex(tokens.bytes[row].slice(0, DETAIL_LENGTH)), DETAIL_LENGTH),
+    key: clipped(tokens.shownKey(row), DETAIL_LENGTH),
     id: tokens.id(row),
-    utf8: tokens.utf8Class(row),
-    added: tokens.isAdded(row),
-    special: tokens.special(row),
     kind: tokens.kind(row),
-    script: tokens.scriptField(row),
-    ...(tokens.scores && { score: tokens.scores[row] }),
+    added: inWords(tokens.isAdded(row)),
+    ...(tokens.isAdded(row) && { special: inWords(tokens.special(row)) }),
+    ...(tokens.scriptField(row) && { script: tokens.scriptField(row) }),
+    ...(tokens.scores && { score: tokens.scores[row] ?? "none" }),
   };
-  const wide = ["token", "text", "display", "hex"];
+  const wide = ["text", "hex", "key"];
   const entry = ([name, value]) => [element("dt", "", name), element("dd", wide.includes(name) ? "mono wide" : "mono", `${value}`)];
   return element("dl", "", ...Object.entries(fields).flatMap(entry));
 }
@@ -51,11 +49,48 @@ function copyButtons(tokens, row) {
   return element("p", "actions", copyButton("Copy id", () => `${id}`), content, copyButton("Copy key", () => token));
 }
 
-function characters(display) {
-  const pieces = piecesOf(display, DETAIL_LENGTH);
-  const chip = (piece) => element("span", "", element("span", "token", marked(piece)), element("small", "", codePoint(piece)));
-  const title = pieces.join("") === display ? "Characters" : `The first ${DETAIL_LENGTH} characters`;
-  return pieces.length ? [element("h2", "", title), element("div", "chips characters", ...pieces.map(chip))] : [];
+// Line up each character with its bytes and the letters of the key.
+function characters(tokens, row) {
+  const pieces = piecesOf(tokens.display(row), DETAIL_LENGTH);
+  const column = (text, hex, letters, name) =>
+    element("span", "", element("span", "token", text), element("small", "", hex), element("span", "token", letters), element("small", "", name));
+  const { before, letters, after } = keyParts(tokens, row, pieces.map(fromDisplay));
+  const columns = pieces.map((piece, place) => {
+    const bytes = fromDisplay(piece);
+    const shown = letters[place] === toText(bytes) ? marked(piece) : letters[place];
+    return column(marked(piece), toHex(bytes).replace(/..(?!$)/g, "$& "), shown, codePoint(piece));
+  });
+  const mark = (text) => (text ? [column("", "", clipped(text, 12), "mark")] : []);
+  const legend = element("span", "legend", ...["text", "bytes", "key", ""].map((name) => element("small", "", name)));
+  const isWhole = pieces.join("") === tokens.display(row);
+  return [
+    element("h2", "", isWhole ? "How the key spells it" : `The first ${DETAIL_LENGTH} characters`),
+    element("div", "chips characters", legend, ...mark(before), ...columns, ...mark(isWhole && after)),
+    element("p", "hint", keyRule(tokens, row)),
+  ];
+}
+
+// Cut a key into the letters for each piece of its bytes, and the marks before and after them.
+function keyParts(tokens, row, pieces) {
+  const key = tokens.keys[row];
+  if (key === toText(tokens.bytes[row])) return { letters: pieces.map(toText) };
+  if (pieces.length === 1 && !tokens.wordMark) return { letters: [key] };
+  const wordEdge = { start: 0, end: pieces.length - 1 }[tokens.wordMark];
+  const letters = pieces.map((bytes, place) => {
+    if (bytes === " " && place === wordEdge) return ""; // the key has a mark for this space, or nothing
+    if (tokens.alphabet) return Array.from(bytes, (byte) => tokens.alphabet[byte.charCodeAt(0)]).join("");
+    return bytes === " " ? tokens.spaceMark : toText(bytes);
+  });
+  const spelled = letters.join("");
+  const start = tokens.wordMark === "start" ? key.lastIndexOf(spelled) : key.indexOf(spelled);
+  if (start < 0) return { letters: letters.map(() => "") };
+  return { before: key.slice(0, start), letters, after: key.slice(start + spelled.length) };
+}
+
+function keyRule(tokens, row) {
+  if (tokens.kind(row) === "byte") return "The key names one byte. Such tokens spell a character that has no token.";
+  const isPlain = tokens.isAdded(row) && tokens.keys[row] === toText(tokens.bytes[row]);
+  return isPlain ? "An added token's key is its text." : tokens.keyRule;
 }
 
 function pieceOf(tokens, row, follow) {
@@ -79,8 +114,8 @@ function showDetail(tokens, row, follow, close, cameFrom) {
   panel.classList.toggle("vacant", row === null);
   if (row === null) {
     panel.replaceChildren(
-      element("p", "", "Select a token to see its record and its characters."),
-      element("p", "hint", "Keys: / to search, ↓ to enter the table, then the arrows, PgUp, PgDn, Home and End."),
+      element("p", "", "Select a token to see how its key spells its characters."),
+      element("p", "hint", "Press / to search, ↓ to enter the table, then the arrows, PgUp, PgDn, Home and End."),
     );
   } else {
     const large = tokenText(tokens.display(row), 40);
@@ -93,9 +128,10 @@ function showDetail(tokens, row, follow, close, cameFrom) {
       large,
       ...placeInWord(tokens, row),
       copyButtons(tokens, row),
-      record(tokens, row),
+      ...characters(tokens, row),
       ...fragment,
-      ...characters(tokens.display(row)),
+      element("h2", "", "Its record"),
+      record(tokens, row),
     );
   }
   if (hadFocus) byId("scroller").focus({ preventScroll: true });

@@ -11,6 +11,7 @@ const CONTROLS = {
 };
 const SORTS = ["", "id", "-id", "length", "-length"];
 const SCROLL_REST = 150; // milliseconds
+const READING_TIME = 800; // milliseconds without a key, after which the user has stayed on a search
 
 class Page {
   constructor(tokens) {
@@ -49,18 +50,23 @@ class Page {
 
   listenToSearchBox() {
     const query = byId("query");
-    const onTyped = () => {
-      // Back leads to the state before a search, and not through each of its letters.
-      const isNewStep = !this.beforeTyping;
+    let lastTyped = 0;
+    const onTyped = (event) => {
+      // Back leads to each search that the user stayed on or replaced, and not through each of its letters.
+      const [before, now] = [this.state.q, query.value];
+      const isNextLetter = now.startsWith(before) || [...before].slice(0, -1).join("") === now;
+      const isSameSearch = isNextLetter && (!before || event.timeStamp - lastTyped < READING_TIME);
+      const isNewStep = !this.beforeTyping || !isSameSearch;
+      lastTyped = event.timeStamp;
       this.beforeTyping ??= { ...this.state };
       // A new query drops the selection. Erasing the query shows that token among its neighbours.
-      const id = query.value ? "" : this.beforeTyping.id;
-      this.change({ q: query.value, id, chip: "" }, { isNewStep, keepPlace: !query.value });
+      const id = now ? "" : this.beforeTyping.id;
+      this.change({ q: now, once: "", id, chip: "" }, { isNewStep, keepPlace: !now });
     };
     const finish = () => (this.beforeTyping = null);
     query.addEventListener("blur", finish);
     // While an input method composes, the box contains pinyin and not yet the query.
-    query.addEventListener("input", (event) => event.isComposing || onTyped());
+    query.addEventListener("input", (event) => event.isComposing || onTyped(event));
     query.addEventListener("compositionend", onTyped);
     query.addEventListener("keydown", (event) => {
       const isComposing = event.isComposing || event.keyCode === 229;
@@ -96,7 +102,8 @@ class Page {
       const control = byId(id);
       control.addEventListener("change", () => {
         const isEmptyBox = control.type === "checkbox" && !control.checked;
-        this.change({ [name]: isEmptyBox ? "" : control.value });
+        const once = name === "in" ? "" : this.state.once;
+        this.change({ [name]: isEmptyBox ? "" : control.value, once });
       });
     }
     for (const by of ["id", "length"]) {
@@ -121,6 +128,7 @@ class Page {
       const values = Array.from(byId(CONTROLS[name]).options, (option) => option.value);
       if (!values.includes(this.state[name])) this.state[name] = DEFAULTS[name];
     }
+    if (!Object.hasOwn(READINGS, this.state.once)) this.state.once = "";
     if (!SORTS.includes(this.state.sort)) this.state.sort = "";
     this.beforeTyping = null; // the state before the search that is being typed, if one is
     this.draw(true);
@@ -181,7 +189,7 @@ class Page {
     }
     if (state.script) tests.push(tokens.withScript([state.script]));
     const isLeft = (row) => tests.every((test) => test(row));
-    const found = state.q ? this.search.run(state.q, state.in, Boolean(state.fold), isLeft) : null;
+    const found = state.q ? this.search.run(state.q, state.once || state.in, Boolean(state.fold), isLeft) : null;
     const rows = tokens.select(found ? (row) => found.ranks[row] : isLeft, found?.ranks, state.sort);
 
     const isFiltered = Boolean(found) || tests.length > 0;
@@ -227,8 +235,11 @@ class Page {
   // Say how the query was read, if not as it is, and offer the other readings that have matches.
   drawReadings(found, hasFilters) {
     const which = hasFilters ? "With these filters, no token" : "No token";
-    byId("reading").textContent = found?.how ? `${which} contains this text, so it was read ${found.how}.` : "";
-    byId("reading").hidden = !found?.how;
+    const sentences = [...(found?.remarks ?? [])];
+    if (found?.how) sentences.unshift(`${which} contains this text, so it was read ${found.how}.`);
+    if (found && this.state.once) sentences.unshift(`This search is read ${READINGS[this.state.once]}.`);
+    byId("reading").textContent = sentences.join(" ");
+    byId("reading").hidden = !sentences.length;
     const offer = ({ how, count, state }) => {
       const choose = () => this.change({ ...state, id: "", chip: "" }, { keepPlace: false });
       return button("action", choose, `Read it ${how}: ${counted(count)} ${count === 1 ? "token" : "tokens"}`);
@@ -237,9 +248,11 @@ class Page {
   }
 }
 
-restoreTheme();
+document.documentElement.dataset.theme = recall("theme") ?? "";
 byId("theme").addEventListener("click", switchTheme);
-if (matchMedia("(max-width: 900px), (max-height: 680px)").matches) byId("overview").open = false;
+const overview = byId("overview");
+overview.open = recall("overview") !== "closed" && !matchMedia("(max-width: 900px), (max-height: 680px)").matches;
+overview.firstElementChild.addEventListener("click", () => remember("overview", overview.open ? "closed" : "open"));
 
 unpack(byId("data").textContent).then(
   (payload) => new Page(new Tokens(payload)),

@@ -9,7 +9,7 @@ const BY_DISPLAY = 4;
 const PART = 5;
 
 const ONE_CHARACTER = /[A-Z]|[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}/g;
-const ESCAPE = /\\(?:x([0-9a-f]{2})|u([0-9a-f]{4})|U(000[0-9a-f]{5}|0010[0-9a-f]{4})|([\\nrt]))/gi;
+const ESCAPE = /\\x([\dA-Fa-f]{2})|((?:\\u[\dA-Fa-f]{4})+)|\\U(000[\dA-Fa-f]{5}|0010[\dA-Fa-f]{4})|\\([\\nrt])/g;
 const CODE_POINT = /U\+(10[0-9a-f]{4}|[0-9a-f]{4,5})(?:\s+(?=U\+))?/gi;
 
 function fromHex(query) {
@@ -22,9 +22,22 @@ function fromHex(query) {
 function fromDisplay(query) {
   return toBytes(query).replace(ESCAPE, (escape, byte, short, long, letter) => {
     if (byte) return String.fromCharCode(parseInt(byte, 16));
-    if (letter) return { "\\": "\\", n: "\n", r: "\r", t: "\t" }[letter] ?? escape;
-    return toBytes(String.fromCodePoint(parseInt(short ?? long, 16)));
+    if (letter) return { "\\": "\\", n: "\n", r: "\r", t: "\t" }[letter];
+    // Two short escapes may be one character, as in JSON.
+    const text = short ? JSON.parse(`"${short}"`) : String.fromCodePoint(parseInt(long, 16));
+    return toBytes(text) || escape;
   });
+}
+
+// Rewrite a query as the vocabulary's normalizer would. view.py finds out which steps it has.
+function normalized(text, steps) {
+  let result = text;
+  for (const step of steps) {
+    if (step === "lowercase") result = result.toLowerCase();
+    else if (step === "strip accents") result = result.normalize("NFD").replace(/\p{Mn}/gu, "");
+    else result = result.normalize(step);
+  }
+  return result;
 }
 
 function unquoted(query) {
@@ -37,12 +50,12 @@ function unmarked(query) {
   return spaced.replace(CODE_POINT, (_, hex) => String.fromCodePoint(parseInt(hex, 16)));
 }
 
-// Read one id, which may have commas as the page shows numbers, or a list as "Copy ids" writes it.
+// Read one id, which may have commas as the page shows numbers, or a list with commas or spaces.
 function idsOf(query) {
   const digits = query.normalize("NFKC").trim(); // an input method may give full-width digits
   if (/^\d{1,3}(,\d{3})+$/.test(digits)) return [Number(digits.replaceAll(",", ""))];
-  const items = digits.replace(/^\[(.*)\]$/s, "$1").split(",");
-  return items.every((item) => /^\s*\d+\s*$/.test(item)) ? items.map(Number) : [];
+  const items = digits.replace(/^\[(.*)\]$/s, "$1").trim().split(/[\s,]+/);
+  return items.every((item) => /^\d+$/.test(item)) ? items.map(Number) : [];
 }
 
 // For each choice of the list beside the search box: where to look, and for what.
@@ -54,19 +67,21 @@ const FIELDS = {
   id: () => ({}),
 };
 
+const READINGS = { escapes: "with its escapes", key: "as a key", hex: "as hex" };
+
 // List the different ways to read a query, in the order in which they are tried.
 // The `state` of a reading makes the page show that reading alone.
 function readingsOf(query, field) {
-  const reading = (field, text, how) => ({ ...FIELDS[field](text), how, state: { q: text, in: field } });
+  const reading = (field, text, how) => ({ ...FIELDS[field](text), how, state: { q: text, once: field } });
   const readings = field !== "any" ? [reading(field, query)] : [
     reading("text", query),
-    reading("escapes", query, "with its escapes"),
+    reading("escapes", query, READINGS.escapes),
     reading("escapes", unquoted(query), "without the quotes"),
     reading("escapes", unmarked(query), "with its marks as characters"),
-    reading("key", query, "as a stored key"),
-    reading("hex", query, "as hex"),
+    reading("key", query, READINGS.key),
+    reading("hex", query, READINGS.hex),
     reading("escapes", query.trimEnd(), "without the space at its end"),
-    reading("key", unquoted(query.trim()), "as a stored key"),
+    reading("key", unquoted(query.trim()), READINGS.key),
   ];
   const firstLike = ({ column, needle }) => readings.find((other) => other.column === column && other.needle === needle);
   return readings.filter((each) => each.needle && each === firstLike(each));
@@ -78,11 +93,13 @@ class Search {
     this.folded = {}; // by column; each is made when it is first needed
   }
 
-  // Search the rows that the filters leave. Return {ranks, tag, how, offers}: how well each row
-  // matches, by what, how the query was read, and the other readings that find more tokens.
+  // Search the rows that the filters leave. Return {ranks, tag, how, offers, remarks}: how well each
+  // row matches, by what, how the query was read, the other readings that find more, and what else to say.
   run(query, field, ignoreCase, isLeft) {
     const ranks = new Uint8Array(this.tokens.size);
-    const withId = field === "any" || field === "id" ? this.rowsOfIds(idsOf(query)).filter(isLeft) : [];
+    const ids = field === "any" || field === "id" ? idsOf(query) : [];
+    const rowsOfIds = this.rowsOfIds(ids);
+    const withId = rowsOfIds.filter(isLeft);
     const withDisplay = field === "any" ? this.rowsOfDisplay(query).filter(isLeft) : [];
     for (const row of withId) ranks[row] = BY_ID;
     for (const row of withDisplay) ranks[row] = BY_DISPLAY;
@@ -101,7 +118,23 @@ class Search {
       for (const row of rows) listed[row] = PART;
     }
     const asIds = field === "any" && withId.length ? `as ${withId.length > 1 ? "ids" : "an id"}` : "";
-    return { ranks, tag: used?.tag, how: used ? used.how : asIds, offers };
+    const isText = Boolean(used) && !used.how; // then a number need not be an id
+    const remarks = [...(isText ? [] : this.missingIds(ids, rowsOfIds)), ...this.hiddenIds(rowsOfIds, isLeft)];
+    if (used?.rewritten) remarks.push("The tokenizer rewrites this text, so its normalized form matches too.");
+    return { ranks, tag: used?.tag, how: used ? used.how : asIds, offers, remarks };
+  }
+
+  missingIds(ids, rows) {
+    const known = new Set(rows.map((row) => this.tokens.id(row)));
+    const missing = ids.filter((id) => !known.has(id));
+    const highest = this.tokens.id(this.tokens.size - 1);
+    const why = missing.some((id) => id > highest) ? ` The highest id is ${highest}.` : "";
+    return missing.length ? [`No token has the id ${clipped(missing.join(", "), 60)}.${why}`] : [];
+  }
+
+  hiddenIds(rows, isLeft) {
+    const hidden = rows.filter((row) => !isLeft(row)).map((row) => this.tokens.id(row));
+    return hidden.length ? [`The filters hide the id ${clipped(hidden.join(", "), 60)}.`] : [];
   }
 
   rowsOfIds(ids) {
@@ -119,17 +152,30 @@ class Search {
   // Return the rows that contain a reading's needle, and a function that ranks each of them.
   match({ column, needle, tag }, ignoreCase, isLeft) {
     const values = ignoreCase ? this.foldedColumn(column) : this.tokens[column];
-    const wanted = ignoreCase ? this.fold(column, needle) : needle;
+    const forms = tag ? [needle] : [needle, ...this.rewritten(needle)];
+    const wanted = ignoreCase ? forms.map((form) => this.fold(column, form)) : forms;
+    const [first, second = first] = wanted;
     const rows = [];
     for (let row = 0; row < values.length; row++) {
-      if (values[row].includes(wanted) && isLeft(row)) rows.push(row);
+      const hasIt = values[row].includes(first) || (second !== first && values[row].includes(second));
+      if (hasIt && isLeft(row)) rows.push(row);
     }
-    const [exact, word] = [needle, wanted].map((bytes) => (tag ? bytes : this.wordForm(bytes)));
+    const exact = tag ? needle : this.wordForm(needle);
+    const whole = tag ? wanted : [...wanted, ...wanted.map((bytes) => this.wordForm(bytes))];
     const rank = (row) => {
       if (this.tokens[column][row] === exact) return EXACT;
-      return values[row] === wanted || values[row] === word ? WHOLE : PART;
+      return whole.includes(values[row]) ? WHOLE : PART;
     };
-    return { rows, rank };
+    return { rows, rank, rewritten: rows.some((row) => !values[row].includes(first)) };
+  }
+
+  // If a text is no token, list what the normalizer makes of it, as `search` does.
+  rewritten(bytes) {
+    const { tokens } = this;
+    const form = toBytes(normalized(toText(bytes), tokens.normalizer));
+    const isText = toBytes(toText(bytes)) === bytes;
+    if (!isText || !form.trim() || form === bytes) return [];
+    return tokens.bytes.includes(bytes) || tokens.bytes.includes(this.wordForm(bytes)) ? [] : [form];
   }
 
   // Return the bytes of the token that is this whole word, where the vocabulary marks words.

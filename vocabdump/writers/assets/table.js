@@ -15,7 +15,13 @@ class Table {
     this.selected = -1; // a place in `rows`
     this.scroller.addEventListener("scroll", () => this.draw(), { passive: true });
     this.scroller.addEventListener("keydown", (event) => this.onKey(event));
-    new ResizeObserver(() => this.draw()).observe(this.scroller);
+    new ResizeObserver(() => this.onResize()).observe(this.scroller);
+  }
+
+  // The overview and the panel take room from the table. A selected row that was in view stays there.
+  onResize() {
+    if (this.showsSelected) this.reveal();
+    this.draw();
   }
 
   // The selected row stays where it is on the screen, if it is among the new rows and `keepPlace` is set.
@@ -65,6 +71,7 @@ class Table {
       kept.set(place, row);
     }
     this.elements = kept;
+    this.showsSelected = this.placeInView() !== null;
     byId("rows").style.top = `${scrollTop - top + first * ROW_HEIGHT}px`;
     const [shown, wanted] = [byId("rows").children, [...kept.values()]];
     // Taking a row out and putting it back would end a selection of its text.
@@ -78,7 +85,7 @@ class Table {
     const matchedBy = { [BY_ID]: "id", [BY_DISPLAY]: "escapes" }[this.found?.ranks[row]] ?? this.found?.tag;
     const tags = matchedBy ? [element("span", "tag matched", `by ${matchedBy}`)] : [];
     if (tokens.isAdded(row)) tags.push(element("span", "tag", tokens.special(row) ? "special" : "added"));
-    if (tokens.isFragment(row)) tags.push(element("span", "tag broken", tokens.utf8Class(row)));
+    if (tokens.isFragment(row)) tags.push(element("span", "tag broken", "fragment"));
     if (tokens.kind(row) !== "normal") tags.push(element("span", "tag plain", tokens.kind(row)));
     const made = element(
       "div",

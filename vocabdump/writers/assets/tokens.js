@@ -21,6 +21,7 @@ function toText(bytes) {
 }
 
 function toBytes(text) {
+  if (!text.isWellFormed()) return ""; // half of a surrogate pair has no bytes
   return Array.from(new TextEncoder().encode(text), (byte) => String.fromCharCode(byte)).join("");
 }
 
@@ -30,6 +31,9 @@ class Tokens {
     this.size = payload.keys.length;
     this.scriptNames = payload.script.values.map((field) => (field ? field.split("+") : []));
     this.lengths = new Uint32Array(payload.bytes.map((bytes) => bytes.length));
+    // 1 for a token that loses to another with the same bytes, as <0x41> loses to A.
+    this.isTwin = new Uint8Array(this.size);
+    for (const row of payload.twins) this.isTwin[row] = 1;
   }
 
   id(row) { return this.ids ? this.ids[row] : row; }
@@ -98,7 +102,8 @@ class Tokens {
     if (sort.endsWith("length")) return sortedBy(found, this.lengths, sort === "-length");
     if (sort === "-id") return found.reverse();
     if (sort === "id" || !ranks) return found;
-    return sortedBy(sortedBy(found, this.lengths, false), ranks, false);
+    const producedFirst = sortedBy(found, this.isTwin, false);
+    return sortedBy(sortedBy(producedFirst, this.lengths, false), ranks, false);
   }
 
   // Find some whole tokens that contain this token's bytes.
