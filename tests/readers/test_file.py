@@ -27,6 +27,8 @@ def test_every_text_format_reads_like_the_clean_file(folder, sample, tmp_path, s
     words.write_bytes("[UNK]\n你\n##ing\n".encode())
     for path in [*folder.iterdir(), ranks, words]:
         path.write_bytes(save(path.read_text(encoding="utf-8")))
+    template = folder / "chat_template.jinja"  # there, a BOM is text for transformers too
+    template.write_bytes(template.read_bytes().removeprefix("\ufeff".encode()))
     vocab = vocabdump.load(folder)
     assert (list(vocab), vocab.warnings) == (list(sample), ())
     report = vocabdump.special(vocab)

@@ -91,7 +91,11 @@ def test_added_tokens_decoder_takes_the_place_of_the_older_files():
 
 @pytest.mark.parametrize(
     ("name", "codes"),
-    [("stale-template", []), ("named-templates", ["marker-lookalike"]), ("text-config", [])],
+    [
+        ("stale-template", []),
+        ("named-templates", ["message-not-kept", "marker-lookalike"]),
+        ("text-config", []),
+    ],
 )
 def test_templates_and_sizes_are_chosen_as_in_transformers(name, codes):
     findings = vocabdump.special(vocabdump.load(FILES / name)).findings
