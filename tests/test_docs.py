@@ -12,8 +12,8 @@ import pytest
 
 import vocabdump
 from tests.support import ROOT
-from vocabdump.analysis.special import CHECKS
-from vocabdump.cli import COMMANDS
+from vocabdump.analysis.special.special import CHECKS
+from vocabdump.cli.main import COMMANDS
 
 PAGES = {path.name: path for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]}
 HUB_ID = "openai-community/gpt2"

@@ -1,4 +1,4 @@
-from .analysis.audit import (
+from .analysis.audit.audit import (
     Audit as Audit,
     Fragment as Fragment,
     audit as audit,
@@ -15,29 +15,27 @@ from .analysis.characters import (
     CharacterStatus as CharacterStatus,
     compare_characters as compare_characters,
 )
-from .analysis.count import count as count
+from .analysis.count.count import count as count
 from .analysis.count.result import Counts as Counts
 from .analysis.decode import decode as decode
-from .analysis.diff import Diff as Diff, diff as diff
-from .analysis.diff.checks import RuleChange as RuleChange
+from .analysis.diff.diff import Diff as Diff, diff as diff
+from .analysis.diff.each_rule import RuleChange as RuleChange
 from .analysis.encode import encode as encode
 from .analysis.explain import Explanation as Explanation, explain as explain
-from .analysis.merges import MergeTree as MergeTree
-from .analysis.reachability import Unreachable as Unreachable
 from .analysis.search import Matches as Matches, search as search
 from .analysis.select import select as select
 from .analysis.sequence import Decoded as Decoded
-from .analysis.special import (
-    AddedTokenInfo as AddedTokenInfo,
-    SpecialReport as SpecialReport,
-    special as special,
-)
 from .analysis.special.model import Chat as Chat, Finding as Finding
 from .analysis.special.probe import (
     TextProbe as TextProbe,
     TokenProbe as TokenProbe,
     probe as probe,
     probe_text as probe_text,
+)
+from .analysis.special.special import (
+    AddedTokenInfo as AddedTokenInfo,
+    SpecialReport as SpecialReport,
+    special as special,
 )
 from .analysis.ungarble import Ungarbled as Ungarbled, ungarble as ungarble
 from .analysis.view import view as view
@@ -48,13 +46,15 @@ from .errors import (
     VocabdumpError as VocabdumpError,
 )
 from .readers.load import load as load
-from .readers.rules.choose import for_comparison as for_comparison
 from .text.spelling import (
     bytes_to_key as bytes_to_key,
     bytes_to_unicode as bytes_to_unicode,
     key_to_bytes as key_to_bytes,
     unicode_to_bytes as unicode_to_bytes,
 )
+from .tokenizer.merges import MergeTree as MergeTree
+from .tokenizer.reachability import Unreachable as Unreachable
+from .tokenizer.rules.build import for_comparison as for_comparison
 from .vocab import Token as Token, Vocab as Vocab
 from .vocab.records import Records as Records
 from .writers.dump import Dumped as Dumped, dump as dump

@@ -239,7 +239,7 @@ def test_the_table_of_fragments_is_narrow_and_has_the_longest_first(cli, sample)
 
 
 def test_an_audit_does_not_prepare_for_short_texts(corpus, monkeypatch):
-    monkeypatch.delattr("vocabdump.encoders.choose.can_shrink")
+    monkeypatch.delattr("vocabdump.tokenizer.run.can_shrink")
     assert vocabdump.audit(vocabdump.load(corpus / "roberta")).unreachable["pre_tokenizer"] == 4
 
 

@@ -15,7 +15,6 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 import vocabdump
-from tests.encoders.test_chunks import LONG_TEXTS, vocab  # noqa: F401
 from tests.support import (
     ALL_BYTES,
     BITS,
@@ -28,8 +27,9 @@ from tests.support import (
     write_json,
     write_ranks,
 )
-from vocabdump.encoders.choose import encoder_for
-from vocabdump.encoders.stream import encode_stream
+from tests.tokenizer.test_chunks import LONG_TEXTS, vocab  # noqa: F401
+from vocabdump.tokenizer.run import encoder_for
+from vocabdump.tokenizer.stream import encode_stream
 
 TOKENIZER = reference(SAMPLE / "tokenizer.json")
 TEXT = (ROOT / "samples" / "text.txt").read_bytes().decode()
@@ -337,5 +337,5 @@ def test_an_error_in_a_worker_thread_names_the_flag(cli, tmp_path):
 
 def test_a_long_count_says_that_tokenizers_0_is_slow(cli, monkeypatch):
     assert "environment of its own" not in cli("count", SAMPLE, stdin="a").err
-    monkeypatch.setattr(import_module("vocabdump.analysis.count"), "_PATIENCE", 0)
+    monkeypatch.setattr(import_module("vocabdump.analysis.count.count"), "_PATIENCE", 0)
     assert ("environment of its own" in cli("count", SAMPLE, stdin="a").err) != NEW_TOKENIZERS

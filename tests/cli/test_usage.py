@@ -4,7 +4,7 @@ import pytest
 
 import vocabdump
 from tests.support import FILES, SAMPLE
-from vocabdump.cli import COMMANDS
+from vocabdump.cli.main import COMMANDS
 
 
 def test_version(cli):

@@ -18,7 +18,7 @@ from pathlib import Path
 import click
 
 import vocabdump
-from vocabdump.cli import root
+from vocabdump.cli.main import root
 
 LISTS = ["json", "jsonl", "csv", "tsv", "parquet"]
 OTHER = "tests/released/other.json"

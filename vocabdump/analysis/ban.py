@@ -182,7 +182,7 @@ def _needed_among(vocab: Vocab, ids: set[int]) -> set[int]:
     special = {id for id in added if vocab[id].special}
     if added == special:
         return special
-    from vocabdump.analysis.templates.samples import Templates, roles_by_id
+    from vocabdump.tokenizer.templates.samples import Templates, roles_by_id
 
     if error := vocab.facts.why_unread(*MODEL_FILES):
         raise error

@@ -13,13 +13,13 @@ from vocabdump.arguments import listed, strings, wrong_type
 from vocabdump.corpus.files import Texts
 from vocabdump.corpus.folders import Corpus
 from vocabdump.corpus.texts import check_encoding, is_open_file, name_of
-from vocabdump.encoders.choose import encode_once
 from vocabdump.errors import NoEncoderError, VocabdumpError
 from vocabdump.notes import first_few
-from vocabdump.readers.rules.choose import for_comparison
 from vocabdump.reporter import batches
 from vocabdump.text.display import printable, quote
 from vocabdump.text.scripts import EMOJI, characters_of_class, script_class
+from vocabdump.tokenizer.rules.build import for_comparison
+from vocabdump.tokenizer.run import encode_once
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.columns import extra
 from vocabdump.vocab.records import PlainRecord, Records

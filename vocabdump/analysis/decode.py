@@ -10,7 +10,7 @@ from typing import Any, Literal
 from vocabdump.analysis.sequence import Decoded, decoded, shortest_split
 from vocabdump.arguments import check_choice, check_flags, option, wrong_type
 from vocabdump.errors import VocabdumpError
-from vocabdump.paste import (
+from vocabdump.paste.items import (
     ID,
     Arguments,
     Form,

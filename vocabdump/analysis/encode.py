@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from vocabdump.analysis.sequence import Decoded, check_text, decoded
 from vocabdump.arguments import check_flags, option
-from vocabdump.encoders.choose import added_around
-from vocabdump.encoders.chunks import encode_long
 from vocabdump.errors import VocabdumpError
 from vocabdump.notes import warning
 from vocabdump.text.display import quote, quote_bytes
+from vocabdump.tokenizer.chunks import encode_long
+from vocabdump.tokenizer.run import added_around
 from vocabdump.vocab import Token, Vocab, check_vocab
 
 

@@ -6,24 +6,24 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, SupportsIndex
 
 from vocabdump.analysis.encode import encode
-from vocabdump.analysis.merges import LONGEST, MergeTree, Replay
-from vocabdump.analysis.reachability import (
+from vocabdump.analysis.sequence import shortest_split
+from vocabdump.arguments import check_choice, option, wrong_type
+from vocabdump.errors import NoEncoderError, VocabdumpError
+from vocabdump.notes import as_strings
+from vocabdump.text.display import quote, quote_bytes, unescape
+from vocabdump.text.utf8 import loose_bytes, loose_text
+from vocabdump.tokenizer.merges import LONGEST, MergeTree, Replay
+from vocabdump.tokenizer.reachability import (
     Cause,
     note_on_unmatched,
     unreachable_added,
     unreachable_among,
     with_occurrences,
 )
-from vocabdump.analysis.sequence import shortest_split
-from vocabdump.arguments import check_choice, option, wrong_type
-from vocabdump.encoders.choose import normalized_word
-from vocabdump.errors import NoEncoderError, VocabdumpError
-from vocabdump.notes import as_strings
-from vocabdump.text.display import quote, quote_bytes, unescape
-from vocabdump.text.utf8 import loose_bytes, loose_text
+from vocabdump.tokenizer.rules.rules import ALGORITHM_NAMES, BPE
+from vocabdump.tokenizer.run import normalized_word
 from vocabdump.vocab import Token, Vocab, check_vocab
 from vocabdump.vocab.records import Brief
-from vocabdump.vocab.rules import ALGORITHM_NAMES, BPE
 from vocabdump.vocab.token import table_of, token_at
 
 ExplainAs = Literal["id", "text", "key"]

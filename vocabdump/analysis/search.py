@@ -77,7 +77,7 @@ class Query(NamedTuple):
         if isinstance(self.text, bytes):
             return self.text
         if self.hex:
-            from vocabdump.paste import as_bytes
+            from vocabdump.paste.items import as_bytes
 
             return as_bytes(self.text or "")
         return unescape(self.text or "") if self.escapes else loose_bytes(self.text or "")
@@ -225,7 +225,7 @@ def _normalized(vocab: Vocab, query: Query) -> str | None:
         return None
     if vocab.key_spelling.word_form(data) in vocab.table.data:
         return None
-    from vocabdump.encoders.choose import normalized_word
+    from vocabdump.tokenizer.run import normalized_word
 
     normalized = normalized_word(vocab, text)
     return None if normalized == text else normalized
@@ -388,7 +388,7 @@ def _other_readings(vocab: Vocab, text: str, escapes: bool) -> Iterator[str]:
 def _if_not_emitted(vocab: Vocab, data: bytes, found: Table) -> list[str]:
     """Say so if a token is in the vocabulary, but does not come from its own text."""
     from vocabdump.analysis.encode import encode
-    from vocabdump.analysis.reachability import STAGES, unreachable_among
+    from vocabdump.tokenizer.reachability import STAGES, unreachable_among
 
     text = text_or_none(data)
     if text is None:

@@ -9,11 +9,11 @@ from itertools import accumulate, chain, islice, pairwise
 from typing import Any, NamedTuple
 
 from vocabdump.arguments import check_type
-from vocabdump.encoders.chunks import encode_texts
 from vocabdump.errors import VocabdumpError
-from vocabdump.paste import separate_rows
+from vocabdump.paste.items import separate_rows
 from vocabdump.text.display import Readable, display, escape, quote
 from vocabdump.text.utf8 import CONTINUATION_BYTES, loose_bytes, loose_text, text_or_none
+from vocabdump.tokenizer.chunks import encode_texts
 from vocabdump.vocab import Token, Vocab
 from vocabdump.vocab.columns import Column
 from vocabdump.vocab.records import Brief, Records

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from vocabdump.arguments import check_choice, check_flags, option, strings
 from vocabdump.errors import VocabdumpError
 from vocabdump.notes import warning
-from vocabdump.paste import (
+from vocabdump.paste.items import (
     Form,
     Item,
     Pasted,

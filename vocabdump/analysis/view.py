@@ -1,6 +1,6 @@
 """`view`: one page in which to browse a vocabulary."""
 
-from vocabdump.encoders.choose import normalized_word
+from vocabdump.tokenizer.run import normalized_word
 from vocabdump.vocab import Vocab, check_vocab
 from vocabdump.writers.output import Destination, opened
 from vocabdump.writers.page import page

@@ -7,12 +7,12 @@ from typing import Any
 
 from vocabdump.analysis.sequence import check_text, shortest_split
 from vocabdump.arguments import wrong_type
-from vocabdump.encoders.choose import encode_once
 from vocabdump.errors import NoEncoderError
 from vocabdump.notes import first_few
-from vocabdump.readers.rules.choose import for_comparison
 from vocabdump.text.display import display, printable, quote
 from vocabdump.text.utf8 import text_or_none
+from vocabdump.tokenizer.rules.build import for_comparison
+from vocabdump.tokenizer.run import encode_once
 from vocabdump.vocab import Token, Vocab
 from vocabdump.vocab.columns import extra
 from vocabdump.vocab.records import PlainRecord, Records

@@ -7,8 +7,8 @@ from typing import get_args
 from vocabdump.analysis.characters import Coverage, Status, as_records, character_set, coverage
 from vocabdump.cli.console import input_stream
 from vocabdump.cli.job import Job
+from vocabdump.cli.layout import headings, short_names
 from vocabdump.corpus.texts import Piped
-from vocabdump.reports import headings, short_names
 from vocabdump.terminal import aligned
 from vocabdump.text.scripts import by_script
 from vocabdump.vocab import Vocab

@@ -168,7 +168,7 @@ class Job:
 
     def write_sequence(self, decoded: "vocabdump.Decoded", cuts: bool = False) -> None:
         """Write the result of `decode`, or with `cuts` that of `encode`."""
-        from vocabdump.reports.sequence import write_sequence
+        from vocabdump.cli.report_sequence import write_sequence
 
         self.notes += decoded.notes
         if self.format not in ("table", "json"):

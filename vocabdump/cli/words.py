@@ -8,9 +8,9 @@ import vocabdump
 from vocabdump.analysis.search import Matches, union
 from vocabdump.cli.console import input_stream, read_input
 from vocabdump.cli.job import Job
+from vocabdump.cli.layout import headings, short_names
 from vocabdump.corpus.texts import Piped, check_size, read_text
 from vocabdump.errors import VocabdumpError
-from vocabdump.reports import headings, short_names
 from vocabdump.terminal import Styled, aligned
 from vocabdump.text.display import display, escape, quote
 

@@ -5,7 +5,7 @@ from itertools import chain
 from typing import Any, cast
 
 from vocabdump.errors import VocabdumpError
-from vocabdump.paste import (
+from vocabdump.paste.items import (
     Form,
     Item,
     ItemRow,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from vocabdump.paste import ID, Form, Item, ItemRow, Piece, Unreadable, unreadable
+from vocabdump.paste.items import ID, Form, Item, ItemRow, Piece, Unreadable, unreadable
 from vocabdump.paste.syntax import CUT, Compound, Field, Word, values_of
 
 # The names of fields are matched in lower case.

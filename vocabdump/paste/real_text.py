@@ -4,7 +4,7 @@ import re
 from enum import Enum
 from typing import NamedTuple
 
-from vocabdump.paste import expand_bytes
+from vocabdump.paste.items import expand_bytes
 from vocabdump.text.garbled import is_garbled
 from vocabdump.text.spelling import ALPHABET_CLASS, Spelling, key_to_bytes
 from vocabdump.text.utf8 import classify, loose_bytes, text_or_none

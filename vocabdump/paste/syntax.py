@@ -9,7 +9,7 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from vocabdump.paste import ID, unquote, unreadable
+from vocabdump.paste.items import ID, unquote, unreadable
 
 
 class Word(str):

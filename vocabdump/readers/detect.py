@@ -8,7 +8,6 @@ import msgspec
 
 from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
-from vocabdump.readers.checks import parse_carefully, parse_object, refuse_stand_ins
 from vocabdump.readers.draft import Draft
 from vocabdump.readers.formats import (
     base64_lines,
@@ -28,7 +27,8 @@ from vocabdump.readers.formats import (
     vocab_json,
     vocab_txt,
 )
-from vocabdump.readers.sidecars.choose import base_model
+from vocabdump.readers.sidecars.precedence import base_model
+from vocabdump.readers.validation import parse_carefully, parse_object, refuse_stand_ins
 from vocabdump.sources.file import File
 from vocabdump.sources.names import (
     ADAPTER_CONFIG,

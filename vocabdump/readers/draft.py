@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import msgspec
 
 from vocabdump.arguments import option
-from vocabdump.readers.checks import check_id, in_id_order, parse_carefully
 from vocabdump.readers.spelling import detect_spelling
+from vocabdump.readers.validation import check_id, in_id_order, parse_carefully
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import BYTE_PIECE, Spelling, all_to_keys
-from vocabdump.vocab import RuleSource
 from vocabdump.vocab.facts import MATCH_FLAGS, AddedToken, FileFacts, Origin, Pipeline
 from vocabdump.vocab.table import Table
+from vocabdump.vocab.vocab import RuleSource
 
 UNDEFINED, NORMAL, UNKNOWN, CONTROL, USER_DEFINED, UNUSED, BYTE = range(7)
 

@@ -10,8 +10,6 @@ from vocabdump.arguments import check_choice, check_flags, check_type, checked_p
 from vocabdump.errors import VocabdumpError
 from vocabdump.readers.detect import find_vocabulary, read_file
 from vocabdump.readers.draft import Draft
-from vocabdump.readers.rules.choose import check_split, choose_rules
-from vocabdump.readers.sidecars.choose import choose_sidecars, with_renamed_placeholders
 from vocabdump.readers.sidecars.merge import (
     merge,
     refuse_own_decoding,
@@ -26,11 +24,13 @@ from vocabdump.readers.sidecars.numbering import (
     renumbered,
     with_rules_of_pieces,
 )
+from vocabdump.readers.sidecars.precedence import choose_sidecars, with_renamed_placeholders
 from vocabdump.sources import inputs
 from vocabdump.sources.file import File
 from vocabdump.sources.names import Address, is_sidecar, merges_name
 from vocabdump.sources.resolve import resolve
 from vocabdump.text.spelling import SPELLINGS, SpellingName
+from vocabdump.tokenizer.rules.build import check_split, choose_rules
 from vocabdump.vocab import Token, Vocab
 from vocabdump.vocab.facts import AddedToken, ModelFacts
 from vocabdump.vocab.table import Table

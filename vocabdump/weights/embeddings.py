@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy
 
 from vocabdump.errors import VocabdumpError
-from vocabdump.readers.checks import refuse_stand_ins
+from vocabdump.readers.validation import refuse_stand_ins
 from vocabdump.sources.file import File
-from vocabdump.sources.weights import WeightFiles, never_opened, weight_files
 from vocabdump.vocab import Vocab
-from vocabdump.weights import INPUT, OUTPUT, is_embedding
+from vocabdump.weights.files import WeightFiles, never_opened, weight_files
+from vocabdump.weights.headers import INPUT, OUTPUT, is_embedding
 from vocabdump.weights.tensor import Matrix, Tensor, gguf_tensors, safetensors_tensors
 
 _SAMPLES = 8  # rows, by which a head is recognised as a copy

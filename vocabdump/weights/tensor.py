@@ -15,7 +15,7 @@ from vocabdump.readers.formats.gguf import TensorInfo, read_tensor_infos
 from vocabdump.reporter import current_reporter, reading
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
-from vocabdump.weights import Entry, safetensors_header
+from vocabdump.weights.headers import Entry, safetensors_header
 
 Floats = NDArray[numpy.float32]
 _CHUNK = 2**20  # values

@@ -9,9 +9,9 @@ from typing import Literal, NamedTuple
 
 import numpy
 
-from vocabdump.analysis.templates.samples import Templates, roles_by_id
 from vocabdump.notes import first_few, plural
 from vocabdump.text.utf8 import NEVER_IN_TEXT
+from vocabdump.tokenizer.templates.samples import Templates, roles_by_id
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.columns import extra
 from vocabdump.vocab.records import Record

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from vocabdump.analysis.reachability import unreachable_among
 from vocabdump.analysis.select import of_script
 from vocabdump.arguments import check_type, checked_path
 from vocabdump.errors import NoEncoderError, VocabdumpError
 from vocabdump.notes import warning
 from vocabdump.text.utf8 import text_or_none
+from vocabdump.tokenizer.reachability import unreachable_among
 from vocabdump.vocab import Token, Vocab, check_vocab
 from vocabdump.vocab.columns import extra
 from vocabdump.vocab.records import Record, Records

@@ -7,16 +7,16 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any, Literal
 
-from vocabdump.analysis.merges import LONGEST, Replay
 from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
 from vocabdump.notes import warning
 from vocabdump.text.display import printable
 from vocabdump.text.utf8 import loose_text, unfinished_tail
+from vocabdump.tokenizer.merges import LONGEST, Replay
+from vocabdump.tokenizer.rules.rules import BPE
 from vocabdump.vocab import Token, Vocab, check_vocab
 from vocabdump.vocab.columns import extra
 from vocabdump.vocab.records import Brief, PlainRecord, Record, Records
-from vocabdump.vocab.rules import BPE
 
 RENYI_ORDER = 2.5
 

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from vocabdump import limits
 from vocabdump.analysis.count.result import Runs
 from vocabdump.corpus.files import Chats, Part, Texts
-from vocabdump.encoders.stream import Encoded, Source
 from vocabdump.errors import VocabdumpError
 from vocabdump.text.utf8 import (
     CONTINUATION_BYTES,
@@ -22,6 +21,7 @@ from vocabdump.text.utf8 import (
     undecodable_rows,
     unfinished_tail,
 )
+from vocabdump.tokenizer.stream import Encoded, Source
 from vocabdump.vocab import Vocab
 
 _LAST_SPACE = 0x3000

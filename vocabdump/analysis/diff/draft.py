@@ -5,11 +5,11 @@ None of the engines can be a dependency, so these are their checks, as their sou
 
 from collections.abc import Callable, Iterator
 
-from vocabdump.encoders.choose import added_around
 from vocabdump.text.display import quote
+from vocabdump.tokenizer.rules.rules import ALGORITHM_NAMES, Around
+from vocabdump.tokenizer.run import added_around
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.facts import Json
-from vocabdump.vocab.rules import ALGORITHM_NAMES, Around
 
 # The versions whose sources were read.
 ENGINES = {"llama.cpp": "llama.cpp f5e6915", "vllm": "vLLM 0.36", "sglang": "SGLang 1.0.1"}

@@ -5,19 +5,19 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
 
-from vocabdump.analysis.compare import (
+from vocabdump.analysis.diff.rules import RuleComparison, lines_of_text
+from vocabdump.analysis.diff.tokens import TokenChanges
+from vocabdump.errors import NoEncoderError
+from vocabdump.notes import plural
+from vocabdump.tokenizer.chunks import encode_long
+from vocabdump.tokenizer.compare import (
     PROBE,
     added_token_texts,
     first_split_differently,
     named,
     spelled_out,
 )
-from vocabdump.analysis.diff.rules import RuleComparison, lines_of_text
-from vocabdump.analysis.diff.tokens import TokenChanges
-from vocabdump.encoders.choose import misdecoded_ids
-from vocabdump.encoders.chunks import encode_long
-from vocabdump.errors import NoEncoderError
-from vocabdump.notes import plural
+from vocabdump.tokenizer.run import misdecoded_ids
 from vocabdump.vocab.token import tokens_of
 
 # Where B adds tokens, these always differ in some way. They get tests of their own here.

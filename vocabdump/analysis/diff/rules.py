@@ -11,7 +11,16 @@ from typing import Any
 
 import regex
 
-from vocabdump.analysis.compare import (
+from vocabdump.analysis.diff import each_rule
+from vocabdump.analysis.diff.each_rule import NotCompared, RuleChange, Sides
+from vocabdump.analysis.diff.tokens import LongerWord, LostToken, TokenChanges
+from vocabdump.errors import NoEncoderError, UnusableMergesError
+from vocabdump.notes import about
+from vocabdump.reporter import current_reporter
+from vocabdump.text.display import quote
+from vocabdump.text.utf8 import undecodable_rows
+from vocabdump.tokenizer.chunks import encode_long, encode_texts
+from vocabdump.tokenizer.compare import (
     PROBE,
     added_token_texts,
     both_splits,
@@ -21,52 +30,43 @@ from vocabdump.analysis.compare import (
     pieces_differ,
     token_texts,
 )
-from vocabdump.analysis.diff import checks
-from vocabdump.analysis.diff.checks import NotCompared, RuleChange, Sides
-from vocabdump.analysis.diff.tokens import LongerWord, LostToken, TokenChanges
-from vocabdump.analysis.merges import LONGEST, Replay
-from vocabdump.analysis.reachability import (
+from vocabdump.tokenizer.merges import LONGEST, Replay
+from vocabdump.tokenizer.reachability import (
     Unreachable,
     note_on_unmatched,
     unreachable_added,
     unreachable_among,
 )
-from vocabdump.encoders.choose import encoder_for, unmatched_controls
-from vocabdump.encoders.chunks import encode_long, encode_texts
-from vocabdump.errors import NoEncoderError, UnusableMergesError
-from vocabdump.notes import about
-from vocabdump.reporter import current_reporter
-from vocabdump.text.display import quote
-from vocabdump.text.utf8 import undecodable_rows
+from vocabdump.tokenizer.rules.rules import BPE, Rules
+from vocabdump.tokenizer.run import encoder_for, unmatched_controls
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.facts import AddedToken, Pipeline
-from vocabdump.vocab.rules import BPE, Rules
 from vocabdump.vocab.table import Table
 from vocabdump.vocab.token import table_of, tokens_of
-from vocabdump.weights import embedding_rows
+from vocabdump.weights.headers import embedding_rows
 
 Compare = Callable[[Vocab, Vocab], Sides]
 # The names are public, and never change. The first group decides how a text is split.
 _SPLITTING: dict[str, Compare] = {
-    "algorithm": checks.algorithm,
-    "merges": checks.merges,
-    "scores": checks.scores,
-    "normalizer": checks.normalizer,
-    "split": checks.split,
+    "algorithm": each_rule.algorithm,
+    "merges": each_rule.merges,
+    "scores": each_rule.scores,
+    "normalizer": each_rule.normalizer,
+    "split": each_rule.split,
 }
 _LIMITS: dict[str, Compare] = {
-    "truncation": partial(checks.stored_limit, Pipeline.truncation),
-    "padding": partial(checks.stored_limit, Pipeline.padding),
+    "truncation": partial(each_rule.stored_limit, Pipeline.truncation),
+    "padding": partial(each_rule.stored_limit, Pipeline.padding),
 }
 _OTHERS: dict[str, Compare] = {
-    "adds_before": partial(checks.added, "before"),
-    "adds_after": partial(checks.added, "after"),
-    "bos": partial(checks.role, "bos"),
-    "eos": partial(checks.role, "eos"),
-    "pad": partial(checks.role, "pad"),
-    "stop_ids": checks.stop_ids,
-    "chat_template": checks.chat_template,
-    "embedding_rows": checks.embedding_rows,
+    "adds_before": partial(each_rule.added, "before"),
+    "adds_after": partial(each_rule.added, "after"),
+    "bos": partial(each_rule.role, "bos"),
+    "eos": partial(each_rule.role, "eos"),
+    "pad": partial(each_rule.role, "pad"),
+    "stop_ids": each_rule.stop_ids,
+    "chat_template": each_rule.chat_template,
+    "embedding_rows": each_rule.embedding_rows,
 }
 _ORDER = (*_SPLITTING, *_LIMITS, *_OTHERS, "unreachable", "encoding")
 
@@ -184,7 +184,7 @@ class RuleComparison:
         are_renumbered = bool(self.tokens.moved or self.tokens.reused)
         is_explained = bool(suspects or self.harmed or are_renumbered)
         if not is_explained:
-            checks.need_stated(a, b)
+            each_rule.need_stated(a, b)
         if self._only_one_is_broken():
             self.same_encoding = False
             return None
@@ -202,13 +202,13 @@ class RuleComparison:
         if are_renumbered and first_split_differently(self.a, self.b, self._texts(own_texts)):
             self.same_encoding = False  # the pieces are the same, but their ids are not
             return
-        checks.need_stated(self.a, self.b)
+        each_rule.need_stated(self.a, self.b)
         if self.changes.keys() & _SPLITTING:
             raise NotCompared("some rules differ, but none of the texts that were tried shows it")
         self.same_encoding = True
 
     def _blame_a_stage(self, text: str) -> None:
-        if change := checks.stage_at_fault(self.a, self.b, text):
+        if change := each_rule.stage_at_fault(self.a, self.b, text):
             self.changes[change.what] = change
 
     def _texts(self, own_texts: Sequence[str]) -> Iterable[str]:

@@ -7,8 +7,11 @@ from itertools import chain, pairwise
 from os.path import commonprefix
 
 from vocabdump.analysis.special.model import Finding, Model, NotChecked, finding
-from vocabdump.analysis.templates.samples import ANSWER, FOLLOW_UP, QUESTION
-from vocabdump.analysis.templates.transcripts import (
+from vocabdump.text.display import quote
+from vocabdump.tokenizer.engines.tokenizers import run_decoder
+from vocabdump.tokenizer.run import chat_encoder, decoded_text
+from vocabdump.tokenizer.templates.samples import ANSWER, FOLLOW_UP, QUESTION
+from vocabdump.tokenizer.templates.transcripts import (
     ARGUMENT_NAMES,
     BODY,
     PADDING,
@@ -16,9 +19,6 @@ from vocabdump.analysis.templates.transcripts import (
     TOOL,
     Transcript,
 )
-from vocabdump.encoders.choose import chat_encoder, decoded_text
-from vocabdump.encoders.tokenizers import run_decoder
-from vocabdump.text.display import quote
 from vocabdump.vocab import Vocab
 
 _BODY_IN_JSON = json.dumps(BODY, ensure_ascii=False)[1:-1]

@@ -11,16 +11,16 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Struct
 
-from vocabdump.analysis.compare import PROBE, named, spelled_out, token_texts
 from vocabdump.analysis.special.model import Finding, Model, NotChecked, finding
-from vocabdump.analysis.templates.render import Child, Stopped
-from vocabdump.encoders.choose import encoder_for, misdecoded_ids
 from vocabdump.errors import BrokenTokenizerError, NoEncoderError
 from vocabdump.limits import TRANSFORMERS_MEMORY, TRANSFORMERS_SECONDS
 from vocabdump.notes import Level, plural
-from vocabdump.readers.rules.classes import class_around, find_class, work_in_code
+from vocabdump.readers.sidecars.classes import class_around, find_class, work_in_code
 from vocabdump.sources.names import MODEL_CONFIG, TOKENIZER_CONFIG, TOKENIZER_JSON
 from vocabdump.text.display import printable, quote
+from vocabdump.tokenizer.compare import PROBE, named, spelled_out, token_texts
+from vocabdump.tokenizer.run import encoder_for, misdecoded_ids
+from vocabdump.tokenizer.templates.render import Child, Stopped
 from vocabdump.vocab.facts import MAIN_ROLES, AddedToken, Origin, Pipeline
 
 _ROLES_BY_SIDE = {"before": ("bos", "cls"), "after": ("eos", "sep")}

@@ -7,21 +7,21 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from vocabdump.analysis.templates.render import Rendered
-from vocabdump.analysis.templates.samples import Samples, Templates
-from vocabdump.analysis.templates.transcripts import Transcript
 from vocabdump.corpus.chats import Conversation
-from vocabdump.encoders import Encoder
-from vocabdump.encoders.choose import added_around, chat_encoder, encoder_for
-from vocabdump.encoders.others import CuttingAdded
 from vocabdump.errors import BrokenTokenizerError, NoEncoderError, VocabdumpError
 from vocabdump.notes import Level, first_few
 from vocabdump.sources.names import GENERATION_CONFIG, MODEL_CONFIG
 from vocabdump.text.display import quote
+from vocabdump.tokenizer.engines.added_tokens import CuttingAdded
+from vocabdump.tokenizer.engines.encoder import Encoder
+from vocabdump.tokenizer.rules.rules import Around
+from vocabdump.tokenizer.run import added_around, chat_encoder, encoder_for
+from vocabdump.tokenizer.templates.render import Rendered
+from vocabdump.tokenizer.templates.samples import Samples, Templates
+from vocabdump.tokenizer.templates.transcripts import Transcript
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.records import Brief
-from vocabdump.vocab.rules import Around
-from vocabdump.weights import EmbeddingRows, embedding_rows
+from vocabdump.weights.headers import EmbeddingRows, embedding_rows
 
 LEVELS: tuple[Level, ...] = ("error", "warning", "note")
 

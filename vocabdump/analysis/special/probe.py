@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from vocabdump.analysis.sequence import check_text
-from vocabdump.encoders.choose import decoded_text, encoder_for
+from vocabdump.tokenizer.run import decoded_text, encoder_for
 from vocabdump.vocab import Token, Vocab, check_vocab
 from vocabdump.vocab.columns import extra
 from vocabdump.vocab.records import Brief, Record, Records

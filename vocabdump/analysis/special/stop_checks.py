@@ -6,9 +6,9 @@ from itertools import combinations, takewhile
 from typing import NamedTuple
 
 from vocabdump.analysis.special.model import EncodedChat, Finding, Model, NotChecked, finding
-from vocabdump.analysis.templates.samples import ANSWER, FOLLOW_UP, QUESTION
 from vocabdump.sources.names import GENERATION_CONFIG, MODEL_CONFIG
 from vocabdump.text.display import quote, quote_bytes
+from vocabdump.tokenizer.templates.samples import ANSWER, FOLLOW_UP, QUESTION
 from vocabdump.vocab import Token
 from vocabdump.vocab.facts import ConfigId
 

@@ -6,9 +6,9 @@ from itertools import takewhile
 
 from vocabdump.analysis.special.model import EncodedChat, Finding, Model, NotChecked, finding
 from vocabdump.analysis.special.stop_checks import assistant_openers, find_turn_end, markers_in
-from vocabdump.analysis.templates.samples import ANSWER, ARGUMENT, FOLLOW_UP, QUESTION, RESULT
-from vocabdump.analysis.templates.transcripts import TOOL
 from vocabdump.text.display import quote
+from vocabdump.tokenizer.templates.samples import ANSWER, ARGUMENT, FOLLOW_UP, QUESTION, RESULT
+from vocabdump.tokenizer.templates.transcripts import TOOL
 from vocabdump.vocab.facts import AddedToken
 
 # The tags that a model writes for a parser to read.

@@ -5,8 +5,8 @@ import click
 import vocabdump
 from vocabdump.cli.job import Job, Loading
 from vocabdump.cli.options import ONLY_ONCE, PATH, encoder_options, examples, output_options
+from vocabdump.cli.report_audit import audit_lines
 from vocabdump.errors import VocabdumpError
-from vocabdump.reports.audit import audit_lines
 from vocabdump.writers.output import REPORT_FORMATS
 
 _FRAGMENTS_WIDTH = 100  # a fragment can have 64 examples

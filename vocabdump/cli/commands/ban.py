@@ -9,8 +9,8 @@ import vocabdump
 from vocabdump.analysis.ban import Consumer
 from vocabdump.cli.job import Job, Loading
 from vocabdump.cli.options import PATH, TEXT, examples, output_options, source_options
+from vocabdump.cli.report_ban import ban_notes
 from vocabdump.notes import plural
-from vocabdump.reports.ban import ban_notes
 
 _EXAMPLES = examples(
     "ban Qwen/Qwen2.5-7B --script Han --for transformers -o ban.json",

@@ -13,7 +13,6 @@ import click
 
 import vocabdump
 from vocabdump.analysis.count.result import BrokenCharacter, Counts, Length, SplitWord, Unused, Used
-from vocabdump.analysis.templates.render import need_template
 from vocabdump.cli.console import input_stream
 from vocabdump.cli.job import Job, Loading
 from vocabdump.cli.options import (
@@ -25,11 +24,12 @@ from vocabdump.cli.options import (
     output_options,
     vs_option,
 )
+from vocabdump.cli.report_count import count_lines
 from vocabdump.corpus.folders import size_of
 from vocabdump.corpus.texts import Piped, blocks_of
 from vocabdump.errors import VocabdumpError
-from vocabdump.reports.count import count_lines
 from vocabdump.sources import inputs
+from vocabdump.tokenizer.templates.render import need_template
 from vocabdump.writers.output import LIST_FORMATS
 
 _LISTS: dict[str, type] = {

@@ -18,7 +18,7 @@ from vocabdump.cli.options import (
     output_options,
     source_options,
 )
-from vocabdump.paste import Arguments
+from vocabdump.paste.items import Arguments
 from vocabdump.paste.parse import ARROW
 from vocabdump.writers.output import LIST_FORMATS
 

@@ -6,12 +6,12 @@ from typing import Any
 import click
 
 import vocabdump
-from vocabdump.analysis.diff import Diff
+from vocabdump.analysis.diff.diff import Diff
 from vocabdump.cli.job import Job, Loading
 from vocabdump.cli.options import PATH, encoder_options, encoding_option, examples, output_options
+from vocabdump.cli.report_diff import diff_lines
 from vocabdump.corpus.texts import read_text
 from vocabdump.errors import VocabdumpError
-from vocabdump.reports.diff import diff_lines
 from vocabdump.text.spelling import SPELLINGS, SpellingName
 from vocabdump.vocab.records import Records
 from vocabdump.writers.output import REPORT_FORMATS

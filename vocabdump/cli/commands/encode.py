@@ -81,7 +81,11 @@ def command(
 
 
 def _compare(job: Job, names: list[str], results: list["vocabdump.Decoded"]) -> None:
-    from vocabdump.reports.sequence import comparison_document, comparison_lines, comparison_records
+    from vocabdump.cli.report_sequence import (
+        comparison_document,
+        comparison_lines,
+        comparison_records,
+    )
 
     for name, result in zip(names, results, strict=True):
         job.notes += [about(name, note) for note in result.notes]

@@ -15,7 +15,7 @@ from vocabdump.cli.options import (
     examples,
     output_options,
 )
-from vocabdump.reports.explain import explain_lines
+from vocabdump.cli.report_explain import explain_lines
 from vocabdump.writers.output import REPORT_FORMATS
 
 _EXAMPLES = examples("explain Qwen/Qwen2.5-7B 你好", "explain openai-community/gpt2 30266")

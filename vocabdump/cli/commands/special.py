@@ -6,8 +6,7 @@ from typing import Any
 import click
 
 import vocabdump
-from vocabdump.analysis.special import checked_chat
-from vocabdump.analysis.templates.render import need_template
+from vocabdump.analysis.special.special import checked_chat
 from vocabdump.cli.console import read_input
 from vocabdump.cli.job import Job, Loading
 from vocabdump.cli.options import (
@@ -19,9 +18,10 @@ from vocabdump.cli.options import (
     examples,
     output_options,
 )
+from vocabdump.cli.report_special import Asked, special_document, special_lines
 from vocabdump.corpus.texts import read_text
 from vocabdump.errors import VocabdumpError
-from vocabdump.reports.special import Asked, special_document, special_lines
+from vocabdump.tokenizer.templates.render import need_template
 from vocabdump.writers.output import REPORT_FORMATS
 
 _EXAMPLES = examples(

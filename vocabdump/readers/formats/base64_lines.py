@@ -2,7 +2,6 @@
 
 import re
 
-from vocabdump.readers.checks import text_lines
 from vocabdump.readers.draft import Draft, raw_table
 from vocabdump.readers.formats.tiktoken import (
     BASE64,
@@ -11,10 +10,11 @@ from vocabdump.readers.formats.tiktoken import (
     from_base64,
     may_be_base64,
 )
-from vocabdump.readers.rules.by_format import RankRules
+from vocabdump.readers.validation import text_lines
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import Spelling
+from vocabdump.tokenizer.rules.by_format import RankRules
 from vocabdump.vocab.facts import FileFacts
 
 _LINE = re.compile(BASE64)

@@ -15,12 +15,12 @@ from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
 from vocabdump.guard import guarded
 from vocabdump.limits import long_csv_fields
-from vocabdump.readers.checks import check_count, check_id, parse_carefully
 from vocabdump.readers.draft import Draft
-from vocabdump.readers.rules.by_format import NoRules
+from vocabdump.readers.validation import check_count, check_id, parse_carefully
 from vocabdump.sources.file import PARQUET_MARK, File
 from vocabdump.text.display import display, quote, unescape
 from vocabdump.text.spelling import Spelling, all_to_keys
+from vocabdump.tokenizer.rules.by_format import NoRules
 from vocabdump.vocab.columns import FORMAT_VERSION, TOKEN_COLUMNS
 from vocabdump.vocab.facts import AddedToken, FileFacts, Origin
 from vocabdump.vocab.table import Kind, Table

@@ -13,14 +13,14 @@ from msgspec.structs import replace
 from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
 from vocabdump.limits import MAX_FILE_BYTES, MAX_GGUF_NESTING
-from vocabdump.readers.checks import check_count
 from vocabdump.readers.draft import BYTE, NORMAL, UNUSED, Draft, piece_keys, typed_table
-from vocabdump.readers.rules.llama_cpp import GgufRules
 from vocabdump.readers.spelling import check_keys, evidence
+from vocabdump.readers.validation import check_count
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import BYTE_PIECE, SPELLINGS, Spelling
 from vocabdump.text.utf8 import loose_text
+from vocabdump.tokenizer.rules.llama_cpp import GgufRules
 from vocabdump.vocab.facts import AddedToken, ChatTemplate, ConfigId, FileFacts, Role
 from vocabdump.vocab.table import Table
 

@@ -3,13 +3,13 @@
 from itertools import islice
 from typing import Any
 
-from vocabdump.readers.checks import parse_carefully
 from vocabdump.readers.draft import Draft, draft_of_keys, raw_table
 from vocabdump.readers.formats.text_map import bytes_of_texts, check_lost_bytes, holds_texts
-from vocabdump.readers.rules.by_format import NoRules
+from vocabdump.readers.validation import parse_carefully
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import Spelling
+from vocabdump.tokenizer.rules.by_format import NoRules
 from vocabdump.vocab.facts import FileFacts, Json
 
 FORMAT = "json by id"

@@ -2,8 +2,8 @@
 
 import re
 
-from vocabdump.readers.checks import parse_carefully, typed
 from vocabdump.readers.draft import Draft, draft_of_keys
+from vocabdump.readers.validation import parse_carefully, typed
 from vocabdump.sources.file import File
 
 FORMAT = "vocabulary.json"

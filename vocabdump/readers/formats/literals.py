@@ -3,13 +3,13 @@
 import re
 
 from vocabdump.arguments import option
-from vocabdump.readers.checks import text_lines
 from vocabdump.readers.draft import Draft, draft_of_keys, raw_table
 from vocabdump.readers.formats.text_map import check_lost_bytes, holds_texts
-from vocabdump.readers.rules.by_format import NoRules
+from vocabdump.readers.validation import text_lines
 from vocabdump.sources.file import File
 from vocabdump.text.display import LITERAL, literal_bytes, quote
 from vocabdump.text.spelling import Spelling
+from vocabdump.tokenizer.rules.by_format import NoRules
 from vocabdump.vocab.facts import FileFacts
 
 FORMAT = "literals"

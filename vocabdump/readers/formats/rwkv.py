@@ -2,12 +2,12 @@
 
 import re
 
-from vocabdump.readers.checks import text_lines
 from vocabdump.readers.draft import Draft, raw_table
-from vocabdump.readers.rules.by_format import LongestMatchRules
+from vocabdump.readers.validation import text_lines
 from vocabdump.sources.file import File
 from vocabdump.text.display import LITERAL, literal_bytes, quote
 from vocabdump.text.spelling import Spelling
+from vocabdump.tokenizer.rules.by_format import LongestMatchRules
 from vocabdump.vocab.facts import FileFacts
 
 _LINE = re.compile(

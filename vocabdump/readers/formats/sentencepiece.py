@@ -20,11 +20,11 @@ from vocabdump.readers.draft import (
     piece_keys,
     typed_table,
 )
-from vocabdump.readers.rules.by_format import SentencePieceRules
 from vocabdump.readers.spelling import check_keys
 from vocabdump.sources.file import File
 from vocabdump.text.spelling import Spelling
 from vocabdump.text.utf8 import loose_text
+from vocabdump.tokenizer.rules.by_format import SentencePieceRules
 from vocabdump.vocab.facts import FileFacts, Role
 
 # Protobuf's wire types. A field's tag is (field number << 3) | wire type.

@@ -5,11 +5,11 @@ import re
 import msgspec
 
 from vocabdump.limits import MAX_RESERVED_IDS
-from vocabdump.readers.checks import check_id, two_keys, typed
 from vocabdump.readers.draft import Draft, raw_table
-from vocabdump.readers.rules.by_format import RankRules
+from vocabdump.readers.validation import check_id, two_keys, typed
 from vocabdump.sources.file import File
 from vocabdump.text.spelling import Spelling
+from vocabdump.tokenizer.rules.by_format import RankRules
 from vocabdump.vocab.facts import AddedToken, FileFacts, Json, Origin, Role
 
 # The format fixes these names for files up to version 7, which need not list them.

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from vocabdump.arguments import option
 from vocabdump.readers.draft import Draft, mapping_in_id_order, raw_table
 from vocabdump.readers.formats import vocab_json
-from vocabdump.readers.rules.by_format import NoRules
 from vocabdump.sources.file import File
 from vocabdump.text.display import bytes_of_repr
 from vocabdump.text.spelling import Spelling
 from vocabdump.text.utf8 import text_or_none
+from vocabdump.tokenizer.rules.by_format import NoRules
 from vocabdump.vocab.facts import FileFacts, Json
 
 

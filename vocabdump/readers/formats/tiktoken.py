@@ -6,12 +6,12 @@ import re
 
 from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
-from vocabdump.readers.checks import check_count
 from vocabdump.readers.draft import Draft, raw_table
-from vocabdump.readers.rules.by_format import RankRules
+from vocabdump.readers.validation import check_count
 from vocabdump.sources.file import AGAIN, File
 from vocabdump.text.display import quote_bytes
 from vocabdump.text.spelling import Spelling
+from vocabdump.tokenizer.rules.by_format import RankRules
 from vocabdump.vocab.facts import FileFacts
 
 BASE64 = r"(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}[A-Za-z0-9+/=]|=)"

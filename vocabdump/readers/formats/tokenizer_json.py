@@ -4,7 +4,9 @@ from typing import Any
 
 import msgspec
 
-from vocabdump.readers.checks import (
+from vocabdump.readers.draft import Draft, Listed, mapping_in_id_order, spelled_table
+from vocabdump.readers.spelling import pipeline_spelling
+from vocabdump.readers.validation import (
     check_nesting,
     check_one_key_per_id,
     in_id_order,
@@ -12,8 +14,6 @@ from vocabdump.readers.checks import (
     two_keys,
     typed,
 )
-from vocabdump.readers.draft import Draft, Listed, mapping_in_id_order, spelled_table
-from vocabdump.readers.spelling import pipeline_spelling
 from vocabdump.sources.file import File
 from vocabdump.vocab.facts import AddedToken, FileFacts, Origin, Pipeline, flatten
 from vocabdump.vocab.table import Table

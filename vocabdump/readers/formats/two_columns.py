@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from vocabdump.arguments import option
-from vocabdump.readers.checks import text_lines
 from vocabdump.readers.draft import Draft, draft_of_keys
+from vocabdump.readers.validation import text_lines
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.vocab.facts import FileFacts, Role

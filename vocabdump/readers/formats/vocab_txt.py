@@ -2,8 +2,8 @@
 
 import re
 
-from vocabdump.readers.checks import text_lines
 from vocabdump.readers.draft import Draft, draft_of_keys
+from vocabdump.readers.validation import text_lines
 from vocabdump.sources.file import File
 
 FORMAT = "vocab.txt"

@@ -11,8 +11,8 @@ from vocabdump.arguments import option
 from vocabdump.notes import first_few
 from vocabdump.readers.draft import Draft, spelled_table
 from vocabdump.readers.formats import vocab_txt
-from vocabdump.readers.rules.classes import class_basis, find_class, last_tokens, short_class
-from vocabdump.readers.sidecars.choose import Sidecars, config_of
+from vocabdump.readers.sidecars.classes import class_basis, find_class, last_tokens, short_class
+from vocabdump.readers.sidecars.precedence import Sidecars, config_of
 from vocabdump.sources import names
 from vocabdump.sources.file import File
 from vocabdump.sources.names import Address

@@ -8,11 +8,9 @@ from msgspec.structs import replace
 
 from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
-from vocabdump.readers.checks import parse_object
 from vocabdump.readers.draft import Draft, mapping_in_id_order, spelled_table
 from vocabdump.readers.formats import sentencepiece
-from vocabdump.readers.rules.by_format import SentencePieceRules
-from vocabdump.readers.rules.classes import (
+from vocabdump.readers.sidecars.classes import (
     TokenizerClass,
     class_basis,
     find_class,
@@ -20,9 +18,11 @@ from vocabdump.readers.rules.classes import (
     is_unknown,
     short_class,
 )
-from vocabdump.readers.sidecars.choose import Sidecars
+from vocabdump.readers.sidecars.precedence import Sidecars
+from vocabdump.readers.validation import parse_object
 from vocabdump.sources import names
 from vocabdump.sources.file import File
+from vocabdump.tokenizer.rules.by_format import SentencePieceRules
 from vocabdump.vocab.facts import FileFacts
 from vocabdump.vocab.table import Table
 

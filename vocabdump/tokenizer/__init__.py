@@ -1,0 +1,1 @@
+"""All that runs a model's rules: how text becomes ids. Reading a vocabulary needs none of it."""

@@ -1,0 +1,306 @@
+"""Pipelines, run by tokenizers 0.22 to 1.x. No other module imports `tokenizers`."""
+
+from collections.abc import Collection, Iterable, Sequence
+from itertools import chain, combinations
+from typing import Any
+
+import msgspec
+
+from vocabdump.errors import BrokenTokenizerError, NoEncoderError
+from vocabdump.guard import guarded
+from vocabdump.limits import need_memory
+from vocabdump.text.spelling import ALPHABET, bytes_to_key, key_to_bytes
+from vocabdump.tokenizer.engines.documents import Document, model_ids, partial_document, stages_of
+from vocabdump.tokenizer.rules.rules import Around, Merges, Rules, byte_level
+from vocabdump.vocab import Vocab
+from vocabdump.vocab.facts import Json, Pipeline
+
+_SPLITTING = ("normalizer", "piece_normalizer", "pre_tokenizer")
+_GROUP = 64  # texts
+_SHORT = 24  # characters in an average text
+_LONG = 200
+
+LONGEST_SHORT_TEXT = 2000  # characters; each key is searched for in the text
+
+
+class _Engine:
+    """A loaded tokenizer of either generation."""
+
+    def __init__(self, rules: Rules, content: bytes) -> None:
+        import tokenizers
+
+        # If it fails on a document that we built, that says nothing about the model.
+        self._failure = BrokenTokenizerError if rules.pipeline else NoEncoderError
+
+        self._file = rules.file
+        self._library = f"tokenizers {tokenizers.__version__}"
+        self.is_compiled = hasattr(tokenizers.Tokenizer, "compile")  # true from 1.0 on
+        if _layout(rules) == "2.0" and not self.is_compiled:
+            raise NoEncoderError(
+                f"{self._library} cannot run this layout, which 1.0 saves",
+                'install "tokenizers>=1" (in an environment without transformers), or use the '
+                "original file",
+                subject=self._file,
+            )
+        with guarded(self._file, self._library, "load it", self._failure):
+            loaded: Any = tokenizers.Tokenizer.from_str(content.decode())
+            self._tokenizer = loaded.compile() if self.is_compiled else loaded
+        self._options = {}
+        if rules.splits_special and self.is_compiled:
+            self._options["encode_special_tokens"] = True
+        elif rules.splits_special:
+            self._tokenizer.encode_special_tokens = True
+
+    def encode_all(self, texts: Sequence[str], add_special: bool = False) -> list[list[int]]:
+        longest = max(map(len, texts), default=0)
+        need_memory(longest * (200 if self.is_compiled else 800))
+        with guarded(self._file, self._library, "encode with it", self._failure):
+            if self.is_compiled:
+                results = self._tokenizer.encode_batch(
+                    texts, add_special_tokens=add_special, **self._options
+                )
+            elif len(texts) >= _GROUP and sum(map(len, texts)) <= _SHORT * len(texts):
+                return self._encode_as_words(texts)
+            else:
+                results = self._tokenizer.encode_batch_fast(texts, add_special_tokens=add_special)
+            return [each.ids for each in results]
+
+    def _encode_as_words(self, texts: Sequence[str]) -> list[list[int]]:
+        """Encode many short texts as the words of a few, since 0.x spends much on each result.
+
+        Each word is encoded on its own, so the ids are the same.
+        """
+        starts = range(0, len(texts), _GROUP)
+        groups = [texts[start : start + _GROUP] for start in starts]
+        results = self._tokenizer.encode_batch(
+            groups, is_pretokenized=True, add_special_tokens=False
+        )
+        encoded: list[list[int]] = [[] for _ in texts]
+        for start, encoding in zip(starts, results, strict=True):
+            for word, id in zip(encoding.word_ids, encoding.ids, strict=True):
+                encoded[start + word].append(id)
+        return encoded
+
+    def encode_arrays(self, texts: Sequence[str]) -> Sequence[Any]:
+        """Encode texts. Under 1.x, long ones give numpy arrays, with no object for each id."""
+        if not self.is_compiled or sum(map(len, texts)) < _LONG * len(texts):
+            return self.encode_all(texts)
+        import numpy
+
+        need_memory(200 * max(map(len, texts), default=0))
+        with guarded(self._file, self._library, "encode with it", self._failure):
+            results = self._tokenizer.encode_batch(texts, add_special_tokens=False, **self._options)
+        return [numpy.from_dlpack(each.ids_dlpack) for each in results]
+
+    def decode(self, ids: list[int], skip_special: bool) -> str:
+        with guarded(self._file, self._library, "decode with it"):
+            return str(self._tokenizer.decode(ids, skip_special_tokens=skip_special))
+
+
+class TokenizersEncoder:
+    """Runs a vocabulary's rules, and translates tokenizers' ids to those of the files."""
+
+    def __init__(self, rules: Rules, document: Document) -> None:
+        self._stated = document.stated
+        self._inner = {id: number for number, id in document.stated.items()}
+        self._engine = _Engine(rules, document.content)
+        self.is_old = not self._engine.is_compiled  # tokenizers 0.x, which is slower
+
+    def encode_all(self, texts: Sequence[str]) -> list[list[int]]:
+        encoded = self._engine.encode_all(texts)
+        if not self._stated:
+            return encoded
+        return [_translated(ids, self._stated) for ids in encoded]
+
+    def encode_arrays(self, texts: Sequence[str]) -> Sequence[Any]:
+        """Encode like `encode_all`, but a text's ids may come as a numpy array."""
+        return self.encode_all(texts) if self._stated else self._engine.encode_arrays(texts)
+
+    def decode(self, ids: list[int], skip_special: bool) -> str:
+        return self._engine.decode(_translated(ids, self._inner), skip_special)
+
+
+def _translated(ids: list[int], changes: dict[int, int]) -> list[int]:
+    return [changes.get(id, id) for id in ids]
+
+
+def _layout(rules: Rules) -> object:
+    return rules.pipeline.settings.get("version", "1.0") if rules.pipeline else "1.0"
+
+
+def _some_stages(
+    rules: Rules, stages: Sequence[str], keys: Sequence[str], **model: object
+) -> _Engine:
+    """Load some stages of the rules, on a BPE model that has these keys and no merges.
+
+    tokenizers 1.0 cannot run a stage alone, and this works the same in both generations.
+    """
+    document: Json = {
+        name: stage if name in stages else None for name, stage in stages_of(rules).items()
+    }
+    document["version"] = _layout(rules)
+    document["added_tokens"] = []
+    ids = {key: id for id, key in enumerate(keys)}
+    document["model"] = {"type": "BPE", "vocab": ids, "merges": [], **model}
+    return _Engine(rules, msgspec.json.encode(document))
+
+
+def run_post_processor(rules: Rules) -> Around:
+    """Find the ids that the post-processor adds, from where two one-token texts differ."""
+    engine = _some_stages(rules, ["post_processor"], ["a", "b"])
+    first, second = engine.encode_all(["a", "b"], add_special=True)
+    place = next((place for place, id in enumerate(first) if second[place] != id), len(first))
+    return Around(first[:place], first[place + 1 :])
+
+
+def normalize(rules: Rules, texts: Sequence[str]) -> list[bytes]:
+    """Run the normalizer alone. Each byte of its result comes back as the id of that value."""
+    pieces = [f"<0x{byte:02X}>" for byte in range(256)]
+    engine = _some_stages(rules, ["normalizer"], pieces, byte_fallback=True)
+    return list(map(bytes, engine.encode_all(texts)))
+
+
+def run_decoder(rules: Rules, sequences: Sequence[Sequence[str]]) -> list[str]:
+    """Run the decoder alone, on sequences of keys.
+
+    In a whole byte-level model, tokenizers 1.0 decodes by bytes and hides what 0.x would give.
+    """
+    ids = {key: id for id, key in enumerate(dict.fromkeys(chain(ALPHABET, *sequences)))}
+    engine = _some_stages(rules, ["decoder"], list(ids), **_byte_level_setting(rules))
+    return [engine.decode([ids[key] for key in keys], False) for keys in sequences]
+
+
+def _byte_level_setting(rules: Rules) -> Json:
+    """Return the model's own `byte_level`, which takes the place of those stages in layout 2.0."""
+    is_set = rules.pipeline and rules.pipeline.settings["model"].get("byte_level")
+    return {"byte_level": True} if is_set else {}
+
+
+def stay_whole(rules: Rules, texts: Sequence[str], keys: Sequence[str]) -> list[bool]:
+    """Tell for each text whether it reaches a byte-level model in one piece, as its key."""
+    pieces = _byte_level_pieces(rules, texts, keys)
+    return [each == [key] for each, key in zip(pieces, keys, strict=True)]
+
+
+def split_pieces(rules: Rules, text: str) -> list[bytes]:
+    """Return the pieces in which a short text reaches a byte-level model."""
+    key = bytes_to_key(b" " + normalize(rules, [text])[0])  # the split may put a space first
+    parts = [key[start:stop] for start, stop in combinations(range(len(key) + 1), 2)]
+    (pieces,) = _byte_level_pieces(rules, [text], parts)
+    return list(map(key_to_bytes, pieces))
+
+
+def _byte_level_pieces(rules: Rules, texts: Sequence[str], keys: Sequence[str]) -> list[list[str]]:
+    """Split texts. A piece that is among `keys` stays whole, and any other falls into bytes."""
+    if rules.algorithm in ("ranks", "longest"):  # these take bytes, so no step spells them
+        rules = msgspec.structs.replace(rules, split=[*rules.split, byte_level()])
+    model = {"ignore_merges": True, **_byte_level_setting(rules)}
+    known = list(dict.fromkeys([*ALPHABET, *keys]))
+    encoded = _some_stages(rules, _SPLITTING, known, **model).encode_all(texts)
+    return [[known[id] for id in ids] for ids in encoded]
+
+
+def count_pieces(rules: Rules, texts: Sequence[str]) -> list[int]:
+    """Count the pieces that each text is split into. Each piece becomes one unknown token."""
+    engine = _some_stages(rules, _SPLITTING, ["\0?"], unk_token="\0?", fuse_unk=True)
+    return list(map(len, engine.encode_all(texts)))
+
+
+# Encode short texts with only the part of a BPE model that they can use.
+#
+# Loading 150,000 merges takes most of a second, and nearly none of them applies to one sentence. A
+# merge only joins neighbours, so every token that BPE makes is a stretch of the symbols that it
+# starts from. The pipeline is therefore run twice: first with no merges, to find those symbols, and
+# then with the keys that occur in them, and the merges that make those keys.
+#
+# Only a sound model is run in this way. What happens with any other is left to tokenizers.
+
+
+def can_shrink(vocab: Vocab) -> bool:
+    """Tell whether a part of the model is sure to give the same ids as the whole."""
+    rules = vocab.rules
+    spelling = vocab.key_spelling
+    if rules.algorithm != "merges" or rules.refusal or rules.sentencepiece:
+        return False
+    if spelling.prefix or spelling.suffix:  # such keys are not stretches of the symbols
+        return False
+    if rules.pipeline and rules.pipeline.settings.get("version", "1.0") != "1.0":
+        return False
+    # A whole word is looked up before it becomes symbols, so none of its characters may be lost.
+    if rules.whole_words and not _has_every_byte(vocab):
+        return False
+    return not vocab.renumbered and (rules.pipeline is None or _is_sound(rules.pipeline))
+
+
+def _is_sound(pipeline: Pipeline) -> bool:
+    """Tell whether each key has one id, with no gaps, and each merge joins two keys into a third.
+
+    The merges of other formats are checked when they are read.
+    """
+    keys = set(pipeline.model_keys)
+    if len(keys) != pipeline.ids[len(pipeline.model_keys) - 1] + 1:
+        return False
+    try:
+        merges = pipeline.bpe_parts.merges
+    except NoEncoderError:
+        return False
+    if len(set(map(type, merges))) != 1:  # tokenizers 0.x refuses a mixture of the two forms
+        return False
+    for merge in merges:
+        pair = merge.split(" ") if isinstance(merge, str) else merge
+        if len(pair) != 2:
+            return False
+        left, right = pair
+        if left not in keys or right not in keys or left + right not in keys:
+            return False
+    return True
+
+
+def _has_every_byte(vocab: Vocab) -> bool:
+    return vocab.spelling == "byte-level" and not set(ALPHABET).difference(vocab.table.keys)
+
+
+def encode_short(vocab: Vocab, texts: Sequence[str]) -> list[list[int]]:
+    """Encode texts as the whole model would. `can_shrink` must be true."""
+    keys, ids = _keys_and_ids(vocab)
+    symbols = _symbols(vocab, zip(keys, ids, strict=False))
+    unmerged = _encode(vocab, symbols, [], texts)
+    spelled = "".join(vocab[id].token for id in chain.from_iterable(unmerged))
+    used = {key: id for key, id in zip(keys, ids, strict=False) if key in spelled}
+    return _encode(vocab, symbols | used, _merges_among(vocab.rules, used), texts)
+
+
+def _keys_and_ids(vocab: Vocab) -> tuple[Collection[str], Collection[int]]:
+    """List the keys of the model, and their ids in the same order."""
+    pipeline = vocab.rules.pipeline
+    if pipeline:
+        return pipeline.model_keys, pipeline.ids
+    by_key = model_ids(vocab)
+    return by_key.keys(), by_key.values()
+
+
+def _symbols(vocab: Vocab, entries: Iterable[tuple[str, int]]) -> dict[str, int]:
+    """Find the tokens that need no merge: characters, bytes, added tokens and the unknown token."""
+    others = {f"<0x{byte:02X}>" for byte in range(256)}
+    others.update(token.content for token in vocab.rules.added)
+    if vocab.rules.unknown is not None:
+        others.add(vocab[vocab.rules.unknown].token)
+    return {key: id for key, id in entries if len(key) == 1 or key in others}
+
+
+def _merges_among(rules: Rules, keys: Collection[str]) -> Merges:
+    """List the merges that join two of these keys into a third, in the model's order."""
+    possible: dict[object, tuple[str, str]] = {}  # by both of the ways to write a merge
+    for key in keys:
+        for cut in range(1, len(key)):
+            left = key[:cut]
+            right = key[cut:]
+            if left in keys and right in keys:
+                possible[left, right] = possible[f"{left} {right}"] = (left, right)
+    return [possible[merge] for merge in rules.stored_merges if merge in possible]
+
+
+def _encode(
+    vocab: Vocab, ids: dict[str, int], merges: Merges, texts: Sequence[str]
+) -> list[list[int]]:
+    return TokenizersEncoder(vocab.rules, partial_document(vocab, ids, merges)).encode_all(texts)

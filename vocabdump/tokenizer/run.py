@@ -1,0 +1,149 @@
+"""The encoder that runs a vocabulary's rules."""
+
+from collections.abc import Sequence
+from weakref import WeakKeyDictionary
+
+from vocabdump.errors import NoEncoderError
+from vocabdump.text.spelling import is_byte_level, key_to_bytes
+from vocabdump.tokenizer.engines.added_tokens import (
+    CuttingAdded,
+    LongestMatchEncoder,
+    SentencePieceEncoder,
+    TiktokenEncoder,
+)
+from vocabdump.tokenizer.engines.documents import built_document, own_document
+from vocabdump.tokenizer.engines.encoder import Encoder
+from vocabdump.tokenizer.engines.tokenizers import (
+    LONGEST_SHORT_TEXT,
+    TokenizersEncoder,
+    can_shrink,
+    encode_short,
+    normalize,
+    run_decoder,
+    run_post_processor,
+)
+from vocabdump.tokenizer.rules.rules import Around
+from vocabdump.vocab import Vocab
+from vocabdump.vocab.facts import AddedToken
+
+_encoders: WeakKeyDictionary[Vocab, Encoder] = WeakKeyDictionary()
+_short_calls: WeakKeyDictionary[Vocab, int] = WeakKeyDictionary()
+_MOST_SHORT_CALLS = 6  # after that, a loop of calls is better served by the whole model
+_SMALL = 10_000  # tokens; such a model loads at once
+
+
+def encoder_for(vocab: Vocab) -> Encoder:
+    """Return a vocabulary's encoder. It is built once, and kept as long as the vocabulary."""
+    if vocab not in _encoders:
+        _encoders[vocab] = _choose(vocab)
+    return _encoders[vocab]
+
+
+def encode_once(vocab: Vocab, texts: Sequence[str]) -> list[list[int]]:
+    """Encode texts. For the first few short ones, a large model is not loaded whole."""
+    calls = _short_calls.get(vocab, 0)
+    is_worth_it = (
+        vocab not in _encoders
+        and len(vocab) > _SMALL
+        and calls < _MOST_SHORT_CALLS
+        and sum(map(len, texts)) <= LONGEST_SHORT_TEXT
+    )
+    if is_worth_it and (calls or can_shrink(vocab)):
+        _short_calls[vocab] = calls + 1
+        return encode_short(vocab, texts) if texts else []
+    return encoder_for(vocab).encode_all(texts)
+
+
+def _choose(vocab: Vocab) -> Encoder:
+    rules = vocab.rules
+    if rules.refusal:
+        rules.read_merges()  # if they are missing too, stating the split would not help
+        raise NoEncoderError(rules.refusal.problem, rules.refusal.advice, subject=rules.file)
+    if rules.sentencepiece:
+        later = (
+            SentencePieceEncoder(vocab, without_prefix=True) if rules.prefix_only_first else None
+        )
+        return CuttingAdded(SentencePieceEncoder(vocab), rules.matched, after_added=later)
+    if rules.algorithm == "ranks":
+        return CuttingAdded(TiktokenEncoder(vocab), rules.matched)
+    if rules.algorithm == "longest":
+        return CuttingAdded(LongestMatchEncoder(vocab), rules.matched)
+    document = own_document(rules, rules.pipeline) if rules.pipeline else built_document(vocab)
+    return TokenizersEncoder(rules, document)
+
+
+def added_around(vocab: Vocab) -> Around | None:
+    """Return what `add_special_tokens=True` puts around a text, or None if no file says."""
+    rules = vocab.rules
+    return run_post_processor(rules) if rules.pipeline else rules.around
+
+
+def unmatched_controls(vocab: Vocab) -> list[AddedToken]:
+    """List the special tokens that the format never matches in text: SentencePiece and tekken."""
+    if not vocab.rules.skips_controls:
+        return []
+    matched = {token.id for token in vocab.rules.added}
+    return [
+        token for token in vocab.facts.added.values() if token.special and token.id not in matched
+    ]
+
+
+def decoded_text(vocab: Vocab, ids: list[int], skip_special: bool) -> str:
+    """Decode as the tokenizer does. If it has no decoder of its own, join the bytes."""
+    encoder = encoder_for(vocab)
+    if isinstance(encoder, TokenizersEncoder) and vocab.rules.pipeline:
+        return encoder.decode(ids, skip_special)
+    tokens = [vocab[id] for id in ids]
+    if skip_special:
+        tokens = [token for token in tokens if not token.special]
+    text = b"".join(token.bytes for token in tokens).decode(errors="replace")
+    if vocab.rules.has("Prepend") or vocab.key_spelling.starts_words:
+        text = text.removeprefix(" ")
+    if vocab.key_spelling.ends_words:
+        text = text.removesuffix(" ")
+    return text
+
+
+def misdecoded_ids(vocab: Vocab) -> list[int]:
+    """List the added tokens that the model's decoder does not turn back into their text.
+
+    The usual case is `café`, which ByteLevel reads as a key. One that really is a key, as Falcon's
+    `Ċ` for the newline is, comes back rightly.
+    """
+    tokens = [vocab[id] for id in vocab.facts.added if vocab[id].text]
+    if vocab.rules.pipeline:
+        decoded = run_decoder(vocab.rules, [[token.token] for token in tokens])
+        pairs = zip(tokens, decoded, strict=True)
+        return [token.id for token, text in pairs if text.split() != str(token.text).split()]
+    if not vocab.facts.byte_level_decoder:
+        return []
+    keys = [token for token in tokens if is_byte_level(token.token)]
+    return [token.id for token in keys if key_to_bytes(token.token) != token.bytes]
+
+
+def normalized_word(vocab: Vocab, text: str) -> str:
+    """Return a word as the normalizer hands it to the model, with the spaces around it kept."""
+    rules = vocab.rules
+    word = text.strip()
+    spells_bytes = any(step.get("type") == "ByteLevel" for step in rules.normalizer)
+    if not word or not rules.normalizer or spells_bytes:
+        return text
+    try:
+        normalized = normalize(rules, [word])[0].decode()
+    except NoEncoderError:
+        return text
+    return text.replace(word, normalized.replace("▁", " ").strip() or word)
+
+
+def chat_encoder(vocab: Vocab) -> Encoder:
+    """Return an encoder for rendered chats.
+
+    SentencePiece and tekken never match their control tokens in text. A program that renders
+    templates does, so they are cut out first here.
+    """
+    return CuttingAdded(encoder_for(vocab), unmatched_controls(vocab))
+
+
+def runs_on_old_tokenizers(vocab: Vocab) -> bool:
+    encoder = encoder_for(vocab)
+    return isinstance(encoder, TokenizersEncoder) and encoder.is_old

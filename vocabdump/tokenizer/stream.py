@@ -1,0 +1,174 @@
+"""Encode a stream of texts, in bounded memory and on all cores."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice, pairwise
+from typing import Any, NamedTuple, TypeVar
+
+import numpy
+from numpy.typing import NDArray
+
+from vocabdump.reporter import current_reporter
+from vocabdump.tokenizer.chunks import Cutter
+from vocabdump.tokenizer.engines.encoder import Encoder
+from vocabdump.tokenizer.engines.tokenizers import LONGEST_SHORT_TEXT, TokenizersEncoder
+from vocabdump.tokenizer.run import chat_encoder, encode_once, encoder_for
+from vocabdump.vocab import Vocab
+
+_CHUNK = 2**16  # characters; each cut takes two calls of the encoder
+_BATCH = 2**19
+_COST_OF_A_TEXT = 32  # as characters, so that a batch of empty texts ends too
+# A library spreads each batch over the cores. With two batches at once, the cores also work while
+# Python does.
+_AT_ONCE = 2
+_AHEAD = 2**24  # characters
+T = TypeVar("T")
+
+
+class Encoded(NamedTuple):
+    """Some texts, or parts of texts, one after another."""
+
+    ids: NDArray[numpy.int64]
+    starts: NDArray[numpy.int64]  # the places in `ids` where each begins
+    record_ends: NDArray[numpy.int64]  # the places where a record ends
+
+
+class _Batch(NamedTuple):
+    texts: list[str]
+    ends: list[bool]  # whether each is the last of its record
+    skips: dict[int, int]  # by the place of a chunk, its first tokens that belong to the one before
+
+
+# Whole texts, with whether each ends a record; or one text, in blocks.
+Source = tuple[list[str], list[bool]] | Iterator[str]
+
+
+class _ReadAhead:
+    """Keeps the sources that were read before they are needed, and then gives all in order."""
+
+    def __init__(self, sources: Iterable[Source]) -> None:
+        self.size = 0  # of what was read ahead, as the size of a batch is counted
+        self.has_blocks = False
+        self._rest = iter(sources)
+        self._kept: deque[Source] = deque()
+        self._blocks: deque[str] = deque()  # of the text that is being read
+        self._open: Iterator[str] = iter(())
+
+    def read(self) -> bool:
+        """Read one more source or block. Return False at the end."""
+        if (block := next(self._open, None)) is not None:
+            self._blocks.append(block)
+            self.size += len(block)
+        elif (source := next(self._rest, None)) is None:
+            return False
+        elif isinstance(source, tuple):
+            self._kept.append(source)
+            self.size += _weight(source[0])
+        else:
+            self.has_blocks = True
+            self.size += _COST_OF_A_TEXT
+            self._blocks = deque()
+            self._open = source
+            self._kept.append(chain(_drained(self._blocks), source))
+        return True
+
+    def __iter__(self) -> Iterator[Source]:
+        return chain(_drained(self._kept), self._rest)
+
+
+def _drained(items: deque[T]) -> Iterator[T]:
+    while items:
+        yield items.popleft()
+
+
+def encode_stream(
+    vocab: Vocab, sources: Iterable[Source], size: int = _CHUNK, is_chat: bool = False
+) -> Iterator[Encoded]:
+    """Encode texts in order, with the same ids as each has whole."""
+    load = chat_encoder if is_chat else encoder_for
+    cutter = Cutter(vocab, size, load)
+    ahead = _ReadAhead(sources)
+    while ahead.size <= LONGEST_SHORT_TEXT and ahead.read():
+        pass
+    if ahead.size <= LONGEST_SHORT_TEXT and not is_chat:
+        # That is all of the input, so a part of the model may do.
+        batch = next(_batches(_pieces(cutter, ahead, size)), _Batch([], [], {}))
+        yield _joined(batch, encode_once(vocab, batch.texts))
+        return
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        # Loading runs outside Python, so this thread reads on meanwhile.
+        with current_reporter().hide_library_output():
+            loading = pool.submit(load, vocab)
+            while not loading.done() and ahead.size < _AHEAD and ahead.read():
+                pass
+            if ahead.has_blocks and not loading.done():
+                cutter.prepare()
+            encoder = loading.result()
+        batches = _batches(_pieces(cutter, ahead, size))
+        # The first batch runs in this thread, where the command can hide a library's panic.
+        for batch in islice(batches, 1):
+            yield _encode(encoder, batch)
+        waiting: deque[Future[Encoded]] = deque()
+        for batch in batches:
+            waiting.append(pool.submit(_encode, encoder, batch))
+            if len(waiting) > _AT_ONCE:
+                yield waiting.popleft().result()
+        for rest in waiting:
+            yield rest.result()
+
+
+def _pieces(cutter: Cutter, sources: Iterable[Source], size: int) -> Iterator[_Batch]:
+    """Pass short texts on as they come, and cut long ones into chunks."""
+    for source in sources:
+        if not isinstance(source, tuple):
+            yield from _chunks(cutter, source, is_end=True)
+        elif max(map(len, source[0]), default=0) <= size:
+            yield _Batch(*source, {})
+        else:
+            for text, is_end in zip(*source, strict=True):
+                yield from _chunks(cutter, [text], is_end)
+
+
+def _chunks(cutter: Cutter, blocks: Iterable[str], is_end: bool) -> Iterator[_Batch]:
+    for chunk, following in pairwise(chain(cutter.chunks(blocks), [None])):
+        assert chunk
+        yield _Batch([chunk.text], [is_end and following is None], {0: chunk.skip})
+
+
+def _weight(texts: list[str]) -> int:
+    return sum(map(len, texts)) + _COST_OF_A_TEXT * len(texts)
+
+
+def _batches(pieces: Iterable[_Batch]) -> Iterator[_Batch]:
+    """Join pieces until a batch is full."""
+    batch = _Batch([], [], {})
+    filled = 0
+    for texts, ends, skips in pieces:
+        batch.skips.update({len(batch.texts) + place: skip for place, skip in skips.items()})
+        batch.texts.extend(texts)
+        batch.ends.extend(ends)
+        filled += _weight(texts)
+        if filled >= _BATCH:
+            yield batch
+            batch = _Batch([], [], {})
+            filled = 0
+    if batch.texts:
+        yield batch
+
+
+def _encode(encoder: Encoder, batch: _Batch) -> Encoded:
+    encode = encoder.encode_arrays if isinstance(encoder, TokenizersEncoder) else encoder.encode_all
+    return _joined(batch, encode(batch.texts))
+
+
+def _joined(batch: _Batch, encoded: Sequence[Any]) -> Encoded:
+    parts = list(encoded)
+    for place, skip in batch.skips.items():
+        parts[place] = parts[place][skip:]
+    edges = numpy.cumsum([0, *map(len, parts)])
+    if not parts or isinstance(parts[0], list):
+        ids = numpy.fromiter(chain.from_iterable(parts), numpy.int64, edges[-1])
+    else:
+        ids = numpy.concatenate(parts, dtype=numpy.int64)
+    return Encoded(ids, edges[:-1], edges[1:][numpy.array(batch.ends, bool)])

@@ -1,0 +1,214 @@
+"""A vocabulary: a table from id to bytes."""
+
+import operator
+from bisect import bisect_left
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Protocol
+
+import msgspec
+
+from vocabdump.arguments import check_type
+from vocabdump.errors import ArgumentTypeError, UnknownIdError
+from vocabdump.text.spelling import Spelling
+from vocabdump.text.utf8 import text_or_none
+from vocabdump.vocab.columns import ColumnNames, Frame
+from vocabdump.vocab.facts import ModelFacts
+from vocabdump.vocab.records import Tabular
+from vocabdump.vocab.table import Table
+from vocabdump.vocab.token import Token, token_at, tokens_of
+
+if TYPE_CHECKING:
+    from vocabdump.tokenizer.rules.rules import Rules
+
+_PUBLIC = (
+    "name",
+    "format",
+    "spelling",
+    "files",
+    "warnings",
+    "notes",
+    "id_of",
+    "to_pandas",
+    "to_arrow",
+)
+
+
+class RuleSource(Protocol):
+    """Where a vocabulary's rules come from. `readers/rules` has one class for each kind of file.
+
+    It keeps what it needs of the files, so that a Vocab can be pickled.
+    """
+
+    def read(self, vocab: "Vocab") -> "Rules": ...
+
+
+class Vocab(Tabular):
+    """The tokens of one model, in id order. Get one from `vocabdump.load`.
+
+    >>> len(vocab), 300 in vocab, vocab[300].text, [token.text for token in vocab][-1]
+    (465, True, '你好', '</think>')
+    """
+
+    def __init__(
+        self,
+        name: str,
+        format: str,
+        key_spelling: Spelling,
+        table: Table,
+        facts: ModelFacts,
+        rule_source: RuleSource,
+    ) -> None:
+        self.name = name
+        self.format = format
+        self.spelling = key_spelling.name
+        self.files = tuple(facts.files)
+        self.warnings = tuple(facts.warnings)
+        self.notes = tuple(facts.notes)
+        # These are for the rest of the package. They are not part of the public API.
+        self.key_spelling = key_spelling
+        self.table = table
+        self.facts = facts
+        self.rule_source = rule_source
+
+    def __dir__(self) -> list[str]:
+        """Keep the internal attributes out of tab completion."""
+        return [name for name in super().__dir__() if name in _PUBLIC or name.startswith("_")]
+
+    def __repr__(self) -> str:
+        return f"<Vocab {self.name!r}: {len(self):,} tokens, {self.key_spelling}>"
+
+    def __len__(self) -> int:
+        return self.table.size
+
+    def __iter__(self) -> Iterator[Token]:
+        return tokens_of(self.table)
+
+    def __reversed__(self) -> Iterator[Token]:
+        return tokens_of(self.table.take(slice(None, None, -1)))
+
+    def __contains__(self, id: object) -> bool:
+        if isinstance(id, Token):
+            return id.id in self and self[id.id] == id
+        if isinstance(id, str | bytes):
+            return self.id_of(id) is not None
+        return self.row_of(id) is not None
+
+    def __getitem__(self, id: int) -> Token:
+        if isinstance(id, slice):
+            raise ArgumentTypeError(
+                "a Vocab cannot be sliced, because its ids may have gaps",
+                "use `vocabdump.select(vocab, ids=range(start, stop))`",
+            )
+        row = self.row_of(id)
+        if row is None:
+            raise self._unknown_id(id)
+        return token_at(self.table, row)
+
+    def _unknown_id(self, id: object) -> UnknownIdError:
+        first = self.table.ids[0]
+        last = self.table.ids[-1]
+        gaps = "" if last - first + 1 == len(self) else ", with gaps"
+        if isinstance(id, str | bytes):
+            advice = "to find a token by its text, use `id_of`"
+        else:
+            advice = "check that the id comes from this model"
+        problem = f"{self.name} has no id {id!r} (its ids run from {first} to {last}{gaps})"
+        return UnknownIdError(problem, advice)
+
+    def id_of(self, text: str | bytes) -> int | None:
+        r"""Look up the id of the token that is exactly this text or these bytes.
+
+        Of several such tokens, it gives the one that a tokenizer emits. Where the spelling marks
+        words, as in BERT, a text is first looked up as a whole word.
+
+        >>> vocab.id_of("你好"), vocab.id_of(b"\xe4\xbd"), vocab.id_of("你好世界")
+        (300, 280, None)
+        """
+        check_type("text", text, str | bytes, "a string or bytes")
+        if isinstance(text, bytes):
+            forms = [text]
+        else:
+            data = text.encode(errors="surrogatepass")
+            forms = [self.key_spelling.word_form(data), data]
+        for form in forms:
+            row = self.row_by_bytes.get(form)
+            if row is not None and self.table.kinds[row] != "unused":
+                return self.table.ids[row]
+        return None
+
+    # Everything below is for the rest of the package, and is not part of the public API.
+
+    def as_frame(self, columns: ColumnNames = None) -> Frame:
+        return Frame(self.name, len(self), self.table.take, columns)
+
+    def changed(self, facts: ModelFacts, rule_source: RuleSource | None = None) -> "Vocab":
+        """Return the same tokens with other facts, and perhaps other rules."""
+        source = self.rule_source if rule_source is None else rule_source
+        return Vocab(self.name, self.format, self.key_spelling, self.table, facts, source)
+
+    def row_of(self, id: Any) -> int | None:
+        """Find the row of an id in `table`. Anything that is not an integer has none."""
+        try:
+            return self.table.row_of(operator.index(id))
+        except TypeError:
+            return None
+
+    def id_of_key(self, key: str) -> int | None:
+        row = self.row_by_key.get(key)
+        return None if row is None else self.table.ids[row]
+
+    @cached_property
+    def rules(self) -> "Rules":
+        """How text becomes ids. They are read at first use, so that a dump does not pay for it."""
+        rules = self.rule_source.read(self)
+        if self.facts.settings.get("split_special_tokens") is True:
+            return msgspec.structs.replace(rules, splits_special=True)
+        return rules
+
+    @cached_property
+    def renumbered(self) -> dict[int, int | None]:
+        """The added tokens to which tokenizers gives another id than the files do."""
+        return self.facts.renumbered()
+
+    @cached_property
+    def ordinary(self) -> Table:
+        """The tokens that are neither added nor placeholders."""
+        added = [bisect_left(self.table.ids, id) for id in self.facts.added]
+        return self.table.without({*added, *self.table.rows_of_kind("unused")})
+
+    @cached_property
+    def row_by_key(self) -> dict[str, int]:
+        return dict(zip(self.table.keys, range(len(self)), strict=True))
+
+    @cached_property
+    def row_by_bytes(self) -> dict[bytes, int]:
+        """For each byte string, the row of the token that a tokenizer would emit."""
+        return self.table.preferred(self.table.data, range(len(self)))
+
+    @cached_property
+    def character_ids(self) -> dict[str, int]:
+        """For each character that an ordinary token is, that token's id.
+
+        A space that only marks a word does not count against it. A byte piece is no such token.
+        """
+        table = self.ordinary
+        short = table.take([row for row, data in enumerate(table.data) if len(data) <= 5])
+        has_marks = self.key_spelling.marks_words or self.spelling == "metaspace"
+        ids = {}
+        for data, row in short.preferred(short.data, range(short.size)).items():
+            text = text_or_none(data) or ""
+            character = text.strip(" ") if has_marks and len(text) == 2 else text
+            is_new = character == text or character not in ids
+            if len(character) == 1 and is_new and short.kinds[row] == "normal":
+                ids[character] = short.ids[row]
+        return ids
+
+    @cached_property
+    def token_lengths(self) -> list[int]:
+        """The lengths in bytes that tokens have, in rising order."""
+        return sorted(set(map(len, self.table.data)))
+
+
+def check_vocab(value: object, name: str = "vocab") -> None:
+    check_type(name, value, Vocab, "a Vocab, which `vocabdump.load` gives")
