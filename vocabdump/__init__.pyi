@@ -22,6 +22,7 @@ from .analysis.diff.diff import Diff as Diff, diff as diff
 from .analysis.diff.each_rule import RuleChange as RuleChange
 from .analysis.encode import encode as encode
 from .analysis.explain import Explanation as Explanation, explain as explain
+from .analysis.load import load as load
 from .analysis.search import Matches as Matches, search as search
 from .analysis.select import select as select
 from .analysis.sequence import Decoded as Decoded
@@ -40,21 +41,20 @@ from .analysis.special.special import (
 from .analysis.ungarble import Ungarbled as Ungarbled, ungarble as ungarble
 from .analysis.view import view as view
 from .analysis.words import WordSplit as WordSplit, compare_words as compare_words
-from .errors import (
-    NoEncoderError as NoEncoderError,
-    UnknownIdError as UnknownIdError,
-    VocabdumpError as VocabdumpError,
-)
-from .readers.load import load as load
-from .text.spelling import (
+from .bytelevel import (
     bytes_to_key as bytes_to_key,
     bytes_to_unicode as bytes_to_unicode,
     key_to_bytes as key_to_bytes,
     unicode_to_bytes as unicode_to_bytes,
 )
+from .errors import (
+    NoEncoderError as NoEncoderError,
+    UnknownIdError as UnknownIdError,
+    VocabdumpError as VocabdumpError,
+)
 from .tokenizer.merges import MergeTree as MergeTree
 from .tokenizer.reachability import Unreachable as Unreachable
-from .tokenizer.rules.build import for_comparison as for_comparison
+from .tokenizer.rules.comparison import for_comparison as for_comparison
 from .vocab import Token as Token, Vocab as Vocab
 from .vocab.records import Records as Records
 from .writers.dump import Dumped as Dumped, dump as dump

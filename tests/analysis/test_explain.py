@@ -11,6 +11,7 @@ from tests.support import (
     write_byte_level,
     write_ranks,
 )
+from vocabdump.tokenizer.rules.build import rules_of
 
 
 def shape(tree):
@@ -146,7 +147,7 @@ def test_a_token_that_only_other_text_produces(cli, tmp_path):
     assert (found.reachable, found.cause) == (False, "pre_tokenizer")
     engine = tiktoken.Encoding(
         "test",
-        pat_str=vocab.rules.split[0]["pattern"]["Regex"],
+        pat_str=rules_of(vocab).split[0]["pattern"]["Regex"],
         mergeable_ranks={data: id for id, data in enumerate(tokens)},
         special_tokens={},
     )

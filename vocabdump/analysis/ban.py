@@ -34,6 +34,7 @@ from vocabdump.text.utf8 import (
     undecodable_rows,
     unfinished_tail,
 )
+from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.vocab import Token, Vocab, check_vocab
 from vocabdump.vocab.records import Brief, Records
 from vocabdump.vocab.table import Table
@@ -187,7 +188,7 @@ def _needed_among(vocab: Vocab, ids: set[int]) -> set[int]:
     if error := vocab.facts.why_unread(*MODEL_FILES):
         raise error
     with_roles = roles_by_id(vocab, Templates(vocab.facts))
-    return special | added.intersection([*with_roles, *vocab.rules.stops_by_name])
+    return special | added.intersection([*with_roles, *rules_of(vocab).stops_by_name])
 
 
 def _tokens(vocab: Vocab, ids: set[int]) -> Records[Token]:

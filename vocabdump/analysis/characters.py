@@ -18,7 +18,8 @@ from vocabdump.notes import first_few
 from vocabdump.reporter import batches
 from vocabdump.text.display import printable, quote
 from vocabdump.text.scripts import EMOJI, characters_of_class, script_class
-from vocabdump.tokenizer.rules.build import for_comparison
+from vocabdump.tokenizer.rules.build import rules_of
+from vocabdump.tokenizer.rules.comparison import for_comparison
 from vocabdump.tokenizer.run import encode_once
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.columns import extra
@@ -187,7 +188,7 @@ def coverage(vocab: Vocab, characters: str) -> Coverage:
         statuses: list[Status | None] = ["token" if each in own else None for each in characters]
         ids = [[own[each]] if each in own else [] for each in characters]
         return Coverage(vocab.name, statuses, ids, [note])
-    result = Coverage(vocab.name, [], [], list(vocab.rules.notes))
+    result = Coverage(vocab.name, [], [], list(rules_of(vocab).notes))
     bytes_of = dict(zip(vocab.table.ids, vocab.table.data, strict=True))
     never_produced = []
     for character, found in zip(characters, encoded, strict=True):
@@ -210,7 +211,7 @@ def coverage(vocab: Vocab, characters: str) -> Coverage:
 
 
 def _status(vocab: Vocab, character: str, ids: list[int], bytes_of: dict[int, bytes]) -> Status:
-    if vocab.rules.unknown in ids:
+    if rules_of(vocab).unknown in ids:
         return "unknown"
     spelled = b"".join(map(bytes_of.__getitem__, ids))
     if character.encode() not in (spelled, spelled.strip(b" ")):

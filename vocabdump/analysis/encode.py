@@ -9,6 +9,7 @@ from vocabdump.errors import VocabdumpError
 from vocabdump.notes import warning
 from vocabdump.text.display import quote, quote_bytes
 from vocabdump.tokenizer.chunks import encode_long
+from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.run import added_around
 from vocabdump.vocab import Token, Vocab, check_vocab
 
@@ -23,7 +24,7 @@ def encode(vocab: Vocab, text: str, *, add_special: bool = False) -> Decoded:
     check_flags(add_special=add_special)
     check_text(text)
     ids = encode_long(vocab, text)
-    notes = vocab.rules.encoding_notes()
+    notes = rules_of(vocab).encoding_notes()
     if add_special:
         around = added_around(vocab)
         if around is None:

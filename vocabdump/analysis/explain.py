@@ -20,6 +20,7 @@ from vocabdump.tokenizer.reachability import (
     unreachable_among,
     with_occurrences,
 )
+from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.rules.rules import ALGORITHM_NAMES, BPE
 from vocabdump.tokenizer.run import normalized_word
 from vocabdump.vocab import Token, Vocab, check_vocab
@@ -186,8 +187,8 @@ def _split(vocab: Vocab, asked: str | bytes, notes: list[str]) -> list[int]:
 
 def _merges(vocab: Vocab, token: Token, notes: list[str]) -> tuple[MergeTree | None, list[int]]:
     """Return a token's merge tree and the tokens that are built from it, or add a note why not."""
-    if vocab.rules.algorithm not in BPE:
-        algorithm = ALGORITHM_NAMES[vocab.rules.algorithm]
+    if rules_of(vocab).algorithm not in BPE:
+        algorithm = ALGORITHM_NAMES[rules_of(vocab).algorithm]
         notes.append(f"there is no tree, because the model is {algorithm} and not BPE")
         return None, []
     if token.kind != "normal" or len(token.token) > LONGEST or not token.token:
@@ -208,7 +209,7 @@ def _merges(vocab: Vocab, token: Token, notes: list[str]) -> tuple[MergeTree | N
         notes.append("it is an added token, which is cut out of the text whole; no merges build it")
     else:
         listed = ", ".join(f'{piece.id} "{piece.display}"' for piece in pieces)
-        whole = ", so it is reachable only as a whole word" if vocab.rules.whole_words else ""
+        whole = ", so it is reachable only as a whole word" if rules_of(vocab).whole_words else ""
         notes.append(f"it is never built by merges, which stop at {listed}{whole}")
     return None, []
 
@@ -237,7 +238,7 @@ def _reach(vocab: Vocab, token: Token, notes: list[str]) -> _Reach:
     except NoEncoderError as error:
         notes.append(str(error))
         return _Reach()
-    notes += vocab.rules.notes
+    notes += rules_of(vocab).notes
     if lost:
         return _Reach(False, lost[0].cause, list(lost[0].encodes_to), lost[0].occurs_in)
     return _Reach(token.id in ids, None, ids)

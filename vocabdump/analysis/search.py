@@ -15,6 +15,7 @@ from vocabdump.reporter import batches
 from vocabdump.text.display import quote, quote_bytes, unescape
 from vocabdump.text.spelling import Spelling
 from vocabdump.text.utf8 import loose_bytes, loose_text, loose_texts, text_or_none
+from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.vocab import Token, Vocab
 from vocabdump.vocab.columns import ColumnNames, Frame
 from vocabdump.vocab.records import Records
@@ -410,7 +411,7 @@ def _if_not_emitted(vocab: Vocab, data: bytes, found: Table) -> list[str]:
 
 
 def _assumptions(vocab: Vocab) -> list[str]:
-    return [] if vocab.rules.refusal else vocab.rules.notes
+    return [] if rules_of(vocab).refusal else rules_of(vocab).notes
 
 
 def _split(vocab: Vocab, data: bytes) -> str:

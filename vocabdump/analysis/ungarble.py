@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from vocabdump.arguments import check_choice, check_flags, option, strings
+from vocabdump.bytelevel import bytes_to_key, key_to_bytes
 from vocabdump.errors import VocabdumpError
 from vocabdump.notes import warning
 from vocabdump.paste.items import (
@@ -33,7 +34,7 @@ from vocabdump.paste.real_text import (
 )
 from vocabdump.text.display import Readable, quote_bytes
 from vocabdump.text.garbled import is_garbled
-from vocabdump.text.spelling import BYTE_PIECE, Spelling, bytes_to_key, key_to_bytes
+from vocabdump.text.spelling import BYTE_PIECE, Spelling
 from vocabdump.text.utf8 import loose_bytes, loose_text, text_or_none
 from vocabdump.vocab.records import Brief
 

@@ -11,7 +11,8 @@ from vocabdump.errors import NoEncoderError
 from vocabdump.notes import first_few
 from vocabdump.text.display import display, printable, quote
 from vocabdump.text.utf8 import text_or_none
-from vocabdump.tokenizer.rules.build import for_comparison
+from vocabdump.tokenizer.rules.build import rules_of
+from vocabdump.tokenizer.rules.comparison import for_comparison
 from vocabdump.tokenizer.run import encode_once
 from vocabdump.vocab import Token, Vocab
 from vocabdump.vocab.columns import extra
@@ -128,7 +129,7 @@ def _encoded(
             f"{error}"
         )
         return {}
-    notes += vocab.rules.notes
+    notes += rules_of(vocab).notes
     return dict(zip(texts, encoded, strict=True))
 
 
@@ -155,7 +156,7 @@ def _encode_words(vocab: Vocab, words: list[str], notes: list[str]) -> list[list
 def _row(vocab: Vocab, word: str | bytes, ids: list[int]) -> WordSplit:
     data = word.encode() if isinstance(word, str) else word
     exact = _joined(vocab, ids) == data
-    is_one = len(ids) == 1 and (exact or ids[0] != vocab.rules.unknown)
+    is_one = len(ids) == 1 and (exact or ids[0] != rules_of(vocab).unknown)
     text = _text(word)
     pieces = [vocab[id].display for id in ids]
     return WordSplit(

@@ -4,6 +4,7 @@ import re
 from itertools import chain
 from typing import Any, cast
 
+from vocabdump.bytelevel import is_byte_level
 from vocabdump.errors import VocabdumpError
 from vocabdump.paste.items import (
     Form,
@@ -32,7 +33,6 @@ from vocabdump.paste.picker import (
 from vocabdump.paste.real_text import MARKS
 from vocabdump.paste.syntax import Compound, Field, Line, Numbers, Word, lines_of, values_of
 from vocabdump.text.garbled import is_garbled
-from vocabdump.text.spelling import is_byte_level
 from vocabdump.text.utf8 import UNDECODABLE_BYTE, loose_bytes, text_or_none
 
 _FENCE = re.compile(r"^[ \t]*+(?:```|~~~)[\w+-]*+[ \t\r]*+$\n?", re.MULTILINE)

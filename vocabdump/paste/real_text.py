@@ -4,9 +4,10 @@ import re
 from enum import Enum
 from typing import NamedTuple
 
+from vocabdump.bytelevel import key_to_bytes
 from vocabdump.paste.items import expand_bytes
 from vocabdump.text.garbled import is_garbled
-from vocabdump.text.spelling import ALPHABET_CLASS, Spelling, key_to_bytes
+from vocabdump.text.spelling import ALPHABET_CLASS, Spelling
 from vocabdump.text.utf8 import classify, loose_bytes, text_or_none
 
 WORD_END = "</w>"

@@ -13,8 +13,8 @@ from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import BYTE_PIECE, Spelling, all_to_keys
 from vocabdump.vocab.facts import MATCH_FLAGS, AddedToken, FileFacts, Origin, Pipeline
+from vocabdump.vocab.file_rules import FileRules
 from vocabdump.vocab.table import Table
-from vocabdump.vocab.vocab import RuleSource
 
 UNDEFINED, NORMAL, UNKNOWN, CONTROL, USER_DEFINED, UNUSED, BYTE = range(7)
 
@@ -26,7 +26,7 @@ class Draft(NamedTuple):
     spelling: Spelling
     table: Table  # the model's own entries, in id order
     facts: FileFacts
-    rule_source: RuleSource | None = None  # None: `load` chooses, by the files beside this one
+    file_rules: FileRules | None = None  # None: only keys, or the pipeline
     pipeline: Pipeline | None = None
     typed_pieces: bool = False  # these two are described in ModelFacts
     byte_level_decoder: bool = False

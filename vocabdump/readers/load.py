@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import msgspec
 
-from vocabdump.arguments import check_choice, check_flags, check_type, checked_path, option
+from vocabdump.arguments import checked_path, option
 from vocabdump.errors import VocabdumpError
 from vocabdump.readers.detect import find_vocabulary, read_file
 from vocabdump.readers.draft import Draft
+from vocabdump.readers.live import files_of
 from vocabdump.readers.sidecars.merge import (
     merge,
     refuse_own_decoding,
@@ -29,10 +30,9 @@ from vocabdump.sources import inputs
 from vocabdump.sources.file import File
 from vocabdump.sources.names import Address, is_sidecar, merges_name
 from vocabdump.sources.resolve import resolve
-from vocabdump.text.spelling import SPELLINGS, SpellingName
-from vocabdump.tokenizer.rules.build import check_split, choose_rules
 from vocabdump.vocab import Token, Vocab
 from vocabdump.vocab.facts import AddedToken, ModelFacts
+from vocabdump.vocab.file_rules import Keys
 from vocabdump.vocab.table import Table
 from vocabdump.vocab.token import table_of
 
@@ -45,30 +45,16 @@ class _Found(NamedTuple):
     address: Address | None
 
 
-def load(
-    source: str | os.PathLike[str] | object,
-    *,
-    revision: str | None = None,
-    sidecars: bool = True,
-    spelling: SpellingName | None = None,
-    split: str | None = None,
+def read_source(
+    source: object, revision: str | None, sidecars: bool, spelling: str | None
 ) -> Vocab:
-    """Read a vocabulary from a file, a model folder, a Hub id or URL, or a live tokenizer object.
-
-    `revision` is a Hub branch, tag or commit. `sidecars=False` reads the vocabulary file alone.
-    `spelling` overrides detection. `split` gives the split rules of a file that does not state
-    them, by a name or as a regex.
-
-    >>> vocabdump.load("samples/tiny")
-    <Vocab 'samples/tiny': 465 tokens, byte-level>
-    """
-    _check_arguments(revision, sidecars, spelling, split)
+    """Find the files of a SOURCE, read its vocabulary file, and merge its sidecars in."""
     if isinstance(source, str | os.PathLike):
         found = _find_files(source, revision, sidecars)
     else:
         found = _files_of_live_tokenizer(source, revision)
     try:
-        return _read(found, sidecars, spelling, split)
+        return _read(found, sidecars, spelling)
     except MemoryError:
         raise found.file.error(
             "there is not enough memory to read it", "free some, or use a larger machine"
@@ -77,20 +63,6 @@ def load(
         raise VocabdumpError(
             f"reading failed ({error.strerror})", "check the disk and try again", subject=found.name
         ) from None
-
-
-def _check_arguments(
-    revision: str | None, sidecars: bool, spelling: str | None, split: str | None
-) -> None:
-    check_type("revision", revision, str | None, "a branch, tag or commit, as a string")
-    if revision is not None and not revision.isprintable():
-        raise VocabdumpError(
-            f"{option('revision')} cannot be {revision!r}", "give a branch, tag or commit"
-        )
-    check_flags(sidecars=sidecars)
-    check_split(split)
-    if spelling is not None:
-        check_choice("spelling", spelling, SPELLINGS)
 
 
 def _find_files(source: str | os.PathLike[str], revision: str | None, sidecars: bool) -> _Found:
@@ -107,8 +79,6 @@ def _find_files(source: str | os.PathLike[str], revision: str | None, sidecars: 
 
 
 def _files_of_live_tokenizer(tokenizer: object, revision: str | None) -> _Found:
-    from vocabdump.sources.resolve import files_of
-
     file, sidecars = files_of(tokenizer)
     file.beside = sidecars
     name = getattr(tokenizer, "name_or_path", None) or file.path
@@ -119,7 +89,7 @@ def _files_of_live_tokenizer(tokenizer: object, revision: str | None) -> _Found:
     return _Found(name, file, None)
 
 
-def _read(found: _Found, sidecars: bool, spelling: str | None, split: str | None) -> Vocab:
+def _read(found: _Found, sidecars: bool, spelling: str | None) -> Vocab:
     file = found.file
     merges = file.beside.get(merges_name(file.name) or "")
     file.beside = {
@@ -140,12 +110,14 @@ def _read(found: _Found, sidecars: bool, spelling: str | None, split: str | None
             f"{model.name} was read in place of {file.name}, which has the same tokens but not the "
             "model's ids"
         )
-        return _read(found._replace(file=model), sidecars, spelling, split)
+        return _read(found._replace(file=model), sidecars, spelling)
     else:
         draft, facts = _with_sidecars(draft, found, sidecars, spelling)
-    facts, rule_source = choose_rules(draft, facts, merges, split)
+    file_rules = draft.pipeline or draft.file_rules
+    if file_rules is None:
+        file_rules = Keys(_in_memory(merges), is_mapping=draft.format == "vocab.json")
     table = _with_added_tokens(draft, facts.added.values())
-    return Vocab(found.name, draft.format, draft.spelling, table, facts, rule_source)
+    return Vocab(found.name, draft.format, draft.spelling, table, facts, file_rules)
 
 
 def _with_sidecars(
@@ -200,3 +172,13 @@ def _with_added_tokens(draft: Draft, added: Iterable[AddedToken]) -> Table:
     stays_in_order = not beyond or beyond[0].id > table.ids[-1]
     table.extend(table_of(beyond))
     return table if stays_in_order else table.by_id()
+
+
+def _in_memory(file: File | None) -> File | None:
+    """Read a file now, so that the Vocab does not depend on it later."""
+    if file is None:
+        return None
+    try:
+        return File(file.path, file.content)
+    except VocabdumpError:  # whatever needs it will try again, and say what is wrong
+        return file

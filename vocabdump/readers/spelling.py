@@ -4,17 +4,11 @@ import re
 from collections.abc import Sequence
 
 from vocabdump.arguments import option
+from vocabdump.bytelevel import bytes_to_key, key_to_bytes
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.text.garbled import is_garbled
-from vocabdump.text.spelling import (
-    ALPHABET_CLASS,
-    BYTE_PIECE,
-    SPELLINGS,
-    Spelling,
-    bytes_to_key,
-    key_to_bytes,
-)
+from vocabdump.text.spelling import ALPHABET_CLASS, BYTE_PIECE, SPELLINGS, Spelling
 from vocabdump.text.utf8 import classify
 from vocabdump.vocab.facts import Json, flatten
 

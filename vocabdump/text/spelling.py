@@ -1,12 +1,11 @@
-"""Stored keys to bytes and back."""
+"""The ways in which vocabularies spell bytes as keys, applied to one key or to all."""
 
 import codecs
 import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, get_args
 
-from vocabdump.arguments import check_type
-from vocabdump.errors import VocabdumpError
+from vocabdump.bytelevel import ALPHABET, bytes_to_key, is_byte_level, key_to_bytes
 from vocabdump.reporter import batches
 from vocabdump.text.display import quote
 from vocabdump.text.utf8 import convert_joined
@@ -16,50 +15,10 @@ SPELLINGS: tuple[SpellingName, ...] = get_args(SpellingName)
 BYTE_PIECE = re.compile(r"<0x([0-9A-Fa-f]{2})>")
 
 
-def _alphabet() -> str:
-    """Build the byte-level alphabet.
-
-    Printable Latin-1 stands for itself. The other 68 bytes get U+0100 and up, in order.
-    """
-    printable = {*range(33, 127), *range(161, 173), *range(174, 256)}
-    stand_ins = iter(range(0x100, 0x200))
-    return "".join(chr(byte if byte in printable else next(stand_ins)) for byte in range(256))
-
-
-ALPHABET = _alphabet()
-ALPHABET_CLASS = "!-~¡-¬®-Ń"  # the same characters, for use inside [...] in a regex
-_BYTE_OF = {ord(character): byte for byte, character in enumerate(ALPHABET)}
+ALPHABET_CLASS = "!-~¡-¬®-Ń"  # the byte-level alphabet, for use inside [...] in a regex
 # `codecs` builds its fast table only if NUL stands for byte 0. So NUL separates the keys that are
 # mapped together, and the few keys that contain byte 0 are mapped one by one.
 _FAST_TABLE = codecs.charmap_build("\0" + ALPHABET[1:])
-
-
-def bytes_to_unicode() -> dict[int, str]:
-    """Return the byte-level alphabet: the character that stands for each byte in a key.
-
-    >>> bytes_to_unicode()[32]
-    'Ġ'
-    """
-    return dict(enumerate(ALPHABET))
-
-
-def unicode_to_bytes() -> dict[str, int]:
-    """Return the byte that each character of the byte-level alphabet stands for.
-
-    >>> unicode_to_bytes()["Ġ"]
-    32
-    """
-    return {character: byte for byte, character in enumerate(ALPHABET)}
-
-
-def bytes_to_key(data: bytes) -> str:
-    """Spell bytes as a byte-level key.
-
-    >>> bytes_to_key("你好".encode())
-    'ä½łå¥½'
-    """
-    check_type("data", data, bytes | bytearray | memoryview, "bytes, such as text.encode()")
-    return codecs.charmap_decode(data, "strict", ALPHABET)[0]
 
 
 def all_to_keys(data: Sequence[bytes]) -> list[str]:
@@ -69,29 +28,6 @@ def all_to_keys(data: Sequence[bytes]) -> list[str]:
         together = convert_joined(bytes_to_key, data[part], b"\0", ALPHABET[0])
         keys += together or map(bytes_to_key, data[part])
     return keys
-
-
-def key_to_bytes(key: str) -> bytes:
-    """Return the bytes that a byte-level key stands for.
-
-    >>> key_to_bytes("ä½łå¥½").decode()
-    '你好'
-    """
-    check_type("key", key, str, "a string")
-    try:
-        return codecs.charmap_encode(key, "strict", _BYTE_OF)[0]
-    except UnicodeEncodeError as error:
-        character = key[error.start]
-        raise VocabdumpError(
-            f"{quote(key)} is not a byte-level key: {character!r} (U+{ord(character):04X}) is "
-            "outside the 256-character alphabet",
-            "for plain text, use text.encode()",
-        ) from None
-
-
-def is_byte_level(key: str) -> bool:
-    """Tell whether every character of a key is in the byte-level alphabet."""
-    return not key.strip(ALPHABET)
 
 
 class Spelling(NamedTuple):

@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from vocabdump.text.utf8 import loose_bytes, loose_text, undecodable_rows
 from vocabdump.tokenizer.engines.encoder import Encoder
+from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.run import encode_once, encoder_for
 from vocabdump.vocab import Vocab
 
@@ -47,7 +48,7 @@ class Cutter:
         longest_added = max((len(token.content) for token in vocab.facts.added.values()), default=0)
         self._window = 64 + longest_added
         self._places = [_WORD_END]
-        if vocab.rules.algorithm != "words":
+        if rules_of(vocab).algorithm != "words":
             self._places.append(_INSIDE_A_WORD)
         self._spanned: dict[tuple[bytes, bytes], bool] = {}
 
@@ -94,7 +95,7 @@ class Cutter:
         """Tell whether any token has the characters on both sides of a cut, or parts of them."""
         last = loose_bytes(loose_text(self._vocab[left].bytes)[-1:])
         first = loose_bytes(loose_text(self._vocab[right].bytes)[:1])
-        if self._vocab.rules.algorithm == "wordpiece":  # a word is known or unknown as a whole
+        if rules_of(self._vocab).algorithm == "wordpiece":  # a word is known or unknown as a whole
             return first != b" "
         if last and first and (last[-1], first[0]) not in self._neighbours:
             return False

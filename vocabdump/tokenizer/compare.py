@@ -10,6 +10,7 @@ from vocabdump.notes import first_few
 from vocabdump.text.display import quote, quote_bytes
 from vocabdump.text.utf8 import text_or_none
 from vocabdump.tokenizer.chunks import encode_long, encode_texts
+from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.vocab import Vocab
 
 _SHORT = 8  # tokens; a longer example is shortened
@@ -63,7 +64,7 @@ PROBE = [*_PLAIN, *_DECOMPOSED, *_SPACING, *(f"a {text}." for text in _PLAIN), "
 def added_token_texts(a: Vocab, b: Vocab) -> Iterator[str]:
     """Make texts that contain the added tokens which both sides have."""
     for vocab, other in ((a, b), (b, a)):
-        for token in vocab.rules.added:
+        for token in rules_of(vocab).added:
             is_shared = token.id in other and other[token.id].bytes == vocab[token.id].bytes
             if is_shared and token.content.strip():
                 yield f"a{token.content}b"

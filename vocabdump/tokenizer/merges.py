@@ -9,6 +9,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from vocabdump.text.display import display
+from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.vocab import Vocab
 
 LONGEST = 512  # symbols; a replay takes time as the square of their number
@@ -59,7 +60,7 @@ def _ranks_by_result(vocab: Vocab) -> dict[str, int]:
         for row, key in enumerate(table.keys)
         if len(key) > 1 and table.kinds[row] == "normal" and table.ids[row] not in listed
     ]
-    if vocab.rules.algorithm == "scores":
+    if rules_of(vocab).algorithm == "scores":
         rows.sort(key=lambda row: -(table.scores[row] or 0))
     return {table.keys[row]: rank for rank, row in enumerate(rows)}
 
@@ -68,10 +69,10 @@ class Replay:
     def __init__(self, vocab: Vocab) -> None:
         self._vocab = vocab
         self._spelling = vocab.key_spelling
-        self._by_pair = vocab.rules.algorithm == "merges"
+        self._by_pair = rules_of(vocab).algorithm == "merges"
         self._ranks: dict[Any, int]  # by the merge, or else by the key that it makes
         if self._by_pair:
-            merges = vocab.rules.stored_merges
+            merges = rules_of(vocab).stored_merges
             self._ranks = dict(zip(merges, range(len(merges)), strict=True))
         else:
             self._ranks = _ranks_by_result(vocab)

@@ -7,13 +7,14 @@ from functools import partial
 from itertools import islice, pairwise
 from typing import Literal, NamedTuple, get_args
 
+from vocabdump.bytelevel import bytes_to_key
 from vocabdump.errors import NoEncoderError
 from vocabdump.notes import first_few
 from vocabdump.reporter import batches
 from vocabdump.text.display import quote
-from vocabdump.text.spelling import bytes_to_key
 from vocabdump.text.utf8 import loose_texts, text_or_none
 from vocabdump.tokenizer.engines.tokenizers import count_pieces, normalize, stay_whole
+from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.rules.rules import BPE
 from vocabdump.tokenizer.run import encode_once, encoder_for
 from vocabdump.vocab import Token, Vocab
@@ -92,7 +93,7 @@ def with_occurrences(vocab: Vocab, lost: Sequence[Unreachable]) -> list[Unreacha
 
 def unreachable_among(vocab: Vocab, table: Table) -> list[Unreachable]:
     """Test some of a vocabulary's tokens."""
-    if vocab.rules.refusal:  # that is the reason to give, and not one from the trials
+    if rules_of(vocab).refusal:  # that is the reason to give, and not one from the trials
         encoder_for(vocab)
     trials = _suspects(vocab, table)
     encoded = iter(encode_once(vocab, [trial.whole for each in trials.values() for trial in each]))
@@ -131,7 +132,7 @@ def unreachable_added(vocab: Vocab, tokens: Sequence[AddedToken]) -> list[Unreac
     trials = []
     for token in tokens:
         # SentencePiece spells its own with `▁`.
-        text = (vocab[token.id].text or "") if vocab.rules.sentencepiece else token.content
+        text = (vocab[token.id].text or "") if rules_of(vocab).sentencepiece else token.content
         trials.append((token, Trial("", text)))
         if not token.special and _WITHOUT_SPACES.match(text):
             trials.append((token, Trial(_RARE_HAN, text, _RARE_HAN)))
@@ -207,14 +208,14 @@ def _without_context(vocab: Vocab, ids: list[int], start: list[int], after: str)
             break
         rest = rest.removesuffix(last)
         ids.pop()
-    if rest and ids[-1:] == [vocab.rules.unknown]:
+    if rest and ids[-1:] == [rules_of(vocab).unknown]:
         ids.pop()
     return ids
 
 
 def _causes(vocab: Vocab, trials: Sequence[Trial], encoded: Sequence[list[int]]) -> list[Cause]:
     """Find, for each failed trial, the first stage that is in the way."""
-    rules = vocab.rules
+    rules = rules_of(vocab)
     # The unknown token is an added one, but it comes from the model and not from a match.
     added = {*vocab.facts.added, *(token.id for token in rules.added)} - {rules.unknown}
     causes: list[Cause] = []
@@ -236,12 +237,12 @@ def _causes(vocab: Vocab, trials: Sequence[Trial], encoded: Sequence[list[int]])
 def _are_normalized_away(vocab: Vocab, trials: Sequence[Trial]) -> list[bool]:
     """Tell for each trial whether the normalizer changes more than the spelling of its text."""
     texts = [trial.whole for trial in trials]
-    results = loose_texts(normalize(vocab.rules, texts))
+    results = loose_texts(normalize(rules_of(vocab), texts))
     if vocab.spelling != "byte-level":
         mark = vocab.key_spelling.space
         texts = [text.replace(mark, " ").strip(" ") for text in texts]
         results = [text.replace(mark, " ").strip(" ") for text in results]
-    elif any(step.get("type") == "ByteLevel" for step in vocab.rules.normalizer):
+    elif any(step.get("type") == "ByteLevel" for step in rules_of(vocab).normalizer):
         texts = [bytes_to_key(text.encode()) for text in texts]
     return [text != result for text, result in zip(texts, results, strict=True)]
 
@@ -250,8 +251,8 @@ def _stay_whole(vocab: Vocab, trials: Sequence[Trial]) -> list[bool]:
     """Tell for each trial whether the split leaves the token's text in one piece."""
     if vocab.spelling == "byte-level":
         texts = [trial.whole for trial in trials]
-        return stay_whole(vocab.rules, texts, [bytes_to_key(text.encode()) for text in texts])
-    counts = count_pieces(vocab.rules, [trial.word for trial in trials])
+        return stay_whole(rules_of(vocab), texts, [bytes_to_key(text.encode()) for text in texts])
+    counts = count_pieces(rules_of(vocab), [trial.word for trial in trials])
     return [count <= 1 for count in counts]
 
 
@@ -264,7 +265,7 @@ class Trials(NamedTuple):
 
 def _trials_for(vocab: Vocab) -> Trials:
     """Choose the trials that fit a vocabulary's way of marking spaces and words."""
-    rules = vocab.rules
+    rules = rules_of(vocab)
     spelling = vocab.key_spelling
     if rules.algorithm == "wordpiece":
         return Trials(_less_space, partial(_wordpiece_trials, _lone_word_start(vocab)))

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
+from vocabdump.bytelevel import is_byte_level, key_to_bytes
 from vocabdump.errors import NoEncoderError
-from vocabdump.text.spelling import is_byte_level, key_to_bytes
 from vocabdump.tokenizer.engines.added_tokens import (
     CuttingAdded,
     LongestMatchEncoder,
@@ -22,6 +22,7 @@ from vocabdump.tokenizer.engines.tokenizers import (
     run_decoder,
     run_post_processor,
 )
+from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.rules.rules import Around
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.facts import AddedToken
@@ -55,7 +56,7 @@ def encode_once(vocab: Vocab, texts: Sequence[str]) -> list[list[int]]:
 
 
 def _choose(vocab: Vocab) -> Encoder:
-    rules = vocab.rules
+    rules = rules_of(vocab)
     if rules.refusal:
         rules.read_merges()  # if they are missing too, stating the split would not help
         raise NoEncoderError(rules.refusal.problem, rules.refusal.advice, subject=rules.file)
@@ -74,15 +75,15 @@ def _choose(vocab: Vocab) -> Encoder:
 
 def added_around(vocab: Vocab) -> Around | None:
     """Return what `add_special_tokens=True` puts around a text, or None if no file says."""
-    rules = vocab.rules
+    rules = rules_of(vocab)
     return run_post_processor(rules) if rules.pipeline else rules.around
 
 
 def unmatched_controls(vocab: Vocab) -> list[AddedToken]:
     """List the special tokens that the format never matches in text: SentencePiece and tekken."""
-    if not vocab.rules.skips_controls:
+    if not rules_of(vocab).skips_controls:
         return []
-    matched = {token.id for token in vocab.rules.added}
+    matched = {token.id for token in rules_of(vocab).added}
     return [
         token for token in vocab.facts.added.values() if token.special and token.id not in matched
     ]
@@ -91,13 +92,13 @@ def unmatched_controls(vocab: Vocab) -> list[AddedToken]:
 def decoded_text(vocab: Vocab, ids: list[int], skip_special: bool) -> str:
     """Decode as the tokenizer does. If it has no decoder of its own, join the bytes."""
     encoder = encoder_for(vocab)
-    if isinstance(encoder, TokenizersEncoder) and vocab.rules.pipeline:
+    if isinstance(encoder, TokenizersEncoder) and vocab.facts.pipeline:
         return encoder.decode(ids, skip_special)
     tokens = [vocab[id] for id in ids]
     if skip_special:
         tokens = [token for token in tokens if not token.special]
     text = b"".join(token.bytes for token in tokens).decode(errors="replace")
-    if vocab.rules.has("Prepend") or vocab.key_spelling.starts_words:
+    if rules_of(vocab).has("Prepend") or vocab.key_spelling.starts_words:
         text = text.removeprefix(" ")
     if vocab.key_spelling.ends_words:
         text = text.removesuffix(" ")
@@ -111,8 +112,8 @@ def misdecoded_ids(vocab: Vocab) -> list[int]:
     `Ċ` for the newline is, comes back rightly.
     """
     tokens = [vocab[id] for id in vocab.facts.added if vocab[id].text]
-    if vocab.rules.pipeline:
-        decoded = run_decoder(vocab.rules, [[token.token] for token in tokens])
+    if vocab.facts.pipeline:
+        decoded = run_decoder(rules_of(vocab), [[token.token] for token in tokens])
         pairs = zip(tokens, decoded, strict=True)
         return [token.id for token, text in pairs if text.split() != str(token.text).split()]
     if not vocab.facts.byte_level_decoder:
@@ -123,7 +124,7 @@ def misdecoded_ids(vocab: Vocab) -> list[int]:
 
 def normalized_word(vocab: Vocab, text: str) -> str:
     """Return a word as the normalizer hands it to the model, with the spaces around it kept."""
-    rules = vocab.rules
+    rules = rules_of(vocab)
     word = text.strip()
     spells_bytes = any(step.get("type") == "ByteLevel" for step in rules.normalizer)
     if not word or not rules.normalizer or spells_bytes:

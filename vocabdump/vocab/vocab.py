@@ -4,9 +4,7 @@ import operator
 from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Protocol
-
-import msgspec
+from typing import Any
 
 from vocabdump.arguments import check_type
 from vocabdump.errors import ArgumentTypeError, UnknownIdError
@@ -14,12 +12,10 @@ from vocabdump.text.spelling import Spelling
 from vocabdump.text.utf8 import text_or_none
 from vocabdump.vocab.columns import ColumnNames, Frame
 from vocabdump.vocab.facts import ModelFacts
+from vocabdump.vocab.file_rules import FileRules, UserSplit
 from vocabdump.vocab.records import Tabular
 from vocabdump.vocab.table import Table
 from vocabdump.vocab.token import Token, token_at, tokens_of
-
-if TYPE_CHECKING:
-    from vocabdump.tokenizer.rules.rules import Rules
 
 _PUBLIC = (
     "name",
@@ -32,15 +28,6 @@ _PUBLIC = (
     "to_pandas",
     "to_arrow",
 )
-
-
-class RuleSource(Protocol):
-    """Where a vocabulary's rules come from. `readers/rules` has one class for each kind of file.
-
-    It keeps what it needs of the files, so that a Vocab can be pickled.
-    """
-
-    def read(self, vocab: "Vocab") -> "Rules": ...
 
 
 class Vocab(Tabular):
@@ -57,7 +44,8 @@ class Vocab(Tabular):
         key_spelling: Spelling,
         table: Table,
         facts: ModelFacts,
-        rule_source: RuleSource,
+        file_rules: FileRules,
+        user_split: UserSplit | None = None,
     ) -> None:
         self.name = name
         self.format = format
@@ -69,7 +57,8 @@ class Vocab(Tabular):
         self.key_spelling = key_spelling
         self.table = table
         self.facts = facts
-        self.rule_source = rule_source
+        self.file_rules = file_rules
+        self.user_split = user_split
 
     def __dir__(self) -> list[str]:
         """Keep the internal attributes out of tab completion."""
@@ -142,10 +131,12 @@ class Vocab(Tabular):
     def as_frame(self, columns: ColumnNames = None) -> Frame:
         return Frame(self.name, len(self), self.table.take, columns)
 
-    def changed(self, facts: ModelFacts, rule_source: RuleSource | None = None) -> "Vocab":
-        """Return the same tokens with other facts, and perhaps other rules."""
-        source = self.rule_source if rule_source is None else rule_source
-        return Vocab(self.name, self.format, self.key_spelling, self.table, facts, source)
+    def changed(self, facts: ModelFacts, user_split: UserSplit | None = None) -> "Vocab":
+        """Return the same tokens with other facts, and perhaps with split rules of the user's."""
+        split = user_split or self.user_split
+        return Vocab(
+            self.name, self.format, self.key_spelling, self.table, facts, self.file_rules, split
+        )
 
     def row_of(self, id: Any) -> int | None:
         """Find the row of an id in `table`. Anything that is not an integer has none."""
@@ -157,14 +148,6 @@ class Vocab(Tabular):
     def id_of_key(self, key: str) -> int | None:
         row = self.row_by_key.get(key)
         return None if row is None else self.table.ids[row]
-
-    @cached_property
-    def rules(self) -> "Rules":
-        """How text becomes ids. They are read at first use, so that a dump does not pay for it."""
-        rules = self.rule_source.read(self)
-        if self.facts.settings.get("split_special_tokens") is True:
-            return msgspec.structs.replace(rules, splits_special=True)
-        return rules
 
     @cached_property
     def renumbered(self) -> dict[int, int | None]:

@@ -12,9 +12,10 @@ from typing import Any
 
 import orjson
 
+from vocabdump.bytelevel import ALPHABET
 from vocabdump.text.display import escape, printable, quote, read_all
 from vocabdump.text.scripts import completions, script_field
-from vocabdump.text.spelling import ALPHABET, Spelling
+from vocabdump.text.spelling import Spelling
 from vocabdump.text.utf8 import unfinished_tail
 from vocabdump.vocab import Vocab
 

@@ -29,6 +29,7 @@ from vocabdump.tokenizer.reachability import (
     unreachable_among,
     with_occurrences,
 )
+from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.vocab import Token, Vocab, check_vocab
 from vocabdump.vocab.columns import extra
 from vocabdump.vocab.records import Brief, Record, Records
@@ -374,7 +375,7 @@ def unreachable(vocab: Vocab, *, script: str | Sequence[str] = ()) -> Records[Un
     """
     check_vocab(vocab)
     lost = unreachable_among(vocab, of_script(vocab.ordinary, script))
-    return Records(with_occurrences(vocab, lost), vocab.name, Unreachable, vocab.rules.notes)
+    return Records(with_occurrences(vocab, lost), vocab.name, Unreachable, rules_of(vocab).notes)
 
 
 class Group(list[Token]):

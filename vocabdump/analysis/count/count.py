@@ -30,6 +30,7 @@ from vocabdump.errors import VocabdumpError
 from vocabdump.notes import warning
 from vocabdump.reporter import current_reporter, reading
 from vocabdump.text.display import printable
+from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.run import runs_on_old_tokenizers
 from vocabdump.tokenizer.stream import encode_stream
 from vocabdump.tokenizer.templates.render import Rendered, need_template, render_batches
@@ -92,9 +93,9 @@ def count(
     check_encoding(encoding)
     inputs = _as_inputs(texts, bool(fields))
     file = None if inputs is texts else _file_name(texts)
-    notes = vocab.rules.encoding_notes()
+    notes = rules_of(vocab).encoding_notes()
     rows = Rows(vocab)
-    sizes = Sizes(composes=vocab.rules.has("NFC", "NFKC", "Precompiled", "BertNormalizer"))
+    sizes = Sizes(composes=rules_of(vocab).has("NFC", "NFKC", "Precompiled", "BertNormalizer"))
     by_row = numpy.zeros(len(vocab), numpy.int64)
     lengths = Lengths() if fields else None
     characters = BrokenCharacters(vocab) if broken else None
@@ -122,7 +123,7 @@ def count(
 
     used = numpy.flatnonzero(by_row)
     by_id = Counter(dict(zip(rows.ids[used].tolist(), by_row[used].tolist(), strict=True)))
-    known = used[rows.ids[used] != vocab.rules.unknown]
+    known = used[rows.ids[used] != rules_of(vocab).unknown]
     spelled = spelled_by([vocab.table.data[row] for row in known.tolist()], by_row[known])
     return Counts(
         source=vocab.name,
@@ -132,7 +133,7 @@ def count(
         characters=sizes.characters,
         words=sizes.words,
         fragment_tokens=spelled.fragments,
-        unknown_tokens=0 if vocab.rules.unknown is None else by_id[vocab.rules.unknown],
+        unknown_tokens=0 if rules_of(vocab).unknown is None else by_id[rules_of(vocab).unknown],
         by_id=by_id,
         _vocab=fingerprint(vocab),
         _visible=sizes.visible,

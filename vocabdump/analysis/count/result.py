@@ -13,6 +13,7 @@ from vocabdump.notes import warning
 from vocabdump.text.display import printable
 from vocabdump.text.utf8 import loose_text, unfinished_tail
 from vocabdump.tokenizer.merges import LONGEST, Replay
+from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.rules.rules import BPE
 from vocabdump.vocab import Token, Vocab, check_vocab
 from vocabdump.vocab.columns import extra
@@ -280,7 +281,7 @@ def _lengths(histogram: Counter[int]) -> Records[Length]:
 
 def unused(vocab: Vocab, by_id: Mapping[int, int]) -> Records[Unused]:
     parts = _parts_of(vocab, by_id)
-    reserved = {vocab.rules.unknown, *(token.id for token in vocab.rules.added)}
+    reserved = {rules_of(vocab).unknown, *(token.id for token in rules_of(vocab).added)}
     found = []
     for token in vocab:
         if token.id not in by_id:
@@ -298,7 +299,7 @@ def unused(vocab: Vocab, by_id: Mapping[int, int]) -> Records[Unused]:
 
 def _spells_bytes(vocab: Vocab) -> bool:
     """Tell whether a vocabulary can spell a character that has no token of its own."""
-    is_of_bytes = vocab.spelling == "byte-level" or vocab.rules.algorithm == "longest"
+    is_of_bytes = vocab.spelling == "byte-level" or rules_of(vocab).algorithm == "longest"
     return is_of_bytes or vocab.key_spelling.byte_fallback
 
 
@@ -317,7 +318,7 @@ def _is_in_alphabet(vocab: Vocab, token: Token) -> bool:
 def _parts_of(vocab: Vocab, ids: Iterable[int]) -> set[str]:
     """Return the keys that BPE passes through as it builds these tokens."""
     parts: set[str] = set()
-    if vocab.rules.algorithm not in BPE:
+    if rules_of(vocab).algorithm not in BPE:
         return parts
     replay = Replay(vocab)
     for id in ids:

@@ -21,6 +21,7 @@ from vocabdump.text.utf8 import (
     undecodable_rows,
     unfinished_tail,
 )
+from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.stream import Encoded, Source
 from vocabdump.vocab import Vocab
 
@@ -204,7 +205,7 @@ class SplitWords:
         self._starts_inside = numpy.array([bool(leading_continuation(data)) for data in table.data])
         self._is_space = numpy.array([data == b" " for data in table.data])
         self._stands_apart = numpy.array(table.added) | (
-            numpy.array(table.ids) == vocab.rules.unknown
+            numpy.array(table.ids) == rules_of(vocab).unknown
         )
 
     def add(self, batch: Encoded, rows: NDArray[numpy.int64]) -> None:

@@ -259,7 +259,7 @@ def _with_rules(
     from vocabdump.analysis.diff.extension import extension_faults
     from vocabdump.analysis.diff.rules import RuleComparison, compare_own_text
     from vocabdump.analysis.sequence import check_text
-    from vocabdump.tokenizer.rules.build import for_diff
+    from vocabdump.tokenizer.rules.comparison import for_diff
 
     for text in texts:
         check_text(text)

@@ -6,6 +6,7 @@ None of the engines can be a dependency, so these are their checks, as their sou
 from collections.abc import Callable, Iterator
 
 from vocabdump.text.display import quote
+from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.rules.rules import ALGORITHM_NAMES, Around
 from vocabdump.tokenizer.run import added_around
 from vocabdump.vocab import Vocab
@@ -33,7 +34,7 @@ def draft_refusals(target: Vocab, draft: Vocab, unread: list[str]) -> dict[str, 
 
 def _size(vocab: Vocab) -> int | None:
     """Return `vocab_size`. A GGUF file has a token for each row."""
-    return len(vocab) if vocab.rules.is_llama_cpp else vocab.facts.embedding_rows
+    return len(vocab) if rules_of(vocab).is_llama_cpp else vocab.facts.embedding_rows
 
 
 def _unpadded_size(vocab: Vocab) -> int | None:
@@ -61,7 +62,7 @@ def _other_size(target: Vocab, draft: Vocab, size_of: Callable[[Vocab], int | No
 
 def _llama_cpp_refusals(target: Vocab, draft: Vocab) -> Iterator[str]:
     """Compare the two as GGUF files. One that is not yet converted is taken as it would be."""
-    are_both_gguf = target.rules.is_llama_cpp and draft.rules.is_llama_cpp
+    are_both_gguf = rules_of(target).is_llama_cpp and rules_of(draft).is_llama_cpp
     ours, theirs = (_type(vocab, are_both_gguf) for vocab in (target, draft))
     if ours != theirs:
         yield f"the target's vocabulary is {ours}, but the draft's is {theirs}"
@@ -78,7 +79,7 @@ def _llama_cpp_refusals(target: Vocab, draft: Vocab) -> Iterator[str]:
             f"they may differ by at most {_MOST_EXTRA_TOKENS}"
         )
     # A converter rewrites some keys, so there only their bytes can be compared.
-    is_converted = target.rules.is_llama_cpp != draft.rules.is_llama_cpp
+    is_converted = rules_of(target).is_llama_cpp != rules_of(draft).is_llama_cpp
     for id in sorted({*target.table.ids, *draft.table.ids}):
         if not _FIRST_COMPARED_ID <= id < min(sizes):
             continue
@@ -91,7 +92,7 @@ def _llama_cpp_refusals(target: Vocab, draft: Vocab) -> Iterator[str]:
 
 def _type(vocab: Vocab, is_exact: bool) -> str:
     """Describe the type of a vocabulary. Only a GGUF file says how llama.cpp runs its BPE."""
-    algorithm = vocab.rules.algorithm
+    algorithm = rules_of(vocab).algorithm
     name = "SentencePiece BPE" if is_exact and algorithm == "scores" else ALGORITHM_NAMES[algorithm]
     return name if is_exact else f"{name} with {vocab.spelling} keys"
 
@@ -102,7 +103,7 @@ def _added(vocab: Vocab) -> Around:
     Its converter follows the post-processor, then the config. What both leave open is decided by
     the vocabulary's type.
     """
-    if vocab.rules.is_llama_cpp:
+    if rules_of(vocab).is_llama_cpp:
         return added_around(vocab) or Around([], [])
     facts = vocab.facts
     ids = {"bos": facts.role_id("bos"), "eos": facts.role_id("eos")}
@@ -118,7 +119,7 @@ def _added(vocab: Vocab) -> Around:
             # A first token must be the BOS. A last one becomes the EOS.
             adds[name] = name == "eos" or ids[name] in (None, id)
             ids[name] = id
-    is_unigram = vocab.rules.algorithm == "unigram"
+    is_unigram = rules_of(vocab).algorithm == "unigram"
     defaults = {"bos": vocab.spelling != "byte-level" and not is_unigram, "eos": is_unigram}
     sides = []
     for name, id in ids.items():

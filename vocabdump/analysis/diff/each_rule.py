@@ -17,6 +17,7 @@ from vocabdump.text.utf8 import loose_text, loose_texts
 from vocabdump.tokenizer.compare import PROBE, named, spelled_out
 from vocabdump.tokenizer.engines.documents import merges_by_score
 from vocabdump.tokenizer.engines.tokenizers import count_pieces, normalize, split_pieces
+from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.rules.rules import ALGORITHM_NAMES, BPE, Merges
 from vocabdump.tokenizer.run import added_around
 from vocabdump.vocab import Vocab
@@ -69,7 +70,7 @@ def _need(a: Vocab, b: Vocab, ours: object, theirs: object) -> None:
 
 def need_stated(a: Vocab, b: Vocab) -> None:
     """Raise NotCompared if the split rules of a side are assumed or unknown."""
-    for side, rules in (("A", a.rules), ("B", b.rules)):
+    for side, rules in (("A", rules_of(a)), ("B", rules_of(b))):
         if rules.refusal:
             raise NotCompared(f"{side}: {rules.refusal.problem}")
         if rules.assumed:
@@ -82,7 +83,7 @@ def _step_names(stage: list[Json]) -> str:
 
 def _normalized(vocab: Vocab, texts: Sequence[str]) -> list[str]:
     """Run the normalizer. Marked spaces are made alike, since files mark them at other stages."""
-    results = loose_texts(normalize(vocab.rules, texts))
+    results = loose_texts(normalize(rules_of(vocab), texts))
     if vocab.spelling == "byte-level":
         return results
     return [" ".join(text.replace(vocab.key_spelling.space, " ").split()) for text in results]
@@ -90,7 +91,7 @@ def _normalized(vocab: Vocab, texts: Sequence[str]) -> list[str]:
 
 def normalizer(a: Vocab, b: Vocab, texts: Sequence[str] = PROBE) -> Sides:
     need_stated(a, b)
-    if a.rules.normalizer == b.rules.normalizer:
+    if rules_of(a).normalizer == rules_of(b).normalizer:
         return None
     for text, ours, theirs in zip(texts, _normalized(a, texts), _normalized(b, texts), strict=True):
         if ours != theirs and (a.spelling == b.spelling or ours.split() != theirs.split()):
@@ -99,7 +100,7 @@ def normalizer(a: Vocab, b: Vocab, texts: Sequence[str] = PROBE) -> Sides:
 
 
 def _describe_normalizer(vocab: Vocab, text: str, result: str) -> str:
-    steps = _step_names(vocab.rules.normalizer)
+    steps = _step_names(rules_of(vocab).normalizer)
     if result == text:
         return f"{steps} ({spelled_out(text)} is unchanged)"
     return f"{steps}: {spelled_out(text)} becomes {spelled_out(result)}"
@@ -111,13 +112,15 @@ def split(a: Vocab, b: Vocab) -> Sides:
     For other vocabularies, encoding shows the cuts that matter.
     """
     need_stated(a, b)
-    if a.rules.split == b.rules.split or not _are_byte_level(a, b):
+    if rules_of(a).split == rules_of(b).split or not _are_byte_level(a, b):
         return None
     results = zip(PROBE, _normalized(a, PROBE), _normalized(b, PROBE), strict=True)
     texts = [
         text for text, ours, theirs in results if ours == theirs and len(text) <= _LONGEST_EXAMPLE
     ]
-    counts = zip(texts, count_pieces(a.rules, texts), count_pieces(b.rules, texts), strict=True)
+    counts = zip(
+        texts, count_pieces(rules_of(a), texts), count_pieces(rules_of(b), texts), strict=True
+    )
     for text, ours, theirs in counts:
         if ours != theirs:
             return _describe_split(a, text), _describe_split(b, text)
@@ -129,7 +132,7 @@ def _are_byte_level(a: Vocab, b: Vocab) -> bool:
 
 
 def _describe_split(vocab: Vocab, text: str) -> str:
-    pieces = " ".join(map(quote_bytes, split_pieces(vocab.rules, text)))
+    pieces = " ".join(map(quote_bytes, split_pieces(rules_of(vocab), text)))
     return f"{spelled_out(text)} is split into {pieces}"
 
 
@@ -142,17 +145,17 @@ def stage_at_fault(a: Vocab, b: Vocab, text: str) -> RuleChange | None:
         theirs = _describe_split(b, text)
         return RuleChange("split", ours, theirs) if ours != theirs else None
     for what in ("split", "normalizer"):
-        ours = _step_names(getattr(a.rules, what))
-        theirs = _step_names(getattr(b.rules, what))
+        ours = _step_names(getattr(rules_of(a), what))
+        theirs = _step_names(getattr(rules_of(b), what))
         if ours != theirs:
             return RuleChange(what, ours, theirs)
     return None
 
 
 def _algorithm(vocab: Vocab) -> str:
-    if vocab.rules.refusal and vocab.rules.algorithm == "merges":
+    if rules_of(vocab).refusal and rules_of(vocab).algorithm == "merges":
         _merges_or_none(vocab)  # it raises for a file that only lists tokens
-    return ALGORITHM_NAMES[vocab.rules.algorithm]
+    return ALGORITHM_NAMES[rules_of(vocab).algorithm]
 
 
 def algorithm(a: Vocab, b: Vocab) -> Sides:
@@ -163,16 +166,16 @@ def algorithm(a: Vocab, b: Vocab) -> Sides:
 
 def _merges_or_none(vocab: Vocab) -> Merges | None:
     try:
-        return vocab.rules.merges
+        return rules_of(vocab).merges
     except UnusableMergesError:
         return None
 
 
 def merges(a: Vocab, b: Vocab) -> Sides:
     """Compare the order in which two BPE models join pieces."""
-    if a.rules.algorithm not in BPE or b.rules.algorithm not in BPE:
+    if rules_of(a).algorithm not in BPE or rules_of(b).algorithm not in BPE:
         return None
-    if a.rules.algorithm == b.rules.algorithm == "merges":
+    if rules_of(a).algorithm == rules_of(b).algorithm == "merges":
         return _compare_lists(a, b)
     return _compare_order(a, b)
 
@@ -217,7 +220,7 @@ def _listed(vocab: Vocab, merges: Merges | None, place: int) -> str:
 def _priorities(vocab: Vocab) -> dict[bytes, float]:
     """Give each token that is built from two others a number. Lower ones are built sooner."""
     table = vocab.ordinary
-    algorithm = vocab.rules.algorithm
+    algorithm = rules_of(vocab).algorithm
     if algorithm == "ranks":
         return {data: id for id, data in zip(table.ids, table.data, strict=True) if len(data) > 1}
     joins = merges_by_score(vocab) if algorithm == "scores" else _merges_or_none(vocab)
@@ -234,12 +237,12 @@ def _priorities(vocab: Vocab) -> dict[bytes, float]:
 def _builds(vocab: Vocab, priorities: dict[bytes, float], data: bytes) -> str:
     among = "among them" if data in priorities else "but not"
     example = quote(loose_text(data))
-    return f"its {vocab.rules.algorithm} build {len(priorities):,} tokens, {among} {example}"
+    return f"its {rules_of(vocab).algorithm} build {len(priorities):,} tokens, {among} {example}"
 
 
 def scores(a: Vocab, b: Vocab) -> Sides:
     """Compare the scores of two Unigram models. Some files keep a score in only 32 bits."""
-    if a.rules.algorithm != "unigram" or b.rules.algorithm != "unigram":
+    if rules_of(a).algorithm != "unigram" or rules_of(b).algorithm != "unigram":
         return None
     ours = _scores(a)
     theirs = _scores(b)
@@ -274,8 +277,8 @@ def added(side: Literal["before", "after"], a: Vocab, b: Vocab) -> Sides:
 
 def stored_limit(describe: Callable[[Pipeline], str | None], a: Vocab, b: Vocab) -> Sides:
     """Compare the stored truncation or padding. Only a tokenizer.json can have them."""
-    ours = describe(a.rules.pipeline) if a.rules.pipeline else None
-    theirs = describe(b.rules.pipeline) if b.rules.pipeline else None
+    ours = describe(a.facts.pipeline) if a.facts.pipeline else None
+    theirs = describe(b.facts.pipeline) if b.facts.pipeline else None
     return None if ours == theirs else (ours or "none", theirs or "none")
 
 
@@ -300,8 +303,8 @@ def stop_ids(a: Vocab, b: Vocab) -> Sides:
     theirs = next(iter(b.facts.stop_sets().values()), None)
     _need(a, b, ours, theirs)
     assert ours is not None and theirs is not None
-    b_stops_at_ours = set(ours) <= {*theirs, *b.rules.stops_by_name}
-    a_stops_at_theirs = set(theirs) <= {*ours, *a.rules.stops_by_name}
+    b_stops_at_ours = set(ours) <= {*theirs, *rules_of(b).stops_by_name}
+    a_stops_at_theirs = set(theirs) <= {*ours, *rules_of(a).stops_by_name}
     if b_stops_at_ours and a_stops_at_theirs:
         return None
     return named(a, ours), named(b, theirs)

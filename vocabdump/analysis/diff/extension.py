@@ -17,6 +17,7 @@ from vocabdump.tokenizer.compare import (
     named,
     spelled_out,
 )
+from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.run import misdecoded_ids
 from vocabdump.vocab.token import tokens_of
 
@@ -95,18 +96,18 @@ def _only_adds_merges(comparison: RuleComparison) -> bool:
     """Tell whether B has A's merges in their order, and otherwise only those of new tokens."""
     a = comparison.a
     b = comparison.b
-    if a.rules.algorithm != "merges" or b.rules.algorithm != "merges":
+    if rules_of(a).algorithm != "merges" or rules_of(b).algorithm != "merges":
         return False
     prefix = b.key_spelling.prefix
     try:
         old = [
             (left, right)
-            for left, right in b.rules.merges
+            for left, right in rules_of(b).merges
             if left + right.removeprefix(prefix) in a.row_by_key
             and left in a.row_by_key
             and right in a.row_by_key
         ]
-        return old == a.rules.merges
+        return old == rules_of(a).merges
     except NoEncoderError:
         return False
 

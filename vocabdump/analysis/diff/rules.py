@@ -37,6 +37,7 @@ from vocabdump.tokenizer.reachability import (
     unreachable_added,
     unreachable_among,
 )
+from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.rules.rules import BPE, Rules
 from vocabdump.tokenizer.run import encoder_for, unmatched_controls
 from vocabdump.vocab import Vocab
@@ -107,7 +108,7 @@ class RuleComparison:
             self._try(what, partial(compare, self.a, self.b))
         if self.tokens.verdict == "extended" and self.b_has_more_rows():
             del self.changes["embedding_rows"]
-        if _are_one_tokenizer(self.a.rules, self.b.rules):
+        if _are_one_tokenizer(rules_of(self.a), rules_of(self.b)):
             self.same_encoding = True
             return
         self._compare_splitting()
@@ -145,7 +146,7 @@ class RuleComparison:
     def _compare_splitting(self) -> None:
         """Compare the rules that split text, while the two encoders load in other threads."""
         with current_reporter().hide_library_output(), ThreadPoolExecutor() as pool:
-            if not (self.a.rules.assumed or self.b.rules.assumed):
+            if not (rules_of(self.a).assumed or rules_of(self.b).assumed):
                 # What fails here fails again when it is needed.
                 pool.submit(encoder_for, self.a)
                 pool.submit(encoder_for, self.b)
@@ -239,18 +240,18 @@ class RuleComparison:
 
 def _one_sided_controls(vocab: Vocab, other: Vocab) -> list[AddedToken]:
     """List the control tokens that `other` matches in text, but `vocab`'s format never does."""
-    matched = {token.content for token in other.rules.added}
+    matched = {token.content for token in rules_of(other).added}
     return [token for token in unmatched_controls(vocab) if token.content in matched]
 
 
 def _notes_of(side: str, vocab: Vocab, other: Vocab) -> Iterator[str]:
     """Say where one side's rules come from, and what its format never does."""
-    if vocab.rules.is_borrowed:
+    if rules_of(vocab).is_borrowed:
         yield (
             f"{side} does not state its split rules, so those of the tokenizer.json beside it were "
             "used"
         )
-    for note in vocab.rules.notes:
+    for note in rules_of(vocab).notes:
         yield about(side, note)
     if controls := _one_sided_controls(vocab, other):
         yield (
@@ -291,7 +292,7 @@ def _unreachable(vocab: Vocab, table: Table) -> list[Unreachable]:
     ]
     found = unreachable_among(vocab, table.take(ordinary))
     # Some formats never match a control token, and none needs a text for the unknown token.
-    exempt = {vocab.rules.unknown, *(token.id for token in unmatched_controls(vocab))}
+    exempt = {rules_of(vocab).unknown, *(token.id for token in unmatched_controls(vocab))}
     ids = [
         id for id, added in zip(table.ids, table.added, strict=True) if added and id not in exempt
     ]
@@ -306,7 +307,7 @@ def _unbuilt_fragments(vocab: Vocab, new: Table) -> list[Unreachable]:
         for token in tokens_of(new.take(undecodable_rows(new.data)))
         if token.kind == "normal" and len(token.token) <= LONGEST
     ]
-    if not fragments or vocab.rules.algorithm not in BPE:
+    if not fragments or rules_of(vocab).algorithm not in BPE:
         return []
     replay = Replay(vocab)
     found = []

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from vocabdump.reporter import batches
+from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.vocab import Token, Vocab
 from vocabdump.vocab.columns import Column, extra
 from vocabdump.vocab.records import PlainRecord, Record, Records
@@ -83,9 +84,9 @@ class NewTokens(Records[Token]):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        if refusal := self._a.rules.refusal:
+        if refusal := rules_of(self._a).refusal:
             return (f"ids_a is empty, because {self._a.name} cannot encode: {refusal.problem}",)
-        return tuple(self._a.rules.notes)
+        return tuple(rules_of(self._a).notes)
 
     def _extra_columns(self) -> Sequence[Column]:
         return [Column("ids_a", "ints", self._ids_a)]
@@ -93,7 +94,7 @@ class NewTokens(Records[Token]):
     def _ids_a(self, tokens: Sequence[Token]) -> list[list[int]]:
         from vocabdump.analysis.sequence import ids_of_tokens
 
-        return [[] for _ in tokens] if self._a.rules.refusal else ids_of_tokens(self._a, tokens)
+        return [[] for _ in tokens] if rules_of(self._a).refusal else ids_of_tokens(self._a, tokens)
 
     def _part(self, index: slice) -> "NewTokens":
         return NewTokens(list.__getitem__(self, index), self._source, self._a)

@@ -9,6 +9,7 @@ from os.path import commonprefix
 from vocabdump.analysis.special.model import Finding, Model, NotChecked, finding
 from vocabdump.text.display import quote
 from vocabdump.tokenizer.engines.tokenizers import run_decoder
+from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.run import chat_encoder, decoded_text
 from vocabdump.tokenizer.templates.samples import ANSWER, FOLLOW_UP, QUESTION
 from vocabdump.tokenizer.templates.transcripts import (
@@ -260,12 +261,12 @@ def _lacking_characters(model: Model) -> list[str]:
     labels = [label for chat, _ in model.need_transcripts() for label in chat.labels]
     characters = [character for character in set(chain(BODY, *labels)) if not character.isspace()]
     encoded = zip(characters, chat_encoder(model.vocab).encode_all(characters), strict=True)
-    return [character for character, ids in encoded if model.vocab.rules.unknown in ids]
+    return [character for character, ids in encoded if rules_of(model.vocab).unknown in ids]
 
 
 def _decoded(vocab: Vocab, ids: list[int]) -> str:
-    if vocab.rules.pipeline:
-        return run_decoder(vocab.rules, [[vocab[id].token for id in ids]])[0]
+    if vocab.facts.pipeline:
+        return run_decoder(rules_of(vocab), [[vocab[id].token for id in ids]])[0]
     return decoded_text(vocab, ids, skip_special=False)
 
 

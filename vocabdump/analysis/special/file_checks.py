@@ -15,10 +15,12 @@ from vocabdump.analysis.special.model import Finding, Model, NotChecked, finding
 from vocabdump.errors import BrokenTokenizerError, NoEncoderError
 from vocabdump.limits import TRANSFORMERS_MEMORY, TRANSFORMERS_SECONDS
 from vocabdump.notes import Level, plural
-from vocabdump.readers.sidecars.classes import class_around, find_class, work_in_code
+from vocabdump.readers.sidecars.classes import find_class
 from vocabdump.sources.names import MODEL_CONFIG, TOKENIZER_CONFIG, TOKENIZER_JSON
 from vocabdump.text.display import printable, quote
 from vocabdump.tokenizer.compare import PROBE, named, spelled_out, token_texts
+from vocabdump.tokenizer.rules.build import rules_of
+from vocabdump.tokenizer.rules.by_class import class_around, work_in_code
 from vocabdump.tokenizer.run import encoder_for, misdecoded_ids
 from vocabdump.tokenizer.templates.render import Child, Stopped
 from vocabdump.vocab.facts import MAIN_ROLES, AddedToken, Origin, Pipeline
@@ -35,7 +37,7 @@ def tokenizer_does_not_load(model: Model) -> Iterator[Finding]:
         return
     file = os.path.basename(model.failure.subject)
     advice = "Correct the file, or take it from the original model again."
-    if model.vocab.rules.algorithm == "merges":
+    if rules_of(model.vocab).algorithm == "merges":
         advice += " If you removed tokens, remove the merges that use them too."
     yield finding(
         "error",
@@ -146,7 +148,7 @@ def _stored_limit(pipeline: Pipeline, setting: str, description: str) -> Finding
 
 
 def no_pre_tokenizer(model: Model) -> Iterator[Finding]:
-    if model.vocab.rules.lacks_pre:
+    if rules_of(model.vocab).lacks_pre:
         yield finding(
             "warning",
             'tokenizer.ggml.pre is missing or "default", so llama.cpp splits text with its '

@@ -14,6 +14,7 @@ from vocabdump.sources.names import GENERATION_CONFIG, MODEL_CONFIG
 from vocabdump.text.display import quote
 from vocabdump.tokenizer.engines.added_tokens import CuttingAdded
 from vocabdump.tokenizer.engines.encoder import Encoder
+from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.rules.rules import Around
 from vocabdump.tokenizer.run import added_around, chat_encoder, encoder_for
 from vocabdump.tokenizer.templates.render import Rendered
@@ -133,7 +134,7 @@ class Model:
                 return _encode_chats(chat_encoder(self.vocab), samples, has_text=True)
             except NoEncoderError as error:
                 self.failure = error
-        added = [*self.vocab.facts.added.values(), *self.vocab.rules.added]
+        added = [*self.vocab.facts.added.values(), *rules_of(self.vocab).added]
         return _encode_chats(CuttingAdded(_DropsText(), added), samples, has_text=False)
 
     def _encode_own(self, rendered: Rendered | None) -> EncodedChat:
@@ -199,7 +200,7 @@ class Model:
             is_broken = isinstance(self.failure, BrokenTokenizerError)
             raise NotChecked(
                 f"the tokenizer cannot be run ({self.failure.problem})",
-                is_stopped=is_broken or self.vocab.rules.is_llama_cpp,
+                is_stopped=is_broken or rules_of(self.vocab).is_llama_cpp,
             )
 
     def need_stop_ids(self) -> tuple[str, list[int]]:
@@ -210,7 +211,7 @@ class Model:
 
     def lacks_setting(self) -> NotChecked:
         """Give one reason for all checks that need the model's configs."""
-        if self.vocab.rules.is_llama_cpp:
+        if rules_of(self.vocab).is_llama_cpp:
             return NotChecked(f"{self.main_file} does not have the settings to check")
         return NotChecked(f"no {MODEL_CONFIG} or {GENERATION_CONFIG} has the settings to check")
 
@@ -224,7 +225,7 @@ class Model:
     @cached_property
     def stopping_ids(self) -> set[int]:
         """Every id at which generation stops, as far as the files say."""
-        ids = set(self.vocab.rules.stops_by_name)
+        ids = set(rules_of(self.vocab).stops_by_name)
         with suppress(NotChecked):
             ids.update(self.stop_or_eos()[1])
         return ids
@@ -257,7 +258,7 @@ class Model:
 
     def who_runs_on(self, id: int) -> str:
         """Say which engines do not stop at a token that is not among the stop ids."""
-        if self.vocab.rules.is_llama_cpp:
+        if rules_of(self.vocab).is_llama_cpp:
             return "So llama.cpp does not stop there."
         unused = [entry.key for entry in self.facts.config_ids if entry.id == id]
         ignored = "eot_token_id is not used. " if "eot_token_id" in unused else ""
@@ -269,7 +270,7 @@ class Model:
         return f"{ignored}So neither transformers nor vLLM stops there."
 
     def how_to_stop_at(self, id: int) -> str:
-        if self.vocab.rules.is_llama_cpp:
+        if rules_of(self.vocab).is_llama_cpp:
             return f"Set eot_token_id or eos_token_id to {id}."
         return f"Add {id} to eos_token_id in {GENERATION_CONFIG}."
 

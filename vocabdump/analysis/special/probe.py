@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from vocabdump.analysis.sequence import check_text
+from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.run import decoded_text, encoder_for
 from vocabdump.vocab import Token, Vocab, check_vocab
 from vocabdump.vocab.columns import extra
@@ -80,7 +81,7 @@ def probe(vocab: Vocab) -> Records[TokenProbe]:
         is_whole = id in own and id in within
         after_skip = decoded_text(vocab, own, skip_special=True)
         probes.append(TokenProbe(vocab[id], own, within, is_whole, after_skip))
-    return Records(probes, vocab.name, TokenProbe, vocab.rules.notes)
+    return Records(probes, vocab.name, TokenProbe, rules_of(vocab).notes)
 
 
 def probe_text(vocab: Vocab, text: str) -> TextProbe:
@@ -103,7 +104,7 @@ def probe_text(vocab: Vocab, text: str) -> TextProbe:
         if id in added and ("normalized" in added[id].flags or added[id].content in text)
     ]
     kept_ids, skipped_ids = encoder.encode_all([kept, skipped])
-    notes = tuple(vocab.rules.notes)
+    notes = tuple(rules_of(vocab).notes)
     return TextProbe(
         text, ids, kept, kept_ids, skipped, skipped_ids, Records(injected, vocab.name), notes
     )

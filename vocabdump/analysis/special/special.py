@@ -18,6 +18,7 @@ from vocabdump.corpus.fields import FieldError
 from vocabdump.errors import VocabdumpError, did_you_mean
 from vocabdump.notes import as_strings
 from vocabdump.text.display import quote
+from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.templates.render import need_template
 from vocabdump.tokenizer.templates.samples import roles_by_id
 from vocabdump.vocab import Token, Vocab, check_vocab
@@ -179,9 +180,12 @@ def special(
         adds_before=model.around.before if model.around else None,
         adds_after=model.around.after if model.around else None,
         turn_end=end.id if end else None,
-        stops_by_name=vocab.rules.stops_by_name,
+        stops_by_name=rules_of(vocab).stops_by_name,
         chat=_own_chat(model, own_chat) if own_chat else _chat(model, end),
-        notes=(*(vocab.rules.notes if model.chats and model.chats.has_text else ()), *model.notes),
+        notes=(
+            *(rules_of(vocab).notes if model.chats and model.chats.has_text else ()),
+            *model.notes,
+        ),
     )
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from vocabdump.analysis.special.model import EncodedChat, Finding, Model, NotChecked, finding
 from vocabdump.sources.names import GENERATION_CONFIG, MODEL_CONFIG
 from vocabdump.text.display import quote, quote_bytes
+from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.templates.samples import ANSWER, FOLLOW_UP, QUESTION
 from vocabdump.vocab import Token
 from vocabdump.vocab.facts import ConfigId
@@ -63,7 +64,9 @@ def markers_in(model: Model, chat: EncodedChat, span: range) -> dict[int, int]:
         id = chat.ids[index]
         token = model.vocab[id]
         # The unknown token is an added one, but stands for ordinary text.
-        is_marker = token.added and bool(token.bytes.strip()) and id != model.vocab.rules.unknown
+        is_marker = (
+            token.added and bool(token.bytes.strip()) and id != rules_of(model.vocab).unknown
+        )
         if is_marker or id in model.stopping_ids:
             places.setdefault(id, index)
     return places
@@ -112,7 +115,7 @@ def turn_end_not_a_stop_token(model: Model) -> Iterator[Finding]:
     file, stops = model.stop_or_eos()
     if end.id in model.stopping_ids:
         return
-    if end.opens_user_turn and file != GENERATION_CONFIG and not model.vocab.rules.is_llama_cpp:
+    if end.opens_user_turn and file != GENERATION_CONFIG and not rules_of(model.vocab).is_llama_cpp:
         raise model.lacks_setting()  # such as GLM, whose turn ends where the next one starts
     if model.stop_sets:
         stated = model.stops_only_at(file, stops)
@@ -343,7 +346,7 @@ def vocab_size_mismatch(model: Model) -> Iterator[Finding]:
         raise NotChecked(embedding.damage.summary, is_stopped=True)
     # Some multimodal models have a few more rows than their head, for tokens that they only read.
     if embedding.is_measured and stated not in (None, embedding.rows, embedding.head_rows):
-        config = model.main_file if model.vocab.rules.is_llama_cpp else MODEL_CONFIG
+        config = model.main_file if rules_of(model.vocab).is_llama_cpp else MODEL_CONFIG
         yield finding(
             "warning",
             f"vocab_size is {stated:,}, but the embedding in {embedding.file} has "

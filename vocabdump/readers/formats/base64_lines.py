@@ -14,8 +14,8 @@ from vocabdump.readers.validation import text_lines
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import Spelling
-from vocabdump.tokenizer.rules.by_format import RankRules
 from vocabdump.vocab.facts import FileFacts
+from vocabdump.vocab.file_rules import Ranks
 
 _LINE = re.compile(BASE64)
 
@@ -38,6 +38,6 @@ def read(file: File, spelling_override: str | None) -> Draft:
             raise bad_line(file, f"line {number} is {quote(line)}, not base64") from None
     check_base64(file, data, spelling_override)
     table = raw_table(file, list(range(len(data))), data, spelling_override)
-    rule_source = RankRules(table.size, pattern=None)
+    file_rules = Ranks(table.size)
     facts = FileFacts(path=file.path)
-    return Draft("base64 lines", Spelling("byte-level"), table, facts, rule_source)
+    return Draft("base64 lines", Spelling("byte-level"), table, facts, file_rules)

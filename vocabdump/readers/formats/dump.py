@@ -20,9 +20,9 @@ from vocabdump.readers.validation import check_count, check_id, parse_carefully
 from vocabdump.sources.file import PARQUET_MARK, File
 from vocabdump.text.display import display, quote, unescape
 from vocabdump.text.spelling import Spelling, all_to_keys
-from vocabdump.tokenizer.rules.by_format import NoRules
 from vocabdump.vocab.columns import FORMAT_VERSION, TOKEN_COLUMNS
 from vocabdump.vocab.facts import AddedToken, FileFacts, Origin
+from vocabdump.vocab.file_rules import OnlyTokens
 from vocabdump.vocab.table import Kind, Table
 
 _TABLE = re.compile(r"id  +(token|display|text)\b")
@@ -83,7 +83,7 @@ def read(file: File, spelling_override: str | None) -> Draft:
         if added
     ]
     facts = FileFacts(path=file.path, listings=listings)
-    return Draft("dump", _spelling(table), table, facts, NoRules("a dump"))
+    return Draft("dump", _spelling(table), table, facts, OnlyTokens("a dump"))
 
 
 def _table(file: File, columns: Columns) -> Table:

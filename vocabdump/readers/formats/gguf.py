@@ -20,8 +20,8 @@ from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import BYTE_PIECE, SPELLINGS, Spelling
 from vocabdump.text.utf8 import loose_text
-from vocabdump.tokenizer.rules.llama_cpp import GgufRules
 from vocabdump.vocab.facts import AddedToken, ChatTemplate, ConfigId, FileFacts, Role
+from vocabdump.vocab.file_rules import GgufSettings
 from vocabdump.vocab.table import Table
 
 _START = re.compile(rb"GGUF(?:[\0-\x08]|\Z)")  # its version follows, which no text does
@@ -118,7 +118,12 @@ def read(file: File, spelling_override: str | None) -> Draft:
     }
     facts = replace(_facts(file, settings, keys, listings), tensor_rows=tensor_rows)
     return Draft(
-        "gguf", spelling, table, facts, GgufRules(model, settings), typed_pieces=bool(stated_types)
+        "gguf",
+        spelling,
+        table,
+        facts,
+        GgufSettings(model, settings),
+        typed_pieces=bool(stated_types),
     )
 
 

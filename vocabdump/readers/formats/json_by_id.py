@@ -9,8 +9,8 @@ from vocabdump.readers.validation import parse_carefully
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import Spelling
-from vocabdump.tokenizer.rules.by_format import NoRules
 from vocabdump.vocab.facts import FileFacts, Json
+from vocabdump.vocab.file_rules import OnlyTokens
 
 FORMAT = "json by id"
 
@@ -27,7 +27,7 @@ def read(file: File, document: Json, spelling_override: str | None) -> Draft:
     are_strings = all(isinstance(value, str) for value in values)
     if are_strings and not spelling_override:
         check_lost_bytes(file, values)
-    rules = NoRules("this file")
+    rules = OnlyTokens("this file")
     if are_strings and (spelling_override or not holds_texts(values)):
         return draft_of_keys(file, FORMAT, values, spelling_override, ids=ids)
     if are_strings:

@@ -9,8 +9,8 @@ from vocabdump.readers.validation import text_lines
 from vocabdump.sources.file import File
 from vocabdump.text.display import LITERAL, literal_bytes, quote
 from vocabdump.text.spelling import Spelling
-from vocabdump.tokenizer.rules.by_format import NoRules
 from vocabdump.vocab.facts import FileFacts
+from vocabdump.vocab.file_rules import OnlyTokens
 
 FORMAT = "literals"
 _LINE = re.compile(rf"\s*(?P<literal>{LITERAL}),?\s*")
@@ -41,5 +41,5 @@ def read(file: File, spelling_override: str | None) -> Draft:
         if spelling_override or not holds_texts(strings):
             return draft_of_keys(file, FORMAT, strings, spelling_override)
     table = raw_table(file, list(range(len(data))), data, spelling_override)
-    rules = NoRules("this file")
+    rules = OnlyTokens("this file")
     return Draft(FORMAT, Spelling("byte-level"), table, FileFacts(path=file.path), rules)

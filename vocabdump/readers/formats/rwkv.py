@@ -7,8 +7,8 @@ from vocabdump.readers.validation import text_lines
 from vocabdump.sources.file import File
 from vocabdump.text.display import LITERAL, literal_bytes, quote
 from vocabdump.text.spelling import Spelling
-from vocabdump.tokenizer.rules.by_format import LongestMatchRules
 from vocabdump.vocab.facts import FileFacts
+from vocabdump.vocab.file_rules import LongestMatch
 
 _LINE = re.compile(
     rf"\s*(?P<id>[0-9]{{1,19}})\s+(?P<literal>{LITERAL})\s+(?P<length>[0-9]{{1,9}})\s*"
@@ -36,4 +36,4 @@ def read(file: File, spelling_override: str | None) -> Draft:
         data.append(token)
     table = raw_table(file, ids, data, spelling_override)
     facts = FileFacts(path=file.path)
-    return Draft("rwkv", Spelling("byte-level"), table, facts, LongestMatchRules())
+    return Draft("rwkv", Spelling("byte-level"), table, facts, LongestMatch())

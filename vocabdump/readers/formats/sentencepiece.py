@@ -24,8 +24,8 @@ from vocabdump.readers.spelling import check_keys
 from vocabdump.sources.file import File
 from vocabdump.text.spelling import Spelling
 from vocabdump.text.utf8 import loose_text
-from vocabdump.tokenizer.rules.by_format import SentencePieceRules
 from vocabdump.vocab.facts import FileFacts, Role
+from vocabdump.vocab.file_rules import Pieces
 
 # Protobuf's wire types. A field's tag is (field number << 3) | wire type.
 _VARINT = 0
@@ -148,7 +148,7 @@ def read(file: File, spelling_override: str | None) -> Draft:
 
     trainer = specs.get(_TRAINER_SPEC, {})
     normalizer = specs.get(_NORMALIZER_SPEC, {})
-    rule_source = SentencePieceRules(
+    file_rules = Pieces(
         content=file.content,
         model_type=trainer.get(_MODEL_TYPE, 1),
         charsmap=normalizer.get(_CHARSMAP, b""),
@@ -157,7 +157,7 @@ def read(file: File, spelling_override: str | None) -> Draft:
     )
     roles = list(_roles(file, trainer, table.keys, types))
     facts = FileFacts(path=file.path, listings=listings, roles=roles)
-    return Draft("sentencepiece", spelling, table, facts, rule_source, typed_pieces=True)
+    return Draft("sentencepiece", spelling, table, facts, file_rules, typed_pieces=True)
 
 
 def never_matched(content: bytes, keys: Sequence[str]) -> bytes:

@@ -9,8 +9,8 @@ from vocabdump.readers.draft import Draft, raw_table
 from vocabdump.readers.validation import check_id, two_keys, typed
 from vocabdump.sources.file import File
 from vocabdump.text.spelling import Spelling
-from vocabdump.tokenizer.rules.by_format import RankRules
 from vocabdump.vocab.facts import AddedToken, FileFacts, Json, Origin, Role
+from vocabdump.vocab.file_rules import Ranks
 
 # The format fixes these names for files up to version 7, which need not list them.
 _FIXED_NAMES = """
@@ -64,8 +64,8 @@ def read(file: File, document: Json, spelling_override: str | None) -> Draft:
     table = raw_table(file, ids, [entry.token_bytes for entry in used], spelling_override)
     if table.size < needed:
         raise file.damaged(f"its config needs {needed:,} tokens, but it lists {table.size:,}")
-    rule_source = RankRules(0, tekken.config.pattern, skips_controls=True)
-    return Draft("tekken", Spelling("byte-level"), table, _facts(file, tekken), rule_source)
+    file_rules = Ranks(0, tekken.config.pattern, skips_controls=True)
+    return Draft("tekken", Spelling("byte-level"), table, _facts(file, tekken), file_rules)
 
 
 def _facts(file: File, tekken: _Document) -> FileFacts:

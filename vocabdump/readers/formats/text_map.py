@@ -12,8 +12,8 @@ from vocabdump.sources.file import File
 from vocabdump.text.display import bytes_of_repr
 from vocabdump.text.spelling import Spelling
 from vocabdump.text.utf8 import text_or_none
-from vocabdump.tokenizer.rules.by_format import NoRules
 from vocabdump.vocab.facts import FileFacts, Json
+from vocabdump.vocab.file_rules import OnlyTokens
 
 
 def matches(document: Json) -> bool:
@@ -46,7 +46,9 @@ def read(file: File, document: Json, spelling_override: str | None) -> Draft:
         f"{file.name} is a {{text: id}} map: it has no flags and no stored keys{lacking}, so "
         "every token is shown as ordinary"
     )
-    return Draft("map", Spelling("byte-level"), table, FileFacts(path=file.path), NoRules("a map"))
+    return Draft(
+        "map", Spelling("byte-level"), table, FileFacts(path=file.path), OnlyTokens("a map")
+    )
 
 
 def bytes_of_texts(texts: Sequence[str]) -> list[bytes]:

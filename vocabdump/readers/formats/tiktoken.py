@@ -11,8 +11,8 @@ from vocabdump.readers.validation import check_count
 from vocabdump.sources.file import AGAIN, File
 from vocabdump.text.display import quote_bytes
 from vocabdump.text.spelling import Spelling
-from vocabdump.tokenizer.rules.by_format import RankRules
 from vocabdump.vocab.facts import FileFacts
+from vocabdump.vocab.file_rules import Ranks
 
 BASE64 = r"(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}[A-Za-z0-9+/=]|=)"
 _LINE = re.compile(rf"{BASE64}\s+[0-9]+")
@@ -77,5 +77,5 @@ def read(file: File, spelling_override: str | None) -> Draft:
     if os.path.splitext(file.name)[1] not in _OWN_EXTENSIONS:
         check_base64(file, data, spelling_override)
     table = raw_table(file, ids, data, spelling_override)
-    rule_source = RankRules(table.size, pattern=None)
-    return Draft("tiktoken", Spelling("byte-level"), table, FileFacts(path=file.path), rule_source)
+    file_rules = Ranks(table.size)
+    return Draft("tiktoken", Spelling("byte-level"), table, FileFacts(path=file.path), file_rules)

@@ -3,9 +3,7 @@
 from dataclasses import dataclass, replace
 
 from vocabdump.limits import MAX_RESERVED_IDS
-from vocabdump.tokenizer.rules.rules import Algorithm, Around, replacing
-from vocabdump.vocab import Vocab
-from vocabdump.vocab.facts import AddedToken, FileFacts, Json, ModelFacts, Origin
+from vocabdump.vocab.facts import FileFacts, Json, ModelFacts
 
 _GPT2_ROLES = "unk=<|endoftext|> bos=<|endoftext|> eos=<|endoftext|>"
 _BERT_ROLES = "pad=[PAD] unk=[UNK] cls=[CLS] sep=[SEP] mask=[MASK]"
@@ -29,15 +27,6 @@ _M2M100_LANGUAGES = {
     """,
     "wmt21": "en ha is ja cs ru zh de",
 }
-# The classes that do their work in Python code, which cannot be run here, and what that code does.
-# With their SentencePiece model beside them, Marian and M2M100 can be run.
-_IN_CODE = {
-    "Marian": "splits text with source.spm, and cuts out a language code such as >>fr<<",
-    "M2M100": "splits text with sentencepiece.bpe.model, and then maps the pieces to ids",
-    "Speech2Text": "splits text with a SentencePiece model, and then maps the pieces to ids",
-    **dict.fromkeys(["XLM", "FSMT", "Flaubert", "BioGpt"], "splits words with Moses"),
-    "BertJapanese": "splits words with a morphological analyzer",
-}
 # The classes, and then the model types, that change the ids or the text of a SentencePiece model in
 # a way that is not in the table below. From longt5 on, versions of transformers disagree.
 _NOT_FOLLOWED = """
@@ -58,7 +47,7 @@ class TokenizerClass:
     names: str  # without "Tokenizer"
     model_types: str  # of the models that use it when no config names a class
     split: str = ""  # a name in SPLITS; none for a class that runs a SentencePiece model
-    algorithm: Algorithm = "merges"
+    is_wordpiece: bool = False
     roles: str = _GPT2_ROLES
     before: str = ""  # what it adds around every text; {} stands for the source language
     after: str = ""
@@ -87,7 +76,7 @@ class TokenizerClass:
 
     @property
     def spelling(self) -> str:
-        if self.algorithm == "wordpiece":
+        if self.is_wordpiece:
             return "wordpiece"
         return "byte-level" if self.split else "metaspace"
 
@@ -96,7 +85,7 @@ BERT = TokenizerClass(
     "Bert DistilBert Electra MobileBert",
     "bert distilbert electra",
     "bert-uncased",
-    "wordpiece",
+    is_wordpiece=True,
     roles=_BERT_ROLES,
     before="[CLS]",
     after="[SEP]",
@@ -104,7 +93,6 @@ BERT = TokenizerClass(
 _XLM_ROBERTA = TokenizerClass(
     "XLMRoberta",
     "xlm-roberta xmod gte jina_embeddings_v3 metaclip_2 trocr",
-    algorithm="unigram",
     roles=_FAIRSEQ_ROLES,
     before="<s>",
     after="</s>",
@@ -116,7 +104,6 @@ _LLAMA = TokenizerClass("Llama", "", roles="unk=<unk> bos=<s> eos=</s>", adds_bo
 _DEBERTA_V2 = TokenizerClass(
     "DebertaV2",
     "deberta-v2",
-    algorithm="unigram",
     roles=f"{_BERT_ROLES} bos=[CLS] eos=[SEP]",
     before="[CLS]",
     after="[SEP]",
@@ -174,7 +161,7 @@ _CLASSES = (
         "MPNet",
         "mpnet",
         "bert-uncased",
-        "wordpiece",
+        is_wordpiece=True,
         roles=_FAIRSEQ_ROLES.replace("<unk>", "[UNK]"),
         before="<s>",
         after="</s>",
@@ -204,7 +191,6 @@ _CLASSES = (
     TokenizerClass(
         "T5 MT5",
         "t5 mt5 musicgen musicgen_melody switch_transformers",
-        algorithm="unigram",
         roles=_T5_ROLES,
         after="</s>",
     ),
@@ -223,7 +209,6 @@ _CLASSES = (
     TokenizerClass(
         "XLNet",
         "xlnet",
-        algorithm="unigram",
         roles=(
             "unk=<unk> bos=<s> eos=</s> cls=<cls> sep=<sep> pad=<pad> mask=<mask> listed=<eod> "
             "listed=<eop>"
@@ -321,66 +306,3 @@ def last_tokens(known: TokenizerClass, settings: Json, listed: list[str]) -> lis
             languages = _M2M100_LANGUAGES.get(str(settings.get("language_codes", "m2m100")), "")
             return [f"__{language}__" for language in languages.split()]
     return known.last.split()
-
-
-def work_in_code(facts: ModelFacts) -> str | None:
-    """Say what the tokenizer's class does in its own code, if it is known to do so."""
-    work = _IN_CODE.get(short_class(facts))
-    return work and f"{facts.tokenizer_class} {work}, in its own Python code"
-
-
-def class_around(vocab: Vocab, known: TokenizerClass) -> Around:
-    """Return what a class adds around a text, with the config's settings."""
-    if known.before or known.after:
-        language = vocab.facts.settings.get("src_lang") or known.language
-        before = known.before.format(language)
-        after = known.after.format(language)
-        if known.language and vocab.facts.settings.get("legacy_behaviour") is True:  # of NLLB
-            before, after = "", f"{after} {before}"
-        return Around(ids_of_keys(vocab, before), ids_of_keys(vocab, after))
-    around = around_by_settings(vocab) or Around([], [])
-    if known.adds_bos and vocab.facts.adds_bos is None:
-        bos = vocab.facts.role_id("bos")
-        return around._replace(before=ids_of_keys(vocab, "<s>") if bos is None else [bos])
-    return around
-
-
-def class_folding(settings: Json, known: TokenizerClass) -> list[Json]:
-    """List the normalizer steps that a class runs before its SentencePiece model."""
-    if not known.folds_text:
-        lowers = known is _DEBERTA_V2 and settings.get("do_lower_case")
-        return [{"type": "Lowercase"}] if lowers else []
-    steps = [replacing("``", '"'), replacing("''", '"')]
-    if not settings.get("keep_accents", known.keeps_accents):
-        steps += [{"type": "NFKD"}, {"type": "StripAccents"}]
-    if settings.get("do_lower_case", known.lowercase):
-        steps.append({"type": "Lowercase"})
-    return steps
-
-
-def ids_of_keys(vocab: Vocab, keys: str) -> list[int]:
-    """Look up keys that are written with spaces between them, and skip those that are missing."""
-    ids = map(vocab.id_of_key, keys.split())
-    return [id for id in ids if id is not None]
-
-
-def added_by_sidecars(vocab: Vocab) -> list[AddedToken]:
-    """List the added tokens that transformers cuts out of a text before the encoder sees it."""
-    return [token for token in vocab.facts.added.values() if token.origin is not Origin.PIECE_TYPE]
-
-
-def around_by_settings(vocab: Vocab) -> Around | None:
-    """Return what `add_bos_token` and `add_eos_token` ask for, or None if neither is set."""
-    facts = vocab.facts
-    adds_eos = facts.settings.get("add_eos_token")
-    if facts.adds_bos is None and adds_eos is None:
-        return None
-    return Around(
-        _role_ids(vocab, "bos") if facts.adds_bos else [],
-        _role_ids(vocab, "eos") if adds_eos else [],
-    )
-
-
-def _role_ids(vocab: Vocab, name: str) -> list[int]:
-    id = vocab.facts.role_id(name)
-    return [] if id is None else [id]

@@ -22,8 +22,8 @@ from vocabdump.readers.sidecars.precedence import Sidecars
 from vocabdump.readers.validation import parse_object
 from vocabdump.sources import names
 from vocabdump.sources.file import File
-from vocabdump.tokenizer.rules.by_format import SentencePieceRules
 from vocabdump.vocab.facts import FileFacts
+from vocabdump.vocab.file_rules import Pieces
 from vocabdump.vocab.table import Table
 
 
@@ -149,12 +149,12 @@ def renumbered(draft: Draft, numbering: Numbering) -> Draft:
         listings=[replace(token, id=id_of[token.content]) for token in listings],
         roles=[replace(role, id=None, is_default=True) for role in draft.facts.roles],
     )
-    return draft._replace(table=table, facts=facts, rule_source=_by_key(draft))
+    return draft._replace(table=table, facts=facts, file_rules=_by_key(draft))
 
 
-def _by_key(pieces: Draft) -> SentencePieceRules:
-    assert isinstance(pieces.rule_source, SentencePieceRules)
-    return pieces.rule_source._replace(has_other_ids=True)
+def _by_key(pieces: Draft) -> Pieces:
+    assert isinstance(pieces.file_rules, Pieces)
+    return pieces.file_rules._replace(has_other_ids=True)
 
 
 def with_rules_of_pieces(draft: Draft, file: File, config: FileFacts) -> Draft:
@@ -162,7 +162,7 @@ def with_rules_of_pieces(draft: Draft, file: File, config: FileFacts) -> Draft:
     known = find_class(config)
     found = [file.beside[name] for name in names.PIECES_OF_VOCAB_JSON if name in file.beside]
     if known and known.has_own_ids and found and (pieces := _pieces_in(found[0])):
-        return draft._replace(rule_source=_by_key(pieces))
+        return draft._replace(file_rules=_by_key(pieces))
     return draft
 
 

@@ -10,7 +10,6 @@ from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
 from vocabdump.readers.draft import Draft, Listed
 from vocabdump.readers.formats import tokenizer_json
-from vocabdump.readers.formats.sentencepiece import never_matched
 from vocabdump.readers.validation import (
     check_id,
     check_one_key_per_id,
@@ -23,7 +22,6 @@ from vocabdump.sources.file import AGAIN, File
 from vocabdump.sources.names import CHAT_TEMPLATE
 from vocabdump.text.display import quote
 from vocabdump.text.utf8 import loose_bytes
-from vocabdump.tokenizer.rules.by_format import SentencePieceRules
 from vocabdump.vocab.facts import (
     MAIN_ROLES,
     MATCH_FLAGS,
@@ -36,6 +34,7 @@ from vocabdump.vocab.facts import (
     Origin,
     Role,
 )
+from vocabdump.vocab.file_rules import Pieces
 
 Parser = Callable[[File], FileFacts]
 
@@ -188,15 +187,15 @@ def with_renamed_placeholders(draft: Draft, files: dict[str, File]) -> Draft:
     are_placeholders = all(_PLACEHOLDER.fullmatch(table.keys[row]) for row in texts)
     if not (texts and are_free and are_placeholders and set(texts.values()).isdisjoint(table.keys)):
         return draft
-    rule_source = draft.rule_source
-    if isinstance(rule_source, SentencePieceRules):
-        old_keys = [table.keys[row] for row in texts]
-        rule_source = rule_source._replace(content=never_matched(rule_source.content, old_keys))
+    file_rules = draft.file_rules
+    if isinstance(file_rules, Pieces):
+        old_keys = tuple(table.keys[row] for row in texts)
+        file_rules = file_rules._replace(renamed=old_keys)
     for row, text in texts.items():
         table.keys[row] = text
         table.data[row] = loose_bytes(text)
     kept = [token for token in draft.facts.listings if token.id not in ids]
-    return draft._replace(facts=replace(draft.facts, listings=kept), rule_source=rule_source)
+    return draft._replace(facts=replace(draft.facts, listings=kept), file_rules=file_rules)
 
 
 def config_of(files: list[FileFacts]) -> FileFacts:

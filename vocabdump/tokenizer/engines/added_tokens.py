@@ -16,6 +16,7 @@ from vocabdump.limits import need_memory
 from vocabdump.text.display import quote
 from vocabdump.tokenizer.engines.encoder import Encoder
 from vocabdump.tokenizer.engines.tokenizers import normalize
+from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.rules.rules import NO_DUMMY_PREFIX
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.facts import AddedToken
@@ -29,7 +30,7 @@ class SentencePieceEncoder:
     def __init__(self, vocab: Vocab, without_prefix: bool = False) -> None:
         from sentencepiece import SentencePieceProcessor
 
-        rules = vocab.rules
+        rules = rules_of(vocab)
         self._file = rules.file
         self._unknown = rules.unknown
         self._ids = None
@@ -72,7 +73,7 @@ class TiktokenEncoder:
     def __init__(self, vocab: Vocab) -> None:
         from tiktoken import Encoding
 
-        rules = vocab.rules
+        rules = rules_of(vocab)
         self._file = rules.file
         self._nfc = rules.normalizer == [{"type": "NFC"}]
         is_one_pattern = [step.get("behavior") for step in rules.split] == ["Isolated"]
@@ -132,7 +133,7 @@ class LongestMatchEncoder:
 
     def __init__(self, vocab: Vocab) -> None:
         table = vocab.ordinary
-        self._file = vocab.rules.file
+        self._file = rules_of(vocab).file
         self._ids = dict(zip(table.data, table.ids, strict=True))
         # For each two bytes, the lengths of the tokens that start with them, longest first.
         self._lengths: dict[bytes, list[int]] = {}

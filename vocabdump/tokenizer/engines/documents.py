@@ -6,8 +6,9 @@ from typing import NamedTuple
 import msgspec
 import orjson
 
+from vocabdump.bytelevel import is_byte_level
 from vocabdump.errors import NoEncoderError
-from vocabdump.text.spelling import is_byte_level
+from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.rules.rules import Merges, Rules
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.facts import MATCH_FLAGS, SEQUENCE_KEYS, AddedToken, Json, Origin, Pipeline
@@ -100,7 +101,7 @@ def _changes(rules: Rules, pipeline: Pipeline) -> Json:
 
 def built_document(vocab: Vocab) -> Document:
     """Build a tokenizer.json from a vocabulary's rules."""
-    rules = vocab.rules
+    rules = rules_of(vocab)
     ids = model_ids(vocab)
     if rules.algorithm == "wordpiece":
         model = _wordpiece_model(rules, ids)
@@ -114,7 +115,7 @@ def built_document(vocab: Vocab) -> Document:
 
 def partial_document(vocab: Vocab, ids: dict[str, int], merges: Merges) -> Document:
     """Build a tokenizer.json of a BPE vocabulary that has only these keys and merges."""
-    rules = vocab.rules
+    rules = rules_of(vocab)
     if rules.pipeline is None:
         return _document(rules, ids, _bpe_model(vocab, ids, merges))
     own = rules.pipeline.settings["model"]
@@ -147,12 +148,12 @@ def model_ids(vocab: Vocab) -> dict[str, int]:
     """Map each key that the model gets to its id in the files."""
     table = vocab.table
     keys = table.keys
-    if vocab.rules.algorithm == "wordpiece":  # a GGUF file marks words in its own way
+    if rules_of(vocab).algorithm == "wordpiece":  # a GGUF file marks words in its own way
         keys = list(map(_wordpiece_key, keys, table.data, table.added))
     left_out = set()
     if vocab.spelling == "byte-level":
         # tokenizers 1.x would take an added run of spaces for the key that spells the same bytes.
-        left_out = {token.id for token in vocab.rules.added if not is_byte_level(token.content)}
+        left_out = {token.id for token in rules_of(vocab).added if not is_byte_level(token.content)}
     return {key: id for key, id in zip(keys, table.ids, strict=True) if id not in left_out}
 
 
@@ -179,7 +180,7 @@ def _wordpiece_model(rules: Rules, ids: dict[str, int]) -> Json:
 
 def _unigram_model(vocab: Vocab, ids: dict[str, int]) -> Json:
     pieces = [(key, vocab[id].score or 0.0) for key, id in ids.items()]
-    unknown = _numbered(ids).get(_unknown_key(vocab.rules, ids) or "")
+    unknown = _numbered(ids).get(_unknown_key(rules_of(vocab), ids) or "")
     return {"type": "Unigram", "vocab": pieces, "unk_id": unknown}
 
 
@@ -188,9 +189,9 @@ def _bpe_model(vocab: Vocab, ids: dict[str, int], merges: Merges) -> Json:
         "type": "BPE",
         "vocab": _numbered(ids),
         "merges": merges,
-        "unk_token": _unknown_key(vocab.rules, ids),
+        "unk_token": _unknown_key(rules_of(vocab), ids),
         "byte_fallback": vocab.key_spelling.byte_fallback,
-        "ignore_merges": vocab.rules.whole_words,
+        "ignore_merges": rules_of(vocab).whole_words,
         "continuing_subword_prefix": vocab.key_spelling.prefix or None,
         "end_of_word_suffix": vocab.key_spelling.suffix or None,
     }

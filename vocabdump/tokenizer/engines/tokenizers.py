@@ -6,11 +6,12 @@ from typing import Any
 
 import msgspec
 
+from vocabdump.bytelevel import ALPHABET, bytes_to_key, key_to_bytes
 from vocabdump.errors import BrokenTokenizerError, NoEncoderError
 from vocabdump.guard import guarded
 from vocabdump.limits import need_memory
-from vocabdump.text.spelling import ALPHABET, bytes_to_key, key_to_bytes
 from vocabdump.tokenizer.engines.documents import Document, model_ids, partial_document, stages_of
+from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.rules.rules import Around, Merges, Rules, byte_level
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.facts import Json, Pipeline
@@ -218,7 +219,7 @@ def count_pieces(rules: Rules, texts: Sequence[str]) -> list[int]:
 
 def can_shrink(vocab: Vocab) -> bool:
     """Tell whether a part of the model is sure to give the same ids as the whole."""
-    rules = vocab.rules
+    rules = rules_of(vocab)
     spelling = vocab.key_spelling
     if rules.algorithm != "merges" or rules.refusal or rules.sentencepiece:
         return False
@@ -267,12 +268,12 @@ def encode_short(vocab: Vocab, texts: Sequence[str]) -> list[list[int]]:
     unmerged = _encode(vocab, symbols, [], texts)
     spelled = "".join(vocab[id].token for id in chain.from_iterable(unmerged))
     used = {key: id for key, id in zip(keys, ids, strict=False) if key in spelled}
-    return _encode(vocab, symbols | used, _merges_among(vocab.rules, used), texts)
+    return _encode(vocab, symbols | used, _merges_among(rules_of(vocab), used), texts)
 
 
 def _keys_and_ids(vocab: Vocab) -> tuple[Collection[str], Collection[int]]:
     """List the keys of the model, and their ids in the same order."""
-    pipeline = vocab.rules.pipeline
+    pipeline = vocab.facts.pipeline
     if pipeline:
         return pipeline.model_keys, pipeline.ids
     by_key = model_ids(vocab)
@@ -282,9 +283,9 @@ def _keys_and_ids(vocab: Vocab) -> tuple[Collection[str], Collection[int]]:
 def _symbols(vocab: Vocab, entries: Iterable[tuple[str, int]]) -> dict[str, int]:
     """Find the tokens that need no merge: characters, bytes, added tokens and the unknown token."""
     others = {f"<0x{byte:02X}>" for byte in range(256)}
-    others.update(token.content for token in vocab.rules.added)
-    if vocab.rules.unknown is not None:
-        others.add(vocab[vocab.rules.unknown].token)
+    others.update(token.content for token in rules_of(vocab).added)
+    if (unknown := rules_of(vocab).unknown) is not None:
+        others.add(vocab[unknown].token)
     return {key: id for key, id in entries if len(key) == 1 or key in others}
 
 
@@ -303,4 +304,6 @@ def _merges_among(rules: Rules, keys: Collection[str]) -> Merges:
 def _encode(
     vocab: Vocab, ids: dict[str, int], merges: Merges, texts: Sequence[str]
 ) -> list[list[int]]:
-    return TokenizersEncoder(vocab.rules, partial_document(vocab, ids, merges)).encode_all(texts)
+    return TokenizersEncoder(rules_of(vocab), partial_document(vocab, ids, merges)).encode_all(
+        texts
+    )

@@ -1,108 +1,87 @@
-"""Choose a vocabulary's rules: its own, those of a tokenizer.json beside it, or the user's."""
+"""Build a vocabulary's rules: its own, those of a tokenizer.json beside it, or the user's."""
 
 import os
 import re
-from collections.abc import Iterable
-from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from msgspec.structs import replace
 
 from vocabdump.arguments import check_type, option
 from vocabdump.errors import VocabdumpError, did_you_mean
 from vocabdump.notes import warning
-from vocabdump.readers.draft import Draft
-from vocabdump.sources.file import File
 from vocabdump.sources.names import TOKENIZER_JSON
 from vocabdump.text.display import quote
-from vocabdump.tokenizer.rules.by_format import BorrowedRules, KeyRules, PipelineRules
-from vocabdump.tokenizer.rules.llama_cpp import PRE_SPLITS
+from vocabdump.tokenizer.rules import by_format
+from vocabdump.tokenizer.rules.llama_cpp import PRE_SPLITS, GgufRules
 from vocabdump.tokenizer.rules.patterns import SPLITS, Split, with_split
 from vocabdump.tokenizer.rules.rules import Rules, split_at
-from vocabdump.vocab import Vocab, check_vocab
-from vocabdump.vocab.facts import ModelFacts
-from vocabdump.vocab.vocab import RuleSource
+from vocabdump.vocab import Vocab
+from vocabdump.vocab.facts import Pipeline
+from vocabdump.vocab.file_rules import (
+    GgufSettings,
+    Keys,
+    LongestMatch,
+    OnlyTokens,
+    Pieces,
+    Ranks,
+    UserSplit,
+)
 
 _NAMED = PRE_SPLITS | SPLITS
 
 
-def choose_rules(
-    draft: Draft, facts: ModelFacts, merges: File | None, split: str | None
-) -> tuple[ModelFacts, RuleSource]:
-    """Choose where the rules come from: the user's split, a tokenizer.json, or the file itself."""
-    source: RuleSource
-    if draft.pipeline:
-        source = PipelineRules(draft.pipeline)
-    else:
-        source = draft.rule_source or KeyRules(_in_memory(merges), draft.format == "vocab.json")
-        if facts.pipeline:
-            source = BorrowedRules(facts.pipeline, source)
-    if split is None:
-        return facts, source
-    if draft.format in ("tokenizer.json", "sentencepiece"):
-        ignored = f"{option('split')} is ignored, because {facts.files[0]} states its own rules"
-        return facts.with_warning(ignored), source
-    return replace(facts, pipeline=None), UserSplit(source, split)
+_rules: WeakKeyDictionary[Vocab, Rules] = WeakKeyDictionary()
 
 
-def _in_memory(file: File | None) -> File | None:
-    """Read a file now, so that the Vocab does not depend on it later."""
-    if file is None:
-        return None
-    try:
-        return File(file.path, file.content)
-    except VocabdumpError:  # whatever needs it will try again, and say what is wrong
-        return file
+def rules_of(vocab: Vocab) -> Rules:
+    """Return how text becomes ids. The rules are built once, and kept as long as the vocabulary.
 
-
-def for_comparison(vocabs: Vocab | Iterable[Vocab], *, split: str | None = None) -> list[Vocab]:
-    """Give vocabularies the rules by which `--vs` and `diff` compare them.
-
-    A file that has rules of its own gets those, and not those of a tokenizer.json beside it.
-    `split` goes only to those whose split is assumed or unknown; `notes` name the others.
-
-    >>> vocabdump.for_comparison([vocab, vocab], split="gpt2")[0].warnings
-    ('`split` is ignored, because every source states its own split rules',)
+    They are the user's, or else those of a tokenizer.json, or else the file's own.
     """
-    if isinstance(vocabs, Vocab) or not isinstance(vocabs, Iterable):
-        vocabs = [vocabs]
-    given = list(vocabs)
-    for vocab in given:
-        check_vocab(vocab, "vocabs")
-    check_split(split)
-    if len(given) > 1:
-        for place, vocab in enumerate(given):
-            own = _without_borrowed_rules(vocab)
-            if own is not vocab and own.rules.are_stated:
-                given[place] = own
-    if split is None:
-        return given
-    if all(vocab.rules.are_stated for vocab in given):
-        ignored = f"{option('split')} is ignored, because every source states its own split rules"
-        return [vocab.changed(vocab.facts.with_warning(ignored)) for vocab in given]
-    return [_with_split_if_unstated(vocab, split) for vocab in given]
+    if vocab not in _rules:
+        if vocab.user_split:
+            rules = _with_user_split(_own_rules(vocab), vocab, *vocab.user_split)
+        elif vocab.facts.pipeline:
+            rules = by_format.pipeline_rules(vocab.facts.pipeline, vocab)
+        else:
+            rules = _own_rules(vocab)
+        splits_special = vocab.facts.settings.get("split_special_tokens") is True
+        _rules[vocab] = replace(
+            rules, splits_special=splits_special, is_borrowed=borrows_rules(vocab)
+        )
+    return _rules[vocab]
 
 
-def _without_borrowed_rules(vocab: Vocab) -> Vocab:
-    if not isinstance(vocab.rule_source, BorrowedRules):
-        return vocab
-    return vocab.changed(replace(vocab.facts, pipeline=None), vocab.rule_source.own)
+def _own_rules(vocab: Vocab) -> Rules:
+    match vocab.file_rules:
+        case Pipeline() as pipeline:
+            return by_format.pipeline_rules(pipeline, vocab)
+        case Pieces() as pieces:
+            return by_format.sentencepiece_rules(pieces, vocab)
+        case Ranks() as ranks:
+            return by_format.rank_rules(ranks, vocab)
+        case Keys() as keys:
+            return by_format.key_rules(keys, vocab)
+        case GgufSettings(model, settings):
+            return GgufRules(model, settings).read(vocab)
+        case LongestMatch():
+            return by_format.longest_match_rules(vocab)
+        case OnlyTokens(what):
+            return by_format.no_rules(what, vocab)
 
 
-def _with_split_if_unstated(vocab: Vocab, split: str) -> Vocab:
+def borrows_rules(vocab: Vocab) -> bool:
+    """Tell whether the rules are those of a tokenizer.json beside the vocabulary file."""
+    return vocab.facts.pipeline is not None and not isinstance(vocab.file_rules, Pipeline)
+
+
+def with_user_split(vocab: Vocab, split: str) -> Vocab:
+    """Give a vocabulary the user's split rules, unless its format always states them."""
     facts = vocab.facts
-    if not vocab.rules.are_stated:
-        return vocab.changed(replace(facts, pipeline=None), UserSplit(vocab.rule_source, split))
-    note = f"{option('split')} is not applied to {vocab.name}, which states its own split rules"
-    return vocab.changed(replace(facts, notes=[*facts.notes, note]))
-
-
-def for_diff(a: Vocab, b: Vocab) -> tuple[Vocab, Vocab]:
-    """Prepare two vocabularies so that a tokenizer.json is never compared with itself."""
-    a, b = for_comparison([a, b])
-    ours, theirs = a.facts.pipeline, b.facts.pipeline
-    if ours and theirs and os.path.realpath(ours.file) == os.path.realpath(theirs.file):
-        return _without_borrowed_rules(a), _without_borrowed_rules(b)
-    return a, b
+    if vocab.format in ("tokenizer.json", "sentencepiece"):
+        ignored = f"{option('split')} is ignored, because {facts.files[0]} states its own rules"
+        return vocab.changed(facts.with_warning(ignored))
+    return vocab.changed(replace(facts, pipeline=None), UserSplit(split, borrows_rules(vocab)))
 
 
 def check_split(split: str | None) -> None:
@@ -130,33 +109,23 @@ def check_split(split: str | None) -> None:
         )
 
 
-class UserSplit(NamedTuple):
-    """A file's own rules, with the split that the user gave.
+def _with_user_split(rules: Rules, vocab: Vocab, split: str, overrides_sidecar: bool) -> Rules:
+    """Put the user's split into a file's own rules.
 
     A name stands for a normalizer too. A regex keeps the normalizer that the vocabulary has.
     """
-
-    own: RuleSource
-    split: str
-
-    def read(self, vocab: Vocab) -> Rules:
-        is_borrowed = isinstance(self.own, BorrowedRules)
-        own = self.own.own if isinstance(self.own, BorrowedRules) else self.own
-        rules = own.read(vocab)
-        if rules.algorithm == "longest":
-            reason = "this vocabulary takes the longest match"
-            return replace(
-                rules, notes=[warning(f"{option('split')} is ignored, because {reason}")]
-            )
-        notes = []
-        if is_borrowed or rules.are_stated:
-            file = TOKENIZER_JSON if is_borrowed else os.path.basename(rules.file)
-            notes.append(f"{option('split')} overrides the split rules that {file} has")
-        as_regex = Split([split_at(self.split)], rules.normalizer, rules.whole_words)
-        rules = with_split(rules, vocab, _NAMED.get(self.split, as_regex))
-        if self.split not in _NAMED and rules.assumed and rules.normalizer:
-            kept = ", ".join(step["type"] for step in rules.normalizer)
-            notes.append(
-                f"the normalizer ({kept}) is still assumed, because {option('split')} is a regex"
-            )
-        return replace(rules, notes=notes, refusal=None, assumed=False)
+    if rules.algorithm == "longest":
+        reason = "this vocabulary takes the longest match"
+        return replace(rules, notes=[warning(f"{option('split')} is ignored, because {reason}")])
+    notes = []
+    if overrides_sidecar or rules.are_stated:
+        file = TOKENIZER_JSON if overrides_sidecar else os.path.basename(rules.file)
+        notes.append(f"{option('split')} overrides the split rules that {file} has")
+    as_regex = Split([split_at(split)], rules.normalizer, rules.whole_words)
+    rules = with_split(rules, vocab, _NAMED.get(split, as_regex))
+    if split not in _NAMED and rules.assumed and rules.normalizer:
+        kept = ", ".join(step["type"] for step in rules.normalizer)
+        notes.append(
+            f"the normalizer ({kept}) is still assumed, because {option('split')} is a regex"
+        )
+    return replace(rules, notes=notes, refusal=None, assumed=False)

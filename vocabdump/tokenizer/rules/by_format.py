@@ -1,28 +1,24 @@
 """The rules of each kind of file: those that it states, and those that are assumed for it."""
 
 import os
-from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from vocabdump.arguments import option
 from vocabdump.errors import NoEncoderError, UnusableMergesError, VocabdumpError
-from vocabdump.readers.sidecars.classes import (
-    BERT,
-    TokenizerClass,
+from vocabdump.readers.formats.sentencepiece import never_matched
+from vocabdump.readers.sidecars.classes import BERT, TokenizerClass, class_basis, find_class
+from vocabdump.sources.file import AGAIN, File
+from vocabdump.text.display import quote
+from vocabdump.tokenizer.rules.by_class import (
     added_by_sidecars,
     around_by_settings,
     class_around,
-    class_basis,
     class_folding,
-    find_class,
     ids_of_keys,
     work_in_code,
 )
-from vocabdump.sources.file import AGAIN, File
-from vocabdump.text.display import quote
 from vocabdump.tokenizer.rules.patterns import SPLITS, with_split
 from vocabdump.tokenizer.rules.rules import (
     NO_DUMMY_PREFIX,
@@ -38,7 +34,7 @@ from vocabdump.tokenizer.rules.rules import (
 )
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.facts import AddedToken, Json, ModelFacts, Origin, Pipeline
-from vocabdump.vocab.vocab import RuleSource
+from vocabdump.vocab.file_rules import Keys, Pieces, Ranks
 
 _TYPES: dict[str, Algorithm] = {
     "BPE": "merges",
@@ -67,33 +63,19 @@ _NO_RULES = Refusal(
 )
 
 
-class PipelineRules(NamedTuple):
-    pipeline: Pipeline
-
-    def read(self, vocab: Vocab) -> Rules:
-        pipeline = self.pipeline
-        model = pipeline.settings["model"]
-        return Rules(
-            file=pipeline.file,
-            algorithm=_TYPES.get(str(model.get("type"))) or _by_fields(vocab, model),
-            added=vocab.facts.in_load_order(),
-            normalizer=pipeline.steps("normalizer") + pipeline.steps("piece_normalizer"),
-            split=pipeline.steps("pre_tokenizer"),
-            read_merges=partial(read_pipeline_merges, pipeline),
-            whole_words=model.get("ignore_merges") is True,
-            unknown=_unknown_id(pipeline),
-            pipeline=pipeline,
-        )
-
-
-class BorrowedRules(NamedTuple):
-    """The rules of a tokenizer.json that lies beside the vocabulary file, with the same tokens."""
-
-    pipeline: Pipeline
-    own: RuleSource  # what the file would have without it
-
-    def read(self, vocab: Vocab) -> Rules:
-        return replace(PipelineRules(self.pipeline).read(vocab), is_borrowed=True)
+def pipeline_rules(pipeline: Pipeline, vocab: Vocab) -> Rules:
+    model = pipeline.settings["model"]
+    return Rules(
+        file=pipeline.file,
+        algorithm=_TYPES.get(str(model.get("type"))) or _by_fields(vocab, model),
+        added=vocab.facts.in_load_order(),
+        normalizer=pipeline.steps("normalizer") + pipeline.steps("piece_normalizer"),
+        split=pipeline.steps("pre_tokenizer"),
+        read_merges=partial(read_pipeline_merges, pipeline),
+        whole_words=model.get("ignore_merges") is True,
+        unknown=_unknown_id(pipeline),
+        pipeline=pipeline,
+    )
 
 
 def _by_fields(vocab: Vocab, model: Json) -> Algorithm:
@@ -118,36 +100,29 @@ def read_pipeline_merges(pipeline: Pipeline) -> Merges:
     ]
 
 
-class SentencePieceRules(NamedTuple):
-    content: bytes
-    model_type: int
-    charsmap: bytes
-    prefix_space: bool
-    collapse_spaces: bool
-    has_other_ids: bool = False  # the vocabulary's ids are not the piece numbers
-
-    def read(self, vocab: Vocab) -> Rules:
-        known = find_class(vocab.facts)
-        is_llama = known is not None and known.names in ("Llama", "CodeLlama")
-        drops_prefix = is_llama and vocab.facts.settings.get("add_prefix_space") is False
-        works_in_code = self.has_other_ids and (known is None or _has_language_codes(vocab))
-        rules = Rules(
-            file=vocab.files[0],
-            algorithm=_MODEL_TYPES.get(self.model_type, "unigram"),
-            added=_cut_out_first(vocab),
-            normalizer=sentencepiece_normalizer(
-                self.charsmap, self.collapse_spaces, self.prefix_space and not drops_prefix
-            ),
-            unknown=vocab.facts.role_id("unk"),
-            around=around_by_settings(vocab),
-            sentencepiece=self.content + NO_DUMMY_PREFIX if drops_prefix else self.content,
-            pieces_by_key=self.has_other_ids,
-            skips_controls=True,
-            refusal=_in_code_refusal(vocab.facts) if works_in_code else None,
-        )
-        if known and known.spelling == "metaspace":
-            return _with_class_steps(rules, vocab, known)
-        return rules
+def sentencepiece_rules(pieces: Pieces, vocab: Vocab) -> Rules:
+    known = find_class(vocab.facts)
+    is_llama = known is not None and known.names in ("Llama", "CodeLlama")
+    drops_prefix = is_llama and vocab.facts.settings.get("add_prefix_space") is False
+    content = never_matched(pieces.content, pieces.renamed)
+    works_in_code = pieces.has_other_ids and (known is None or _has_language_codes(vocab))
+    rules = Rules(
+        file=vocab.files[0],
+        algorithm=_MODEL_TYPES.get(pieces.model_type, "unigram"),
+        added=_cut_out_first(vocab),
+        normalizer=sentencepiece_normalizer(
+            pieces.charsmap, pieces.collapse_spaces, pieces.prefix_space and not drops_prefix
+        ),
+        unknown=vocab.facts.role_id("unk"),
+        around=around_by_settings(vocab),
+        sentencepiece=content + NO_DUMMY_PREFIX if drops_prefix else content,
+        pieces_by_key=pieces.has_other_ids,
+        skips_controls=True,
+        refusal=_in_code_refusal(vocab.facts) if works_in_code else None,
+    )
+    if known and known.spelling == "metaspace":
+        return _with_class_steps(rules, vocab, known)
+    return rules
 
 
 def _has_language_codes(vocab: Vocab) -> bool:
@@ -186,68 +161,56 @@ def _with_class_steps(rules: Rules, vocab: Vocab, known: TokenizerClass) -> Rule
     )
 
 
-class RankRules(NamedTuple):
-    size: int  # the file's own tokens, which come first in the table
-    pattern: str | None  # a tekken.json states one
-    skips_controls: bool = False
-
-    def read(self, vocab: Vocab) -> Rules:
-        rules = Rules(
-            file=vocab.files[0],
-            algorithm="ranks",
-            whole_words=True,
-            skips_controls=self.skips_controls,
-            added=added_by_sidecars(vocab),
-            around=around_by_settings(vocab),
-        )
-        if self.pattern:
-            return replace(rules, split=[split_at(self.pattern)])
-        if known := _RANK_FILES.get(self._digest(vocab)[:8]):
-            name, split = known
-            basis = f"the tokens, which are those of the published rank file of {name}"
-            return _assuming(rules, vocab, split, basis)
-        return _completed_by_class(
-            rules, vocab, "it is not a published rank file that is known here"
-        )
-
-    def _digest(self, vocab: Vocab) -> str:
-        """Hash the tokens as they were published, so that other line ends make no difference."""
-        from base64 import b64encode
-        from hashlib import sha256
-
-        table = vocab.table
-        pairs = zip(table.data[: self.size], table.ids, strict=False)
-        lines = [b"%s %d\n" % (b64encode(data), id) for data, id in pairs]
-        return sha256(b"".join(lines)).hexdigest()
+def rank_rules(ranks: Ranks, vocab: Vocab) -> Rules:
+    rules = Rules(
+        file=vocab.files[0],
+        algorithm="ranks",
+        whole_words=True,
+        skips_controls=ranks.skips_controls,
+        added=added_by_sidecars(vocab),
+        around=around_by_settings(vocab),
+    )
+    if ranks.pattern:
+        return replace(rules, split=[split_at(ranks.pattern)])
+    if known := _RANK_FILES.get(_digest(ranks.size, vocab)[:8]):
+        name, split = known
+        basis = f"the tokens, which are those of the published rank file of {name}"
+        return _assuming(rules, vocab, split, basis)
+    return _completed_by_class(rules, vocab, "it is not a published rank file that is known here")
 
 
-class KeyRules(NamedTuple):
-    merges: File | None  # the merges.txt beside it
-    is_mapping: bool  # it is a vocab.json, the form in which BPE models come
+def _digest(size: int, vocab: Vocab) -> str:
+    """Hash the tokens as they were published, so that other line ends make no difference."""
+    from base64 import b64encode
+    from hashlib import sha256
 
-    def read(self, vocab: Vocab) -> Rules:
-        spelling = vocab.key_spelling
-        spells_any_text = spelling.name == "byte-level" and not spelling.suffix
-        rules = Rules(
-            file=vocab.files[0],
-            algorithm="merges",
-            added=list(vocab.facts.added.values()),
-            unknown=None if spells_any_text else vocab.facts.role_id("unk"),
-        )
-        is_bpe = self.is_mapping and (spelling.name == "byte-level" or spelling.suffix)
-        if self.merges is None and spelling.name == "wordpiece":
-            unknown = rules.unknown
-            if unknown is None:
-                unknown = next(iter(ids_of_keys(vocab, "[UNK] <unk>")), None)
-            rules = replace(rules, algorithm="wordpiece", unknown=unknown)
-        elif self.merges is None and not is_bpe:
-            refusal = _in_code_refusal(vocab.facts) or _NO_RULES
-            return replace(
-                rules, refusal=refusal, read_merges=partial(_refuse, rules.file, refusal)
-            )
-        else:
-            rules = replace(rules, read_merges=partial(_read_merges, self.merges, vocab))
-        return _completed_by_class(rules, vocab, "no config beside it names the tokenizer's class")
+    table = vocab.table
+    pairs = zip(table.data[:size], table.ids, strict=False)
+    lines = [b"%s %d\n" % (b64encode(data), id) for data, id in pairs]
+    return sha256(b"".join(lines)).hexdigest()
+
+
+def key_rules(keys: Keys, vocab: Vocab) -> Rules:
+    spelling = vocab.key_spelling
+    spells_any_text = spelling.name == "byte-level" and not spelling.suffix
+    rules = Rules(
+        file=vocab.files[0],
+        algorithm="merges",
+        added=list(vocab.facts.added.values()),
+        unknown=None if spells_any_text else vocab.facts.role_id("unk"),
+    )
+    is_bpe = keys.is_mapping and (spelling.name == "byte-level" or spelling.suffix)
+    if keys.merges is None and spelling.name == "wordpiece":
+        unknown = rules.unknown
+        if unknown is None:
+            unknown = next(iter(ids_of_keys(vocab, "[UNK] <unk>")), None)
+        rules = replace(rules, algorithm="wordpiece", unknown=unknown)
+    elif keys.merges is None and not is_bpe:
+        refusal = _in_code_refusal(vocab.facts) or _NO_RULES
+        return replace(rules, refusal=refusal, read_merges=partial(_refuse, rules.file, refusal))
+    else:
+        rules = replace(rules, read_merges=partial(_read_merges, keys.merges, vocab))
+    return _completed_by_class(rules, vocab, "no config beside it names the tokenizer's class")
 
 
 def _read_merges(file: File | None, vocab: Vocab) -> Merges:
@@ -280,36 +243,27 @@ def _read_merges(file: File | None, vocab: Vocab) -> Merges:
     return merges
 
 
-@dataclass(frozen=True)
-class LongestMatchRules:
-    """For RWKV's World vocabulary."""
-
-    def read(self, vocab: Vocab) -> Rules:
-        return Rules(
-            file=vocab.files[0],
-            algorithm="longest",
-            added=added_by_sidecars(vocab),
-            around=Around([], []),
-        )
+def longest_match_rules(vocab: Vocab) -> Rules:
+    return Rules(
+        file=vocab.files[0],
+        algorithm="longest",
+        added=added_by_sidecars(vocab),
+        around=Around([], []),
+    )
 
 
-class NoRules(NamedTuple):
-    """For a file that lists tokens and nothing else."""
-
-    what: str  # such as "a dump"
-
-    def read(self, vocab: Vocab) -> Rules:
-        file = vocab.files[0]
-        refusal = Refusal(
-            f"{self.what} lists tokens, but not how text is split into them",
-            "give the model's own tokenizer file",
-        )
-        return Rules(
-            file=file,
-            algorithm="merges",
-            read_merges=partial(_refuse, file, refusal),
-            refusal=refusal,
-        )
+def no_rules(what: str, vocab: Vocab) -> Rules:
+    file = vocab.files[0]
+    refusal = Refusal(
+        f"{what} lists tokens, but not how text is split into them",
+        "give the model's own tokenizer file",
+    )
+    return Rules(
+        file=file,
+        algorithm="merges",
+        read_merges=partial(_refuse, file, refusal),
+        refusal=refusal,
+    )
 
 
 def _refuse(file: str, refusal: Refusal) -> Merges:

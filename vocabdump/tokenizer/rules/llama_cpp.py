@@ -6,12 +6,13 @@ matches, such as `kimi-k2`, and `superbpe`, whose second pattern has no width.
 
 from collections.abc import Container
 from functools import partial
-from typing import Any, NamedTuple, Protocol, runtime_checkable
+from typing import Any
 
 from msgspec.structs import replace
 
 from vocabdump.arguments import option
 from vocabdump.errors import UnusableMergesError
+from vocabdump.readers.formats.gguf import Deferred
 from vocabdump.text.display import quote
 from vocabdump.text.utf8 import loose_text, loose_texts
 from vocabdump.tokenizer.rules.patterns import (
@@ -38,6 +39,7 @@ from vocabdump.tokenizer.rules.rules import (
 )
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.facts import AddedToken, Origin
+from vocabdump.vocab.file_rules import GgufSettings
 
 _CONTRACTION = "(?:'[sS]|'[tT]|'[rR][eE]|'[vV][eE]|'[mM]|'[lL][lL]|'[dD])"
 _ENDING = _CONTRACTION + "?"
@@ -210,17 +212,7 @@ def _stops_by_name(keys: Container[str], pre: str, settings: Container[str]) -> 
     return sorted(names)
 
 
-@runtime_checkable
-class _Unread(Protocol):
-    """An array of the metadata that is built only when it is needed."""
-
-    def read(self) -> Any: ...
-
-
-class GgufRules(NamedTuple):
-    model: str
-    settings: dict[str, Any]  # the entries under `tokenizer.ggml.`, except the tokens
-
+class GgufRules(GgufSettings):
     def read(self, vocab: Vocab) -> Rules:
         rules = self._common_rules(vocab)
         if self.model in ("llama", "t5"):
@@ -332,7 +324,7 @@ def _cannot_run(what: str) -> Refusal:
 
 
 def _as_list(stored: object) -> list[Any]:
-    values = stored.read() if isinstance(stored, _Unread) else None
+    values = stored.read() if isinstance(stored, Deferred) else None
     return values if isinstance(values, list) else []
 
 

@@ -45,7 +45,7 @@ class Around(NamedTuple):
 
 
 class Rules(Struct, frozen=True, dict=True, kw_only=True):
-    """A vocabulary's rules. A RuleSource builds them."""
+    """A vocabulary's rules. `rules_of` builds them."""
 
     file: str  # the one to name in messages
     algorithm: Algorithm
