@@ -7,7 +7,7 @@ import pytest
 import vocabdump
 from tests.mirror import TINY
 from tests.support import FILES, SAMPLE, process, write_gguf
-from vocabdump.sources.names import hub_address
+from vocabdump.sources.address import hub_address
 
 
 def test_only_tokenizer_files_are_fetched_and_the_cache_serves_offline(mirror, cli):

@@ -25,16 +25,8 @@ from vocabdump.paste.items import (
     unreadable,
     word,
 )
-from vocabdump.paste.parse import (
-    UNKNOWN_BYTE,
-    UNKNOWN_BYTE_NOTE,
-    decimal_bytes,
-    merges,
-    paired_words,
-    parse,
-    unfenced,
-    without_markers,
-)
+from vocabdump.paste.llama_cpp import UNKNOWN_BYTE, UNKNOWN_BYTE_NOTE, without_markers
+from vocabdump.paste.parse import decimal_bytes, merges, paired_words, parse, unfenced
 from vocabdump.paste.real_text import look_byte_level
 from vocabdump.text.display import quote, quote_bytes
 from vocabdump.text.spelling import BYTE_PIECE

@@ -20,7 +20,8 @@ from vocabdump.paste.items import (
     separate_rows,
     unreadable,
 )
-from vocabdump.paste.parse import UNKNOWN_BYTE_NOTE, decimal_bytes, parse, unfenced, without_markers
+from vocabdump.paste.llama_cpp import UNKNOWN_BYTE_NOTE, without_markers
+from vocabdump.paste.parse import decimal_bytes, parse, unfenced
 from vocabdump.paste.real_text import (
     RUN,
     WORD_END,

@@ -1,31 +1,24 @@
-"""Standard input, output and error, each in the right encoding, and the pager."""
+"""Standard output and standard error, each in the right encoding."""
 
 import codecs
 import errno
-import io
 import os
-import re
 import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
-from typing import TYPE_CHECKING, TextIO, cast
+from typing import TYPE_CHECKING, TextIO
 
-from vocabdump.corpus.texts import (
-    read_whole,
-    without_final_newline,
-    wrong_encoding,
-)
+from vocabdump.cli.pager import paged
 from vocabdump.errors import VocabdumpError
 from vocabdump.notes import Note
 from vocabdump.reporter import Screen
-from vocabdump.sources import inputs
 from vocabdump.text.display import printable
-from vocabdump.text.utf8 import UNDECODABLE_BYTE, loose_text
+from vocabdump.text.utf8 import loose_text
 from vocabdump.writers.output import Sink, cannot_write
 
 if TYPE_CHECKING:
-    from subprocess import Popen
+    pass
 
 
 class _Stream:
@@ -51,7 +44,7 @@ def standard_output(page: bool = False) -> Iterator[Sink]:
         raise VocabdumpError("standard output is closed", "write to a file with -o")
     stream = _Stream(sys.stdout)
     try:
-        with _paged(stream) if page else nullcontext(stream) as out:
+        with paged(stream) if page else nullcontext(stream) as out:
             yield out
         sys.stdout.buffer.flush()
     except OSError as error:
@@ -107,35 +100,6 @@ def argument_text(argument: str) -> str:
     return argument
 
 
-def input_stream(what: str) -> io.BufferedReader:
-    """Open standard input. If it is a terminal, ask the user to paste `what`."""
-    if sys.stdin is None:
-        raise VocabdumpError("standard input is closed", f"give {what} as an argument")
-    if sys.stdin.isatty():
-        keys = "Ctrl-Z and Enter" if os.name == "nt" else "Ctrl-D"
-        say(f"paste {what}, then press {keys} on a new line")
-    with suppress(io.UnsupportedOperation):
-        inputs.remember(sys.stdin.fileno())
-    return cast(io.BufferedReader, sys.stdin.buffer)
-
-
-def read_input(what: str, encoding: str | None, may_be_raw: re.Pattern[str] | None = None) -> str:
-    """Read standard input as text, without one final newline.
-
-    `may_be_raw` matches the output of a program that writes each token's bytes as they are.
-    """
-    name = "standard input"
-    try:
-        text = read_whole(input_stream(what), name, encoding, "surrogateescape")
-    except OSError as error:
-        raise VocabdumpError(
-            f"{name} cannot be read ({error.strerror})", "check what is sent to it"
-        ) from None
-    if UNDECODABLE_BYTE.search(text) and not (may_be_raw and may_be_raw.search(text)):
-        raise wrong_encoding(name, encoding)
-    return without_final_newline(text)
-
-
 @contextmanager
 def hidden_standard_error() -> Iterator[None]:
     """Hide what compiled libraries write to standard error inside the `with` block."""
@@ -151,75 +115,8 @@ def hidden_standard_error() -> Iterator[None]:
         os.close(saved)
 
 
-def _pager() -> str | None:
-    """Return the pager's command. It needs the keyboard, so piped input rules it out."""
-    if os.environ.get("TERM") == "dumb" or sys.stdin is None or not sys.stdin.isatty():
-        return None
-    command = os.environ.get("PAGER", "less").strip()
-    if not command:
-        return None
-    is_quoted_path = command.startswith('"')
-    return command if is_quoted_path or shutil.which(command.split()[0]) else None
-
-
-def _start(command: str) -> "Popen[bytes]":
-    from subprocess import PIPE, Popen
-
-    # less should show colour, leave the text on the screen, and read UTF-8 in any locale.
-    settings = {"LESS": "FRX", "LESSCHARSET": "utf-8"} | dict(os.environ)
-    settings["LESS"] += " -R"
-    return Popen(command, shell=True, stdin=PIPE, env=settings)
-
-
-class _Paging:
-    """Keeps output back until it is taller than the screen, and then starts the pager."""
-
-    def __init__(self, direct: Sink, command: str) -> None:
-        self._direct = direct
-        self._command = command
-        self._held = b""
-        self._process: Popen[bytes] | None = None
-
-    def write(self, data: bytes, /) -> None:
-        if self._process is None:
-            self._held += data
-            if self._held.count(b"\n") < shutil.get_terminal_size().lines:
-                return
-            data = self._held
-            self._process = _start(self._command)
-        assert self._process.stdin
-        self._process.stdin.write(data)
-        self._process.stdin.flush()
-
-    def close(self) -> None:
-        if self._process is None:
-            self._direct.write(self._held)
-            return
-        with suppress(OSError):
-            assert self._process.stdin
-            self._process.stdin.close()
-        while self._process.returncode is None:
-            with suppress(KeyboardInterrupt):  # Ctrl-C is the pager's, which still has the screen
-                self._process.wait()
-
-
-@contextmanager
-def _paged(direct: Sink) -> Iterator[Sink]:
-    """Give a sink that writes to the pager, or to `direct` if the output fits the screen."""
-    command = _pager()
-    if command is None:
-        yield direct
-        return
-    paging = _Paging(direct, command)
-    try:
-        yield paging
-    finally:
-        paging.close()
-
-
 def standard_screen() -> Screen:
     """Measure the terminal that standard output goes to."""
-    import shutil
 
     width = shutil.get_terminal_size().columns
     if os.name == "nt":  # a Windows console wraps a line that reaches its last column

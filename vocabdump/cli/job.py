@@ -4,13 +4,15 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any, TypedDict
+from typing import Any
 
 import vocabdump
 from vocabdump.cli.console import say, standard_output
 from vocabdump.errors import VocabdumpError
 from vocabdump.notes import is_warning, plural, warning
-from vocabdump.text.spelling import SpellingName
+from vocabdump.vocab.records import Records, frame_of
+from vocabdump.writers.dump import check_layout
+from vocabdump.writers.json import write_document
 from vocabdump.writers.output import (
     Format,
     Sink,
@@ -23,39 +25,27 @@ from vocabdump.writers.output import (
 _FORMAT_NAMES = {"table": "a table", "jsonl": "JSON Lines", "parquet": "Parquet", "ids": "ids"}
 
 
-class Loading(TypedDict):
-    """The keywords of `load`."""
-
-    revision: str | None
-    sidecars: bool
-    spelling: SpellingName | None
-    split: str | None
-
-
 class Job:
     """Loads a command's sources and writes its result.
 
     Notes are kept until the end, so that an error stays one line.
     """
 
-    def __init__(
-        self,
-        formats: tuple[Format, ...],
-        output: str | None,
-        quiet: bool,
-        format: Format | None = None,
-        columns: str | None = None,
-        raw: bool = False,
-        limit: int | None = None,
-    ) -> None:
-        self.path = None if output in ("-", "/dev/stdout") else output
+    def __init__(self, formats: tuple[Format, ...], options: dict[str, Any]) -> None:
+        """Take the options for sources and output out of a command's options."""
+        self.loading = {name: options.pop(name, None) for name in ("revision", "spelling", "split")}
+        self.loading["sidecars"] = not options.pop("no_sidecars", False)
+        output = options.pop("output")
+        format = options.pop("format", None)
+        self.path: str | None = None if output in ("-", "/dev/stdout") else output
         self.on_terminal = self.path is None and sys.stdout is not None and sys.stdout.isatty()
         self.format = choose_format(format, self.path, formats) if formats else "table"
         self.is_table_on_terminal = self.on_terminal and bool(formats) and self.format == "table"
-        self.quiet = quiet
-        self.columns = columns
-        self.raw = raw
-        self.limit = limit
+        self.quiet: bool = options.pop("quiet")
+        self.columns: str | None = options.pop("columns", None)
+        self.raw: bool = options.pop("raw", False)
+        self.limit: int | None = options.pop("list_limit", None)
+        self._has_columns = "csv" in formats
         self.notes: list[str] = []
         if self.format == "parquet" and self.on_terminal:
             raise VocabdumpError(
@@ -75,9 +65,21 @@ class Job:
         if encoding:
             self.warn("--encoding is ignored, because it is only for files and standard input")
 
-    def load(self, source: str, loading: Loading) -> "vocabdump.Vocab":
-        """Load a SOURCE, and note which files were read."""
-        vocab = vocabdump.load(source, **loading)
+    def warn_of_list_options(self) -> None:
+        """Warn of what does nothing for a report. An unknown column is an error."""
+        if self.limit is not None:
+            self.limit = None
+            self.warn("--limit is ignored, because it is only for --list")
+        if self.columns is not None and not self._has_columns:
+            try:
+                frame_of([], self.columns)
+            except VocabdumpError as error:
+                raise VocabdumpError("--columns is only for --list", error.detail) from None
+            self.warn("--columns is ignored, because it is only for --list")
+
+    def load(self, source: str, **changes: Any) -> "vocabdump.Vocab":
+        """Load a SOURCE, and note which files were read. `changes` override the options."""
+        vocab = vocabdump.load(source, **self.loading | changes)
         main, *others = vocab.files
         is_local = os.path.lexists(os.path.expanduser(vocab.name))
         if not is_local and main != vocab.name:  # its path in the Hub cache would say little
@@ -88,17 +90,16 @@ class Job:
         return vocab
 
     def load_several(
-        self, source: str, others: Sequence[str], loading: Loading
+        self, source: str, others: Sequence[str], **for_others: Any
     ) -> list["vocabdump.Vocab"]:
-        """Load SOURCE and those of --vs. --revision applies to the first alone."""
+        """Load SOURCE and those that it is compared with. --revision applies to the first alone."""
         if not others:
-            return [self.load(source, loading)]
-        for_others = loading | {"revision": None}
-        return self.load_compared([(source, loading), *((other, for_others) for other in others)])
-
-    def load_compared(self, sources: Sequence[tuple[str, Loading]]) -> list["vocabdump.Vocab"]:
-        loaded = [self.load(source, loading | {"split": None}) for source, loading in sources]
-        vocabs = vocabdump.for_comparison(loaded, split=sources[0][1]["split"])
+            return [self.load(source)]
+        loaded = [self.load(source, split=None)]
+        loaded += [
+            self.load(other, **{"revision": None} | for_others, split=None) for other in others
+        ]
+        vocabs = vocabdump.for_comparison(loaded, split=self.loading["split"])
         for vocab in vocabs:
             self._note(vocab)
         return vocabs
@@ -122,17 +123,12 @@ class Job:
 
     def check_list_output(self, kind: type) -> None:
         """Fail now, before any long work, if a list of this kind could not be written."""
-        from vocabdump.vocab.records import Records
-        from vocabdump.writers.dump import check_layout
-
         check_layout(Records([], "", kind).as_frame(self.columns), self.format, self.raw)
         if self.path is not None:
             check_output(self.path)
 
     def write_list(self, records: "vocabdump.Vocab | list[Any]", width: int | None = None) -> None:
         """Write records in the chosen format. A table is cut to `width`, also in a file."""
-        from vocabdump.vocab.records import frame_of
-
         frame = frame_of(records, self.columns)
         frame.width = width
         if self.limit is not None and self.limit < frame.size:
@@ -156,8 +152,6 @@ class Job:
         if self.format != "json":
             self.write_lines(lines())
             return
-        from vocabdump.writers.json import write_document
-
         with self._report_output("the report as JSON") as out:
             write_document(document(), out)
 
@@ -165,17 +159,6 @@ class Job:
         if self.raw:
             self.warn("--raw is ignored, because it is only for lists in CSV and TSV")
         return self.output(what)
-
-    def write_sequence(self, decoded: "vocabdump.Decoded", cuts: bool = False) -> None:
-        """Write the result of `decode`, or with `cuts` that of `encode`."""
-        from vocabdump.cli.report_sequence import write_sequence
-
-        self.notes += decoded.notes
-        if self.format not in ("table", "json"):
-            self.write_list(decoded.tokens)
-            return
-        with self.output(plural(len(decoded.tokens), "token")) as out:
-            self.notes += write_sequence(decoded, out, self.format, self.columns, self.raw, cuts)
 
     def say_notes(self) -> None:
         for note in dict.fromkeys(self.notes):

@@ -1,4 +1,4 @@
-"""Results as text for people, in lines that are safe on a terminal. Here is their common layout."""
+"""The layout that all reports share, in lines that are safe on a terminal."""
 
 import os
 import re

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import msgspec
 
 from vocabdump.arguments import option
+from vocabdump.readers.json_files import parse_carefully
 from vocabdump.readers.spelling import detect_spelling
-from vocabdump.readers.validation import check_id, in_id_order, parse_carefully
+from vocabdump.readers.validation import check_id, in_id_order
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import BYTE_PIECE, Spelling, all_to_keys

@@ -8,16 +8,11 @@ import msgspec
 
 from vocabdump.arguments import checked_path, option
 from vocabdump.errors import VocabdumpError
-from vocabdump.readers.detect import find_vocabulary, read_file
+from vocabdump.readers.detect import read_file
 from vocabdump.readers.draft import Draft
+from vocabdump.readers.folder import find_vocabulary
 from vocabdump.readers.live import files_of
-from vocabdump.readers.sidecars.merge import (
-    merge,
-    refuse_own_decoding,
-    refuse_unstated_delimiter,
-    with_class_spelling,
-    with_word_delimiter,
-)
+from vocabdump.readers.sidecars.merge import merge
 from vocabdump.readers.sidecars.numbering import (
     check_numbering,
     model_behind_list,
@@ -26,6 +21,12 @@ from vocabdump.readers.sidecars.numbering import (
     with_rules_of_pieces,
 )
 from vocabdump.readers.sidecars.precedence import choose_sidecars, with_renamed_placeholders
+from vocabdump.readers.sidecars.respelling import (
+    refuse_own_decoding,
+    refuse_unstated_delimiter,
+    with_class_spelling,
+    with_word_delimiter,
+)
 from vocabdump.sources import inputs
 from vocabdump.sources.file import File
 from vocabdump.sources.names import Address, is_sidecar, merges_name

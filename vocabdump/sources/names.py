@@ -1,4 +1,4 @@
-"""The names of a model's files, where they lie in a folder, and how people name a Hub model."""
+"""The names of a model's files, and where they lie in a folder."""
 
 import glob
 import os
@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
 
 TOKENIZER_JSON = "tokenizer.json"
@@ -50,19 +49,6 @@ _PREFERRED = (
     r"rwkv_vocab.*\.txt|tokens\.txt|tokenizer\.txt|dict(\..+)?\.txt|.*\.vocab",
 )
 _OTHER_NAMES = r".*(vocab\.json|merges\.txt|\.gguf)|encoder\.json|vocab\.bpe|bpe\.codes"
-
-_NAME = r"\w[\w.-]*"
-_REVISION = r"refs/(?:pr|convert)/[^/]+|[^/]+"
-_ID = rf"(?P<repo>(?:{_NAME}/)?{_NAME})(?:@(?P<revision>{_REVISION}))?(?:/(?P<path>[^\\\0]*))?"
-_PAGE = (
-    rf"(?P<repo>(?:{_NAME}/)??{_NAME})"
-    rf"(?:/(?:tree|blob|resolve|raw)/(?P<revision>{_REVISION})(?:/(?P<path>.*))?|/?)"
-)
-_HOSTS = r"(?:https?://)?(?:www\.)?(?:huggingface\.co|hf\.co|hf-mirror\.com)"
-_TIKTOKEN_ENCODING = r"([a-z]+[0-9]+k)_(?:base|edit|harmony)"
-_FILE_ENDING = (
-    r"\.(jsonl?|txt|model|gguf|tiktoken|spm|vocab|jinja|csv|tsv|parquet|bin|safetensors)$"
-)
 
 
 def preferred_name(names: Iterable[str], where: str) -> str | None:
@@ -143,63 +129,6 @@ class Address(NamedTuple):
     repo: str
     revision: str | None
     path: str  # of a folder or file in the repository; "" for its top
-
-
-def hub_address(source: str, revision: str | None, may_be_id: bool) -> Address:
-    """Parse a SOURCE that is not a local path.
-
-    What looks like a mistyped path is reported as that, without a request to the Hub.
-    """
-    from urllib.parse import unquote
-
-    if encoding := re.fullmatch(_TIKTOKEN_ENCODING, source):
-        file = f"{encoding[1]}_base.tiktoken"
-        raise VocabdumpError(
-            "this is the name of a tiktoken encoding, and not a file or a Hub model",
-            f"download https://openaipublic.blob.core.windows.net/encodings/{file}, and give "
-            "that file",
-            subject=source,
-        )
-    url = _url(source)
-    match = url or re.fullmatch(_ID, source, re.ASCII)
-    if not match or not may_be_id:
-        raise _no_such_path(source)
-    stated = unquote(match["revision"] or "")
-    if stated and revision and stated != revision:
-        raise VocabdumpError(
-            f"{source} names a revision, and {option('revision', revision)} another", "give one"
-        )
-    address = Address(match["repo"], stated or revision, unquote(match["path"] or "").strip("/"))
-    if not url and not address.revision:
-        if re.search(_FILE_ENDING, address.repo, re.IGNORECASE):
-            raise _no_such_path(source)
-        if os.path.isdir(os.path.dirname(address.repo)):
-            raise _no_such_path(source, f", or add {option('revision', 'main')} if it is a Hub id")
-    return address
-
-
-def _no_such_path(source: str, more_advice: str = "") -> VocabdumpError:
-    return VocabdumpError(
-        "no such file or folder", f"check the path{more_advice}", subject=source or "''"
-    )
-
-
-def _url(source: str) -> re.Match[str] | None:
-    """Match the part of a URL after its host. Return None if the source is not a URL."""
-    endpoint = re.escape(os.environ.get("HF_ENDPOINT", "").rstrip("/")) or _HOSTS
-    start = re.match(rf"(?P<scheme>hf://)(?:models/)?|(?:{_HOSTS}|{endpoint})/", source)
-    if start:
-        rest = re.split("[?#]", source[start.end() :])[0]
-        match = re.fullmatch(_ID if start["scheme"] else _PAGE, rest, re.ASCII)
-        if match and not rest.startswith(("datasets/", "spaces/")):
-            return match
-    elif not re.match(r"\w{2,}://", source):
-        return None
-    raise VocabdumpError(
-        "this is not a model on the Hugging Face Hub",
-        "download the file, and give its path",
-        subject=source,
-    )
 
 
 def files_in(folder: str) -> dict[str, str]:

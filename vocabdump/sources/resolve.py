@@ -6,13 +6,13 @@ from typing import NamedTuple
 from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
 from vocabdump.sources import inputs
+from vocabdump.sources.address import hub_address
 from vocabdump.sources.file import File
 from vocabdump.sources.names import (
     TOKENIZER_FOLDER,
     Address,
     files_beside,
     files_in,
-    hub_address,
     is_vocabulary,
     other_tokenizers,
     passed_over,

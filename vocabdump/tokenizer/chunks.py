@@ -15,7 +15,7 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 from vocabdump.text.utf8 import loose_bytes, loose_text, undecodable_rows
-from vocabdump.tokenizer.engines.encoder import Encoder
+from vocabdump.tokenizer.engines.added_tokens import Encoder
 from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.run import encode_once, encoder_for
 from vocabdump.vocab import Vocab

@@ -5,19 +5,14 @@ from weakref import WeakKeyDictionary
 
 from vocabdump.bytelevel import is_byte_level, key_to_bytes
 from vocabdump.errors import NoEncoderError
-from vocabdump.tokenizer.engines.added_tokens import (
-    CuttingAdded,
-    LongestMatchEncoder,
-    SentencePieceEncoder,
-    TiktokenEncoder,
-)
+from vocabdump.tokenizer.engines.added_tokens import CuttingAdded, Encoder
 from vocabdump.tokenizer.engines.documents import built_document, own_document
-from vocabdump.tokenizer.engines.encoder import Encoder
+from vocabdump.tokenizer.engines.longest_match import LongestMatchEncoder
+from vocabdump.tokenizer.engines.sentencepiece import SentencePieceEncoder
+from vocabdump.tokenizer.engines.short_texts import LONGEST_SHORT_TEXT, can_shrink, encode_short
+from vocabdump.tokenizer.engines.tiktoken import TiktokenEncoder
 from vocabdump.tokenizer.engines.tokenizers import (
-    LONGEST_SHORT_TEXT,
     TokenizersEncoder,
-    can_shrink,
-    encode_short,
     normalize,
     run_decoder,
     run_post_processor,

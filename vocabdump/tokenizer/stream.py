@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from vocabdump.reporter import current_reporter
 from vocabdump.tokenizer.chunks import Cutter
-from vocabdump.tokenizer.engines.encoder import Encoder
-from vocabdump.tokenizer.engines.tokenizers import LONGEST_SHORT_TEXT, TokenizersEncoder
+from vocabdump.tokenizer.engines.added_tokens import Encoder
+from vocabdump.tokenizer.engines.short_texts import LONGEST_SHORT_TEXT
+from vocabdump.tokenizer.engines.tokenizers import TokenizersEncoder
 from vocabdump.tokenizer.run import chat_encoder, encode_once, encoder_for
 from vocabdump.vocab import Vocab
 

@@ -11,14 +11,9 @@ import msgspec
 
 from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
+from vocabdump.sources.address import hub_address
 from vocabdump.sources.file import File
-from vocabdump.sources.names import (
-    MODEL_CONFIG,
-    Address,
-    files_in,
-    hub_address,
-    is_gguf,
-)
+from vocabdump.sources.names import MODEL_CONFIG, Address, files_in, is_gguf
 from vocabdump.vocab import Vocab
 
 PICKLED = (".bin", ".pt", ".pth", ".ckpt", ".pkl")

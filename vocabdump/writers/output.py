@@ -121,7 +121,7 @@ def _refuse_inputs(path: str) -> None:
             "this is one of the input files", "choose another output name", subject=path
         )
     if inputs.is_model_file(path):
-        from vocabdump.readers.detect import is_own_output
+        from vocabdump.readers.folder import is_own_output
 
         if not is_own_output(path):
             raise VocabdumpError(

@@ -12,8 +12,7 @@ from vocabdump.errors import BrokenTokenizerError, NoEncoderError, VocabdumpErro
 from vocabdump.notes import Level, first_few
 from vocabdump.sources.names import GENERATION_CONFIG, MODEL_CONFIG
 from vocabdump.text.display import quote
-from vocabdump.tokenizer.engines.added_tokens import CuttingAdded
-from vocabdump.tokenizer.engines.encoder import Encoder
+from vocabdump.tokenizer.engines.added_tokens import CuttingAdded, Encoder
 from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.rules.rules import Around
 from vocabdump.tokenizer.run import added_around, chat_encoder, encoder_for

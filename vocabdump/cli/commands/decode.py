@@ -7,31 +7,25 @@ import click
 
 import vocabdump
 from vocabdump.analysis.decode import DecodeAs
-from vocabdump.cli.console import read_input
-from vocabdump.cli.job import Job, Loading
-from vocabdump.cli.options import (
-    PATH,
-    TEXT,
-    TakesNegativeNumbers,
-    encoding_option,
-    examples,
-    output_options,
-    source_options,
-)
+from vocabdump.cli.command import Command
+from vocabdump.cli.inputs import encoding_option, read_input
+from vocabdump.cli.job import Job
+from vocabdump.cli.options import PATH, TEXT, output_options, source_options
+from vocabdump.cli.sequence import write_sequence
 from vocabdump.paste.items import Arguments
-from vocabdump.paste.parse import ARROW
+from vocabdump.paste.llama_cpp import ARROW
 from vocabdump.writers.output import LIST_FORMATS
 
 # llama.cpp and whisper.cpp write each token's bytes as they are, beside its id.
 _HAS_RAW_TOKENS = re.compile(rf'{ARROW.pattern}|(?:"id"|token_id"?)[:=] ?[0-9]', re.MULTILINE)
-_EXAMPLES = examples(
+_EXAMPLES = (
     "decode openai-community/gpt2 30266 109",
     'decode ./model "tensor([[9707, 11]])"',
     "decode ./model < logprobs.json",
 )
 
 
-@click.command("decode", cls=TakesNegativeNumbers, epilog=_EXAMPLES)
+@click.command("decode", cls=Command, examples=_EXAMPLES)
 @click.argument("source", type=PATH)
 @click.argument("inputs", metavar="[INPUT]...", type=TEXT, nargs=-1)
 @click.option(
@@ -51,16 +45,15 @@ def command(
     skip_special: bool,
     encoding: str | None,
     job: Job,
-    loading: Loading,
 ) -> None:
     """Turn ids or stored keys into text. Without INPUT, read them from stdin.
 
     Lists, tensors, dicts with input_ids and escaped bytes can be pasted as they are.
     """
-    vocab = job.load(source, loading)
+    vocab = job.load(source)
     if inputs:
         job.warn_of_encoding(encoding)
     pasted = (
         Arguments(inputs) if inputs else read_input("the ids or keys", encoding, _HAS_RAW_TOKENS)
     )
-    job.write_sequence(vocabdump.decode(vocab, pasted, read_as=read_as, skip_special=skip_special))
+    write_sequence(job, vocabdump.decode(vocab, pasted, read_as=read_as, skip_special=skip_special))

@@ -1,35 +1,44 @@
 """`vocabdump encode`."""
 
 import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import click
 
 import vocabdump
-from vocabdump.cli.console import read_input
-from vocabdump.cli.job import Job, Loading
+from vocabdump.analysis.sequence import Decoded
+from vocabdump.cli.command import Command
+from vocabdump.cli.inputs import encoding_option, read_input
+from vocabdump.cli.job import Job
+from vocabdump.cli.layout import short_names
 from vocabdump.cli.options import (
     ONLY_ONCE,
     PATH,
     TEXT,
-    TakesNegativeNumbers,
     encoder_options,
-    encoding_option,
-    examples,
     output_options,
     vs_option,
 )
+from vocabdump.cli.sequence import write_sequence
 from vocabdump.corpus.texts import read_text
-from vocabdump.notes import about
+from vocabdump.notes import about, plural
+from vocabdump.terminal import aligned, paint, paint_undecodable, width
+from vocabdump.text.display import printable
+from vocabdump.vocab import Token
+from vocabdump.vocab.columns import extra
+from vocabdump.vocab.records import Record, Records
 from vocabdump.writers.output import LIST_FORMATS
 
-_EXAMPLES = examples(
+_EXAMPLES = (
     'encode Qwen/Qwen2.5-7B "你好, world"',
     'encode Qwen/Qwen2.5-7B "in 2025" --vs openai-community/gpt2',
     "encode model.gguf --file prompt.txt --add-special",
 )
 
 
-@click.command("encode", cls=TakesNegativeNumbers, epilog=_EXAMPLES)
+@click.command("encode", cls=Command, examples=_EXAMPLES)
 @click.argument("source", type=PATH)
 @click.argument("text", type=TEXT, required=False)
 @click.option(
@@ -54,7 +63,6 @@ def command(
     others: tuple[str, ...],
     add_special: bool,
     job: Job,
-    loading: Loading,
 ) -> None:
     """Show how the model's own tokenizer splits TEXT. Without TEXT, read it from stdin."""
     if text is not None and file is not None:
@@ -63,7 +71,7 @@ def command(
         raise click.UsageError("-f ids is for one vocabulary; leave out --vs.")
     if text is not None:
         job.warn_of_encoding(encoding)
-    vocabs = job.load_several(source, others, loading)
+    vocabs = job.load_several(source, others)
     if file is not None:
         text = read_text(file, encoding)
     elif text is None:
@@ -77,21 +85,57 @@ def command(
     if others:
         _compare(job, [vocab.name for vocab in vocabs], results)
     else:
-        job.write_sequence(results[0], cuts=True)
+        write_sequence(job, results[0], cuts=True)
 
 
 def _compare(job: Job, names: list[str], results: list["vocabdump.Decoded"]) -> None:
-    from vocabdump.cli.report_sequence import (
-        comparison_document,
-        comparison_lines,
-        comparison_records,
-    )
 
     for name, result in zip(names, results, strict=True):
         job.notes += [about(name, note) for note in result.notes]
     if job.format in ("table", "json") and job.columns is None:
         job.write_report(
-            lambda: comparison_document(names, results), lambda: comparison_lines(names, results)
+            lambda: _comparison_document(names, results), lambda: _comparison_lines(names, results)
         )
     else:
-        job.write_list(comparison_records(names, results))
+        job.write_list(_comparison_records(names, results))
+
+
+def _comparison_document(names: Sequence[str], results: Sequence[Decoded]) -> list[dict[str, Any]]:
+    return [
+        {"source": name, **result.to_dict()} for name, result in zip(names, results, strict=True)
+    ]
+
+
+def _comparison_lines(names: Sequence[str], results: Sequence[Decoded]) -> list[str]:
+    """Give each vocabulary a line with its count and its cuts. The text is never shortened."""
+    counts = [
+        [name, plural(len(result.tokens), "token")]
+        for name, result in zip(short_names(names), results, strict=True)
+    ]
+    starts = aligned(counts)
+    room = max(map(width, starts))
+    lines = []
+    for start, result in zip(starts, results, strict=True):
+        pieces = [paint_undecodable(token.display) for token in result.tokens]
+        padding = " " * (room - width(start))
+        lines.append(f'{start}{padding}  "{paint("|", "cut").join(pieces)}"')
+    return lines
+
+
+@dataclass(frozen=True)
+class SourceToken(Record):
+    """A token, with the vocabulary that it comes from."""
+
+    token: Token
+    source: str
+
+    extra_columns = (extra("source", "text", lambda each: printable(each.source)),)
+
+
+def _comparison_records(names: Sequence[str], results: Sequence[Decoded]) -> Records[SourceToken]:
+    pairs = zip(names, results, strict=True)
+    return Records(
+        (SourceToken(token, name) for name, result in pairs for token in result.tokens),
+        "",
+        SourceToken,
+    )

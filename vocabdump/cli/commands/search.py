@@ -1,31 +1,29 @@
 """`vocabdump search`."""
 
-from typing import TypedDict, Unpack, get_args
+from typing import Any, get_args
 
 import click
 
 import vocabdump
 from vocabdump.analysis.search import Sort
-from vocabdump.cli.job import Job, Loading
+from vocabdump.cli.command import Command
+from vocabdump.cli.inputs import encoding_option, field_option
+from vocabdump.cli.job import Job
 from vocabdump.cli.options import (
     PATH,
     TEXT,
-    FilterOptions,
-    TakesNegativeNumbers,
     any_given,
     encoder_options,
-    encoding_option,
-    examples,
-    field_option,
     filter_options,
+    filters_in,
     output_options,
     vs_option,
 )
-from vocabdump.cli.words import compare_matches, compare_words, read_words
+from vocabdump.cli.search_words import compare_matches, compare_words, read_words
 from vocabdump.text.utf8 import loose_bytes
 from vocabdump.writers.output import LIST_FORMATS
 
-_EXAMPLES = examples(
+_EXAMPLES = (
     "search Qwen/Qwen2.5-7B 你好",
     "search ./model --escapes '\\n\\n'",
     "search ./model --sort length --limit 20",
@@ -34,20 +32,7 @@ _EXAMPLES = examples(
 )
 
 
-class _Keywords(TypedDict):
-    exact: bool
-    prefix: bool
-    suffix: bool
-    ignore_case: bool
-    regex: bool
-    hex: bool
-    key: bool
-    escapes: bool
-    sort: Sort
-    limit: int | None
-
-
-@click.command("search", cls=TakesNegativeNumbers, epilog=_EXAMPLES)
+@click.command("search", cls=Command, examples=_EXAMPLES)
 @click.argument("source", type=PATH)
 @click.argument("query", metavar="[QUERY]", type=TEXT, required=False)
 @click.option("--exact", is_flag=True, help="The whole token must match.")
@@ -99,19 +84,18 @@ def command(
     encoding: str | None,
     others: tuple[str, ...],
     job: Job,
-    filters: FilterOptions,
-    loading: Loading,
-    **keywords: Unpack[_Keywords],
+    **keywords: Any,
 ) -> int:
     """Find the tokens whose bytes contain QUERY: exact matches first, then shorter before longer.
 
     Exits with 1 if there are none. Put -- before a query that starts with a dash.
     """
+    filters = filters_in(keywords)
     if sum([query is not None, bool(words), bool(characters)]) > 1:
         raise click.UsageError("Give only one of QUERY, --words and --characters.")
     if missing and not (words or characters):
         raise click.UsageError("--missing is about --words or --characters; add one of them.")
-    vocabs = job.load_several(source, others, loading)
+    vocabs = job.load_several(source, others)
     if words or characters:
         lists_rows = bool(characters) and (missing or not job.wants_report)
         job.limit = keywords["limit"] if lists_rows else None
@@ -124,7 +108,7 @@ def command(
         listed = [word for path in words for word in read_words(path, field, encoding, job)]
         return compare_words(job, vocabs, list(dict.fromkeys(listed)), missing)
     if characters:
-        from vocabdump.cli.characters import compare_characters
+        from vocabdump.cli.search_characters import compare_characters
 
         return compare_characters(job, vocabs, characters, field, encoding, missing)
     if field or encoding:

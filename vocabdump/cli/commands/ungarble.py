@@ -7,24 +7,17 @@ import click
 
 import vocabdump
 from vocabdump.analysis.ungarble import UngarbleAs, Ungarbled
-from vocabdump.cli.console import read_input
+from vocabdump.cli.command import Command
+from vocabdump.cli.inputs import encoding_option, read_input
 from vocabdump.cli.job import Job
-from vocabdump.cli.options import (
-    TEXT,
-    TakesNegativeNumbers,
-    encoding_option,
-    examples,
-    output_options,
-)
-from vocabdump.paste.parse import ARROW
+from vocabdump.cli.options import TEXT, output_options
+from vocabdump.paste.llama_cpp import ARROW
 from vocabdump.terminal import aligned
 from vocabdump.text.display import display, escape_match
 from vocabdump.text.utf8 import loose_text
 from vocabdump.writers.output import REPORT_FORMATS
 
-_EXAMPLES = examples(
-    "ungarble ä½łå¥½", "ungarble \"['Ġè', '¥¿', 'çĵľ']\"", "ungarble --reverse 你好"
-)
+_EXAMPLES = ("ungarble ä½łå¥½", "ungarble \"['Ġè', '¥¿', 'çĵľ']\"", "ungarble --reverse 你好")
 
 # The result is running text, so line ends and tabs stay. Undecodable bytes, other controls and
 # bidi controls are escaped.
@@ -34,7 +27,7 @@ _UNSAFE = re.compile(
 )
 
 
-@click.command("ungarble", cls=TakesNegativeNumbers, epilog=_EXAMPLES)
+@click.command("ungarble", cls=Command, examples=_EXAMPLES)
 @click.argument("inputs", metavar="[INPUT]...", type=TEXT, nargs=-1)
 @click.option("--reverse", is_flag=True, help="Spell text as a byte-level key.")
 @click.option(

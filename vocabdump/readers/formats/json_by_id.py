@@ -5,7 +5,7 @@ from typing import Any
 
 from vocabdump.readers.draft import Draft, draft_of_keys, raw_table
 from vocabdump.readers.formats.text_map import bytes_of_texts, check_lost_bytes, holds_texts
-from vocabdump.readers.validation import parse_carefully
+from vocabdump.readers.json_files import parse_carefully
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import Spelling

@@ -3,7 +3,7 @@
 import re
 
 from vocabdump.readers.draft import Draft, draft_of_keys
-from vocabdump.readers.validation import parse_carefully, typed
+from vocabdump.readers.json_files import parse_carefully, typed
 from vocabdump.sources.file import File
 
 FORMAT = "vocabulary.json"

@@ -3,7 +3,7 @@
 from vocabdump.errors import did_you_mean
 from vocabdump.readers.draft import Draft
 from vocabdump.readers.formats.vocab_json import has_only_ids, read_entries
-from vocabdump.readers.validation import parse_settings
+from vocabdump.readers.json_files import parse_settings
 from vocabdump.sources.file import File
 from vocabdump.sources.names import TOKENIZER_CONFIG
 from vocabdump.vocab.facts import Json

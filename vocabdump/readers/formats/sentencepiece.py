@@ -53,8 +53,6 @@ _ROLE_FIELDS = {"unk": (45, "<unk>"), "bos": (46, "<s>"), "eos": (47, "</s>"), "
 
 def matches(file: File) -> bool:
     """Tell whether the file starts with one well-formed piece. The format has no magic number."""
-    if file.is_text:
-        return False
     try:
         tag, piece = next(_fields(file.head))
         tags = [inner for inner, _ in _fields(piece)] if tag == _PIECE else []

@@ -6,7 +6,8 @@ import msgspec
 
 from vocabdump.limits import MAX_RESERVED_IDS
 from vocabdump.readers.draft import Draft, raw_table
-from vocabdump.readers.validation import check_id, two_keys, typed
+from vocabdump.readers.json_files import typed
+from vocabdump.readers.validation import check_id, two_keys
 from vocabdump.sources.file import File
 from vocabdump.text.spelling import Spelling
 from vocabdump.vocab.facts import AddedToken, FileFacts, Json, Origin, Role

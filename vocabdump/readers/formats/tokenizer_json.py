@@ -5,15 +5,9 @@ from typing import Any
 import msgspec
 
 from vocabdump.readers.draft import Draft, Listed, mapping_in_id_order, spelled_table
+from vocabdump.readers.json_files import check_nesting, parse_object, typed
 from vocabdump.readers.spelling import pipeline_spelling
-from vocabdump.readers.validation import (
-    check_nesting,
-    check_one_key_per_id,
-    in_id_order,
-    parse_object,
-    two_keys,
-    typed,
-)
+from vocabdump.readers.validation import check_one_key_per_id, in_id_order, two_keys
 from vocabdump.sources.file import File
 from vocabdump.vocab.facts import AddedToken, FileFacts, Origin, Pipeline, flatten
 from vocabdump.vocab.table import Table

@@ -8,8 +8,9 @@ from msgspec.structs import replace
 
 from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
+from vocabdump.readers.detect import Found, reader
 from vocabdump.readers.draft import Draft, mapping_in_id_order, spelled_table
-from vocabdump.readers.formats import sentencepiece
+from vocabdump.readers.json_files import parse_object
 from vocabdump.readers.sidecars.classes import (
     TokenizerClass,
     class_basis,
@@ -19,7 +20,6 @@ from vocabdump.readers.sidecars.classes import (
     short_class,
 )
 from vocabdump.readers.sidecars.precedence import Sidecars
-from vocabdump.readers.validation import parse_object
 from vocabdump.sources import names
 from vocabdump.sources.file import File
 from vocabdump.vocab.facts import FileFacts
@@ -180,6 +180,6 @@ def model_behind_list(listed: Table, file: File) -> File | None:
 
 def _pieces_in(file: File) -> Draft | None:
     with suppress(VocabdumpError):  # a damaged file says nothing about the ids
-        if sentencepiece.matches(file):
-            return sentencepiece.read(file, None)
+        if not file.is_text and reader("sentencepiece").matches(file):
+            return Found("sentencepiece").read(file, None)
     return None

@@ -6,7 +6,7 @@ from itertools import chain
 
 import vocabdump
 from vocabdump.analysis.search import Matches, union
-from vocabdump.cli.console import input_stream, read_input
+from vocabdump.cli.inputs import input_stream, read_input
 from vocabdump.cli.job import Job
 from vocabdump.cli.layout import headings, short_names
 from vocabdump.corpus.texts import Piped, check_size, read_text

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import get_args
 
 from vocabdump.analysis.characters import Coverage, Status, as_records, character_set, coverage
-from vocabdump.cli.console import input_stream
+from vocabdump.cli.inputs import input_stream
 from vocabdump.cli.job import Job
 from vocabdump.cli.layout import headings, short_names
 from vocabdump.corpus.texts import Piped

@@ -1,0 +1,77 @@
+"""Find the vocabulary among the files of a folder."""
+
+from vocabdump.errors import VocabdumpError
+from vocabdump.readers.detect import EXPECTED, reader, recognise
+from vocabdump.readers.formats.dump_layout import layout_of
+from vocabdump.readers.json_files import parse_object
+from vocabdump.readers.sidecars.configs import base_model
+from vocabdump.sources.file import File
+from vocabdump.sources.names import (
+    ADAPTER_CONFIG,
+    SIDECARS,
+    is_vocabulary,
+    only_one,
+    preferred_name,
+)
+
+
+def find_vocabulary(folder: dict[str, str], where: str) -> str:
+    """Choose a folder's vocabulary file by its name, or else by its content. A dump comes last."""
+    files = {
+        name: File(path, is_input=False) for name, path in sorted(folder.items()) if "/" not in name
+    }
+    if name := _choose_by_name(files, where):
+        return folder[name]
+    if ADAPTER_CONFIG in files:
+        base = base_model(files[ADAPTER_CONFIG])
+        advice = f"give its base model, {base}" if base else "give its base model"
+        raise VocabdumpError(
+            "this is an adapter, which has no vocabulary of its own", advice, subject=where
+        )
+    return folder[_choose_by_content(files, where)]
+
+
+def _choose_by_name(files: dict[str, File], where: str) -> str | None:
+    named = list(filter(is_vocabulary, files))
+    if len(named) > 1:
+        named = [name for name in named if not _is_dump(files[name])]
+    return preferred_name(named, where)
+
+
+def _is_dump(file: File) -> bool:
+    try:
+        return layout_of(file) is not None
+    except VocabdumpError:
+        return False
+
+
+def _choose_by_content(files: dict[str, File], where: str) -> str:
+    found = [name for name, file in files.items() if name not in SIDECARS and _is_readable(file)]
+    if not found:
+        raise VocabdumpError("this folder contains no vocabulary", EXPECTED, subject=where)
+    not_dumps = [name for name in found if not is_own_output(files[name].path)]
+    return only_one(not_dumps or found, where)
+
+
+def _is_readable(file: File) -> bool:
+    """Tell whether a file of an unknown name is a vocabulary."""
+    try:
+        found = recognise(file)
+        if found and found.format in ("key_array", "literals"):  # any list of labels passes for one
+            return False
+        if found and found.format in ("vocab_json", "two_columns"):  # many files look like these
+            found.read(file, "literal")
+    except VocabdumpError:
+        return False
+    return found is not None
+
+
+def is_own_output(path: str) -> bool:
+    """Tell whether a file is a list that `dump` wrote, which another output may replace."""
+    file = File(path, is_input=False)
+    try:
+        if not file.head or layout_of(file) is not None:
+            return True
+        return bool(reader("text_map").matches(parse_object(file, dict) or {}))
+    except VocabdumpError:
+        return False

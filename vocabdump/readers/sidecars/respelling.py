@@ -1,0 +1,82 @@
+"""What a model's configs say about the spelling of its keys."""
+
+import re
+
+from vocabdump.arguments import option
+from vocabdump.readers.draft import Draft, spelled_table
+from vocabdump.readers.sidecars.classes import class_basis, find_class, short_class
+from vocabdump.sources import names
+from vocabdump.sources.file import File
+from vocabdump.text.spelling import Spelling
+from vocabdump.vocab.facts import (
+    ModelFacts,
+)
+
+# The classes that decode the lines of their vocab.txt in their own code, and their model types.
+_OWN_DECODING = ("gptneoxjapanese", "gptsanjapanese", "cpmant")
+
+
+def with_word_delimiter(draft: Draft, facts: ModelFacts) -> Draft:
+    """Read the word delimiter of a CTC speech model, by default `|`, as a space."""
+    if draft.spelling.name != "literal" or draft.spelling.replaces or facts.pipeline:
+        return draft
+    keys = draft.table.keys
+    delimiter = _word_delimiter(facts)
+    if delimiter and delimiter != " " and delimiter in keys:
+        spelling = draft.spelling._replace(space=delimiter, replaces=((delimiter, " "),))
+        table = spelled_table(draft.table.ids, keys, spelling)
+        return draft._replace(spelling=spelling, table=table)
+    return draft
+
+
+def refuse_unstated_delimiter(draft: Draft, facts: ModelFacts, file: File) -> None:
+    """Refuse keys in which `|` could be that character or a space."""
+    is_plain = draft.spelling == Spelling("literal") and not facts.pipeline
+    is_stated = "word_delimiter_token" in facts.settings
+    if is_plain and not is_stated and _look_like_ctc(draft.table.keys):
+        raise file.error(
+            'its keys are single characters with "|" but no space, as in a CTC model, where "|" '
+            "stands for a space",
+            f'put a {names.TOKENIZER_CONFIG} with "word_delimiter_token": "|" beside it, or give '
+            f'{option("spelling", "literal")} if "|" is that character',
+        )
+
+
+def _word_delimiter(facts: ModelFacts) -> str | None:
+    for role in facts.roles:
+        if role.name == "word_delimiter":
+            return role.content
+    is_ctc = facts.settings.get("ctc") or "CTC" in (facts.tokenizer_class or "")
+    return "|" if is_ctc and "word_delimiter_token" not in facts.settings else None
+
+
+def _look_like_ctc(keys: list[str]) -> bool:
+    if "|" not in keys or " " in keys or len(keys) < 10:
+        return False
+    return all(len(key) == 1 or key[:1] in "<[" for key in keys)
+
+
+def with_class_spelling(draft: Draft, facts: ModelFacts) -> Draft:
+    """Read a vocab.txt as WordPiece if its class is BERT's, even if no key has `##`."""
+    known = find_class(facts)
+    is_wordpiece = known is not None and known.spelling == "wordpiece"
+    if draft.format != "vocab.txt" or draft.spelling.name != "literal" or not is_wordpiece:
+        return draft
+    spelling = Spelling("wordpiece", prefix="##")
+    table = spelled_table(draft.table.ids, draft.table.keys, spelling)
+    return draft._replace(spelling=spelling, table=table)
+
+
+def refuse_own_decoding(draft: Draft, facts: ModelFacts, file: File) -> None:
+    """Refuse a vocab.txt whose lines are not the tokens' text."""
+    family = short_class(facts) or facts.settings.get("model_type", "")
+    if re.sub("[-_]", "", family).lower() in _OWN_DECODING:
+        whose = class_basis(facts)
+    elif {"<SP>", "<BR>", "<TAB>"} <= set(draft.table.keys):
+        whose = "a class such as GPTNeoXJapaneseTokenizer"
+    else:
+        return
+    raise file.error(
+        f"its lines are not the tokens' text, because {whose} decodes them in its own code",
+        f"decode with transformers, or see the lines with {option('spelling', 'literal')}",
+    )
