@@ -47,6 +47,14 @@ def test_a_command_imports_only_the_heavy_libraries_that_it_needs(arguments, nee
     } & HEAVY == needed
 
 
+def test_a_dump_loads_nothing_that_runs_a_tokenizer(tmp_path):
+    script = "import sys, vocabdump.cli; vocabdump.cli.run(sys.argv[1:]); print(*sys.modules)"
+    arguments = [sys.executable, "-c", script, "dump", SAMPLE, "-o", tmp_path / "a.csv"]
+    modules = subprocess.run(arguments, capture_output=True, check=True).stdout.decode().split()
+    assert "vocabdump.writers.csv" in modules
+    assert [name for name in modules if name.startswith("vocabdump.tokenizer")] == []
+
+
 def test_every_public_name_is_the_thing_and_not_a_module():
     assert [getattr(vocabdump, name).__name__ for name in vocabdump.__all__] == vocabdump.__all__
 

@@ -13,6 +13,7 @@ import pickle
 import shlex
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import click
@@ -173,13 +174,12 @@ def results():
 
 def stored_counts():
     """Counts with both lists, and with every kind of note that the release can put into them."""
-    vocab = vocabdump.load("samples/tiny")
-    inputs = [
-        [STORED_TEXT],
-        [Path("tests/cases/data/mixed-folder")],  # one file is GBK
-        ["samples/text.txt"],  # a string that names a file
+    count = partial(vocabdump.count, vocabdump.load("samples/tiny"), broken=True, split_words=True)
+    return [
+        count([STORED_TEXT]),
+        count([{"text": "a"}, {"text": None}], field="text"),  # a value is skipped
+        count(["samples/text.txt"]),  # a string that names a file
     ]
-    return [vocabdump.count(vocab, texts, broken=True, split_words=True) for texts in inputs]
 
 
 def main(folder):

@@ -5,7 +5,6 @@ import io
 import json
 import os
 import pickle
-import re
 import shlex
 from pathlib import Path
 
@@ -46,10 +45,6 @@ ATTRIBUTES = {
         moved_tokens flag_changes only_a_tokens only_b_tokens to_dict""",
     "BanList": "ids holding opening added_holding cost for_consumer",
 }
-COUNT_COLUMNS = (
-    "source,file,tokens,bytes,characters,bytes_per_token,tokens_per_word,distinct,fragment_tokens,"
-    "unknown_tokens,renyi_efficiency"
-)
 UNREACHABLE_COLUMNS = "id,token,text,display,hex,utf8,added,special,kind,cause,encodes_to"
 # More of them, by the name of a result in `results`.
 MORE_ATTRIBUTES = {
@@ -179,7 +174,12 @@ def test_pickled_counts_load_and_add_up(fresh, sample, path):
     assert (stored + now).by_id == (now + stored).by_id == now.by_id + now.by_id
     total = sum(with_notes, now)
     assert total.tokens == now.tokens + sum(counts.tokens for counts in with_notes)
-    assert ["gbk.txt" in note for note in total.notes] == [True, False]
+    assert total.notes == tuple(note for counts in with_notes for note in counts.notes) != ()
+
+
+def test_a_new_pickle_names_the_public_class(fresh):
+    assert pickle.dumps(fresh["counts"], protocol=0).count(b"cvocabdump\nCounts\n") == 1
+    assert b"vocabdump.analysis" not in pickle.dumps(fresh["counts"])
 
 
 @pytest.mark.parametrize(("folder", "name"), each("commands"))
@@ -222,11 +222,6 @@ def without_new_findings(now, released):
     return now
 
 
-def without_hex_guards(data):
-    """Undo the tab at the end of a hex cell, which the changelog lists."""
-    return re.sub(rb'(?<=[,\t])("[0-9a-f]+)\t"', rb'\1"', data)
-
-
 def parquet(data):
     table = pyarrow.parquet.read_table(io.BytesIO(data))
     return table.schema, table.to_pylist(), table.schema.metadata | {b"vocabdump.version": b"any"}
@@ -237,23 +232,13 @@ def test_output(cli, monkeypatch, folder, name):
     monkeypatch.chdir(ROOT)
     run, released = CONTRACTS[folder]["runs"][name], (folder / name).read_bytes()
     arguments = shlex.split(run["line"])
-    if arguments[0] == "count" and "--list" not in arguments:
-        arguments += ["--columns", COUNT_COLUMNS]  # the changelog lists the new ones
     if "unreachable" in arguments and not name.endswith(".map"):
         with_bytes = ",bytes" if name.endswith(".parquet") else ""
         arguments += ["--columns", UNREACHABLE_COLUMNS + with_bytes]
     result = cli(*arguments)
     assert result.status == run["status"]
-    if arguments[0] == "diff" and OTHER in arguments and "reused" not in arguments:
-        # That file has two ids for " the", and the changelog says that the other one is paired now.
-        now, before = result.json(), json.loads(released)
-        if isinstance(before, list):
-            now, before = now[0], before[0]
-        assert list(before) == [key for key in now if key in before]
-    elif name.endswith(".parquet"):
+    if name.endswith(".parquet"):
         assert parquet(result.data) == parquet(released)
-    elif name.endswith((".csv", ".tsv")) and "--raw" not in run["line"]:
-        assert without_hex_guards(result.data) == released
     elif run["exact"]:
         assert result.data == released
     else:

@@ -1,6 +1,7 @@
 """The first short texts are encoded with a part of a large model. The outcome is the same."""
 
 import json
+from unittest import mock
 
 import pytest
 from hypothesis import given, settings, strategies as st
@@ -19,6 +20,7 @@ from tests.support import (
     write_json,
     write_tokenizer,
 )
+from vocabdump.tokenizer import run
 
 SHORT = st.lists(
     TEXTS | st.sampled_from(["<|im_start|>", "<think>", "<s>", "a <mask>"]), max_size=3
@@ -75,18 +77,29 @@ def large(request, tmp_path_factory):
     return lambda: vocabdump.load(path), reference(path)
 
 
+def encoded_by_a_part(vocab, texts):
+    """Encode, and make sure that the short path ran and the whole model was not loaded."""
+    with (
+        mock.patch.object(run, "encode_short", wraps=run.encode_short) as short,
+        mock.patch.object(run, "encoder_for", side_effect=AssertionError("it was loaded whole")),
+    ):
+        ids = encoded(vocab, texts)
+    assert short.call_count == len(texts)
+    return ids
+
+
 @settings(max_examples=25)
 @given(SHORT.map("".join))
 def test_the_ids_are_those_of_the_whole_model(large, text):
     load, whole = large
-    assert encoded(load(), [text]) == expected(whole, [text])
+    assert encoded_by_a_part(load(), [text]) == expected(whole, [text])
 
 
 @pytest.mark.parametrize("name", ["qwen2.5", "llama3.1", "glm-5.2", "mistral-v0.1", "deepseek-v3"])
 def test_real_vocabularies(corpus, real_texts, name):
     texts = ["".join(text[:30] for text in real_texts[:60])]
     whole = reference(corpus / name / "tokenizer.json")
-    assert encoded(vocabdump.load(corpus / name), texts) == expected(whole, texts)
+    assert encoded_by_a_part(vocabdump.load(corpus / name), texts) == expected(whole, texts)
 
 
 def outcome(vocab):

@@ -90,9 +90,10 @@ def character_set(sets: Any, field: str | Sequence[str], encoding: str | None) -
     """Return the characters of some sets, each once, in the order of their code points."""
     check_encoding(encoding)
     fields = strings("field", field, "a field's name, or a list of them")
-    is_one = isinstance(sets, str) or is_open_file(sets)
+    if isinstance(sets, str) or is_open_file(sets) or not isinstance(sets, Iterable):
+        sets = [sets]
     found: list[str] = []
-    for each in [sets] if is_one or not isinstance(sets, Iterable) else sets:
+    for each in sets:
         if isinstance(each, str) and not _is_a_file(each):
             found += _named(each)
         else:

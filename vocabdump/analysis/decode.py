@@ -137,8 +137,7 @@ def _paste(vocab: Vocab, text: str, read_as: str | None) -> Pasted:
         pasted = parse(text)
     except Unreadable:
         bare = pairs if pairs and len(words) > 2 else _bare(vocab, text, read_as)
-        has_numbers = any(isinstance(item, int) for item in bare.items)
-        if (has_numbers or _STRUCTURE.search(unfenced(text))) and _has_unknown_keys(vocab, bare):
+        if _has_structure(text, bare) and _has_unknown_keys(vocab, bare):
             raise  # the error about the structure says more than one about its first word
         check_not_mixed(bare.rows)
         return bare
@@ -147,6 +146,11 @@ def _paste(vocab: Vocab, text: str, read_as: str | None) -> Pasted:
     if read_as == "bytes" and (items := decimal_bytes(pasted, text)):
         return Pasted([items], Form.BYTES, pasted.notes)
     return _bare(vocab, text, read_as)
+
+
+def _has_structure(text: str, bare: Pasted) -> bool:
+    has_numbers = any(isinstance(item, int) for item in bare.items)
+    return has_numbers or bool(_STRUCTURE.search(unfenced(text)))
 
 
 def _are_keys(vocab: Vocab, words: list[str], read_as: str | None) -> bool:

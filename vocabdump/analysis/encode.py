@@ -47,7 +47,7 @@ def encode(vocab: Vocab, text: str, *, add_special: bool = False) -> Decoded:
 
 
 def _notes_on_renumbering(vocab: Vocab, tokens: Iterable[Token]) -> Iterator[str]:
-    renumbered = vocab.renumbered
+    renumbered = rules_of(vocab).renumbered
     for token in tokens:
         if token.id in renumbered:
             yield warning(

@@ -94,7 +94,7 @@ class Corpus(FileReader):
             folders.clear()
             for name, path in paths.items():
                 if reason := self._why_skipped(path, name in inner):
-                    self._skip(path + os.sep * (name in inner), reason)
+                    self._skip(path + os.sep if name in inner else path, reason)
                 elif name in inner:
                     folders.append(name)
                 else:

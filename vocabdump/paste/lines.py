@@ -206,11 +206,8 @@ class LineReader(Picker):
             if must_be_tokens or int in map(type, values):
                 raise self._unreadable(line.start, line.end)
             return False
-        if not name and self._has_list and set(map(type, values)) == {int}:
-            self._without_lone_numbers(line)
-        elif not name:
-            is_pair = len(values) == 2 and list(map(type, values)).count(int) == 1
-            self._loose += [values] if is_pair else values
+        if not name:
+            self._take_loose(line, values)
         elif len(values) > 1 or must_be_tokens:
             self._end_loose()
             self._found.append((name, self._sequence(values)))
@@ -218,6 +215,14 @@ class LineReader(Picker):
             return False
         self._skip(line.start, fields[0].start)
         return True
+
+    def _take_loose(self, line: Line, values: list[Any]) -> None:
+        """Take values that have neither brackets nor a label."""
+        if self._has_list and set(map(type, values)) == {int}:
+            self._without_lone_numbers(line)
+        else:
+            is_pair = len(values) == 2 and list(map(type, values)).count(int) == 1
+            self._loose += [values] if is_pair else values
 
     def _end_loose(self) -> None:
         if self._loose:

@@ -11,7 +11,6 @@ from vocabdump.errors import VocabdumpError
 from vocabdump.readers.detect import read_file
 from vocabdump.readers.draft import Draft
 from vocabdump.readers.folder import find_vocabulary
-from vocabdump.readers.live import files_of
 from vocabdump.readers.sidecars.merge import merge
 from vocabdump.readers.sidecars.numbering import (
     check_numbering,
@@ -80,6 +79,8 @@ def _find_files(source: str | os.PathLike[str], revision: str | None, sidecars: 
 
 
 def _files_of_live_tokenizer(tokenizer: object, revision: str | None) -> _Found:
+    from vocabdump.readers.live import files_of
+
     file, sidecars = files_of(tokenizer)
     file.beside = sidecars
     name = getattr(tokenizer, "name_or_path", None) or file.path

@@ -52,10 +52,6 @@ class Cutter:
             self._places.append(_INSIDE_A_WORD)
         self._spanned: dict[tuple[bytes, bytes], bool] = {}
 
-    def prepare(self) -> object:
-        """Build the tables now that the first cut would need."""
-        return self._neighbours, self._fragments
-
     def chunks(self, blocks: Iterable[str]) -> Iterator[Chunk]:
         """Cut one text, which comes in blocks."""
         text = ""

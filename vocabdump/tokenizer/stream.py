@@ -3,13 +3,12 @@
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import chain, islice, pairwise
-from typing import Any, NamedTuple, TypeVar
+from itertools import chain, pairwise
+from typing import Any, NamedTuple
 
 import numpy
 from numpy.typing import NDArray
 
-from vocabdump.reporter import current_reporter
 from vocabdump.tokenizer.chunks import Cutter
 from vocabdump.tokenizer.engines.added_tokens import Encoder
 from vocabdump.tokenizer.engines.short_texts import LONGEST_SHORT_TEXT
@@ -23,8 +22,6 @@ _COST_OF_A_TEXT = 32  # as characters, so that a batch of empty texts ends too
 # A library spreads each batch over the cores. With two batches at once, the cores also work while
 # Python does.
 _AT_ONCE = 2
-_AHEAD = 2**24  # characters
-T = TypeVar("T")
 
 
 class Encoded(NamedTuple):
@@ -45,71 +42,20 @@ class _Batch(NamedTuple):
 Source = tuple[list[str], list[bool]] | Iterator[str]
 
 
-class _ReadAhead:
-    """Keeps the sources that were read before they are needed, and then gives all in order."""
-
-    def __init__(self, sources: Iterable[Source]) -> None:
-        self.size = 0  # of what was read ahead, as the size of a batch is counted
-        self.has_blocks = False
-        self._rest = iter(sources)
-        self._kept: deque[Source] = deque()
-        self._blocks: deque[str] = deque()  # of the text that is being read
-        self._open: Iterator[str] = iter(())
-
-    def read(self) -> bool:
-        """Read one more source or block. Return False at the end."""
-        if (block := next(self._open, None)) is not None:
-            self._blocks.append(block)
-            self.size += len(block)
-        elif (source := next(self._rest, None)) is None:
-            return False
-        elif isinstance(source, tuple):
-            self._kept.append(source)
-            self.size += _weight(source[0])
-        else:
-            self.has_blocks = True
-            self.size += _COST_OF_A_TEXT
-            self._blocks = deque()
-            self._open = source
-            self._kept.append(chain(_drained(self._blocks), source))
-        return True
-
-    def __iter__(self) -> Iterator[Source]:
-        return chain(_drained(self._kept), self._rest)
-
-
-def _drained(items: deque[T]) -> Iterator[T]:
-    while items:
-        yield items.popleft()
-
-
 def encode_stream(
     vocab: Vocab, sources: Iterable[Source], size: int = _CHUNK, is_chat: bool = False
 ) -> Iterator[Encoded]:
     """Encode texts in order, with the same ids as each has whole."""
     load = chat_encoder if is_chat else encoder_for
-    cutter = Cutter(vocab, size, load)
-    ahead = _ReadAhead(sources)
-    while ahead.size <= LONGEST_SHORT_TEXT and ahead.read():
-        pass
-    if ahead.size <= LONGEST_SHORT_TEXT and not is_chat:
-        # That is all of the input, so a part of the model may do.
-        batch = next(_batches(_pieces(cutter, ahead, size)), _Batch([], [], {}))
-        yield _joined(batch, encode_once(vocab, batch.texts))
+    batches = _batches(_pieces(Cutter(vocab, size, load), sources, size))
+    first = next(batches, _Batch([], [], {}))
+    if _weight(first.texts) <= LONGEST_SHORT_TEXT and not is_chat:
+        # The batch is not full, so that is all of the input, and a part of the model may do.
+        yield _joined(first, encode_once(vocab, first.texts))
         return
+    encoder = load(vocab)
+    yield _encode(encoder, first)  # in this thread, where the command can hide a library's panic
     with ThreadPoolExecutor(_AT_ONCE) as pool:
-        # Loading runs outside Python, so this thread reads on meanwhile.
-        with current_reporter().hide_library_output():
-            loading = pool.submit(load, vocab)
-            while not loading.done() and ahead.size < _AHEAD and ahead.read():
-                pass
-            if ahead.has_blocks and not loading.done():
-                cutter.prepare()
-            encoder = loading.result()
-        batches = _batches(_pieces(cutter, ahead, size))
-        # The first batch runs in this thread, where the command can hide a library's panic.
-        for batch in islice(batches, 1):
-            yield _encode(encoder, batch)
         waiting: deque[Future[Encoded]] = deque()
         for batch in batches:
             waiting.append(pool.submit(_encode, encoder, batch))

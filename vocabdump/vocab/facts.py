@@ -136,45 +136,6 @@ class Pipeline(Struct, dict=True):
     def steps(self, stage: str) -> list[Json]:
         return list(flatten(self.settings.get(stage)))
 
-    def truncation(self) -> str | None:
-        """Describe the truncation that the file stores, if any."""
-        stored = self.settings.get("truncation")
-        if not isinstance(stored, dict):
-            return None
-        side = " from the left" if stored.get("direction") == "Left" else ""
-        return f"truncation to {stored.get('max_length')} tokens{side}"
-
-    def padding(self) -> str | None:
-        """Describe the padding that the file stores, if any."""
-        stored = self.settings.get("padding")
-        if not isinstance(stored, dict):
-            return None
-        strategy = stored.get("strategy")
-        if isinstance(strategy, dict):
-            text = f"padding to {strategy.get('Fixed')} tokens"
-        else:
-            text = "padding to the longest text of a batch"
-        if stored.get("pad_to_multiple_of"):
-            text += f", rounded up to a multiple of {stored['pad_to_multiple_of']}"
-        if stored.get("direction") == "Left":
-            text += ", on the left"
-        return f"{text}, with id {stored.get('pad_id')}"
-
-    def number(self, contents: Sequence[str], first_free: int) -> dict[str, int]:
-        """Number added tokens as tokenizers does, which ignores the ids that the file states.
-
-        A token that is a key of the model gets that key's id. The others count up in list order.
-        """
-        keys = set(contents).intersection(self.model_keys)  # often none, which saves `model_ids`
-        given: dict[str, int] = {}
-        for content in contents:
-            if content in keys:
-                given[content] = self.model_ids[content]
-            elif content and content not in given:
-                given[content] = first_free
-                first_free += 1
-        return given
-
 
 class ModelFacts(Struct, frozen=True, kw_only=True):
     """What all of a model's files say, as `readers/sidecars/merge.py` puts it together."""
@@ -224,21 +185,6 @@ class ModelFacts(Struct, frozen=True, kw_only=True):
             if entry.is_stop and entry.id not in sets.setdefault(entry.file, []):
                 sets[entry.file].append(entry.id)
         return sets
-
-    def in_load_order(self) -> list[AddedToken]:
-        """List the added tokens as transformers loads them: tokenizer.json's, then the rest."""
-        listed = [token for token in self.listings if token.origin is Origin.TOKENIZER_JSON]
-        rest = [token for token in self.added.values() if token.origin is not Origin.TOKENIZER_JSON]
-        return listed + rest
-
-    def renumbered(self) -> dict[int, int | None]:
-        """Map each stated id that tokenizers changes to its new id, or to None if it is dropped."""
-        if self.pipeline is None:
-            return {}
-        contents = [token.content for token in self.in_load_order()]
-        given = self.pipeline.number(contents, self.pipeline.model_size)
-        actual = {token.id: given.get(token.content) for token in self.added.values()}
-        return {stated: id for stated, id in actual.items() if id != stated}
 
     def with_warning(self, warning: str) -> "ModelFacts":
         return msgspec.structs.replace(self, warnings=[*self.warnings, warning])

@@ -150,11 +150,6 @@ class Vocab(Tabular):
         return None if row is None else self.table.ids[row]
 
     @cached_property
-    def renumbered(self) -> dict[int, int | None]:
-        """The added tokens to which tokenizers gives another id than the files do."""
-        return self.facts.renumbered()
-
-    @cached_property
     def ordinary(self) -> Table:
         """The tokens that are neither added nor placeholders."""
         added = [bisect_left(self.table.ids, id) for id in self.facts.added]

@@ -74,11 +74,15 @@ def _coded(column: Sequence[Hashable]) -> dict[str, Any]:
     return {"values": list(place), "codes": list(map(place.__getitem__, column))}
 
 
-def _word_mark(vocab: Vocab) -> str | None:
-    """Say at which end of a word the vocabulary marks it, if it does."""
-    if vocab.key_spelling.ends_words:
-        return "end"
-    return "start" if vocab.key_spelling.starts_words else None
+def _about_spelling(spelling: Spelling) -> dict[str, str | None]:
+    word_mark = "start" if spelling.starts_words else None
+    return {
+        "spelling": printable(str(spelling)),
+        "keyRule": printable(_key_rule(spelling)),
+        "alphabet": ALPHABET if spelling.name == "byte-level" else None,
+        "spaceMark": spelling.space if spelling.name == "metaspace" else " ",
+        "wordMark": "end" if spelling.ends_words else word_mark,
+    }
 
 
 def _key_rule(spelling: Spelling) -> str:
@@ -122,7 +126,7 @@ def _payload(vocab: Vocab) -> dict[str, Any]:
     completed = {tail: completions(tail) for tail in tails.values()}
     produced = table.preferred(table.data, range(table.size))
     return {
-        "spelling": printable(str(vocab.key_spelling)),
+        **_about_spelling(vocab.key_spelling),
         "ids": None if table.ids[-1] == table.size - 1 else table.ids,
         "keys": table.keys,
         "shownKeys": {
@@ -136,11 +140,7 @@ def _payload(vocab: Vocab) -> dict[str, Any]:
         "utf8": _coded(classes),
         "script": _coded(script_field(table.data)),
         "flags": _coded(list(zip(table.added, table.special, table.kinds, strict=True))),
-        "keyRule": printable(_key_rule(vocab.key_spelling)),
-        "alphabet": ALPHABET if vocab.spelling == "byte-level" else None,
-        "spaceMark": vocab.key_spelling.space if vocab.spelling == "metaspace" else " ",
         "twins": [row for row, data in enumerate(table.data) if produced[data] != row],
-        "wordMark": _word_mark(vocab),
         "folds": _case_folds(),
         "scores": table.scores if any(table.scores) else None,
         "tails": {str(row): tail.hex() for row, tail in tails.items()},

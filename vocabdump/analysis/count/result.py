@@ -260,6 +260,11 @@ class Counts(Brief, PlainRecord):
         return vocab
 
 
+# A pickle then names the public class, so that it does not depend on where this module lies.
+Counts.__module__ = "vocabdump"
+__test__ = {"Counts": Counts}  # or doctest would take it for another module's
+
+
 def _kept(runs: Runs | None, name: str) -> Runs:
     if runs is None:
         raise VocabdumpError(

@@ -110,7 +110,8 @@ def _added(vocab: Vocab) -> Around:
     if ids["bos"] is None:
         ids["bos"] = facts.role_id("cls")
     adds: dict[str, bool] = {}
-    for step in facts.pipeline.steps("post_processor") if facts.pipeline else []:
+    steps = facts.pipeline.steps("post_processor") if facts.pipeline else []
+    for step in steps:
         if step.get("type") == "ByteLevel":
             adds = {"bos": False, "eos": False} | adds
         elif step.get("type") == "RobertaProcessing":

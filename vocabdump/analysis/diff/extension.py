@@ -30,15 +30,8 @@ def extension_faults(comparison: RuleComparison, texts: Sequence[str]) -> list[s
     faults = _token_faults(comparison.tokens)
     if faults:
         return faults
-    changed = [what for what in comparison.changes if what not in _EXPECTED]
-    if comparison.b_has_more_rows():
-        changed.remove("embedding_rows")
     new = {comparison.tokens.b.ids[row] for row in comparison.tokens.only_b}
-    if "pad" in changed and comparison.b.facts.role_id("pad") in new:
-        changed.remove("pad")
-    if "merges" in comparison.changes and not _only_adds_merges(comparison):
-        changed.append("merges")
-    if changed:
+    if changed := _changed_rules(comparison, new):
         faults.append(f"B changes A's rules: {', '.join(changed)}")
     if comparison.dead:
         faults.append(f"text does not reach {plural(len(comparison.dead), 'new token')}")
@@ -53,6 +46,19 @@ def extension_faults(comparison: RuleComparison, texts: Sequence[str]) -> list[s
             faults.append(f"in tokenizers 0.x, B's decoder gives back another text for {tokens}")
         faults += _faults_in_own_text(comparison, texts)
     return faults
+
+
+def _changed_rules(comparison: RuleComparison, new: set[int]) -> list[str]:
+    """List the rules that differ in other ways than new tokens need."""
+    allowed = list(_EXPECTED)
+    if comparison.b_has_more_rows():
+        allowed.append("embedding_rows")
+    if comparison.b.facts.role_id("pad") in new:
+        allowed.append("pad")
+    changed = [what for what in comparison.changes if what not in allowed]
+    if "merges" in comparison.changes and not _only_adds_merges(comparison):
+        changed.append("merges")
+    return changed
 
 
 def _faults_in_own_text(comparison: RuleComparison, texts: Sequence[str]) -> Iterator[str]:

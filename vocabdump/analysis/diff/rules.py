@@ -38,10 +38,10 @@ from vocabdump.tokenizer.reachability import (
     unreachable_among,
 )
 from vocabdump.tokenizer.rules.build import rules_of
-from vocabdump.tokenizer.rules.rules import BPE, Rules
+from vocabdump.tokenizer.rules.rules import BPE, Rules, stored_padding, stored_truncation
 from vocabdump.tokenizer.run import encoder_for, unmatched_controls
 from vocabdump.vocab import Vocab
-from vocabdump.vocab.facts import AddedToken, Pipeline
+from vocabdump.vocab.facts import AddedToken
 from vocabdump.vocab.table import Table
 from vocabdump.vocab.token import table_of, tokens_of
 from vocabdump.weights.headers import embedding_rows
@@ -56,8 +56,8 @@ _SPLITTING: dict[str, Compare] = {
     "split": each_rule.split,
 }
 _LIMITS: dict[str, Compare] = {
-    "truncation": partial(each_rule.stored_limit, Pipeline.truncation),
-    "padding": partial(each_rule.stored_limit, Pipeline.padding),
+    "truncation": partial(each_rule.stored_limit, stored_truncation),
+    "padding": partial(each_rule.stored_limit, stored_padding),
 }
 _OTHERS: dict[str, Compare] = {
     "adds_before": partial(each_rule.added, "before"),

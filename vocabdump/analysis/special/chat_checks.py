@@ -50,9 +50,7 @@ def tool_call_not_kept(model: Model) -> Iterator[Finding]:
     chats = [(chat, text) for chat, text in _rendered(model) if chat.conversation.tools]
     calls = [(chat, text) for chat, text in chats if "Argument 1" in chat.labels]
     offer = next((text for chat, text in chats if "Argument 1" not in chat.labels), "")
-    # Many templates only list the tools, and leave it to the caller to write a call as text.
-    has_name = bool(calls) and calls[0][1].count(TOOL) > offer.count(TOOL)
-    if not has_name and not any("Argument 1" in text for _, text in calls):
+    if not _writes_calls([text for _, text in calls], offer):
         return
     for chat, text in calls:
         labels = [label for label in chat.labels if label != SYSTEM]
@@ -79,6 +77,12 @@ def _rendered(model: Model) -> Iterator[tuple[Transcript, str]]:
 
 def _file_of(model: Model, chat: Transcript) -> str:
     return model.templates.tool_file if chat.conversation.tools else model.templates.files[0]
+
+
+def _writes_calls(texts: list[str], offer: str) -> bool:
+    """Tell whether any part of a call comes out. Many templates only list the tools."""
+    has_name = bool(texts) and texts[0].count(TOOL) > offer.count(TOOL)
+    return has_name or any("Argument 1" in text for text in texts)
 
 
 def _fault_of_names(text: str, offer: str) -> str | None:

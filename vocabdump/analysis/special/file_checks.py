@@ -19,6 +19,7 @@ from vocabdump.readers.sidecars.classes import find_class
 from vocabdump.sources.names import MODEL_CONFIG, TOKENIZER_CONFIG, TOKENIZER_JSON
 from vocabdump.text.display import printable, quote
 from vocabdump.tokenizer.compare import PROBE, named, spelled_out, token_texts
+from vocabdump.tokenizer.rules import rules
 from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.rules.by_class import class_around, work_in_code
 from vocabdump.tokenizer.run import encoder_for, misdecoded_ids
@@ -125,13 +126,13 @@ def _check_roles(model: Model, side: str, ids: list[int], file: str) -> Iterator
 
 def stored_truncation(model: Model) -> Iterator[Finding]:
     pipeline = model.facts.pipeline
-    if pipeline and (stored := pipeline.truncation()):
+    if pipeline and (stored := rules.stored_truncation(pipeline)):
         yield _stored_limit(pipeline, "truncation", stored)
 
 
 def stored_padding(model: Model) -> Iterator[Finding]:
     pipeline = model.facts.pipeline
-    if pipeline and (stored := pipeline.padding()):
+    if pipeline and (stored := rules.stored_padding(pipeline)):
         yield _stored_limit(pipeline, "padding", stored)
 
 
@@ -245,7 +246,7 @@ def id_gaps(model: Model) -> Iterator[Finding]:
 
 
 def id_renumbered(model: Model) -> Iterator[Finding]:
-    if changed := model.vocab.renumbered:
+    if changed := rules_of(model.vocab).renumbered:
         id, actual = next(iter(changed.items()))
         action = "drop" if actual is None else f"give the id {actual} to"
         yield finding(
@@ -349,7 +350,7 @@ def class_contradicts_file(model: Model) -> Iterator[Finding]:
     library = f"transformers {loaded['version']}"
     model.notes.append(f"the file was compared with {loaded['name']} of {library}")
     # The numbers that tokenizers gives to added tokens have a check of their own.
-    renumbered = model.vocab.renumbered
+    renumbered = rules_of(model.vocab).renumbered
     by_file = encoder_for(model.vocab).encode_all(texts)
     different = [
         (text, ours, theirs)

@@ -115,7 +115,7 @@ class Model:
         self.lists_extra_tokens = isinstance(self.facts.settings.get("extra_special_tokens"), list)
         self.notes: list[str] = []
         self.failure: NoEncoderError | None = None  # why the tokenizer cannot be run
-        self.templates = Templates(vocab.facts, own_chat, meanwhile=self._load_encoder)
+        self.templates = Templates(vocab.facts, own_chat, self._load_encoder, long_chats=True)
         self.chats: EncodedChats | None = None
         if self.templates.samples and not self.templates.problem:
             self.chats = self._encode(self.templates.samples)

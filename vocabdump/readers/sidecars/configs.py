@@ -137,14 +137,9 @@ def parse_model_config(file: File) -> FileFacts:
     config = parse_settings(file)
     tokenizer_class = config.get("tokenizer_class")
     for prefix, section in _text_sections(config):
-        if isinstance(section.get("model_type"), str):
-            settings.setdefault("model_type", section["model_type"])
+        settings |= _model_settings(section, has_type="model_type" in settings)
         if isinstance(section.get("suppress_tokens"), list):
             suppressed = [id for id in section["suppress_tokens"] if type(id) is int and id >= 0]
-        if type(section.get("unpadded_vocab_size")) is int:
-            settings["unpadded_vocab_size"] = section["unpadded_vocab_size"]
-        if "ForCTC" in str(section.get("architectures")):
-            settings["ctc"] = True
         # The text model's own config comes later, and wins.
         keys = [key for key in ("vocab_size", "padded_vocab_size") if section.get(key) is not None]
         rows = max((_whole_number(file, key, section[key]) for key in keys), default=0)
@@ -159,6 +154,17 @@ def parse_model_config(file: File) -> FileFacts:
         suppress_tokens=suppressed,
         tokenizer_class=tokenizer_class if isinstance(tokenizer_class, str) else None,
     )
+
+
+def _model_settings(section: Json, has_type: bool) -> Json:
+    settings: Json = {}
+    if isinstance(section.get("model_type"), str) and not has_type:
+        settings["model_type"] = section["model_type"]
+    if type(section.get("unpadded_vocab_size")) is int:
+        settings["unpadded_vocab_size"] = section["unpadded_vocab_size"]
+    if "ForCTC" in str(section.get("architectures")):
+        settings["ctc"] = True
+    return settings
 
 
 def _text_sections(config: Json) -> list[tuple[str, Json]]:

@@ -31,6 +31,7 @@ from vocabdump.vocab.facts import (
     Origin,
 )
 from vocabdump.vocab.file_rules import Pieces
+from vocabdump.vocab.table import Table
 
 Parser = Callable[[File], FileFacts]
 
@@ -196,17 +197,8 @@ def with_renamed_placeholders(draft: Draft, files: dict[str, File]) -> Draft:
 
     A config that changes any other token, or repeats one, belongs to another vocabulary.
     """
-    try:
-        config = files.get(names.TOKENIZER_CONFIG)
-        listed = added_tokens_decoder(config, parse_settings(config)) if config else []
-    except VocabdumpError:  # `choose_sidecars` reports it
-        return draft
     table = draft.table
-    texts = {}  # by row
-    for token in listed:
-        row = table.row_of(token.id)
-        if row is not None and table.keys[row] != token.content:
-            texts[row] = token.content
+    texts = _other_texts(table, files.get(names.TOKENIZER_CONFIG))
     ids = {table.ids[row] for row in texts}
     own = [token for token in draft.facts.listings if token.id in ids]
     are_free = all(token.origin is Origin.PIECE_TYPE for token in own)
@@ -222,6 +214,20 @@ def with_renamed_placeholders(draft: Draft, files: dict[str, File]) -> Draft:
         table.data[row] = loose_bytes(text)
     kept = [token for token in draft.facts.listings if token.id not in ids]
     return draft._replace(facts=replace(draft.facts, listings=kept), file_rules=file_rules)
+
+
+def _other_texts(table: Table, config: File | None) -> dict[int, str]:
+    """Map each row for which a config has another text to that text."""
+    try:
+        listed = added_tokens_decoder(config, parse_settings(config)) if config else []
+    except VocabdumpError:  # `choose_sidecars` reports it
+        return {}
+    texts = {}
+    for token in listed:
+        row = table.row_of(token.id)
+        if row is not None and table.keys[row] != token.content:
+            texts[row] = token.content
+    return texts
 
 
 def config_of(files: list[FileFacts]) -> FileFacts:

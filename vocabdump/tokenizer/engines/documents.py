@@ -9,7 +9,7 @@ import orjson
 from vocabdump.bytelevel import is_byte_level
 from vocabdump.errors import NoEncoderError
 from vocabdump.tokenizer.rules.build import rules_of
-from vocabdump.tokenizer.rules.rules import Merges, Rules
+from vocabdump.tokenizer.rules.rules import Merges, Rules, number_added
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.facts import MATCH_FLAGS, SEQUENCE_KEYS, AddedToken, Json, Origin, Pipeline
 
@@ -79,7 +79,7 @@ def own_document(rules: Rules, pipeline: Pipeline) -> Document:
 
 
 def _stated_ids(rules: Rules, pipeline: Pipeline, first_free: int) -> dict[int, int]:
-    given = pipeline.number([token.content for token in rules.added], first_free)
+    given = number_added(pipeline, [token.content for token in rules.added], first_free)
     inner = {token.id: given[token.content] for token in rules.added if token.content}
     return {number: id for id, number in inner.items() if inner.get(number) != number}
 

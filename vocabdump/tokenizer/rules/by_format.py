@@ -68,7 +68,7 @@ def pipeline_rules(pipeline: Pipeline, vocab: Vocab) -> Rules:
     return Rules(
         file=pipeline.file,
         algorithm=_TYPES.get(str(model.get("type"))) or _by_fields(vocab, model),
-        added=vocab.facts.in_load_order(),
+        added=_in_load_order(vocab.facts),
         normalizer=pipeline.steps("normalizer") + pipeline.steps("piece_normalizer"),
         split=pipeline.steps("pre_tokenizer"),
         read_merges=partial(read_pipeline_merges, pipeline),
@@ -76,6 +76,13 @@ def pipeline_rules(pipeline: Pipeline, vocab: Vocab) -> Rules:
         unknown=_unknown_id(pipeline),
         pipeline=pipeline,
     )
+
+
+def _in_load_order(facts: ModelFacts) -> list[AddedToken]:
+    """List the added tokens as transformers loads them: tokenizer.json's, then the rest."""
+    listed = [token for token in facts.listings if token.origin is Origin.TOKENIZER_JSON]
+    rest = [token for token in facts.added.values() if token.origin is not Origin.TOKENIZER_JSON]
+    return listed + rest
 
 
 def _by_fields(vocab: Vocab, model: Json) -> Algorithm:

@@ -78,6 +78,16 @@ class Rules(Struct, frozen=True, dict=True, kw_only=True):
     def merges(self) -> Merges:
         return self.read_merges()
 
+    @cached_property
+    def renumbered(self) -> dict[int, int | None]:
+        """Map each stated id that tokenizers changes to its new id, or to None if it is dropped."""
+        if self.pipeline is None:
+            return {}
+        contents = [token.content for token in self.added]
+        given = number_added(self.pipeline, contents, self.pipeline.model_size)
+        actual = {token.id: given.get(token.content) for token in self.added}
+        return {stated: id for stated, id in sorted(actual.items()) if id != stated}
+
     @property
     def matched(self) -> list[AddedToken]:
         """The added tokens that are matched in text."""
@@ -101,7 +111,9 @@ class Rules(Struct, frozen=True, dict=True, kw_only=True):
         """Return `notes`, and one more if the file stores limits that are not applied here."""
         if self.pipeline is None:
             return list(self.notes)
-        limits = " and ".join(filter(None, [self.pipeline.truncation(), self.pipeline.padding()]))
+        limits = " and ".join(
+            filter(None, [stored_truncation(self.pipeline), stored_padding(self.pipeline)])
+        )
         if not limits:
             return list(self.notes)
         stored = (
@@ -109,6 +121,48 @@ class Rules(Struct, frozen=True, dict=True, kw_only=True):
             "tokenizers applies it when it loads that file"
         )
         return [*self.notes, stored]
+
+
+def stored_truncation(pipeline: Pipeline) -> str | None:
+    """Describe the truncation that the file stores, if any."""
+    stored = pipeline.settings.get("truncation")
+    if not isinstance(stored, dict):
+        return None
+    side = " from the left" if stored.get("direction") == "Left" else ""
+    return f"truncation to {stored.get('max_length')} tokens{side}"
+
+
+def stored_padding(pipeline: Pipeline) -> str | None:
+    """Describe the padding that the file stores, if any."""
+    stored = pipeline.settings.get("padding")
+    if not isinstance(stored, dict):
+        return None
+    strategy = stored.get("strategy")
+    if isinstance(strategy, dict):
+        text = f"padding to {strategy.get('Fixed')} tokens"
+    else:
+        text = "padding to the longest text of a batch"
+    if stored.get("pad_to_multiple_of"):
+        text += f", rounded up to a multiple of {stored['pad_to_multiple_of']}"
+    if stored.get("direction") == "Left":
+        text += ", on the left"
+    return f"{text}, with id {stored.get('pad_id')}"
+
+
+def number_added(pipeline: Pipeline, contents: Sequence[str], first_free: int) -> dict[str, int]:
+    """Number added tokens as tokenizers does, which ignores the ids that the file states.
+
+    A token that is a key of the model gets that key's id. The others count up in list order.
+    """
+    keys = set(contents).intersection(pipeline.model_keys)  # often none, which saves `model_ids`
+    given: dict[str, int] = {}
+    for content in contents:
+        if content in keys:
+            given[content] = pipeline.model_ids[content]
+        elif content and content not in given:
+            given[content] = first_free
+            first_free += 1
+    return given
 
 
 def as_pair(merge: str) -> tuple[str, str]:

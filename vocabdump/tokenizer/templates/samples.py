@@ -79,8 +79,10 @@ class Templates:
         facts: ModelFacts,
         own_chat: Conversation | None = None,
         meanwhile: Callable[[], object] = lambda: None,
+        long_chats: bool = False,
     ) -> None:
         """Render the made-up chats and the user's own. `meanwhile` runs while the child works."""
+        self._long = [transcripts(in_parts) if long_chats else [] for in_parts in (False, True)]
         self.files = list(dict.fromkeys(template.file for template in facts.templates))
         self.text = "\n".join(_COMMENT.sub("", template.text) for template in facts.templates)
         self.samples: Samples | None = None  # None: there is no template
@@ -110,7 +112,7 @@ class Templates:
         groups = []
         for in_parts in (False, True):
             groups.append(_sample_requests(in_parts))
-            groups.append([each.conversation for each in transcripts(in_parts)])
+            groups.append([each.conversation for each in self._long[in_parts]])
         groups.append([groups[0][0]._replace(template=name) for name in names])
         groups.append([own_chat] if own_chat else [])
 
@@ -127,7 +129,7 @@ class Templates:
         if _problem_of(self.samples) and not _problem_of(Samples._make(short_in_parts)):
             self.samples, long = Samples._make(short_in_parts), long_in_parts
         self.problem = _problem_of(self.samples)
-        self.transcripts = list(zip(transcripts(in_parts=False), long, strict=True))
+        self.transcripts = list(zip(self._long[0], long, strict=True))
         self.by_name = dict(zip(names, named, strict=True))
         self.own_chat = own[0] if own else None
 
