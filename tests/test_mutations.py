@@ -14,8 +14,8 @@ from pathlib import Path
 import pytest
 
 import vocabdump
-from tests.analysis.test_count_data import CHATS, stored
 from tests.analysis.test_decode import PASTES
+from tests.corpus.test_data_sets import CHATS, stored
 from tests.paste.test_parse import NUMBERED, SPELLED
 from tests.support import (
     ALL_BYTES,

@@ -187,8 +187,9 @@ def _split(vocab: Vocab, asked: str | bytes, notes: list[str]) -> list[int]:
 
 def _merges(vocab: Vocab, token: Token, notes: list[str]) -> tuple[MergeTree | None, list[int]]:
     """Return a token's merge tree and the tokens that are built from it, or add a note why not."""
-    if rules_of(vocab).algorithm not in BPE:
-        algorithm = ALGORITHM_NAMES[rules_of(vocab).algorithm]
+    rules = rules_of(vocab)
+    if rules.algorithm not in BPE:
+        algorithm = ALGORITHM_NAMES[rules.algorithm]
         notes.append(f"there is no tree, because the model is {algorithm} and not BPE")
         return None, []
     if token.kind != "normal" or len(token.token) > LONGEST or not token.token:
@@ -209,7 +210,7 @@ def _merges(vocab: Vocab, token: Token, notes: list[str]) -> tuple[MergeTree | N
         notes.append("it is an added token, which is cut out of the text whole; no merges build it")
     else:
         listed = ", ".join(f'{piece.id} "{piece.display}"' for piece in pieces)
-        whole = ", so it is reachable only as a whole word" if rules_of(vocab).whole_words else ""
+        whole = ", so it is reachable only as a whole word" if rules.whole_words else ""
         notes.append(f"it is never built by merges, which stop at {listed}{whole}")
     return None, []
 

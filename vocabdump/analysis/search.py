@@ -15,7 +15,6 @@ from vocabdump.reporter import batches
 from vocabdump.text.display import quote, quote_bytes, unescape
 from vocabdump.text.spelling import Spelling
 from vocabdump.text.utf8 import loose_bytes, loose_text, loose_texts, text_or_none
-from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.vocab import Token, Vocab
 from vocabdump.vocab.columns import ColumnNames, Frame
 from vocabdump.vocab.records import Records
@@ -411,7 +410,10 @@ def _if_not_emitted(vocab: Vocab, data: bytes, found: Table) -> list[str]:
 
 
 def _assumptions(vocab: Vocab) -> list[str]:
-    return [] if rules_of(vocab).refusal else rules_of(vocab).notes
+    from vocabdump.tokenizer.rules.build import rules_of
+
+    rules = rules_of(vocab)
+    return [] if rules.refusal else rules.notes
 
 
 def _split(vocab: Vocab, data: bytes) -> str:

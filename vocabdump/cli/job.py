@@ -10,9 +10,6 @@ import vocabdump
 from vocabdump.cli.console import say, standard_output
 from vocabdump.errors import VocabdumpError
 from vocabdump.notes import is_warning, plural, warning
-from vocabdump.vocab.records import Records, frame_of
-from vocabdump.writers.dump import check_layout
-from vocabdump.writers.json import write_document
 from vocabdump.writers.output import (
     Format,
     Sink,
@@ -71,6 +68,8 @@ class Job:
             self.limit = None
             self.warn("--limit is ignored, because it is only for --list")
         if self.columns is not None and not self._has_columns:
+            from vocabdump.vocab.records import frame_of
+
             try:
                 frame_of([], self.columns)
             except VocabdumpError as error:
@@ -123,12 +122,16 @@ class Job:
 
     def check_list_output(self, kind: type) -> None:
         """Fail now, before any long work, if a list of this kind could not be written."""
-        check_layout(Records([], "", kind).as_frame(self.columns), self.format, self.raw)
+        from vocabdump.writers.dump import check_layout
+
+        check_layout(vocabdump.Records([], "", kind).as_frame(self.columns), self.format, self.raw)
         if self.path is not None:
             check_output(self.path)
 
     def write_list(self, records: "vocabdump.Vocab | list[Any]", width: int | None = None) -> None:
         """Write records in the chosen format. A table is cut to `width`, also in a file."""
+        from vocabdump.vocab.records import frame_of
+
         frame = frame_of(records, self.columns)
         frame.width = width
         if self.limit is not None and self.limit < frame.size:
@@ -152,6 +155,8 @@ class Job:
         if self.format != "json":
             self.write_lines(lines())
             return
+        from vocabdump.writers.json import write_document
+
         with self._report_output("the report as JSON") as out:
             write_document(document(), out)
 

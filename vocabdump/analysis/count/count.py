@@ -93,9 +93,10 @@ def count(
     check_encoding(encoding)
     inputs = _as_inputs(texts, bool(fields))
     file = None if inputs is texts else _file_name(texts)
-    notes = rules_of(vocab).encoding_notes()
+    rules = rules_of(vocab)
+    notes = rules.encoding_notes()
     rows = Rows(vocab)
-    sizes = Sizes(composes=rules_of(vocab).has("NFC", "NFKC", "Precompiled", "BertNormalizer"))
+    sizes = Sizes(composes=rules.has("NFC", "NFKC", "Precompiled", "BertNormalizer"))
     by_row = numpy.zeros(len(vocab), numpy.int64)
     lengths = Lengths() if fields else None
     characters = BrokenCharacters(vocab) if broken else None
@@ -123,7 +124,7 @@ def count(
 
     used = numpy.flatnonzero(by_row)
     by_id = Counter(dict(zip(rows.ids[used].tolist(), by_row[used].tolist(), strict=True)))
-    known = used[rows.ids[used] != rules_of(vocab).unknown]
+    known = used[rows.ids[used] != rules.unknown]
     spelled = spelled_by([vocab.table.data[row] for row in known.tolist()], by_row[known])
     return Counts(
         source=vocab.name,
@@ -133,7 +134,7 @@ def count(
         characters=sizes.characters,
         words=sizes.words,
         fragment_tokens=spelled.fragments,
-        unknown_tokens=0 if rules_of(vocab).unknown is None else by_id[rules_of(vocab).unknown],
+        unknown_tokens=0 if rules.unknown is None else by_id[rules.unknown],
         by_id=by_id,
         _vocab=fingerprint(vocab),
         _visible=sizes.visible,

@@ -153,9 +153,10 @@ def stage_at_fault(a: Vocab, b: Vocab, text: str) -> RuleChange | None:
 
 
 def _algorithm(vocab: Vocab) -> str:
-    if rules_of(vocab).refusal and rules_of(vocab).algorithm == "merges":
+    rules = rules_of(vocab)
+    if rules.refusal and rules.algorithm == "merges":
         _merges_or_none(vocab)  # it raises for a file that only lists tokens
-    return ALGORITHM_NAMES[rules_of(vocab).algorithm]
+    return ALGORITHM_NAMES[rules.algorithm]
 
 
 def algorithm(a: Vocab, b: Vocab) -> Sides:

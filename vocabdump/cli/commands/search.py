@@ -19,7 +19,6 @@ from vocabdump.cli.options import (
     output_options,
     vs_option,
 )
-from vocabdump.cli.search_words import compare_matches, compare_words, read_words
 from vocabdump.text.utf8 import loose_bytes
 from vocabdump.writers.output import LIST_FORMATS
 
@@ -105,6 +104,8 @@ def command(
             asked = "--words" if words else "--characters"
             job.warn(f"the other options of a search are ignored, because {asked} is given")
     if words:
+        from vocabdump.cli.search_words import compare_words, read_words
+
         listed = [word for path in words for word in read_words(path, field, encoding, job)]
         return compare_words(job, vocabs, list(dict.fromkeys(listed)), missing)
     if characters:
@@ -115,6 +116,8 @@ def command(
         job.warn("--field and --encoding are ignored, because they are only for a file")
     results = [vocabdump.search(vocab, query, **keywords, **filters) for vocab in vocabs]
     if others:
+        from vocabdump.cli.search_words import compare_matches
+
         is_plain = not any(keywords[name] for name in ("regex", "hex", "key", "escapes"))
         first = [loose_bytes(query)] if query and is_plain else []
         return compare_matches(job, vocabs, results, first, keywords["limit"])

@@ -102,7 +102,10 @@ class _Chooser:
         other = with_renamed_placeholders(tokenizer_json.read(file, document, None), self._files)
 
         ours = self._draft.table
-        for id, key, data in zip(other.table.ids, other.table.keys, other.table.data, strict=True):
+        theirs = other.table
+        if (ours.ids, ours.keys) == (theirs.ids, theirs.keys):  # as usual, so no key is looked up
+            theirs = theirs.take([])
+        for id, key, data in zip(theirs.ids, theirs.keys, theirs.data, strict=True):
             row = ours.row_of(id)
             if row is not None and ours.keys[row] != key and ours.data[row] != data:
                 self._contradicts(file, id, key, ours.keys[row])

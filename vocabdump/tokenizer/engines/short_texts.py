@@ -36,7 +36,7 @@ def can_shrink(vocab: Vocab) -> bool:
     # A whole word is looked up before it becomes symbols, so none of its characters may be lost.
     if rules.whole_words and not _has_every_byte(vocab):
         return False
-    return not rules_of(vocab).renumbered and (rules.pipeline is None or _is_sound(rules.pipeline))
+    return not rules.renumbered and (rules.pipeline is None or _is_sound(rules.pipeline))
 
 
 def _is_sound(pipeline: Pipeline) -> bool:
