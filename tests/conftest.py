@@ -11,8 +11,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import vocabdump
+from tests.fetch_corpus import CACHE
 from tests.mirror import Mirror
-from tests.support import BITS, SAMPLE, Result
+from tests.support import BITS, ROOT, SAMPLE, Result
 from vocabdump.cli import run
 from vocabdump.sources import inputs
 
@@ -81,9 +82,10 @@ def cli(monkeypatch):
 
 @pytest.fixture(scope="session")
 def corpus():
-    if not os.environ.get("VOCABDUMP_CORPUS"):
-        pytest.skip("VOCABDUMP_CORPUS is not set")
-    return Path(os.environ["VOCABDUMP_CORPUS"]).resolve()
+    folder = os.environ.get("VOCABDUMP_CORPUS")
+    if not folder and not (CACHE / "corpus").is_dir():
+        pytest.skip("there are no real vocabularies; `python -m tests.fetch_corpus` downloads them")
+    return Path(folder or CACHE / "corpus").resolve()
 
 
 @pytest.fixture(scope="session")
@@ -93,8 +95,20 @@ def real(corpus):
 
 
 @pytest.fixture(scope="session")
-def answers(corpus):
-    return lambda name: json.loads((corpus.parent / "answers" / name).read_bytes())
+def answers():
+    return lambda name: json.loads((ROOT / "tests" / "answers" / name).read_bytes())
+
+
+@pytest.fixture(scope="session")
+def by_hand(corpus):
+    """Finds a file beside the corpus that no script can download, or skips the test."""
+
+    def find(path):
+        if not (corpus.parent / path).exists():
+            pytest.skip(f"there is no {path} beside the corpus")
+        return corpus.parent / path
+
+    return find
 
 
 @pytest.fixture(scope="session")
@@ -114,20 +128,19 @@ def extra(corpus):
 
 
 @pytest.fixture(scope="session")
-def languages(corpus):
+def languages(by_hand):
     """The same text in twelve languages."""
-    return {
-        path.stem: path.read_bytes().decode() for path in sorted(corpus.parent.glob("text/*.txt"))
-    }
+    return {path.stem: path.read_bytes().decode() for path in sorted(by_hand("text").glob("*.txt"))}
 
 
 @pytest.fixture(scope="session")
-def real_texts(languages):
-    """Some of each language, code, and awkward strings."""
+def real_texts(corpus):
+    """Some of each language that is at hand, code, and awkward strings."""
+    paths = sorted(corpus.parent.glob("text/*.txt")) or [ROOT / "samples" / "text.txt"]
     rng = random.Random(0)
     awkward = ["".join(rng.choices(BITS, k=rng.randint(1, 8))) for _ in range(200)]
     return [
-        *(text[:6000] for text in languages.values()),
+        *(path.read_bytes().decode()[:6000] for path in paths),
         Path(json.__file__).read_text(encoding="utf-8"),
         *awkward,
     ]

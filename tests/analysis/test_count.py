@@ -302,8 +302,8 @@ def test_the_manuals_dask_recipe(sample, tmp_path, monkeypatch):
         ("tha_Thai", "qwen2.5", (139_115, 2_003, 100)),
     ],
 )
-def test_real_text(real, corpus, file, name, figures):
-    counts = vocabdump.count(real(name), corpus.parent / "text" / f"{file}.txt")
+def test_real_text(real, by_hand, file, name, figures):
+    counts = vocabdump.count(real(name), by_hand(f"text/{file}.txt"))
     assert (counts.tokens, counts.distinct, counts.fragment_tokens, counts.notes) == (*figures, ())
 
 

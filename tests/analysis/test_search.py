@@ -118,15 +118,16 @@ def test_exact_gives_the_word_form_first(tmp_path, keys, expected):
     assert ids(vocabdump.search(vocabdump.load(tmp_path), "my", exact=True)) == expected
 
 
-def test_real_words(real):
-    words = [
-        ("mbert", "你", 2262),
-        ("mbert", "playing", 14879),
-        ("../corpus-extra/clip", "my", 607),
-    ]
-    assert [vocabdump.search(real(name), word, exact=True)[0].id for name, word, _ in words] == [
-        id for *_, id in words
-    ]
+@pytest.mark.parametrize(
+    ("folder", "word", "id"),
+    [
+        ("corpus/mbert", "你", 2262),
+        ("corpus/mbert", "playing", 14879),
+        ("corpus-extra/clip", "my", 607),
+    ],
+)
+def test_real_words(by_hand, folder, word, id):
+    assert vocabdump.search(vocabdump.load(by_hand(folder)), word, exact=True)[0].id == id
 
 
 def test_only_one_script(tmp_path, cli):

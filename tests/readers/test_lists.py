@@ -66,8 +66,12 @@ def test_rwkv_takes_the_longest_match(source):
     assert vocabdump.encode(vocab, text).ids == ids
 
 
-def test_real_lists(extra, real_texts):
-    assert (len(sherpa := vocabdump.load(extra / "sherpa")), sherpa[3].text) == (6257, " AS")
+def test_a_real_list_of_sherpa(by_hand):
+    vocab = vocabdump.load(by_hand("corpus-extra/sherpa"))
+    assert (len(vocab), vocab[3].text) == (6257, " AS")
+
+
+def test_the_real_list_of_rwkv(extra, real_texts):
     (path,) = (extra / "rwkv").iterdir()
     lines = [
         line.split(" ", 1) for line in path.read_text(encoding="utf-8").rstrip("\n").split("\n")

@@ -242,10 +242,11 @@ def test_real_models_without_their_tokenizer_json(corpus, real_texts, tmp_path, 
     assert vocabdump.encode(vocab, "a", add_special=True).ids == tokenizer.encode("a").ids
 
 
-def test_real_clip(extra, real_texts):
-    tokenizer = pytest.importorskip("transformers").CLIPTokenizer.from_pretrained(extra / "clip")
+def test_real_clip(by_hand, real_texts):
+    clip = by_hand("corpus-extra/clip")
+    tokenizer = pytest.importorskip("transformers").CLIPTokenizer.from_pretrained(clip)
     assert (
-        encoded(vocabdump.load(extra / "clip"), real_texts)
+        encoded(vocabdump.load(clip), real_texts)
         == tokenizer(real_texts, add_special_tokens=False).input_ids
     )
 
