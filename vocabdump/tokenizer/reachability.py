@@ -78,16 +78,17 @@ class Unreachable(Record):
 
 def with_occurrences(vocab: Vocab, lost: Sequence[Unreachable]) -> list[Unreachable]:
     """Try each token between some neighbours, and give it the first text that produces it."""
-    trials = [
-        (found.token.id, f"{before}{found.token.text}{after}")
-        for found in lost
-        for before, after in _NEIGHBOURS
-    ]
     texts: dict[int, str] = {}
-    encoded = encode_once(vocab, [text for _, text in trials])
-    for (id, text), ids in zip(trials, encoded, strict=True):
-        if id in ids:
-            texts.setdefault(id, text)
+    for part in batches(len(lost), "encoding"):
+        trials = [
+            (found.token.id, f"{before}{found.token.text}{after}")
+            for found in lost[part]
+            for before, after in _NEIGHBOURS
+        ]
+        encoded = encode_once(vocab, [text for _, text in trials])
+        for (id, text), ids in zip(trials, encoded, strict=True):
+            if id in ids:
+                texts.setdefault(id, text)
     return [replace(found, occurs_in=texts.get(found.token.id)) for found in lost]
 
 
