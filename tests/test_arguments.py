@@ -118,7 +118,7 @@ INTERNAL = {
 
 
 def test_each_name_has_an_example_and_shows_only_what_the_manual_lists(sample):
-    pages = [(ROOT / "docs" / name).read_text("utf-8") for name in ("library.md", "commands.md")]
+    pages = [(ROOT / "docs" / name).read_text("utf-8") for name in ("library.md", "diff.md")]
     words = set(re.findall(r"\w+", "".join(pages)))
     words |= {*sample[0].to_dict(), *dir(list), *dir(Exception), *INTERNAL}
     assert {name for name in dir(sample) if name[0] != "_"} <= words - INTERNAL

@@ -67,14 +67,18 @@ def test_examples_from_the_hub(cli, hub_gpt2, example, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_every_command_and_option_is_described(name):
-    shared, _, rest = text_of("commands.md").partition("\n## search")
-    section = f"## search{rest}".partition(f"## {name}\n")[2].partition("\n## ")[0]
-    assert f"`{name} " in text_of("README.md")
+    """The README links each command but the main three to its one place in the manual."""
+    link = re.search(rf"\[`{name} .*?\]\(docs/([^)#]+)(#?)", text_of("README.md"))
+    page, has_section = link.groups() if link else ("commands.md", True)
+    section = text_of(page)
+    if has_section:
+        section = section.split(f"\n## {name}\n")[1].partition("\n## ")[0]
+    shared = text_of("commands.md").partition("\n## Shared options")[2]
+    filters = text_of("commands.md").partition("\n## search")[0] if name == "search" else ""
     for option in import_module(f"vocabdump.cli.commands.{name}").command.params:
         if isinstance(option, click.Option):
-            assert all(re.search(f"`{flag}[` ]", shared + section) for flag in option.opts), (
-                option.opts
-            )
+            for flag in option.opts:
+                assert re.search(f"`{flag}[` ]", section + shared + filters), flag
 
 
 def test_every_public_name_and_argument_is_described():
@@ -102,3 +106,8 @@ def test_every_finding_is_described():
 def test_links_lead_somewhere(name):
     targets = re.findall(r"\]\(([^)#]+)", text_of(name))
     assert [target for target in targets if not (PAGES[name].parent / target).exists()] == []
+    for page, anchor in re.findall(r"\]\((?:[^)#]*/)?([^)#/]*)#([^)]+)", text_of(name)):
+        headings = re.findall(r"(?m)^#+ (.*)", text_of(page or name))
+        assert anchor in [
+            re.sub(r"[^\w -]", "", each).replace(" ", "-").lower() for each in headings
+        ]
