@@ -229,6 +229,7 @@ def test_mutated_headers(sample, tmp_path, suffix):
     assert 0 < refused < ROUNDS
 
 
+@pytest.mark.usefixtures("corpus")  # without one, nothing large is downloaded
 def test_gpt2_against_the_published_tokens(hub_gpt2, answers, tmp_path):
     from huggingface_hub import hf_hub_download
     from safetensors import safe_open
