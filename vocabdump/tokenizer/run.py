@@ -107,14 +107,14 @@ def misdecoded_ids(vocab: Vocab) -> list[int]:
     `Ċ` for the newline is, comes back rightly.
     """
     tokens = [vocab[id] for id in vocab.facts.added if vocab[id].text]
-    if vocab.facts.pipeline:
-        decoded = run_decoder(rules_of(vocab), [[token.token] for token in tokens])
-        pairs = zip(tokens, decoded, strict=True)
-        return [token.id for token, text in pairs if text.split() != str(token.text).split()]
-    if not vocab.facts.byte_level_decoder:
+    if vocab.facts.byte_level_decoder:  # this also holds without a tokenizer.json that loads
+        keys = [token for token in tokens if is_byte_level(token.token)]
+        return [token.id for token in keys if key_to_bytes(token.token) != token.bytes]
+    if vocab.facts.pipeline is None:
         return []
-    keys = [token for token in tokens if is_byte_level(token.token)]
-    return [token.id for token in keys if key_to_bytes(token.token) != token.bytes]
+    decoded = run_decoder(rules_of(vocab), [[token.token] for token in tokens])
+    pairs = zip(tokens, decoded, strict=True)
+    return [token.id for token, text in pairs if text.split() != str(token.text).split()]
 
 
 def normalized_word(vocab: Vocab, text: str) -> str:
