@@ -84,6 +84,15 @@ def test_a_changed_message(sound, change):
     assert "message-not-kept" in serious(edit(sound, CONTENT, CONTENT[:-3] + change + " }}"))
 
 
+def test_a_lost_system_message_does_not_hide_a_lost_answer(sound):
+    kept = "m.role != 'system' and not (m.role == 'assistant' and loop.last)"
+    edit(sound, CONTENT, f"{CONTENT[:-3]} if {kept} }}}}")
+    findings = vocabdump.special(vocabdump.load(sound)).findings
+    (lost,) = [each for each in findings if each.code == "message-not-kept"]
+    assert lost.level == "error"
+    assert '"Answer 6: …" is left out' in lost.message
+
+
 @pytest.mark.parametrize(
     ("old", "new", "code"),
     [

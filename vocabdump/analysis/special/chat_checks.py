@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import chain, pairwise
+from itertools import chain, pairwise, product
 from os.path import commonprefix
 
 from vocabdump.analysis.special.model import Finding, Model, NotChecked, finding
@@ -31,13 +31,12 @@ _CONTEXT = 12  # characters that are shown before a difference
 
 
 def message_not_kept(model: Model) -> Iterator[Finding]:
-    for chat, text in _rendered(model):
+    """Judge the turns of every chat first. The system message may move, so it is judged alone."""
+    for is_system, (chat, text) in product((False, True), _rendered(model)):
         labels = [label for label in chat.labels if not label.startswith(_OF_TOOLS)]
-        turns = [label for label in labels if label != SYSTEM]  # the system message may move
-        fault_of_turn = _fault(text, turns)
-        if fault := fault_of_turn or _fault(text, labels[: -len(turns)]):
+        if fault := _fault(text, [label for label in labels if (label == SYSTEM) == is_system]):
             yield finding(
-                "error" if fault_of_turn else "warning",
+                "warning" if is_system else "error",
                 f"In {chat.description}, {fault} Make the template write each message once and "
                 "as it is, or decline its role with raise_exception.",
                 [],
