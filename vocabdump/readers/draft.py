@@ -89,19 +89,28 @@ def draft_of_keys(
     return Draft(format, spelling, table, FileFacts(path=file.path))
 
 
-def raw_table(
-    file: File, ids: list[Any], data: list[bytes], spelling_override: str | None
-) -> Table:
-    """Make the table of a format that stores bytes, not keys."""
+def draft_of_bytes(
+    file: File,
+    format: str,
+    data: list[bytes],
+    spelling_override: str | None,
+    file_rules: FileRules,
+    *,
+    ids: list[Any] | None = None,
+) -> Draft:
+    """Make the draft of a file that stores bytes. Without `ids`, a token's place is its id."""
     if spelling_override not in (None, "byte-level"):
         raise file.error(
             "it stores raw bytes, so it has no spelling to choose",
             f"leave out {option('spelling')}",
         )
-    ordered, keys = in_id_order(file, ids, all_to_keys(data))
-    if ordered is not ids:
-        data = Spelling("byte-level").all_to_bytes(keys)
-    return Table.ordinary(ordered, keys, data)
+    spelling = Spelling("byte-level")
+    stated = list(range(len(data))) if ids is None else ids
+    ordered, keys = in_id_order(file, stated, all_to_keys(data))
+    if ordered is not stated:
+        data = spelling.all_to_bytes(keys)
+    table = Table.ordinary(ordered, keys, data)
+    return Draft(format, spelling, table, FileFacts(path=file.path), file_rules)
 
 
 class Listed(msgspec.Struct):

@@ -2,7 +2,7 @@
 
 import re
 
-from vocabdump.readers.draft import Draft, raw_table
+from vocabdump.readers.draft import Draft, draft_of_bytes
 from vocabdump.readers.formats.tiktoken import (
     BASE64,
     bad_line,
@@ -13,8 +13,6 @@ from vocabdump.readers.formats.tiktoken import (
 from vocabdump.readers.validation import text_lines
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
-from vocabdump.text.spelling import Spelling
-from vocabdump.vocab.facts import FileFacts
 from vocabdump.vocab.file_rules import Ranks
 
 _LINE = re.compile(BASE64)
@@ -37,7 +35,4 @@ def read(file: File, spelling_override: str | None) -> Draft:
         except ValueError:
             raise bad_line(file, f"line {number} is {quote(line)}, not base64") from None
     check_base64(file, data, spelling_override)
-    table = raw_table(file, list(range(len(data))), data, spelling_override)
-    file_rules = Ranks(table.size)
-    facts = FileFacts(path=file.path)
-    return Draft("base64 lines", Spelling("byte-level"), table, facts, file_rules)
+    return draft_of_bytes(file, "base64 lines", data, spelling_override, Ranks(len(data)))

@@ -3,13 +3,12 @@
 from itertools import islice
 from typing import Any
 
-from vocabdump.readers.draft import Draft, draft_of_keys, raw_table
+from vocabdump.readers.draft import Draft, draft_of_bytes, draft_of_keys
 from vocabdump.readers.formats.text_map import bytes_of_texts, check_lost_bytes, holds_texts
 from vocabdump.readers.json_files import parse_carefully
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
-from vocabdump.text.spelling import Spelling
-from vocabdump.vocab.facts import FileFacts, Json
+from vocabdump.vocab.facts import Json
 from vocabdump.vocab.file_rules import OnlyTokens
 
 FORMAT = "json by id"
@@ -27,15 +26,13 @@ def read(file: File, document: Json, spelling_override: str | None) -> Draft:
     are_strings = all(isinstance(value, str) for value in values)
     if are_strings and not spelling_override:
         check_lost_bytes(file, values)
-    rules = OnlyTokens("this file")
     if are_strings and (spelling_override or not holds_texts(values)):
         return draft_of_keys(file, FORMAT, values, spelling_override, ids=ids)
     if are_strings:
         data = bytes_of_texts(values)
     else:
         data = [_as_bytes(file, key, value) for key, value in pairs]
-    table = raw_table(file, ids, data, spelling_override)
-    return Draft(FORMAT, Spelling("byte-level"), table, FileFacts(path=file.path), rules)
+    return draft_of_bytes(file, FORMAT, data, spelling_override, OnlyTokens("this file"), ids=ids)
 
 
 def _as_bytes(file: File, key: str, value: object) -> bytes:

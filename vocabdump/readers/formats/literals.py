@@ -3,13 +3,11 @@
 import re
 
 from vocabdump.arguments import option
-from vocabdump.readers.draft import Draft, draft_of_keys, raw_table
+from vocabdump.readers.draft import Draft, draft_of_bytes, draft_of_keys
 from vocabdump.readers.formats.text_map import check_lost_bytes, holds_texts
 from vocabdump.readers.validation import text_lines
 from vocabdump.sources.file import File
 from vocabdump.text.display import LITERAL, literal_bytes, quote
-from vocabdump.text.spelling import Spelling
-from vocabdump.vocab.facts import FileFacts
 from vocabdump.vocab.file_rules import OnlyTokens
 
 FORMAT = "literals"
@@ -40,6 +38,4 @@ def read(file: File, spelling_override: str | None) -> Draft:
             check_lost_bytes(file, strings)
         if spelling_override or not holds_texts(strings):
             return draft_of_keys(file, FORMAT, strings, spelling_override)
-    table = raw_table(file, list(range(len(data))), data, spelling_override)
-    rules = OnlyTokens("this file")
-    return Draft(FORMAT, Spelling("byte-level"), table, FileFacts(path=file.path), rules)
+    return draft_of_bytes(file, FORMAT, data, spelling_override, OnlyTokens("this file"))

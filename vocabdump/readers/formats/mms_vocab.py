@@ -2,7 +2,7 @@
 
 from vocabdump.errors import did_you_mean
 from vocabdump.readers.draft import Draft
-from vocabdump.readers.formats.vocab_json import has_only_ids, read_entries
+from vocabdump.readers.formats import vocab_json
 from vocabdump.readers.json_files import parse_settings
 from vocabdump.sources.file import File
 from vocabdump.sources.names import TOKENIZER_CONFIG
@@ -10,12 +10,12 @@ from vocabdump.vocab.facts import Json
 
 
 def matches(document: Json) -> bool:
-    return all(map(has_only_ids, document.values()))
+    return all(map(vocab_json.has_only_ids, document.values()))
 
 
 def read(file: File, document: Json, spelling_override: str | None) -> Draft:
     language = _language(file, list(document))
-    return read_entries(file, document[language], spelling_override, language)
+    return vocab_json.read(file, document[language], spelling_override, language)
 
 
 def _language(file: File, languages: list[str]) -> str:

@@ -2,12 +2,10 @@
 
 import re
 
-from vocabdump.readers.draft import Draft, raw_table
+from vocabdump.readers.draft import Draft, draft_of_bytes
 from vocabdump.readers.validation import text_lines
 from vocabdump.sources.file import File
 from vocabdump.text.display import LITERAL, literal_bytes, quote
-from vocabdump.text.spelling import Spelling
-from vocabdump.vocab.facts import FileFacts
 from vocabdump.vocab.file_rules import LongestMatch
 
 _LINE = re.compile(
@@ -34,6 +32,4 @@ def read(file: File, spelling_override: str | None) -> Draft:
             )
         ids.append(int(match["id"]))
         data.append(token)
-    table = raw_table(file, ids, data, spelling_override)
-    facts = FileFacts(path=file.path)
-    return Draft("rwkv", Spelling("byte-level"), table, facts, LongestMatch())
+    return draft_of_bytes(file, "rwkv", data, spelling_override, LongestMatch(), ids=ids)

@@ -5,11 +5,10 @@ import re
 import msgspec
 
 from vocabdump.limits import MAX_RESERVED_IDS
-from vocabdump.readers.draft import Draft, raw_table
+from vocabdump.readers.draft import Draft, draft_of_bytes
 from vocabdump.readers.json_files import typed
 from vocabdump.readers.validation import check_id, two_keys
 from vocabdump.sources.file import File
-from vocabdump.text.spelling import Spelling
 from vocabdump.vocab.facts import AddedToken, FileFacts, Json, Origin, Role
 from vocabdump.vocab.file_rules import Ranks
 
@@ -62,11 +61,12 @@ def read(file: File, document: Json, spelling_override: str | None) -> Draft:
     needed = size - reserved
     used = [entry for entry in tekken.vocab if check_id(file, entry.rank, "a vocab entry") < needed]
     ids = [entry.rank + reserved for entry in used]
-    table = raw_table(file, ids, [entry.token_bytes for entry in used], spelling_override)
-    if table.size < needed:
-        raise file.damaged(f"its config needs {needed:,} tokens, but it lists {table.size:,}")
+    data = [entry.token_bytes for entry in used]
     file_rules = Ranks(0, tekken.config.pattern, skips_controls=True)
-    return Draft("tekken", Spelling("byte-level"), table, _facts(file, tekken), file_rules)
+    draft = draft_of_bytes(file, "tekken", data, spelling_override, file_rules, ids=ids)
+    if draft.table.size < needed:
+        raise file.damaged(f"its config needs {needed:,} tokens, but it lists {draft.table.size:,}")
+    return draft._replace(facts=_facts(file, tekken))
 
 
 def _facts(file: File, tekken: _Document) -> FileFacts:

@@ -6,13 +6,12 @@ Bytes that are not text are keyed by their repr.
 from collections.abc import Sequence
 
 from vocabdump.arguments import option
-from vocabdump.readers.draft import Draft, mapping_in_id_order, raw_table
+from vocabdump.readers.draft import Draft, draft_of_bytes, mapping_in_id_order
 from vocabdump.readers.formats import vocab_json
 from vocabdump.sources.file import File
 from vocabdump.text.display import bytes_of_repr
-from vocabdump.text.spelling import Spelling
 from vocabdump.text.utf8 import text_or_none
-from vocabdump.vocab.facts import FileFacts, Json
+from vocabdump.vocab.facts import Json
 from vocabdump.vocab.file_rules import OnlyTokens
 
 
@@ -40,15 +39,12 @@ def read(file: File, document: Json, spelling_override: str | None) -> Draft:
     ids, texts = mapping_in_id_order(file, document)
     missing = ids[-1] + 1 - len(ids)
     check_lost_bytes(file, texts, missing)
-    table = raw_table(file, ids, bytes_of_texts(texts), None)
     lacking = f", and lacks {missing:,} of the ids below its highest" if missing else ""
     file.warnings.append(
         f"{file.name} is a {{text: id}} map: it has no flags and no stored keys{lacking}, so "
         "every token is shown as ordinary"
     )
-    return Draft(
-        "map", Spelling("byte-level"), table, FileFacts(path=file.path), OnlyTokens("a map")
-    )
+    return draft_of_bytes(file, "map", bytes_of_texts(texts), None, OnlyTokens("a map"), ids=ids)
 
 
 def bytes_of_texts(texts: Sequence[str]) -> list[bytes]:

@@ -6,12 +6,10 @@ import re
 
 from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
-from vocabdump.readers.draft import Draft, raw_table
+from vocabdump.readers.draft import Draft, draft_of_bytes
 from vocabdump.readers.validation import check_count
 from vocabdump.sources.file import AGAIN, File
 from vocabdump.text.display import quote_bytes
-from vocabdump.text.spelling import Spelling
-from vocabdump.vocab.facts import FileFacts
 from vocabdump.vocab.file_rules import Ranks
 
 BASE64 = r"(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}[A-Za-z0-9+/=]|=)"
@@ -76,6 +74,5 @@ def read(file: File, spelling_override: str | None) -> Draft:
             ) from None
     if os.path.splitext(file.name)[1] not in _OWN_EXTENSIONS:
         check_base64(file, data, spelling_override)
-    table = raw_table(file, ids, data, spelling_override)
-    file_rules = Ranks(table.size)
-    return Draft("tiktoken", Spelling("byte-level"), table, FileFacts(path=file.path), file_rules)
+    file_rules = Ranks(len(set(ids)))  # a line may be there twice
+    return draft_of_bytes(file, "tiktoken", data, spelling_override, file_rules, ids=ids)

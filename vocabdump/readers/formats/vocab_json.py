@@ -46,11 +46,7 @@ def _is_number(value: object) -> bool:
     return type(value) in (int, float) or (type(value) is str and value.isdigit())
 
 
-def read(file: File, document: Json, spelling_override: str | None) -> Draft:
-    return read_entries(file, document, spelling_override)
-
-
-def read_entries(file: File, entries: Json, spelling_override: str | None, *path: str) -> Draft:
+def read(file: File, entries: Json, spelling_override: str | None, *path: str) -> Draft:
     """Read a `{key: id}` object, which lies at `path` in the file."""
     if _are_scores(entries):
         raise file.error(
