@@ -276,13 +276,11 @@ def _spelling(
     ends_words = any(key.endswith(WORD_END) and key != WORD_END for key in keys)
     suffix = WORD_END if ends_words else ""
     if read_as == "keys" or _are_byte_level([key.removesuffix(suffix) for key in keys], form):
-        return Spelling(
-            "byte-level", suffix=suffix, byte_fallback=True
-        ), f"{Reading.KEYS.value}, {where}"
+        spelling = Spelling("byte-level", suffix=suffix, byte_fallback=True)
+        return spelling, f"{Reading.KEYS.value}, {where}"
     if ends_words:
-        return Spelling(
-            "literal", suffix=suffix, byte_fallback=True
-        ), f"{Reading.WORD_ENDS.value}, {where}"
+        spelling = Spelling("literal", suffix=suffix, byte_fallback=True)
+        return spelling, f"{Reading.WORD_ENDS.value}, {where}"
     if any(re.match(r"##\w", key) for key in keys):
         return Spelling("wordpiece", prefix="##"), f"wordpiece keys, {where}"
     return Spelling("literal", byte_fallback=True), None

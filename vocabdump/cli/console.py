@@ -7,7 +7,7 @@ import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
-from typing import TYPE_CHECKING, TextIO
+from typing import TextIO
 
 from vocabdump.cli.pager import paged
 from vocabdump.errors import VocabdumpError
@@ -16,9 +16,6 @@ from vocabdump.reporter import Screen
 from vocabdump.text.display import printable
 from vocabdump.text.utf8 import loose_text
 from vocabdump.writers.output import Sink, cannot_write
-
-if TYPE_CHECKING:
-    pass
 
 
 class _Stream:

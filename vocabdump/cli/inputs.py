@@ -5,25 +5,17 @@ import os
 import re
 import sys
 from contextlib import suppress
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 import click
 
+from vocabdump.cli.console import say
 from vocabdump.cli.reporter import CommandReporter
-from vocabdump.corpus.texts import (
-    check_encoding,
-    read_whole,
-    without_final_newline,
-    wrong_encoding,
-)
+from vocabdump.corpus.texts import check_encoding, read_whole, without_final_newline, wrong_encoding
 from vocabdump.errors import VocabdumpError
 from vocabdump.reporter import reporting_to
 from vocabdump.sources import inputs
 from vocabdump.text.utf8 import UNDECODABLE_BYTE
-
-if TYPE_CHECKING:
-    pass
-from vocabdump.cli.console import say
 
 
 def input_stream(what: str) -> io.BufferedReader:

@@ -58,8 +58,8 @@ def indented(rows: list[list[str]], right: tuple[int, ...], label: str = "") -> 
     return labelled(label, [" " * _LABEL + line for line in aligned(rows, right, _LABEL)])
 
 
-def by_reason(title: str, reasons: dict[str, str]) -> list[str]:
-    """List what was not checked, with each reason given once."""
+def by_reason(title: str, reasons: dict[str, str], most: int | None = None) -> list[str]:
+    """List what was not checked, with each reason given once. Over `most` names are counted."""
     if not reasons:
         return []
     names: dict[str, list[str]] = {}
@@ -67,7 +67,8 @@ def by_reason(title: str, reasons: dict[str, str]) -> list[str]:
         names.setdefault(reason, []).append(name)
     lines = [paint(title, "heading")]
     for reason, alike in names.items():
-        lines += paragraph(f"{', '.join(alike)}: {reason}", "  ", 4)
+        which = f"{len(alike)} checks" if most and len(alike) > most else ", ".join(alike)
+        lines += paragraph(f"{which}: {reason}", "  ", 4)
     return lines
 
 

@@ -13,13 +13,7 @@ from vocabdump.arguments import option
 from vocabdump.corpus import records
 from vocabdump.corpus.chats import CHAT_KEYS, Conversation, conversations_in
 from vocabdump.corpus.compressed import BLOCK
-from vocabdump.corpus.fields import (
-    FieldError,
-    Record,
-    field_advice,
-    has_field,
-    texts_at,
-)
+from vocabdump.corpus.fields import FieldError, Record, field_advice, has_field, texts_at
 from vocabdump.corpus.records import DataKind, NotRecords, Rows, extension, kind_by_name
 from vocabdump.corpus.texts import (
     BOMS,

@@ -3,11 +3,7 @@
 import re
 from typing import Any
 
-from vocabdump.paste.items import (
-    ItemRow,
-    Unreadable,
-    unreadable,
-)
+from vocabdump.paste.items import ItemRow, Unreadable, unreadable
 from vocabdump.paste.picker import (
     ID_FIELDS,
     NOT_TOKENS,

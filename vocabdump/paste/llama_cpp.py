@@ -3,14 +3,7 @@
 import re
 
 from vocabdump.bytelevel import is_byte_level
-from vocabdump.paste.items import (
-    Form,
-    ItemRow,
-    Pasted,
-    Piece,
-    skipped_note,
-    unreadable,
-)
+from vocabdump.paste.items import Form, ItemRow, Pasted, Piece, skipped_note, unreadable
 from vocabdump.text.utf8 import UNDECODABLE_BYTE, loose_bytes, text_or_none
 
 ARROW = re.compile(r"^[ \t]*+([0-9]{1,19}) -> '", re.MULTILINE)

@@ -3,12 +3,7 @@
 import re
 
 from vocabdump.errors import VocabdumpError
-from vocabdump.paste.items import (
-    Form,
-    ItemRow,
-    Pasted,
-    Unreadable,
-)
+from vocabdump.paste.items import Form, ItemRow, Pasted, Unreadable
 
 _FOOTER = re.compile(r"(?:Name: (?P<name>.*?), )?(?P<cut>Length: \d+, )?dtype: (?P<type>\w+)")
 _ROW = re.compile(r"(?P<index>\S++(?: \S++)*+) {2,}+(?P<value>-?\d{1,19})")

@@ -13,14 +13,7 @@ from vocabdump.cli.command import Command
 from vocabdump.cli.inputs import encoding_option, read_input
 from vocabdump.cli.job import Job
 from vocabdump.cli.layout import short_names
-from vocabdump.cli.options import (
-    ONLY_ONCE,
-    PATH,
-    TEXT,
-    encoder_options,
-    output_options,
-    vs_option,
-)
+from vocabdump.cli.options import ONLY_ONCE, PATH, TEXT, encoder_options, output_options, vs_option
 from vocabdump.cli.sequence import write_sequence
 from vocabdump.corpus.texts import read_text
 from vocabdump.notes import about, plural

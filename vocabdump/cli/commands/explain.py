@@ -11,12 +11,7 @@ from vocabdump.analysis.explain import ExplainAs, Explanation
 from vocabdump.cli.command import Command
 from vocabdump.cli.job import Job
 from vocabdump.cli.layout import indented, section, shown, unwrapped
-from vocabdump.cli.options import (
-    PATH,
-    TEXT,
-    encoder_options,
-    output_options,
-)
+from vocabdump.cli.options import PATH, TEXT, encoder_options, output_options
 from vocabdump.notes import first_few, plural
 from vocabdump.terminal import paint_undecodable
 from vocabdump.text.display import escape

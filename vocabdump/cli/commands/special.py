@@ -16,7 +16,15 @@ from vocabdump.analysis.special.special import AddedTokenInfo, SpecialReport, ch
 from vocabdump.cli.command import Command
 from vocabdump.cli.inputs import encoding_option, read_input
 from vocabdump.cli.job import Job
-from vocabdump.cli.layout import as_argument, headings, paragraph, separated, shown, text_width
+from vocabdump.cli.layout import (
+    as_argument,
+    by_reason,
+    headings,
+    paragraph,
+    separated,
+    shown,
+    text_width,
+)
 from vocabdump.cli.options import ONLY_ONCE, PATH, TEXT, encoder_options, output_options
 from vocabdump.corpus.texts import read_text
 from vocabdump.errors import VocabdumpError
@@ -154,10 +162,13 @@ def _special_document(report: SpecialReport, asked: Asked) -> object:
 
 
 def _special_lines(vocab: Vocab, report: SpecialReport, asked: Asked, fold: bool) -> list[str]:
+    stopped = {code: report.not_checked[code] for code in report.stopped}
+    others = {code: why for code, why in report.not_checked.items() if code not in stopped}
     blocks = [
         [_verdict(report)],
         _findings(report),
-        *_not_checked(report),
+        by_reason("Stopped, which fails --strict:", stopped, most=2),
+        by_reason("Not checked:", others, most=2),
         _summary(vocab, report),
     ]
     if asked.probes is not None:
@@ -195,21 +206,6 @@ def _findings(report: SpecialReport) -> list[str]:
         lines.append(f"{level}: {finding.code} ({printable(', '.join(finding.files))})")
         lines += paragraph(finding.message, "  ")
     return lines
-
-
-def _not_checked(report: SpecialReport) -> list[list[str]]:
-    """List what was not run. Many checks with one reason are only counted."""
-    blocks = []
-    for title, is_stopped in (("Stopped, which fails --strict:", True), ("Not checked:", False)):
-        by_code = report.not_checked.items()
-        reasons = {code: why for code, why in by_code if (code in report.stopped) == is_stopped}
-        sharing = Counter(reasons.values())
-        lines = [paint(title, "heading")] if reasons else []
-        for reason, count in sharing.items():
-            codes = ", ".join(code for code in reasons if reasons[code] == reason)
-            lines += paragraph(f"{codes if count < 3 else f'{count} checks'}: {reason}", "  ", 4)
-        blocks.append(lines)
-    return blocks
 
 
 def _summary(vocab: Vocab, report: SpecialReport) -> list[str]:

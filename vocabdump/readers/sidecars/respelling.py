@@ -8,9 +8,7 @@ from vocabdump.readers.sidecars.classes import class_basis, find_class, short_cl
 from vocabdump.sources import names
 from vocabdump.sources.file import File
 from vocabdump.text.spelling import Spelling
-from vocabdump.vocab.facts import (
-    ModelFacts,
-)
+from vocabdump.vocab.facts import ModelFacts
 
 # The classes that decode the lines of their vocab.txt in their own code, and their model types.
 _OWN_DECODING = ("gptneoxjapanese", "gptsanjapanese", "cpmant")

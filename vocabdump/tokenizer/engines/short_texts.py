@@ -110,6 +110,5 @@ def _merges_among(rules: Rules, keys: Collection[str]) -> Merges:
 def _encode(
     vocab: Vocab, ids: dict[str, int], merges: Merges, texts: Sequence[str]
 ) -> list[list[int]]:
-    return TokenizersEncoder(rules_of(vocab), partial_document(vocab, ids, merges)).encode_all(
-        texts
-    )
+    document = partial_document(vocab, ids, merges)
+    return TokenizersEncoder(rules_of(vocab), document).encode_all(texts)

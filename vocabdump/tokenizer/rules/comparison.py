@@ -8,9 +8,7 @@ from msgspec.structs import replace
 from vocabdump.arguments import option
 from vocabdump.tokenizer.rules.build import borrows_rules, check_split, rules_of
 from vocabdump.vocab import Vocab, check_vocab
-from vocabdump.vocab.file_rules import (
-    UserSplit,
-)
+from vocabdump.vocab.file_rules import UserSplit
 
 
 def for_comparison(vocabs: Vocab | Iterable[Vocab], *, split: str | None = None) -> list[Vocab]:
