@@ -9,7 +9,7 @@ from typing import Any
 from vocabdump.arguments import check_type
 from vocabdump.errors import ArgumentTypeError, UnknownIdError
 from vocabdump.text.spelling import Spelling
-from vocabdump.text.utf8 import text_or_none
+from vocabdump.text.utf8 import loose_texts, text_or_none
 from vocabdump.vocab.columns import ColumnNames, Frame
 from vocabdump.vocab.facts import ModelFacts
 from vocabdump.vocab.file_rules import FileRules, UserSplit
@@ -170,13 +170,17 @@ class Vocab(Tabular):
 
         A space that only marks a word does not count against it. A byte piece is no such token.
         """
-        table = self.ordinary
-        short = table.take([row for row, data in enumerate(table.data) if len(data) <= 5])
         has_marks = self.key_spelling.marks_words or self.spelling == "metaspace"
+        rows = [
+            row
+            for row, text in enumerate(loose_texts(self.ordinary.data))
+            if len(text) == 1 or (has_marks and len(text) == 2 and " " in text)
+        ]
+        short = self.ordinary.take(rows)
         ids = {}
         for data, row in short.preferred(short.data, range(short.size)).items():
             text = text_or_none(data) or ""
-            character = text.strip(" ") if has_marks and len(text) == 2 else text
+            character = text.strip(" ") if len(text) == 2 else text
             is_new = character == text or character not in ids
             if len(character) == 1 and is_new and short.kinds[row] == "normal":
                 ids[character] = short.ids[row]
