@@ -122,7 +122,7 @@ def read_all(data: Sequence[bytes]) -> Readings:
     """
     texts = loose_texts(data)
     readings = Readings(text=list(texts), display=texts, utf8=["valid"] * len(data))
-    for row in _rows_to_escape(texts):
+    for row in rows_to_escape(texts):
         if UNDECODABLE_BYTE.search(texts[row]):
             readings.text[row] = None
             readings.utf8[row] = classify(data[row])
@@ -130,7 +130,7 @@ def read_all(data: Sequence[bytes]) -> Readings:
     return readings
 
 
-def _rows_to_escape(texts: Sequence[str]) -> list[int]:
+def rows_to_escape(texts: Sequence[str]) -> list[int]:
     """Find the texts that may need an escape. `isprintable` is fast, but misses a few of them."""
     non_ascii = "".join(filterfalse(str.isascii, texts))
     if _PASSES_AS_PRINTABLE.search(non_ascii):

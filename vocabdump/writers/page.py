@@ -13,7 +13,7 @@ from typing import Any
 import orjson
 
 from vocabdump.bytelevel import ALPHABET
-from vocabdump.text.display import escape, printable, quote, read_all
+from vocabdump.text.display import printable, quote, read_all, rows_to_escape
 from vocabdump.text.scripts import completions, script_field
 from vocabdump.text.spelling import Spelling
 from vocabdump.text.utf8 import unfinished_tail
@@ -129,9 +129,7 @@ def _payload(vocab: Vocab) -> dict[str, Any]:
         **_about_spelling(vocab.key_spelling),
         "ids": None if table.ids[-1] == table.size - 1 else table.ids,
         "keys": table.keys,
-        "shownKeys": {
-            str(row): printable(key) for row, key in enumerate(table.keys) if key != escape(key)
-        },
+        "shownKeys": {str(row): printable(table.keys[row]) for row in rows_to_escape(table.keys)},
         "bytes": [data.decode("latin-1") for data in table.data],
         "escaped": [
             shown if shown.encode() != data else ""
