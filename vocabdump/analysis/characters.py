@@ -191,11 +191,12 @@ def coverage(vocab: Vocab, characters: str) -> Coverage:
         return Coverage(vocab.name, statuses, ids, [note])
     result = Coverage(vocab.name, [], [], list(rules_of(vocab).notes))
     bytes_of = dict(zip(vocab.table.ids, vocab.table.data, strict=True))
+    unknown = rules_of(vocab).unknown
     never_produced = []
     for character, found in zip(characters, encoded, strict=True):
         if len(found) > 1 and bytes_of[found[0]] == b" ":  # the tokenizer has put it there
             del found[0]
-        status = _status(vocab, character, found, bytes_of)
+        status = "unknown" if unknown in found else _status(vocab, character, found, bytes_of)
         if status != "token" and character in own:
             if status != "pieces":
                 never_produced.append(character)
@@ -212,8 +213,6 @@ def coverage(vocab: Vocab, characters: str) -> Coverage:
 
 
 def _status(vocab: Vocab, character: str, ids: list[int], bytes_of: dict[int, bytes]) -> Status:
-    if rules_of(vocab).unknown in ids:
-        return "unknown"
     spelled = b"".join(map(bytes_of.__getitem__, ids))
     if character.encode() not in (spelled, spelled.strip(b" ")):
         return "changed"
