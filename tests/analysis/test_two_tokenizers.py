@@ -4,6 +4,7 @@ import json
 import shutil
 from itertools import permutations
 
+import gguf
 import pytest
 
 import vocabdump
@@ -115,6 +116,14 @@ def test_what_each_engine_accepts(cli, folder):
 )
 def test_the_settings_that_the_engines_prefer(cli, target, other, refusing):
     assert draft(cli, target, other) == refusing
+
+
+@pytest.mark.parametrize("adds_bos", [False, True])
+def test_without_a_post_processor_the_config_says_whether_a_bos_is_added(cli, folder, adds_bos):
+    with editing(folder / "tokenizer_config.json") as config:
+        config.update(bos_token="<|endoftext|>", add_bos_token=adds_bos)
+    assert gguf.SpecialVocab(folder).add_special_token["bos"] is adds_bos
+    assert draft(cli, SAMPLE, folder) == (["llama.cpp"] if adds_bos else [])
 
 
 def test_a_new_token_must_decode_and_may_be_the_pad_token(cli):

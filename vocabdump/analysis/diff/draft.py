@@ -122,11 +122,10 @@ def _added(vocab: Vocab) -> Around:
             ids[name] = id
     is_unigram = rules_of(vocab).algorithm == "unigram"
     defaults = {"bos": vocab.spelling != "byte-level" and not is_unigram, "eos": is_unigram}
-    sides = []
-    for name, id in ids.items():
-        is_added = adds.get(name, facts.settings.get(f"add_{name}_token", defaults[name]))
-        sides.append([id] if is_added and id is not None else [])
-    return Around(*sides)
+    stated = {"bos": facts.adds_bos, "eos": facts.settings.get("add_eos_token")}
+    by_config = {name: value for name, value in stated.items() if isinstance(value, bool)}
+    adds = defaults | by_config | adds
+    return Around(*([id] if adds[name] and id is not None else [] for name, id in ids.items()))
 
 
 def _ends_of_template(vocab: Vocab, step: Json) -> Iterator[tuple[str, int | None]]:
