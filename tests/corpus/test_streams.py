@@ -5,6 +5,8 @@ import shutil
 import subprocess
 
 import pyarrow
+import pyarrow.feather
+import pyarrow.parquet
 import pytest
 
 import vocabdump
@@ -70,6 +72,15 @@ def test_whole_files(sample, name):
 def test_a_damaged_second_stream(sample):
     with pytest.raises(vocabdump.VocabdumpError, match=r"damaged\.jsonl\.bz2: .* damaged"):
         vocabdump.count(sample, DATA / "damaged.jsonl.bz2", field="text")
+
+
+@pytest.mark.parametrize("write", [pyarrow.parquet.write_table, pyarrow.feather.write_feather])
+def test_files_of_one_shape_that_were_joined(cli, tmp_path, write):
+    for name in ("hello", "world"):
+        write(pyarrow.table({"text": [name] * 3}), tmp_path / name)
+    joined = tmp_path / "joined"
+    joined.write_bytes((tmp_path / "hello").read_bytes() + (tmp_path / "world").read_bytes())
+    cli("count", SAMPLE, joined, "--field", "text").assert_error("several files")
 
 
 def test_an_arrow_stream_that_is_cut_between_batches(cli):

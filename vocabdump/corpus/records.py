@@ -17,6 +17,7 @@ import msgspec
 from vocabdump.corpus.chats import CHAT_KEYS
 from vocabdump.corpus.compressed import BLOCK
 from vocabdump.corpus.fields import Record
+from vocabdump.corpus.texts import blocks_of
 from vocabdump.errors import VocabdumpError
 from vocabdump.limits import MAX_JSON_DATA_CHARACTERS, long_csv_fields
 from vocabdump.notes import plural
@@ -352,10 +353,25 @@ def arrow_rows(file: BinaryIO, kind: DataKind, name: str, fields: Sequence[str])
             options = pyarrow.ipc.IpcReadOptions(use_threads=False)
             reader = pyarrow.ipc.open_file(file, options=options)
             yield from map(reader.get_batch, range(reader.num_record_batches))
+            _refuse_joined_files(file, name, b"ARROW1ARROW1\0", start=0)
         else:
-            yield from _parquet_batches(file, fields)
+            yield from _parquet_batches(file, name, fields)
 
     return _rows_of_batches(batches, name, fields)
+
+
+def _refuse_joined_files(file: BinaryIO, name: str, joint: bytes, start: int) -> None:
+    """Refuse files that were joined with `cat`. If they have one shape, pyarrow reads the first."""
+    file.seek(start)
+    before = b""
+    for block in blocks_of(file):
+        if joint in before + block:
+            raise VocabdumpError(
+                "it is several files that were joined into one, which this format does not allow",
+                "give the files themselves, or their folder",
+                subject=name,
+            )
+        before = block[-len(joint) :]
 
 
 class _Tail(io.RawIOBase):
@@ -387,7 +403,7 @@ def _stream_batches(file: BinaryIO) -> Iterator[Any]:
         raise ValueError("it is cut short")
 
 
-def _parquet_batches(file: BinaryIO, fields: Sequence[str]) -> Iterator[Any]:
+def _parquet_batches(file: BinaryIO, name: str, fields: Sequence[str]) -> Iterator[Any]:
     from pyarrow.parquet import ParquetFile
 
     parquet = ParquetFile(
@@ -395,9 +411,11 @@ def _parquet_batches(file: BinaryIO, fields: Sequence[str]) -> Iterator[Any]:
     )
     columns = _wanted_columns(parquet.schema_arrow, fields)
     rows = 0
+    start = 0  # of the last row group; all before it has been read as this file's
     for place in range(parquet.num_row_groups):
         read = partial(parquet.iter_batches, row_groups=[place], columns=columns, use_threads=False)
         group = parquet.metadata.row_group(place)
+        start = group.column(0).data_page_offset if group.num_columns else 0
         size = group.total_byte_size // max(group.num_rows, 1)
         if size < _BATCH_BYTES // 16:  # that misses the long rows which a dictionary repeats
             size = max([size, *(batch.nbytes for batch in islice(read(1), 1))])
@@ -406,6 +424,7 @@ def _parquet_batches(file: BinaryIO, fields: Sequence[str]) -> Iterator[Any]:
             yield batch
     if columns and rows != parquet.metadata.num_rows:
         raise ValueError(f"it has {rows:,} rows, but states {parquet.metadata.num_rows:,}")
+    _refuse_joined_files(file, name, PARQUET_MARK * 2 + b"\x15", start)
 
 
 def _rows_at_once(row_bytes: int) -> int:
