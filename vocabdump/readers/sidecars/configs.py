@@ -1,6 +1,7 @@
 """Parse each file beside a vocabulary into what it says."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from vocabdump.readers.draft import Listed
@@ -45,6 +46,7 @@ _KEPT = (
 _TEXT_CONFIGS = ("text_config", "llm_config", "language_config", "thinker_config", "decoder")
 
 
+@lru_cache(maxsize=1)  # it is first read for renamed placeholders, and can have a megabyte
 def parse_tokenizer_config(file: File) -> FileFacts:
     """Parse tokenizer_config.json, or one of the files that have a part of it."""
     settings = parse_settings(file)
@@ -53,7 +55,7 @@ def parse_tokenizer_config(file: File) -> FileFacts:
     return FileFacts(
         path=file.path,
         roles=_roles(file, settings),
-        listings=added_tokens_decoder(file, settings),
+        listings=_added_tokens_decoder(file, settings),
         templates=_templates(file, settings.get("chat_template")),
         settings={key: settings[key] for key in _KEPT if key in settings},
         tokenizer_class=tokenizer_class if isinstance(tokenizer_class, str) else None,
@@ -194,7 +196,7 @@ def _token_ids(file: File, prefix: str, section: Json, stop_key: str | None) -> 
                 yield ConfigId(file.name, prefix + key, id, is_stop=key == stop_key)
 
 
-def added_tokens_decoder(file: File, settings: Json) -> list[AddedToken]:
+def _added_tokens_decoder(file: File, settings: Json) -> list[AddedToken]:
     name = "added_tokens_decoder"
     tokens = []
     for key, entry in typed(file, settings.get(name) or {}, dict[str, Any], name).items():

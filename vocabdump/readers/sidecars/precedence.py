@@ -10,9 +10,7 @@ from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
 from vocabdump.readers.draft import Draft
 from vocabdump.readers.formats import tokenizer_json
-from vocabdump.readers.json_files import parse_settings
 from vocabdump.readers.sidecars.configs import (
-    added_tokens_decoder,
     parse_added_tokens,
     parse_chat_template,
     parse_model_config,
@@ -216,7 +214,7 @@ def with_renamed_placeholders(draft: Draft, files: dict[str, File]) -> Draft:
 def _other_texts(table: Table, config: File | None) -> dict[int, str]:
     """Map each row for which a config has another text to that text."""
     try:
-        listed = added_tokens_decoder(config, parse_settings(config)) if config else []
+        listed = parse_tokenizer_config(config).listings if config else []
     except VocabdumpError:  # `choose_sidecars` reports it
         return {}
     texts = {}
