@@ -124,7 +124,7 @@ def _payload(vocab: Vocab) -> dict[str, Any]:
         if name in ("cut_end", "cut_both")
     }
     completed = {tail: completions(tail) for tail in tails.values()}
-    produced = table.preferred(table.data, range(table.size))
+    produced = vocab.row_by_bytes
     return {
         **_about_spelling(vocab.key_spelling),
         "ids": None if table.ids[-1] == table.size - 1 else table.ids,

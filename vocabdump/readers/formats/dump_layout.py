@@ -9,11 +9,11 @@ from vocabdump.vocab.columns import TOKEN_COLUMNS
 
 _TABLE = re.compile(r"id  +(token|display|text)\b")
 NAMES = [column.name for column in TOKEN_COLUMNS]
-_ARRAY = re.compile(rf'\[\s*(?:\]\s*$|\{{[^{{]*?"(?:{"|".join(NAMES)})"\s*:)')
+_NAME = "|".join(NAMES)
+_ARRAY = re.compile(rf'\[\s*(?:\]\s*$|\{{[^{{]*?"(?:{_NAME})"\s*:)')
 # The start of a record, for one that is longer than the part of the file that we look at.
 _LONG_RECORD = re.compile(r'\{\s*"id"\s*:\s*\d+\s*,\s*"(?:token|text|display|hex)"\s*:\s*"')
 
-_NAME = "|".join(column.name for column in TOKEN_COLUMNS)
 _CELL = r'[\w: "]*+'
 _OURS = rf'[ "]*+(?:{_NAME})[ "]*+'
 # Two of our names, or one that is quoted as we write it. Title rows may stand above it.

@@ -93,16 +93,10 @@ class _Chooser:
             raise file.error("it contains no vocabulary", AGAIN)
         other = with_renamed_placeholders(tokenizer_json.read(file, document, None), self._files)
 
-        ours = self._draft.table
-        theirs = other.table
-        if (ours.ids, ours.keys) == (theirs.ids, theirs.keys):  # as usual, so no key is looked up
-            theirs = theirs.take([])
-        for id, key, data in zip(theirs.ids, theirs.keys, theirs.data, strict=True):
-            row = ours.row_of(id)
-            if row is not None and ours.keys[row] != key and ours.data[row] != data:
-                self._contradicts(file, id, key, ours.keys[row])
-                self.other_tokenizer = other
-                return None
+        if clash := _first_clash(self._draft.table, other.table):
+            self._contradicts(file, *clash)
+            self.other_tokenizer = other
+            return None
         if not self._accept(file, other.facts):
             return None
         # With any other token, its pipeline could emit an id that this vocabulary lacks.
@@ -185,6 +179,17 @@ class _Chooser:
     def _leave_out(self, file: File, reason: str, id: int | None = None) -> None:
         self.left_out.append(LeftOut(file.path, reason, id))
         self.warnings.append(f"{file.path} is ignored: {reason}")
+
+
+def _first_clash(ours: Table, theirs: Table) -> tuple[int, str, str] | None:
+    """Find an id that two tables give to different tokens. Return it with their key, and ours."""
+    if (ours.ids, ours.keys) == (theirs.ids, theirs.keys):  # as usual, so no key is looked up
+        return None
+    for id, key, data in zip(theirs.ids, theirs.keys, theirs.data, strict=True):
+        row = ours.row_of(id)
+        if row is not None and ours.keys[row] != key and ours.data[row] != data:
+            return id, key, ours.keys[row]
+    return None
 
 
 def with_renamed_placeholders(draft: Draft, files: dict[str, File]) -> Draft:
