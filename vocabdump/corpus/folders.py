@@ -107,12 +107,7 @@ class Corpus(FileReader):
         if is_folder:
             is_outside = name.startswith(".") or os.path.islink(path)
             return "a hidden or linked folder" if is_outside else None
-        has_info = os.path.exists(os.path.join(folder, "dataset_info.json"))
-        if (
-            name in _METADATA
-            or is_resource_fork(name)
-            or (_BESIDE_INFO.fullmatch(name) and has_info)
-        ):
+        if _is_metadata(folder, name):
             return "metadata"
         if not os.path.exists(path):  # among shards, it may be one that was not downloaded
             return None if self.fields else "a link that leads nowhere"
@@ -208,6 +203,12 @@ class Corpus(FileReader):
             yield from chain(first, parts)
         if not read:
             raise _no_shards(folder, list(unread.values()))
+
+
+def _is_metadata(folder: str, name: str) -> bool:
+    if _BESIDE_INFO.fullmatch(name):
+        return os.path.exists(os.path.join(folder, "dataset_info.json"))
+    return name in _METADATA or is_resource_fork(name)
 
 
 def _likenesses(path: str, failure: VocabdumpError | None) -> list[tuple[str, str]]:
