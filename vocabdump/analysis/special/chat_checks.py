@@ -235,14 +235,16 @@ def _starts_the_chat(model: Model, id: int) -> bool:
 def chat_misdecodes(model: Model) -> Iterator[Finding]:
     model.need_samples()
     model.need_encoder()
-    encoder = chat_encoder(model.vocab)
     lacking = dict.fromkeys(map(ord, _lacking_characters(model)))
     body = BODY.replace(PADDING, "").translate(lacking)
+    chats = []
+    texts = []
     for chat, text in _rendered(model):
         for label in chat.labels:
             text = text.replace(label + _KEPT, label.translate(lacking) + body)
-        (ids,) = encoder.encode_all([text])
-        decoded = _decoded(model.vocab, ids)
+        chats.append(chat)
+        texts.append(text)
+    for chat, text, decoded in zip(chats, texts, _round_trips(model.vocab, texts), strict=True):
         if "".join(decoded.split()) != "".join(text.split()):
             given = quote(_from_last_agreement(text, decoded), 40)
             back = quote(_from_last_agreement(decoded, text), 40)
@@ -267,10 +269,12 @@ def _lacking_characters(model: Model) -> list[str]:
     return [character for character, ids in encoded if rules_of(model.vocab).unknown in ids]
 
 
-def _decoded(vocab: Vocab, ids: list[int]) -> str:
+def _round_trips(vocab: Vocab, texts: list[str]) -> list[str]:
+    """Encode chats, and decode their ids with the model's own decoder."""
+    encoded = chat_encoder(vocab).encode_all(texts)
     if vocab.facts.pipeline:
-        return run_decoder(rules_of(vocab), [[vocab[id].token for id in ids]])[0]
-    return decoded_text(vocab, ids, skip_special=False)
+        return run_decoder(rules_of(vocab), [[vocab[id].token for id in ids] for ids in encoded])
+    return [decoded_text(vocab, ids, skip_special=False) for ids in encoded]
 
 
 def _shared_length(first: str, second: str) -> int:
