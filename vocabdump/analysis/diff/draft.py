@@ -120,12 +120,16 @@ def _added(vocab: Vocab) -> Around:
             # A first token must be the BOS. A last one becomes the EOS.
             adds[name] = name == "eos" or ids[name] in (None, id)
             ids[name] = id
+    adds = _adds_by_config(vocab) | adds
+    return Around(*([id] if adds[name] and id is not None else [] for name, id in ids.items()))
+
+
+def _adds_by_config(vocab: Vocab) -> dict[str, bool]:
+    """Tell whether a BOS and an EOS are added: as the config says, or else by the type."""
     is_unigram = rules_of(vocab).algorithm == "unigram"
     defaults = {"bos": vocab.spelling != "byte-level" and not is_unigram, "eos": is_unigram}
-    stated = {"bos": facts.adds_bos, "eos": facts.settings.get("add_eos_token")}
-    by_config = {name: value for name, value in stated.items() if isinstance(value, bool)}
-    adds = defaults | by_config | adds
-    return Around(*([id] if adds[name] and id is not None else [] for name, id in ids.items()))
+    stated = {"bos": vocab.facts.adds_bos, "eos": vocab.facts.settings.get("add_eos_token")}
+    return defaults | {name: value for name, value in stated.items() if isinstance(value, bool)}
 
 
 def _ends_of_template(vocab: Vocab, step: Json) -> Iterator[tuple[str, int | None]]:
