@@ -84,7 +84,8 @@ class Job:
         if not is_local and main != vocab.name:  # its path in the Hub cache would say little
             main = f"{vocab.name}: {os.path.basename(main)}"
         names = ", ".join([main, *map(os.path.basename, others)])
-        self.notes.append(f"read {names} ({len(vocab):,} tokens, {vocab.key_spelling})")
+        written = f", written as {vocab.facts.notation}" if vocab.facts.notation else ""
+        self.notes.append(f"read {names} ({len(vocab):,} tokens, {vocab.key_spelling}{written})")
         self._note(vocab)
         return vocab
 

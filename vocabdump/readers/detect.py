@@ -67,7 +67,7 @@ _YAML = re.compile(r".+: \d+")
 
 # The modules in formats/, in the order in which they are tried. Each has `matches` and `read`, and
 # is imported when its turn comes. Those for one JSON object get it parsed.
-_JSON_FORMATS = ("text_map", "json_by_id", "vocab_json", "tekken", "mms_vocab")
+_JSON_FORMATS = ("json_by_id", "vocab_json", "tekken", "mms_vocab")
 _OTHER_FORMATS = (
     "gguf",
     "key_array",

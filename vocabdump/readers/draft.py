@@ -8,13 +8,18 @@ import msgspec
 
 from vocabdump.arguments import option
 from vocabdump.readers.json_files import parse_carefully
+from vocabdump.readers.notations import (
+    TEXT,
+    read_notation,
+    read_texts,
+)
 from vocabdump.readers.spelling import detect_spelling
 from vocabdump.readers.validation import check_id, in_id_order
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import BYTE_PIECE, Spelling, all_to_keys
 from vocabdump.vocab.facts import MATCH_FLAGS, AddedToken, FileFacts, Origin, Pipeline
-from vocabdump.vocab.file_rules import FileRules
+from vocabdump.vocab.file_rules import FileRules, OnlyTokens
 from vocabdump.vocab.table import Table
 
 UNDEFINED, NORMAL, UNKNOWN, CONTROL, USER_DEFINED, UNUSED, BYTE = range(7)
@@ -29,8 +34,9 @@ class Draft(NamedTuple):
     facts: FileFacts
     file_rules: FileRules | None = None  # None: only keys, or the pipeline
     pipeline: Pipeline | None = None
-    typed_pieces: bool = False  # these two are described in ModelFacts
+    typed_pieces: bool = False  # these three are described in ModelFacts
     byte_level_decoder: bool = False
+    notation: str | None = None
 
 
 def mapping_in_id_order(
@@ -74,19 +80,30 @@ def spelled_table(ids: list[int], keys: list[str], spelling: Spelling) -> Table:
     return table
 
 
-def draft_of_keys(
+def draft_of_strings(
     file: File,
     format: str,
-    keys: list[str],
+    strings: list[str],
     spelling_override: str | None,
     *,
     ids: list[Any] | None = None,
+    may_be_texts: bool = True,
 ) -> Draft:
-    """Make the draft of a file that has only keys. Without `ids`, a key's place is its id."""
-    ids, keys = in_id_order(file, list(range(len(keys))) if ids is None else ids, keys)
-    spelling = detect_spelling(file, keys, spelling_override)
-    table = spelled_table(ids, keys, spelling)
-    return Draft(format, spelling, table, FileFacts(path=file.path))
+    """Make the draft of a file that has only strings. Without `ids`, a string's place is its id.
+
+    They are bytes in some notation, or else the tokens' texts, or else stored keys.
+    """
+    ids, strings = in_id_order(file, list(range(len(strings))) if ids is None else ids, strings)
+    notation = data = None
+    if spelling_override in (None, "byte-level"):
+        notation, data = read_notation(file, ids, strings) or (None, None)
+    if may_be_texts and not data and not spelling_override:
+        notation, data = TEXT, read_texts(file, ids, strings)
+    if data:
+        draft = draft_of_bytes(file, format, data, None, OnlyTokens("this file"), ids=ids)
+        return draft._replace(notation=notation)
+    spelling = detect_spelling(file, strings, spelling_override)
+    return Draft(format, spelling, spelled_table(ids, strings, spelling), FileFacts(path=file.path))
 
 
 def draft_of_bytes(

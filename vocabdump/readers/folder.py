@@ -1,9 +1,8 @@
 """Find the vocabulary among the files of a folder."""
 
 from vocabdump.errors import VocabdumpError
-from vocabdump.readers.detect import EXPECTED, reader, recognise
+from vocabdump.readers.detect import EXPECTED, recognise
 from vocabdump.readers.formats.dump_layout import layout_of
-from vocabdump.readers.json_files import parse_object
 from vocabdump.readers.sidecars.configs import base_model
 from vocabdump.sources.file import File
 from vocabdump.sources.names import (
@@ -72,6 +71,7 @@ def is_own_output(path: str) -> bool:
     try:
         if not file.head or layout_of(file) is not None:
             return True
-        return bool(reader("text_map").matches(parse_object(file, dict) or {}))
+        found = recognise(file)
+        return found is not None and found.read(file, None).format == "map"
     except VocabdumpError:
         return False

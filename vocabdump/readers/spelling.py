@@ -8,7 +8,7 @@ from vocabdump.bytelevel import bytes_to_key, key_to_bytes
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.text.garbled import is_garbled
-from vocabdump.text.spelling import ALPHABET_CLASS, BYTE_PIECE, SPELLINGS, Spelling
+from vocabdump.text.spelling import ALPHABET_CLASS, BYTE_PIECE, MARKER, SPELLINGS, Spelling
 from vocabdump.text.utf8 import classify
 from vocabdump.vocab.facts import Json, flatten
 
@@ -21,7 +21,6 @@ _OUTSIDE_ICEFALL = re.compile("[^ -~Ā-Ʀ▁⁇]")
 _BEYOND_BYTE_LEVEL = re.compile("[ń-Ʀ]")
 _HAN_IN_ICEFALL = re.compile("[Ƌ-Ɛ][ġ-Ť]{2}")
 _SAMPLE = 4000  # keys, by which a stated spelling is checked
-_MARKER = re.compile(r"<.+>|\[.+\]")
 
 _STAGES = ("normalizer", "piece_normalizer", "pre_tokenizer", "decoder")
 _FUSING = ("Fuse", "ByteLevel")  # the steps after one of these see the whole text, not each token
@@ -71,7 +70,7 @@ def _has_every_byte(keys: Sequence[str]) -> bool:
 
 def _count_foreign(keys: Sequence[str]) -> int:
     """Count the keys, other than markers, with a character outside the byte-level alphabet."""
-    return sum(not _MARKER.fullmatch(key) for key in filter(_OUTSIDE.search, keys))
+    return sum(not MARKER.fullmatch(key) for key in filter(_OUTSIDE.search, keys))
 
 
 def _spellings_with_marks(keys: Sequence[str]) -> list[str]:
@@ -150,7 +149,7 @@ def _by_characters(keys: Sequence[str]) -> list[str]:
 
     A few keys need not have a `Ġ`, or any other character from U+0100 up.
     """
-    accented = [key for key in keys if not key.isascii() and not _MARKER.fullmatch(key)]
+    accented = [key for key in keys if not key.isascii() and not MARKER.fullmatch(key)]
     if any(map(_OUTSIDE.search, accented)):
         return []
     spelled = list(filter(_may_spell_bytes, accented))

@@ -40,7 +40,9 @@ def text_lines(file: File) -> list[str]:
     `splitlines` would also cut at U+2028 and U+0085, which are tokens in real files. A CR ends a
     line only in a file that has no other line ends. Elsewhere it is part of a token.
     """
-    text = file.text().rstrip(" \t\r\n")
+    whole = file.text()
+    text = whole.rstrip(" \t\r\n")
+    text += re.split("[\r\n]", whole[len(text) :])[0]  # the last token may end in a space
     check_count(file, max(text.count("\r"), text.count("\n")) + 1)
     line_end = "\n" if "\n" in text else "\r"
     return text.replace("\r\n", "\n").split(line_end)

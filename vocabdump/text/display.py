@@ -36,6 +36,7 @@ _ESCAPED = re.compile(rf"[\\{_INVISIBLE}{_UNPRINTABLE}]")
 _SHORT_ESCAPES = {"\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 _ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|U([0-9a-fA-F]{8})|([\\nrt])|)")
 LITERAL = r"""b?(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""  # a string or bytes, in Python
+_ESCAPED_ASCII = re.compile(r"""(?:[ -\[\]-~]|\\[\\'"nrt]|\\x[0-9a-fA-F]{2})*+""")
 _ITEMS = 6
 _CHARACTERS = 80
 
@@ -166,6 +167,8 @@ def literal_bytes(source: str) -> bytes | None:
     """Return the bytes, or the UTF-8, of a match of LITERAL. None: an escape in it is wrong."""
     if "\\" not in source and not source.startswith("b"):
         return source[1:-1].encode()
+    if source.startswith("b") and (data := bytes_of_escapes(source[2:-1])) is not None:
+        return data
     import ast
 
     try:
@@ -174,6 +177,13 @@ def literal_bytes(source: str) -> bytes | None:
         return value if isinstance(value, bytes) else str(value).encode()
     except (ValueError, SyntaxError):
         return None
+
+
+def bytes_of_escapes(text: str) -> bytes | None:
+    """Read what `repr` writes between the quotes of bytes. Return None for any other text."""
+    if not _ESCAPED_ASCII.fullmatch(text):
+        return None
+    return text.encode().decode("unicode_escape").encode("latin-1")
 
 
 def bytes_of_repr(text: str) -> bytes | None:

@@ -161,6 +161,7 @@ class ModelFacts(Struct, frozen=True, kw_only=True):
     suppress_tokens: list[int]
     typed_pieces: bool  # the file gives each token a type, as SentencePiece and GGUF do
     byte_level_decoder: bool  # tokenizers or transformers would decode it with ByteLevel
+    notation: str | None  # how a file that has no keys writes its bytes, such as "hex"
 
     def role_id(self, name: str) -> int | None:
         return next((role.id for role in self.roles if role.name == name), None)

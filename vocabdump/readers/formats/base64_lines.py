@@ -4,18 +4,18 @@ import re
 
 from vocabdump.readers.draft import Draft, draft_of_bytes
 from vocabdump.readers.formats.tiktoken import (
-    BASE64,
+    BASE64_WORD,
     bad_line,
     check_base64,
-    from_base64,
     may_be_base64,
 )
+from vocabdump.readers.notations import BASE64
 from vocabdump.readers.validation import text_lines
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.vocab.file_rules import Ranks
 
-_LINE = re.compile(BASE64)
+_LINE = re.compile(BASE64_WORD)
 
 
 def matches(file: File) -> bool:
@@ -30,9 +30,10 @@ def read(file: File, spelling_override: str | None) -> Draft:
                 f"line {number} is blank, and the ids after it depend on whether it counts",
                 "remove it, or write = for an empty token",
             )
-        try:
-            data.append(from_base64(line.strip().encode()))
-        except ValueError:
-            raise bad_line(file, f"line {number} is {quote(line)}, not base64") from None
+        token = BASE64.read(line.strip())
+        if token is None:
+            raise bad_line(file, f"line {number} is {quote(line)}, not base64")
+        data.append(token)
     check_base64(file, data, spelling_override)
-    return draft_of_bytes(file, "base64 lines", data, spelling_override, Ranks(len(data)))
+    draft = draft_of_bytes(file, "base64 lines", data, spelling_override, Ranks(len(data)))
+    return draft._replace(notation=BASE64.name)

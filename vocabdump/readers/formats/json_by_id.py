@@ -3,8 +3,7 @@
 from itertools import islice
 from typing import Any
 
-from vocabdump.readers.draft import Draft, draft_of_bytes, draft_of_keys
-from vocabdump.readers.formats.text_map import bytes_of_texts, check_lost_bytes, holds_texts
+from vocabdump.readers.draft import Draft, draft_of_bytes, draft_of_strings
 from vocabdump.readers.json_files import parse_carefully
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
@@ -23,15 +22,9 @@ def read(file: File, document: Json, spelling_override: str | None) -> Draft:
     pairs = parse_carefully(file, tuple)  # `document` would hide an id that is listed twice
     ids: list[Any] = [int(key) if key.isdecimal() and len(key) < 20 else key for key, _ in pairs]
     values = [value for _, value in pairs]
-    are_strings = all(isinstance(value, str) for value in values)
-    if are_strings and not spelling_override:
-        check_lost_bytes(file, values)
-    if are_strings and (spelling_override or not holds_texts(values)):
-        return draft_of_keys(file, FORMAT, values, spelling_override, ids=ids)
-    if are_strings:
-        data = bytes_of_texts(values)
-    else:
-        data = [_as_bytes(file, key, value) for key, value in pairs]
+    if all(isinstance(value, str) for value in values):
+        return draft_of_strings(file, FORMAT, values, spelling_override, ids=ids)
+    data = [_as_bytes(file, key, value) for key, value in pairs]
     return draft_of_bytes(file, FORMAT, data, spelling_override, OnlyTokens("this file"), ids=ids)
 
 

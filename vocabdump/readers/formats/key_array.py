@@ -2,7 +2,7 @@
 
 import re
 
-from vocabdump.readers.draft import Draft, draft_of_keys
+from vocabdump.readers.draft import Draft, draft_of_strings
 from vocabdump.readers.json_files import parse_carefully, typed
 from vocabdump.sources.file import File
 
@@ -16,4 +16,4 @@ def matches(file: File) -> bool:
 
 def read(file: File, spelling_override: str | None) -> Draft:
     keys = typed(file, parse_carefully(file), list[str], "the array of keys")
-    return draft_of_keys(file, FORMAT, keys, spelling_override)
+    return draft_of_strings(file, FORMAT, keys, spelling_override)

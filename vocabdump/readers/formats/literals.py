@@ -3,8 +3,8 @@
 import re
 
 from vocabdump.arguments import option
-from vocabdump.readers.draft import Draft, draft_of_bytes, draft_of_keys
-from vocabdump.readers.formats.text_map import check_lost_bytes, holds_texts
+from vocabdump.readers.draft import Draft, draft_of_bytes, draft_of_strings
+from vocabdump.readers.notations import REPR
 from vocabdump.readers.validation import text_lines
 from vocabdump.sources.file import File
 from vocabdump.text.display import LITERAL, literal_bytes, quote
@@ -23,19 +23,16 @@ def read(file: File, spelling_override: str | None) -> Draft:
     has_bytes = False
     for number, line in enumerate(text_lines(file), 1):
         match = _LINE.fullmatch(line)
-        token = literal_bytes(match["literal"]) if match else None
-        if match is None or token is None:
+        token = literal_bytes(match["literal"]) if match else REPR.read(line.strip())
+        if token is None:
             raise file.error(
                 f"line {number} is {quote(line)}, not a Python literal like the others",
                 f"correct it, or give {option('spelling', 'literal')} if the quotes are part of "
                 "the tokens",
             )
         data.append(token)
-        has_bytes |= match["literal"].startswith("b")
+        has_bytes |= line.lstrip().startswith("b")
     if not has_bytes:
-        strings = list(map(bytes.decode, data))
-        if not spelling_override:
-            check_lost_bytes(file, strings)
-        if spelling_override or not holds_texts(strings):
-            return draft_of_keys(file, FORMAT, strings, spelling_override)
-    return draft_of_bytes(file, FORMAT, data, spelling_override, OnlyTokens("this file"))
+        return draft_of_strings(file, FORMAT, list(map(bytes.decode, data)), spelling_override)
+    draft = draft_of_bytes(file, FORMAT, data, spelling_override, OnlyTokens("this file"))
+    return draft._replace(notation=REPR.name)

@@ -1,23 +1,22 @@
 """tiktoken rank files: on each line a token's bytes in base64, a space, and its id."""
 
-import binascii
 import os
 import re
 
 from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
 from vocabdump.readers.draft import Draft, draft_of_bytes
+from vocabdump.readers.notations import BASE64, from_base64, has_single_bytes
 from vocabdump.readers.validation import check_count
 from vocabdump.sources.file import AGAIN, File
 from vocabdump.text.display import quote_bytes
 from vocabdump.vocab.file_rules import Ranks
 
-BASE64 = r"(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}[A-Za-z0-9+/=]|=)"
-_LINE = re.compile(rf"{BASE64}\s+[0-9]+")
+BASE64_WORD = r"(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}[A-Za-z0-9+/=]|=)"
+_LINE = re.compile(rf"{BASE64_WORD}\s+[0-9]+")
 _PADDED = re.compile(r"[A-Za-z0-9+/]==?\s")
 # Those of published rank files, and none as in tiktoken's cache. A list of plain keys has another.
 _OWN_EXTENSIONS = (".tiktoken", ".model", "")
-_BYTES_IN_TEXT = 243  # the others occur in no UTF-8 text, and a vocabulary may lack them
 
 
 def matches(file: File) -> bool:
@@ -34,7 +33,7 @@ def may_be_base64(file: File, line: re.Pattern[str]) -> bool:
 
 def check_base64(file: File, data: list[bytes], spelling_override: str | None) -> None:
     """Refuse a file that could also have plain keys. A vocabulary of bytes has its single bytes."""
-    if spelling_override or len({each for each in data if len(each) == 1}) >= _BYTES_IN_TEXT:
+    if spelling_override or has_single_bytes(BASE64, data):
         return
     raise file.error(
         "its keys could be plain text or base64, and as base64 they lack the single bytes",
@@ -49,11 +48,6 @@ def bad_line(file: File, problem: str) -> VocabdumpError:
         f"if the file is cut short or damaged, {AGAIN}; if its keys are plain text, give "
         f"{option('spelling', 'literal')}",
     )
-
-
-def from_base64(encoded: bytes) -> bytes:
-    is_empty_token = encoded == b"="  # Whisper's file has one
-    return b"" if is_empty_token else binascii.a2b_base64(encoded, strict_mode=True)
 
 
 def read(file: File, spelling_override: str | None) -> Draft:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from vocabdump.arguments import option
-from vocabdump.readers.draft import Draft, draft_of_keys
+from vocabdump.readers.draft import Draft, draft_of_strings
 from vocabdump.readers.validation import text_lines
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
@@ -51,7 +51,7 @@ def read(file: File, spelling_override: str | None) -> Draft:
         roles = [
             Role(role, key, file.name, id) for id, (role, key) in enumerate(_FAIRSEQ_ROLES.items())
         ]
-    draft = draft_of_keys(file, format, keys, spelling_override, ids=ids)
+    draft = draft_of_strings(file, format, keys, spelling_override, ids=ids, may_be_texts=False)
     if scores:
         draft.table.scores[:] = scores
     return draft._replace(facts=FileFacts(path=file.path, roles=roles))

@@ -1,11 +1,12 @@
-"""vocab.json: one object from key to id."""
+"""vocab.json: one object from key to id. In a map, as `-f map` writes it, the keys are texts."""
 
 from itertools import islice
 
-from vocabdump.readers.draft import Draft, mapping_in_id_order, spelled_table
-from vocabdump.readers.spelling import detect_spelling
+from vocabdump.readers.draft import Draft, draft_of_strings, mapping_in_id_order
+from vocabdump.readers.notations import TEXT
 from vocabdump.sources.file import File
-from vocabdump.vocab.facts import FileFacts, Json
+from vocabdump.vocab.facts import Json
+from vocabdump.vocab.file_rules import OnlyTokens
 
 # A config whose values happen to be integers has the shape of a vocabulary.
 _SETTINGS = (
@@ -54,12 +55,17 @@ def read(file: File, entries: Json, spelling_override: str | None, *path: str) -
             "give the model's SentencePiece model or tokenizer.json",
         )
     ids, keys = mapping_in_id_order(file, entries, *path)
-    spelling = detect_spelling(file, keys, spelling_override)
-    table = spelled_table(ids, keys, spelling)
-    is_byte_level = spelling.name == "byte-level"
-    return Draft(
-        "vocab.json", spelling, table, FileFacts(path=file.path), byte_level_decoder=is_byte_level
+    draft = draft_of_strings(file, "vocab.json", keys, spelling_override, ids=ids)
+    if draft.notation != TEXT:
+        has_byte_level_keys = draft.spelling.name == "byte-level" and not draft.notation
+        return draft._replace(byte_level_decoder=has_byte_level_keys)
+    missing = ids[-1] + 1 - len(ids)
+    lacking = f", and lacks {missing:,} of the ids below its highest" if missing else ""
+    file.warnings.append(
+        f"{file.name} is a {{text: id}} map: it has no flags and no stored keys{lacking}, so "
+        "every token is shown as ordinary"
     )
+    return draft._replace(format="map", file_rules=OnlyTokens("a map"))
 
 
 def _are_scores(entries: Json) -> bool:

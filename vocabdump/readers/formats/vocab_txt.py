@@ -2,7 +2,8 @@
 
 import re
 
-from vocabdump.readers.draft import Draft, draft_of_keys
+from vocabdump.readers.draft import Draft, draft_of_strings
+from vocabdump.readers.notations import UNQUOTED_REPR
 from vocabdump.readers.validation import text_lines
 from vocabdump.sources.file import File
 
@@ -21,7 +22,10 @@ def matches(file: File) -> bool:
 
 
 def read(file: File, spelling_override: str | None) -> Draft:
-    keys = [line.rstrip(" \t\r") or line for line in text_lines(file)]
+    lines = text_lines(file)
+    if UNQUOTED_REPR.byte_80 in lines and "\\n" in lines:  # here, a space is part of its token
+        return draft_of_strings(file, FORMAT, lines, spelling_override, may_be_texts=False)
+    keys = [line.rstrip(" \t\r") or line for line in lines]
     blank = next((number for number, key in enumerate(keys, 1) if not key.strip(" \t")), None)
     if blank:
         file.warnings.append(
@@ -35,4 +39,4 @@ def read(file: File, spelling_override: str | None) -> Draft:
         file.warnings.append(
             f"line {spaced} of {file.name} contains a space; the whole line is read as one token"
         )
-    return draft_of_keys(file, FORMAT, keys, spelling_override)
+    return draft_of_strings(file, FORMAT, keys, spelling_override, may_be_texts=False)
