@@ -130,3 +130,15 @@ def test_two_columns_take_a_split(cli):
     path = FILES / "two-column-wordpiece" / "vocab.txt"
     assert cli("encode", path, "--split", "bert-uncased", "今天犇", "-f", "ids").json() == [5, 6, 1]
     assert "0 tokens" not in cli("explain", FILES / "accents", "犇").out
+
+
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n"])
+def test_white_space_pieces_of_a_vocab_file(cli, tmp_path, line_end):
+    symbols = ["\n", "\t", "\n\n", "\r\n", ".\n", "\t\t"]
+    model = train_sentencepiece(tmp_path, keep_vocab=True, user_defined_symbols=symbols)
+    path = tmp_path / "pieces.vocab"
+    content = path.read_bytes()
+    path.write_bytes(content.replace(b"\n", line_end))
+    assert all_bytes(vocabdump.load(path)) == all_bytes(vocabdump.load(model))
+    path.write_bytes(content.replace(b"\n<0x41>", b"\n\n<0x41>"))
+    cli("dump", path).assert_error("<0x41>", "blank")

@@ -14,11 +14,9 @@ from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.vocab.facts import FileFacts, Role
 
+_NUMBER = r"(?P<number>-?[0-9]{1,19}(?:\.[0-9]*)?(?:e[+-]?[0-9]+)?)"
 # A line with no key is that of the space.
-_LINE = re.compile(
-    r"[ \t]*?(?P<key>[^ \t]*)[ \t]+(?P<number>-?[0-9]{1,19}(?:\.[0-9]*)?(?:e[+-]?[0-9]+)?)"
-    r"(?: #fairseq:\w+)?[ \t\r]*"
-)
+_LINE = re.compile(rf"[ \t]*?(?P<key>[^ \t]*)[ \t]+{_NUMBER}(?: #fairseq:\w+)?[ \t\r]*")
 _ID_FIRST = re.compile(r"[ \t]*(?P<number>[0-9]{1,19})[ \t]+(?P<key>[^ \t]+)[ \t\r]*")
 _FAIRSEQ_ROLES = {"bos": "<s>", "pad": "<pad>", "eos": "</s>", "unk": "<unk>"}
 
@@ -33,7 +31,8 @@ def matches(file: File) -> bool:
 
 
 def read(file: File, spelling_override: str | None) -> Draft:
-    keys, numbers = _columns(file, spelling_override)
+    is_of_pieces = re.search(r"\t-[0-9]", file.first_text)
+    keys, numbers = _pieces(file) if is_of_pieces else _columns(file, spelling_override)
     scores = []
     roles = []
     if not all(map(str.isdigit, numbers)):
@@ -68,6 +67,24 @@ def _check_fairseq(file: File, keys: list[str], spelling_override: str | None) -
         f"{file.name} gives counts and no ids, so fairseq's numbering was assumed: <s>, <pad>, "
         "</s> and <unk>, and then its lines from 4"
     )
+
+
+def _pieces(file: File) -> tuple[list[str], list[str]]:
+    """Return the pieces and scores of SentencePiece's .vocab, which does not escape white space."""
+    text = file.text().strip()
+    if line_end := re.search("\r\n|[\r\n]", text):
+        text = text.replace(line_end[0], "\n")
+    *parts, rest = re.split(rf"\t{_NUMBER}[ \t\r]*(?:\n|\Z)", text)
+    if rest:
+        raise file.damaged(f"it ends with {quote(rest)}, which has no score")
+    pieces = [piece.strip(" ") or " " for piece in parts[::2]]
+    for piece in pieces:
+        if "\n" in piece and not piece.endswith("\n"):
+            raise file.error(
+                f"{quote(piece)} is a piece with a newline, or else has a line without a score",
+                "remove a line that is blank or has no score, or give the .model file",
+            )
+    return pieces, parts[1::2]
 
 
 def _columns(file: File, spelling_override: str | None) -> tuple[list[str], list[str]]:
