@@ -72,8 +72,9 @@ def decode(
     rows, more_notes = _look_up(vocab, pasted)
     notes += more_notes
     if skip_special:
-        rows = [[token for token in row if not token.special] for row in rows]
-        if not any(token.special for token in vocab.facts.added.values()):
+        skipped = vocab.facts.skipped_ids()
+        rows = [[token for token in row if token.id not in skipped] for row in rows]
+        if not skipped:
             notes.append(f"no file of {vocab.name} states special tokens, so nothing is skipped")
     return decoded(vocab, rows, notes)
 

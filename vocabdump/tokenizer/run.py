@@ -89,10 +89,8 @@ def decoded_text(vocab: Vocab, ids: list[int], skip_special: bool) -> str:
     encoder = encoder_for(vocab)
     if isinstance(encoder, TokenizersEncoder) and vocab.facts.pipeline:
         return encoder.decode(ids, skip_special)
-    tokens = [vocab[id] for id in ids]
-    if skip_special:
-        tokens = [token for token in tokens if not token.special]
-    text = b"".join(token.bytes for token in tokens).decode(errors="replace")
+    skipped = vocab.facts.skipped_ids() if skip_special else ()
+    text = b"".join(vocab[id].bytes for id in ids if id not in skipped).decode(errors="replace")
     if rules_of(vocab).has("Prepend") or vocab.key_spelling.starts_words:
         text = text.removeprefix(" ")
     if vocab.key_spelling.ends_words:

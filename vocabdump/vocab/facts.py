@@ -166,6 +166,12 @@ class ModelFacts(Struct, frozen=True, kw_only=True):
     def role_id(self, name: str) -> int | None:
         return next((role.id for role in self.roles if role.name == name), None)
 
+    def skipped_ids(self) -> set[int]:
+        """Return what `skip_special_tokens` drops: the special tokens, and those with a role."""
+        names = {role.name for role in self.roles} - {"listed", "word_delimiter"}
+        with_role = self.added.keys() & map(self.role_id, names)
+        return {id for id, token in self.added.items() if token.special or id in with_role}
+
     def why_unread(self, *names: str) -> VocabdumpError | None:
         """Return the error for an answer that needs these sidecars, if one of them is broken."""
         for left in self.left_out:
