@@ -104,3 +104,67 @@ def test_a_few_keys_of_the_sample(tmp_path):
 @pytest.mark.parametrize("name", ["gpt2", "qwen2.5", "deepseek-v3"])
 def test_a_few_keys_of_a_real_vocabulary(corpus, tmp_path, name):
     check_a_few_keys(corpus / name, tmp_path, 500)
+
+
+@pytest.mark.parametrize(
+    ("case", "data"),
+    [
+        ("few-clip-keys.json", ["好 ".encode(), "😂 ".encode(), b"the ", b"\xdd "]),
+        ("few-byte-pieces.json", [b"\xe4", b"\xbd", b"\xa0", "好".encode()]),
+    ],
+)
+def test_a_few_keys_with_marks(case, data):
+    assert all_bytes(vocabdump.load(FILES / "home-made" / case)) == data
+
+
+def test_characters_with_a_mark_for_the_space():
+    path = FILES / "home-made" / "space-mark.json"
+    texts = [key.replace("Ġ", " ") for key in json.loads(path.read_bytes()).values()]
+    assert [token.text for token in vocabdump.load(path)] == texts
+    assert texts[260] == " café"
+
+
+@pytest.mark.parametrize("letters", ["çğış", "čćđšž", "ăâîșț", "ĊĠĦŻ"])
+@pytest.mark.parametrize(
+    ("name", "config"),
+    [
+        ("tokenizer_config.json", {"tokenizer_class": "Wav2Vec2CTCTokenizer"}),
+        ("config.json", {"architectures": ["Wav2Vec2ForCTC"]}),
+    ],
+)
+def test_a_ctc_config_comes_before_the_keys(tmp_path, letters, name, config):
+    vocab_json(tmp_path, ["|", *"abcdefghijk", *letters])
+    write_json(tmp_path / name, config)
+    assert [token.text for token in vocabdump.load(tmp_path)] == [*" abcdefghijk", *letters]
+
+
+def test_a_class_settles_keys_that_could_be_either(tmp_path):
+    vocab_json(tmp_path, ["a", "b", "č"])
+    write_json(tmp_path / "tokenizer_config.json", {"tokenizer_class": "GPT2Tokenizer"})
+    assert vocabdump.load(tmp_path)[2].text == "\r"
+
+
+def test_skipping_keeps_the_delimiter_and_drops_the_roles():
+    vocab = vocabdump.load(FILES / "home-made" / "ctc-saved")
+    assert vocabdump.decode(vocab, [7, 8, 12, 10, 1, 4, 3], skip_special=True).text == "hi bed"
+    assert [(vocab[id].added, vocab[id].special) for id in (10, 12)] == [
+        (False, False),
+        (True, False),
+    ]
+
+
+def test_a_delimiter_that_only_the_config_lists(tmp_path):
+    vocab_json(tmp_path, "ab")
+    listed = {"2": {"content": "|", "special": True}}
+    config = {"word_delimiter_token": "|", "added_tokens_decoder": listed}
+    write_json(tmp_path / "tokenizer_config.json", config)
+    assert vocabdump.decode(vocabdump.load(tmp_path), [0, 2, 1], skip_special=True).text == "a b"
+
+
+@pytest.mark.parametrize("case", ["ctc-saved", "ctc-turkish"])
+def test_a_ctc_folder_skips_as_transformers_does(transformers, case):
+    theirs = transformers.AutoTokenizer.from_pretrained(FILES / "home-made" / case)
+    vocab = vocabdump.load(FILES / "home-made" / case)
+    ids = [1, *range(len(vocab)), 2]
+    text = theirs.decode(ids, skip_special_tokens=True, group_tokens=False)
+    assert vocabdump.decode(vocab, ids, skip_special=True).text == text

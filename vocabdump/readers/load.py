@@ -23,7 +23,9 @@ from vocabdump.readers.sidecars.precedence import choose_sidecars, with_renamed_
 from vocabdump.readers.sidecars.respelling import (
     refuse_own_decoding,
     refuse_unstated_delimiter,
+    stated_spelling,
     with_class_spelling,
+    with_ordinary_delimiter,
     with_word_delimiter,
 )
 from vocabdump.sources import inputs
@@ -99,6 +101,7 @@ def _read(found: _Found, sidecars: bool, spelling: str | None) -> Vocab:
         for name, other in file.beside.items()
         if sidecars and is_sidecar(name, file.name)
     }
+    file.stated_spelling = stated_spelling(file.beside)
     draft = read_file(file, spelling)
     if draft.format in _STANDING_ALONE:
         facts = merge(draft, file, choose_sidecars(draft, {}), found.address)
@@ -141,6 +144,7 @@ def _with_sidecars(
         draft = with_rules_of_pieces(draft, file, chosen.config)
     facts = merge(draft, file, chosen, found.address)
     facts = msgspec.structs.replace(facts, reads_sidecars=sidecars)
+    draft, facts = with_ordinary_delimiter(draft, facts)
     if spelling:
         return draft, facts
     if draft.format == "vocab.txt":

@@ -76,7 +76,7 @@ def _count_foreign(keys: Sequence[str]) -> int:
 def _spellings_with_marks(keys: Sequence[str]) -> list[str]:
     """List the spellings whose marks many keys have."""
     found = []
-    if _is_many(sum("▁" in (key[:1], key[-1:]) for key in keys), keys):
+    if "▁" in "".join(keys) and _is_many(sum("▁" in (key[:1], key[-1:]) for key in keys), keys):
         found.append("metaspace")
     if _is_many(sum(1 for key in keys if key[:2] == "##" and key.strip("#")), keys):
         found.append("wordpiece")
@@ -104,7 +104,7 @@ def _with_few_marks(keys: Sequence[str]) -> str:
     It is metaspace if it has `▁` in any word at all, or beside byte pieces.
     """
     marked = [key for key in keys if "▁" in key]
-    if any(map(_MARKED_WORD.match, marked)) or (marked and _has_every_byte(keys)):
+    if any(map(_MARKED_WORD.match, marked)) or (marked and any(map(BYTE_PIECE.fullmatch, keys))):
         return "metaspace"
     return "literal"
 
@@ -113,15 +113,18 @@ def detect_spelling(file: File, keys: Sequence[str], spelling_override: str | No
     """Work out the spelling of a file that states none."""
     if spelling_override == "literal":
         return Spelling("literal")
-    name = spelling_override or _detect_name(file, keys)
-    has_suffix = _is_many(sum(key[-4:] == "</w>" for key in keys), keys)
+    if not spelling_override and _are_characters_with_a_space_mark(keys):
+        return Spelling("literal", space="Ġ", replaces=(("Ġ", " "),))
+    has_suffix = "</w>" in "".join(keys) and _is_many(sum(key[-4:] == "</w>" for key in keys), keys)
+    bare = [key.removesuffix("</w>") for key in keys] if has_suffix else keys
+    name = spelling_override or _detect_name(file, bare)
     has_joiner = (
         name == "literal" and not has_suffix and _is_many(sum(map(_ends_in_joiner, keys)), keys)
     )
-    if name == "metaspace":
-        byte_fallback = any(map(BYTE_PIECE.fullmatch, keys))
+    if name == "wordpiece":
+        byte_fallback = _has_every_byte(keys)
     else:
-        byte_fallback = name != "byte-level" and _has_every_byte(keys)
+        byte_fallback = name != "byte-level" and any(map(BYTE_PIECE.fullmatch, keys))
     return Spelling(
         name,
         prefix="##" if name == "wordpiece" else "",
@@ -131,11 +134,23 @@ def detect_spelling(file: File, keys: Sequence[str], spelling_override: str | No
     )
 
 
+def _are_characters_with_a_space_mark(keys: Sequence[str]) -> bool:
+    """Tell whether `Ġ` is the space in a BPE of characters. No byte-level key is a control."""
+    if "\0" not in keys or not set(map(chr, range(256))).issubset(keys):
+        return False
+    longer = "".join(key for key in keys if len(key) > 1 and not MARKER.fullmatch(key))
+    return "Ġ" in longer and " " not in longer and not _spellings_with_marks(keys)
+
+
 def _detect_name(file: File, keys: Sequence[str]) -> str:
+    if file.stated_spelling == "literal" and not _spellings_with_marks(keys):
+        return "literal"
     _refuse_icefall(file, keys)
     names = evidence(keys)
     if len(names) > 1 or not any("Ġ" in key for key in keys):
         names = _by_characters(keys) or names
+    if len(names) > 1 and file.stated_spelling in names:
+        return file.stated_spelling
     if len(names) > 1:
         raise file.error(
             f"its keys could be {' or '.join(names)}, and the file does not say",

@@ -25,6 +25,7 @@ class File:
         self.name = os.path.basename(path)
         self.is_remote = False
         self.beside: dict[str, File] = {}  # the other files of its model that may be read, by name
+        self.stated_spelling = ""  # by those files, if they imply one
         self.warnings: list[str] = []  # what its reader has to say
         self.notes: list[str] = []
         self._is_input = is_input

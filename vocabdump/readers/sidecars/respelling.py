@@ -2,29 +2,60 @@
 
 import re
 
+from msgspec.structs import replace
+
 from vocabdump.arguments import option
+from vocabdump.errors import VocabdumpError
 from vocabdump.readers.draft import Draft, spelled_table
 from vocabdump.readers.sidecars.classes import class_basis, find_class, short_class
+from vocabdump.readers.sidecars.configs import parse_model_config, parse_tokenizer_config
+from vocabdump.readers.sidecars.precedence import Parser, config_of
 from vocabdump.sources import names
 from vocabdump.sources.file import File
 from vocabdump.text.spelling import Spelling
-from vocabdump.vocab.facts import ModelFacts
+from vocabdump.vocab.facts import FileFacts, ModelFacts
 
 # The classes that decode the lines of their vocab.txt in their own code, and their model types.
 _OWN_DECODING = ("gptneoxjapanese", "gptsanjapanese", "cpmant")
+_CONFIGS: list[tuple[str, Parser]] = [
+    (names.TOKENIZER_CONFIG, parse_tokenizer_config),
+    (names.MODEL_CONFIG, parse_model_config),
+]
+
+
+def stated_spelling(beside: dict[str, File]) -> str:
+    """Return the spelling that the configs imply, or "" if they imply none."""
+    try:
+        config = config_of([parse(beside[name]) for name, parse in _CONFIGS if name in beside])
+    except VocabdumpError:  # `choose_sidecars` reports it
+        return ""
+    if known := find_class(config):
+        return known.spelling
+    return "literal" if _is_ctc(config) or "word_delimiter_token" in config.settings else ""
 
 
 def with_word_delimiter(draft: Draft, facts: ModelFacts) -> Draft:
     """Read the word delimiter of a CTC speech model, by default `|`, as a space."""
     if draft.spelling.name != "literal" or draft.spelling.replaces or facts.pipeline:
         return draft
-    keys = draft.table.keys
     delimiter = _word_delimiter(facts)
-    if delimiter and delimiter != " " and delimiter in keys:
+    if delimiter and delimiter != " " and delimiter in draft.table.keys:
         spelling = draft.spelling._replace(space=delimiter, replaces=((delimiter, " "),))
-        table = spelled_table(draft.table.ids, keys, spelling)
+        table = spelled_table(draft.table.ids, draft.table.keys, spelling)
         return draft._replace(spelling=spelling, table=table)
     return draft
+
+
+def with_ordinary_delimiter(draft: Draft, facts: ModelFacts) -> tuple[Draft, ModelFacts]:
+    """Make the word delimiter an ordinary token. transformers lists it, but never skips it."""
+    delimiter = _word_delimiter(facts)
+    id = next((id for id, token in facts.added.items() if token.content == delimiter), None)
+    if id is None or delimiter is None:
+        return draft, facts
+    if draft.table.row_of(id) is None:
+        draft.table.extend(spelled_table([id], [delimiter], draft.spelling))
+    added = {other: token for other, token in facts.added.items() if other != id}
+    return draft._replace(table=draft.table.by_id()), replace(facts, added=added)
 
 
 def refuse_unstated_delimiter(draft: Draft, facts: ModelFacts, file: File) -> None:
@@ -44,8 +75,14 @@ def _word_delimiter(facts: ModelFacts) -> str | None:
     for role in facts.roles:
         if role.name == "word_delimiter":
             return role.content
-    is_ctc = facts.settings.get("ctc") or "CTC" in (facts.tokenizer_class or "")
-    return "|" if is_ctc and "word_delimiter_token" not in facts.settings else None
+    for step in facts.pipeline.steps("decoder") if facts.pipeline else []:
+        if step.get("type") == "CTC":
+            return step.get("word_delimiter_token")
+    return "|" if _is_ctc(facts) and "word_delimiter_token" not in facts.settings else None
+
+
+def _is_ctc(facts: ModelFacts | FileFacts) -> bool:
+    return bool(facts.settings.get("ctc")) or "CTC" in (facts.tokenizer_class or "")
 
 
 def _look_like_ctc(keys: list[str]) -> bool:
