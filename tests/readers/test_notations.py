@@ -111,3 +111,15 @@ def test_a_vocabulary_in_a_notation_is_not_taken_for_an_old_output(cli, folder):
         folder / "vocab.json"
     )
     cli("dump", folder, "-o", folder / "vocab.json").assert_error("model's own files")
+
+
+def test_a_map_one_level_down(cli, tmp_path):
+    assert cli("search", FILES / "home-made" / "wrapped.json", "你好", "-f", "ids").json() == [23]
+    both = {"stoi": {"a": 0, "\n": 1}, "itos": {"0": "a", "1": "\n"}, "size": 2, "block": 8}
+    path = write_json(tmp_path / "meta.json", both | {"special_tokens": {"<end>": 2}})
+    tokens = [(token.text, token.special) for token in vocabdump.load(tmp_path)]
+    assert tokens == [("a", False), ("\n", False), ("<end>", True)]
+    cli("dump", write_json(path, both | {"vocab": ["\n", "a"]})).assert_error('"stoi"', '"vocab"')
+    cli("dump", write_json(path, both | {"special_tokens": {"<s>": 0}})).assert_error("two keys")
+    config = {"id2label": {"0": "no"}, "label2id": {"no": 0}, "decoder": {"a": 1.5}}
+    cli("dump", write_json(path, config)).assert_error("not a vocabulary")

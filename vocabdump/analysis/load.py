@@ -17,8 +17,9 @@ def load(
     spelling: SpellingName | None = None,
     split: str | None = None,
 ) -> Vocab:
-    """Read a vocabulary from a file, a model folder, a Hub id or URL, or a live tokenizer object.
+    """Read a vocabulary from a file, a model folder, a Hub id or URL, or a Python object.
 
+    That is a live tokenizer, a list of tokens, or a dict from id to token or from token to id.
     `revision` is a Hub branch, tag or commit. `sidecars=False` reads the vocabulary file alone.
     `spelling` overrides detection. `split` gives the split rules of a file that does not state
     them, by a name or as a regex.

@@ -30,7 +30,11 @@ _BY_START = {
         "a zip archive (a PyTorch checkpoint, or a spreadsheet)",
         f"{_FOLDER}, or save the sheet as CSV",
     ),
-    rb"\x80[\x02-\x05]": ("a pickle, which is never opened", _FOLDER),
+    rb"\x80[\x02-\x05]": (
+        "a pickle, which is never opened, because it can run code",
+        f"{_FOLDER}; or, if you trust the file, open it in Python: "
+        'vocabdump.load(pickle.load(open(PATH, "rb")))',
+    ),
     rb'....\0\0\0\0\{"': ("a safetensors file, which contains weights and no vocabulary", _FOLDER),
     rb"lmgg|fmgg|tjgg": (
         "a GGML file (of whisper.cpp, or of llama.cpp before GGUF), which is not read",
@@ -67,7 +71,7 @@ _YAML = re.compile(r".+: \d+")
 
 # The modules in formats/, in the order in which they are tried. Each has `matches` and `read`, and
 # is imported when its turn comes. Those for one JSON object get it parsed.
-_JSON_FORMATS = ("json_by_id", "vocab_json", "tekken", "mms_vocab")
+_JSON_FORMATS = ("nested", "json_by_id", "vocab_json", "tekken", "mms_vocab")
 _OTHER_FORMATS = (
     "gguf",
     "key_array",

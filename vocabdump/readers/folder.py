@@ -46,6 +46,8 @@ def _is_dump(file: File) -> bool:
 
 def _choose_by_content(files: dict[str, File], where: str) -> str:
     found = [name for name, file in files.items() if name not in SIDECARS and _is_readable(file)]
+    if not found:  # a pickle is refused with advice of its own
+        found = [name for name in files if name.endswith((".pkl", ".pickle"))][:1]
     if not found:
         raise VocabdumpError("this folder contains no vocabulary", EXPECTED, subject=where)
     not_dumps = [name for name in found if not is_own_output(files[name].path)]

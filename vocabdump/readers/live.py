@@ -1,36 +1,60 @@
-"""The files that a live tokenizer object would save."""
+"""A vocabulary in a Python object: a live tokenizer, or a dict or list of tokens."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import msgspec
 
 from vocabdump.errors import ArgumentTypeError
+from vocabdump.readers.draft import Draft, draft_of_bytes
+from vocabdump.readers.formats import nested
 from vocabdump.sources import names
 from vocabdump.sources.file import File
 from vocabdump.vocab.facts import MATCH_FLAGS
+from vocabdump.vocab.file_rules import Ranks
 
 
-def files_of(tokenizer: Any) -> tuple[File, dict[str, File]]:
-    """Return the vocabulary file and the sidecars that a live tokenizer would save.
+def read_object(source: Any, spelling_override: str | None) -> tuple[File, Draft | None]:
+    """Return the file that an object would save, with its sidecars, or the draft of its tokens.
 
-    It is an object of tokenizers or transformers. Neither library is imported for it.
+    No library is imported for it.
     """
-    name = type(tokenizer).__name__
-    sidecars = {}
+    name = type(source).__name__
+    file = File(f"<{name}>", b"")
+    if entries := nested.entries_of(source):
+        return file, nested.draft_of_entries(file, name, entries, spelling_override)
+    if isinstance(source, Mapping) and nested.matches(source):
+        return file, nested.read(file, source, spelling_override)
+    if hasattr(source, "_mergeable_ranks"):
+        return file, _draft_of_encoding(file, vars(source), spelling_override)
     try:
-        content = _vocabulary(tokenizer)
-        if hasattr(tokenizer, "special_tokens_map"):
-            sidecars[names.TOKENIZER_CONFIG] = File(f"<{name} settings>", _config(tokenizer))
+        file.content = _vocabulary(source)
+        if hasattr(source, "special_tokens_map"):
+            file.beside[names.TOKENIZER_CONFIG] = File(f"<{name} settings>", _config(source))
     except Exception as error:  # tokenizers raises a plain Exception for a custom Python step
+        reason = "" if isinstance(error, AttributeError) else f" ({error})"
         raise ArgumentTypeError(
-            f"cannot read a vocabulary from this {name} ({error})",
-            "`source` takes a path, a Hub id, or a tokenizers or transformers tokenizer",
+            f"cannot read a vocabulary from this {name}{reason}",
+            "`source` takes a path, a Hub id, a tokenizer of tokenizers, transformers, tiktoken or "
+            "sentencepiece, or one dict or list whose tokens are all bytes or strings",
         ) from error
-    return File(f"<{name}>", content), sidecars
+    return file, None
+
+
+def _draft_of_encoding(file: File, parts: dict[str, Any], spelling_override: str | None) -> Draft:
+    """Read a tiktoken Encoding, by the attributes that its README uses to extend one."""
+    ranks = parts["_mergeable_ranks"]
+    special = parts["_special_tokens"]
+    rules = Ranks(len(ranks), parts["_pat_str"])
+    ids = list(ranks.values())
+    draft = draft_of_bytes(file, "tiktoken", list(ranks), spelling_override, rules, ids=ids)
+    return nested.with_special_tokens(file, draft, list(special.values()), list(special))
 
 
 def _vocabulary(tokenizer: Any) -> Any:
-    """Return the bytes of its tokenizer.json, or else of a vocab.json."""
+    """Return the bytes of its SentencePiece model, its tokenizer.json, or else a vocab.json."""
+    if hasattr(tokenizer, "serialized_model_proto"):
+        return tokenizer.serialized_model_proto()
     backend = getattr(tokenizer, "backend_tokenizer", tokenizer)
     if hasattr(backend, "to_str"):
         return backend.to_str().encode()

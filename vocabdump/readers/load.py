@@ -45,6 +45,7 @@ class _Found(NamedTuple):
     name: str
     file: File  # the vocabulary, with the other files of its folder in `beside`
     address: Address | None
+    draft: Draft | None = None  # of an object that is read without a file
 
 
 def read_source(
@@ -54,7 +55,7 @@ def read_source(
     if isinstance(source, str | os.PathLike):
         found = _find_files(source, revision, sidecars)
     else:
-        found = _files_of_live_tokenizer(source, revision)
+        found = _of_object(source, revision, spelling)
     try:
         return _read(found, sidecars, spelling)
     except MemoryError:
@@ -80,17 +81,16 @@ def _find_files(source: str | os.PathLike[str], revision: str | None, sidecars: 
     return _Found(name, file, resolved.address)
 
 
-def _files_of_live_tokenizer(tokenizer: object, revision: str | None) -> _Found:
-    from vocabdump.readers.live import files_of
+def _of_object(source: object, revision: str | None, spelling: str | None) -> _Found:
+    from vocabdump.readers.live import read_object
 
-    file, sidecars = files_of(tokenizer)
-    file.beside = sidecars
-    name = getattr(tokenizer, "name_or_path", None) or file.path
+    file, draft = read_object(source, spelling)
+    name = getattr(source, "name_or_path", None) or file.path
     if revision:
         file.warnings.append(f"{option('revision')} is ignored, because {name} is not on the Hub")
     if os.path.isdir(name):
         inputs.remember_folder(name)
-    return _Found(name, file, None)
+    return _Found(name, file, None, draft)
 
 
 def _read(found: _Found, sidecars: bool, spelling: str | None) -> Vocab:
@@ -102,7 +102,7 @@ def _read(found: _Found, sidecars: bool, spelling: str | None) -> Vocab:
         if sidecars and is_sidecar(name, file.name)
     }
     file.stated_spelling = stated_spelling(file.beside)
-    draft = read_file(file, spelling)
+    draft = found.draft or read_file(file, spelling)
     if draft.format in _STANDING_ALONE:
         facts = merge(draft, file, choose_sidecars(draft, {}), found.address)
     elif (
