@@ -94,6 +94,8 @@ def test_keys_that_only_resemble_a_notation_stay_text(tmp_path, keys):
 
 def test_one_entry_in_another_notation_is_named(cli, tmp_path):
     cli("dump", save(tmp_path, ALL_BYTES, markers=["PAD"])).assert_error("hex", '"PAD"')
+    path = save(tmp_path, [*ALL_BYTES, "好".encode()], notation="Latin-1", markers=["你"])
+    cli("dump", path).assert_error("Latin-1", '"你"')
 
 
 @pytest.mark.parametrize("container", ["by id", "map", "array"])

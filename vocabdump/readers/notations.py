@@ -85,7 +85,7 @@ def _read_all(file: File, notation: Notation, entries: Sequence[str]) -> list[by
             return None
     if not has_single_bytes(notation, data):
         return None
-    if unread and notation in (HEX, BASE64, REPR):  # no vocabulary of plain keys looks like these
+    if unread and (notation is not LATIN_1 or _spell_a_character(data)):  # so they are no keys
         raise file.error(
             f"its entries are written as {notation.name}, but {quote(unread[0])} is not",
             f"correct that entry, or give {option('spelling', 'literal')} to see them as they are",
@@ -96,9 +96,13 @@ def _read_all(file: File, notation: Notation, entries: Sequence[str]) -> list[by
 def has_single_bytes(notation: Notation, data: list[bytes]) -> bool:
     """Tell whether a notation has given a vocabulary of bytes, and not one of characters."""
     singles = len({each for each in data if len(each) == 1})
-    if notation is not LATIN_1 or any(not each.isascii() and text_or_none(each) for each in data):
+    if notation is not LATIN_1 or _spell_a_character(data):
         return singles >= _MOST_BYTES
     return singles == 256 and not any(map(_ACCENTED_WORD.search, data))
+
+
+def _spell_a_character(data: list[bytes]) -> bool:
+    return any(not each.isascii() and text_or_none(each) for each in data)
 
 
 def _settle_escapes(
