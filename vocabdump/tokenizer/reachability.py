@@ -195,7 +195,7 @@ def _suspects(vocab: Vocab, table: Table) -> dict[int, list[Trial]]:
         rows = range(part.start, part.stop)
         for row, id, text, ids in zip(rows, table.ids[part], texts, encoded, strict=True):
             if text and ids != [id]:
-                suspects[row] = all_trials(text)
+                suspects[row] = list(dict.fromkeys([*all_trials(text), Trial("", text)]))
     return suspects
 
 
@@ -245,14 +245,15 @@ def _are_normalized_away(vocab: Vocab, trials: Sequence[Trial]) -> list[bool]:
         results = [text.replace(mark, " ").strip(" ") for text in results]
     elif any(step.get("type") == "ByteLevel" for step in rules_of(vocab).normalizer):
         texts = [bytes_to_key(text.encode()) for text in texts]
-    return [text != result for text, result in zip(texts, results, strict=True)]
+    # A space that it puts first is no change.
+    return [result not in (text, " " + text) for text, result in zip(texts, results, strict=True)]
 
 
 def _stay_whole(vocab: Vocab, trials: Sequence[Trial]) -> list[bool]:
     """Tell for each trial whether the split leaves the token's text in one piece."""
     if vocab.spelling == "byte-level":
-        texts = [trial.whole for trial in trials]
-        return stay_whole(rules_of(vocab), texts, [bytes_to_key(text.encode()) for text in texts])
+        keys = [bytes_to_key((trial.text + trial.after).encode()) for trial in trials]
+        return stay_whole(rules_of(vocab), [trial.whole for trial in trials], keys)
     counts = count_pieces(rules_of(vocab), [trial.word for trial in trials])
     return [count <= 1 for count in counts]
 
@@ -268,24 +269,24 @@ def _trials_for(vocab: Vocab) -> Trials:
     """Choose the trials that fit a vocabulary's way of marking spaces and words."""
     rules = rules_of(vocab)
     spelling = vocab.key_spelling
-    if rules.algorithm == "wordpiece":
+    if rules.algorithm == "wordpiece" or (spelling.name == "wordpiece" and not spelling.suffix):
         return Trials(_less_space, partial(_wordpiece_trials, _lone_word_start(vocab)))
     marks_words = spelling.prefix or spelling.suffix
     if spelling.name == "metaspace" and not marks_words:
         return Trials(_less_space, _metaspace_trials)
     if spelling.suffix and not spelling.prefix and rules.algorithm == "merges":
         return Trials(str.rstrip, _word_end_trials)
-    if rules.algorithm == "words":
+    if spelling.whole_words:
         return Trials(str.strip, lambda text: [Trial("", text.strip(" "))])
-    if rules.has("Prepend", "PrefixSpace") or any(
-        step.get("add_prefix_space") for step in rules.split
-    ):
-        reason = "it puts a space before the text"
-    elif marks_words:
-        reason = "it marks where words end or continue"
-    else:
-        return Trials(str, lambda text: [Trial("", text)])
-    raise NoEncoderError(f"{reason}, so even good tokens would fail the test", subject=vocab.name)
+    if marks_words:
+        raise NoEncoderError(
+            "it marks where words end or continue, so even good tokens would fail the test",
+            subject=vocab.name,
+        )
+    has_prefix_space = any(step.get("add_prefix_space") for step in rules.split)
+    if has_prefix_space or rules.has("Prepend", "PrefixSpace"):
+        return Trials(str, _prefix_space_trials)
+    return Trials(str, lambda text: [Trial("", text)])
 
 
 def _wordpiece_trials(word_start: str, text: str) -> list[Trial]:
@@ -294,6 +295,13 @@ def _wordpiece_trials(word_start: str, text: str) -> list[Trial]:
 
 def _metaspace_trials(text: str) -> list[Trial]:
     return [Trial(_RARE_SIGN, text, _RARE_SIGN), Trial("", text), Trial("", _less_space(text))]
+
+
+def _prefix_space_trials(text: str) -> list[Trial]:
+    """Try a token inside a text, where the tokenizer puts no space before it."""
+    if text[0].isspace():
+        return [Trial("a", text), Trial("1", text)]
+    return [Trial("a\n", text), Trial("a" + _RARE_SIGN, text), Trial("1", text)]
 
 
 def _less_space(text: str) -> str:
@@ -308,22 +316,21 @@ def _word_end_trials(text: str) -> list[Trial]:
 
 
 def _lone_word_start(vocab: Vocab) -> str:
-    """Find a letter that is a token at the start of a word, and starts no longer token."""
+    """Find a short token that starts a word, and that starts no longer token."""
     words = sorted(
         data[1:].decode(errors="replace") for data in vocab.ordinary.data if data[:1] == b" "
     )
-    letters = []
+    lone = []
     for word, following in pairwise([*words, ""]):
         # From U+0900 on there are marks that join, and Han, which BERT sets apart.
-        is_plain_letter = (
-            len(word) == 1 and word.isalpha() and word == word.lower() and word < "\u0900"
-        )
-        if is_plain_letter and not following.startswith(word):
-            letters.append(word)
-    for letter, ids in zip(letters, encoder_for(vocab).encode_all(letters), strict=True):
-        if [vocab[id].text for id in ids] == [" " + letter]:
-            return letter
+        is_plain = word.isalpha() and word == word.lower() and max(word) < "\u0900"
+        if is_plain and not following.startswith(word):
+            lone.append(word)
+    lone = sorted(lone, key=len)[:100]
+    for word, ids in zip(lone, encoder_for(vocab).encode_all(lone), strict=True):
+        if [vocab[id].text for id in ids] == [" " + word]:
+            return word
     raise NoEncoderError(
-        "every letter starts a longer token, so no word can test the pieces that continue a word",
+        "every word starts a longer token, so no word can test the pieces that continue a word",
         subject=vocab.name,
     )

@@ -1,5 +1,6 @@
 """Pipelines, run by tokenizers 0.22 to 1.x. No other module imports `tokenizers`."""
 
+import re
 from collections.abc import Sequence
 from itertools import chain, combinations
 from typing import Any
@@ -15,6 +16,8 @@ from vocabdump.tokenizer.rules.rules import Around, Rules, byte_level
 from vocabdump.vocab.facts import Json
 
 _SPLITTING = ("normalizer", "piece_normalizer", "pre_tokenizer")
+# How 1.x refuses a pipeline that is sound.
+_ONLY_IN_0X = "needs a BPE model|v1 cannot load|does not support"
 _GROUP = 64  # texts
 _SHORT = 24  # characters in an average text
 _LONG = 200
@@ -39,9 +42,15 @@ class _Engine:
                 "original file",
                 subject=self._file,
             )
-        with guarded(self._file, self._library, "load it", self._failure):
-            loaded: Any = tokenizers.Tokenizer.from_str(content.decode())
-            self._tokenizer = loaded.compile() if self.is_compiled else loaded
+        try:
+            with guarded(self._file, self._library, "load it", self._failure):
+                loaded: Any = tokenizers.Tokenizer.from_str(content.decode())
+                self._tokenizer = loaded.compile() if self.is_compiled else loaded
+        except NoEncoderError as error:
+            if not (self.is_compiled and re.search(_ONLY_IN_0X, error.problem)):
+                raise
+            advice = 'only 0.x runs such a pipeline, so run `pip install "tokenizers<1"`'
+            raise NoEncoderError(error.problem, advice, subject=self._file) from None
         self._options = {}
         if rules.splits_special and self.is_compiled:
             self._options["encode_special_tokens"] = True
@@ -174,9 +183,9 @@ def _byte_level_setting(rules: Rules) -> Json:
 
 
 def stay_whole(rules: Rules, texts: Sequence[str], keys: Sequence[str]) -> list[bool]:
-    """Tell for each text whether it reaches a byte-level model in one piece, as its key."""
+    """Tell for each text whether its end reaches a byte-level model in one piece, as this key."""
     pieces = _byte_level_pieces(rules, texts, keys)
-    return [each == [key] for each, key in zip(pieces, keys, strict=True)]
+    return [each[-1:] == [key] for each, key in zip(pieces, keys, strict=True)]
 
 
 def split_pieces(rules: Rules, text: str) -> list[bytes]:
