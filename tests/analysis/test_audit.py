@@ -5,7 +5,6 @@ from wcwidth import wcswidth
 import vocabdump
 from tests.support import (
     ALL_BYTES,
-    BYTE_LEVEL,
     SAMPLE,
     added,
     editing,
@@ -85,12 +84,8 @@ def test_each_cause_of_an_unreachable_token(tmp_path):
 def test_a_test_that_means_nothing_is_not_reported_as_zero(tmp_path, cli):
     sources = [
         (
-            [
-                write_byte_level(
-                    tmp_path / "a", [], pre_tokenizer=BYTE_LEVEL | {"add_prefix_space": True}
-                )
-            ],
-            "a space",
+            [write_byte_level(tmp_path / "a", [], {"continuing_subword_prefix": "##"})],
+            "marks where words",
         ),
         ([write_json(tmp_path / "vocab.json", {"Ġa": 0})], "no merges.txt"),
         ([SAMPLE, "--quick"], "--quick"),
@@ -182,7 +177,7 @@ def test_a_report_with_nothing_unusual_says_what_it_did_not_check(cli):
     report = cli("audit", SAMPLE).out
     assert report.startswith("Nothing unusual was found.\n")
     assert "added_token" not in report  # a cause that has no tokens
-    assert "tokens were not checked" in cli("audit", SAMPLE, "--quick").out.splitlines()[0]
+    assert "unreachable tokens" in cli("audit", SAMPLE, "--quick").out.splitlines()[0]
 
 
 def test_byte_pieces_with_a_twin_are_duplicates(cli, tmp_path):

@@ -141,7 +141,9 @@ def test_without_a_trustworthy_reference_nothing_is_ranked(folder, cli):
     section = cli("audit", folder, "--weights", "-f", "json").json()["under_trained"]
     assert [section[name] for name in ("ranked", "flagged", "first", "histogram")] == [0, 0, [], []]
     assert "surely untrained" in section["not_flagged_because"]
-    assert cli("audit", folder, "--weights").out.startswith("Not ranked")
+    answer, weights, *_ = cli("audit", folder, "--weights").out.split("\n\n")
+    assert answer.endswith("Not checked: under-trained tokens.")
+    assert weights.startswith("Not ranked")
     assert "Indicator" not in cli("audit", folder, "--weights").out
     assert "under_trained" not in cli("audit", folder, "-f", "json").json()
 

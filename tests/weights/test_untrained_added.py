@@ -39,7 +39,7 @@ def test_the_tokens_that_the_template_uses_come_first(cli):
     assert [each["in_use"] for each in records] == [True, True, False]
     assert records[1]["roles"] == ["eos", "stop", "template"]
     result = cli("audit", WEIGHTS / "untrained", "--weights")
-    assert result.out.startswith("Warning")
+    assert result.out.startswith("Unusual: the weights show 3 untrained tokens.\n\nWarning")
     assert "modules_to_save" in result.out
     assert "warning: the chat template" in result.err
 

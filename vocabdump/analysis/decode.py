@@ -76,6 +76,8 @@ def decode(
         rows = [[token for token in row if token.id not in skipped] for row in rows]
         if not skipped:
             notes.append(f"no file of {vocab.name} states special tokens, so nothing is skipped")
+    if sum(map(len, rows)) > 1 and not vocab.has_spaces:
+        notes.append(f"no token of {vocab.name} has a space, so the ids do not say where words end")
     return decoded(vocab, rows, notes)
 
 

@@ -89,6 +89,11 @@ def decoded_text(vocab: Vocab, ids: list[int], skip_special: bool) -> str:
     encoder = encoder_for(vocab)
     if isinstance(encoder, TokenizersEncoder) and vocab.facts.pipeline:
         return encoder.decode(ids, skip_special)
+    return joined_text(vocab, ids, skip_special)
+
+
+def joined_text(vocab: Vocab, ids: list[int], skip_special: bool) -> str:
+    """Decode by bytes, without the space that the tokenizer puts at one end of a text."""
     skipped = vocab.facts.skipped_ids() if skip_special else ()
     text = b"".join(vocab[id].bytes for id in ids if id not in skipped).decode(errors="replace")
     if rules_of(vocab).has("Prepend") or vocab.key_spelling.starts_words:
@@ -141,3 +146,13 @@ def chat_encoder(vocab: Vocab) -> Encoder:
 def runs_on_old_tokenizers(vocab: Vocab) -> bool:
     encoder = encoder_for(vocab)
     return isinstance(encoder, TokenizersEncoder) and encoder.is_old
+
+
+def special_byte_ids(vocab: Vocab) -> list[int]:
+    """List the byte tokens that are special. Text is spelled with them, so skipping deletes it."""
+    special = [vocab[id] for id, token in vocab.facts.added.items() if token.special]
+    return [
+        token.id
+        for token in special
+        if token.kind == "byte" or (vocab.spelling == "byte-level" and len(token.bytes) == 1)
+    ]

@@ -187,6 +187,11 @@ class Vocab(Tabular):
         return ids
 
     @cached_property
+    def has_spaces(self) -> bool:
+        """Whether any token has a space, or a mark that stands for one."""
+        return any(b" " in data for data in self.table.data)
+
+    @cached_property
     def token_lengths(self) -> list[int]:
         """The lengths in bytes that tokens have, in rising order."""
         return sorted(set(map(len, self.table.data)))

@@ -2,16 +2,18 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
+from vocabdump.analysis.audit.round_trip import round_trip
 from vocabdump.analysis.audit.under_trained import Weights, ranking
 from vocabdump.analysis.select import of_script
 from vocabdump.arguments import check_flags, option
 from vocabdump.errors import NoEncoderError
-from vocabdump.notes import as_strings, warning
+from vocabdump.notes import as_strings, plural, warning
+from vocabdump.readers.notations import TEXT
 from vocabdump.reporter import batches
 from vocabdump.text.scripts import NEUTRAL, by_script, completions, count_by_script, script_field
 from vocabdump.text.utf8 import (
@@ -37,7 +39,11 @@ from vocabdump.vocab.table import Table
 from vocabdump.vocab.token import token_at, tokens_of
 from vocabdump.weights.headers import embedding_rows
 
+T = TypeVar("T")
+
 DEFINITIONS = {
+    "unusual": "the verdict: each problem or unusual thing, with a code and a message",
+    "round_trip": "what becomes of some texts that are encoded, and decoded without special tokens",
     "ordinary": "neither added tokens nor placeholders",
     "utf8": "ordinary tokens by their UTF-8 class; all except `valid` are fragments",
     "fragments_longer_than_one_byte": "the count that is published as 'partial UTF-8 tokens'",
@@ -56,6 +62,9 @@ DEFINITIONS = {
     "characters": "characters of the script that have an ordinary token of their own",
 }
 
+# Many vocabularies have a few unreachable tokens. This much of one script is unusual.
+_UNUSUAL_SHARE = 0.1
+_UNUSUAL_TOKENS = 20
 _LONGEST = 5
 _MAIN_SCRIPTS = 6
 _REPLACEMENT = "\ufffd".encode()
@@ -98,11 +107,14 @@ class Audit(Brief):
     longest_by_script: dict[str, Records[Token]]
     unreachable_by_script: dict[str, int] | None
     notes: tuple[str, ...]
+    round_trip: str | None
+    round_trip_not_checked: str | None  # why `round_trip` is None
+    unusual: list[dict[str, str]] = field(default_factory=list)
     embedding_measured: bool = False  # `embedding_rows` is from the tensor, and not from a config
     under_trained: dict[str, Any] | None = None  # as in the JSON; None if no weights were read
     lost: Sequence[Unreachable] = field(default=(), repr=False, compare=False)  # for the report
 
-    _brief = "tokens added fragments unreachable needed_missing_bytes scripts"
+    _brief = "unusual tokens added fragments unreachable needed_missing_bytes scripts"
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `-f json` gives."""
@@ -130,16 +142,8 @@ class _Survey(NamedTuple):
     scripts: list[str | None]  # each token's `script`
 
 
-class _Reach(NamedTuple):
-    by_cause: dict[Cause, int] | None = None
-    by_script: dict[str, int] | None = None
-    lost: Sequence[Unreachable] = ()
-    not_checked: str | None = None
-    notes: tuple[str, ...] = ()
-
-
 def audit(vocab: Vocab, *, quick: bool = False, weights: bool | Weights = False) -> Audit:
-    """Count what is unusual in a vocabulary. `quick` skips the test for unreachable tokens.
+    """Count what is unusual in a vocabulary. `quick` skips all that runs the tokenizer.
 
     `weights` adds under-trained tokens. True reads the weights beside the vocabulary, and a path
     or a Hub id reads those.
@@ -159,14 +163,18 @@ def audit(vocab: Vocab, *, quick: bool = False, weights: bool | Weights = False)
     missing = _missing_bytes(vocab, single_bytes)
     scripts = dict(count_by_script(survey.scripts).most_common())
     longest, longest_by_script = _longest(vocab, survey.scripts, list(scripts))
-    reach = _reach(vocab, quick)
+    lost, why_no_reach = _attempt(unreachable, vocab, quick)
+    causes = Counter(each.cause for each in lost or ())
+    lost_scripts = count_by_script(script_field([each.token.bytes for each in lost or ()]))
+    trip, why_no_trip = _attempt(round_trip, vocab, quick)
     weights_path = os.fspath(weights) if isinstance(weights, str | os.PathLike) else None
     embedding = embedding_rows(vocab, weights_path)
     rows = embedding.rows
-    notes = reach.notes + (ranked.notes if ranked else ())
+    has_run = lost is not None or trip is not None
+    notes = tuple(rules_of(vocab).notes if has_run else ()) + (ranked.notes if ranked else ())
     if embedding.damage:
         notes += (warning(f"the embedding was not measured: {embedding.damage}"),)
-    return Audit(
+    result = Audit(
         tokens=table.size,
         ordinary=ordinary.size,
         added=len(vocab.facts.added),
@@ -185,18 +193,22 @@ def audit(vocab: Vocab, *, quick: bool = False, weights: bool | Weights = False)
         shown_as_replacement=len(survey.fragments) + survey.with_replacement,
         missing_bytes=missing,
         needed_missing_bytes=[byte for byte in missing if byte not in NEVER_IN_TEXT],
-        unreachable=reach.by_cause,
-        unreachable_not_checked=reach.not_checked,
+        unreachable=None if lost is None else {cause: causes[cause] for cause in CAUSES},
+        unreachable_not_checked=why_no_reach,
         scripts=scripts,
         characters=_characters(vocab),
         longest=longest,
         longest_by_script=longest_by_script,
-        unreachable_by_script=reach.by_script,
+        unreachable_by_script=None if lost is None else dict(lost_scripts.most_common()),
+        round_trip=trip.summary if trip else None,
+        round_trip_not_checked=why_no_trip,
         notes=notes,
         embedding_measured=embedding.is_measured,
         under_trained=ranked.section if ranked else None,
-        lost=reach.lost,
+        lost=lost or (),
     )
+    verdict = _verdict(vocab, result, trip.problems if trip else {})
+    return replace(result, unusual=[{"code": code, "message": text} for code, text in verdict])
 
 
 def _survey(table: Table) -> _Survey:
@@ -249,22 +261,59 @@ def _longest(
     return first(longest_first), longest_of
 
 
-def _reach(vocab: Vocab, quick: bool) -> _Reach:
-    """Count the unreachable tokens, or say why that is not done."""
+def _attempt(check: Callable[[Vocab], T], vocab: Vocab, quick: bool) -> tuple[T | None, str | None]:
+    """Run a check that needs the tokenizer. Return its result, or else why it was not run."""
     if quick:
-        return _Reach(not_checked=f"{option('quick', True)} skips it")
+        return None, f"{option('quick', True)} skips it"
     try:
-        lost = unreachable(vocab)
+        return check(vocab), None
     except NoEncoderError as error:
-        return _Reach(not_checked=error.detail if error.subject == vocab.name else str(error))
-    causes = Counter(each.cause for each in lost)
-    scripts = count_by_script(script_field([each.token.bytes for each in lost]))
-    return _Reach(
-        by_cause={cause: causes[cause] for cause in CAUSES},
-        by_script=dict(scripts.most_common()),
-        lost=lost,
-        notes=lost.notes,
-    )
+        return None, error.detail if error.subject == vocab.name else str(error)
+
+
+def _verdict(vocab: Vocab, result: Audit, problems: dict[str, str]) -> Iterator[tuple[str, str]]:
+    """Give the code and the message of all that is unusual, after the round trip's problems."""
+    for code, problem in problems.items():
+        yield code, f"Problem: {problem}"
+    if result.padding_rows is not None and result.padding_rows < 0:
+        rows = plural(-result.padding_rows, "row")
+        yield "missing-rows", f"Problem: the embedding lacks {rows} for the highest id."
+    if spells_bytes(vocab, result) and result.needed_missing_bytes:
+        missing = plural(len(result.needed_missing_bytes), "byte")
+        message = f"Problem: there is no token for {missing} that valid text can contain."
+        if "Ġ" in vocab.character_ids and " " not in vocab and not result.fragments:
+            message += (
+                " Its tokens are byte-level keys, such as Ġ, that were encoded again. Write "
+                "vocabdump.key_to_bytes(key) in place of key.encode()."
+            )
+        yield "missing-bytes", message
+    for name, lost in by_harm(result):
+        share = lost / result.scripts[name]
+        if share >= _UNUSUAL_SHARE and lost >= _UNUSUAL_TOKENS:
+            tokens = f"{share:.0%} of the {name} tokens ({lost:,} of {result.scripts[name]:,})"
+            message = f"Unusual: {tokens} are unreachable; --list unreachable lists them."
+            yield "unreachable-script", message
+    if weights := result.under_trained:
+        count = weights["flagged"] + len(weights["untrained_added"])
+        if count:
+            yield "under-trained", f"Unusual: the weights show {plural(count, 'untrained token')}."
+
+
+def spells_bytes(vocab: Vocab, result: Audit) -> bool:
+    """Tell whether a vocabulary is meant to spell any text, with a token for each byte."""
+    is_byte_level = vocab.spelling == "byte-level" and vocab.facts.notation != TEXT
+    return is_byte_level or vocab.key_spelling.byte_fallback or result.fragments > 0
+
+
+def by_harm(result: Audit) -> list[tuple[str, int]]:
+    """Count the unreachable tokens of each script, and order by both their number and share.
+
+    A duplicate does no harm, since its text has a token. Nor does a byte piece, which is a reserve.
+    """
+    tokens = [each.token for each in result.lost if each.cause != "duplicate"]
+    data = [token.bytes for token in tokens if token.kind != "byte"]
+    lost = count_by_script(script_field(data)).most_common()
+    return sorted(lost, key=lambda pair: pair[1] ** 2 / result.scripts[pair[0]], reverse=True)
 
 
 @dataclass(frozen=True, repr=False)

@@ -22,7 +22,7 @@ from vocabdump.tokenizer.compare import PROBE, named, spelled_out, token_texts
 from vocabdump.tokenizer.rules import rules
 from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.rules.by_class import class_around, work_in_code
-from vocabdump.tokenizer.run import encoder_for, misdecoded_ids
+from vocabdump.tokenizer.run import encoder_for, misdecoded_ids, special_byte_ids
 from vocabdump.tokenizer.templates.render import Child, Stopped
 from vocabdump.vocab.facts import MAIN_ROLES, AddedToken, Origin, Pipeline
 
@@ -300,14 +300,7 @@ def added_token_misdecodes(model: Model) -> Iterator[Finding]:
 
 
 def byte_token_is_special(model: Model) -> Iterator[Finding]:
-    vocab = model.vocab
-    special = [vocab[id] for id, token in model.facts.added.items() if token.special]
-    ids = [
-        token.id
-        for token in special
-        if token.kind == "byte" or (vocab.spelling == "byte-level" and len(token.bytes) == 1)
-    ]
-    if ids:
+    if ids := special_byte_ids(model.vocab):
         yield finding(
             "warning",
             f"The byte tokens {model.names(ids)} are special. Text is spelled with them, so "

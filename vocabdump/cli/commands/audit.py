@@ -9,7 +9,7 @@ from itertools import groupby
 import click
 
 import vocabdump
-from vocabdump.analysis.audit.audit import Audit
+from vocabdump.analysis.audit.audit import Audit, by_harm, spells_bytes
 from vocabdump.cli.command import Command
 from vocabdump.cli.job import Job
 from vocabdump.cli.layout import indented, paragraph, runs, section, separated, shown, spans
@@ -18,7 +18,6 @@ from vocabdump.errors import VocabdumpError
 from vocabdump.notes import plural
 from vocabdump.terminal import paint
 from vocabdump.text.display import printable
-from vocabdump.text.scripts import count_by_script, script_field
 from vocabdump.tokenizer.reachability import STAGES
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.facts import Json
@@ -40,9 +39,6 @@ _CLASSES = {
 }
 _SCRIPTS = 7
 _BAR = 20
-# Many vocabularies have a few unreachable tokens. This much of one script is unusual.
-_UNUSUAL_SHARE = 0.1
-_UNUSUAL_TOKENS = 20
 
 _MOST_ROWS = 20
 _SHORTEST_FOLD = 3
@@ -71,7 +67,7 @@ _ADVICE = (
 
 @click.command("audit", cls=Command, examples=_EXAMPLES, report_formats=REPORT_FORMATS)
 @click.argument("source", type=PATH)
-@click.option("--quick", is_flag=True, help="Skip the test for unreachable tokens.")
+@click.option("--quick", is_flag=True, help="Skip the round trip and unreachable tokens.")
 @click.option(
     "--weights", is_flag=True, help="Also read the embeddings, and find untrained tokens."
 )
@@ -119,7 +115,8 @@ def command(
             records = getattr(vocabdump, listed)(vocab, script=script)
         job.notes += records.notes
         if listed == "fragments" and job.wants_report:
-            records.sort(key=lambda fragment: -fragment.token.length)
+            first = sorted(records[: job.limit], key=lambda fragment: -fragment.token.length)
+            records[: job.limit] = first
             job.write_list(records, width=_FRAGMENTS_WIDTH)
         else:
             job.write_list(records)
@@ -132,18 +129,20 @@ def command(
 
 
 def _audit_lines(vocab: Vocab, result: Audit) -> list[str]:
-    """Lay out an audit. The weights come first if they were asked for, and then the answer."""
+    """Lay out an audit. The answer comes first, and then the weights if they were asked for."""
     weights = _under_trained_lines(vocab, result.under_trained) if result.under_trained else []
+    round_trip = result.round_trip or f"not checked: {result.round_trip_not_checked}"
     details = [
         *_size(result),
         *_embedding(result),
         *_fragments(result),
         *_bytes(vocab, result),
+        *section("Round trip", round_trip),
         *_unreachable(result),
         *_scripts(result),
         *_longest(result),
     ]
-    return separated([weights, _answer(vocab, result), details])
+    return separated([_answer(result), weights, details])
 
 
 def _under_trained_lines(vocab: Vocab, found: Json) -> list[str]:
@@ -328,10 +327,8 @@ def _bytes(vocab: Vocab, result: Audit) -> list[str]:
     needed = result.needed_missing_bytes
     if not missing:
         return section("Bytes", "all 256 have a token, so any text can be encoded")
-    if not _spells_bytes(vocab):
-        return section(
-            "Bytes", "no byte fallback: a character without a token becomes the unknown token"
-        )
+    if not spells_bytes(vocab, result):
+        return section("Bytes", "no byte fallback: a character without a token cannot be spelled")
     text = f"{len(missing)} of the 256 have no token: {spans(runs(missing), '02X', 16)}. "
     if needed:
         text += (
@@ -341,10 +338,6 @@ def _bytes(vocab: Vocab, result: Audit) -> list[str]:
     else:
         text += "None of them occurs in valid text."
     return section("Bytes", text)
-
-
-def _spells_bytes(vocab: Vocab) -> bool:
-    return vocab.spelling == "byte-level" or vocab.key_spelling.byte_fallback
 
 
 def _unreachable(result: Audit) -> list[str]:
@@ -364,7 +357,7 @@ def _unreachable(result: Audit) -> list[str]:
     lines += indented(rows, (1,))
     affected = [
         f"{name} {lost:,} of {result.scripts[name]:,} ({lost / result.scripts[name]:.0%})"
-        for name, lost in _by_harm(result)[:4]
+        for name, lost in by_harm(result)[:4]
     ]
     if affected:
         lines += section("", f"Most affected: {'; '.join(affected)}.")
@@ -377,16 +370,6 @@ def _unreachable(result: Audit) -> list[str]:
             "", "A few longer texts were tried too. Another one may still produce them."
         )
     return lines
-
-
-def _by_harm(result: Audit) -> list[tuple[str, int]]:
-    """Count the unreachable tokens of each script, and order by both their number and share.
-
-    A duplicate does no harm, since its text has a token.
-    """
-    data = [each.token.bytes for each in result.lost if each.cause != "duplicate"]
-    lost = count_by_script(script_field(data)).most_common()
-    return sorted(lost, key=lambda pair: pair[1] ** 2 / result.scripts[pair[0]], reverse=True)
 
 
 def _scripts(result: Audit) -> list[str]:
@@ -418,25 +401,14 @@ def _longest(result: Audit) -> list[str]:
     return section("Longest", title) + indented(rows, (1,))
 
 
-def _answer(vocab: Vocab, result: Audit) -> list[str]:
-    """Say what is wrong or unusual in this vocabulary, if anything is."""
-    sentences = []
-    if result.padding_rows is not None and result.padding_rows < 0:
-        rows = plural(-result.padding_rows, "row")
-        sentences.append(f"Problem: the embedding lacks {rows} for the highest id.")
-    if _spells_bytes(vocab) and result.needed_missing_bytes:
-        missing = plural(len(result.needed_missing_bytes), "byte")
-        sentences.append(f"Problem: there is no token for {missing} that valid text can contain.")
-    for name, lost in _by_harm(result):
-        share = lost / result.scripts[name]
-        if share >= _UNUSUAL_SHARE and lost >= _UNUSUAL_TOKENS:
-            sentences.append(
-                f"Unusual: {share:.0%} of the {name} tokens ({lost:,} of "
-                f"{result.scripts[name]:,}) are unreachable; --list unreachable lists them."
-            )
-    if sentences:
-        return [paint(line, "warning") for each in sentences for line in paragraph(each)]
-    sentence = "Nothing unusual was found."
-    if result.unreachable is None:
-        sentence += " Unreachable tokens were not checked."
-    return [paint(line, "heading") for line in paragraph(sentence)]
+def _answer(result: Audit) -> list[str]:
+    """Say what is wrong or unusual in this vocabulary, and what was not looked at."""
+    messages = [each["message"] for each in result.unusual]
+    lines = [paint(line, "warning") for message in messages for line in paragraph(message)]
+    sentences = [] if lines else ["Nothing unusual was found."]
+    checks = {"the round trip": result.round_trip, "unreachable tokens": result.unreachable}
+    if result.under_trained and result.under_trained["not_flagged_because"]:
+        checks["under-trained tokens"] = None
+    if skipped := [name for name, found in checks.items() if found is None]:
+        sentences.append(f"Not checked: {', '.join(skipped)}.")
+    return lines + [paint(line, "heading") for line in paragraph(" ".join(sentences))]
