@@ -10,7 +10,7 @@ from vocabdump.arguments import checked_path, option
 from vocabdump.errors import VocabdumpError
 from vocabdump.readers.detect import read_file
 from vocabdump.readers.draft import Draft
-from vocabdump.readers.folder import find_vocabulary
+from vocabdump.readers.folder import draft_of_class, find_vocabulary
 from vocabdump.readers.sidecars.merge import merge
 from vocabdump.readers.sidecars.numbering import (
     check_numbering,
@@ -45,17 +45,17 @@ class _Found(NamedTuple):
     name: str
     file: File  # the vocabulary, with the other files of its folder in `beside`
     address: Address | None
-    draft: Draft | None = None  # of an object that is read without a file
+    draft: Draft | None = None  # of a vocabulary that is in no file
+    is_object: bool = False
 
 
 def read_source(
     source: object, revision: str | None, sidecars: bool, spelling: str | None
 ) -> Vocab:
     """Find the files of a SOURCE, read its vocabulary file, and merge its sidecars in."""
-    if isinstance(source, str | os.PathLike):
-        found = _find_files(source, revision, sidecars)
-    else:
-        found = _of_object(source, revision, spelling)
+    if not isinstance(source, str | os.PathLike):
+        return _read_object(source, revision, sidecars, spelling)
+    found = _find_files(source, revision, sidecars)
     try:
         return _read(found, sidecars, spelling)
     except MemoryError:
@@ -74,23 +74,27 @@ def _find_files(source: str | os.PathLike[str], revision: str | None, sidecars: 
         name, revision=revision, sidecars=sidecars, may_be_id=isinstance(source, str)
     )
     file = resolved.vocabulary or File(find_vocabulary(resolved.folder, name))
+    draft = draft_of_class(file)
     file.warnings += resolved.warnings
     file.beside = {
-        other: File(path) for other, path in resolved.folder.items() if other != file.name
+        other: File(path) for other, path in resolved.folder.items() if other != file.name or draft
     }
-    return _Found(name, file, resolved.address)
+    return _Found(name, file, resolved.address, draft)
 
 
-def _of_object(source: object, revision: str | None, spelling: str | None) -> _Found:
-    from vocabdump.readers.live import read_object
+def _read_object(
+    source: object, revision: str | None, sidecars: bool, spelling: str | None
+) -> Vocab:
+    from vocabdump.readers.live import as_the_object, read_object
 
     file, draft = read_object(source, spelling)
-    name = getattr(source, "name_or_path", None) or file.path
+    name = str(getattr(source, "name_or_path", None) or file.path)
     if revision:
         file.warnings.append(f"{option('revision')} is ignored, because {name} is not on the Hub")
     if os.path.isdir(name):
         inputs.remember_folder(name)
-    return _Found(name, file, None, draft)
+    vocab = _read(_Found(name, file, None, draft, is_object=True), sidecars, spelling)
+    return as_the_object(source, vocab, is_spelling_given=spelling is not None)
 
 
 def _read(found: _Found, sidecars: bool, spelling: str | None) -> Vocab:
@@ -144,6 +148,9 @@ def _with_sidecars(
         draft = with_rules_of_pieces(draft, file, chosen.config)
     facts = merge(draft, file, chosen, found.address)
     facts = msgspec.structs.replace(facts, reads_sidecars=sidecars)
+    if found.is_object:  # it lists all its added tokens, so a role makes no more of them
+        for id in (facts.added.keys() - facts.listed_ids()).intersection(draft.table.ids):
+            del facts.added[id]
     draft, facts = with_ordinary_delimiter(draft, facts)
     if spelling:
         return draft, facts

@@ -111,7 +111,9 @@ def _download(address: Address, listed: Listing, sidecars: bool) -> Fetched:
     finally:
         _keep_listing(address, listed)
     inputs.remember_folder(os.path.dirname(local[name]))
-    vocabulary = None if name == names.ADAPTER_CONFIG else File(local[name])
+    vocabulary = (
+        None if name in (names.ADAPTER_CONFIG, names.TOKENIZER_CONFIG) else File(local[name])
+    )
     return Fetched(vocabulary, local, tuple(warnings), address._replace(path=folder))
 
 
@@ -219,8 +221,9 @@ def _choose(address: Address, paths: list[str]) -> tuple[str, list[str]]:
                 f"give {where}/NAME.gguf"
             )
         return posixpath.join(address.path, models[0]), warnings
-    if names.ADAPTER_CONFIG in inside:
-        return posixpath.join(address.path, names.ADAPTER_CONFIG), []
+    for name in (names.ADAPTER_CONFIG, names.TOKENIZER_CONFIG):  # each may say why there is none
+        if name in inside and not any(map(names.is_vocabulary, map(posixpath.basename, inside))):
+            return posixpath.join(address.path, name), []
     raise _no_tokenizer(inside, where)
 
 

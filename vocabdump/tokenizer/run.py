@@ -1,10 +1,12 @@
 """The encoder that runs a vocabulary's rules."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from vocabdump.bytelevel import is_byte_level, key_to_bytes
 from vocabdump.errors import NoEncoderError
+from vocabdump.guard import guarded
 from vocabdump.tokenizer.engines.added_tokens import CuttingAdded, Encoder
 from vocabdump.tokenizer.engines.documents import built_document, own_document
 from vocabdump.tokenizer.engines.longest_match import LongestMatchEncoder
@@ -18,7 +20,7 @@ from vocabdump.tokenizer.engines.tokenizers import (
     run_post_processor,
 )
 from vocabdump.tokenizer.rules.build import rules_of
-from vocabdump.tokenizer.rules.rules import Around
+from vocabdump.tokenizer.rules.rules import Around, Rules
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.facts import AddedToken
 
@@ -55,6 +57,8 @@ def _choose(vocab: Vocab) -> Encoder:
     if rules.refusal:
         rules.read_merges()  # if they are missing too, stating the split would not help
         raise NoEncoderError(rules.refusal.problem, rules.refusal.advice, subject=rules.file)
+    if rules.live is not None:
+        return _LiveEncoder(rules)
     if rules.sentencepiece:
         later = (
             SentencePieceEncoder(vocab, without_prefix=True) if rules.prefix_only_first else None
@@ -68,9 +72,23 @@ def _choose(vocab: Vocab) -> Encoder:
     return TokenizersEncoder(rules, document)
 
 
+class _LiveEncoder(NamedTuple):
+    rules: Rules
+
+    def encode_all(self, texts: Sequence[str], add_special: bool = False) -> list[list[int]]:
+        with guarded(self.rules.file, "transformers", "encode with it"):
+            encode = self.rules.live.encode
+            return [encode(text, add_special_tokens=add_special, verbose=False) for text in texts]
+
+
 def added_around(vocab: Vocab) -> Around | None:
     """Return what `add_special_tokens=True` puts around a text, or None if no file says."""
     rules = rules_of(vocab)
+    if rules.live is not None:
+        encoder = _LiveEncoder(rules)
+        (plain,), (whole,) = encoder.encode_all(["a"]), encoder.encode_all(["a"], add_special=True)
+        places = [place for place in range(len(whole)) if whole[place:][: len(plain)] == plain]
+        return Around(whole[: places[0]], whole[places[0] + len(plain) :]) if places else None
     return run_post_processor(rules) if rules.pipeline else rules.around
 
 

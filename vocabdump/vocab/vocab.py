@@ -59,6 +59,7 @@ class Vocab(Tabular):
         self.facts = facts
         self.file_rules = file_rules
         self.user_split = user_split
+        self.live_tokenizer: Any = None  # an object of transformers that encodes in its own code
 
     def __dir__(self) -> list[str]:
         """Keep the internal attributes out of tab completion."""
@@ -134,9 +135,11 @@ class Vocab(Tabular):
     def changed(self, facts: ModelFacts, user_split: UserSplit | None = None) -> "Vocab":
         """Return the same tokens with other facts, and perhaps with split rules of the user's."""
         split = user_split or self.user_split
-        return Vocab(
+        vocab = Vocab(
             self.name, self.format, self.key_spelling, self.table, facts, self.file_rules, split
         )
+        vocab.live_tokenizer = self.live_tokenizer
+        return vocab
 
     def row_of(self, id: Any) -> int | None:
         """Find the row of an id in `table`. Anything that is not an integer has none."""

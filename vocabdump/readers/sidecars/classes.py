@@ -66,6 +66,7 @@ class TokenizerClass:
     replaced: int = 0
     last: str = ""
     has_own_ids: bool = False  # a vocab.json gives them
+    is_only_bytes: bool = False  # it has no file: the 256 bytes follow its `first` tokens
 
     @property
     def default_roles(self) -> list[tuple[str, str]]:
@@ -78,7 +79,7 @@ class TokenizerClass:
     def spelling(self) -> str:
         if self.is_wordpiece:
             return "wordpiece"
-        return "byte-level" if self.split else "metaspace"
+        return "byte-level" if self.split or self.is_only_bytes else "metaspace"
 
 
 BERT = TokenizerClass(
@@ -177,6 +178,18 @@ _CLASSES = (
         roles="listed=<|endoftext|>",
         before="[gMASK] <sop>",
         is_remote=True,
+    ),
+    TokenizerClass(
+        "ByT5", "", roles=_T5_ROLES, after="</s>", first="<pad> </s> <unk>", is_only_bytes=True
+    ),
+    TokenizerClass(
+        "Perceiver",
+        "",
+        roles="pad=[PAD] bos=[BOS] eos=[EOS] mask=[MASK] cls=[CLS] sep=[SEP]",
+        before="[CLS]",
+        after="[SEP]",
+        first="[PAD] [BOS] [EOS] [MASK] [CLS] [SEP]",
+        is_only_bytes=True,
     ),
     # These run a SentencePiece model.
     _LLAMA,

@@ -50,12 +50,12 @@ def merge(
         for role in roles
         if role.id is not None or not role.is_default or role.content in usual
     ]
-    if main.pipeline or draft.format in ("sentencepiece", "vocab.json", "vocab.txt"):
+    if main.pipeline or draft.format in ("sentencepiece", "vocab.json", "vocab.txt", "bytes"):
         roles = _with_new_tokens(roles, files, draft.table, [*listings, *by_class], usual)
     roles = [role for role in roles if role.id is not None or not role.is_default]
     added = _decide([*listings, *by_class, *_named_by_roles(roles)])
     return ModelFacts(
-        files=[file.path for file in files],
+        files=list(dict.fromkeys(file.path for file in files)),
         address=address,
         left_out=sidecars.left_out,
         warnings=list(dict.fromkeys([*vocabulary.warnings, *sidecars.warnings])),

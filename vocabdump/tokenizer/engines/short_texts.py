@@ -27,7 +27,12 @@ def can_shrink(vocab: Vocab) -> bool:
     """Tell whether a part of the model is sure to give the same ids as the whole."""
     rules = rules_of(vocab)
     spelling = vocab.key_spelling
-    if rules.algorithm != "merges" or rules.refusal or rules.sentencepiece:
+    if (
+        rules.algorithm != "merges"
+        or rules.refusal
+        or rules.sentencepiece
+        or rules.live is not None
+    ):
         return False
     if spelling.prefix or spelling.suffix:  # such keys are not stretches of the symbols
         return False

@@ -45,6 +45,8 @@ def rules_of(vocab: Vocab) -> Rules:
             rules = by_format.pipeline_rules(vocab.facts.pipeline, vocab)
         else:
             rules = _own_rules(vocab)
+        if vocab.live_tokenizer is not None and not vocab.user_split:
+            rules = replace(rules, live=vocab.live_tokenizer, notes=[], assumed=False, refusal=None)
         splits_special = vocab.facts.settings.get("split_special_tokens") is True
         _rules[vocab] = replace(
             rules, splits_special=splits_special, is_borrowed=borrows_rules(vocab)

@@ -177,6 +177,8 @@ def rank_rules(ranks: Ranks, vocab: Vocab) -> Rules:
         added=added_by_sidecars(vocab),
         around=around_by_settings(vocab),
     )
+    if (by_class := find_class(vocab.facts)) and by_class.is_only_bytes:
+        rules = replace(rules, around=class_around(vocab, by_class))
     if ranks.pattern:
         return replace(rules, split=[split_at(ranks.pattern)])
     if known := _RANK_FILES.get(_digest(ranks.size, vocab)[:8]):

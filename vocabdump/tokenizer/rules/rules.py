@@ -6,7 +6,7 @@ Steps are written as in a tokenizer.json, the notation that the field shares.
 import os
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -67,6 +67,7 @@ class Rules(Struct, frozen=True, dict=True, kw_only=True):
     is_borrowed: bool = False  # they are those of a tokenizer.json beside the vocabulary
     refusal: Refusal | None = None
     # Files that a library runs as they are.
+    live: Any = None  # an object of transformers; the other fields then only describe it
     pipeline: Pipeline | None = None
     sentencepiece: bytes | None = None
     pieces_by_key: bool = False  # a piece has the id of its key, and not its own number
