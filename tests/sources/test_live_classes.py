@@ -22,7 +22,7 @@ def check(tokenizer, texts=TEXTS):
         ]
     except vocabdump.VocabdumpError as error:
         if "spelling=" in error.advice:
-            assert len(vocabdump.load(tokenizer, spelling="literal")) >= tokenizer.vocab_size
+            assert vocabdump.load(tokenizer, spelling="literal")[3].token in tokenizer.get_vocab()
         else:
             assert "get_vocab()" in error.advice, error
             assert vocabdump.load(tokenizer.get_vocab())

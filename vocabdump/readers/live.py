@@ -120,9 +120,11 @@ def _check_texts(tokenizer: Any, vocab: Vocab) -> None:
     for token in tokens_of(table.take(rows)):
         with guarded(vocab.name, "transformers", "decode with it", VocabdumpError):
             text = tokenizer.decode([token.id])
-        # Alone, a key may keep the mark that joins it to a neighbour. A control piece gives "".
+        if not text and spelling.name == "metaspace":  # a control piece of SentencePiece
+            continue
+        # Alone, a key may keep the mark that joins it to a neighbour.
         bare = text.removeprefix(spelling.prefix).removesuffix(spelling.joiner)
-        if text and token.text and token.text.split() not in (text.split(), bare.split()):
+        if token.text and token.text.split() not in (text.split(), bare.split()):
             raise VocabdumpError(
                 f"its class decodes the key {quote(token.token)} in its own code, as {quote(text)}",
                 f"use its own decode, or see its keys with {option('spelling', 'literal')}",
