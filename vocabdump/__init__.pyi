@@ -17,7 +17,7 @@ from .analysis.characters import (
 )
 from .analysis.count.count import count as count
 from .analysis.count.result import Counts as Counts
-from .analysis.decode import decode as decode
+from .analysis.decode import decode as decode, labels as labels
 from .analysis.diff.diff import Diff as Diff, diff as diff
 from .analysis.diff.each_rule import RuleChange as RuleChange
 from .analysis.encode import encode as encode

@@ -3,13 +3,13 @@
 import operator
 import re
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from functools import cache
+from itertools import chain
 from typing import Any, Literal
 
-from vocabdump.analysis.sequence import Decoded, decoded, shortest_split
+from vocabdump.analysis.sequence import Decoded, joined_bytes, shortest_split
 from vocabdump.arguments import check_choice, check_flags, option, wrong_type
-from vocabdump.errors import VocabdumpError
+from vocabdump.errors import UnknownIdError, VocabdumpError
 from vocabdump.paste.items import (
     ID,
     Arguments,
@@ -21,6 +21,7 @@ from vocabdump.paste.items import (
     as_bytes,
     check_not_mixed,
     expand_unicode,
+    separate_rows,
     skipped_note,
     unreadable,
     word,
@@ -28,7 +29,7 @@ from vocabdump.paste.items import (
 from vocabdump.paste.llama_cpp import UNKNOWN_BYTE, UNKNOWN_BYTE_NOTE, without_markers
 from vocabdump.paste.parse import decimal_bytes, merges, paired_words, parse, unfenced
 from vocabdump.paste.real_text import look_byte_level
-from vocabdump.text.display import quote, quote_bytes
+from vocabdump.text.display import display_all, quote, quote_bytes
 from vocabdump.text.spelling import BYTE_PIECE
 from vocabdump.text.utf8 import leading_continuation, loose_bytes, loose_text, unfinished_tail
 from vocabdump.vocab import Token, Vocab, check_vocab
@@ -41,6 +42,16 @@ _LABEL = re.compile(r"(?:>>>|[^\W\d][\w ]{0,40}[:：])\s")
 _STRUCTURE = re.compile(r"""[\[({]\s*+(?:[\[{'"0-9]|b['"])""")
 
 _MOST_NOTES = 5  # of one kind
+_TAKES = (
+    "one sequence of ids, keys or bytes (of a larger batch, pass one row; for a label for each id, "
+    "in any shape, use `labels`)"
+)
+_STAND_INS = {
+    "label": "{} is not a token; in labels, a negative number marks a position that the loss "
+    "ignores",
+    "padding": "{} is a padding row of the embedding ({:,} rows): no file names a token for it, "
+    "though a model's own code may",
+}
 
 
 def decode(
@@ -63,57 +74,116 @@ def decode(
     check_flags(skip_special=skip_special)
     if read_as is not None:
         check_choice("read_as", read_as, DecodeAs)
-    pasted = _read_given(vocab, tokens, read_as)
-    notes = list(pasted.notes)
-    if len(pasted.rows) > 1:
-        notes.append(
-            f"the input has {len(pasted.rows):,} rows, which were joined into one sequence"
-        )
-    rows, more_notes = _look_up(vocab, pasted)
-    notes += more_notes
+    rows, notes = _ids_of(vocab, tokens, read_as)
     if skip_special:
         skipped = vocab.facts.skipped_ids()
-        rows = [[token for token in row if token.id not in skipped] for row in rows]
+        rows = [[id for id in row if id not in skipped] for row in rows]
         if not skipped:
             notes.append(f"no file of {vocab.name} states special tokens, so nothing is skipped")
-    if sum(map(len, rows)) > 1 and not vocab.has_spaces:
+    ids = rows[0] if len(rows) == 1 else list(chain.from_iterable(rows))
+    data = [_joined(vocab, row, notes) for row in rows]
+    if len(ids) > 1 and not vocab.has_spaces:
         notes.append(f"no token of {vocab.name} has a space, so the ids do not say where words end")
-    return decoded(vocab, rows, notes)
+    return Decoded(b"".join(data), tuple(dict.fromkeys(notes)), ids, vocab, separate_rows(data))
 
 
-def _read_given(vocab: Vocab, tokens: Any, read_as: str | None) -> Pasted:
+def labels(vocab: Vocab, ids: Any) -> Any:
+    """Give each id a label of its own, in the shape of `ids`: one id, lists, an array or a tensor.
+
+    A label is the token's `display`. An id without a token gets one in brackets.
+
+    >>> vocabdump.labels(vocab, [[300, 280], [-100, 500]])
+    [['你好', '\\\\xe4\\\\xbd'], ['(label -100)', '(padding 500)']]
+    """
+    check_vocab(vocab)
+    flat: list[int] = []
+
+    def shape_of(value: Any) -> Any:
+        """Collect the ids, and return lists that say where in `flat` each part lies."""
+        value = value.tolist() if hasattr(value, "tolist") else value
+        start = len(flat)
+        if type(value) is int:
+            flat.append(value)
+            return start
+        if not isinstance(value, list | tuple | range):
+            raise wrong_type("ids", value, "an id, or ids in lists, an array or a tensor")
+        if set(map(type, value)) != {int}:
+            return list(map(shape_of, value))
+        flat.extend(value)
+        return slice(start, len(flat))
+
+    def filled(shape: Any) -> Any:
+        return list(map(filled, shape)) if isinstance(shape, list) else found[shape]
+
+    shape = shape_of(ids)
+    distinct = list(set(flat))
+    try:
+        shown = display_all(vocab.bytes_of(distinct))
+    except LookupError:
+        shown = [_label(vocab, id) for id in distinct]
+    found = list(map(dict(zip(distinct, shown, strict=True)).__getitem__, flat))
+    return filled(shape)
+
+
+def _label(vocab: Vocab, id: int) -> str:
+    try:
+        token = vocab.token_or_stand_in(id)
+    except UnknownIdError:
+        return f"(no token {id})"
+    return token.display if id in vocab else f"({token.kind} {id})"
+
+
+def _joined(vocab: Vocab, ids: list[int], notes: list[str]) -> bytes:
+    """Join the bytes of some ids, with notes on the labels and padding rows among them."""
+    try:
+        return joined_bytes(vocab, ids)
+    except LookupError:
+        missing = [vocab.token_or_stand_in(id) for id in dict.fromkeys(ids) if id not in vocab]
+    for kind, text in _STAND_INS.items():
+        alike = [token.id for token in missing if token.kind == kind]
+        notes += _first_notes([text.format(id, vocab.embedding_rows) for id in alike])
+    left_out = {token.id for token in missing}
+    return joined_bytes(vocab, [id for id in ids if id not in left_out])
+
+
+def _first_notes(alike: list[str]) -> list[str]:
+    more = len(alike) - _MOST_NOTES
+    return [*alike[:_MOST_NOTES], f"the same is true of {more:,} more"] if more > 0 else alike
+
+
+def _ids_of(vocab: Vocab, tokens: Any, read_as: str | None) -> tuple[list[list[int]], list[str]]:
+    """Return the ids of each row of the input, and notes on how they were found."""
     if isinstance(tokens, str):
         pasted = _paste(vocab, tokens, read_as)
     else:
-        pasted = Pasted([_sequence(tokens, read_as)], Form.LIST)
-    if read_as == "ids":
-        return pasted._replace(rows=[list(map(_as_id, row)) for row in pasted.rows])
-    if read_as == "bytes":
-        return pasted._replace(rows=[list(map(_as_bytes, row)) for row in pasted.rows])
-    return pasted
-
-
-def _sequence(tokens: Any, read_as: str | None) -> list[Item]:
-    if isinstance(tokens, BytesLike):
-        return [Piece(data=bytes(tokens))]
-    with suppress(TypeError, ValueError):
-        return [_item(value, read_as) for value in _only_row(tokens)]
-    if read_as == "bytes":
-        takes = "a sequence of byte values from 0 to 255"
-    else:
-        takes = "one sequence of ids, keys or bytes (of a larger batch, pass one row)"
-    raise wrong_type("tokens", tokens, takes)
+        try:
+            values: Any = [tokens] if isinstance(tokens, BytesLike) else _only_row(tokens)
+            if read_as != "bytes" and list(map(type, values)).count(int) == len(values):
+                return [values], []
+            pasted = Pasted([[_item(value, read_as) for value in values]], Form.LIST)
+        except (TypeError, ValueError):
+            takes = "a sequence of byte values from 0 to 255" if read_as == "bytes" else _TAKES
+            raise wrong_type("tokens", tokens, takes) from None
+    if read_as in ("ids", "bytes"):
+        convert = _as_id if read_as == "ids" else _as_bytes
+        pasted = pasted._replace(rows=[list(map(convert, row)) for row in pasted.rows])
+    rows, notes = _look_up(vocab, pasted)
+    if len(rows) > 1:
+        notes.insert(0, f"the input has {len(rows):,} rows, which were joined into one sequence")
+    return rows, [*pasted.notes, *notes]
 
 
 def _only_row(tokens: Any) -> Any:
     """Unwrap what a tokenizer or `generate()` returns for one text. Raise TypeError if it fails."""
+    if type(tokens) is list and len(tokens) > 1:
+        return tokens[:]
     if isinstance(tokens, Mapping):
         tokens = tokens.get("input_ids", tokens.get("sequences"))
     tokens = getattr(tokens, "ids", tokens)  # an Encoding of tokenizers
     values = list(tokens.tolist() if hasattr(tokens, "tolist") else tokens)
     if len(values) == 1 and hasattr(values[0], "tolist"):
         values = [values[0].tolist()]
-    return values[0] if len(values) == 1 and isinstance(values[0], list | tuple) else values
+    return list(values[0]) if len(values) == 1 and isinstance(values[0], list | tuple) else values
 
 
 def _item(value: Any, read_as: str | None) -> Item:
@@ -218,8 +288,8 @@ def _as_bytes(item: Item) -> Item:
     return Piece(data=as_bytes(item.text))
 
 
-def _look_up(vocab: Vocab, pasted: Pasted) -> tuple[list[list[Token]], list[str]]:
-    """Return the tokens of each row, and notes on how they were found.
+def _look_up(vocab: Vocab, pasted: Pasted) -> tuple[list[list[int]], list[str]]:
+    """Return the ids of each row, and notes on how they were found.
 
     An id counts before bytes, and bytes before a key or text.
     """
@@ -227,14 +297,9 @@ def _look_up(vocab: Vocab, pasted: Pasted) -> tuple[list[list[Token]], list[str]
     texts = [piece.text for piece in pieces if piece.text and not piece.data]
     shows_keys = vocab.spelling != "byte-level" or look_byte_level(texts)
     finder = _Finder(vocab, pasted.form, shows_keys)
-    tokens_of = cache(finder.tokens)
-    rows = [[token for item in row for token in tokens_of(item)] for row in pasted.rows]
-    notes = []
-    for alike in finder.notes.values():
-        notes += alike[:_MOST_NOTES]
-        if len(alike) > _MOST_NOTES:
-            notes.append(f"the same is true of {len(alike) - _MOST_NOTES:,} more")
-    return rows, notes
+    ids_of = cache(finder.ids)
+    rows = [[id for item in row for id in ids_of(item)] for row in pasted.rows]
+    return rows, [note for alike in finder.notes.values() for note in _first_notes(alike)]
 
 
 class _Finder:
@@ -244,37 +309,15 @@ class _Finder:
         self._shows_keys = shows_keys  # the strings of the paste are stored keys, not text
         self.notes: dict[str, list[str]] = {}  # by their kind
 
-    def _note(self, kind: str, note: str) -> None:
-        self.notes.setdefault(kind, []).append(note)
-
-    def tokens(self, item: Item) -> list[Token]:
+    def ids(self, item: Item) -> list[int]:
         if isinstance(item, int):
-            return [self._by_id(item)]
+            return [item]
         if item.id is not None:
-            token = self._by_id(item.id)
-            self._compare(token, item)
-            return [token]
+            self._compare(self._vocab.token_or_stand_in(item.id), item)
+            return [item.id]
         if item.data:
             return self._by_bytes(item.data)
         return self._by_text(item.text or "", item.may_be_text or item.text is None)
-
-    def _by_id(self, id: int) -> Token:
-        vocab = self._vocab
-        if -(2**63) <= id < 0:
-            self._note(
-                "label",
-                f"{id} is not a token; in labels, a negative number marks a position that the "
-                "loss ignores",
-            )
-            return Token(id, "", b"", kind="label")
-        if id not in vocab and 0 <= id < (vocab.facts.embedding_rows or 0):
-            self._note(
-                "padding",
-                f"{id} is a padding row of the embedding ({vocab.facts.embedding_rows:,} rows): "
-                "no file names a token for it, though a model's own code may",
-            )
-            return Token(id, "", b"", kind="padding")
-        return vocab[id]
 
     def _compare(self, token: Token, piece: Piece) -> None:
         """Refuse a paste that shows another token beside an id. The vocabulary may be wrong."""
@@ -294,13 +337,13 @@ class _Finder:
                 f"check the SOURCE, or use only the ids with {option('read_as', 'ids')}",
             )
 
-    def _by_text(self, text: str, may_be_text: bool) -> list[Token]:
+    def _by_text(self, text: str, may_be_text: bool) -> list[int]:
         row = self._vocab.row_by_key.get(text)
         if row is not None:
             token = token_at(self._vocab.table, row)
             # From an API that shows text, `é` is the letter and not byte E9, and `č` is not a CR.
             if self._shows_keys or not may_be_text or token.text == text or token.added:
-                return [token]
+                return [token.id]
         if "\ufffd" in text:
             raise VocabdumpError(
                 f"{quote(text)} contains U+FFFD: the bytes that it replaced are gone",
@@ -324,7 +367,7 @@ class _Finder:
             text, f"is not an id or a key of {self._vocab.name} (for text, use encode or ungarble)"
         )
 
-    def _by_bytes(self, data: bytes) -> list[Token]:
+    def _by_bytes(self, data: bytes) -> list[int]:
         tokens = shortest_split(self._vocab, data)
         shown = quote(loose_text(data))
         if tokens is None:
@@ -333,12 +376,11 @@ class _Finder:
                 f"no tokens of {name} spell {shown}", "ungarble reads bytes without a vocabulary"
             )
         if len(tokens) > 1:
-            self._note(
-                "split",
+            self.notes.setdefault("split", []).append(
                 f"{shown} is not one token; these are the fewest that spell it, not the "
-                "tokenizer's split",
+                "tokenizer's split"
             )
-        return tokens
+        return [token.id for token in tokens]
 
 
 def _could_be(token: Token, piece: Piece, is_exact: bool) -> bool:

@@ -1,9 +1,6 @@
 """`encode`: how is this text split?"""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
-
-from vocabdump.analysis.sequence import Decoded, check_text, decoded
+from vocabdump.analysis.sequence import Decoded, check_text, joined_bytes
 from vocabdump.arguments import check_flags, option
 from vocabdump.errors import VocabdumpError
 from vocabdump.notes import warning
@@ -11,7 +8,7 @@ from vocabdump.text.display import quote, quote_bytes
 from vocabdump.tokenizer.chunks import encode_long
 from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.run import added_around
-from vocabdump.vocab import Token, Vocab, check_vocab
+from vocabdump.vocab import Vocab, check_vocab
 
 
 def encode(vocab: Vocab, text: str, *, add_special: bool = False) -> Decoded:
@@ -34,26 +31,25 @@ def encode(vocab: Vocab, text: str, *, add_special: bool = False) -> Decoded:
                 subject=vocab.name,
             )
         ids = around.before + ids + around.after
-    token_of = {id: vocab[id] for id in dict.fromkeys(ids)}
-    notes += _notes_on_renumbering(vocab, token_of.values())
-    result = decoded(vocab, [[token_of[id] for id in ids]], notes)
-    if add_special or _squeezed(vocab, result.bytes) == _squeezed(vocab, text.encode()):
-        return result
-    changed = (
-        f"the tokens spell {quote_bytes(result.bytes[:400])}, which is not the input: the "
-        "tokenizer changed, dropped or did not know some of it"
-    )
-    return replace(result, notes=(*result.notes, changed))
-
-
-def _notes_on_renumbering(vocab: Vocab, tokens: Iterable[Token]) -> Iterator[str]:
+    try:
+        data = joined_bytes(vocab, ids)
+    except (LookupError, TypeError):  # this raises the error that names the id
+        data = b"".join(vocab[id].bytes for id in ids)
     renumbered = rules_of(vocab).renumbered
-    for token in tokens:
-        if token.id in renumbered:
-            yield warning(
-                f"the files give {quote(token.token)} the id {token.id}, shown here, but "
-                f"tokenizers would use {renumbered[token.id]}; see `vocabdump special`"
+    for id in sorted(renumbered.keys() & ids) if renumbered else ():
+        notes.append(
+            warning(
+                f"the files give {quote(vocab[id].token)} the id {id}, shown here, but "
+                f"tokenizers would use {renumbered[id]}; see `vocabdump special`"
             )
+        )
+    given = text.encode()
+    if not add_special and _squeezed(vocab, data) != _squeezed(vocab, given):
+        notes.append(
+            f"the tokens spell {quote_bytes(data[:400])}, which is not the input: the "
+            "tokenizer changed, dropped or did not know some of it"
+        )
+    return Decoded(data, tuple(notes), ids, vocab, [data], _is_the_input=data == given)
 
 
 def _squeezed(vocab: Vocab, data: bytes) -> bytes:

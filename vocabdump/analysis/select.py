@@ -2,8 +2,9 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Any, NamedTuple
 
 from vocabdump.arguments import check_flags, listed, whole_numbers
 from vocabdump.errors import VocabdumpError
@@ -107,9 +108,20 @@ def select(
     >>> [token.text for token in vocabdump.select(vocab, special=True, ids="0-461")]
     ['<|endoftext|>', '<|im_start|>']
     """
+    ids = list(ids) if isinstance(ids, Iterator) else ids  # they are read twice
     filters = Filters(added, special, undecodable, ids, ordinary, script, only_script)
     table = filter_by_script(filtered(vocab, filters), filters)
-    return Records(tokens_of(table), vocab.name)
+    return Records(tokens_of(table), vocab.name, notes=_note_on_missing(vocab, ids))
+
+
+def _note_on_missing(vocab: Vocab, ids: Any) -> list[str]:
+    """Name the first of the ids that are asked for and have no token."""
+    asked = chain.from_iterable(_id_ranges([] if ids is None else ids))
+    if (first := next((id for id in asked if id not in vocab), None)) is None:
+        return []
+    rows = vocab.embedding_rows or 0
+    padding = f"; it is a padding row of the embedding ({rows:,} rows)" if 0 <= first < rows else ""
+    return [f"some of these ids have no token, the first of which is {first}{padding}"]
 
 
 def of_script(table: Table, script: str | Sequence[str]) -> Table:

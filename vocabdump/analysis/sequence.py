@@ -2,23 +2,25 @@
 
 import builtins
 import io
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate, chain, islice, pairwise
+from functools import cache, cached_property
+from itertools import accumulate, islice, pairwise
 from typing import Any, NamedTuple
 
 from vocabdump.arguments import check_type
 from vocabdump.errors import VocabdumpError
-from vocabdump.paste.items import separate_rows
-from vocabdump.text.display import Readable, display, escape, quote
-from vocabdump.text.utf8 import CONTINUATION_BYTES, loose_bytes, loose_text, text_or_none
+from vocabdump.text.display import Readable, display, escape, quote, quote_bytes
+from vocabdump.text.utf8 import CHARACTER, CONTINUATION_BYTES, loose_bytes, loose_text, text_or_none
 from vocabdump.tokenizer.chunks import encode_texts
 from vocabdump.vocab import Token, Vocab
 from vocabdump.vocab.columns import Column
 from vocabdump.vocab.records import Brief, Records
 from vocabdump.vocab.token import token_at
 
+_BATCH = 4096  # ids
 _NO_TOKEN = "\U0010fffd"  # a character that no token joins with what follows
 
 
@@ -42,7 +44,7 @@ def shared_characters(tokens: Sequence[Token]) -> list[str]:
 
 
 def _joined(tokens: Iterable[Token]) -> bytes:
-    joined = io.BytesIO()  # `bytes.join` takes 80 bytes for each item
+    joined = io.BytesIO()
     joined.writelines(token.bytes for token in tokens)
     return joined.getvalue()
 
@@ -66,7 +68,7 @@ def _character_across(data: bytes, boundary: int) -> _Shared | None:
     return None
 
 
-def labels(tokens: Sequence[Token]) -> list[str]:
+def _labels_in_context(tokens: Sequence[Token]) -> list[str]:
     """Return a readable label for each token. A part of a character is written as `你 1/2`."""
     data = _joined(tokens)
     bounds = list(accumulate((len(token.bytes) for token in tokens), initial=0))
@@ -136,21 +138,25 @@ class Decoded(Brief, Readable):
     >>> result = vocabdump.decode(vocab, [97, 280, 160])
     >>> result.text, result.hex, result.shared
     ('a你', '61e4bda0', ['', '你', '你'])
-    >>> result.labels
-    ['a', '你 1/2', '你 2/2']
+    >>> result.labels, result.offsets
+    (['a', '你 1/2', '你 2/2'], [(0, 1), (1, 2), (1, 2)])
     """
 
     bytes: bytes
     notes: tuple[str, ...]
-    tokens: Records[Token]
+    ids: list[int]
+    _vocab: Vocab = field(compare=False)
     # The bytes of each row, if the input was a paste of several.
     row_bytes: Sequence[builtins.bytes] = field(default=(), compare=False, repr=False)
+    _is_the_input: bool = field(default=True, compare=False)  # for `encode`: the bytes spell it
 
     _brief = "display ids notes"
+    _more = "tokens"
 
-    @property
-    def ids(self) -> list[int]:
-        return [token.id for token in self.tokens]
+    @cached_property
+    def tokens(self) -> Records[Token]:
+        """The tokens. They are built when first read, which takes longer than the decoding."""
+        return TokenSequence(map(cache(self._vocab.token_or_stand_in), self.ids), self._vocab.name)
 
     @property
     def shared(self) -> list[str]:
@@ -159,18 +165,41 @@ class Decoded(Brief, Readable):
 
     @property
     def labels(self) -> list[str]:
-        """One readable label for each token, as for a plot."""
-        return labels(self.tokens)
+        """One readable label for each token of this text, as for a plot."""
+        return _labels_in_context(self.tokens)
+
+    @property
+    def offsets(self) -> list[tuple[int, int]]:
+        """Each token's start and stop in the characters of `bytes.decode(errors="replace")`."""
+        if not self._is_the_input:
+            raise VocabdumpError(
+                f"the tokens spell {quote_bytes(self.bytes[:400])}, and not exactly the input, "
+                "because the tokenizer added, changed or dropped something",
+                "for offsets in the text that they spell, use `decode(vocab, result.ids).offsets`",
+            )
+        ends = list(accumulate(map(len, CHARACTER.findall(self.bytes))))
+        bounds = accumulate((len(token.bytes) for token in self.tokens), initial=0)
+        offsets = []
+        for first, last in pairwise(bounds):
+            start = bisect_right(ends, first)
+            offsets.append((start, bisect_left(ends, last) + 1 if last > first else start))
+        return offsets
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `-f json` gives."""
         return super().to_dict() | {"tokens": [token.to_dict() for token in self.tokens]}
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Store the tokens in place of the whole vocabulary."""
+        return vars(self) | {"tokens": self.tokens, "_vocab": None}
 
-def decoded(vocab: Vocab, rows: list[list[Token]], notes: Iterable[str]) -> Decoded:
-    data = list(map(_joined, rows))
-    tokens = TokenSequence(chain.from_iterable(rows), vocab.name)
-    return Decoded(b"".join(data), tuple(dict.fromkeys(notes)), tokens, separate_rows(data))
+
+def joined_bytes(vocab: Vocab, ids: list[int]) -> bytes:
+    """Join the bytes of some ids. Raise LookupError if one has no token."""
+    if len(ids) <= _BATCH:  # `bytes.join` takes 80 bytes for each item
+        return b"".join(vocab.bytes_of(ids))
+    starts = range(0, len(ids), _BATCH)
+    return b"".join([joined_bytes(vocab, ids[start : start + _BATCH]) for start in starts])
 
 
 def check_text(text: str) -> None:
@@ -190,11 +219,9 @@ def ids_of_tokens(vocab: Vocab, tokens: Sequence[Token]) -> list[list[int]]:
     texts = [token.text or "" for token in tokens]
     alone = encode_texts(vocab, texts)
     without_space = encode_texts(vocab, [text.removeprefix(" ") for text in texts])
-    bytes_of = dict(zip(vocab.table.ids, vocab.table.data, strict=True))
 
     def first_that_spells(candidates: list[list[int]], data: bytes) -> list[int] | None:
-        spelling = (ids for ids in candidates if b"".join([bytes_of[id] for id in ids]) == data)
-        return next(spelling, None)
+        return next((ids for ids in candidates if joined_bytes(vocab, ids) == data), None)
 
     found = []
     for token, text, *candidates in zip(tokens, texts, alone, without_space, strict=True):

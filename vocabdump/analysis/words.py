@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
-from vocabdump.analysis.sequence import check_text, shortest_split
+from vocabdump.analysis.sequence import check_text, joined_bytes, shortest_split
 from vocabdump.arguments import wrong_type
 from vocabdump.errors import NoEncoderError
 from vocabdump.notes import first_few
@@ -104,13 +104,9 @@ def _text(word: str | bytes) -> str | None:
 
 def _spelling_exactly(vocab: Vocab, data: bytes, encoded: list[int]) -> list[int]:
     """Return the tokenizer's ids if they spell exactly these bytes, or else the fewest that do."""
-    if _joined(vocab, encoded) == data:
+    if joined_bytes(vocab, encoded) == data:
         return encoded
     return [token.id for token in shortest_split(vocab, data) or []]
-
-
-def _joined(vocab: Vocab, ids: list[int]) -> bytes:
-    return b"".join(vocab[id].bytes for id in ids)
 
 
 def _encoded(
@@ -136,7 +132,7 @@ def _encoded(
 def _encode_words(vocab: Vocab, words: list[str], notes: list[str]) -> list[list[int]]:
     """Encode words. If the tokenizer puts a space first, that stands for a word's own space."""
     (probe,) = encode_once(vocab, ["a"])
-    if not _joined(vocab, probe).startswith(b" "):
+    if not joined_bytes(vocab, probe).startswith(b" "):
         return encode_once(vocab, words)
     encoded = encode_once(vocab, [word.removeprefix(" ") for word in words])
     with_lone_space = []
@@ -155,10 +151,10 @@ def _encode_words(vocab: Vocab, words: list[str], notes: list[str]) -> list[list
 
 def _row(vocab: Vocab, word: str | bytes, ids: list[int]) -> WordSplit:
     data = word.encode() if isinstance(word, str) else word
-    exact = _joined(vocab, ids) == data
+    exact = joined_bytes(vocab, ids) == data
     is_one = len(ids) == 1 and (exact or ids[0] != rules_of(vocab).unknown)
     text = _text(word)
-    pieces = [vocab[id].display for id in ids]
+    pieces = list(map(display, vocab.bytes_of(ids)))
     return WordSplit(
         display(data) if text is None else text, vocab.name, is_one, ids, pieces, exact
     )

@@ -128,10 +128,9 @@ def skipped_note(names: Iterable[str]) -> tuple[str, ...]:
 
 def separate_rows(rows: list[bytes]) -> list[bytes]:
     """Return the rows as they are, or joined if that makes their cut characters whole."""
-    whole = b"".join(rows)
-    has_cut_characters = any(text_or_none(row) is None for row in rows)
-    if has_cut_characters and text_or_none(whole) is not None:
-        return [whole]
+    has_cut_characters = len(rows) > 1 and any(text_or_none(row) is None for row in rows)
+    if has_cut_characters and text_or_none(b"".join(rows)) is not None:
+        return [b"".join(rows)]
     return rows
 
 

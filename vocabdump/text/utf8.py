@@ -12,13 +12,13 @@ CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 NEVER_IN_TEXT = bytes([0xC0, 0xC1, *range(0xF5, 0x100)])
 _BATCH = 2048  # a batch that contains the token for the byte 00 is decoded one by one
 UNDECODABLE_BYTE = re.compile("[\udc80-\udcff]")  # an undecodable byte, in a `loose_text`
-# Every proper prefix of a well-formed sequence (The Unicode Standard, table 3-7).
-_UNFINISHED = re.compile(
-    rb"""(?: [\xc2-\xf4]
-           | \xe0[\xa0-\xbf] | [\xe1-\xec\xee\xef][\x80-\xbf] | \xed[\x80-\x9f]
-           | (?: \xf0[\x90-\xbf] | [\xf1-\xf3][\x80-\xbf] | \xf4[\x80-\x8f] ) [\x80-\xbf]?
-         )\Z""",
-    re.VERBOSE,
+# The first two bytes of a character of three and of four (The Unicode Standard, table 3-7).
+_OF_THREE = rb"(?:\xe0[\xa0-\xbf]|[\xe1-\xec\xee\xef][\x80-\xbf]|\xed[\x80-\x9f])"
+_OF_FOUR = rb"(?:\xf0[\x90-\xbf]|[\xf1-\xf3][\x80-\xbf]|\xf4[\x80-\x8f])"
+_UNFINISHED = re.compile(rb"(?:[\xc2-\xf4]|%s|%s[\x80-\xbf]?)\Z" % (_OF_THREE, _OF_FOUR))
+# What `errors="replace"` makes one character of: a whole one, the start of one, or another byte.
+CHARACTER = re.compile(
+    rb"(?s)[\xc2-\xdf][\x80-\xbf]|%s[\x80-\xbf]?|%s[\x80-\xbf]{0,2}|." % (_OF_THREE, _OF_FOUR)
 )
 
 From = TypeVar("From", str, bytes)

@@ -11,7 +11,7 @@ vocabulary could lie across it.
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import islice, pairwise
+from itertools import islice
 from typing import NamedTuple
 
 from vocabdump.text.utf8 import loose_bytes, loose_text, undecodable_rows
@@ -93,7 +93,7 @@ class Cutter:
         first = loose_bytes(loose_text(self._vocab[right].bytes)[:1])
         if rules_of(self._vocab).algorithm == "wordpiece":  # a word is known or unknown as a whole
             return first != b" "
-        if last and first and (last[-1], first[0]) not in self._neighbours:
+        if last and first and (last[-1], first[0]) not in self._vocab.byte_pairs:
             return False
         if (last, first) not in self._spanned:
             in_a_token = last + first in self._tokens
@@ -105,11 +105,6 @@ class Cutter:
         return b"\xff".join(self._vocab.ordinary.data)
 
     @cached_property
-    def _neighbours(self) -> set[tuple[int, ...]]:
-        """The pairs of bytes that are adjacent in some token. They settle most cuts quickly."""
-        return set(pairwise(self._tokens))
-
-    @cached_property
     def _fragments(self) -> bytes:
         data = self._vocab.ordinary.data
         return b"\xff".join(data[row] for row in undecodable_rows(data))
@@ -117,6 +112,8 @@ class Cutter:
 
 def encode_long(vocab: Vocab, text: str) -> list[int]:
     """Encode a text of any length in bounded memory."""
+    if len(text) <= 2 * CHUNK:
+        return encode_once(vocab, [text])[0]
     ids: list[int] = []
     chunks = Cutter(vocab).chunks([text])
     while batch := list(islice(chunks, _BATCH)):

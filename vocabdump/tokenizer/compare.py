@@ -77,9 +77,7 @@ def token_texts(vocab: Vocab) -> Iterator[str]:
 
 def pieces_differ(a: Vocab, b: Vocab) -> Differ:
     """Compare by bytes, so that a token which only has another id is no difference."""
-    ours = dict(zip(a.table.ids, a.table.data, strict=True))
-    theirs = dict(zip(b.table.ids, b.table.data, strict=True))
-    return lambda ids_a, ids_b: [ours[id] for id in ids_a] != [theirs[id] for id in ids_b]
+    return lambda ids_a, ids_b: a.bytes_of(ids_a) != b.bytes_of(ids_b)
 
 
 def encode_both(

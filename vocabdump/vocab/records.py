@@ -244,6 +244,7 @@ class Brief:
     """
 
     _brief: ClassVar[str]
+    _more: ClassVar[str] = ""  # properties for the table
 
     def __repr__(self) -> str:
         parts = [f"{name}={short(getattr(self, name))}" for name in self._brief.split()]
@@ -255,7 +256,7 @@ class Brief:
         left = 'style="text-align: left; vertical-align: top"'
         rows = [
             f"<tr><th {left}>{name}</th><td {left}>{_html(getattr(self, name))}</td></tr>"
-            for name in dict.fromkeys([*self._brief.split(), *public])
+            for name in dict.fromkeys([*self._brief.split(), *public, *self._more.split()])
         ]
         return _html_table(f"<caption>{type(self).__name__}</caption>{''.join(rows)}")
 

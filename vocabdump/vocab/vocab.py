@@ -2,8 +2,9 @@
 
 import operator
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 from vocabdump.arguments import check_type
@@ -24,6 +25,7 @@ _PUBLIC = (
     "files",
     "warnings",
     "notes",
+    "embedding_rows",
     "id_of",
     "to_pandas",
     "to_arrow",
@@ -53,6 +55,7 @@ class Vocab(Tabular):
         self.files = tuple(facts.files)
         self.warnings = tuple(facts.warnings)
         self.notes = tuple(facts.notes)
+        self.embedding_rows = facts.embedding_rows  # as the config states them, or None
         # These are for the rest of the package. They are not part of the public API.
         self.key_spelling = key_spelling
         self.table = table
@@ -148,6 +151,29 @@ class Vocab(Tabular):
         except TypeError:
             return None
 
+    def bytes_of(self, ids: Sequence[int]) -> Sequence[bytes]:
+        """Look up the bytes of many ids. Raise LookupError if one has no token."""
+        if min(ids, default=0) < 0:
+            raise KeyError(min(ids))
+        if len(ids) < 2:
+            return [self._bytes_by_id[id] for id in ids]
+        found: Sequence[bytes] = operator.itemgetter(*ids)(self._bytes_by_id)  # twice as fast
+        return found
+
+    @cached_property
+    def _bytes_by_id(self) -> list[bytes] | dict[int, bytes]:
+        if self.table.ids[-1] == len(self) - 1:  # so each row is its id
+            return self.table.data
+        return dict(zip(self.table.ids, self.table.data, strict=True))
+
+    def token_or_stand_in(self, id: int) -> Token:
+        """Return an id's token, or an empty one for a negative label or a padding row."""
+        if -(2**63) <= id < 0:
+            return Token(id, "", b"", kind="label")
+        if 0 <= id < (self.embedding_rows or 0) and id not in self:
+            return Token(id, "", b"", kind="padding")
+        return self[id]
+
     def id_of_key(self, key: str) -> int | None:
         row = self.row_by_key.get(key)
         return None if row is None else self.table.ids[row]
@@ -188,6 +214,11 @@ class Vocab(Tabular):
             if len(character) == 1 and is_new and short.kinds[row] == "normal":
                 ids[character] = short.ids[row]
         return ids
+
+    @cached_property
+    def byte_pairs(self) -> set[tuple[int, ...]]:
+        """The pairs of bytes that are adjacent in some ordinary token."""
+        return set(pairwise(b"\xff".join(self.ordinary.data)))
 
     @cached_property
     def has_spaces(self) -> bool:

@@ -37,5 +37,6 @@ def command(source: str, limit: int | None, job: Job, **options: Any) -> None:
     filters = filters_in(options)
     vocab = job.load(source)
     tokens = vocabdump.select(vocab, **filters) if any_given(filters) else vocab
+    job.notes += tokens.notes
     job.limit = limit
     job.write_list(tokens)
