@@ -1,7 +1,9 @@
 """Pipelines, run by tokenizers 0.22 to 1.x. No other module imports `tokenizers`."""
 
+import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import chain, combinations
 from typing import Any
 
@@ -12,12 +14,14 @@ from vocabdump.errors import BrokenTokenizerError, NoEncoderError
 from vocabdump.guard import guarded
 from vocabdump.limits import need_memory
 from vocabdump.tokenizer.engines.documents import Document, stages_of
+from vocabdump.tokenizer.rules.build import KNOWN_PATTERNS
 from vocabdump.tokenizer.rules.rules import Around, Rules, byte_level
 from vocabdump.vocab.facts import Json
 
 _SPLITTING = ("normalizer", "piece_normalizer", "pre_tokenizer")
 # How 1.x refuses a pipeline that is sound.
 _ONLY_IN_0X = "needs a BPE model|v1 cannot load|does not support"
+_PATTERN = re.compile(rb'("Regex"\s*:\s*(?:\{[^{}]*?"pattern"\s*:\s*)?)"((?:[^"\\]|\\.)*+)"')
 _GROUP = 64  # texts
 _SHORT = 24  # characters in an average text
 _LONG = 200
@@ -42,6 +46,8 @@ class _Engine:
                 "original file",
                 subject=self._file,
             )
+        if self.is_compiled:
+            content = _PATTERN.sub(_in_a_group, content)
         try:
             with guarded(self._file, self._library, "load it", self._failure):
                 loaded: Any = tokenizers.Tokenizer.from_str(content.decode())
@@ -101,6 +107,17 @@ class _Engine:
     def decode(self, ids: list[int], skip_special: bool) -> str:
         with guarded(self._file, self._library, "decode with it"):
             return str(self._tokenizer.decode(ids, skip_special_tokens=skip_special))
+
+
+def _in_a_group(match: re.Match[bytes]) -> bytes:
+    """Put a pattern into a group, unless the tests show that 1.x runs it rightly as it is.
+
+    1.x has faster code for the usual patterns, and 1.0.1 also runs that for some similar ones.
+    """
+    with suppress(ValueError):  # tokenizers reports that
+        if json.loads(b'"%s"' % match[2]) in KNOWN_PATTERNS:
+            return match[0]
+    return b'%s"(?:%s)"' % match.groups()
 
 
 class TokenizersEncoder:

@@ -13,7 +13,7 @@ from vocabdump.sources.names import TOKENIZER_JSON
 from vocabdump.text.display import quote
 from vocabdump.tokenizer.rules import by_format
 from vocabdump.tokenizer.rules.llama_cpp import PRE_SPLITS, GgufRules
-from vocabdump.tokenizer.rules.patterns import SPLITS, Split, with_split
+from vocabdump.tokenizer.rules.patterns import PUBLISHED, SPLITS, Split, with_split
 from vocabdump.tokenizer.rules.rules import Rules, split_at
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.facts import Pipeline
@@ -30,6 +30,11 @@ from vocabdump.vocab.file_rules import (
 _NAMED = PRE_SPLITS | SPLITS
 
 
+_STEPS = [step for split in _NAMED.values() for step in split.steps]
+KNOWN_PATTERNS = {
+    *PUBLISHED,
+    *(step["pattern"]["Regex"] for step in _STEPS if "pattern" in step),
+}
 _rules: WeakKeyDictionary[Vocab, Rules] = WeakKeyDictionary()
 
 

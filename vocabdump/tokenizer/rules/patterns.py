@@ -44,6 +44,14 @@ _KIMI_WORDS = words_by_case(
 )
 _KIMI = rf"\p{{Han}}+|{_KIMI_WORDS}|\p{{N}}{{1,3}}|{SIGNS}[\r\n]*|{SPACES}"
 _NFC: Json = {"type": "NFC"}
+# Patterns of published tokenizer.json files that have no name here: tekken's, and DeepSeek-V3's.
+PUBLISHED = (
+    by_case(r"\p{N}", ""),
+    "[一-龥\u3040-ゟ゠-ヿ]+",
+    r"""[!"#$%&'()*+,\-./:;<=>?@\[\\\]^_`{|}~][A-Za-z]+"""
+    "|[^\r\n\\p{L}\\p{P}\\p{S}]?[\\p{L}\\p{M}]+| ?[\\p{P}\\p{S}]+[\r\n]*|\\s*[\r\n]+"
+    r"|\s+(?!\S)|\s+",
+)
 
 
 class Split(NamedTuple):
