@@ -220,8 +220,9 @@ def test_a_temporary_folder_that_cannot_be_written(cli, monkeypatch, tmp_path):
 
 def test_words_in_a_table(cli):
     cli("search", SAMPLE, "--words", DATA / "words-freq.txt").assert_error("columns", "--field")
-    for table in ("a\nb\nc\t1", "你好,hello\n世界,world", "1 the\n2 a", '{"word": "a"}'):
+    for table in ("a\nb\nc\t1", "你好,hello\n世界,world", "1 the\n2 a"):
         cli("search", SAMPLE, "--words", "-", stdin=table).assert_error("several columns")
+    cli("search", SAMPLE, "--words", "-", stdin='{"word": "a"}').assert_error("--field", "word")
     words = ["a b", "你好", "iPhone 15", "),", "\tif", "x"]
     rows = cli("search", SAMPLE, "--words", "-", "-f", "json", stdin="\n".join(words)).json()
     assert [row["word"] for row in rows] == words
@@ -283,10 +284,8 @@ def test_a_shard_that_is_cut_short_or_lacks_the_field(cli, tmp_path, kind, name)
         cli("count", SAMPLE, tmp_path, "--field", "text").assert_error(other.name)
 
 
-def test_other_files_beside_the_shards_are_skipped(sample, tmp_path):
+def test_documents_and_metadata_beside_the_shards_are_skipped(sample, tmp_path):
     (tmp_path / "part-0").write_bytes(stored("jsonl", ROWS))
-    (tmp_path / "labels.csv").write_text("id,label\n1,a\n")
-    (tmp_path / "ids.json").write_text("[1, 2]")
     (tmp_path / "README.md").write_text("id, text\n1, a\n")
     (tmp_path / "_SUCCESS").touch()
     assert vocabdump.count(sample, tmp_path, field="text").by_id == expected(CONTENTS)

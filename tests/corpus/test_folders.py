@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import shlex
 import subprocess
 import unicodedata
 
@@ -22,7 +23,7 @@ def count(cli, *arguments):
     ("name", "said"),
     [
         ("cut-part", "part-00001: line 5"),
-        ("zip-shard", "b.jsonl.zip: this archive"),
+        ("zip-shard", "b.jsonl.zip: it is not text"),
         ("cell-like-header.csv", "one of: id, type, content"),
         ("deep.jsonl", "line 1"),
     ],
@@ -31,8 +32,24 @@ def test_reported_errors(cli, name, said):
     count(cli, DATA / name, "--field", "text").assert_error(said)
 
 
-def test_a_data_dictionary_is_not_data(cli):
-    assert count(cli, DATA / "with-dictionary", "--field", "text").json()[0]["records"] == 10
+@pytest.mark.parametrize(
+    ("name", "unread", "records"),
+    [
+        ("with-dictionary", "data_dictionary.csv", 10),
+        ("other-field", "test.json", 3),
+        ("table-as-txt", None, 3),
+        ("with-readme", None, 3),
+        ("with-metadata", None, 2),
+        ("title-one-column.csv", None, 2),
+        ("long-window.jsonl.zst", None, 3),
+    ],
+)
+def test_all_records_or_an_error(cli, name, unread, records):
+    arguments = [DATA / name, "--field", "text"]
+    if unread:
+        count(cli, *arguments).assert_error(unread)
+        arguments += ["--exclude", unread]
+    assert count(cli, *arguments).json()[0]["records"] == records
 
 
 @pytest.mark.parametrize(
@@ -87,21 +104,65 @@ def test_a_file_that_has_the_field_is_never_skipped(cli, tmp_path, content):
     count(cli, tmp_path, "--field", "text").assert_error("more.gz")
 
 
-def test_what_is_plainly_something_else_is_skipped(cli, tmp_path):
-    files = {
-        "train.json.gz": gzip.compress(RECORDS),
+@pytest.mark.parametrize("from_inside", [False, True])
+def test_only_a_name_rules_a_file_out(cli, tmp_path, monkeypatch, from_inside):
+    skipped = ["README", "LICENSE.txt", "a.md", "run.py", ".gitattributes", "_SUCCESS", "a.wav"]
+    unread = {
         "stats.json": b'{\n"rows": 2\n}',
-        "short.json": b'{"rows": 2}',
-        "ids.json": b"[1, 2]",
-        "log.csv": b"step,loss\n1,2\n2\n",
-        "README": b"caf\xe9",
-        "model.bin": bytes(9),
+        "ids[1].json": b"[1, 2]",
+        "my log.csv": b"step,loss\n1,2\n2\n",
+        "book.xlsx": b"PK\x03\x04\0\0",
     }
-    for name, content in files.items():
+    (tmp_path / "sub").mkdir()
+    files = {"train.json.gz": gzip.compress(RECORDS), "sub/stats.json": RECORDS}
+    for name, content in (files | unread | dict.fromkeys(skipped, b"caf\xe9")).items():
         (tmp_path / name).write_bytes(content)
-    result = count(cli, tmp_path, "--field", "text")
-    assert result.json()[0]["records"] == 2
-    assert all(name in result.err for name in list(files)[1:])
+    monkeypatch.chdir(tmp_path)
+    arguments = ["." if from_inside else tmp_path, "--field", "text"]
+    refusal = count(cli, *arguments)
+    refusal.assert_error("4 files", *unread)
+    advice = shlex.split(refusal.err.partition("leave them out with ")[2].partition("; or")[0])
+    result = count(cli, *arguments, *advice)
+    assert result.json()[0]["records"] == 4
+    assert all(name in result.err for name in skipped)
+    assert "warning" not in result.err
+
+
+@posix_only
+def test_a_linked_folder_is_read_once(sample, tmp_path):
+    for name in ("data/real", "elsewhere"):
+        (tmp_path / name).mkdir(parents=True)
+        (tmp_path / name / "a.jsonl").write_bytes(RECORDS)
+    for name, target in {"a": "real", "b": "../elsewhere", "c": "../elsewhere", "d": "."}.items():
+        (tmp_path / "data" / name).symlink_to(target)
+    assert vocabdump.count(sample, tmp_path / "data", field="text").records == 4
+
+
+@pytest.mark.parametrize(
+    ("pattern", "left"),
+    [
+        ("**/x.txt", "c"),
+        ("a/**", "ac"),
+        ("a/**/x.txt", "ac"),
+        ("**/b", "abc"),
+        ("top/**/b/*.txt", "abc"),
+        ("above/**", "abcd"),
+    ],
+)
+def test_two_stars_are_as_in_git(sample, tmp_path, pattern, left):
+    top = tmp_path / "above" / "top"
+    (top / "a" / "b").mkdir(parents=True)
+    for name, text in {"x.txt": "a", "a/x.txt": "b", "y.txt": "c", "a/b/x.txt": "d"}.items():
+        (top / name).write_text(text)
+    counts = vocabdump.count(sample, top, exclude=pattern)
+    assert bytes(sorted(counts.by_id)).decode() == left
+    assert ("matches nothing" in str(counts.notes)) == (left == "abcd")
+
+
+def test_a_pattern_must_match_in_one_of_the_paths(cli):
+    paths = [DATA / "with-readme", DATA / "with-metadata", "--field", "text"]
+    result = count(cli, *paths, "--exclude", "*.py", "--exclude", "*.zip", "-q")
+    assert result.err == "vocabdump: warning: --exclude *.zip matches nothing\n"
 
 
 def test_one_document_to_a_file(cli, tmp_path):

@@ -31,6 +31,8 @@ class CommandReporter(Reporter):
 
     def option(self, name: str, value: object) -> str:
         flag = _FLAGS.get(name, "--" + name.replace("_", "-"))
+        if isinstance(value, list):  # double quotes work in every shell
+            return " ".join(f'{flag} "{each}"' for each in value)
         return flag if isinstance(value, bool | None) else f"{flag} {value}"
 
     def watch_batches(

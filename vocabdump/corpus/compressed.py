@@ -58,7 +58,8 @@ def _decompressor(format: str) -> Any:
         from compression import zstd
     else:
         from backports import zstd
-    return zstd.ZstdDecompressor()
+    largest = zstd.DecompressionParameter.window_log_max  # `zstd --long=31` needs it
+    return zstd.ZstdDecompressor(options={largest: largest.bounds()[1]})
 
 
 def _after_padding(data: bytes, file: BinaryIO, unit: int) -> bytes:

@@ -2,11 +2,12 @@
 
 import io
 import os
+import re
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import chain, islice
+from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
 from vocabdump.arguments import option
@@ -14,7 +15,7 @@ from vocabdump.corpus import records
 from vocabdump.corpus.chats import CHAT_KEYS, Conversation, conversations_in
 from vocabdump.corpus.compressed import BLOCK
 from vocabdump.corpus.fields import FieldError, Record, field_advice, has_field, texts_at
-from vocabdump.corpus.records import DataKind, NotRecords, Rows, extension, kind_by_name
+from vocabdump.corpus.records import DataKind, Rows, kind_by_name
 from vocabdump.corpus.texts import (
     BOMS,
     STDIN,
@@ -36,6 +37,7 @@ from vocabdump.sources.file import AGAIN, LFS_POINTER
 
 T = TypeVar("T")
 _NAMED = 10
+_JSON = re.compile(r'\s*(?:\[\s*)*\{\s*"(?:[^"\\]|\\.)*"\s*:|\s*\[\s*\[\s*"')
 _SNIFFED = 8000  # bytes in which a NUL makes a file binary, as in git
 
 
@@ -59,14 +61,6 @@ class IsData(VocabdumpError):
     """A file has records, but no field was given."""
 
 
-class LacksField(VocabdumpError):
-    """A file has records, and the first ones lack the fields."""
-
-
-class OneObject(LacksField):
-    """A JSON file has one object, which lacks the fields."""
-
-
 class FileReader:
     """Reads texts, and collects notes on what it skips.
 
@@ -81,14 +75,15 @@ class FileReader:
         *,
         as_text: bool = False,
         chat: bool = False,
+        as_words: bool = False,
     ) -> None:
         self.fields = list(dict.fromkeys(fields))
         self._encoding = encoding
         self._advance = advance
         self._as_text = as_text
         self._chat = chat
+        self._as_words = as_words  # without fields, CSV is text, and JSON must be a list of strings
         self._columns = [*self.fields, *CHAT_KEYS] if chat else self.fields
-        self.read_one_object = False  # the last file was JSON with one object
         self._nulls: Counter[str] = Counter()
         self._empty: list[str] = []
 
@@ -136,12 +131,11 @@ class FileReader:
         stream = open_bytes(file, name)
         head = stream.peek()
         if head.startswith(LFS_POINTER.encode()) and len(head) < 1024 and not self._as_text:
-            raise NotRecords(
+            raise VocabdumpError(
                 "this is a Git LFS pointer, not the file itself", "run `git lfs pull`", subject=name
             )
         if not head and kind_by_name(name) is not DataKind.TEXT and not is_plain_text:
             raise VocabdumpError("this data file is empty", f"remove it, or {AGAIN}", subject=name)
-        self.read_one_object = False
         kind = records.binary_kind(head)
         if kind and is_plain_text:
             raise NotText(f"it is {kind.value}, not text", f"give {option('field')}", subject=name)
@@ -169,16 +163,20 @@ class FileReader:
                 subject=name,
             )
         kind = DataKind.TEXT if is_plain_text else records.text_kind(start, name, self.fields)
+        if self._as_words and not (self.fields or in_folder or kind is DataKind.JSON_LINES):
+            kind = DataKind.JSON if _JSON.match(start) else DataKind.TEXT
+            if re.match(r'\s*\[\s*"', start):
+                words = records.json_strings(text, name)
+                yield Texts(words, [True] * len(words))
+                return
         if kind is DataKind.JSON:
             rows = records.json_document(text, name)
         elif kind is DataKind.JSON_LINES:
             rows = records.json_lines(text, name)
-        elif kind is DataKind.CSV and (
-            kind_by_name(name) is kind or not in_folder or not extension(name)
-        ):
+        elif kind is DataKind.CSV:
             rows = records.csv_rows(text, start, name, self.fields)
         elif self.fields:
-            raise NotRecords(
+            raise VocabdumpError(
                 f"it is plain text, and has no records with the field {self.fields[0]!r}",
                 f"leave out {option('field')}, or give JSON, CSV, Parquet or Arrow",
                 subject=name,
@@ -187,9 +185,8 @@ class FileReader:
             blocks = self._metered(_blocks(text, name, self._encoding), file)
             yield _less_final_newline(blocks) if is_input else blocks
             return
-        self.read_one_object = kind_by_name(name) is DataKind.JSON and records.is_one_object(start)
         way_out = f"; or count it as it is, with {option('read_as', 'text')}"
-        yield from self._metered(self._parts(rows, name, way_out), file)
+        yield from self._metered(self._parts(rows, name, "" if self._as_words else way_out), file)
 
     def _parts(self, batches: Iterable[Rows], name: str, way_out: str = "") -> Iterator[Part]:
         """Pick the texts or the chats out of records."""
@@ -200,22 +197,11 @@ class FileReader:
         if first is None:
             self._empty.append(name)
             return
-        if not self._has_fields(first.records[:1]):
-            raise self._lacks_field(first, filled, name)
+        if not any(has_field(first.records[0], field) for field in self.fields):
+            problem = f"{first.place(0)} has no field {self.fields[0]!r}"
+            raise VocabdumpError(problem, field_advice(first.records[0], self._chat), subject=name)
         for rows in chain([first], filled):
             yield self._chats(rows, name) if self._chat else self._texts(rows, name)
-
-    def _has_fields(self, records: Sequence[Record]) -> bool:
-        return any(has_field(record, field) for record in records for field in self.fields)
-
-    def _lacks_field(self, first: Rows, rest: Iterator[Rows], name: str) -> VocabdumpError:
-        """Describe a first record without the fields. If the next have them, the file is wanted."""
-        kind: type[VocabdumpError] = OneObject if self.read_one_object else LacksField
-        with suppress(VocabdumpError):
-            if any(self._has_fields(rows.records) for rows in chain([first], islice(rest, 1))):
-                kind = VocabdumpError
-        problem = f"{first.place(0)} has no field {self.fields[0]!r}"
-        return kind(problem, field_advice(first.records[0], self._chat), subject=name)
 
     def _texts(self, rows: Rows, name: str) -> Texts:
         values: list[Any] = [record.get(field) for record in rows.records for field in self.fields]

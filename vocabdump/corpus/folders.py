@@ -1,41 +1,49 @@
 """The user's files and folders as a stream of texts: all of them, or an error.
 
-What belongs to a folder's texts follows from each file's name and start. A failure after that is
-never a reason to skip.
+Only its name can rule a file out of a data set. A failure to read it is never a reason to skip it.
 """
 
+import glob
 import os
 import re
 import stat
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, islice
+from fnmatch import fnmatch
+from itertools import islice
 from pathlib import PurePath
+from typing import Any
 
 from vocabdump.arguments import checked_path, option
-from vocabdump.corpus.files import FileReader, IsData, LacksField, OneObject, Part
+from vocabdump.corpus.files import FileReader, IsData, Part
 from vocabdump.corpus.records import (
-    DataKind,
-    NotRecords,
-    OtherJson,
     extension,
-    kind_by_name,
-    uncompressed,
 )
-from vocabdump.corpus.texts import NotText, WrongEncoding, cannot_read
+from vocabdump.corpus.texts import NotText, cannot_read
 from vocabdump.errors import VocabdumpError
 from vocabdump.notes import first_few, plural
 from vocabdump.reporter import Advance
 from vocabdump.sources.names import is_resource_fork
 
 _NAMED = 10
-_METADATA = ("dataset_info.json", "dataset_infos.json", "dataset_dict.json", ".DS_Store")
+_METADATA = re.compile(
+    r"dataset_(?:infos?|dict)\.json|\.DS_Store|Thumbs\.db|desktop\.ini"
+    r"|_(?:common_)?metadata|_SUCCESS|_(?:started|committed)_\d+"
+)
 # What the datasets package saves beside a dataset_info.json. The caches would be counted twice.
 _BESIDE_INFO = re.compile(r"state\.json|cache-\w+\.arrow")
 # Binary files that need not have a NUL near their start, by which the others are recognised.
 _MEDIA = (".pdf", ".jpg", ".jpeg", ".gif", ".png", ".webp", ".mp3")
-_ARCHIVES = (".zip", ".tar", ".tgz", ".7z", ".rar", ".lz4", ".br", ".snappy", ".lzma", ".z")
+# What is no part of a data set. Without fields, documents and code are texts.
+_NO_RECORDS = {
+    "hidden": r"\..*",
+    "a document": r"(?:readme|licen[cs]e|copying|notice|changelog)(?:[-_][a-z0-9]+)?(?:\.txt)?"
+    r"|.*\.(?:md|rst|html?|docx?|bib|cff)",
+    "code": r"makefile|dockerfile|requirements.*\.txt"
+    r"|.*\.(?:pyc?|ipynb|sh|bat|ps1|r|js|ts|c|h|cpp|rs|go|java|toml|ya?ml|cfg|ini|lock)",
+    "media": r".*\.(?:svg|bmp|tiff?|ico|wav|flac|ogg|opus|m4a|mp4|mkv|mov|avi|webm)",
+}
 
 
 class Corpus(FileReader):
@@ -49,10 +57,12 @@ class Corpus(FileReader):
         *,
         as_text: bool = False,
         chat: bool = False,
+        as_words: bool = False,
         exclude: Sequence[str] = (),
     ) -> None:
-        super().__init__(fields, encoding, advance, as_text=as_text, chat=chat)
+        super().__init__(fields, encoding, advance, as_text=as_text, chat=chat, as_words=as_words)
         self._exclude = [pattern for pattern in exclude if PurePath(pattern).parts]
+        self.unused_patterns = set(exclude)
         self._skipped: dict[str, list[str]] = defaultdict(list)  # by the reason
 
     @property
@@ -67,8 +77,10 @@ class Corpus(FileReader):
         """Read a file or a folder."""
         if os.path.isdir(checked_path(path)):
             paths = list(self._walk(path))
-            return self._shards(path, paths) if self.fields else self._text_files(path, paths)
-        if self._is_excluded(path):
+            if not self.fields and not self._as_text:
+                self._refuse_data_set(paths)
+            return self._files(path, paths)
+        if self._is_excluded(path, path):
             self._skip(path, "excluded")
             return iter(())
         return self.file(path)
@@ -78,9 +90,21 @@ class Corpus(FileReader):
         if os.path.isfile(path):
             self._advance(os.path.getsize(path))
 
-    def _is_excluded(self, path: str) -> bool:
-        """Tell whether a pattern matches the last parts of a path."""
-        return any(PurePath(path).match(pattern) for pattern in self._exclude)
+    def _is_excluded(self, path: str, top: str) -> bool:
+        """Tell whether a pattern matches the end of a path. A `**` reaches up only to `top`."""
+        if not self._exclude:
+            return False
+        whole = PurePath(os.path.abspath(path))
+        inner = whole.parts[len(PurePath(os.path.abspath(top)).parts) - 1 :]
+        found = {
+            pattern
+            for pattern in self._exclude
+            if _matches(("**", *PurePath(pattern).parts), inner)
+            or _matches(PurePath(pattern).parts, PurePath(path).parts)
+            or ("**" not in pattern and whole.match(pattern))
+        }
+        self.unused_patterns -= found
+        return bool(found)
 
     def _walk(self, folder: str) -> Iterator[str]:
         """List the files below a folder in order, without those that their names rule out."""
@@ -88,172 +112,116 @@ class Corpus(FileReader):
         def refuse(error: OSError) -> None:
             raise cannot_read(error.filename, error)
 
-        for parent, folders, files in os.walk(folder, onerror=refuse):
+        seen = {os.path.realpath(folder)}
+        for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
             paths = {name: os.path.join(parent, name) for name in sorted([*folders, *files])}
             inner = set(folders)
             folders.clear()
             for name, path in paths.items():
-                if reason := self._why_skipped(path, name in inner):
+                if reason := self._why_skipped(path, folder, name in inner):
                     self._skip(path + os.sep if name in inner else path, reason)
-                elif name in inner:
-                    folders.append(name)
-                else:
+                elif name not in inner:
                     yield path
+                elif os.path.realpath(path) in seen:
+                    self._skip(path + os.sep, "a folder that is read by another name")
+                else:
+                    seen.add(os.path.realpath(path))
+                    folders.append(name)
 
-    def _why_skipped(self, path: str, is_folder: bool) -> str | None:
+    def _why_skipped(self, path: str, top: str, is_folder: bool) -> str | None:
         folder, name = os.path.split(path)
-        if self._is_excluded(path):
+        if self._is_excluded(path, top):
             return "excluded"
         if is_folder:
-            is_outside = name.startswith(".") or os.path.islink(path)
-            return "a hidden or linked folder" if is_outside else None
+            return "hidden" if name.startswith(".") else None
         if _is_metadata(folder, name):
             return "metadata"
-        if not os.path.exists(path):  # among shards, it may be one that was not downloaded
-            return None if self.fields else "a link that leads nowhere"
-        return "not text" if extension(path) in _MEDIA or not os.path.isfile(path) else None
+        if extension(path) in _MEDIA or (os.path.exists(path) and not os.path.isfile(path)):
+            return "not text"
+        if not self.fields:  # among shards, a dead link may be one that was not downloaded
+            return None if os.path.exists(path) else "a link that leads nowhere"
+        kinds = (kind for kind, names in _NO_RECORDS.items() if re.fullmatch(names, name.lower()))
+        return next(kinds, None)
 
-    def _text_files(self, folder: str, paths: list[str]) -> Iterator[Part]:
-        if not self._as_text:
-            self._refuse_data_set(paths)
+    def _files(self, folder: str, paths: list[str]) -> Iterator[Part]:
         is_empty = True
         for place, path in enumerate(paths):
             try:
                 for part in self.file(path, in_folder=True):
-                    assert isinstance(part, Iterator)
                     is_empty = False
-                    yield self._checked_text(part, folder, paths, place)
-            except NotText:
+                    is_lazy = isinstance(part, Iterator)
+                    yield self._watched(part, folder, paths, place) if is_lazy else part
+            except VocabdumpError as error:
+                if self.fields or not isinstance(error, NotText):
+                    raise self._unreadable(folder, paths, place, error) from None
                 self._skip(path, "not text")
         if is_empty:
+            wanted = "records" if self.fields else "text file"
             raise VocabdumpError(
-                "nothing was read, because it has no text file", "check the path", subject=folder
+                f"nothing was read, because it has no {wanted}", "check the path", subject=folder
             )
 
-    def _checked_text(
-        self, blocks: Iterator[str], folder: str, paths: list[str], place: int
-    ) -> Iterator[str]:
-        """Pass on one file's text. If its encoding is wrong, name all the other such files too."""
+    def _watched(self, blocks: Any, folder: str, paths: list[str], place: int) -> Iterator[str]:
+        """Pass on one file's text, which is read only now."""
         try:
             yield from blocks
-        except WrongEncoding:
-            wrong = list(filter(self._has_wrong_encoding, paths[place:]))
-            raise VocabdumpError(
-                f"it has {plural(len(wrong), 'text file')} in another encoding than "
-                f"{self._encoding or 'UTF-8'}: {', '.join(wrong)}",
-                f"leave them out with {option('exclude')}, or convert them; if all files have one "
-                f"encoding, state it, as in {option('encoding', 'gbk')}",
-                subject=folder,
-            ) from None
-
-    def _has_wrong_encoding(self, path: str) -> bool:
-        try:
-            for part in FileReader([], self._encoding).file(path, in_folder=True):
-                deque(part, maxlen=0)
         except VocabdumpError as error:
-            return isinstance(error, WrongEncoding)
-        return False
+            raise self._unreadable(folder, paths, place, error) from None
+
+    def _unreadable(
+        self, folder: str, paths: list[str], place: int, first: VocabdumpError
+    ) -> VocabdumpError:
+        """Make one error for the file at `place`, and for all later ones that fail too."""
+        failed = {paths[place]: first.summary}
+        for path in paths[place + 1 :]:
+            try:
+                for part in islice(self.file(path, in_folder=True), 1):
+                    deque(part, maxlen=0)
+            except VocabdumpError as error:
+                if self.fields or not isinstance(error, NotText):
+                    failed[path] = error.summary
+        advice = first.advice
+        if len(failed) < len(paths):
+            # A name alone would also match the files of that name in other folders.
+            names = failed if PurePath(folder).name else map(os.path.abspath, failed)
+            patterns = [glob.escape(name).replace(os.sep, "/") for name in names]
+            advice = f"leave them out with {option('exclude', patterns)}; or {advice}"
+        problems = first_few(list(failed.values()), _NAMED, "({})".format)
+        problem = f"{plural(len(failed), 'file')} cannot be read: {problems}"
+        return VocabdumpError(problem, advice, subject=folder)
 
     def _refuse_data_set(self, paths: list[str]) -> None:
         """Refuse a folder in which files of records have at least half of the bytes."""
-        errors = []
+        first = None
         balance = 0
         for path in paths:
             size = os.path.getsize(path)
             try:
-                next(FileReader([], self._encoding).file(path), None)
+                next(FileReader([], self._encoding, as_words=self._as_words).file(path), None)
             except IsData as error:
-                errors.append(error)
+                first = first or error
                 balance += size
                 continue
             except VocabdumpError:  # reading it as text decides
                 pass
             balance -= size
-        if errors and balance >= 0:
-            raise errors[0]
-
-    def _shards(self, folder: str, paths: list[str]) -> Iterator[Part]:
-        """Read the files whose first record has the fields. No other may be named like those."""
-        _refuse_archives(paths)
-        read: set[tuple[str, str]] = set()  # the likenesses of the files that were read
-        unread: dict[tuple[str, str], VocabdumpError] = {}  # why the first such file was skipped
-        for path in paths:
-            parts = self.file(path, in_folder=True)
-            try:
-                first = list(islice(parts, 1))
-            except (LacksField, NotRecords, NotText) as error:
-                if not isinstance(error, LacksField) and _must_have_records(path, error):
-                    raise
-                for likeness in _likenesses(path, error):
-                    unread.setdefault(likeness, error)
-                self._skip(path, "not a data file with that field")
-                first = []
-            if first:
-                read.update(_likenesses(path, None))
-                if self.read_one_object:
-                    read.add(("one object", extension(path)))
-            for likeness in read.intersection(unread):
-                reason = unread[likeness]
-                raise VocabdumpError(
-                    reason.problem,
-                    f"other shards in {folder} can be read, so repair this one, or leave it out "
-                    f"with {option('exclude')}",
-                    subject=reason.subject,
-                )
-            yield from chain(first, parts)
-        if not read:
-            raise _no_shards(folder, list(unread.values()))
+        if first and balance >= 0:
+            raise first
 
 
 def _is_metadata(folder: str, name: str) -> bool:
     if _BESIDE_INFO.fullmatch(name):
         return os.path.exists(os.path.join(folder, "dataset_info.json"))
-    return name in _METADATA or is_resource_fork(name)
+    return bool(_METADATA.fullmatch(name)) or is_resource_fork(name)
 
 
-def _likenesses(path: str, failure: VocabdumpError | None) -> list[tuple[str, str]]:
-    """List what a file has in common with the other shards of its data set.
-
-    That is its name apart from numbers, and for a file of records also its extension.
-    """
-    name = re.sub("[0-9]+", "0", uncompressed(os.path.basename(path)))
-    found = [("name", name)]
-    if isinstance(failure, OneObject):
-        found.append(("one object", extension(path)))
-    elif isinstance(failure, LacksField | None):
-        found.append(("records", extension(path)))
-    return found
-
-
-def _must_have_records(path: str, error: VocabdumpError) -> bool:
-    """Tell whether a file's name promises records. Only whole JSON may be something else."""
-    kind = kind_by_name(path)
-    return kind is not DataKind.TEXT and not (
-        kind is DataKind.JSON and isinstance(error, OtherJson)
-    )
-
-
-def _refuse_archives(paths: list[str]) -> None:
-    for path in paths:
-        if extension(path) in _ARCHIVES:
-            raise VocabdumpError(
-                "this archive is not read, and it may contain records",
-                f"unpack it in place of the archive, or leave it out with {option('exclude')}",
-                subject=path,
-            )
-
-
-def _no_shards(folder: str, reasons: list[VocabdumpError]) -> VocabdumpError:
-    for reason in reasons:
-        if isinstance(reason, LacksField | OtherJson):
-            return VocabdumpError(
-                f"nothing was read ({reason.summary})", reason.advice, subject=folder
-            )
-    return VocabdumpError(
-        "nothing was read, because it has no records (in JSON, CSV, Parquet or Arrow)",
-        f"check the path, or leave out {option('field')} to count text files",
-        subject=folder,
-    )
+def _matches(pattern: Sequence[str], parts: Sequence[str]) -> bool:
+    """Match the parts of a path. As in git, `**` is any number of them, but at the end not none."""
+    if not pattern or not parts:
+        return not pattern and not parts
+    if pattern[0] == "**":
+        return len(pattern) == 1 or any(_matches(pattern[1:], parts[n:]) for n in range(len(parts)))
+    return fnmatch(parts[0], pattern[0]) and _matches(pattern[1:], parts[1:])
 
 
 def size_of(path: str) -> int | None:

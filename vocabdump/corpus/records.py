@@ -69,22 +69,9 @@ class Rows(NamedTuple):
         return f"{self.unit} {self.numbers[index]:,}"
 
 
-class NotRecords(VocabdumpError):
-    """By its start, a file is something other than records, such as plain text."""
-
-
-class OtherJson(NotRecords):
-    """A file is valid JSON, but not a list of objects."""
-
-
-def uncompressed(name: str) -> str:
-    """Return a file's name in lower case, without the extension of its compression."""
-    return re.sub(r"\.(gz|zstd?|xz|bz2)$", "", name.lower())
-
-
 def extension(name: str) -> str:
     """Return a file's extension, without that of its compression."""
-    return os.path.splitext(uncompressed(name))[1]
+    return os.path.splitext(re.sub(r"\.(gz|zstd?|xz|bz2)$", "", name.lower()))[1]
 
 
 def kind_by_name(name: str) -> DataKind:
@@ -115,11 +102,6 @@ def text_kind(start: str, name: str, fields: Sequence[str]) -> DataKind:
     is_first = header.row <= start.startswith("sep=")
     is_table = is_first and len(header.names) > 1 and _has_any(header.names, fields)
     return DataKind.CSV if is_table else DataKind.TEXT
-
-
-def is_one_object(start: str) -> bool:
-    """Tell whether JSON starts with an object that no other follows on the next line."""
-    return start.lstrip().startswith("{") and not _TWO_OBJECTS.match(start.lstrip())
 
 
 def json_lines(text: TextIO, name: str) -> Iterator[Rows]:
@@ -158,8 +140,7 @@ def _lines_one_by_one(numbers: range, lines: list[str], name: str) -> Rows:
     return Rows("line", list(records), list(records.values()))
 
 
-def json_document(text: TextIO, name: str) -> Iterator[Rows]:
-    """Read an array of records, or one record. The file is read whole."""
+def _whole_json(text: TextIO, name: str) -> Any:
     content = text.read(MAX_JSON_DATA_CHARACTERS + 1)
     if len(content) > MAX_JSON_DATA_CHARACTERS:
         raise VocabdumpError(
@@ -169,16 +150,28 @@ def json_document(text: TextIO, name: str) -> Iterator[Rows]:
             subject=name,
         )
     try:
-        document = json.loads(content)
+        return json.loads(content)
     except (ValueError, RecursionError) as error:
         raise VocabdumpError(
             f"it is not valid JSON ({error})", "check that the file is complete", subject=name
         ) from None
-    del content
+
+
+def json_strings(text: TextIO, name: str) -> list[str]:
+    try:
+        return msgspec.json.decode(msgspec.json.encode(_whole_json(text, name)), type=list[str])
+    except ValueError:
+        problem = "not all of its items are strings of whole characters"
+        raise VocabdumpError(problem, "give an array of only those", subject=name) from None
+
+
+def json_document(text: TextIO, name: str) -> Iterator[Rows]:
+    """Read an array of records, or one record. The file is read whole."""
+    document = _whole_json(text, name)
     records = document if isinstance(document, list) else [document]
     for number, record in enumerate(records, 1):
         if not isinstance(record, dict):
-            raise (OtherJson if number == 1 else VocabdumpError)(
+            raise VocabdumpError(
                 f"item {number:,} is not a JSON object, so it has no fields",
                 "give an array of objects",
                 subject=name,
@@ -208,7 +201,7 @@ def _find_header(start: str, name: str, fields: Sequence[str]) -> _Header:
 def _header_with(delimiter: str, start: str, fields: Sequence[str]) -> _Header:
     """Find the first row that is neither blank nor a title, which has one filled cell.
 
-    A table of one column has no titles. Nor is `,text` one, as pandas writes it for an index.
+    Over one column, titles end with a blank row. `,text`, as pandas writes for an index, is none.
     """
     rows: list[list[str]] = []
     reader = csv.reader(io.StringIO(start, newline=""), delimiter=delimiter, skipinitialspace=True)
@@ -220,9 +213,10 @@ def _header_with(delimiter: str, start: str, fields: Sequence[str]) -> _Header:
         if "".join(row).strip() and not (place == 0 and row[0].startswith("sep="))
     }
     first = min(filled, default=0)
+    after_titles = next((place for place in list(filled)[1:4] if place - 1 not in filled), first)
     for place, row in filled.items():
         cells = sum(bool(cell.strip()) for cell in row)
-        is_only_column = place == first and _has_any(row, fields)
+        is_only_column = place in (first, after_titles) and _has_any(row, fields)
         if cells > 1 or is_only_column or (len(row) == 2 and not row[0]):
             fitting = sum(len(each) == len(row) > 1 for each in rows[place:])
             return _Header(place, row, delimiter, fitting)

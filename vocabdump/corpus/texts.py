@@ -23,10 +23,6 @@ class NotText(VocabdumpError):
     """A file is binary."""
 
 
-class WrongEncoding(VocabdumpError):
-    """A file is text, but not in the encoding that it is read in."""
-
-
 class Piped(NamedTuple):
     """A pipe, or a copy of it. The final newline of standard input is not part of the text."""
 
@@ -153,10 +149,10 @@ def without_final_newline(text: str) -> str:
 
 def wrong_encoding(name: str, stated: str | None) -> VocabdumpError:
     if stated:
-        return WrongEncoding(
+        return VocabdumpError(
             f"it is not {stated} text", f"check {option('encoding')}", subject=name
         )
-    return WrongEncoding(
+    return VocabdumpError(
         "it is not UTF-8 text",
         f"state its encoding, as in {option('encoding', 'gbk')}, or save it as UTF-8",
         subject=name,

@@ -142,9 +142,13 @@ def count(
         _spelled_visible=spelled.characters + sizes.composed - spelled.spaces,
         _broken=characters.runs if characters else None,
         _split_words=words.runs if words else None,
-        _notes=(*notes, *corpus.notes),
+        _notes=(*notes, *corpus.notes, *map(unused_pattern, sorted(corpus.unused_patterns))),
         _lengths=lengths.histogram if lengths else None,
     )
+
+
+def unused_pattern(pattern: str) -> str:
+    return warning(f"{option('exclude', pattern)} matches nothing")
 
 
 def _check_reading(fields: Sequence[str], chat: bool, read_as: str | None) -> None:

@@ -12,6 +12,7 @@ from typing import BinaryIO, Literal
 import click
 
 import vocabdump
+from vocabdump.analysis.count.count import unused_pattern
 from vocabdump.analysis.count.result import BrokenCharacter, Counts, Length, SplitWord, Unused, Used
 from vocabdump.cli.command import Command
 from vocabdump.cli.inputs import encoding_option, field_option, input_stream
@@ -118,6 +119,10 @@ def command(
                 counts = count(vocab, _opened(path, copies.get(path)))
                 results.append(replace(counts, file=path))
 
+    job.notes += (note for counts in results for note in counts.notes)
+    for note in map(unused_pattern, exclude):  # a pattern need match in only one of the paths
+        if not all(note in counts.notes for counts in results):
+            job.notes = [other for other in job.notes if other != note]
     _write(results, vocab, len(paths), listed, job)
 
 
@@ -163,7 +168,6 @@ def _write(
     results: list[Counts], vocab: "vocabdump.Vocab", paths: int, listed: str | None, job: Job
 ) -> None:
     """Write the list that was asked for, or else the counts, as a report or as records."""
-    job.notes += (note for counts in results for note in counts.notes)
     if listed:
         total = sum(results[1:], results[0])
         if listed == "lengths":
