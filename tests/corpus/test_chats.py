@@ -58,7 +58,7 @@ def test_no_other_template_stands_in(cli, model, said):
 @pytest.mark.parametrize(
     ("record", "seen"),
     [
-        ({"messages": [ANSWER | {"content": None, "name": None}]}, [[ANSWER | {"content": None}]]),
+        ({"messages": [ANSWER | {"content": None, "name": None}]}, [[{"role": "assistant"}]]),
         (
             {"system": "s", "messages": [{"from": "human", "value": "a"}]},
             [[{"role": "system", "content": "s"}, USER]],
@@ -72,6 +72,13 @@ def test_what_the_template_sees(folder, record, seen):
     template = "{{ [messages, tools, more] | select | list | tojson }}"
     (folder / "chat_template.jinja").write_text(template)
     assert json.loads(vocabdump.special(vocabdump.load(folder), messages=record).chat.text) == seen
+
+
+def test_a_null_content_is_passed_only_if_the_template_needs_it(folder):
+    template = "{%for m in messages%}{{'-' if m.content is none else m.content + '.'}}{%endfor%}"
+    (folder / "chat_template.jinja").write_text(template)
+    messages = [{"role": "user", "content": "a"}, {"role": "assistant", "content": None}]
+    assert vocabdump.special(vocabdump.load(folder), messages=messages).chat.text == "a.-"
 
 
 def test_each_answer_continues_the_prompt(sample):

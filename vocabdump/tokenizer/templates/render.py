@@ -183,7 +183,7 @@ def _variables(request: Conversation) -> dict[str, Any]:
 def _as_passed(message: Mapping[str, Any]) -> dict[str, Any]:
     """Drop a message's nulls, and give its reasoning both usual names, as transformers 5 does.
 
-    A null `content` stays. It is the standard form of a tool call, and templates test for it.
+    A null `content` is left to the worker, which drops it unless the template then fails.
     """
     passed = {key: value for key, value in message.items() if value is not None or key == "content"}
     for key in _REASONING_KEYS:

@@ -64,6 +64,14 @@ def _compiled(source: str) -> Any:
     return environment.from_string(source)
 
 
+def _render_chat(source: str, variables: dict[str, Any], longest: int) -> tuple[str, str | None]:
+    """Drop a null `content`, as transformers does since 5.27. If that fails, pass None."""
+    given = variables["messages"]
+    messages = [{key: each[key] for key in each if each[key] is not None} for each in given]
+    text, failure = _render(source, variables | {"messages": messages}, longest)
+    return _render(source, variables, longest) if failure and messages != given else (text, failure)
+
+
 def _render(source: str, variables: dict[str, Any], longest: int) -> tuple[str, str | None]:
     """Return the text and None, or else a message and the kind of failure."""
     failure = "does not compile"
@@ -117,7 +125,7 @@ def _answer(request: dict[str, Any]) -> object:
     if "folder" in request:
         return _encode_with_transformers(request["folder"], request["texts"])
     return [
-        _render(request["templates"][place], request["tokens"] | variables, longest)
+        _render_chat(request["templates"][place], request["tokens"] | variables, longest)
         for place, variables, longest in request["chats"]
     ]
 
