@@ -58,7 +58,7 @@ def test_dropped_added_and_continuing_characters(tmp_path):
     assert statuses(vocabdump.load(path), list("ab犇")) == expected
     (tmp_path / "vocab.txt").write_text("[UNK]\na\n##b\n", encoding="utf-8")
     vocab = vocabdump.load(tmp_path / "vocab.txt", sidecars=False)
-    expected = {"A": "changed", "a": "token", "b": "token", "c": "unknown"}
+    expected = {"A": "changed", "a": "token", "b": "unknown", "c": "unknown"}
     assert statuses(vocab, io.StringIO("a b\nc\u3000A")) == expected
 
 
@@ -137,3 +137,33 @@ def test_missing_words(cli):
     table = cli(*arguments, stdin="你好\n饕餮").out
     assert "你好" not in table
     assert "1 of 2" in table
+
+
+def test_reserved_code_points_are_no_emoji(sample):
+    rows = vocabdump.compare_characters(sample, "emoji")
+    assert "😀" in [row.character for row in rows]
+    assert not any(regex.match(r"\p{Unassigned}", row.character) for row in rows)
+
+
+@pytest.mark.parametrize("option", ["--characters", "--words"])
+def test_json_is_never_plain_text(cli, tmp_path, option):
+    escaped = CASES / "data" / "escaped.jsonl"
+    (tmp_path / "one.json").write_text('{\n "text": "\\u9955"\n}')
+    for path in (escaped, tmp_path / "one.json"):
+        cli("search", SAMPLE, option, path).assert_error(path, "--field", "text")
+    (tmp_path / "list.json").write_text('["\\u9955", "a"]')
+    rows = cli("search", SAMPLE, option, tmp_path / "list.json", "-f", "json").json()
+    assert sorted(row["ids"] for row in rows) == [[97], list("饕".encode())]
+    (tmp_path / "nulls.jsonl").write_text('{"text": "a"}\n{"text": null}\n')
+    assert (
+        "skipped 1"
+        in cli("search", SAMPLE, option, tmp_path / "nulls.jsonl", "--field", "text").err
+    )
+    cli("search", SAMPLE, option, escaped, "--script", "Han").assert_error("--script")
+
+
+def test_characters_are_not_taken_for_a_mistyped_script(cli):
+    result = cli("search", SAMPLE, "--characters", "äöüß")
+    result.assert_error("--characters -")
+    assert "nearest" not in result.err
+    assert len(cli("search", SAMPLE, "--characters", "-", "-f", "json", stdin="äöüß").json()) == 4

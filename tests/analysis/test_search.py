@@ -293,3 +293,20 @@ def test_a_key_in_plain_text_is_not_the_one_that_is_produced(tmp_path):
     vocab = vocabdump.load(path, spelling="byte-level")
     assert ids(vocabdump.search(vocab, "ж")) == [3, 0]
     assert vocab.id_of("ж") == 3
+
+
+def test_the_query_of_a_comparison_passes_the_filters_too(cli):
+    result = cli("search", SAMPLE, "你好", "--vs", SAMPLE, "--script", "Latin", "-f", "json")
+    assert (result.status, result.json()) == (1, [])
+
+
+def test_a_regex_that_would_never_end_is_stopped(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("vocabdump.analysis.search.REGEX_SECONDS", 0.05)
+    (tmp_path / "a.json").write_text(f'["a", "{" " * 80}"]')
+    cli("search", tmp_path / "a.json", "--regex", r"^(.|\s)*\d$").assert_error("too long")
+
+
+def test_a_source_may_start_like_a_negative_number(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "-1.json").write_text('["Hello"]')
+    assert cli("search", "-f", "ids", "--", "-1.json", "Hello").json() == [0]

@@ -1,6 +1,7 @@
 """`search --characters`: which characters have a token, in which vocabulary?"""
 
 import os
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -9,7 +10,7 @@ from itertools import chain, product
 from typing import Any, Literal, NamedTuple
 
 from vocabdump.analysis.sequence import check_text
-from vocabdump.arguments import listed, strings, wrong_type
+from vocabdump.arguments import listed, option, strings, wrong_type
 from vocabdump.corpus.files import Texts
 from vocabdump.corpus.folders import Corpus
 from vocabdump.corpus.texts import check_encoding, is_open_file, name_of
@@ -17,7 +18,7 @@ from vocabdump.errors import NoEncoderError, VocabdumpError
 from vocabdump.notes import first_few
 from vocabdump.reporter import batches
 from vocabdump.text.display import printable, quote
-from vocabdump.text.scripts import EMOJI, characters_of_class, script_class
+from vocabdump.text.scripts import EMOJI, assigned, characters_of_class, script_class
 from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.rules.comparison import for_comparison
 from vocabdump.tokenizer.run import encode_once
@@ -82,25 +83,28 @@ def compare_characters(
     (25, 7445)
     """
     given = for_comparison(vocabs)
-    wanted = character_set(characters, field, encoding)
-    return as_records(wanted, [coverage(vocab, wanted) for vocab in given])
+    wanted, notes = character_set(characters, field, encoding)
+    return as_records(wanted, [coverage(vocab, wanted) for vocab in given], notes)
 
 
-def character_set(sets: Any, field: str | Sequence[str], encoding: str | None) -> str:
-    """Return the characters of some sets, each once, in the order of their code points."""
+def character_set(
+    sets: Any, field: str | Sequence[str], encoding: str | None
+) -> tuple[str, list[str]]:
+    """Return the characters of some sets, each once and in order, and notes on reading them."""
     check_encoding(encoding)
     fields = strings("field", field, "a field's name, or a list of them")
     if isinstance(sets, str) or is_open_file(sets) or not isinstance(sets, Iterable):
         sets = [sets]
+    corpus = Corpus(fields, encoding, as_words=True)
     found: list[str] = []
     for each in sets:
         if isinstance(each, str) and not _is_a_file(each):
             found += _named(each)
         else:
-            found += _in_file(each, Corpus(fields, encoding, as_text=not fields))
+            found += _in_file(each, corpus)
     if not found:
         raise VocabdumpError("no characters were given", f"give {_CHOICES}")
-    return "".join(dict.fromkeys(sorted(found)))
+    return "".join(dict.fromkeys(sorted(found))), corpus.notes
 
 
 def _is_a_file(name: str) -> bool:
@@ -132,12 +136,17 @@ def _named(names: str) -> Iterable[str]:
         if codec in STANDARDS:
             found.append(_of_codec(codec))
             continue
+        if codec == "emoji":  # half of the property is code points that are kept for later ones
+            found.append(assigned(characters_of_class(EMOJI)))
+            continue
         try:
-            found.append(characters_of_class(EMOJI if codec == "emoji" else script_class([name])))
+            found.append(characters_of_class(script_class([name])))
         except VocabdumpError as error:
+            nearest = f" ({error.advice})" if re.fullmatch("[A-Za-z_ -]+", name) else ""
             raise VocabdumpError(
                 f"{quote(names, 200)} is neither a set of characters nor a file",
-                f"give {_CHOICES} ({error.advice})",
+                f"give {_CHOICES}{nearest}; for these very characters, send them to standard "
+                f"input with {option('characters', '-')}, or in Python give them as a list",
             ) from None
     return "".join(found)
 
@@ -219,7 +228,9 @@ def _status(vocab: Vocab, character: str, ids: list[int], bytes_of: dict[int, by
     return "token" if len(ids) == 1 and vocab[ids[0]].kind != "byte" else "pieces"
 
 
-def as_records(characters: str, coverages: Sequence[Coverage]) -> Records[CharacterStatus]:
+def as_records(
+    characters: str, coverages: Sequence[Coverage], notes: list[str]
+) -> Records[CharacterStatus]:
     """Make a row for each character and vocabulary. The rows of one character follow each other."""
     rows = []
     for place, character in enumerate(characters):
@@ -228,5 +239,5 @@ def as_records(characters: str, coverages: Sequence[Coverage]) -> Records[Charac
             rows.append(
                 CharacterStatus(*described, each.source, each.statuses[place], each.ids[place])
             )
-    notes = dict.fromkeys(note for each in coverages for note in each.notes)
-    return Records(rows, "", CharacterStatus, notes)
+    notes = [*notes, *(note for each in coverages for note in each.notes)]
+    return Records(rows, "", CharacterStatus, dict.fromkeys(notes))

@@ -1,6 +1,7 @@
 """`search`: which tokens contain this?"""
 
 import re
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -10,6 +11,7 @@ from typing import Any, Literal, NamedTuple, SupportsIndex
 from vocabdump.analysis.select import Filters, filter_by_script, filtered
 from vocabdump.arguments import check_choice, check_flags, check_type, option
 from vocabdump.errors import NoEncoderError, VocabdumpError
+from vocabdump.limits import REGEX_SECONDS, REGEX_TOKENS_PER_SECOND
 from vocabdump.notes import warning
 from vocabdump.reporter import batches
 from vocabdump.text.display import quote, quote_bytes, unescape
@@ -31,6 +33,7 @@ Sort = Literal["match", "length", "id"]
 Rank = tuple[int, ...]  # sorts the matches, also those of several vocabularies
 
 _SHOWN = 40
+_SHORT = 16  # characters
 
 
 class Query(NamedTuple):
@@ -314,14 +317,27 @@ def _by_regex(table: Table, query: Query) -> tuple[list[int], set[int]]:
         test = pattern.match
     else:
         test = pattern.search
+    fills = pattern.fullmatch
+    deadline = time.monotonic() + REGEX_SECONDS + table.size / REGEX_TOKENS_PER_SECOND
+
+    def timed(method: Any, text: str) -> Any:
+        with suppress(TimeoutError):
+            if (left := deadline - time.monotonic()) > 0:
+                return method(text, timeout=left)
+        raise VocabdumpError(
+            f"the regex takes far too long, and was stopped at the token {quote(text)}",
+            r"do not repeat parts that match the same text: write [\s\S]* for (.|\s)*",
+        )
+
     rows = []
     whole = set()
     for part in batches(table.size, "searching"):
         texts = table.keys[part] if query.key else loose_texts(table.data[part])
+        timed(test, texts[0])  # a timer for each would double the search; short texts end soon
         for row, text in enumerate(texts, part.start):
-            if test(text):
+            if test(text) if len(text) <= _SHORT else timed(test, text):
                 rows.append(row)
-                if pattern.fullmatch(text):
+                if fills(text) if len(text) <= _SHORT else timed(fills, text):
                     whole.add(row)
     return rows, whole
 

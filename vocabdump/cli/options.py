@@ -170,6 +170,9 @@ class _Text(click.types.StringParamType):
 class _Path(click.types.StringParamType):
     """A shell completes it as a path. It is not checked here, since it may also be a Hub id."""
 
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        return str(value.removeprefix(NOT_AN_OPTION))
+
     def shell_complete(
         self, ctx: click.Context, param: click.Parameter, incomplete: str
     ) -> list[Any]:

@@ -24,13 +24,13 @@ def compare_characters(
 ) -> int:
     """Show which characters have a token in each vocabulary, and return the exit status."""
     given = [Piped(input_stream("the text")) if each == "-" else each for each in sets]
-    characters = character_set(given, fields, encoding)
+    characters, notes = character_set(given, fields, encoding)
     coverages = [coverage(vocab, characters) for vocab in vocabs]
-    job.notes += [note for each in coverages for note in each.notes]
+    job.notes += notes + [note for each in coverages for note in each.notes]
     if job.wants_report and not only_missing:
         job.write_lines(_summary(characters, coverages))
     else:
-        rows = as_records(characters, coverages)
+        rows = as_records(characters, coverages, notes)
         if only_missing:
             rows[:] = [row for row in rows if row.status != "token"]
         job.write_list(rows)

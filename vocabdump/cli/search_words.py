@@ -1,15 +1,18 @@
 """`search --words` and `search --vs`: words, or matches, in several vocabularies."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
+from typing import cast
 
 import vocabdump
 from vocabdump.analysis.search import Matches, union
-from vocabdump.cli.inputs import input_stream, read_input
+from vocabdump.cli.inputs import input_stream
 from vocabdump.cli.job import Job
 from vocabdump.cli.layout import headings, short_names
-from vocabdump.corpus.texts import Piped, check_size, read_text
+from vocabdump.corpus.files import Texts
+from vocabdump.corpus.folders import Corpus
+from vocabdump.corpus.texts import STDIN, Piped, check_size
 from vocabdump.errors import VocabdumpError
 from vocabdump.terminal import Styled, aligned
 from vocabdump.text.display import display, escape, quote
@@ -20,7 +23,6 @@ _OTHER_ROWS = re.compile(
     r"""^\S+ [ ,;]+ -?[0-9.]+ (?:[ ,;]\S*)? $   # a word and a number, such as its frequency
       | ^[0-9]+ [ ,;]+ \S+ $                    # an id and a word
       | [\w"] [,;] [\w"]                        # CSV
-      | ^\[?\{"                                 # JSON
     """,
     re.VERBOSE,
 )
@@ -67,7 +69,7 @@ def compare_matches(
     if not job.wants_report:
         for vocab, total in zip(vocabs, totals["matches"], strict=True):
             job.notes.append(f"matches in {vocab.name}: {total}")
-    return 0 if any(ones) else 1
+    return 0 if any(found.total for found in results) else 1
 
 
 def _write_comparison(
@@ -85,23 +87,28 @@ def _write_comparison(
 
 
 def read_words(path: str, fields: Sequence[str], encoding: str | None, job: Job) -> list[str]:
-    if not fields:
-        text = read_input("the words", encoding) if path == "-" else read_text(path, encoding)
-        words = _lines(text)
-        _refuse_a_table(path, words)
-    else:
-        words = _field_values(path, fields, encoding, job)
+    """Read the lines of a text, the strings of a JSON array, or the fields of records."""
+    corpus = Corpus(fields, encoding, as_words=True)
+    name = STDIN if path == "-" else path
+    parts = corpus.open_file(Piped(input_stream("the words"))) if path == "-" else corpus.path(path)
+    words: list[str] = []
+    size = 0
+    for part in parts:
+        blocks: list[str] = []
+        for block in part.texts if isinstance(part, Texts) else cast(Iterator[str], part):
+            blocks.append(block)
+            size += len(block.encode()) + 1
+            check_size(size, name)
+        words += filter(None, blocks) if isinstance(part, Texts) else _lines("".join(blocks), name)
+    job.notes += corpus.notes
     if not words:
-        raise VocabdumpError("it contains no words", "write one on each line", subject=path)
+        raise VocabdumpError("it contains no words", "write one on each line", subject=name)
     return words
 
 
-def _lines(text: str) -> list[str]:
+def _lines(text: str, name: str) -> list[str]:
     """Take a word from each line. White space after a word is dropped, but a line of it counts."""
-    return [line.rstrip() or line for line in re.split("[\r\n]", text) if line]
-
-
-def _refuse_a_table(path: str, lines: list[str]) -> None:
+    lines = [line.rstrip() or line for line in re.split("[\r\n]", text) if line]
     rows = list(filter(_OTHER_ROWS.search, lines))
     if 2 * len(rows) < len(lines):
         rows = []
@@ -109,29 +116,10 @@ def _refuse_a_table(path: str, lines: list[str]) -> None:
         raise VocabdumpError(
             f"its lines have several columns, as in {quote(row)}",
             "keep only the words, or name a column of the header with --field; if such a line is "
-            "one word, give the words as JSON Lines, with --field",
-            subject="standard input" if path == "-" else path,
+            "one word, give the words as a JSON array",
+            subject=name,
         )
-
-
-def _field_values(path: str, fields: Sequence[str], encoding: str | None, job: Job) -> list[str]:
-    from vocabdump.corpus.files import Texts
-    from vocabdump.corpus.folders import Corpus
-
-    corpus = Corpus(fields, encoding)
-    if path == "-":
-        parts = corpus.open_file(Piped(input_stream("the words")))
-    else:
-        parts = corpus.path(path)
-    words = []
-    size = 0
-    for part in parts:
-        assert isinstance(part, Texts)
-        words += part.texts
-        size += len("\n".join(part.texts).encode())
-        check_size(size, "standard input" if path == "-" else path)
-    job.notes += corpus.notes
-    return list(filter(None, words))
+    return lines
 
 
 def _words_lines(

@@ -197,7 +197,8 @@ class Vocab(Tabular):
     def character_ids(self) -> dict[str, int]:
         """For each character that an ordinary token is, that token's id.
 
-        A space that only marks a word does not count against it. A byte piece is no such token.
+        A space that marks a word does not count against it. A byte piece is no such token, and nor
+        is `##s`, which needs a word before it.
         """
         has_marks = self.key_spelling.marks_words or self.spelling == "metaspace"
         rows = [
@@ -211,6 +212,8 @@ class Vocab(Tabular):
             text = text_or_none(data) or ""
             character = text.strip(" ") if len(text) == 2 else text
             is_new = character == text or character not in ids
+            if self.key_spelling.marks_words:
+                is_new = data == self.key_spelling.word_form(character.encode())
             if len(character) == 1 and is_new and short.kinds[row] == "normal":
                 ids[character] = short.ids[row]
         return ids

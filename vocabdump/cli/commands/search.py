@@ -94,12 +94,17 @@ def command(
         raise click.UsageError("Give only one of QUERY, --words and --characters.")
     if missing and not (words or characters):
         raise click.UsageError("--missing is about --words or --characters; add one of them.")
+    if any_given(filters) and (words or characters):
+        raise click.UsageError(
+            "Filters such as --script choose among tokens, so they do not go with --words or "
+            "--characters. For one script's characters, give its name to --characters."
+        )
     vocabs = job.load_several(source, others)
     if words or characters:
         lists_rows = bool(characters) and (missing or not job.wants_report)
         job.limit = keywords["limit"] if lists_rows else None
         limit = None if lists_rows else keywords["limit"]
-        unused = {**filters, **keywords, "sort": keywords["sort"] != "match", "limit": limit}
+        unused = {**keywords, "sort": keywords["sort"] != "match", "limit": limit}
         if any_given(unused):
             asked = "--words" if words else "--characters"
             job.warn(f"the other options of a search are ignored, because {asked} is given")
@@ -119,7 +124,7 @@ def command(
         from vocabdump.cli.search_words import compare_matches
 
         is_plain = not any(keywords[name] for name in ("regex", "hex", "key", "escapes"))
-        first = [loose_bytes(query)] if query and is_plain else []
+        first = [loose_bytes(query)] if query and is_plain and not any_given(filters) else []
         return compare_matches(job, vocabs, results, first, keywords["limit"])
     (found,) = results
     job.write_list(found)
