@@ -134,3 +134,20 @@ def test_a_slice_shares_what_it_shares_in_the_whole_sequence(sample, part):
         sample, [97, 0xE9, 500, 500, 0xA5, 0x95, 280, 160, *"😀😀".encode()] + [0xE4] * 8
     )
     assert result.tokens[part].to_pandas("shares")["shares"].tolist() == result.shared[part]
+
+
+@pytest.mark.parametrize(
+    "other", ["length: [2]", "labels: [280, 160]", "labels: 280 160", "p: [0.5]"]
+)
+def test_named_lines_are_read_as_the_keys_of_a_dict(sample, other):
+    for text in (f"input_ids: [280, 160]\n{other}", f"{other}\ninput_ids: 280 160"):
+        assert vocabdump.decode(sample, text).ids == [280, 160]
+    assert vocabdump.decode(sample, "labels: [280, 160]").ids == [280, 160]
+
+
+def test_the_keys_of_a_logit_bias_are_the_ids(cli, sample):
+    written = cli("ban", SAMPLE, "--chars", "你q", "--for", "logit-bias")
+    assert vocabdump.decode(sample, written.out).ids == vocabdump.ban(sample, chars="你q").ids
+    for text in ("{300: -100.0, 97: 2.5}", '"300": 9,\n"97": 9'):
+        assert vocabdump.decode(sample, text).ids == [300, 97]
+    assert vocabdump.decode(sample, '{"1": 49, "2": 50}').text == "12"

@@ -11,7 +11,9 @@ from vocabdump.paste.picker import (
     TOKEN_LISTS,
     Picker,
     are_entries,
+    has_tokens,
     is_array,
+    is_logit_bias,
     label,
     side_by_side,
 )
@@ -29,9 +31,12 @@ class LineReader(Picker):
         # Values without brackets or a label. They are one row, over any number of lines.
         self._loose: list[Any] = []
         self._has_list = False
+        self._has_named_tokens = False
 
     def read(self, lines: list[Line]) -> list[ItemRow]:
         fields = [field for line in lines for field in line.fields]
+        if is_logit_bias(fields):
+            return self.biased_ids(fields)
         if are_entries(fields):
             return self.entries(fields)
         if _are_log_lines(lines):
@@ -41,6 +46,9 @@ class LineReader(Picker):
         records = [field.value.fields for field in fields if isinstance(field.value, Compound)]
         self.has_records = sum(map(_has_id, records)) > 1
         self._has_list = any(map(self._is_list, fields))
+        self._has_named_tokens = any(
+            _are_named_tokens(line) for line in lines if not self._is_prompt(line)
+        )
         doubtful = self._take_lines(lines)
         has_tokens = bool(self._found)
         for line in doubtful:
@@ -66,6 +74,11 @@ class LineReader(Picker):
                 doubtful.append(line)
         self._end_loose()
         return doubtful
+
+    def _is_ruled_out(self, field: Field) -> bool:
+        """Tell whether a field's name rules it out, as it would among the keys of a dict."""
+        is_other = self._has_named_tokens and not has_tokens(label(field), field.value)
+        return is_other or bool(NOT_TOKENS.search(label(field)))
 
     def _is_prompt(self, line: Line) -> bool:
         return bool(_PROMPT.match(self._text, line.start))
@@ -176,7 +189,7 @@ class LineReader(Picker):
 
     def _take(self, line: Line, field: Field) -> None:
         self.streamed |= field.name == "data"
-        if NOT_TOKENS.search(label(field)):
+        if self._is_ruled_out(field):
             self.skipped.append(field.name or "")
         elif rows := self.rows(field.value):
             self._found.append((label(field), rows))
@@ -195,7 +208,7 @@ class LineReader(Picker):
         must_be_tokens = single_too or bool(TOKEN_LISTS.fullmatch(name))
         if not name and not are_plain:
             raise self._unreadable(line.start, line.end)
-        if values in ([], [None]) or NOT_TOKENS.search(name):
+        if values in ([], [None]) or self._is_ruled_out(fields[0]):
             self._skip(line.start, line.end)
             return True
         if not are_plain:
@@ -241,6 +254,11 @@ def _are_log_lines(lines: list[Line]) -> bool:
         elif lists or set(names) & set(TEXT_FIELDS) or _has_only_values(line):
             return False
     return has_token_line
+
+
+def _are_named_tokens(line: Line) -> bool:
+    with_data = [field for field in line.fields if isinstance(field.value, list | Compound)]
+    return any(label(field) and has_tokens(label(field), field.value) for field in with_data)
 
 
 def _bracketed(fields: list[Field]) -> list[Field]:

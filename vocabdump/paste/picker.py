@@ -34,6 +34,28 @@ def are_entries(fields: list[Field]) -> bool:
     )
 
 
+def _is_name_of_tokens(name: str) -> bool:
+    return bool(TOKEN_LISTS.fullmatch(name)) or name in ("", "vocab")
+
+
+def has_tokens(name: str, value: Any) -> bool:
+    """Tell whether a field is known to have tokens. Beside such a field, others are not read."""
+    inside = value[:2] if isinstance(value, list) else [value]
+    holds_records = any(isinstance(each, Compound) and not is_array(each) for each in inside)
+    return (_is_name_of_tokens(name) or holds_records) and not NOT_TOKENS.search(name)
+
+
+def is_logit_bias(fields: list[Field]) -> bool:
+    """Tell a map from ids to biases from a vocabulary, whose ids differ and are not negative."""
+    biases = [field.value for field in fields]
+    are_ids = all(ID.fullmatch(field.name or "") for field in fields)
+    if not (biases and are_ids and all(type(bias) in (int, float) for bias in biases)):
+        return False
+    is_logprobs = max(biases) <= 0 and any(bias % 1 for bias in biases)
+    are_token_ids = all(type(bias) is int and bias >= 0 for bias in biases)
+    return len(set(biases)) < len(biases) or not (is_logprobs or are_token_ids)
+
+
 class Picker:
     def __init__(self) -> None:
         self.form = Form.LIST
@@ -48,6 +70,8 @@ class Picker:
         if isinstance(value, list):
             return self._sequence(value)
         is_alone = isinstance(value, Compound) and not (nested or self.has_records)
+        if is_alone and is_logit_bias(value.fields):
+            return self.biased_ids(value.fields)
         if is_alone and len(value.fields) > 1 and are_entries(value.fields):
             return self.entries(value.fields, in_order=value.opener == "[")
         if (item := self.item(value)) is not None:
@@ -69,6 +93,10 @@ class Picker:
             return [pieces]
         self.form = Form.ENTRIES
         return [[piece] for piece in pieces]
+
+    def biased_ids(self, fields: list[Field]) -> list[ItemRow]:
+        self.skipped.append("the bias of each id")
+        return [[int(ID.findall(field.name or "")[0]) for field in fields]]
 
     def item(self, value: Any) -> Item | None:
         """Read a value as one token, or return None if it is not one."""
@@ -229,15 +257,9 @@ class Picker:
         return found, others
 
     def _field(self, name: str, value: Any) -> list[ItemRow]:
-        if not isinstance(value, list | Compound) or NOT_TOKENS.search(name):
+        if not isinstance(value, list | Compound) or not has_tokens(name, value):
             return []
-        if TOKEN_LISTS.fullmatch(name) or name in ("", "vocab"):
-            return self.rows(value)
-        inside = value if isinstance(value, list) else [value]
-        holds_records = any(
-            isinstance(each, Compound) and not is_array(each) for each in inside[:2]
-        )
-        return self.rows(value, nested=True) if holds_records else []
+        return self.rows(value, nested=not _is_name_of_tokens(name))
 
 
 def _are_alternatives(fields: list[Field]) -> bool:
