@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote
 
@@ -21,6 +22,9 @@ class _Handler(BaseHTTPRequestHandler):
         server, path = self.server, unquote(self.path)
         server.paths.append(path)
         status, headers, body = 200, {"X-Repo-Commit": "a" * 40}, b""
+        if server.dropping and self.headers.get("Range"):
+            time.sleep(server.dropping.pop())
+            return
         if server.busy and self.headers.get("Range"):
             status = server.busy.pop()
         elif server.refusal == 403:
@@ -77,6 +81,7 @@ class Mirror(ThreadingHTTPServer):
         self.failing = {}  # the status that it gives for each of these files
         self.sends_parts = True
         self.busy = []  # the statuses with which it answers the next range requests
+        self.dropping = []  # the seconds after which it hangs up on the next range requests
         self.env = {
             "HF_ENDPOINT": f"http://127.0.0.1:{self.server_port}",
             "HF_HOME": str(home),

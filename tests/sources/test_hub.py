@@ -134,7 +134,7 @@ def test_a_range_request_is_repeated(mirror, tmp_path, status):
 def put_in_cache(mirror, name, content):
     model = Path(mirror.env["HF_HUB_CACHE"]) / "models--org--tiny"
     snapshot = model / "snapshots" / ("a" * 40)
-    snapshot.mkdir(parents=True, exist_ok=True)
+    (snapshot / name).parent.mkdir(parents=True, exist_ok=True)
     (model / "refs").mkdir(exist_ok=True)
     (model / "refs" / "main").write_text("a" * 40)
     (snapshot / name).write_bytes(content)
@@ -193,3 +193,32 @@ def test_the_cache_serves_only_the_revision_that_was_asked_for(mirror):
         assert bool(found) == is_cached
         result = process("dump", f"org/tiny@{revision}".rstrip("@"), env=offline)
         assert result.status == (0 if is_cached else 2)
+
+
+def test_a_dropped_or_stalled_connection_is_tried_again(mirror, tmp_path):
+    mirror.files = {"m.gguf": write_gguf(tmp_path / "made", "llama", ["a", "b"]).read_bytes()}
+    mirror.dropping = [0, 3600]  # without the client's timeout, this would not end
+    env = mirror.env | {"HF_HUB_DOWNLOAD_TIMEOUT": "1"}
+    assert process("decode", "org/tiny", 1, "-f", "json", env=env).json()["text"] == "b"
+
+
+@pytest.mark.parametrize("offline", ["0", "1"])
+def test_quantizations_are_chosen_alike_online_and_offline(mirror, tmp_path, offline):
+    names = {"a": "Q4/m-Q4_K.gguf", "b": "Q4/m-Q4_K_M.gguf", "c": "Q8/m-Q8_0.gguf"}
+    mirror.files = {}
+    for key, name in names.items():
+        mirror.files[name] = write_gguf(tmp_path / "made", "llama", [key]).read_bytes()
+        put_in_cache(mirror, name, mirror.files[name])
+    env = mirror.env | {"HF_HUB_OFFLINE": offline}
+    for tag, text in {"": "a", ":Q4_K_M": "b", ":q8_0": "c"}.items():
+        assert process("decode", f"org/tiny{tag}", 0, "-f", "json", env=env).json()["text"] == text
+    process("dump", "org/tiny:Q5", env=env).assert_error("org/tiny:Q5", "m-Q8_0.gguf")
+
+
+def test_a_model_of_bytes_needs_only_its_config(mirror):
+    mirror.files = {"tokenizer_config.json": b'{"tokenizer_class": "ByT5Tokenizer"}'}
+    for offline in "01":
+        result = process(
+            "encode", "org/tiny", "é", "-f", "ids", env=mirror.env | {"HF_HUB_OFFLINE": offline}
+        )
+        assert result.json() == [198, 172]

@@ -36,8 +36,9 @@ def hub_address(source: str, revision: str | None, may_be_id: bool) -> Address:
             "that file",
             subject=source,
         )
-    url = _url(source)
-    match = url or re.fullmatch(_ID, source, re.ASCII)
+    name, quantization = re.findall(r"(?s)\A(.*?/[^/]*?(?=:)|.*)(:[\w.-]+|)\Z", source)[0]
+    url = _url(name)
+    match = url or re.fullmatch(_ID, name, re.ASCII)
     if not match or not may_be_id:
         raise _no_such_path(source)
     stated = unquote(match["revision"] or "")
@@ -45,7 +46,8 @@ def hub_address(source: str, revision: str | None, may_be_id: bool) -> Address:
         raise VocabdumpError(
             f"{source} names a revision, and {option('revision', revision)} another", "give one"
         )
-    address = Address(match["repo"], stated or revision, unquote(match["path"] or "").strip("/"))
+    path = unquote(match["path"] or "").strip("/")
+    address = Address(match["repo"], stated or revision, path + quantization)
     if not url and not address.revision:
         if re.search(_FILE_ENDING, address.repo, re.IGNORECASE):
             raise _no_such_path(source)

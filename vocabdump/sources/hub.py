@@ -6,6 +6,7 @@ import logging
 import os
 import posixpath
 import re
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -37,7 +38,6 @@ from vocabdump.text.display import printable
 _AHEAD = 2**21  # bytes that are fetched at once from the start of a file
 _BUSY = (429, 500, 502, 503, 504)
 _RETRIES = 3  # the client waits 1, 2 and 4 seconds, or as long as the server asks
-_TIMEOUT = 15  # seconds; the client would wait for ever
 _LOG_IN = "log in (`hf auth login`, or set HF_TOKEN)"
 
 
@@ -67,7 +67,9 @@ def listing(address: Address, in_cache: Callable[[Address], str | None]) -> List
     """List all files of a repository. If the Hub cannot be asked, give the path in the cache."""
     try:
         with _silence():
-            info = model_info(address.repo, revision=address.revision, timeout=_TIMEOUT)
+            info = model_info(
+                address.repo, revision=address.revision, timeout=constants.HF_HUB_ETAG_TIMEOUT
+            )
     except Exception as error:  # network errors share no base class in the client's versions
         if path := in_cache(address):
             return path
@@ -196,6 +198,8 @@ def _choose(address: Address, paths: list[str]) -> tuple[str, list[str]]:
     """Choose the vocabulary at an address. Return its path, and any warnings."""
     if address.path in paths:
         return address.path, []
+    if address.path.startswith(":"):
+        return _of_quantization(address, paths), []
     where = posixpath.join(address.repo, address.path).rstrip("/")
     inside = _inside(address.path, paths)
     if not inside:
@@ -227,6 +231,20 @@ def _choose(address: Address, paths: list[str]) -> tuple[str, list[str]]:
     raise _no_tokenizer(inside, where)
 
 
+def _of_quantization(address: Address, paths: list[str]) -> str:
+    """Find the GGUF file that llama.cpp and Ollama name as `org/model:Q4_K_M`."""
+    models = list(filter(names.is_gguf, paths))
+    name = re.compile(rf"(?i)(?<![a-z0-9]){re.escape(address.path[1:])}(?!\w)")
+    found = list(filter(name.search, models))
+    if len(found) != 1:
+        raise VocabdumpError(
+            f"{len(found)} of its GGUF files have that name",
+            f"add one of its files to the model's id ({first_few(found or models or paths, 8)})",
+            subject=address.repo + address.path,
+        )
+    return found[0]
+
+
 def _preferred(paths: list[str], where: str) -> str | None:
     """Choose among the files at the top of a folder. GGUF files are left for later."""
     top = [path for path in paths if "/" not in path and not path.endswith(".gguf")]
@@ -246,12 +264,16 @@ def _no_tokenizer(paths: list[str], where: str) -> VocabdumpError:
 
 def _in_cache(address: Address) -> str | None:
     """Return the local path of an address, if the cache has a vocabulary there."""
-    path = cached_path(address)
-    if path is None or not os.path.isdir(path):
-        return path
-    cached = os.listdir(path)
-    has_vocabulary = any(map(names.is_vocabulary, cached)) or names.TOKENIZER_FOLDER in cached
-    return path if has_vocabulary else None
+    snapshot = cached_path(address._replace(path=""))
+    files = filter(Path.is_file, Path(snapshot).rglob("*")) if snapshot else ()
+    paths = sorted(file.relative_to(snapshot or "").as_posix() for file in files)
+    try:
+        main, _ = _choose(address, paths)
+    except VocabdumpError:
+        if sum(map(names.is_gguf, paths)) > 1:  # the error says how to choose
+            raise
+        return None
+    return cached_path(address._replace(path=main) if main.endswith(".gguf") else address)
 
 
 class RemoteFile(File):
@@ -294,8 +316,8 @@ class RemoteFile(File):
             return self._start[start:stop]
         return self._fetch(start, stop)
 
-    def _fetch(self, start: int, stop: int) -> bytes:
-        """Request a range of bytes, and learn the file's size from the answer."""
+    def _fetch(self, start: int, stop: int, retries: int = _RETRIES) -> bytes:
+        """Request a range of bytes, again if the connection drops, and learn the file's size."""
         repo, revision, path = self._address
         url = hf_hub_url(repo, path, revision=revision)
         headers = build_hf_headers()
@@ -310,6 +332,9 @@ class RemoteFile(File):
         except VocabdumpError:
             raise
         except Exception as error:  # network errors have no common class in the client's versions
+            if retries and _status(error) is None:
+                time.sleep(1)
+                return self._fetch(start, stop, retries - 1)
             raise _hub_error(error, self.path, revision, may_be_path=False) from error
         if len(data) != min(stop, self._size) - start:
             raise self.error("the server sent less or more than was asked for", "try again")
@@ -331,7 +356,7 @@ def _request(url: str, headers: dict[str, str]) -> Any:
     """Start a GET request, which the client repeats while the server is busy."""
     options: dict[str, Any] = {
         "headers": headers,
-        "timeout": _TIMEOUT,
+        "timeout": constants.HF_HUB_DOWNLOAD_TIMEOUT,
         "max_retries": _RETRIES,
         "retry_on_status_codes": _BUSY,
         "retry_on_exceptions": (),

@@ -128,7 +128,7 @@ def only_one(names: list[str], where: str) -> str:
 class Address(NamedTuple):
     repo: str
     revision: str | None
-    path: str  # of a folder or file in the repository; "" for its top
+    path: str  # of a folder or file in the repository; "" for its top; or a tag such as ":Q4_K_M"
 
 
 def files_in(folder: str) -> dict[str, str]:
