@@ -125,3 +125,23 @@ def test_a_signal_leaves_no_temporary_file(tmp_path, name):
         [sys.executable, "-c", script, "dump", SAMPLE, "-o", tmp_path / "out.json"]
     )
     assert (done.returncode, list(tmp_path.iterdir())) == (128 + getattr(signal, name), [])
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["added_tokens.json", "tokenizer.json", "merges.txt", "additional_chat_templates/a.jinja"],
+)
+def test_a_new_file_does_not_change_the_model(cli, tmp_path, name):
+    write_bare(tmp_path)
+    (tmp_path / "merges.txt").unlink()
+    (tmp_path / "additional_chat_templates").mkdir()
+    for source in (tmp_path, tmp_path / "vocab.json"):
+        cli("dump", source, "-f", "map", "-o", tmp_path / name).assert_error("would change")
+    assert [path.name for path in tmp_path.rglob("*") if path.is_file()] == ["vocab.json"]
+
+
+def test_a_new_file_does_not_take_the_place_of_the_vocabulary(cli, tmp_path):
+    (tmp_path / "vocab.txt").write_text("a\n##b\n")
+    cli("dump", tmp_path, "-f", "map", "-o", tmp_path / "vocab.json").assert_error("would change")
+    assert cli("dump", tmp_path, "-o", tmp_path / "vocab.json").status == 0
+    assert vocabdump.load(tmp_path).format == "vocab.txt"

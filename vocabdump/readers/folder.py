@@ -1,17 +1,23 @@
 """Find the vocabulary among the files of a folder."""
 
+import os
+
 from vocabdump.errors import VocabdumpError
 from vocabdump.readers.detect import EXPECTED, recognise
 from vocabdump.readers.draft import Draft, draft_of_bytes
 from vocabdump.readers.formats.dump_layout import layout_of
 from vocabdump.readers.sidecars.classes import find_class
 from vocabdump.readers.sidecars.configs import base_model, parse_tokenizer_config
+from vocabdump.sources import inputs
 from vocabdump.sources.file import File
 from vocabdump.sources.names import (
     ADAPTER_CONFIG,
     SIDECARS,
     TOKENIZER_CONFIG,
+    files_in,
+    is_sidecar,
     is_vocabulary,
+    merges_name,
     only_one,
     preferred_name,
 )
@@ -95,3 +101,20 @@ def is_own_output(path: str) -> bool:
         return found is not None and found.read(file, None).format == "map"
     except VocabdumpError:
         return False
+
+
+def would_change_a_model(folder: str, name: str, content: str) -> bool:
+    """Tell whether a new file, which is now at `content`, would change a model that was read."""
+    for vocabulary in inputs.read_from(folder):
+        if not vocabulary:
+            files = {other: path for other, path in files_in(folder).items() if path != content}
+            try:
+                before = find_vocabulary(files, folder)
+                if find_vocabulary(files | {name: content}, folder) != before:
+                    return True
+            except VocabdumpError:
+                return True
+            vocabulary = os.path.basename(before)
+        if is_sidecar(name, vocabulary) or name == merges_name(vocabulary):
+            return True
+    return False

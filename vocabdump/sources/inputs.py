@@ -8,7 +8,7 @@ from vocabdump.sources.names import MORE_TEMPLATES, is_tokenizer_file
 
 _paths: set[str] = set()  # these still match after a file is edited
 _identities: set[tuple[int, ...]] = set()  # these match a renamed file, and redirected stdin
-_folders: set[str] = set()
+_folders: set[tuple[str, str]] = set()  # each with the name of the vocabulary, if that was given
 
 
 def _identity(status: os.stat_result) -> tuple[int, ...]:
@@ -25,9 +25,9 @@ def remember(file: str | int) -> None:
             _paths.add(os.path.realpath(file))
 
 
-def remember_folder(path: str) -> None:
+def remember_folder(path: str, vocabulary: str = "") -> None:
     """Protect the tokenizer files in a model's folder, including those that were not read."""
-    _folders.add(os.path.realpath(path))
+    _folders.add((os.path.realpath(path), vocabulary))
 
 
 def forget(path: str) -> None:
@@ -42,13 +42,18 @@ def is_input(path: str) -> bool:
 def is_model_file(path: str) -> bool:
     """Tell whether a file is a tokenizer file in a folder from which a vocabulary was read."""
     candidates = []
-    for folder in list(_folders):
+    for folder, _ in list(_folders):
         with suppress(OSError):
             names = filter(is_tokenizer_file, os.listdir(folder))
             candidates += [os.path.join(folder, name) for name in names]
             templates = os.scandir(os.path.join(folder, MORE_TEMPLATES))
             candidates += [entry.path for entry in templates]
     return _is_among(path, candidates)
+
+
+def read_from(folder: str) -> list[str]:
+    """Name the vocabularies that were read in a folder. "" stands for the folder as a whole."""
+    return [name for other, name in list(_folders) if other == os.path.realpath(folder)]
 
 
 def _is_among(path: str, others: list[str]) -> bool:

@@ -64,7 +64,7 @@ def _local(path: str, revision: str | None, sidecars: bool) -> Source:
         vocabulary = File(path)
         folder = os.path.dirname(path)
         files = files_beside(path)
-    inputs.remember_folder(folder)
+    inputs.remember_folder(folder, vocabulary.name if vocabulary else "")
     if sidecars:
         warnings += passed_over(folder, vocabulary.name if vocabulary else "")
     return Source(vocabulary, files, tuple(warnings))

@@ -11,6 +11,7 @@ from typing import Literal, Protocol, cast, get_args
 from vocabdump.arguments import check_choice, checked_path, option, wrong_type
 from vocabdump.errors import VocabdumpError
 from vocabdump.sources import inputs
+from vocabdump.sources.names import MORE_TEMPLATES, is_tokenizer_file
 
 Format = Literal["table", "json", "jsonl", "csv", "tsv", "parquet", "map", "ids"]
 DUMP_FORMATS: tuple[Format, ...] = get_args(Format)
@@ -129,6 +130,18 @@ def _refuse_inputs(path: str) -> None:
             )
 
 
+def _refuse_new_model_file(target: str, content: str) -> None:
+    folder, name = os.path.split(target)
+    if os.path.basename(folder) == MORE_TEMPLATES:
+        folder, name = os.path.dirname(folder), f"{MORE_TEMPLATES}/{name}"
+    if is_tokenizer_file(name) or "/" in name:
+        from vocabdump.readers.folder import would_change_a_model
+
+        if would_change_a_model(folder, name, content):
+            problem = "a file of this name would change how the model in its folder loads"
+            raise VocabdumpError(problem, "choose another name or folder", subject=target)
+
+
 @contextmanager
 def _replacing(target: str) -> Iterator[Sink]:
     """Write to a temporary file beside the target, and rename it at the end."""
@@ -138,6 +151,8 @@ def _replacing(target: str) -> Iterator[Sink]:
             with suppress(OSError):
                 os.chmod(temporary, stat.S_IMODE(os.stat(target).st_mode))
             yield stream
+        if not os.path.exists(target):
+            _refuse_new_model_file(target, temporary)
         os.replace(temporary, target)
     except BaseException:
         with suppress(OSError):
