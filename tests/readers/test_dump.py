@@ -153,3 +153,18 @@ def test_a_very_long_token_is_read_back(tmp_path, format, place):
     vocab = vocabdump.load(write_json(tmp_path / "ids.json", dict(enumerate(map(list, tokens)))))
     vocabdump.dump(vocab, tmp_path / f"dump.{format}")
     assert all_bytes(vocabdump.load(tmp_path / f"dump.{format}")) == tokens
+
+
+@pytest.mark.parametrize("options", [["-f", "map"], ["--columns", "id,hex"]])
+def test_what_needs_the_flags_is_refused_without_them(cli, tmp_path, options):
+    path = tmp_path / "made.json"
+    cli("dump", SAMPLE, "-o", path, *options)
+    assert cli("decode", path, 462, "-f", "json").json()["text"] == "<|im_end|>"
+    for command, *rest in [
+        ["decode", 462, "--skip-special"],
+        ["ban", "--chars", "m"],
+        ["dump", "--ordinary"],
+        ["search", "--special"],
+        ["special"],
+    ]:
+        cli(command, path, *rest).assert_error(path, "added or special")

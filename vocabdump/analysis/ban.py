@@ -104,6 +104,7 @@ def ban(
     84
     """
     check_vocab(vocab)
+    vocab.facts.need_flags("a ban that spares the stop token")
     target = _target(script, ranges, chars, emoji, invert)
     holding = vocab.table.take(rows_holding(target, vocab.table.data))
     broken = vocab.table.take(undecodable_rows(vocab.table.data))

@@ -76,6 +76,7 @@ def decode(
         check_choice("read_as", read_as, DecodeAs)
     rows, notes = _ids_of(vocab, tokens, read_as)
     if skip_special:
+        vocab.facts.need_flags(option("skip_special", True))
         skipped = vocab.facts.skipped_ids()
         rows = [[id for id in row if id not in skipped] for row in rows]
         if not skipped:

@@ -77,6 +77,8 @@ def filtered(vocab: Vocab, filters: Filters) -> Table:
         undecodable=filters.undecodable,
         ordinary=filters.ordinary,
     )
+    if filters.added or filters.special or filters.ordinary:
+        vocab.facts.need_flags("this filter")
     table = vocab.ordinary if filters.ordinary else vocab.table
     if filters.ids is not None:
         rows: set[int] = set()

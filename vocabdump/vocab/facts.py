@@ -98,6 +98,7 @@ class FileFacts(Struct, frozen=True, kw_only=True):
     tensor_rows: int | None = None  # of the embedding in this same file
     tokenizer_class: str | None = None
     adds_bos: bool | None = None  # the `add_bos_token` setting
+    has_lost_flags: bool = False  # it was made from a model, but does not say what is special
     suppress_tokens: list[int] | None = None
 
 
@@ -161,10 +162,19 @@ class ModelFacts(Struct, frozen=True, kw_only=True):
     suppress_tokens: list[int]
     typed_pieces: bool  # the file gives each token a type, as SentencePiece and GGUF do
     byte_level_decoder: bool  # tokenizers or transformers would decode it with ByteLevel
+    has_lost_flags: bool
     notation: str | None  # how a file that has no keys writes its bytes, such as "hex"
 
     def role_id(self, name: str) -> int | None:
         return next((role.id for role in self.roles if role.name == name), None)
+
+    def need_flags(self, needed_by: str) -> None:
+        if self.has_lost_flags:
+            raise VocabdumpError(
+                f"it does not say which tokens are added or special, and {needed_by} needs that",
+                "give the model's own files, or a dump with all its columns",
+                subject=self.files[0],
+            )
 
     def skipped_ids(self) -> set[int]:
         """Return what `skip_special_tokens` drops: the special tokens, and those with a role."""

@@ -146,6 +146,7 @@ def special(
     '<|im_start|>user\\n你好<|im_end|>\\n'
     """
     check_vocab(vocab)
+    vocab.facts.need_flags("this check")
     accepted = _checked_codes(ignore)
     own_chat = None
     if messages is not None or tools is not None:

@@ -47,7 +47,8 @@ def read(file: File, spelling_override: str | None) -> Draft:
             "a dump states its bytes, so it has no spelling to choose",
             f"leave out {option('spelling')}",
         )
-    table = _in_id_order(file, _table(file, _columns_of(file, layout)))
+    columns = _columns_of(file, layout)
+    table = _in_id_order(file, _table(file, columns))
     listings = [
         AddedToken(id, key, special, Origin.TOKENIZER_CONFIG, file.name)
         for id, key, added, special in zip(
@@ -55,7 +56,8 @@ def read(file: File, spelling_override: str | None) -> Draft:
         )
         if added
     ]
-    facts = FileFacts(path=file.path, listings=listings)
+    has_lost_flags = not {"added", "special"} <= columns.keys()
+    facts = FileFacts(path=file.path, listings=listings, has_lost_flags=has_lost_flags)
     return Draft("dump", _spelling(table), table, facts, OnlyTokens("a dump"))
 
 

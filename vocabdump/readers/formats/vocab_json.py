@@ -5,7 +5,7 @@ from itertools import islice
 from vocabdump.readers.draft import Draft, draft_of_strings, mapping_in_id_order
 from vocabdump.readers.notations import TEXT
 from vocabdump.sources.file import File
-from vocabdump.vocab.facts import Json
+from vocabdump.vocab.facts import FileFacts, Json
 from vocabdump.vocab.file_rules import OnlyTokens
 
 # A config whose values happen to be integers has the shape of a vocabulary.
@@ -65,7 +65,8 @@ def read(file: File, entries: Json, spelling_override: str | None, *path: str) -
         f"{file.name} is a {{text: id}} map: it has no flags and no stored keys{lacking}, so "
         "every token is shown as ordinary"
     )
-    return draft._replace(format="map", file_rules=OnlyTokens("a map"))
+    facts = FileFacts(path=file.path, has_lost_flags=True)
+    return draft._replace(format="map", facts=facts, file_rules=OnlyTokens("a map"))
 
 
 def _are_scores(entries: Json) -> bool:

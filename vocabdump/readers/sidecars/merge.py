@@ -76,6 +76,7 @@ def merge(
         suppress_tokens=_first_stated(file.suppress_tokens for file in reversed(files)) or [],
         typed_pieces=draft.typed_pieces,
         byte_level_decoder=main.byte_level_decoder,
+        has_lost_flags=draft.facts.has_lost_flags,
         notation=draft.notation,
     )
 
