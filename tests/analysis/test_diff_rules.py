@@ -1,10 +1,12 @@
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
 import vocabdump
 from tests.support import (
+    CASES,
     ENDOFTEXT,
     IM_END,
     IM_START,
@@ -130,8 +132,8 @@ def test_the_users_text_finds_what_the_probe_does_not(sample, folder, tmp_path, 
 def test_what_is_not_stated_is_not_the_same(sample, tmp_path, cli):
     bare = write_bare(tmp_path, {"tokenizer_class": "Qwen2Tokenizer"})
     result = vocabdump.diff(sample, vocabdump.load(bare))
-    assert (result.rules, result.same_encoding) == ([], None)
-    assert {"split", "normalizer", "encoding", "chat_template"} <= result.not_compared.keys()
+    assert ([rule.what for rule in result.rules], result.same_encoding) == (["chat_template"], None)
+    assert {"split", "normalizer", "encoding", "decoder"} <= result.not_compared.keys()
     cli("dump", SAMPLE, "-o", tmp_path / "dump.csv")
     assert "was not compared" in cli("diff", SAMPLE, tmp_path / "dump.csv").out.splitlines()[0]
 
@@ -209,3 +211,33 @@ def test_real_faults(real, corpus, tmp_path):
 def test_a_stop_id_at_which_llama_cpp_stops_by_name_is_no_difference(sample, plain, tmp_path):
     (plain / "generation_config.json").write_text(json.dumps({"eos_token_id": [IM_END, ENDOFTEXT]}))
     assert changes(vocabdump.load(plain), converted(sample, tmp_path / "b.gguf")) == ([], True)
+
+
+@pytest.mark.parametrize(
+    ("case", "what"), [("template-lost", "chat_template"), ("decoder-lost", "decoder")]
+)
+def test_what_b_has_lost_is_a_difference(cli, case, what):
+    result = cli(
+        "diff", CASES / "special" / "sound-tools", CASES / "diff" / case, "--strict", "-f", "json"
+    )
+    assert (result.status, [rule["what"] for rule in result.json()["rules"]]) == (1, [what])
+
+
+def test_a_file_that_cannot_hold_a_template_has_not_lost_it():
+    full = CASES / "diff" / "full"
+    result = vocabdump.diff(vocabdump.load(full), vocabdump.load(full, sidecars=False))
+    assert (result.rules, "chat_template" in result.not_compared) == ([], True)
+
+
+def test_a_lost_byte_fallback_step(tmp_path):
+    path = Path(shutil.copy(CASES / "audit" / "special-bytes.json", tmp_path))
+    a = vocabdump.load(path)
+    with editing(path) as document:
+        del document["decoder"]["decoders"][0]
+    (rule,) = vocabdump.diff(a, vocabdump.load(path)).rules
+    assert (rule.what, "<0x" in rule.b, "<0x" in rule.a) == ("decoder", True, False)
+
+
+def test_a_new_token_needs_a_row(cli):
+    result = cli("diff", CASES / "diff" / "full", CASES / "diff" / "not-resized", "--extension")
+    assert (result.status, "rows has none for" in result.out) == (1, True)

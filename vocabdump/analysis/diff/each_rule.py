@@ -12,14 +12,20 @@ from typing import Literal
 
 from vocabdump.errors import UnusableMergesError
 from vocabdump.notes import plural
+from vocabdump.sources.names import TOKENIZER_CONFIG
 from vocabdump.text.display import quote, quote_bytes
 from vocabdump.text.utf8 import loose_text, loose_texts
 from vocabdump.tokenizer.compare import PROBE, named, spelled_out
 from vocabdump.tokenizer.engines.documents import merges_by_score
-from vocabdump.tokenizer.engines.tokenizers import count_pieces, normalize, split_pieces
+from vocabdump.tokenizer.engines.tokenizers import (
+    count_pieces,
+    normalize,
+    run_decoder,
+    split_pieces,
+)
 from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.rules.rules import ALGORITHM_NAMES, BPE, Merges
-from vocabdump.tokenizer.run import added_around
+from vocabdump.tokenizer.run import added_around, encoder_for
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.facts import Json, Pipeline
 from vocabdump.weights import headers
@@ -149,6 +155,24 @@ def stage_at_fault(a: Vocab, b: Vocab, text: str) -> RuleChange | None:
         theirs = _step_names(getattr(rules_of(b), what))
         if ours != theirs:
             return RuleChange(what, ours, theirs)
+    return None
+
+
+def decoder(a: Vocab, b: Vocab) -> Sides:
+    """Compare what the two decoders make of the keys of some texts."""
+    first, second = a.facts.pipeline, b.facts.pipeline
+    _need(a, b, first, second)
+    assert first and second
+    if first.steps("decoder") == second.steps("decoder"):
+        return None
+    keys = [[a[id].token for id in ids] for ids in encoder_for(a).encode_all(PROBE)]
+    results = [run_decoder(rules_of(vocab), keys) for vocab in (a, b)]
+    for text, ours, theirs in zip(PROBE, *results, strict=True):
+        if ours != theirs:
+            return (
+                f"{_step_names(first.steps('decoder'))}: {quote(text)} decodes to {quote(ours)}",
+                f"{_step_names(second.steps('decoder'))}: the same keys give {quote(theirs)}",
+            )
     return None
 
 
@@ -315,6 +339,9 @@ def chat_template(a: Vocab, b: Vocab) -> Sides:
     """Compare the chat templates as text."""
     ours = _templates(a)
     theirs = _templates(b)
+    could_hold_one = b.format == "gguf" or TOKENIZER_CONFIG in map(os.path.basename, b.files)
+    if ours and not theirs and could_hold_one and not b.facts.left_out:
+        return plural(len(ours), "template"), "none"
     _need(a, b, ours or None, theirs or None)
     for one, other in zip(ours, theirs, strict=False):
         if one != other:

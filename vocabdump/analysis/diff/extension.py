@@ -20,6 +20,7 @@ from vocabdump.tokenizer.compare import (
 from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.run import misdecoded_ids
 from vocabdump.vocab.token import tokens_of
+from vocabdump.weights.headers import embedding_rows
 
 # Where B adds tokens, these always differ in some way. They get tests of their own here.
 _EXPECTED = ("merges", "encoding", "unreachable")
@@ -40,6 +41,9 @@ def extension_faults(comparison: RuleComparison, texts: Sequence[str]) -> list[s
     if reason := comparison.not_compared.get("unreachable"):
         faults.append(f"it could not be checked whether text reaches the tokens ({reason})")
     faults = faults or _encoding_faults(comparison, new, texts)
+    rows = embedding_rows(comparison.b).rows
+    if beyond := sorted(id for id in new if rows is not None and id >= rows):
+        faults.append(f"B's embedding of {rows:,} rows has none for {named(comparison.b, beyond)}")
     with suppress(NoEncoderError):  # that is among the faults already
         if ids := [id for id in misdecoded_ids(comparison.b) if id in new]:
             tokens = named(comparison.b, ids)

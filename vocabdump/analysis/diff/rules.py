@@ -69,7 +69,7 @@ _OTHERS: dict[str, Compare] = {
     "chat_template": each_rule.chat_template,
     "embedding_rows": each_rule.embedding_rows,
 }
-_ORDER = (*_SPLITTING, *_LIMITS, *_OTHERS, "unreachable", "encoding")
+_ORDER = (*_SPLITTING, *_LIMITS, *_OTHERS, "decoder", "unreachable", "encoding")
 
 _EXAMPLES = 5
 _WORD = regex.compile(r" ?[\p{L}\p{M}\p{N}]+| ?[^\s\p{L}\p{M}\p{N}]+|\s+?(?= \S)|\s+")
@@ -112,6 +112,7 @@ class RuleComparison:
             self.same_encoding = True
             return
         self._compare_splitting()
+        self._try("decoder", partial(each_rule.decoder, self.a, self.b))
         if self._b_adds_tokens():
             self._try("unreachable", self._unreachable)
         self._try("encoding", partial(self._encoding, texts))
