@@ -124,7 +124,7 @@ def test_another_edit_of_the_template(sound, old, new, code):
         (LOOP, LOOP + "{{ raise_exception('no') if m.role in ('system', 'tool') }}"),
         (LOOP, SYSTEM_SECOND),
         ("'tool' %}{{ m.content }}", "'tool' %}{{ m.content | tojson }}"),
-        ("<call>{{ " + CALL + " }}</call>", ""),
+        ("m.tool_calls", "m.other"),
     ],
     ids=["trims", "declines roles", "moves the system message", "quotes results", "has no calls"],
 )

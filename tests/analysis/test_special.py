@@ -76,6 +76,16 @@ FAULTS = [
     (
         "stop-not-special",
         "warning",
+        460,
+        [
+            flag("<|endoftext|>", False),
+            setting("tokenizer_config.json", pad_token=None),
+            setting("generation_config.json", eos_token_id=[IM_END, 460]),
+        ],
+    ),
+    (
+        "stop-is-text",
+        "warning",
         THINK,
         [setting("generation_config.json", eos_token_id=[IM_END, THINK])],
     ),
@@ -231,6 +241,7 @@ def test_no_stock_model_gets_an_error_and_its_warnings_are_the_known_ones(corpus
     }
     assert serious == {
         ("deepseek-coder", "warning", "added-token-misdecodes"),
+        ("deepseek-v3", "warning", "tool-call-not-kept"),
         ("ggml-vocab-gpt-neox.gguf", "warning", "no-pre-tokenizer"),
     }
 

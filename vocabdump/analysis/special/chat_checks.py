@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import chain, pairwise, product
+from itertools import chain, islice, pairwise, product
 from os.path import commonprefix
 
 from vocabdump.analysis.special.model import Finding, Model, NotChecked, finding
@@ -15,6 +15,7 @@ from vocabdump.tokenizer.templates.samples import ANSWER, FOLLOW_UP, QUESTION
 from vocabdump.tokenizer.templates.transcripts import (
     ARGUMENT_NAMES,
     BODY,
+    NO_CONTENT,
     PADDING,
     SYSTEM,
     TOOL,
@@ -26,6 +27,7 @@ _BODY_IN_JSON = json.dumps(BODY, ensure_ascii=False)[1:-1]
 _KEPT = ": …"  # stands for a body that came out whole
 _OF_TOOLS = ("Argument", "Result")  # how the labels of a call's texts start
 _WORDS_AND_MARKERS = re.compile(r"<[^<>\s]+>|\[[^\[\]\s]+\]|\w+")
+_INDENT = re.compile(r"\n  |    |\t")
 _EXCERPT = 120  # characters
 _CONTEXT = 12  # characters that are shown before a difference
 
@@ -46,22 +48,29 @@ def message_not_kept(model: Model) -> Iterator[Finding]:
 
 
 def tool_call_not_kept(model: Model) -> Iterator[Finding]:
+    for chat, fault in islice(_faults_of_calls(model), 1):
+        yield finding(
+            "warning",
+            f"In {chat.description}, {fault} Make the template write the tool's name, the "
+            "arguments (with tojson) and the result as they are, whatever the call's content.",
+            [],
+            [_file_of(model, chat)],
+        )
+
+
+def _faults_of_calls(model: Model) -> Iterator[tuple[Transcript, str]]:
     chats = [(chat, text) for chat, text in _rendered(model) if chat.conversation.tools]
     calls = [(chat, text) for chat, text in chats if "Argument 1" in chat.labels]
     offer = next((text for chat, text in chats if "Argument 1" not in chat.labels), "")
-    if not _writes_calls([text for _, text in calls], offer):
+    if not calls or not (model.templates.reads_calls or _writes_calls(calls, offer)):
         return
     for chat, text in calls:
         labels = [label for label in chat.labels if label != SYSTEM]
         if fault := _fault_of_names(text, offer) or _fault(text, labels, judged=_OF_TOOLS):
-            yield finding(
-                "warning",
-                f"In {chat.description}, {fault} Make the template write the tool's name, the "
-                "arguments (with tojson) and the result as they are.",
-                [],
-                [_file_of(model, chat)],
-            )
-            return
+            yield chat, fault
+    for chat, rendered in model.templates.transcripts:
+        if chat.description == NO_CONTENT and rendered.failure == "crashes":
+            yield chat, f"the template {rendered.problem}."
 
 
 def _rendered(model: Model) -> Iterator[tuple[Transcript, str]]:
@@ -78,10 +87,10 @@ def _file_of(model: Model, chat: Transcript) -> str:
     return model.templates.tool_file if chat.conversation.tools else model.templates.files[0]
 
 
-def _writes_calls(texts: list[str], offer: str) -> bool:
+def _writes_calls(calls: list[tuple[Transcript, str]], offer: str) -> bool:
     """Tell whether any part of a call comes out. Many templates only list the tools."""
-    has_name = bool(texts) and texts[0].count(TOOL) > offer.count(TOOL)
-    return has_name or any("Argument 1" in text for text in texts)
+    has_name = calls[0][1].count(TOOL) > offer.count(TOOL)
+    return has_name or any("Argument 1" in text for _, text in calls)
 
 
 def _fault_of_names(text: str, offer: str) -> str | None:
@@ -134,12 +143,16 @@ def stray_text(model: Model) -> Iterator[Finding]:
     for chat, text in _rendered(model):
         # The template's own instructions come first, and may speak of a backslash.
         turns = text.partition("Question 1")[2]
+        is_plain = not chat.conversation.tools and PADDING[:30] not in turns and "Yes," not in turns
         if "\ufeff" in text:
             stray = text[max(0, text.find("\ufeff") - 30) :]
             cure = "That is U+FEFF, a byte order mark. Save the template as UTF-8 without one."
         elif "\\n" in turns and PADDING[:30] not in turns:  # a changed text is another finding
             stray = turns[max(0, turns.find("\\n") - 30) :].removeprefix(_KEPT)
             cure = 'That is a backslash and an "n" between the turns. Write a real line break.'
+        elif (indent := _INDENT.search(turns)) and is_plain:
+            stray = turns[max(0, indent.start() - 30) :].removeprefix(_KEPT)
+            cure = "That is the template's own indentation. Start those lines at the margin."
         else:
             continue
         yield finding(

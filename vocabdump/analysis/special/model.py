@@ -1,5 +1,6 @@
 """The model that `special` checks, with its encoded chats, and what a check gives."""
 
+import html
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -99,6 +100,7 @@ class EncodedChats(NamedTuple):
     prompts: list[EncodedChat]
     called: EncodedChat | None
     call_answered: EncodedChat | None
+    reasoned: EncodedChat | None
     has_text: bool  # false if the tokenizer could not be run, so that there are only added tokens
 
     def each(self) -> list[EncodedChat]:
@@ -241,11 +243,20 @@ class Model:
     def embedding(self) -> EmbeddingRows:
         return embedding_rows(self.vocab)
 
-    def a_stop_token(self) -> str:
-        """Name the token that a template should end a turn with."""
-        with suppress(NotChecked, IndexError):
-            return self.name(self.stop_or_eos()[1][0])
-        return "a stop token"
+    def a_stop_token(self, written: str) -> str:
+        """Name the token that a template should end a turn with, where it has `written` now."""
+        meant = html.unescape(written)
+        escaped = {
+            meant.index(token.content): id
+            for id, token in self.facts.added.items()
+            if token.content in meant and token.content not in written
+        }
+        if escaped:
+            return f"{self.name(escaped[min(escaped)])}, without escaping it as HTML,"
+        used = self.templates.used_ids(self.facts)
+        eos = self.facts.role_id("eos")
+        best_first = sorted(self.stopping_ids, key=lambda id: (id not in used, id != eos, id))
+        return self.name(best_first[0]) if best_first else "a stop token"
 
     def stops_only_at(self, file: str, stops: list[int]) -> str:
         if stops:
@@ -312,5 +323,6 @@ def _encode_chats(encoder: Encoder, samples: Samples, has_text: bool) -> Encoded
         [prompt for prompt in prompts if prompt],
         encoded(samples.called),
         encoded(samples.call_answered) or encoded(samples.call_with_string),
+        encoded(samples.reasoned),
         has_text,
     )

@@ -1,6 +1,7 @@
 """Checks on where generation stops, and on the other ids in the model's configs."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations, takewhile
 from typing import NamedTuple
@@ -9,11 +10,15 @@ from vocabdump.analysis.special.model import EncodedChat, Finding, Model, NotChe
 from vocabdump.sources.names import GENERATION_CONFIG, MODEL_CONFIG
 from vocabdump.text.display import quote, quote_bytes
 from vocabdump.tokenizer.rules.build import rules_of
-from vocabdump.tokenizer.templates.samples import ANSWER, FOLLOW_UP, QUESTION
+from vocabdump.tokenizer.templates.samples import ANSWER, FOLLOW_UP, QUESTION, THINKING
 from vocabdump.vocab import Token
 from vocabdump.vocab.facts import ConfigId
 
 _BRACKETED = re.compile(r"[<\[].*\w.*[>\]]")
+_ORDINARY_ANSWER = (
+    'Yes, it is. Why? The reason is "simple" (see below):\n\n1. First, run this!\n2. Then\n\n'
+    "- **one**\n\n```python\nprint(a[0] + {1: 2}[1]);\n```\n\n---\n\n好的，可以。\n"
+)
 
 
 class TurnEnd(NamedTuple):
@@ -102,7 +107,7 @@ def turn_never_ends(model: Model) -> Iterator[Finding]:
         "error",
         f"Nothing ends the assistant's turn: the answer is followed by {quote(after_answer)}, "
         "which has no token that closes it. A model that is tuned on this template never learns "
-        f"to stop. Make the template write {model.a_stop_token()} after each answer.",
+        f"to stop. Make the template write {model.a_stop_token(after_answer)} after each answer.",
         [],
         model.templates.files[:1],
     )
@@ -257,17 +262,44 @@ def stop_suppressed(model: Model) -> Iterator[Finding]:
 
 
 def stop_is_text(model: Model) -> Iterator[Finding]:
-    file, stops = model.stop_or_eos()
-    tokens = [model.vocab[id] for id in stops if id in model.vocab]
-    if ids := [token.id for token in tokens if _is_ordinary_text(token)]:
+    effect = "So it ends in the middle of any answer that has it."
+    inside = "".join(model.vocab[id].text or "" for id in _inside_an_answer(model))
+    for text in model.facts.settings.get("stop_strings", []):
+        if text.isspace() or text in _ORDINARY_ANSWER + inside or THINKING.match(text):
+            message = f"Generation stops at {quote(text)}. {effect} Remove it from stop_strings."
+            yield finding("warning", message, [], [GENERATION_CONFIG])
+    file, _ = model.stop_or_eos()
+    if ids := _early_stops(model):
         shown = ", ".join(f"{id} {quote_bytes(model.vocab[id].bytes)}" for id in ids)
         yield finding(
             "warning",
-            f"{file} stops at {shown}, which is ordinary text. So generation ends in the middle "
-            "of any answer that contains it. Stop only at tokens that mark an end.",
+            f"By {file}, generation stops at {shown}, which is part of ordinary answers. {effect} "
+            "Remove it from the stop ids, and stop only at tokens that mark an end.",
             ids,
             [file],
         )
+
+
+def _early_stops(model: Model) -> list[int]:
+    """List the stop ids that are ordinary text, or that stand inside a finished answer."""
+    inside = _inside_an_answer(model)
+    tokens = [model.vocab[id] for id in model.stop_or_eos()[1] if id in model.vocab]
+    return [
+        token.id
+        for token in tokens
+        if token.id in inside or THINKING.match(token.token) or _is_ordinary_text(token)
+    ]
+
+
+def _inside_an_answer(model: Model) -> list[int]:
+    """List the ids that the model writes itself, after the prompt and before the answer's text."""
+    chats = model.chats
+    if not chats or not chats.prompts or not chats.reasoned or ANSWER not in chats.reasoned.text:
+        return []
+    prompt, chat = chats.prompts[-1], chats.reasoned
+    given = Counter(prompt.ids[place] for place in prompt.span_between(QUESTION, None))
+    written = Counter(chat.ids[place] for place in chat.span_between(QUESTION, ANSWER))
+    return list(written - given)
 
 
 def _is_ordinary_text(token: Token) -> bool:
@@ -313,6 +345,7 @@ def stop_not_special(model: Model) -> Iterator[Finding]:
     added = model.facts.added
     # transformers skips every token that a role names, whatever its flag is.
     unnamed = [id for id in stops if all(role.id != id for role in model.facts.roles)]
+    unnamed = [id for id in unnamed if id not in _early_stops(model)]  # those must go
     if ids := [id for id in unnamed if id in added and added[id].special is False]:
         yield finding(
             "warning",

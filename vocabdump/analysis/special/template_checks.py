@@ -7,15 +7,21 @@ from itertools import takewhile
 from vocabdump.analysis.special.model import EncodedChat, Finding, Model, NotChecked, finding
 from vocabdump.analysis.special.stop_checks import assistant_openers, find_turn_end, markers_in
 from vocabdump.text.display import quote
-from vocabdump.tokenizer.templates.samples import ANSWER, ARGUMENT, FOLLOW_UP, QUESTION, RESULT
-from vocabdump.tokenizer.templates.transcripts import TOOL
+from vocabdump.tokenizer.templates.samples import (
+    ANSWER,
+    ARGUMENT,
+    FOLLOW_UP,
+    QUESTION,
+    RESULT,
+    THINKING,
+)
+from vocabdump.tokenizer.templates.transcripts import NO_CONTENT, TOOL
 from vocabdump.vocab.facts import AddedToken
 
 # The tags that a model writes for a parser to read.
 _PARSED_TAG = re.compile(
     r"think|thought|reasoning|tool[_▁ ]?call|function[_▁ ]?call|channel", re.IGNORECASE
 )
-THINKING = re.compile(r"[<\[][^<>\[\]\s]*(?:think|thought|reason)", re.IGNORECASE)
 
 
 def template_fails(model: Model) -> Iterator[Finding]:
@@ -143,7 +149,8 @@ def _skipped_tag(model: Model, tokens: list[AddedToken], what: str, files: list[
 
 def tool_call_fails(model: Model) -> Iterator[Finding]:
     samples = model.need_samples()
-    long = [rendered for chat, rendered in model.templates.transcripts if chat.conversation.tools]
+    pairs = [pair for pair in model.templates.transcripts if pair[0].description != NO_CONTENT]
+    long = [rendered for chat, rendered in pairs if chat.conversation.tools]
     for rendered in (samples.call_answered, samples.called, *long):
         if rendered.failure == "stopped":
             raise NotChecked(model.about_template(rendered), is_stopped=True)
@@ -179,12 +186,13 @@ def tool_call_never_ends(model: Model) -> Iterator[Finding]:
     chat = model.need_chats().call_answered
     span = call_end(chat)
     if chat and span and not _ends_of_call(model) and find_turn_end(model):
+        after_call = chat.text[span.start : span.stop]
         yield finding(
             "error",
             "Nothing ends the assistant's tool call: it is followed by "
-            f"{quote(chat.text[span.start : span.stop], 120)}, which has no token that closes the "
+            f"{quote(after_call, 120)}, which has no token that closes the "
             "turn. A model that is tuned on this template goes on, and makes up the tool's result. "
-            f"Make the template write {model.a_stop_token()} after each call.",
+            f"Make the template write {model.a_stop_token(after_call)} after each call.",
             [],
             [model.templates.tool_file],
         )

@@ -164,6 +164,9 @@ def _model_settings(section: Json, has_type: bool) -> Json:
         settings["model_type"] = section["model_type"]
     if type(section.get("unpadded_vocab_size")) is int:
         settings["unpadded_vocab_size"] = section["unpadded_vocab_size"]
+    if isinstance(stops := section.get("stop_strings"), str | list):
+        listed = [stops] if isinstance(stops, str) else stops
+        settings["stop_strings"] = [text for text in listed if text and isinstance(text, str)]
     if "ForCTC" in str(section.get("architectures")):
         settings["ctc"] = True
     return settings

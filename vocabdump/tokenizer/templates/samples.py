@@ -17,7 +17,7 @@ from vocabdump.tokenizer.templates.transcripts import (
     transcripts,
 )
 from vocabdump.vocab import Vocab
-from vocabdump.vocab.facts import ModelFacts
+from vocabdump.vocab.facts import ChatTemplate, ModelFacts
 
 QUESTION = "Which way is north"
 ANSWER = "Towards the pole star"
@@ -25,8 +25,10 @@ FOLLOW_UP = "And by day"
 ARGUMENT = "Harbour of Qingdao"
 RESULT = "The needle points left"
 
+THINKING = re.compile(r"[<\[][^<>\[\]\s]*(?:think|thought|reason)", re.IGNORECASE)
 _PROMPT = {"add_generation_prompt": True}
 _MARKER = re.compile(r"<[^<>\s{}'\"]{1,80}>|\[/?[A-Za-z_]{2,40}\]|<[|｜][^<>\n]{1,80}>")
+_READS_CALLS = re.compile(r"""[.'"]tool_calls\b""")
 _COMMENT = re.compile(r"\{#.*?#\}", re.DOTALL)
 _SPLIT = re.compile(r"""\.r?(?:split|partition)\(\s*(["'])(.{1,100}?)\1""")
 
@@ -42,6 +44,7 @@ class Samples(NamedTuple):
     called: Rendered  # a question, and the call of a tool
     call_answered: Rendered  # the same, and then the tool's result and the answer
     call_with_string: Rendered  # the same, with the call's arguments as a JSON string
+    reasoned: Rendered  # a question, and an answer that has reasoning
 
 
 def _sample_requests(in_parts: bool) -> list[Conversation]:
@@ -60,6 +63,7 @@ def _sample_requests(in_parts: bool) -> list[Conversation]:
         Conversation([question, call], TOOLS),
         Conversation([question, call, result, answer], TOOLS),
         Conversation([question, call_with_string, result, answer], TOOLS),
+        Conversation([question, answer | {"reasoning_content": "Look up"}]),
     ]
 
 
@@ -82,7 +86,15 @@ class Templates:
         long_chats: bool = False,
     ) -> None:
         """Render the made-up chats and the user's own. `meanwhile` runs while the child works."""
-        self._long = [transcripts(in_parts) if long_chats else [] for in_parts in (False, True)]
+        for_tools = ChatTemplate("", "")
+        if facts.templates:
+            for_tools = facts.templates[template_place(facts, Conversation([], TOOLS))]
+        self.tool_file = for_tools.file
+        self.reads_calls = bool(_READS_CALLS.search(_COMMENT.sub("", for_tools.text)))
+        self._long = [
+            transcripts(in_parts, self.reads_calls) if long_chats else []
+            for in_parts in (False, True)
+        ]
         self.files = list(dict.fromkeys(template.file for template in facts.templates))
         self.text = "\n".join(_COMMENT.sub("", template.text) for template in facts.templates)
         self.samples: Samples | None = None  # None: there is no template
@@ -90,11 +102,9 @@ class Templates:
         self.transcripts: list[tuple[Transcript, Rendered]] = []
         self.own_chat: Rendered | None = None
         self.by_name: dict[str, Rendered] = {}  # a question, rendered by each named template
-        self.tool_file = ""  # of the template for chats with tools
         texts = [self.text]
         if facts.templates:
             self._render(facts, own_chat, meanwhile)
-            self.tool_file = facts.templates[template_place(facts, Conversation([], TOOLS))].file
         else:
             meanwhile()
         if self.samples and not self.problem:

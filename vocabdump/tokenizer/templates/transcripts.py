@@ -31,6 +31,7 @@ PADDING = " and so on" * 500
 BODY = f': is "a < b" & it\'s <i>OK</i>?\n\n  Yes,  é你好🙂{PADDING}.'
 
 SYSTEM = "System"
+NO_CONTENT = "a chat whose tool call has no content"
 _ROUNDS = 6
 
 
@@ -55,7 +56,7 @@ def tool_result(text: str, in_parts: bool) -> dict[str, Any]:
     return message("tool", text, in_parts) | {"name": TOOL, "tool_call_id": CALL_ID}
 
 
-def transcripts(in_parts: bool) -> list[Transcript]:
+def transcripts(in_parts: bool, reads_calls: bool) -> list[Transcript]:
     """List the chats, each with a system message and without one, which a template may decline."""
 
     def said(role: str, label: str) -> tuple[list[str], dict[str, Any]]:
@@ -76,6 +77,9 @@ def transcripts(in_parts: bool) -> list[Transcript]:
         ("a prompt after a tool's result", [turns[0], call, result], TOOLS, True),
         ("a finished chat with a tool call", [turns[0], call, result, turns[1]], TOOLS, False),
     ]
+    if reads_calls:  # any other template takes the call for an answer, which must have a content
+        bare = [turns[0], (call[0], call[1] | {"content": None}), result]
+        kinds.append((NO_CONTENT, bare, TOOLS, True))
     chats = []
     for first in ([said("system", SYSTEM)], []):
         for description, rest, tools, is_prompt in kinds:
