@@ -7,7 +7,17 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import vocabdump
-from tests.support import AWKWARD, NIHAO, SAMPLE, added, ids, of_bytes, posix_only, write_tokenizer
+from tests.support import (
+    AWKWARD,
+    NIHAO,
+    SAMPLE,
+    added,
+    ids,
+    of_bytes,
+    posix_only,
+    write_gguf,
+    write_tokenizer,
+)
 
 
 @pytest.fixture(scope="module")
@@ -583,8 +593,8 @@ def test_the_mark_of_a_word_piece(show, tmp_path):
 def test_the_terms_are_explained_with_the_overview_closed(show, sample):
     page = show(sample)
     page.click("#overview summary")
-    for term in ("A fragment is", "An added token is", "A special token is"):
-        expect(page.get_by_text(term)).to_be_in_viewport()
+    for term in ("A token is", "A fragment is", "An added token was", "A special token is"):
+        expect(page.locator("footer p", has_text=term)).to_be_in_viewport()
 
 
 def test_a_search_that_was_replaced_cleared_or_read_is_a_step(show, sample):
@@ -683,3 +693,110 @@ def test_a_phone_keeps_several_rows_beside_the_selected_token(show, sample):
     page.keyboard.press("Enter")
     assert page.locator("#scroller").bounding_box()["height"] >= 5 * 30
     expect(page.locator("#scroller")).to_be_in_viewport(ratio=0.99)
+
+
+def test_the_page_says_what_tokens_are_for(show, sample):
+    page = show(sample)
+    words = page.locator("footer p").all_text_contents()
+    for text, (name, id) in zip(
+        words, [("A token", 262), ("An added", 463), ("A special", 460)], strict=False
+    ):
+        assert text.startswith(name)
+        assert text.endswith(f"Here, {sample[id].text.replace(' ', '·')} has the id {id}.")
+    for id, sentence in [(463, words[1]), (462, words[2])]:
+        page.fill("#query", str(id))
+        page.keyboard.press("Enter")
+        expect(page.locator("#detail")).to_contain_text(sentence.partition(" Here")[0])
+    assert "has none" in show(vocabdump.load(["a"])).locator("footer").text_content()
+
+
+def of_gguf(model):
+    return lambda folder, keys: vocabdump.load(write_gguf(folder / "a.gguf", model, keys))
+
+
+def of_keys(folder, keys):
+    return vocabdump.load(keys)
+
+
+@pytest.mark.parametrize(
+    ("make", "keys", "text", "said"),
+    [
+        (of_gguf("bert"), ["▁play", "ing"], " play", "▁ stands for the space before a word"),
+        (of_gguf("bert"), ["[x]", "▁a"], " [x]", "a key in brackets gets one too"),
+        (of_gguf("rwkv"), ["a\\n", "b"], "a\n", "escapes"),
+        (of_keys, ["play", "##ing"], " play", "gets a space first"),
+        (of_keys, ["##ing", "play"], "ing", "## marks"),
+        (of_keys, ["▁a", "b"], " a", "with ▁ for each space"),
+        (of_keys, ["a</w>", "b"], "a ", "</w> stands for the space"),
+        (of_keys, ["å¥½</w>", "b"], "好 ", "three letters. </w> stands for the space"),
+        (of_keys, ["a", "b@@"], "a ", "any other gets a space"),
+        (of_keys, ["Ġa", "b"], " a", "a space is Ġ"),
+        (of_keys, ["<｜a｜>", "Ġb"], "<｜a｜>", "The key is the text."),
+        (of_keys, ["Ġa", *map(chr, range(256))], " a", 'Ġ stands for " "'),
+        (of_keys, ["a", "b"], "a", "The key is the text."),
+    ],
+)
+def test_the_sentence_about_a_key_is_true(show, tmp_path, make, keys, text, said):
+    vocab = make(tmp_path, keys)
+    assert (vocab[0].token, vocab[0].text) == (keys[0], text)
+    page = show(vocab)
+    page.click("#row-0")
+    sentence = page.locator(".characters + .hint").text_content()
+    assert said in sentence
+    assert (sentence == "The key is the text.") == (keys[0] == text)
+
+
+def test_digits_with_commas_are_one_id_or_a_list(show):
+    page = show(vocabdump.load({id: f"t{id}" for id in (100, 200, 264, 374, 785, 100_200)}))
+    page.fill("#query", "785,374,264")
+    assert shown_ids(page) == [785, 374, 264]
+    page.fill("#query", "100,200")
+    assert shown_ids(page) == [100_200]
+    page.get_by_role("button", name="Read it as a list of ids: 2 tokens").click()
+    assert shown_ids(page) == [100, 200]
+    expect(page.locator("#query")).to_be_focused()
+
+
+def test_a_pasted_list_stays_as_it_is(show, sample):
+    page = show(sample)
+    page.fill("#query", "[287, 44, 300, 44, 0]")
+    assert shown_ids(page) == [287, 44, 300, 44, 0]
+    assert copied(page, "Copy ids") == "[287, 44, 300, 44, 0]"
+    page.click("#sort-id")
+    assert shown_ids(page) == [0, 44, 287, 300]
+
+
+def test_a_search_that_starts_like_the_one_before_is_a_step(show, sample):
+    page = show(sample)
+    for query in ("cat", "a", "apple"):
+        search(page, query)
+        page.wait_for_timeout(900)
+    seen = []
+    while not seen or seen[-1]:
+        page.go_back()
+        seen.append(page.input_value("#query"))
+    assert [query for query in seen if query in ("a", "cat")] == ["a", "cat"]
+
+
+def test_the_selected_row_is_in_view_in_a_low_window(show, sample):
+    page = show(sample)
+    page.set_viewport_size({"width": 800, "height": 340})
+    search(page, "你好")
+    page.keyboard.press("Enter")
+    expect(page.locator("#row-300")).to_be_in_viewport(ratio=0.9)
+
+
+def test_hex_needs_pairs_of_digits(show, sample):
+    page = show(sample)
+    page.select_option("#field", "hex")
+    page.fill("#query", "e4b")
+    expect(page.locator("#empty")).to_contain_text("pairs")
+    page.fill("#query", "ffff")
+    expect(page.locator("#empty")).to_contain_text("several tokens")
+
+
+def test_a_common_file_name_gets_its_folder(show, tmp_path):
+    assert (
+        show(vocabdump.load(SAMPLE / "tokenizer.json")).title() == "tiny/tokenizer.json · vocabdump"
+    )
+    assert show(of_bytes(tmp_path, [b"a"])).title() == "made.tiktoken · vocabdump"

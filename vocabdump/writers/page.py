@@ -30,6 +30,11 @@ _SCRIPTS = (
     "detail.js",
     "main.js",
 )
+_BYTE_LEVEL_RULE = (
+    "The key has one printable letter for each byte, so a space is Ġ, and a Chinese character "
+    "usually takes three letters."
+)
+_COMMON_NAME = r"(tokenizer|tokens|vocab|vocabulary|tekken|spiece|sentencepiece|spm|model)(\.|$)"
 _LAST_WITH_CASE = 0x1FFFF  # no later plane of Unicode has letters with case
 
 
@@ -65,7 +70,11 @@ def _hash(source: str) -> str:
 def _title(vocab: Vocab) -> str:
     """Name the source without its path, since the page may be sent to others."""
     path = os.path.expanduser(vocab.name)
-    return os.path.basename(os.path.abspath(path)) if os.path.exists(path) else vocab.name
+    if not os.path.exists(path):
+        return vocab.name
+    folder, name = os.path.split(os.path.abspath(path))
+    is_common = os.path.isfile(path) and re.match(_COMMON_NAME, name)
+    return f"{os.path.basename(folder)}/{name}".lstrip("/") if is_common else name
 
 
 def _coded(column: Sequence[Hashable]) -> dict[str, Any]:
@@ -80,30 +89,29 @@ def _about_spelling(spelling: Spelling) -> dict[str, str | None]:
         "spelling": printable(str(spelling)),
         "keyRule": printable(_key_rule(spelling)),
         "alphabet": ALPHABET if spelling.name == "byte-level" else None,
-        "spaceMark": spelling.space if spelling.name == "metaspace" else " ",
+        "spaceMark": spelling.space if spelling.to_bytes(spelling.space) == b" " else " ",
         "wordMark": "end" if spelling.ends_words else word_mark,
     }
 
 
 def _key_rule(spelling: Spelling) -> str:
-    """Say in a sentence how a key spells its token."""
-    if spelling.name == "byte-level":
-        return (
-            "The key has one printable letter for each byte, so a space is Ġ, and a Chinese "
-            "character usually takes three letters."
-        )
+    """Say how a key spells its token. For keys without marks, the page has the words."""
+    rules = [f"In a key, {old} stands for {quote(new)}." for old, new in spelling.replaces]
     if spelling.name == "metaspace":
-        return f"The key is the text, with {spelling.space} for each space."
+        rules.append(f"The key is the text, with {spelling.space} for each space.")
     if spelling.prefix:
-        return f"The key is the text, and {spelling.prefix} marks a piece that continues a word."
+        rules.append(f"{spelling.prefix} marks a piece that continues a word.")
     if spelling.suffix:
-        return f"The key is the text, and {spelling.suffix} marks a piece that ends a word."
+        rules.append(f"{spelling.suffix} stands for the space that ends a word.")
     if spelling.joiner:
-        return f"The key is the text, and {spelling.joiner} marks a piece whose word goes on."
-    if spelling.replaces:
-        pairs = [f"{old} for {quote(new)}" for old, new in spelling.replaces]
-        return f"The key is the text, with {' and '.join(pairs)}."
-    return "The key is the text."
+        rules.append(f"{spelling.joiner} marks a piece whose word goes on; any other gets a space.")
+    if spelling.starts_words and spelling.name == "wordpiece" and not spelling.prefix:  # of GGUF
+        rules.append("▁ stands for the space before a word, and a key in brackets gets one too.")
+    elif spelling.starts_words:
+        rules.append("A key without a mark starts a word, so its text gets a space first.")
+    if spelling.name == "byte-level":
+        return " ".join([_BYTE_LEVEL_RULE, *rules])
+    return " ".join(rules)
 
 
 def _case_folds() -> dict[str, str]:

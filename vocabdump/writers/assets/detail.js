@@ -8,6 +8,43 @@ const CUTS = {
   invalid: "Its bytes occur in no valid text.",
 };
 
+// What each kind of token is for, and a test for a good example of it.
+const KINDS = {
+  token: {
+    name: "A token",
+    meaning: "is a piece of text that the model reads and writes as one number, its id.",
+    test: (tokens, row) => !tokens.isAdded(row) && !tokens.isFragment(row),
+    isBest: (tokens, row) => /^ ?\p{L}{3,}$/u.test(tokens.display(row)),
+  },
+  added: {
+    name: "An added token",
+    meaning: "was put in by the model's makers, so that a marker or a word always stays in one piece.",
+    test: (tokens, row) => tokens.isAdded(row),
+    isBest: (tokens, row) => !tokens.special(row),
+  },
+  special: {
+    name: "A special token",
+    meaning: "is a signal for the model, such as the end of an answer, so programs hide it from readers.",
+    test: (tokens, row) => tokens.special(row),
+    isBest: (tokens, row) => /end|eos|\/s>|sep/i.test(tokens.display(row)),
+  },
+};
+
+// Explain a kind of token, with an example from this vocabulary.
+function explanation(tokens, { name, meaning, test, isBest }) {
+  const first = (isGood) => tokens.keys.findIndex((_, row) => test(tokens, row) && isGood(tokens, row));
+  const best = first(isBest);
+  const row = best >= 0 ? best : first(() => true);
+  const example = row < 0 ? ["This vocabulary has none."] : ["Here, ", tokenText(tokens.display(row), 20), ` has the id ${tokens.id(row)}.`];
+  return element("p", "", element("b", "", name), ` ${meaning} `, ...example);
+}
+
+function kindOf(tokens, row) {
+  if (!tokens.isAdded(row)) return [];
+  const kinds = tokens.special(row) ? [KINDS.special, KINDS.added] : [KINDS.added];
+  return [element("h2", "", kinds[0].name), ...kinds.map(({ name, meaning }) => element("p", "", `${name} ${meaning}`))];
+}
+
 function codePoint(piece) {
   if (piece.startsWith("\\x")) return `byte ${piece.slice(2).toUpperCase()}`;
   const escaped = { "\\\\": 92, "\\n": 10, "\\r": 13, "\\t": 9 }[piece] ?? parseInt(piece.slice(2), 16);
@@ -89,8 +126,12 @@ function keyParts(tokens, row, pieces) {
 
 function keyRule(tokens, row) {
   if (tokens.kind(row) === "byte") return "The key names one byte. Such tokens spell a character that has no token.";
-  const isPlain = tokens.isAdded(row) && tokens.keys[row] === toText(tokens.bytes[row]);
-  return isPlain ? "An added token's key is its text." : tokens.keyRule;
+  const key = tokens.keys[row];
+  const isPlain = key === toText(tokens.bytes[row]);
+  if (isPlain && tokens.isAdded(row)) return "An added token's key is its text.";
+  const followsNoRule = !tokens.keyRule || (tokens.alphabet && [...key].some((letter) => !tokens.alphabet.includes(letter)));
+  if (!followsNoRule) return tokens.keyRule;
+  return isPlain ? "The key is the text." : "The key writes the bytes in this file's own way, as with escapes.";
 }
 
 function pieceOf(tokens, row, follow) {
@@ -128,6 +169,7 @@ function showDetail(tokens, row, follow, close, cameFrom) {
       large,
       ...placeInWord(tokens, row),
       copyButtons(tokens, row),
+      ...kindOf(tokens, row),
       ...characters(tokens, row),
       ...fragment,
       element("h2", "", "Its record"),

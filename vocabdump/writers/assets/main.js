@@ -43,6 +43,7 @@ class Page {
       `${counted(added)} added (${counted(special)} special)`,
       `${counted(fragments)} fragments`,
     ].join(", ");
+    byId("words").prepend(...Object.values(KINDS).map((kind) => explanation(tokens, kind)));
     for (const [name, count] of tokens.scriptTotals().sort(([a], [b]) => a.localeCompare(b))) {
       byId("script").append(new Option(`${name} (${counted(count)})`, name));
     }
@@ -57,7 +58,8 @@ class Page {
       const isNextLetter = now.startsWith(before) || [...before].slice(0, -1).join("") === now;
       const isSameSearch = isNextLetter && (!before || event.timeStamp - lastTyped < READING_TIME);
       const isNewStep = !this.beforeTyping || !isSameSearch;
-      lastTyped = event.timeStamp;
+      // A letter that replaces the same text starts a new search, whose step begins with its next letter.
+      lastTyped = now === before && event.inputType === "insertText" ? -Infinity : event.timeStamp;
       this.beforeTyping ??= { ...this.state };
       // A new query drops the selection. Erasing the query shows that token among its neighbours.
       const id = now ? "" : this.beforeTyping.id;
@@ -190,11 +192,14 @@ class Page {
     if (state.script) tests.push(tokens.withScript([state.script]));
     const isLeft = (row) => tests.every((test) => test(row));
     const found = state.q ? this.search.run(state.q, state.once || state.in, Boolean(state.fold), isLeft) : null;
-    const rows = tokens.select(found ? (row) => found.ranks[row] : isLeft, found?.ranks, state.sort);
+    let rows = tokens.select(found ? (row) => found.ranks[row] : isLeft, found?.ranks, state.sort);
+    // A pasted list stays as it is, with its repeats, unless the user sorts it.
+    const pasted = new Set(state.sort ? [] : found?.pasted);
+    if (pasted.size) rows = [...found.pasted, ...rows.filter((row) => !pasted.has(row))];
 
     const isFiltered = Boolean(found) || tests.length > 0;
     this.drawControls(picked, isFiltered);
-    this.drawStatus(rows.length, isFiltered);
+    this.drawStatus(rows.length, isFiltered, pasted.size ? "in your order" : "best match first");
     this.drawReadings(found, tests.length > 0);
     // A selected token that is filtered out is only hidden. It comes back with its row.
     const selected = state.id ? tokens.rowOf(Number(state.id)) : null;
@@ -210,7 +215,11 @@ class Page {
       else byId(id).value = state[name];
     }
     const chips = picked.map((filter) => {
-      const chip = button("", () => this.change({ [filter.chart]: "" }), filter.label);
+      const remove = () => {
+        this.change({ [filter.chart]: "" });
+        byId("query").focus(); // the button is gone
+      };
+      const chip = button("", remove, filter.label);
       chip.title = "Remove this filter";
       return chip;
     });
@@ -224,10 +233,10 @@ class Page {
     }
   }
 
-  drawStatus(shown, isFiltered) {
+  drawStatus(shown, isFiltered, order) {
     let status = `${counted(this.tokens.size)} tokens`;
     if (isFiltered) status = `${counted(shown)} of ${status}`;
-    if (this.state.q && !this.state.sort && shown > 1) status += ", best match first";
+    if (this.state.q && !this.state.sort && shown > 1) status += `, ${order}`;
     byId("status").textContent = status;
     for (const action of byId("take").children) action.disabled = shown === 0;
   }
@@ -240,8 +249,15 @@ class Page {
     if (found && this.state.once) sentences.unshift(`This search is read ${READINGS[this.state.once]}.`);
     byId("reading").textContent = sentences.join(" ");
     byId("reading").hidden = !sentences.length;
+    const isBadHex = found && (this.state.once || this.state.in) === "hex" && !fromHex(this.state.q);
+    byId("advice").textContent = isBadHex
+      ? "Hex needs pairs of the digits 0-9 and a-f, one pair for each byte, as in e4 bd."
+      : "Your text may be several tokens. Try a shorter part of it, or fewer filters.";
     const offer = ({ how, count, state }) => {
-      const choose = () => this.change({ ...state, id: "", chip: "" }, { keepPlace: false });
+      const choose = () => {
+        this.change({ ...state, id: "", chip: "" }, { keepPlace: false });
+        byId("query").focus(); // the button is gone
+      };
       return button("action", choose, `Read it ${how}: ${counted(count)} ${count === 1 ? "token" : "tokens"}`);
     };
     byId("offers").replaceChildren(...(found?.offers ?? []).map(offer));

@@ -50,12 +50,16 @@ function unmarked(query) {
   return spaced.replace(CODE_POINT, (_, hex) => String.fromCodePoint(parseInt(hex, 16)));
 }
 
-// Read one id, which may have commas as the page shows numbers, or a list with commas or spaces.
-function idsOf(query) {
+// Read a list of ids with commas or spaces. `100,200` is one id, as the page shows numbers, if a token has it.
+// Return the ids, and the list that the query could be instead.
+function idsOf(query, tokens) {
   const digits = query.normalize("NFKC").trim(); // an input method may give full-width digits
-  if (/^\d{1,3}(,\d{3})+$/.test(digits)) return [Number(digits.replaceAll(",", ""))];
-  const items = digits.replace(/^\[(.*)\]$/s, "$1").trim().split(/[\s,]+/);
-  return items.every((item) => /^\d+$/.test(item)) ? items.map(Number) : [];
+  const items = digits.replace(/^\[(.*)\]$/s, "$1").trim().replace(/,$/, "").split(/[\s,]+/);
+  const list = items.every((item) => /^\d+$/.test(item)) ? items.map(Number) : [];
+  if (!/^\d{1,3}(,\d{3})+$/.test(digits)) return { ids: list, instead: [] };
+  const id = Number(digits.replaceAll(",", ""));
+  if (digits.includes(",0")) return { ids: [id], instead: [] }; // no id in a list is written 007
+  return tokens.rowOf(id) === null ? { ids: list, instead: [] } : { ids: [id], instead: list };
 }
 
 // For each choice of the list beside the search box: where to look, and for what.
@@ -93,11 +97,12 @@ class Search {
     this.folded = {}; // by column; each is made when it is first needed
   }
 
-  // Search the rows that the filters leave. Return {ranks, tag, how, offers, remarks}: how well each
-  // row matches, by what, how the query was read, the other readings that find more, and what else to say.
+  // Search the rows that the filters leave. Return {ranks, pasted, tag, how, offers, remarks}: how well each
+  // row matches, the rows of a list of ids in its order, by what they match, how the query was read,
+  // the other readings that find more, and what else to say.
   run(query, field, ignoreCase, isLeft) {
     const ranks = new Uint8Array(this.tokens.size);
-    const ids = field === "any" || field === "id" ? idsOf(query) : [];
+    const { ids, instead } = idsOf(field === "any" || field === "id" ? query : "", this.tokens);
     const rowsOfIds = this.rowsOfIds(ids);
     const withId = rowsOfIds.filter(isLeft);
     const withDisplay = field === "any" ? this.rowsOfDisplay(query).filter(isLeft) : [];
@@ -113,6 +118,8 @@ class Search {
 
     const listed = ranks.slice();
     const offers = [];
+    const count = this.rowsOfIds(instead).filter(isLeft).length;
+    if (count) offers.push({ how: "as a list of ids", state: { q: instead.join(", ") }, count });
     for (const { rows, how, state } of matches) {
       if (rows.some((row) => !listed[row])) offers.push({ how, state, count: rows.length });
       for (const row of rows) listed[row] = PART;
@@ -121,7 +128,7 @@ class Search {
     const isText = Boolean(used) && !used.how; // then a number need not be an id
     const remarks = [...(isText ? [] : this.missingIds(ids, rowsOfIds)), ...this.hiddenIds(rowsOfIds, isLeft)];
     if (used?.rewritten) remarks.push("The tokenizer rewrites this text, so its normalized form matches too.");
-    return { ranks, tag: used?.tag, how: used ? used.how : asIds, offers, remarks };
+    return { ranks, pasted: ids.length > 1 ? withId : [], tag: used?.tag, how: used ? used.how : asIds, offers, remarks };
   }
 
   missingIds(ids, rows) {
@@ -138,8 +145,7 @@ class Search {
   }
 
   rowsOfIds(ids) {
-    const wanted = new Set(ids);
-    return wanted.size ? this.tokens.select((row) => wanted.has(this.tokens.id(row)), null, "id") : [];
+    return ids.map((id) => this.tokens.rowOf(id)).filter((row) => row !== null);
   }
 
   // A token with an escape is always found by exactly what the panel shows for it.

@@ -97,7 +97,8 @@ class Table {
       element("span", "number", counted(tokens.lengths[row])),
       element("span", "tags", ...tags),
     );
-    Object.assign(made, { id: `row-${row}`, role: "option", ariaPosInSet: place + 1, ariaSetSize: this.rows.length });
+    const isRepeat = this.found?.pasted.length > 0 && this.rows.indexOf(row) < place;
+    Object.assign(made, { id: isRepeat ? `row-${row}-${place}` : `row-${row}`, role: "option", ariaPosInSet: place + 1, ariaSetSize: this.rows.length });
     made.addEventListener("click", () => this.select(place));
     return made;
   }
@@ -131,6 +132,7 @@ class Table {
     this.onSelect(this.rows[this.selected], isRepeat);
     this.reveal(); // now, since in a narrow window the detail panel has just taken room from the table
     this.draw();
+    this.elements.get(this.selected)?.scrollIntoView({ block: "nearest" }); // in a low window, the page scrolls too
   }
 
   onKey(event) {

@@ -48,7 +48,8 @@ class Tokens {
 
   // Find the row of an id, or return null.
   rowOf(id) {
-    const row = this.ids ? this.ids.indexOf(id) : id;
+    if (this.ids) this.rowById ??= new Map(this.ids.map((each, row) => [each, row]));
+    const row = this.ids ? this.rowById.get(id) : id;
     return Number.isInteger(row) && row >= 0 && row < this.size ? row : null;
   }
 
