@@ -39,7 +39,7 @@ def no_earlier_inputs(monkeypatch):
 def special_without_transformers(request, monkeypatch):
     """`special` runs transformers where it is installed, which takes seconds each time."""
     if "transformers" not in request.fixturenames:
-        monkeypatch.setattr("vocabdump.analysis.special.file_checks.find_spec", lambda name: None)
+        monkeypatch.setattr("vocabdump.tools.special.file_checks.find_spec", lambda name: None)
 
 
 @pytest.fixture

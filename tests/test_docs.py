@@ -5,15 +5,14 @@ import inspect
 import re
 import shlex
 import shutil
-from importlib import import_module
 
 import click
 import pytest
 
 import vocabdump
 from tests.support import ROOT
-from vocabdump.analysis.special.special import CHECKS
-from vocabdump.cli.main import COMMANDS
+from vocabdump.cli.main import COMMANDS, root
+from vocabdump.tools.special.special import CHECKS
 
 PAGES = {path.name: path for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]}
 HUB_ID = "openai-community/gpt2"
@@ -75,7 +74,7 @@ def test_every_command_and_option_is_described(name):
         section = section.split(f"\n## {name}\n")[1].partition("\n## ")[0]
     shared = text_of("commands.md").partition("\n## Shared options")[2]
     filters = text_of("commands.md").partition("\n## search")[0] if name == "search" else ""
-    for option in import_module(f"vocabdump.cli.commands.{name}").command.params:
+    for option in root.get_command(None, name).params:
         if isinstance(option, click.Option):
             for flag in option.opts:
                 assert re.search(f"`{flag}[` ]", section + shared + filters), flag

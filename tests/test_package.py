@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 
@@ -77,3 +78,28 @@ def test_the_sample_is_what_its_script_makes(tmp_path):
 def test_no_message_points_to_a_file_that_the_wheel_lacks():
     sources = (ROOT / "vocabdump").rglob("*.py")
     assert [path.name for path in sources if "docs/" in path.read_text("utf-8")] == []
+
+
+def test_the_other_commands_run_without_the_side_tools(tmp_path):
+    shutil.copytree(
+        ROOT / "vocabdump", tmp_path / "vocabdump", ignore=shutil.ignore_patterns("tools")
+    )
+
+    def run(*arguments):
+        line = [sys.executable, "-m", "vocabdump", *arguments]
+        return subprocess.run(line, cwd=tmp_path, capture_output=True)
+
+    assert b"No module named 'vocabdump.tools'" in run("special", SAMPLE).stderr
+    for arguments in (
+        ["--help"],
+        ["dump", SAMPLE],
+        ["search", SAMPLE, "e", "--vs", SAMPLE],
+        ["search", SAMPLE, "--words", ROOT / "tests/released/words.txt"],
+        ["audit", SAMPLE, "--weights-from", SAMPLE.with_suffix(".safetensors")],
+        ["decode", SAMPLE, "300"],
+        ["encode", SAMPLE, "hello"],
+        ["explain", SAMPLE, "300"],
+        ["ungarble", "Ġa"],
+        ["view", SAMPLE],
+    ):
+        assert run(*arguments).returncode == 0, arguments

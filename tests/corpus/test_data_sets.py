@@ -17,8 +17,8 @@ import pytest
 from xopen import xopen
 
 import vocabdump
-from tests.analysis.test_count import expected
 from tests.support import CASES, SAMPLE
+from tests.tools.count.test_count import expected
 
 DATA = CASES / "data"
 CONTENTS = ["你好 世界", 'a "b",\r\nc', " the 饕餮 🐟<think>", "x" * 140_000]

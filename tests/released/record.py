@@ -73,7 +73,7 @@ EXACT = {
     "count-split-words.json": f"{COUNT} --list split-words -f json",
     "count-field.json": "count samples/tiny tests/released/records.jsonl --field text -f json",
     "dump-filters.jsonl": "dump samples/tiny --ordinary --only-script Han -f jsonl",
-    "dump-of-a-dump.json": "dump tests/released/5e916fb/dump.csv -f json",
+    "dump-of-a-dump.json": "dump tests/released/dumps-1/dump.csv -f json",
     "diff-only-a.json": f"diff {OTHER} samples/tiny --list only-a -f json",
     "diff-only-b.json": f"diff samples/tiny {OTHER} --list only-b -f json",
     **{

@@ -1,5 +1,7 @@
-"""Where a pickled `Counts` of version 1 looks for its class."""
+"""Where a pickled `Counts` of versions 1 to 3 looks for its class. The code is in tools/count/."""
 
-from vocabdump.analysis.count.result import Counts
+import sys
 
-__all__ = ["Counts"]
+from vocabdump import Counts as Counts
+
+sys.modules[f"{__name__}.counts"] = sys.modules[f"{__name__}.result"] = sys.modules[__name__]

@@ -14,14 +14,12 @@ from vocabdump.arguments import check_type
 from vocabdump.errors import VocabdumpError
 from vocabdump.text.display import Readable, display, escape, quote, quote_bytes
 from vocabdump.text.utf8 import CHARACTER, CONTINUATION_BYTES, loose_bytes, loose_text, text_or_none
-from vocabdump.tokenizer.chunks import encode_texts
 from vocabdump.vocab import Token, Vocab
 from vocabdump.vocab.columns import Column
 from vocabdump.vocab.records import Brief, Records
 from vocabdump.vocab.token import token_at
 
 _BATCH = 4096  # ids
-_NO_TOKEN = "\U0010fffd"  # a character that no token joins with what follows
 
 
 def shared_characters(tokens: Sequence[Token]) -> list[str]:
@@ -209,34 +207,6 @@ def check_text(text: str) -> None:
         raise VocabdumpError(
             f"{quote(text)} is not valid Unicode", "a tokenizer takes whole characters only"
         )
-
-
-def ids_of_tokens(vocab: Vocab, tokens: Sequence[Token]) -> list[list[int]]:
-    """Encode the tokens of another vocabulary as they stand inside a text.
-
-    Where the tokenizer cannot give their bytes, as for a fragment, the fewest tokens do.
-    """
-    texts = [token.text or "" for token in tokens]
-    alone = encode_texts(vocab, texts)
-    without_space = encode_texts(vocab, [text.removeprefix(" ") for text in texts])
-
-    def first_that_spells(candidates: list[list[int]], data: bytes) -> list[int] | None:
-        return next((ids for ids in candidates if joined_bytes(vocab, ids) == data), None)
-
-    found = []
-    for token, text, *candidates in zip(tokens, texts, alone, without_space, strict=True):
-        if token.added and vocab.key_spelling.marks_words and text:  # it stands for a whole word
-            found.append(candidates[0])
-            continue
-        ids = first_that_spells(candidates, token.bytes)
-        if ids is None and text:  # the tokenizer may put a space first
-            start, both = encode_texts(vocab, [_NO_TOKEN, _NO_TOKEN + text])
-            ids = first_that_spells([both[len(start) :]], token.bytes)
-        if ids is None:
-            fewest = shortest_split(vocab, token.bytes)
-            ids = [each.id for each in fewest] if fewest else candidates[0]
-        found.append(ids)
-    return found
 
 
 def shortest_split(vocab: Vocab, data: bytes) -> list[Token] | None:

@@ -1,7 +1,6 @@
 """The layout that all reports share, in lines that are safe on a terminal."""
 
 import os
-import re
 from collections.abc import Iterable, Sequence
 
 from vocabdump.terminal import Styled, aligned, current_screen, paint, width, wrapped
@@ -86,11 +85,6 @@ def quoted_text(token: Token, room: int = 40) -> str:
 def shown(token: Token, room: int = 40) -> str:
     """Write a token's id and its text."""
     return f"{token.id} {quoted_text(token, room)}"
-
-
-def as_argument(name: str) -> str:
-    """Write a SOURCE for a command that the user can copy. Double quotes work in every shell."""
-    return printable(name if re.fullmatch(r"[\w./\\:@~-]+", name) else f'"{name}"')
 
 
 def spans(pairs: Iterable[tuple[int, int]], style: str = "d", most: int = 8) -> str:

@@ -9,7 +9,8 @@ from vocabdump import __version__
 from vocabdump.errors import VocabdumpError
 from vocabdump.notes import Note
 
-# Each is `command` in commands/NAME.py, which is imported only when that command runs.
+# Each is `command` in commands/NAME.py or tools/NAME/command.py, imported only when it runs.
+_TOOLS = ("special", "diff", "count", "ban")
 _GROUPS = {
     "The main jobs": {
         "dump": "List every token with its exact bytes and text.",
@@ -42,7 +43,8 @@ class _LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = import_module(f"vocabdump.cli.commands.{cmd_name}").command
+        module = f"tools.{cmd_name}.command" if cmd_name in _TOOLS else f"cli.commands.{cmd_name}"
+        command: click.Command = import_module(f"vocabdump.{module}").command
         return command
 
     def resolve_command(

@@ -17,9 +17,7 @@ from typing import Any
 
 from vocabdump.arguments import checked_path, option
 from vocabdump.corpus.files import FileReader, IsData, Part
-from vocabdump.corpus.records import (
-    extension,
-)
+from vocabdump.corpus.records import extension
 from vocabdump.corpus.texts import NotText, cannot_read
 from vocabdump.errors import VocabdumpError
 from vocabdump.notes import first_few, plural

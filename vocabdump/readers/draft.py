@@ -8,11 +8,7 @@ import msgspec
 
 from vocabdump.arguments import option
 from vocabdump.readers.json_files import parse_carefully
-from vocabdump.readers.notations import (
-    TEXT,
-    read_notation,
-    read_texts,
-)
+from vocabdump.readers.notations import TEXT, read_notation, read_texts
 from vocabdump.readers.spelling import detect_spelling
 from vocabdump.readers.validation import check_id, in_id_order
 from vocabdump.sources.file import File

@@ -39,6 +39,7 @@ LITERAL = r"""b?(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""  # a string or byte
 _ESCAPED_ASCII = re.compile(r"""(?:[ -\[\]-~]|\\[\\'"nrt]|\\x[0-9a-fA-F]{2})*+""")
 _ITEMS = 6
 _CHARACTERS = 80
+_COMBINING = re.compile("[\u0300-\u036f\u3099\u309a\u1100-\u11ff]")
 
 
 def escape_match(match: re.Match[str]) -> str:
@@ -72,6 +73,11 @@ def quote(text: str, limit: int = 60) -> str:
     """Escape, shorten and quote a token or a piece of input for a message."""
     ellipsis = "..." if len(text) > limit else ""
     return f'"{escape(text[:limit])}{ellipsis}"'
+
+
+def spelled_out(text: str) -> str:
+    """Quote a text with its combining marks escaped, or two forms of a letter would look alike."""
+    return _COMBINING.sub(lambda mark: f"\\u{ord(mark[0]):04x}", quote(text))
 
 
 def quote_bytes(data: bytes, limit: int = 60) -> str:

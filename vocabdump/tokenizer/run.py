@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from vocabdump.bytelevel import is_byte_level, key_to_bytes
 from vocabdump.errors import NoEncoderError
 from vocabdump.guard import guarded
 from vocabdump.tokenizer.engines.added_tokens import CuttingAdded, Encoder
@@ -13,16 +12,10 @@ from vocabdump.tokenizer.engines.longest_match import LongestMatchEncoder
 from vocabdump.tokenizer.engines.sentencepiece import SentencePieceEncoder
 from vocabdump.tokenizer.engines.short_texts import LONGEST_SHORT_TEXT, can_shrink, encode_short
 from vocabdump.tokenizer.engines.tiktoken import TiktokenEncoder
-from vocabdump.tokenizer.engines.tokenizers import (
-    TokenizersEncoder,
-    normalize,
-    run_decoder,
-    run_post_processor,
-)
+from vocabdump.tokenizer.engines.tokenizers import TokenizersEncoder, normalize, run_post_processor
 from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.rules.rules import Around, Rules
 from vocabdump.vocab import Vocab
-from vocabdump.vocab.facts import AddedToken
 
 _encoders: WeakKeyDictionary[Vocab, Encoder] = WeakKeyDictionary()
 _short_calls: WeakKeyDictionary[Vocab, int] = WeakKeyDictionary()
@@ -92,24 +85,6 @@ def added_around(vocab: Vocab) -> Around | None:
     return run_post_processor(rules) if rules.pipeline else rules.around
 
 
-def unmatched_controls(vocab: Vocab) -> list[AddedToken]:
-    """List the special tokens that the format never matches in text: SentencePiece and tekken."""
-    if not rules_of(vocab).skips_controls:
-        return []
-    matched = {token.id for token in rules_of(vocab).added}
-    return [
-        token for token in vocab.facts.added.values() if token.special and token.id not in matched
-    ]
-
-
-def decoded_text(vocab: Vocab, ids: list[int], skip_special: bool) -> str:
-    """Decode as the tokenizer does. If it has no decoder of its own, join the bytes."""
-    encoder = encoder_for(vocab)
-    if isinstance(encoder, TokenizersEncoder) and vocab.facts.pipeline:
-        return encoder.decode(ids, skip_special)
-    return joined_text(vocab, ids, skip_special)
-
-
 def joined_text(vocab: Vocab, ids: list[int], skip_special: bool) -> str:
     """Decode by bytes, without the space that the tokenizer puts at one end of a text."""
     skipped = vocab.facts.skipped_ids() if skip_special else ()
@@ -119,23 +94,6 @@ def joined_text(vocab: Vocab, ids: list[int], skip_special: bool) -> str:
     if vocab.key_spelling.ends_words:
         text = text.removesuffix(" ")
     return text
-
-
-def misdecoded_ids(vocab: Vocab) -> list[int]:
-    """List the added tokens that the model's decoder does not turn back into their text.
-
-    The usual case is `café`, which ByteLevel reads as a key. One that really is a key, as Falcon's
-    `Ċ` for the newline is, comes back rightly.
-    """
-    tokens = [vocab[id] for id in vocab.facts.added if vocab[id].text]
-    if vocab.facts.byte_level_decoder:  # this also holds without a tokenizer.json that loads
-        keys = [token for token in tokens if is_byte_level(token.token)]
-        return [token.id for token in keys if key_to_bytes(token.token) != token.bytes]
-    if vocab.facts.pipeline is None:
-        return []
-    decoded = run_decoder(rules_of(vocab), [[token.token] for token in tokens])
-    pairs = zip(tokens, decoded, strict=True)
-    return [token.id for token, text in pairs if text.split() != str(token.text).split()]
 
 
 def normalized_word(vocab: Vocab, text: str) -> str:
@@ -150,20 +108,6 @@ def normalized_word(vocab: Vocab, text: str) -> str:
     except NoEncoderError:
         return text
     return text.replace(word, normalized.replace("▁", " ").strip() or word)
-
-
-def chat_encoder(vocab: Vocab) -> Encoder:
-    """Return an encoder for rendered chats.
-
-    SentencePiece and tekken never match their control tokens in text. A program that renders
-    templates does, so they are cut out first here.
-    """
-    return CuttingAdded(encoder_for(vocab), unmatched_controls(vocab))
-
-
-def runs_on_old_tokenizers(vocab: Vocab) -> bool:
-    encoder = encoder_for(vocab)
-    return isinstance(encoder, TokenizersEncoder) and encoder.is_old
 
 
 def special_byte_ids(vocab: Vocab) -> list[int]:

@@ -2,13 +2,15 @@
 
 import operator
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
 from vocabdump.arguments import check_type
 from vocabdump.errors import ArgumentTypeError, UnknownIdError
+from vocabdump.notes import first_few
+from vocabdump.text.display import quote_bytes
 from vocabdump.text.spelling import Spelling
 from vocabdump.text.utf8 import loose_texts, text_or_none
 from vocabdump.vocab.columns import ColumnNames, Frame
@@ -236,3 +238,12 @@ class Vocab(Tabular):
 
 def check_vocab(value: object, name: str = "vocab") -> None:
     check_type(name, value, Vocab, "a Vocab, which `vocabdump.load` gives")
+
+
+def named(vocab: Vocab, ids: Iterable[int]) -> str:
+    """List the first few of some ids, each with its text."""
+
+    def name(id: int) -> str:
+        return f"{id} {quote_bytes(vocab[id].bytes, 30)}" if id in vocab else str(id)
+
+    return first_few(list(ids), 8, name) or "nothing"

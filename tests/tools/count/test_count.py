@@ -29,7 +29,7 @@ from tests.support import (
 )
 from tests.tokenizer.test_chunks import LONG_TEXTS, vocab  # noqa: F401
 from vocabdump.tokenizer.run import encoder_for
-from vocabdump.tokenizer.stream import encode_stream
+from vocabdump.tools.count.stream import encode_stream
 
 TOKENIZER = reference(SAMPLE / "tokenizer.json")
 TEXT = (ROOT / "samples" / "text.txt").read_bytes().decode()
@@ -337,5 +337,5 @@ def test_an_error_in_a_worker_thread_names_the_flag(cli, tmp_path):
 
 def test_a_long_count_says_that_tokenizers_0_is_slow(cli, monkeypatch):
     assert "environment of its own" not in cli("count", SAMPLE, stdin="a").err
-    monkeypatch.setattr(import_module("vocabdump.analysis.count.count"), "_PATIENCE", 0)
+    monkeypatch.setattr(import_module("vocabdump.tools.count.count"), "_PATIENCE", 0)
     assert ("environment of its own" in cli("count", SAMPLE, stdin="a").err) != NEW_TOKENIZERS

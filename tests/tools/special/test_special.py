@@ -21,7 +21,7 @@ from tests.support import (
     write_gguf,
     write_json,
 )
-from vocabdump.analysis.special.special import CHECKS
+from vocabdump.tools.special.special import CHECKS
 
 
 def setting(name, **values):

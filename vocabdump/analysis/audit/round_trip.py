@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 from vocabdump.errors import BrokenTokenizerError
 from vocabdump.readers.sidecars.classes import find_class
-from vocabdump.text.display import quote
-from vocabdump.tokenizer.compare import named, spelled_out
+from vocabdump.text.display import quote, spelled_out
 from vocabdump.tokenizer.engines.tokenizers import run_decoder
 from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.run import encoder_for, joined_text, special_byte_ids
-from vocabdump.vocab import Vocab
+from vocabdump.vocab import Vocab, named
 
 _TEXTS = (
     *(f"the {character} cat sat" for character in "Ж你한กሰ😀𐑐"),

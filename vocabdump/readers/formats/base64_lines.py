@@ -3,12 +3,7 @@
 import re
 
 from vocabdump.readers.draft import Draft, draft_of_bytes
-from vocabdump.readers.formats.tiktoken import (
-    BASE64_WORD,
-    bad_line,
-    check_base64,
-    may_be_base64,
-)
+from vocabdump.readers.formats.tiktoken import BASE64_WORD, bad_line, check_base64, may_be_base64
 from vocabdump.readers.notations import BASE64
 from vocabdump.readers.validation import text_lines
 from vocabdump.sources.file import File

@@ -1,6 +1,5 @@
 """Give several vocabularies the rules by which they are compared."""
 
-import os
 from collections.abc import Iterable
 
 from msgspec.structs import replace
@@ -28,7 +27,7 @@ def for_comparison(vocabs: Vocab | Iterable[Vocab], *, split: str | None = None)
     check_split(split)
     if len(given) > 1:
         for place, vocab in enumerate(given):
-            own = _without_borrowed_rules(vocab)
+            own = without_borrowed_rules(vocab)
             if own is not vocab and rules_of(own).are_stated:
                 given[place] = own
     if split is None:
@@ -39,7 +38,7 @@ def for_comparison(vocabs: Vocab | Iterable[Vocab], *, split: str | None = None)
     return [_with_split_if_unstated(vocab, split) for vocab in given]
 
 
-def _without_borrowed_rules(vocab: Vocab) -> Vocab:
+def without_borrowed_rules(vocab: Vocab) -> Vocab:
     return vocab.changed(replace(vocab.facts, pipeline=None)) if borrows_rules(vocab) else vocab
 
 
@@ -49,12 +48,3 @@ def _with_split_if_unstated(vocab: Vocab, split: str) -> Vocab:
         return vocab.changed(replace(facts, pipeline=None), UserSplit(split, False))
     note = f"{option('split')} is not applied to {vocab.name}, which states its own split rules"
     return vocab.changed(replace(facts, notes=[*facts.notes, note]))
-
-
-def for_diff(a: Vocab, b: Vocab) -> tuple[Vocab, Vocab]:
-    """Prepare two vocabularies so that a tokenizer.json is never compared with itself."""
-    a, b = for_comparison([a, b])
-    ours, theirs = a.facts.pipeline, b.facts.pipeline
-    if ours and theirs and os.path.realpath(ours.file) == os.path.realpath(theirs.file):
-        return _without_borrowed_rules(a), _without_borrowed_rules(b)
-    return a, b

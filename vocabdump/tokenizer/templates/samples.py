@@ -4,18 +4,10 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from vocabdump.corpus.chats import Conversation
 from vocabdump.tokenizer.templates.render import Rendered, render_batches, template_place
-from vocabdump.tokenizer.templates.transcripts import (
-    TOOLS,
-    Transcript,
-    message,
-    tool_call,
-    tool_result,
-    transcripts,
-)
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.facts import ChatTemplate, ModelFacts
 
@@ -24,6 +16,26 @@ ANSWER = "Towards the pole star"
 FOLLOW_UP = "And by day"
 ARGUMENT = "Harbour of Qingdao"
 RESULT = "The needle points left"
+TOOL = "read_compass"
+ARGUMENT_NAMES = ("place", "ship")
+CALL_ID = "call00001"  # Mistral's templates take only nine letters and digits
+TOOLS = [
+    {
+        "type": "function",
+        "function": {
+            "name": TOOL,
+            "description": "Read the compass",
+            "parameters": {
+                "type": "object",
+                "properties": {
+                    name: {"type": "string", "description": f"The name of the {name}"}
+                    for name in ARGUMENT_NAMES
+                },
+                "required": ["place"],
+            },
+        },
+    }
+]
 
 THINKING = re.compile(r"[<\[][^<>\[\]\s]*(?:think|thought|reason)", re.IGNORECASE)
 _PROMPT = {"add_generation_prompt": True}
@@ -45,6 +57,21 @@ class Samples(NamedTuple):
     call_answered: Rendered  # the same, and then the tool's result and the answer
     call_with_string: Rendered  # the same, with the call's arguments as a JSON string
     reasoned: Rendered  # a question, and an answer that has reasoning
+
+
+def message(role: str, text: str, in_parts: bool) -> dict[str, Any]:
+    """Make a message. `in_parts` gives its text in a list, for multimodal models."""
+    return {"role": role, "content": [{"type": "text", "text": text}] if in_parts else text}
+
+
+def tool_call(arguments: object, in_parts: bool) -> dict[str, Any]:
+    function = {"name": TOOL, "arguments": arguments}
+    calls = [{"id": CALL_ID, "type": "function", "function": function}]
+    return message("assistant", "", in_parts) | {"tool_calls": calls}
+
+
+def tool_result(text: str, in_parts: bool) -> dict[str, Any]:
+    return message("tool", text, in_parts) | {"name": TOOL, "tool_call_id": CALL_ID}
 
 
 def _sample_requests(in_parts: bool) -> list[Conversation]:
@@ -83,23 +110,23 @@ class Templates:
         facts: ModelFacts,
         own_chat: Conversation | None = None,
         meanwhile: Callable[[], object] = lambda: None,
-        long_chats: bool = False,
+        long_chats: Callable[[bool, bool], list[Conversation]] = lambda *_: [],
     ) -> None:
-        """Render the made-up chats and the user's own. `meanwhile` runs while the child works."""
+        """Render the made-up chats and the user's own. `meanwhile` runs while the child works.
+
+        `long_chats` is told whether texts come in parts, and whether the template reads calls.
+        """
         for_tools = ChatTemplate("", "")
         if facts.templates:
             for_tools = facts.templates[template_place(facts, Conversation([], TOOLS))]
         self.tool_file = for_tools.file
         self.reads_calls = bool(_READS_CALLS.search(_COMMENT.sub("", for_tools.text)))
-        self._long = [
-            transcripts(in_parts, self.reads_calls) if long_chats else []
-            for in_parts in (False, True)
-        ]
+        self._long_chats = long_chats
         self.files = list(dict.fromkeys(template.file for template in facts.templates))
         self.text = "\n".join(_COMMENT.sub("", template.text) for template in facts.templates)
         self.samples: Samples | None = None  # None: there is no template
         self.problem: Rendered | None = None
-        self.transcripts: list[tuple[Transcript, Rendered]] = []
+        self.long: list[Rendered] = []
         self.own_chat: Rendered | None = None
         self.by_name: dict[str, Rendered] = {}  # a question, rendered by each named template
         texts = [self.text]
@@ -122,7 +149,7 @@ class Templates:
         groups = []
         for in_parts in (False, True):
             groups.append(_sample_requests(in_parts))
-            groups.append([each.conversation for each in self._long[in_parts]])
+            groups.append(self._long_chats(in_parts, self.reads_calls))
         groups.append([groups[0][0]._replace(template=name) for name in names])
         groups.append([own_chat] if own_chat else [])
 
@@ -139,7 +166,7 @@ class Templates:
         if _problem_of(self.samples) and not _problem_of(Samples._make(short_in_parts)):
             self.samples, long = Samples._make(short_in_parts), long_in_parts
         self.problem = _problem_of(self.samples)
-        self.transcripts = list(zip(self._long[0], long, strict=True))
+        self.long = long
         self.by_name = dict(zip(names, named, strict=True))
         self.own_chat = own[0] if own else None
 

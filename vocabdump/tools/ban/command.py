@@ -7,7 +7,6 @@ import click
 import orjson
 
 import vocabdump
-from vocabdump.analysis.ban import LOGIT_BIAS_CAP, BanList, Consumer
 from vocabdump.cli.command import Command
 from vocabdump.cli.job import Job
 from vocabdump.cli.layout import shown
@@ -15,6 +14,7 @@ from vocabdump.cli.options import PATH, TEXT, output_options, source_options
 from vocabdump.notes import first_few, plural, warning
 from vocabdump.text.display import escape
 from vocabdump.text.scripts import EMOJI, character_class
+from vocabdump.tools.ban.ban import LOGIT_BIAS_CAP, BanList, Consumer
 from vocabdump.vocab import Token, Vocab
 
 _EXAMPLES = (

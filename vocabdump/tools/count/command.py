@@ -12,8 +12,6 @@ from typing import BinaryIO, Literal
 import click
 
 import vocabdump
-from vocabdump.analysis.count.count import unused_pattern
-from vocabdump.analysis.count.result import BrokenCharacter, Counts, Length, SplitWord, Unused, Used
 from vocabdump.cli.command import Command
 from vocabdump.cli.inputs import encoding_option, field_option, input_stream
 from vocabdump.cli.job import Job
@@ -27,6 +25,8 @@ from vocabdump.sources import inputs
 from vocabdump.terminal import Styled, aligned
 from vocabdump.text.display import printable
 from vocabdump.tokenizer.templates.render import need_template
+from vocabdump.tools.count.count import unused_pattern
+from vocabdump.tools.count.result import BrokenCharacter, Counts, Length, SplitWord, Unused, Used
 from vocabdump.writers.output import LIST_FORMATS
 
 _LISTS: dict[str, type] = {

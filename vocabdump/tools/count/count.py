@@ -11,15 +11,6 @@ from typing import Any, Literal
 
 import numpy
 
-from vocabdump.analysis.count.result import Counts, fingerprint
-from vocabdump.analysis.count.tallies import (
-    BrokenCharacters,
-    Lengths,
-    Rows,
-    Sizes,
-    SplitWords,
-    spelled_by,
-)
 from vocabdump.arguments import check_choice, check_flags, check_type, option, strings, wrong_type
 from vocabdump.corpus.chats import Conversation
 from vocabdump.corpus.files import Chats, Part, Texts
@@ -30,10 +21,20 @@ from vocabdump.errors import VocabdumpError
 from vocabdump.notes import warning
 from vocabdump.reporter import current_reporter, reading
 from vocabdump.text.display import printable
+from vocabdump.tokenizer.engines.tokenizers import TokenizersEncoder
 from vocabdump.tokenizer.rules.build import rules_of
-from vocabdump.tokenizer.run import runs_on_old_tokenizers
-from vocabdump.tokenizer.stream import encode_stream
+from vocabdump.tokenizer.run import encoder_for
 from vocabdump.tokenizer.templates.render import Rendered, need_template, render_batches
+from vocabdump.tools.count.result import Counts, fingerprint
+from vocabdump.tools.count.stream import encode_stream
+from vocabdump.tools.count.tallies import (
+    BrokenCharacters,
+    Lengths,
+    Rows,
+    Sizes,
+    SplitWords,
+    spelled_by,
+)
 from vocabdump.vocab import Vocab, check_vocab
 
 _PATIENCE = 5  # seconds
@@ -119,7 +120,7 @@ def count(
                 tally.add(batch, found)
             if not has_waited and time.monotonic() >= start + _PATIENCE:
                 has_waited = True
-                if runs_on_old_tokenizers(vocab):
+                if isinstance(encoder := encoder_for(vocab), TokenizersEncoder) and encoder.is_old:
                     current_reporter().announce(_SLOW_NOTE)
 
     used = numpy.flatnonzero(by_row)

@@ -13,7 +13,8 @@ from vocabdump.tokenizer.chunks import Cutter
 from vocabdump.tokenizer.engines.added_tokens import Encoder
 from vocabdump.tokenizer.engines.short_texts import LONGEST_SHORT_TEXT
 from vocabdump.tokenizer.engines.tokenizers import TokenizersEncoder
-from vocabdump.tokenizer.run import chat_encoder, encode_once, encoder_for
+from vocabdump.tokenizer.run import encode_once, encoder_for
+from vocabdump.tools.trials import chat_encoder
 from vocabdump.vocab import Vocab
 
 _CHUNK = 2**16  # characters; each cut takes two calls of the encoder

@@ -10,7 +10,6 @@ import numpy
 from numpy.typing import NDArray
 
 from vocabdump import limits
-from vocabdump.analysis.count.result import Runs
 from vocabdump.corpus.files import Chats, Part, Texts
 from vocabdump.errors import VocabdumpError
 from vocabdump.text.utf8 import (
@@ -22,7 +21,8 @@ from vocabdump.text.utf8 import (
     unfinished_tail,
 )
 from vocabdump.tokenizer.rules.build import rules_of
-from vocabdump.tokenizer.stream import Encoded, Source
+from vocabdump.tools.count.result import Runs
+from vocabdump.tools.count.stream import Encoded, Source
 from vocabdump.vocab import Vocab
 
 _LAST_SPACE = 0x3000

@@ -7,8 +7,6 @@ from typing import Any
 import click
 
 import vocabdump
-from vocabdump.analysis.diff.diff import Diff, meaning
-from vocabdump.analysis.diff.draft import ENGINES, UNKNOWN
 from vocabdump.cli.command import Command
 from vocabdump.cli.inputs import encoding_option
 from vocabdump.cli.job import Job
@@ -20,6 +18,8 @@ from vocabdump.notes import first_few, plural
 from vocabdump.terminal import BOOLEANS, aligned, paint
 from vocabdump.text.display import printable
 from vocabdump.text.spelling import SPELLINGS, SpellingName
+from vocabdump.tools.diff.diff import Diff, meaning
+from vocabdump.tools.diff.speculative import ENGINES, UNKNOWN
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.records import Records
 from vocabdump.writers.output import REPORT_FORMATS

@@ -1,64 +1,22 @@
-"""Search for a text that two tokenizers encode differently, and describe the difference."""
+"""Encode with two tokenizers: find a text that they split differently, and describe that."""
 
 import operator
-import re
-import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
-from vocabdump.notes import first_few
-from vocabdump.text.display import quote, quote_bytes
-from vocabdump.text.utf8 import text_or_none
+from vocabdump.analysis.sequence import joined_bytes, shortest_split
+from vocabdump.text.display import spelled_out
 from vocabdump.tokenizer.chunks import encode_long, encode_texts
 from vocabdump.tokenizer.rules.build import rules_of
-from vocabdump.vocab import Vocab
+from vocabdump.tokenizer.rules.comparison import for_comparison, without_borrowed_rules
+from vocabdump.vocab import Token, Vocab, named
 
 _SHORT = 8  # tokens; a longer example is shortened
 _BATCH = 2048
+_NO_TOKEN = "\U0010fffd"  # a character that no token joins with what follows
 # Tells from the ids of A and of B whether they count as different.
 Differ = Callable[[list[int], list[int]], bool]
-_COMBINING = re.compile("[\u0300-\u036f\u3099\u309a\u1100-\u11ff]")
-_NAMED = 8
-
-_WORDS = """
-    running | Hello, world! | the cat sat | don't | I'M | we'll've | it’s | HTTPServer
-    camelCaseWord | snake_case_name | naïve café | Größe | Łódź | příliš | İstanbul
-    Việt Nam | Привет, мир | ёЖИК | Ελλάδα | שָׁלוֹם | مَرْحَبًا | ٣٤٥ | नमस्ते दुनिया
-    বাংলা | தமிழ் | สวัสดีครับ | ສະບາຍດີ | ሰላም | 你好，世界。 | 我在北京学Python3 | 𠀀龘
-    こんにちは世界 | カタカナー | ｶﾀｶﾅ | 안녕하세요 | ＡＢＣ１２３ | １０ | ﬁne | ½ x² ™
-    Å | 🙂 | 👩‍💻👍🏽 | 🇫🇷! | … — «a» | €5 £3 | 1 | 12 | 123 | 1234 | 1234567
-    in 2025 | 3.14159 | 1,000,000 | x1y22 | 10th | 0x1F | -5% | f(x) | a.b.c | x+=1; | i<=10
-    ==== | ... | ?! | #include <a.h> | https://a.org/b?c=d | a@b.org | $HOME/`x` | "a" 'b'
-"""
-_SPACING = [
-    "a b",
-    "a  b",
-    "a   b",
-    " a",
-    "  a",
-    "a ",
-    "a  ",
-    " ",
-    "  ",
-    " " * 20,
-    "\n",
-    "a\nb",
-    "a\n\nb",
-    "a \n b",
-    "a\r\nb",
-    "a\tb",
-    "\t\t",
-    "end.\n\nNext",
-    "}\n}\n",
-    "a:\n    b",
-    "*/\n//",
-    "a\xa0b",
-    "a\u3000b",
-    "a\u200bb",
-]
-_PLAIN = [text.strip() for line in _WORDS.strip().splitlines() for text in line.split("|")]
-_DECOMPOSED = [other for text in _PLAIN if (other := unicodedata.normalize("NFD", text)) != text]
-PROBE = [*_PLAIN, *_DECOMPOSED, *_SPACING, *(f"a {text}." for text in _PLAIN), "\n".join(_PLAIN)]
 
 
 def added_token_texts(a: Vocab, b: Vocab) -> Iterator[str]:
@@ -69,10 +27,6 @@ def added_token_texts(a: Vocab, b: Vocab) -> Iterator[str]:
             if is_shared and token.content.strip():
                 yield f"a{token.content}b"
                 yield f"a {token.content} b"
-
-
-def token_texts(vocab: Vocab) -> Iterator[str]:
-    return filter(None, map(text_or_none, vocab.ordinary.data))
 
 
 def pieces_differ(a: Vocab, b: Vocab) -> Differ:
@@ -124,15 +78,38 @@ def both_splits(a: Vocab, b: Vocab, text: str) -> tuple[str, str]:
     )
 
 
-def spelled_out(text: str) -> str:
-    """Quote a text with its combining marks escaped, or two forms of a letter would look alike."""
-    return _COMBINING.sub(lambda mark: f"\\u{ord(mark[0]):04x}", quote(text))
+def for_diff(a: Vocab, b: Vocab) -> tuple[Vocab, Vocab]:
+    """Prepare two vocabularies so that a tokenizer.json is never compared with itself."""
+    a, b = for_comparison([a, b])
+    ours, theirs = a.facts.pipeline, b.facts.pipeline
+    if ours and theirs and os.path.realpath(ours.file) == os.path.realpath(theirs.file):
+        return without_borrowed_rules(a), without_borrowed_rules(b)
+    return a, b
 
 
-def named(vocab: Vocab, ids: Iterable[int]) -> str:
-    """List the first few of some ids, each with its text."""
+def ids_of_tokens(vocab: Vocab, tokens: Sequence[Token]) -> list[list[int]]:
+    """Encode the tokens of another vocabulary as they stand inside a text.
 
-    def name(id: int) -> str:
-        return f"{id} {quote_bytes(vocab[id].bytes, 30)}" if id in vocab else str(id)
+    Where the tokenizer cannot give their bytes, as for a fragment, the fewest tokens do.
+    """
+    texts = [token.text or "" for token in tokens]
+    alone = encode_texts(vocab, texts)
+    without_space = encode_texts(vocab, [text.removeprefix(" ") for text in texts])
 
-    return first_few(list(ids), _NAMED, name) or "nothing"
+    def first_that_spells(candidates: list[list[int]], data: bytes) -> list[int] | None:
+        return next((ids for ids in candidates if joined_bytes(vocab, ids) == data), None)
+
+    found = []
+    for token, text, *candidates in zip(tokens, texts, alone, without_space, strict=True):
+        if token.added and vocab.key_spelling.marks_words and text:  # it stands for a whole word
+            found.append(candidates[0])
+            continue
+        ids = first_that_spells(candidates, token.bytes)
+        if ids is None and text:  # the tokenizer may put a space first
+            start, both = encode_texts(vocab, [_NO_TOKEN, _NO_TOKEN + text])
+            ids = first_that_spells([both[len(start) :]], token.bytes)
+        if ids is None:
+            fewest = shortest_split(vocab, token.bytes)
+            ids = [each.id for each in fewest] if fewest else candidates[0]
+        found.append(ids)
+    return found

@@ -5,8 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
-from vocabdump.analysis.diff.each_rule import RuleChange, unread_files
-from vocabdump.analysis.diff.tokens import (
+from vocabdump.arguments import check_flags, option, strings
+from vocabdump.errors import NoEncoderError, VocabdumpError
+from vocabdump.notes import as_strings, warning
+from vocabdump.tools.diff.each_rule import RuleChange, unread_files
+from vocabdump.tools.diff.tokens import (
     FlagChange,
     LongerWord,
     LostToken,
@@ -17,9 +20,6 @@ from vocabdump.analysis.diff.tokens import (
     Verdict,
     compare_tokens,
 )
-from vocabdump.arguments import check_flags, option, strings
-from vocabdump.errors import NoEncoderError, VocabdumpError
-from vocabdump.notes import as_strings, warning
 from vocabdump.vocab import Token, Vocab, check_vocab
 from vocabdump.vocab.records import Brief, Records
 from vocabdump.vocab.token import tokens_of
@@ -98,7 +98,7 @@ class Diff(Brief):
 
     def longer_words(self) -> Records[LongerWord]:
         """List the words of your texts that take more tokens in B. Each is encoded on its own."""
-        from vocabdump.analysis.diff.rules import longer_words
+        from vocabdump.tools.diff.rules import longer_words
 
         if not self._texts:
             raise VocabdumpError("there are no words to compare", f"give {option('texts')}")
@@ -237,7 +237,7 @@ def diff(
 
 
 def _with_draft(result: Diff, target: Vocab, draft: Vocab) -> Diff:
-    from vocabdump.analysis.diff.draft import ENGINES, draft_refusals
+    from vocabdump.tools.diff.speculative import ENGINES, draft_refusals
 
     refusals = draft_refusals(target, draft, result.unread)
     notes = []
@@ -256,10 +256,10 @@ def _with_rules(
     result: Diff, a: Vocab, b: Vocab, tokens: TokenChanges, texts: list[str], extension: bool
 ) -> Diff:
     # These import the encoders, which a quick comparison does not need.
-    from vocabdump.analysis.diff.extension import extension_faults
-    from vocabdump.analysis.diff.rules import RuleComparison, compare_own_text
     from vocabdump.analysis.sequence import check_text
-    from vocabdump.tokenizer.rules.comparison import for_diff
+    from vocabdump.tools.diff.compare import for_diff
+    from vocabdump.tools.diff.extension import extension_faults
+    from vocabdump.tools.diff.rules import RuleComparison, compare_own_text
 
     for text in texts:
         check_text(text)

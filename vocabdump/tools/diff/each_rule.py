@@ -13,9 +13,8 @@ from typing import Literal
 from vocabdump.errors import UnusableMergesError
 from vocabdump.notes import plural
 from vocabdump.sources.names import TOKENIZER_CONFIG
-from vocabdump.text.display import quote, quote_bytes
+from vocabdump.text.display import quote, quote_bytes, spelled_out
 from vocabdump.text.utf8 import loose_text, loose_texts
-from vocabdump.tokenizer.compare import PROBE, named, spelled_out
 from vocabdump.tokenizer.engines.documents import merges_by_score
 from vocabdump.tokenizer.engines.tokenizers import (
     count_pieces,
@@ -26,7 +25,8 @@ from vocabdump.tokenizer.engines.tokenizers import (
 from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.rules.rules import ALGORITHM_NAMES, BPE, Merges
 from vocabdump.tokenizer.run import added_around, encoder_for
-from vocabdump.vocab import Vocab
+from vocabdump.tools.trials import PROBE
+from vocabdump.vocab import Vocab, named
 from vocabdump.vocab.facts import Json, Pipeline
 from vocabdump.weights import headers
 

@@ -5,20 +5,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
 
-from vocabdump.analysis.diff.rules import RuleComparison, lines_of_text
-from vocabdump.analysis.diff.tokens import TokenChanges
 from vocabdump.errors import NoEncoderError
 from vocabdump.notes import plural
+from vocabdump.text.display import spelled_out
 from vocabdump.tokenizer.chunks import encode_long
-from vocabdump.tokenizer.compare import (
-    PROBE,
-    added_token_texts,
-    first_split_differently,
-    named,
-    spelled_out,
-)
 from vocabdump.tokenizer.rules.build import rules_of
-from vocabdump.tokenizer.run import misdecoded_ids
+from vocabdump.tools.diff.compare import added_token_texts, first_split_differently
+from vocabdump.tools.diff.rules import RuleComparison, lines_of_text
+from vocabdump.tools.diff.tokens import TokenChanges
+from vocabdump.tools.trials import PROBE, misdecoded_ids
+from vocabdump.vocab import named
 from vocabdump.vocab.token import tokens_of
 from vocabdump.weights.headers import embedding_rows
 

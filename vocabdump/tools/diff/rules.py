@@ -11,25 +11,12 @@ from typing import Any
 
 import regex
 
-from vocabdump.analysis.diff import each_rule
-from vocabdump.analysis.diff.each_rule import NotCompared, RuleChange, Sides
-from vocabdump.analysis.diff.tokens import LongerWord, LostToken, TokenChanges
 from vocabdump.errors import NoEncoderError, UnusableMergesError
 from vocabdump.notes import about
 from vocabdump.reporter import current_reporter
 from vocabdump.text.display import quote
 from vocabdump.text.utf8 import undecodable_rows
 from vocabdump.tokenizer.chunks import encode_long, encode_texts
-from vocabdump.tokenizer.compare import (
-    PROBE,
-    added_token_texts,
-    both_splits,
-    encode_both,
-    first_split_differently,
-    named,
-    pieces_differ,
-    token_texts,
-)
 from vocabdump.tokenizer.merges import LONGEST, Replay
 from vocabdump.tokenizer.reachability import (
     Unreachable,
@@ -39,8 +26,19 @@ from vocabdump.tokenizer.reachability import (
 )
 from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.rules.rules import BPE, Rules, stored_padding, stored_truncation
-from vocabdump.tokenizer.run import encoder_for, unmatched_controls
-from vocabdump.vocab import Vocab
+from vocabdump.tokenizer.run import encoder_for
+from vocabdump.tools.diff import each_rule
+from vocabdump.tools.diff.compare import (
+    added_token_texts,
+    both_splits,
+    encode_both,
+    first_split_differently,
+    pieces_differ,
+)
+from vocabdump.tools.diff.each_rule import NotCompared, RuleChange, Sides
+from vocabdump.tools.diff.tokens import LongerWord, LostToken, TokenChanges
+from vocabdump.tools.trials import PROBE, token_texts, unmatched_controls
+from vocabdump.vocab import Vocab, named
 from vocabdump.vocab.facts import AddedToken
 from vocabdump.vocab.table import Table
 from vocabdump.vocab.token import table_of, tokens_of

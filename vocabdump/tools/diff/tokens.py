@@ -92,7 +92,7 @@ class NewTokens(Records[Token]):
         return [Column("ids_a", "ints", self._ids_a)]
 
     def _ids_a(self, tokens: Sequence[Token]) -> list[list[int]]:
-        from vocabdump.analysis.sequence import ids_of_tokens
+        from vocabdump.tools.diff.compare import ids_of_tokens
 
         return [[] for _ in tokens] if rules_of(self._a).refusal else ids_of_tokens(self._a, tokens)
 

@@ -6,21 +6,13 @@ from collections.abc import Iterator
 from itertools import chain, islice, pairwise, product
 from os.path import commonprefix
 
-from vocabdump.analysis.special.model import Finding, Model, NotChecked, finding
 from vocabdump.text.display import quote
 from vocabdump.tokenizer.engines.tokenizers import run_decoder
 from vocabdump.tokenizer.rules.build import rules_of
-from vocabdump.tokenizer.run import chat_encoder, decoded_text
-from vocabdump.tokenizer.templates.samples import ANSWER, FOLLOW_UP, QUESTION
-from vocabdump.tokenizer.templates.transcripts import (
-    ARGUMENT_NAMES,
-    BODY,
-    NO_CONTENT,
-    PADDING,
-    SYSTEM,
-    TOOL,
-    Transcript,
-)
+from vocabdump.tokenizer.templates.samples import ANSWER, ARGUMENT_NAMES, FOLLOW_UP, QUESTION, TOOL
+from vocabdump.tools.special.model import Finding, Model, NotChecked, finding
+from vocabdump.tools.special.transcripts import BODY, NO_CONTENT, PADDING, SYSTEM, Transcript
+from vocabdump.tools.trials import chat_encoder, decoded_text
 from vocabdump.vocab import Vocab
 
 _BODY_IN_JSON = json.dumps(BODY, ensure_ascii=False)[1:-1]
@@ -68,7 +60,7 @@ def _faults_of_calls(model: Model) -> Iterator[tuple[Transcript, str]]:
         labels = [label for label in chat.labels if label != SYSTEM]
         if fault := _fault_of_names(text, offer) or _fault(text, labels, judged=_OF_TOOLS):
             yield chat, fault
-    for chat, rendered in model.templates.transcripts:
+    for chat, rendered in model.transcripts:
         if chat.description == NO_CONTENT and rendered.failure == "crashes":
             yield chat, f"the template {rendered.problem}."
 

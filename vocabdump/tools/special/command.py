@@ -10,21 +10,10 @@ from typing import Any, NamedTuple
 import click
 
 import vocabdump
-from vocabdump.analysis.special.model import Chat
-from vocabdump.analysis.special.probe import INSIDE, TextProbe, TokenProbe
-from vocabdump.analysis.special.special import AddedTokenInfo, SpecialReport, checked_chat
 from vocabdump.cli.command import Command
 from vocabdump.cli.inputs import encoding_option, read_input
 from vocabdump.cli.job import Job
-from vocabdump.cli.layout import (
-    as_argument,
-    by_reason,
-    headings,
-    paragraph,
-    separated,
-    shown,
-    text_width,
-)
+from vocabdump.cli.layout import by_reason, headings, paragraph, separated, shown, text_width
 from vocabdump.cli.options import ONLY_ONCE, PATH, TEXT, encoder_options, output_options
 from vocabdump.corpus.texts import read_text
 from vocabdump.errors import VocabdumpError
@@ -32,6 +21,9 @@ from vocabdump.notes import plural
 from vocabdump.terminal import BOOLEANS, Styled, aligned, paint, width
 from vocabdump.text.display import escape, printable
 from vocabdump.tokenizer.templates.render import need_template
+from vocabdump.tools.special.model import Chat
+from vocabdump.tools.special.probe import INSIDE, TextProbe, TokenProbe
+from vocabdump.tools.special.special import AddedTokenInfo, SpecialReport, checked_chat
 from vocabdump.vocab import Token, Vocab
 from vocabdump.writers.output import REPORT_FORMATS
 
@@ -337,7 +329,7 @@ def _table(vocab: Vocab, tokens: list[AddedTokenInfo]) -> list[str]:
         lines += paragraph(
             f"{len(tokens) - len(listed):,} are not shown. To list all added tokens, run:"
         )
-        lines.append(f"  vocabdump dump {as_argument(vocab.name)} --added")
+        lines.append(f"  vocabdump dump {_as_argument(vocab.name)} --added")
     return lines
 
 
@@ -388,3 +380,8 @@ def _text_probe(probe: TextProbe) -> list[str]:
         f'  skip on          "{escape(probe.skipped)}"',
         f"  encodes back to  {encoded_again(probe.skipped_ids)}",
     ]
+
+
+def _as_argument(name: str) -> str:
+    """Write a SOURCE for a command that the user can copy. Double quotes work in every shell."""
+    return printable(name if re.fullmatch(r"[\w./\\:@~-]+", name) else f'"{name}"')

@@ -11,19 +11,20 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Struct
 
-from vocabdump.analysis.special.model import Finding, Model, NotChecked, finding
 from vocabdump.errors import BrokenTokenizerError, NoEncoderError
 from vocabdump.limits import TRANSFORMERS_MEMORY, TRANSFORMERS_SECONDS
 from vocabdump.notes import Level, plural
 from vocabdump.readers.sidecars.classes import find_class
 from vocabdump.sources.names import MODEL_CONFIG, TOKENIZER_CONFIG, TOKENIZER_JSON
-from vocabdump.text.display import printable, quote
-from vocabdump.tokenizer.compare import PROBE, named, spelled_out, token_texts
+from vocabdump.text.display import printable, quote, spelled_out
 from vocabdump.tokenizer.rules import rules
 from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.rules.by_class import class_around, work_in_code
-from vocabdump.tokenizer.run import encoder_for, misdecoded_ids, special_byte_ids
+from vocabdump.tokenizer.run import encoder_for, special_byte_ids
 from vocabdump.tokenizer.templates.render import Child, Stopped
+from vocabdump.tools.special.model import Finding, Model, NotChecked, finding
+from vocabdump.tools.trials import PROBE, misdecoded_ids, token_texts
+from vocabdump.vocab import named
 from vocabdump.vocab.facts import MAIN_ROLES, AddedToken, Origin, Pipeline
 
 _ROLES_BY_SIDE = {"before": ("bos", "cls"), "after": ("eos", "sep")}

@@ -8,12 +8,12 @@ from enum import Enum, auto
 from itertools import islice
 from typing import NamedTuple
 
-from vocabdump.analysis.special.model import EncodedChat, Finding, Model, finding
-from vocabdump.analysis.special.template_checks import call_end
 from vocabdump.notes import and_more, first_few, plural
 from vocabdump.text.display import quote, quote_bytes
 from vocabdump.text.utf8 import loose_text
 from vocabdump.tokenizer.templates.samples import QUESTION, THINKING
+from vocabdump.tools.special.model import EncodedChat, Finding, Model, finding
+from vocabdump.tools.special.template_checks import call_end
 from vocabdump.vocab.facts import AddedToken
 
 # What looks like a marker, also when a bracket or a bar was forgotten.

@@ -16,10 +16,11 @@ from vocabdump.text.display import quote
 from vocabdump.tokenizer.engines.added_tokens import CuttingAdded, Encoder
 from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.rules.rules import Around
-from vocabdump.tokenizer.run import added_around, chat_encoder, encoder_for
+from vocabdump.tokenizer.run import added_around, encoder_for
 from vocabdump.tokenizer.templates.render import Rendered
 from vocabdump.tokenizer.templates.samples import Samples, Templates
-from vocabdump.tokenizer.templates.transcripts import Transcript
+from vocabdump.tools.special.transcripts import Transcript, long_chats, transcripts
+from vocabdump.tools.trials import chat_encoder
 from vocabdump.vocab import Vocab
 from vocabdump.vocab.records import Brief
 from vocabdump.weights.headers import EmbeddingRows, embedding_rows
@@ -117,7 +118,9 @@ class Model:
         self.lists_extra_tokens = isinstance(self.facts.settings.get("extra_special_tokens"), list)
         self.notes: list[str] = []
         self.failure: NoEncoderError | None = None  # why the tokenizer cannot be run
-        self.templates = Templates(vocab.facts, own_chat, self._load_encoder, long_chats=True)
+        self.templates = Templates(vocab.facts, own_chat, self._load_encoder, long_chats)
+        chats = transcripts(False, self.templates.reads_calls)
+        self.transcripts = list(zip(chats, self.templates.long, strict=False))
         self.chats: EncodedChats | None = None
         if self.templates.samples and not self.templates.problem:
             self.chats = self._encode(self.templates.samples)
@@ -181,7 +184,8 @@ class Model:
 
     def need_transcripts(self) -> list[tuple[Transcript, Rendered]]:
         """Return the long chats that the template renders. A crash has a finding of its own."""
-        pairs = self.need_template().transcripts
+        self.need_template()
+        pairs = self.transcripts
         done = [(chat, rendered) for chat, rendered in pairs if not rendered.failure]
         failures = [rendered for _, rendered in pairs if rendered.failure == "stopped"]
         if all(chat.conversation.tools for chat, _ in done):

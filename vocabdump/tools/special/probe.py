@@ -5,7 +5,8 @@ from typing import Any
 
 from vocabdump.analysis.sequence import check_text
 from vocabdump.tokenizer.rules.build import rules_of
-from vocabdump.tokenizer.run import decoded_text, encoder_for
+from vocabdump.tokenizer.run import encoder_for
+from vocabdump.tools.trials import decoded_text
 from vocabdump.vocab import Token, Vocab, check_vocab
 from vocabdump.vocab.columns import extra
 from vocabdump.vocab.records import Brief, Record, Records

@@ -4,14 +4,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from vocabdump.analysis.special import (
-    chat_checks,
-    file_checks,
-    markers,
-    stop_checks,
-    template_checks,
-)
-from vocabdump.analysis.special.model import LEVELS, Chat, Finding, Model, NotChecked
 from vocabdump.arguments import check_type, listed, option
 from vocabdump.corpus.chats import Conversation, conversations_in
 from vocabdump.corpus.fields import FieldError
@@ -21,6 +13,8 @@ from vocabdump.text.display import quote
 from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.templates.render import need_template
 from vocabdump.tokenizer.templates.samples import roles_by_id
+from vocabdump.tools.special import chat_checks, file_checks, markers, stop_checks, template_checks
+from vocabdump.tools.special.model import LEVELS, Chat, Finding, Model, NotChecked
 from vocabdump.vocab import Token, Vocab, check_vocab
 from vocabdump.vocab.columns import extra
 from vocabdump.vocab.records import Brief, Record, Records

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from itertools import combinations, takewhile
 from typing import NamedTuple
 
-from vocabdump.analysis.special.model import EncodedChat, Finding, Model, NotChecked, finding
 from vocabdump.sources.names import GENERATION_CONFIG, MODEL_CONFIG
 from vocabdump.text.display import quote, quote_bytes
 from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.templates.samples import ANSWER, FOLLOW_UP, QUESTION, THINKING
+from vocabdump.tools.special.model import EncodedChat, Finding, Model, NotChecked, finding
 from vocabdump.vocab import Token
 from vocabdump.vocab.facts import ConfigId
 

@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
-from vocabdump.analysis.special.model import EncodedChat, Finding, Model, NotChecked, finding
-from vocabdump.analysis.special.stop_checks import assistant_openers, find_turn_end, markers_in
 from vocabdump.text.display import quote
 from vocabdump.tokenizer.templates.samples import (
     ANSWER,
@@ -14,8 +12,11 @@ from vocabdump.tokenizer.templates.samples import (
     QUESTION,
     RESULT,
     THINKING,
+    TOOL,
 )
-from vocabdump.tokenizer.templates.transcripts import NO_CONTENT, TOOL
+from vocabdump.tools.special.model import EncodedChat, Finding, Model, NotChecked, finding
+from vocabdump.tools.special.stop_checks import assistant_openers, find_turn_end, markers_in
+from vocabdump.tools.special.transcripts import NO_CONTENT
 from vocabdump.vocab.facts import AddedToken
 
 # The tags that a model writes for a parser to read.
@@ -42,7 +43,7 @@ def template_fails(model: Model) -> Iterator[Finding]:
         for name, rendered in templates.by_name.items()
         if rendered.failure == "does not compile"
     }
-    long = [rendered for chat, rendered in templates.transcripts if not chat.conversation.tools]
+    long = [rendered for chat, rendered in model.transcripts if not chat.conversation.tools]
     for rendered in (samples.answered, samples.continued, samples.prompt, *long):
         if rendered.failure == "crashes":
             broken.setdefault(model.facts.templates[0].name, rendered)
@@ -149,7 +150,7 @@ def _skipped_tag(model: Model, tokens: list[AddedToken], what: str, files: list[
 
 def tool_call_fails(model: Model) -> Iterator[Finding]:
     samples = model.need_samples()
-    pairs = [pair for pair in model.templates.transcripts if pair[0].description != NO_CONTENT]
+    pairs = [pair for pair in model.transcripts if pair[0].description != NO_CONTENT]
     long = [rendered for chat, rendered in pairs if chat.conversation.tools]
     for rendered in (samples.call_answered, samples.called, *long):
         if rendered.failure == "stopped":

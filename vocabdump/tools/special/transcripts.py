@@ -3,27 +3,13 @@
 from typing import Any, NamedTuple
 
 from vocabdump.corpus.chats import Conversation
-
-TOOL = "read_compass"
-ARGUMENT_NAMES = ("place", "ship")
-CALL_ID = "call00001"  # Mistral's templates take only nine letters and digits
-TOOLS = [
-    {
-        "type": "function",
-        "function": {
-            "name": TOOL,
-            "description": "Read the compass",
-            "parameters": {
-                "type": "object",
-                "properties": {
-                    name: {"type": "string", "description": f"The name of the {name}"}
-                    for name in ARGUMENT_NAMES
-                },
-                "required": ["place"],
-            },
-        },
-    }
-]
+from vocabdump.tokenizer.templates.samples import (
+    ARGUMENT_NAMES,
+    TOOLS,
+    message,
+    tool_call,
+    tool_result,
+)
 
 # Each text is a label and this body. Escaping, a change of case, joined lines and a limit on the
 # length all change it.
@@ -39,21 +25,6 @@ class Transcript(NamedTuple):
     description: str
     labels: list[str]  # of its texts, in their order
     conversation: Conversation
-
-
-def message(role: str, text: str, in_parts: bool) -> dict[str, Any]:
-    """Make a message. `in_parts` gives its text in a list, for multimodal models."""
-    return {"role": role, "content": [{"type": "text", "text": text}] if in_parts else text}
-
-
-def tool_call(arguments: object, in_parts: bool) -> dict[str, Any]:
-    function = {"name": TOOL, "arguments": arguments}
-    calls = [{"id": CALL_ID, "type": "function", "function": function}]
-    return message("assistant", "", in_parts) | {"tool_calls": calls}
-
-
-def tool_result(text: str, in_parts: bool) -> dict[str, Any]:
-    return message("tool", text, in_parts) | {"name": TOOL, "tool_call_id": CALL_ID}
 
 
 def transcripts(in_parts: bool, reads_calls: bool) -> list[Transcript]:
@@ -88,3 +59,7 @@ def transcripts(in_parts: bool, reads_calls: bool) -> list[Transcript]:
             variables = {"add_generation_prompt": is_prompt}
             chats.append(Transcript(description, texts, Conversation(messages, tools, variables)))
     return chats
+
+
+def long_chats(in_parts: bool, reads_calls: bool) -> list[Conversation]:
+    return [each.conversation for each in transcripts(in_parts, reads_calls)]

@@ -1,0 +1,1 @@
+"""The side tools, each whole in its folder. Nothing else in the package needs them."""
