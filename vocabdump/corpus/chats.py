@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from vocabdump.corpus.fields import FieldError, Record, is_list, values_at
+from vocabdump.corpus.fields import FieldError, Fields, is_list, values_at
 
 _VARIABLES = ("documents", "add_generation_prompt")
 _NOT_RENDERED = ("functions", "continue_final_message", "chat_template")
@@ -25,13 +25,13 @@ _CONVERT = "convert it to the form of transformers, with 'tools' and 'tool_calls
 class Conversation(NamedTuple):
     """The arguments of one call of `apply_chat_template`."""
 
-    messages: Sequence[Record]
-    tools: Sequence[Record] | None = None
-    variables: Record = {}  # noqa: RUF012 (the others, such as `add_generation_prompt`)
+    messages: Sequence[Fields]
+    tools: Sequence[Fields] | None = None
+    variables: Fields = {}  # noqa: RUF012 (the others, such as `add_generation_prompt`)
     template: str | None = None  # its name; None chooses as transformers does
 
 
-def conversations_in(record: Record, fields: Sequence[str]) -> list[Conversation]:
+def conversations_in(record: Fields, fields: Sequence[str]) -> list[Conversation]:
     """List a record's chats, one for each field that is not null.
 
     A field that starts with the assistant's turn continues the chat of the first field.
@@ -47,7 +47,7 @@ def conversations_in(record: Record, fields: Sequence[str]) -> list[Conversation
     return found
 
 
-def _messages_at(record: Record, field: str) -> list[Record]:
+def _messages_at(record: Fields, field: str) -> list[Fields]:
     values = values_at(record, field)
     if len(values) == 1 and values[0] is None:
         return []
@@ -65,7 +65,7 @@ def _parsed(value: Any) -> Any:
     return value
 
 
-def _objects(value: Any, what: str) -> list[Record] | None:
+def _objects(value: Any, what: str) -> list[Fields] | None:
     """Read a list of objects, or null. The list, or each object, may be a string of JSON."""
     value = _parsed(value)
     if value is None:
@@ -81,7 +81,7 @@ def _objects(value: Any, what: str) -> list[Record] | None:
     return objects
 
 
-def _message(message: Record) -> Record:
+def _message(message: Fields) -> Fields:
     """Check a message, and turn one of ShareGPT into the usual form."""
     if message.get("function_call") is not None:
         raise FieldError("has a message with 'function_call', which is not rendered", _CONVERT)
@@ -96,7 +96,7 @@ def _message(message: Record) -> Record:
     return rest | {"role": role, "content": message["value"]}
 
 
-def _with_system(messages: list[Record], record: Record) -> list[Record]:
+def _with_system(messages: list[Fields], record: Fields) -> list[Fields]:
     system = record.get("system")
     if system is None or len(system if is_list(system) else str(system)) == 0:
         return messages
@@ -107,7 +107,7 @@ def _with_system(messages: list[Record], record: Record) -> list[Record]:
     return messages
 
 
-def _variables(record: Record) -> dict[str, Any]:
+def _variables(record: Fields) -> dict[str, Any]:
     """Collect what the template gets besides the messages. A null is as if it were not there."""
     if not any(key in record for key in CHAT_KEYS):
         return {}

@@ -11,7 +11,7 @@ from vocabdump.errors import VocabdumpError
 from vocabdump.limits import MAX_JSON_NESTING
 from vocabdump.notes import first_few, with_article
 
-Record = Mapping[str, Any]
+Fields = Mapping[str, Any]  # one record of a data set
 _MOST_LISTED = 20
 _DEEPEST = 6  # levels that are searched for the fields to suggest
 _MEDIA = ("image", "audio", "video", "file")  # in the type of a part that has no text
@@ -21,19 +21,19 @@ class FieldError(VocabdumpError):
     """A record cannot be used. The problem continues a sentence about that record."""
 
 
-def has_field(record: Record, field: str) -> bool:
+def has_field(record: Fields, field: str) -> bool:
     try:
         return _follow(record, field) is not None
     except FieldError:  # picking its texts reports that
         return True
 
 
-def texts_at(record: Record, field: str) -> list[str | None]:
+def texts_at(record: Fields, field: str) -> list[str | None]:
     """List the texts at a field. None stands for null, media, or what is missing in a list."""
     return [_text(value, field) for value in values_at(record, field)]
 
 
-def values_at(record: Record, field: str) -> list[Any]:
+def values_at(record: Fields, field: str) -> list[Any]:
     values = _follow(record, field)
     if values is None:
         raise FieldError(f"has no field {field!r}")
@@ -81,7 +81,7 @@ def is_list(value: object) -> bool:
     return isinstance(value, list | tuple) or getattr(value, "ndim", 0) > 0
 
 
-def field_advice(record: Record, chat: bool = False) -> str:
+def field_advice(record: Fields, chat: bool = False) -> str:
     """Advise the fields of a record that would work."""
     fields = list(dict.fromkeys(_text_fields(record, "", _DEEPEST)))
     if chat:

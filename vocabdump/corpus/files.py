@@ -14,7 +14,7 @@ from vocabdump.arguments import option
 from vocabdump.corpus import records
 from vocabdump.corpus.chats import CHAT_KEYS, Conversation, conversations_in
 from vocabdump.corpus.compressed import BLOCK
-from vocabdump.corpus.fields import FieldError, Record, field_advice, has_field, texts_at
+from vocabdump.corpus.fields import FieldError, Fields, field_advice, has_field, texts_at
 from vocabdump.corpus.records import DataKind, Rows, kind_by_name
 from vocabdump.corpus.texts import (
     BOMS,
@@ -108,7 +108,7 @@ class FileReader:
         name = f"the {type(frame).__name__}"
         return self._parts(records.frame_rows(frame, name, self._columns), name)
 
-    def dicts(self, dicts: Sequence[Record], first: int) -> Iterator[Part]:
+    def dicts(self, dicts: Sequence[Fields], first: int) -> Iterator[Part]:
         return self._parts([Rows("item", range(first, first + len(dicts)), dicts)], "texts")
 
     def file(self, path: str, in_folder: bool = False) -> Iterator[Part]:
@@ -228,7 +228,7 @@ class FileReader:
         if nulls := values.count(None):
             self._nulls[name] += nulls
 
-    def _picked(self, pick: Callable[[Record, list[str]], T], rows: Rows, name: str) -> Iterator[T]:
+    def _picked(self, pick: Callable[[Fields, list[str]], T], rows: Rows, name: str) -> Iterator[T]:
         """Give for each record what is picked at the fields."""
         for index, record in enumerate(rows.records):
             try:
@@ -248,7 +248,7 @@ class FileReader:
             yield part
 
 
-def _all_texts(record: Record, fields: list[str]) -> list[str | None]:
+def _all_texts(record: Fields, fields: list[str]) -> list[str | None]:
     return [text for field in fields for text in texts_at(record, field)]
 
 

@@ -16,7 +16,7 @@ import msgspec
 
 from vocabdump.corpus.chats import CHAT_KEYS
 from vocabdump.corpus.compressed import BLOCK
-from vocabdump.corpus.fields import Record
+from vocabdump.corpus.fields import Fields
 from vocabdump.corpus.texts import blocks_of
 from vocabdump.errors import VocabdumpError
 from vocabdump.limits import MAX_JSON_DATA_CHARACTERS, long_csv_fields
@@ -62,7 +62,7 @@ class Rows(NamedTuple):
 
     unit: str
     numbers: Sequence[int]
-    records: Sequence[Record]
+    records: Sequence[Fields]
     are_valid_unicode: bool = False  # the parser has refused halves of surrogate pairs
 
     def place(self, index: int) -> str:
@@ -232,7 +232,7 @@ def csv_rows(text: TextIO, start: str, name: str, fields: Sequence[str]) -> Iter
     table = _Table(text, name, header.delimiter)
     with long_csv_fields:
         names = table.read_header(header.row, fields)
-        batch: dict[int, Record] = {}  # by line
+        batch: dict[int, Fields] = {}  # by line
         size = _BATCH_BYTES  # the first record comes alone, and shows whether the file is wanted
         for number, record in table.records(names):
             batch[number] = record
@@ -296,7 +296,7 @@ class _Table:
                 names[places[0]] = field
         return names
 
-    def records(self, names: list[str]) -> Iterator[tuple[int, Record]]:
+    def records(self, names: list[str]) -> Iterator[tuple[int, Fields]]:
         # A header such as `id, text` shows that the space belongs to the delimiter.
         is_spaced = "".join(self._lines).count(self._delimiter + " ") == len(names) - 1 > 0
         for row in self._rows(strict=True, skipinitialspace=is_spaced):
@@ -485,7 +485,7 @@ def _wanted_columns(schema: Any, fields: Sequence[str]) -> list[str]:
     return [column.name for column in schema if re.search("string|json", str(column.type))]
 
 
-def _fields_parsed(record: Record, arrow_fields: Any) -> Record:
+def _fields_parsed(record: Fields, arrow_fields: Any) -> Fields:
     return {each.name: _parsed(record[each.name], each.type) for each in arrow_fields}
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from vocabdump.arguments import option
-from vocabdump.readers.draft import Draft
+from vocabdump.readers.file_vocab import FileVocab
 from vocabdump.readers.formats import tokenizer_json, vocab_json
 from vocabdump.readers.formats.dump_layout import layout_of
 from vocabdump.readers.json_files import parse_carefully, parse_object
@@ -84,7 +84,7 @@ _OTHER_FORMATS = (
 _HAS_A_MODEL = re.compile(rb'"model"\s*:\s*\{')
 
 
-def read_file(file: File, spelling_override: str | None) -> Draft:
+def read_file(file: File, spelling_override: str | None) -> FileVocab:
     """Read a vocabulary file of any format."""
     says_plain_keys = spelling_override == "literal" and file.is_text and len(file.first_lines) > 0
     if says_plain_keys and (plain := _reader_of_plain_keys(file)):
@@ -114,10 +114,10 @@ class Found(NamedTuple):
     format: str
     document: Any = None  # its JSON, for the formats that are one object
 
-    def read(self, file: File, spelling_override: str | None) -> Draft:
+    def read(self, file: File, spelling_override: str | None) -> FileVocab:
         parsed = [] if self.document is None else [self.document]
-        draft: Draft = reader(self.format).read(file, *parsed, spelling_override)
-        return draft
+        vocab: FileVocab = reader(self.format).read(file, *parsed, spelling_override)
+        return vocab
 
 
 def _reader_of_plain_keys(file: File) -> Found | None:

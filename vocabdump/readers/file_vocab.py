@@ -21,7 +21,7 @@ from vocabdump.vocab.table import Table
 UNDEFINED, NORMAL, UNKNOWN, CONTROL, USER_DEFINED, UNUSED, BYTE = range(7)
 
 
-class Draft(NamedTuple):
+class FileVocab(NamedTuple):
     """One file's vocabulary, before its added tokens and sidecars are merged in."""
 
     format: str
@@ -76,7 +76,7 @@ def spelled_table(ids: list[int], keys: list[str], spelling: Spelling) -> Table:
     return table
 
 
-def draft_of_strings(
+def vocab_of_strings(
     file: File,
     format: str,
     strings: list[str],
@@ -84,8 +84,8 @@ def draft_of_strings(
     *,
     ids: list[Any] | None = None,
     may_be_texts: bool = True,
-) -> Draft:
-    """Make the draft of a file that has only strings. Without `ids`, a string's place is its id.
+) -> FileVocab:
+    """Make the vocabulary of a file that has only strings. Without `ids`, a string's place is its id.
 
     They are bytes in some notation, or else the tokens' texts, or else stored keys.
     """
@@ -96,13 +96,15 @@ def draft_of_strings(
     if may_be_texts and not data and not spelling_override:
         notation, data = TEXT, read_texts(file, ids, strings)
     if data:
-        draft = draft_of_bytes(file, format, data, None, OnlyTokens("this file"), ids=ids)
-        return draft._replace(notation=notation)
+        vocab = vocab_of_bytes(file, format, data, None, OnlyTokens("this file"), ids=ids)
+        return vocab._replace(notation=notation)
     spelling = detect_spelling(file, strings, spelling_override)
-    return Draft(format, spelling, spelled_table(ids, strings, spelling), FileFacts(path=file.path))
+    return FileVocab(
+        format, spelling, spelled_table(ids, strings, spelling), FileFacts(path=file.path)
+    )
 
 
-def draft_of_bytes(
+def vocab_of_bytes(
     file: File,
     format: str,
     data: list[bytes],
@@ -110,8 +112,8 @@ def draft_of_bytes(
     file_rules: FileRules,
     *,
     ids: list[Any] | None = None,
-) -> Draft:
-    """Make the draft of a file that stores bytes. Without `ids`, a token's place is its id."""
+) -> FileVocab:
+    """Make the vocabulary of a file that stores bytes. Without `ids`, a token's place is its id."""
     if spelling_override not in (None, "byte-level"):
         raise file.error(
             "it stores raw bytes, so it has no spelling to choose",
@@ -123,7 +125,7 @@ def draft_of_bytes(
     if ordered is not stated:
         data = spelling.all_to_bytes(keys)
     table = Table.ordinary(ordered, keys, data)
-    return Draft(format, spelling, table, FileFacts(path=file.path), file_rules)
+    return FileVocab(format, spelling, table, FileFacts(path=file.path), file_rules)
 
 
 class Listed(msgspec.Struct):

@@ -4,7 +4,7 @@ import os
 
 from vocabdump.errors import VocabdumpError
 from vocabdump.readers.detect import EXPECTED, recognise
-from vocabdump.readers.draft import Draft, draft_of_bytes
+from vocabdump.readers.file_vocab import FileVocab, vocab_of_bytes
 from vocabdump.readers.formats.dump_layout import layout_of
 from vocabdump.readers.sidecars.classes import find_class
 from vocabdump.readers.sidecars.configs import base_model, parse_tokenizer_config
@@ -31,7 +31,7 @@ def find_vocabulary(folder: dict[str, str], where: str) -> str:
     }
     if name := _choose_by_name(files, where):
         return folder[name]
-    if TOKENIZER_CONFIG in files and draft_of_class(files[TOKENIZER_CONFIG]):
+    if TOKENIZER_CONFIG in files and vocab_of_class(files[TOKENIZER_CONFIG]):
         return folder[TOKENIZER_CONFIG]
     if ADAPTER_CONFIG in files:
         base = base_model(files[ADAPTER_CONFIG])
@@ -42,7 +42,7 @@ def find_vocabulary(folder: dict[str, str], where: str) -> str:
     return folder[_choose_by_content(files, where)]
 
 
-def draft_of_class(file: File) -> Draft | None:
+def vocab_of_class(file: File) -> FileVocab | None:
     """Make the vocabulary of a config whose class needs no file, as its tokens are the bytes."""
     try:
         known = find_class(parse_tokenizer_config(file)) if file.name == TOKENIZER_CONFIG else None
@@ -51,7 +51,7 @@ def draft_of_class(file: File) -> Draft | None:
     if known is None or not known.is_only_bytes:
         return None
     data = [*known.first.encode().split(), *(bytes([byte]) for byte in range(256))]
-    return draft_of_bytes(file, "bytes", data, None, Ranks(len(data), pattern="(?s)."))
+    return vocab_of_bytes(file, "bytes", data, None, Ranks(len(data), pattern="(?s)."))
 
 
 def _choose_by_name(files: dict[str, File], where: str) -> str | None:

@@ -10,7 +10,7 @@ import msgspec
 from vocabdump.arguments import option
 from vocabdump.errors import ArgumentTypeError, VocabdumpError
 from vocabdump.guard import guarded
-from vocabdump.readers.draft import Draft, draft_of_bytes
+from vocabdump.readers.file_vocab import FileVocab, vocab_of_bytes
 from vocabdump.readers.formats import nested
 from vocabdump.sources import names
 from vocabdump.sources.file import File
@@ -31,19 +31,19 @@ _SURROGATE = re.compile("[\ud800-\udfff]")  # no text has one, though CANINE giv
 _SAMPLE = 300  # keys
 
 
-def read_object(source: Any, spelling_override: str | None) -> tuple[File, Draft | None]:
-    """Return the file that an object would save, with its sidecars, or the draft of its tokens.
+def read_object(source: Any, spelling_override: str | None) -> tuple[File, FileVocab | None]:
+    """Return the file that an object would save, with its sidecars, or its tokens.
 
     No library is imported for it.
     """
     name = type(source).__name__
     file = File(f"<{name}>", b"")
     if entries := nested.entries_of(source):
-        return file, nested.draft_of_entries(file, name, entries, spelling_override)
+        return file, nested.vocab_of_entries(file, name, entries, spelling_override)
     if isinstance(source, Mapping) and nested.matches(source):
         return file, nested.read(file, source, spelling_override)
     if hasattr(source, "_mergeable_ranks"):
-        return file, _draft_of_encoding(file, vars(source), spelling_override)
+        return file, _vocab_of_encoding(file, vars(source), spelling_override)
     try:
         file.content = _vocabulary(source)
         file.beside[names.TOKENIZER_CONFIG] = File(f"<{name} settings>", _config(source))
@@ -56,14 +56,16 @@ def read_object(source: Any, spelling_override: str | None) -> tuple[File, Draft
     return file, None
 
 
-def _draft_of_encoding(file: File, parts: dict[str, Any], spelling_override: str | None) -> Draft:
+def _vocab_of_encoding(
+    file: File, parts: dict[str, Any], spelling_override: str | None
+) -> FileVocab:
     """Read a tiktoken Encoding, by the attributes that its README uses to extend one."""
     ranks = parts["_mergeable_ranks"]
     special = parts["_special_tokens"]
     rules = Ranks(len(ranks), parts["_pat_str"])
     ids = list(ranks.values())
-    draft = draft_of_bytes(file, "tiktoken", list(ranks), spelling_override, rules, ids=ids)
-    return nested.with_special_tokens(file, draft, list(special.values()), list(special))
+    vocab = vocab_of_bytes(file, "tiktoken", list(ranks), spelling_override, rules, ids=ids)
+    return nested.with_special_tokens(file, vocab, list(special.values()), list(special))
 
 
 def _vocabulary(tokenizer: Any) -> Any:

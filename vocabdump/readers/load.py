@@ -9,8 +9,8 @@ import msgspec
 from vocabdump.arguments import checked_path, option
 from vocabdump.errors import VocabdumpError
 from vocabdump.readers.detect import read_file
-from vocabdump.readers.draft import Draft
-from vocabdump.readers.folder import draft_of_class, find_vocabulary
+from vocabdump.readers.file_vocab import FileVocab
+from vocabdump.readers.folder import find_vocabulary, vocab_of_class
 from vocabdump.readers.sidecars.merge import merge
 from vocabdump.readers.sidecars.numbering import (
     check_numbering,
@@ -45,7 +45,7 @@ class _Found(NamedTuple):
     name: str
     file: File  # the vocabulary, with the other files of its folder in `beside`
     address: Address | None
-    draft: Draft | None = None  # of a vocabulary that is in no file
+    vocab: FileVocab | None = None  # of a vocabulary that is in no file
     is_object: bool = False
 
 
@@ -74,12 +74,12 @@ def _find_files(source: str | os.PathLike[str], revision: str | None, sidecars: 
         name, revision=revision, sidecars=sidecars, may_be_id=isinstance(source, str)
     )
     file = resolved.vocabulary or File(find_vocabulary(resolved.folder, name))
-    draft = draft_of_class(file)
+    vocab = vocab_of_class(file)
     file.warnings += resolved.warnings
     file.beside = {
-        other: File(path) for other, path in resolved.folder.items() if other != file.name or draft
+        other: File(path) for other, path in resolved.folder.items() if other != file.name or vocab
     }
-    return _Found(name, file, resolved.address, draft)
+    return _Found(name, file, resolved.address, vocab)
 
 
 def _read_object(
@@ -87,14 +87,14 @@ def _read_object(
 ) -> Vocab:
     from vocabdump.readers.live import as_the_object, read_object
 
-    file, draft = read_object(source, spelling)
+    file, vocab = read_object(source, spelling)
     name = str(getattr(source, "name_or_path", None) or file.path)
     if revision:
         file.warnings.append(f"{option('revision')} is ignored, because {name} is not on the Hub")
     if os.path.isdir(name):
         inputs.remember_folder(name)
-    vocab = _read(_Found(name, file, None, draft, is_object=True), sidecars, spelling)
-    return as_the_object(source, vocab, is_spelling_given=spelling is not None)
+    whole = _read(_Found(name, file, None, vocab, is_object=True), sidecars, spelling)
+    return as_the_object(source, whole, is_spelling_given=spelling is not None)
 
 
 def _read(found: _Found, sidecars: bool, spelling: str | None) -> Vocab:
@@ -106,13 +106,13 @@ def _read(found: _Found, sidecars: bool, spelling: str | None) -> Vocab:
         if sidecars and is_sidecar(name, file.name)
     }
     file.stated_spelling = stated_spelling(file.beside)
-    draft = found.draft or read_file(file, spelling)
-    if draft.format in _STANDING_ALONE:
-        facts = merge(draft, file, choose_sidecars(draft, {}), found.address)
+    vocab = found.vocab or read_file(file, spelling)
+    if vocab.format in _STANDING_ALONE:
+        facts = merge(vocab, file, choose_sidecars(vocab, {}), found.address)
     elif (
-        draft.format == "vocab.txt"
+        vocab.format == "vocab.txt"
         and not spelling
-        and (model := model_behind_list(draft.table, file))
+        and (model := model_behind_list(vocab.table, file))
     ):
         model.beside = {name: other for name, other in file.beside.items() if other is not model}
         model.notes.append(
@@ -121,53 +121,53 @@ def _read(found: _Found, sidecars: bool, spelling: str | None) -> Vocab:
         )
         return _read(found._replace(file=model), sidecars, spelling)
     else:
-        draft, facts = _with_sidecars(draft, found, sidecars, spelling)
-    file_rules = draft.pipeline or draft.file_rules
+        vocab, facts = _with_sidecars(vocab, found, sidecars, spelling)
+    file_rules = vocab.pipeline or vocab.file_rules
     if file_rules is None:
-        file_rules = Keys(_in_memory(merges), is_mapping=draft.format == "vocab.json")
-    table = _with_added_tokens(draft, facts.added.values())
-    return Vocab(found.name, draft.format, draft.spelling, table, facts, file_rules)
+        file_rules = Keys(_in_memory(merges), is_mapping=vocab.format == "vocab.json")
+    table = _with_added_tokens(vocab, facts.added.values())
+    return Vocab(found.name, vocab.format, vocab.spelling, table, facts, file_rules)
 
 
 def _with_sidecars(
-    draft: Draft, found: _Found, sidecars: bool, spelling: str | None
-) -> tuple[Draft, ModelFacts]:
+    vocab: FileVocab, found: _Found, sidecars: bool, spelling: str | None
+) -> tuple[FileVocab, ModelFacts]:
     """Apply what the files beside a vocabulary say about its ids, its spelling and its rules."""
     file = found.file
-    draft = with_renamed_placeholders(draft, file.beside)
-    chosen = choose_sidecars(draft, file.beside)
-    if draft.format == "sentencepiece" and sidecars:
-        if numbering := model_numbering(draft, file, chosen):
-            draft = renumbered(draft, numbering)
-            chosen = choose_sidecars(draft, file.beside)
+    vocab = with_renamed_placeholders(vocab, file.beside)
+    chosen = choose_sidecars(vocab, file.beside)
+    if vocab.format == "sentencepiece" and sidecars:
+        if numbering := model_numbering(vocab, file, chosen):
+            vocab = renumbered(vocab, numbering)
+            chosen = choose_sidecars(vocab, file.beside)
             file.notes.append(
                 f"the ids are those of {numbering.basis}, and not the piece numbers of {file.name}"
             )
         check_numbering(file, chosen)
-    elif draft.format == "vocab.json":
-        draft = with_rules_of_pieces(draft, file, chosen.config)
-    facts = merge(draft, file, chosen, found.address)
+    elif vocab.format == "vocab.json":
+        vocab = with_rules_of_pieces(vocab, file, chosen.config)
+    facts = merge(vocab, file, chosen, found.address)
     facts = msgspec.structs.replace(facts, reads_sidecars=sidecars)
     if found.is_object:  # it lists all its added tokens, so a role makes no more of them
-        for id in (facts.added.keys() - facts.listed_ids()).intersection(draft.table.ids):
+        for id in (facts.added.keys() - facts.listed_ids()).intersection(vocab.table.ids):
             del facts.added[id]
-    draft, facts = with_ordinary_delimiter(draft, facts)
+    vocab, facts = with_ordinary_delimiter(vocab, facts)
     if spelling:
-        return draft, facts
-    if draft.format == "vocab.txt":
-        refuse_own_decoding(draft, facts, file)
-    draft = with_word_delimiter(with_class_spelling(draft, facts), facts)
+        return vocab, facts
+    if vocab.format == "vocab.txt":
+        refuse_own_decoding(vocab, facts, file)
+    vocab = with_word_delimiter(with_class_spelling(vocab, facts), facts)
     if sidecars:
-        refuse_unstated_delimiter(draft, facts, file)
-    return draft, facts
+        refuse_unstated_delimiter(vocab, facts, file)
+    return vocab, facts
 
 
-def _with_added_tokens(draft: Draft, added: Iterable[AddedToken]) -> Table:
-    """Flag the added tokens that the draft's table has, and append the others."""
-    table = draft.table
+def _with_added_tokens(vocab: FileVocab, added: Iterable[AddedToken]) -> Table:
+    """Flag the added tokens that the table has, and append the others."""
+    table = vocab.table
     # In these spellings a key gets a space because it lacks a mark, and an added token must not.
     # In the others, an entry of the model keeps its bytes.
-    spelling = draft.spelling
+    spelling = vocab.spelling
     loses_its_space = spelling.name == "wordpiece" or spelling.whole_words or spelling.joiner
     beyond = []
     for token in added:

@@ -2,7 +2,7 @@
 
 import re
 
-from vocabdump.readers.draft import Draft, draft_of_bytes
+from vocabdump.readers.file_vocab import FileVocab, vocab_of_bytes
 from vocabdump.readers.formats.tiktoken import BASE64_WORD, bad_line, check_base64, may_be_base64
 from vocabdump.readers.notations import BASE64
 from vocabdump.readers.validation import text_lines
@@ -17,7 +17,7 @@ def matches(file: File) -> bool:
     return may_be_base64(file, _LINE)
 
 
-def read(file: File, spelling_override: str | None) -> Draft:
+def read(file: File, spelling_override: str | None) -> FileVocab:
     data = []
     for number, line in enumerate(text_lines(file), 1):
         if not line.strip():
@@ -30,5 +30,5 @@ def read(file: File, spelling_override: str | None) -> Draft:
             raise bad_line(file, f"line {number} is {quote(line)}, not base64")
         data.append(token)
     check_base64(file, data, spelling_override)
-    draft = draft_of_bytes(file, "base64 lines", data, spelling_override, Ranks(len(data)))
-    return draft._replace(notation=BASE64.name)
+    vocab = vocab_of_bytes(file, "base64 lines", data, spelling_override, Ranks(len(data)))
+    return vocab._replace(notation=BASE64.name)

@@ -8,7 +8,7 @@ import msgspec
 from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
 from vocabdump.guard import guarded
-from vocabdump.readers.draft import Draft
+from vocabdump.readers.file_vocab import FileVocab
 from vocabdump.readers.formats.dump_csv import csv_columns
 from vocabdump.readers.formats.dump_layout import NAMES, Layout, layout_of
 from vocabdump.readers.json_files import parse_carefully
@@ -35,7 +35,7 @@ _SPELLINGS = [
 Columns = dict[str, list[Any]]
 
 
-def read(file: File, spelling_override: str | None) -> Draft:
+def read(file: File, spelling_override: str | None) -> FileVocab:
     layout = layout_of(file)
     if layout == "table":
         raise file.error(
@@ -58,7 +58,7 @@ def read(file: File, spelling_override: str | None) -> Draft:
     ]
     has_lost_flags = not {"added", "special"} <= columns.keys()
     facts = FileFacts(path=file.path, listings=listings, has_lost_flags=has_lost_flags)
-    return Draft("dump", _spelling(table), table, facts, OnlyTokens("a dump"))
+    return FileVocab("dump", _spelling(table), table, facts, OnlyTokens("a dump"))
 
 
 def _in_id_order(file: File, table: Table) -> Table:

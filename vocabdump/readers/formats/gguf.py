@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
 from vocabdump.limits import MAX_FILE_BYTES, MAX_GGUF_NESTING
-from vocabdump.readers.draft import BYTE, NORMAL, UNUSED, Draft, piece_keys, typed_table
+from vocabdump.readers.file_vocab import BYTE, NORMAL, UNUSED, FileVocab, piece_keys, typed_table
 from vocabdump.readers.spelling import check_keys, evidence
 from vocabdump.readers.validation import check_count
 from vocabdump.sources.file import File
@@ -77,7 +77,7 @@ def _wanted(key: str) -> bool:
     return key.startswith("tokenizer.") or key.endswith(".vocab_size")
 
 
-def read(file: File, spelling_override: str | None) -> Draft:
+def read(file: File, spelling_override: str | None) -> FileVocab:
     entries, tensor_rows = _read_metadata(
         file, _wanted, deferred=(_PREFIX + "merges", _PREFIX + "precompiled_charsmap")
     )
@@ -117,7 +117,7 @@ def read(file: File, spelling_override: str | None) -> Draft:
         if not isinstance(value, list)
     }
     facts = replace(_facts(file, settings, keys, listings), tensor_rows=tensor_rows)
-    return Draft(
+    return FileVocab(
         "gguf",
         spelling,
         table,

@@ -3,7 +3,7 @@
 from itertools import islice
 from typing import Any
 
-from vocabdump.readers.draft import Draft, draft_of_bytes, draft_of_strings
+from vocabdump.readers.file_vocab import FileVocab, vocab_of_bytes, vocab_of_strings
 from vocabdump.readers.json_files import parse_carefully
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
@@ -18,14 +18,14 @@ def matches(document: Json) -> bool:
     return all(key.isdecimal() and isinstance(value, str | list) for key, value in first)
 
 
-def read(file: File, document: Json, spelling_override: str | None) -> Draft:
+def read(file: File, document: Json, spelling_override: str | None) -> FileVocab:
     pairs = parse_carefully(file, tuple)  # `document` would hide an id that is listed twice
     ids: list[Any] = [int(key) if key.isdecimal() and len(key) < 20 else key for key, _ in pairs]
     values = [value for _, value in pairs]
     if all(isinstance(value, str) for value in values):
-        return draft_of_strings(file, FORMAT, values, spelling_override, ids=ids)
+        return vocab_of_strings(file, FORMAT, values, spelling_override, ids=ids)
     data = [_as_bytes(file, key, value) for key, value in pairs]
-    return draft_of_bytes(file, FORMAT, data, spelling_override, OnlyTokens("this file"), ids=ids)
+    return vocab_of_bytes(file, FORMAT, data, spelling_override, OnlyTokens("this file"), ids=ids)
 
 
 def _as_bytes(file: File, key: str, value: object) -> bytes:

@@ -2,7 +2,7 @@
 
 import re
 
-from vocabdump.readers.draft import Draft, draft_of_strings
+from vocabdump.readers.file_vocab import FileVocab, vocab_of_strings
 from vocabdump.readers.json_files import parse_carefully, typed
 from vocabdump.sources.file import File
 
@@ -14,6 +14,6 @@ def matches(file: File) -> bool:
     return bool(_START.match(file.first_text))
 
 
-def read(file: File, spelling_override: str | None) -> Draft:
+def read(file: File, spelling_override: str | None) -> FileVocab:
     keys = typed(file, parse_carefully(file), list[str], "the array of keys")
-    return draft_of_strings(file, FORMAT, keys, spelling_override)
+    return vocab_of_strings(file, FORMAT, keys, spelling_override)

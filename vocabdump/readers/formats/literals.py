@@ -3,7 +3,7 @@
 import re
 
 from vocabdump.arguments import option
-from vocabdump.readers.draft import Draft, draft_of_bytes, draft_of_strings
+from vocabdump.readers.file_vocab import FileVocab, vocab_of_bytes, vocab_of_strings
 from vocabdump.readers.notations import REPR
 from vocabdump.readers.validation import text_lines
 from vocabdump.sources.file import File
@@ -18,7 +18,7 @@ def matches(file: File) -> bool:
     return file.count_first_lines(_LINE) * 2 > len(file.first_lines)
 
 
-def read(file: File, spelling_override: str | None) -> Draft:
+def read(file: File, spelling_override: str | None) -> FileVocab:
     data = []
     has_bytes = False
     for number, line in enumerate(text_lines(file), 1):
@@ -33,6 +33,6 @@ def read(file: File, spelling_override: str | None) -> Draft:
         data.append(token)
         has_bytes |= line.lstrip().startswith("b")
     if not has_bytes:
-        return draft_of_strings(file, FORMAT, list(map(bytes.decode, data)), spelling_override)
-    draft = draft_of_bytes(file, FORMAT, data, spelling_override, OnlyTokens("this file"))
-    return draft._replace(notation=REPR.name)
+        return vocab_of_strings(file, FORMAT, list(map(bytes.decode, data)), spelling_override)
+    vocab = vocab_of_bytes(file, FORMAT, data, spelling_override, OnlyTokens("this file"))
+    return vocab._replace(notation=REPR.name)

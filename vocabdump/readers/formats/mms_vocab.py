@@ -1,7 +1,7 @@
 """The vocab.json of MMS: a table of keys for each language, of which `target_lang` picks one."""
 
 from vocabdump.errors import did_you_mean
-from vocabdump.readers.draft import Draft
+from vocabdump.readers.file_vocab import FileVocab
 from vocabdump.readers.formats import vocab_json
 from vocabdump.readers.json_files import parse_settings
 from vocabdump.sources.file import File
@@ -13,7 +13,7 @@ def matches(document: Json) -> bool:
     return all(map(vocab_json.has_only_ids, document.values()))
 
 
-def read(file: File, document: Json, spelling_override: str | None) -> Draft:
+def read(file: File, document: Json, spelling_override: str | None) -> FileVocab:
     language = _language(file, list(document))
     return vocab_json.read(file, document[language], spelling_override, language)
 

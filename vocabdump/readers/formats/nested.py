@@ -6,7 +6,7 @@ from contextlib import suppress
 from operator import index
 from typing import Any
 
-from vocabdump.readers.draft import Draft, draft_of_bytes, draft_of_strings
+from vocabdump.readers.file_vocab import FileVocab, vocab_of_bytes, vocab_of_strings
 from vocabdump.readers.validation import check_id, two_keys
 from vocabdump.sources.file import File
 from vocabdump.text.utf8 import loose_bytes, text_or_none
@@ -51,41 +51,43 @@ def entries_of(container: object) -> Entries | None:
     return None
 
 
-def read(file: File, document: Mapping[Any, Any], spelling_override: str | None) -> Draft:
-    drafts = {
-        name: draft_of_entries(file, FORMAT, entries, spelling_override)
+def read(file: File, document: Mapping[Any, Any], spelling_override: str | None) -> FileVocab:
+    vocabs = {
+        name: vocab_of_entries(file, FORMAT, entries, spelling_override)
         for name, entries in _inside(document).items()
     }
-    (name, draft), *others = drafts.items()
+    (name, vocab), *others = vocabs.items()
     for other_name, other in others:
-        if (other.table.ids, other.table.data) != (draft.table.ids, draft.table.data):
+        if (other.table.ids, other.table.data) != (vocab.table.ids, vocab.table.data):
             raise file.error(
                 f'its "{name}" and its "{other_name}" are different vocabularies',
                 "keep only the one that the model uses",
             )
     special = document.get("special_tokens")
     ids, texts = (entries_of(special) if isinstance(special, Mapping) else None) or ([], [])
-    return with_special_tokens(file, draft, ids, texts)
+    return with_special_tokens(file, vocab, ids, texts)
 
 
-def draft_of_entries(
+def vocab_of_entries(
     file: File, format: str, entries: Entries, spelling_override: str | None
-) -> Draft:
-    """Make the draft of strings, or of bytes. A string among bytes is text."""
+) -> FileVocab:
+    """Make the vocabulary of strings, or of bytes. A string among bytes is text."""
     ids, tokens = entries
     # An undecodable byte in a string, as `surrogateescape` leaves it, makes that string bytes.
     data = [loose_bytes(each) if isinstance(each, str) else bytes(each) for each in tokens]
     if list(map(text_or_none, data)) == tokens:
-        return draft_of_strings(file, format, tokens, spelling_override, ids=ids)
-    return draft_of_bytes(file, format, data, spelling_override, OnlyTokens("it"), ids=ids)
+        return vocab_of_strings(file, format, tokens, spelling_override, ids=ids)
+    return vocab_of_bytes(file, format, data, spelling_override, OnlyTokens("it"), ids=ids)
 
 
-def with_special_tokens(file: File, draft: Draft, ids: list[int], texts: list[Any]) -> Draft:
+def with_special_tokens(
+    file: File, vocab: FileVocab, ids: list[int], texts: list[Any]
+) -> FileVocab:
     listings = []
     for id, given in zip(ids, texts, strict=True):
         text = given if isinstance(given, str) else given.decode(errors="replace")
-        row = draft.table.row_of(check_id(file, id, text))
-        if row is not None and draft.table.data[row].strip(b" ") != text.encode():
-            raise two_keys(file, id, draft.table.keys[row], text)
+        row = vocab.table.row_of(check_id(file, id, text))
+        if row is not None and vocab.table.data[row].strip(b" ") != text.encode():
+            raise two_keys(file, id, vocab.table.keys[row], text)
         listings.append(AddedToken(id, text, True, Origin.TOKENIZER_CONFIG, file.name))
-    return draft._replace(facts=FileFacts(path=file.path, listings=listings))
+    return vocab._replace(facts=FileFacts(path=file.path, listings=listings))

@@ -2,7 +2,7 @@
 
 import re
 
-from vocabdump.readers.draft import Draft, draft_of_bytes
+from vocabdump.readers.file_vocab import FileVocab, vocab_of_bytes
 from vocabdump.readers.validation import text_lines
 from vocabdump.sources.file import File
 from vocabdump.text.display import LITERAL, literal_bytes, quote
@@ -18,7 +18,7 @@ def matches(file: File) -> bool:
     return fitting > 0 and fitting * 2 >= len(file.first_lines)
 
 
-def read(file: File, spelling_override: str | None) -> Draft:
+def read(file: File, spelling_override: str | None) -> FileVocab:
     ids = []
     data = []
     for number, line in enumerate(text_lines(file), 1):
@@ -32,4 +32,4 @@ def read(file: File, spelling_override: str | None) -> Draft:
             )
         ids.append(int(match["id"]))
         data.append(token)
-    return draft_of_bytes(file, "rwkv", data, spelling_override, LongestMatch(), ids=ids)
+    return vocab_of_bytes(file, "rwkv", data, spelling_override, LongestMatch(), ids=ids)

@@ -10,13 +10,13 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from vocabdump.limits import MAX_SENTENCEPIECE_BYTES
-from vocabdump.readers.draft import (
+from vocabdump.readers.file_vocab import (
     BYTE,
     CONTROL,
     NORMAL,
     UNKNOWN,
     USER_DEFINED,
-    Draft,
+    FileVocab,
     piece_keys,
     typed_table,
 )
@@ -132,7 +132,7 @@ def _parse(file: File) -> tuple[list[tuple[bytes, float, int]], dict[int, dict[i
     return pieces, specs
 
 
-def read(file: File, spelling_override: str | None) -> Draft:
+def read(file: File, spelling_override: str | None) -> FileVocab:
     pieces, specs = _parse(file)
     texts, scores, types = zip(*pieces, strict=True)
     name = spelling_override or "metaspace"
@@ -155,7 +155,7 @@ def read(file: File, spelling_override: str | None) -> Draft:
     )
     roles = list(_roles(file, trainer, table.keys, types))
     facts = FileFacts(path=file.path, listings=listings, roles=roles)
-    return Draft("sentencepiece", spelling, table, facts, file_rules, typed_pieces=True)
+    return FileVocab("sentencepiece", spelling, table, facts, file_rules, typed_pieces=True)
 
 
 def never_matched(content: bytes, keys: Sequence[str]) -> bytes:

@@ -5,7 +5,7 @@ import re
 import msgspec
 
 from vocabdump.limits import MAX_RESERVED_IDS
-from vocabdump.readers.draft import Draft, draft_of_bytes
+from vocabdump.readers.file_vocab import FileVocab, vocab_of_bytes
 from vocabdump.readers.json_files import typed
 from vocabdump.readers.validation import check_id, two_keys
 from vocabdump.sources.file import File
@@ -48,7 +48,7 @@ def matches(document: Json) -> bool:
     return isinstance(document.get("config"), dict) and isinstance(document.get("vocab"), list)
 
 
-def read(file: File, document: Json, spelling_override: str | None) -> Draft:
+def read(file: File, document: Json, spelling_override: str | None) -> FileVocab:
     tekken = typed(file, document, _Document)
     document.clear()  # or it would add to the peak of memory
     size = tekken.config.default_vocab_size
@@ -63,10 +63,10 @@ def read(file: File, document: Json, spelling_override: str | None) -> Draft:
     ids = [entry.rank + reserved for entry in used]
     data = [entry.token_bytes for entry in used]
     file_rules = Ranks(0, tekken.config.pattern, skips_controls=True)
-    draft = draft_of_bytes(file, "tekken", data, spelling_override, file_rules, ids=ids)
-    if draft.table.size < needed:
-        raise file.damaged(f"its config needs {needed:,} tokens, but it lists {draft.table.size:,}")
-    return draft._replace(facts=_facts(file, tekken))
+    vocab = vocab_of_bytes(file, "tekken", data, spelling_override, file_rules, ids=ids)
+    if vocab.table.size < needed:
+        raise file.damaged(f"its config needs {needed:,} tokens, but it lists {vocab.table.size:,}")
+    return vocab._replace(facts=_facts(file, tekken))
 
 
 def _facts(file: File, tekken: _Document) -> FileFacts:

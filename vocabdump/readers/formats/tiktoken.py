@@ -5,7 +5,7 @@ import re
 
 from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
-from vocabdump.readers.draft import Draft, draft_of_bytes
+from vocabdump.readers.file_vocab import FileVocab, vocab_of_bytes
 from vocabdump.readers.notations import BASE64, from_base64, has_single_bytes
 from vocabdump.readers.validation import check_count
 from vocabdump.sources.file import AGAIN, File
@@ -50,7 +50,7 @@ def bad_line(file: File, problem: str) -> VocabdumpError:
     )
 
 
-def read(file: File, spelling_override: str | None) -> Draft:
+def read(file: File, spelling_override: str | None) -> FileVocab:
     check_count(file, max(file.utf8.count(b"\r"), file.utf8.count(b"\n")))
     ids = []
     data = []
@@ -69,4 +69,4 @@ def read(file: File, spelling_override: str | None) -> Draft:
     if os.path.splitext(file.name)[1] not in _OWN_EXTENSIONS:
         check_base64(file, data, spelling_override)
     file_rules = Ranks(len(set(ids)))  # a line may be there twice
-    return draft_of_bytes(file, "tiktoken", data, spelling_override, file_rules, ids=ids)
+    return vocab_of_bytes(file, "tiktoken", data, spelling_override, file_rules, ids=ids)

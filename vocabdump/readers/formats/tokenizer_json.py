@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from vocabdump.readers.draft import Draft, Listed, mapping_in_id_order, spelled_table
+from vocabdump.readers.file_vocab import FileVocab, Listed, mapping_in_id_order, spelled_table
 from vocabdump.readers.json_files import check_nesting, parse_object, typed
 from vocabdump.readers.spelling import pipeline_spelling
 from vocabdump.readers.validation import check_one_key_per_id, in_id_order, two_keys
@@ -56,7 +56,7 @@ def matches(document: _Document | None) -> bool:
     return document.model.vocab is not None
 
 
-def read(file: File, document: Any, spelling_override: str | None) -> Draft:
+def read(file: File, document: Any, spelling_override: str | None) -> FileVocab:
     ids, keys, scores, size = _take_vocabulary(file, document.model)
     settings = msgspec.to_builtins(document)
     check_nesting(file, settings)
@@ -68,7 +68,7 @@ def read(file: File, document: Any, spelling_override: str | None) -> Draft:
     if scores:
         table.scores[:] = scores
     decoder_types = [step.get("type") for step in flatten(document.decoder)]
-    return Draft(
+    return FileVocab(
         FORMAT,
         spelling,
         table,

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from vocabdump.arguments import option
-from vocabdump.readers.draft import Draft, draft_of_strings
+from vocabdump.readers.file_vocab import FileVocab, vocab_of_strings
 from vocabdump.readers.validation import text_lines
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
@@ -30,7 +30,7 @@ def matches(file: File) -> bool:
     return _most_match(file, _LINE) or _most_match(file, _ID_FIRST)
 
 
-def read(file: File, spelling_override: str | None) -> Draft:
+def read(file: File, spelling_override: str | None) -> FileVocab:
     is_of_pieces = re.search(r"\t-[0-9]", file.first_text)
     keys, numbers = _pieces(file) if is_of_pieces else _columns(file, spelling_override)
     scores = []
@@ -50,10 +50,10 @@ def read(file: File, spelling_override: str | None) -> Draft:
         roles = [
             Role(role, key, file.name, id) for id, (role, key) in enumerate(_FAIRSEQ_ROLES.items())
         ]
-    draft = draft_of_strings(file, format, keys, spelling_override, ids=ids, may_be_texts=False)
+    vocab = vocab_of_strings(file, format, keys, spelling_override, ids=ids, may_be_texts=False)
     if scores:
-        draft.table.scores[:] = scores
-    return draft._replace(facts=FileFacts(path=file.path, roles=roles))
+        vocab.table.scores[:] = scores
+    return vocab._replace(facts=FileFacts(path=file.path, roles=roles))
 
 
 def _check_fairseq(file: File, keys: list[str], spelling_override: str | None) -> None:

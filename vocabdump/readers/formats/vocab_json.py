@@ -2,7 +2,7 @@
 
 from itertools import islice
 
-from vocabdump.readers.draft import Draft, draft_of_strings, mapping_in_id_order
+from vocabdump.readers.file_vocab import FileVocab, mapping_in_id_order, vocab_of_strings
 from vocabdump.readers.notations import TEXT
 from vocabdump.sources.file import File
 from vocabdump.vocab.facts import FileFacts, Json
@@ -47,7 +47,7 @@ def _is_number(value: object) -> bool:
     return type(value) in (int, float) or (type(value) is str and value.isdigit())
 
 
-def read(file: File, entries: Json, spelling_override: str | None, *path: str) -> Draft:
+def read(file: File, entries: Json, spelling_override: str | None, *path: str) -> FileVocab:
     """Read a `{key: id}` object, which lies at `path` in the file."""
     if _are_scores(entries):
         raise file.error(
@@ -55,10 +55,10 @@ def read(file: File, entries: Json, spelling_override: str | None, *path: str) -
             "give the model's SentencePiece model or tokenizer.json",
         )
     ids, keys = mapping_in_id_order(file, entries, *path)
-    draft = draft_of_strings(file, "vocab.json", keys, spelling_override, ids=ids)
-    if draft.notation != TEXT:
-        has_byte_level_keys = draft.spelling.name == "byte-level" and not draft.notation
-        return draft._replace(byte_level_decoder=has_byte_level_keys)
+    vocab = vocab_of_strings(file, "vocab.json", keys, spelling_override, ids=ids)
+    if vocab.notation != TEXT:
+        has_byte_level_keys = vocab.spelling.name == "byte-level" and not vocab.notation
+        return vocab._replace(byte_level_decoder=has_byte_level_keys)
     missing = ids[-1] + 1 - len(ids)
     lacking = f", and lacks {missing:,} of the ids below its highest" if missing else ""
     file.warnings.append(
@@ -66,7 +66,7 @@ def read(file: File, entries: Json, spelling_override: str | None, *path: str) -
         "every token is shown as ordinary"
     )
     facts = FileFacts(path=file.path, has_lost_flags=True)
-    return draft._replace(format="map", facts=facts, file_rules=OnlyTokens("a map"))
+    return vocab._replace(format="map", facts=facts, file_rules=OnlyTokens("a map"))
 
 
 def _are_scores(entries: Json) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 
-from vocabdump.readers.draft import Draft, draft_of_strings
+from vocabdump.readers.file_vocab import FileVocab, vocab_of_strings
 from vocabdump.readers.notations import UNQUOTED_REPR
 from vocabdump.readers.validation import text_lines
 from vocabdump.sources.file import File
@@ -21,10 +21,10 @@ def matches(file: File) -> bool:
     return with_two_fields * 4 <= len(lines)
 
 
-def read(file: File, spelling_override: str | None) -> Draft:
+def read(file: File, spelling_override: str | None) -> FileVocab:
     lines = text_lines(file)
     if UNQUOTED_REPR.byte_80 in lines and "\\n" in lines:  # here, a space is part of its token
-        return draft_of_strings(file, FORMAT, lines, spelling_override, may_be_texts=False)
+        return vocab_of_strings(file, FORMAT, lines, spelling_override, may_be_texts=False)
     keys = [line.rstrip(" \t\r") or line for line in lines]
     blank = next((number for number, key in enumerate(keys, 1) if not key.strip(" \t")), None)
     if blank:
@@ -39,4 +39,4 @@ def read(file: File, spelling_override: str | None) -> Draft:
         file.warnings.append(
             f"line {spaced} of {file.name} contains a space; the whole line is read as one token"
         )
-    return draft_of_strings(file, FORMAT, keys, spelling_override, may_be_texts=False)
+    return vocab_of_strings(file, FORMAT, keys, spelling_override, may_be_texts=False)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from vocabdump.readers.draft import Listed
+from vocabdump.readers.file_vocab import Listed
 from vocabdump.readers.json_files import parse_settings, typed
 from vocabdump.readers.validation import check_id, check_one_key_per_id, refuse_stand_ins
 from vocabdump.sources.file import AGAIN, File

@@ -7,7 +7,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from vocabdump.notes import first_few
-from vocabdump.readers.draft import Draft
+from vocabdump.readers.file_vocab import FileVocab
 from vocabdump.readers.sidecars.classes import class_basis, find_class, last_tokens
 from vocabdump.readers.sidecars.precedence import Sidecars, config_of
 from vocabdump.sources import names
@@ -29,29 +29,29 @@ T = TypeVar("T")
 
 
 def merge(
-    draft: Draft, vocabulary: File, sidecars: Sidecars, address: Address | None
+    vocab: FileVocab, vocabulary: File, sidecars: Sidecars, address: Address | None
 ) -> ModelFacts:
     """Combine the vocabulary file with its sidecars. Where two disagree, the earlier one counts."""
-    files = [draft.facts, *sidecars.accepted]
+    files = [vocab.facts, *sidecars.accepted]
     listings = [token for file in files for token in file.listings]
     config = config_of(files)
     # A tokenizer.json that is a sidecar speaks for the vocabulary, if it has the same tokens.
-    main = sidecars.same_tokenizer or draft
+    main = sidecars.same_tokenizer or vocab
     stated = [role for file in sidecars.accepted for role in file.roles]
-    by_class = [] if main.pipeline else _class_tokens(draft, config, listings, stated)
+    by_class = [] if main.pipeline else _class_tokens(vocab, config, listings, stated)
     roles = _roles(
-        [*stated, *_default_roles(config, stated), *draft.facts.roles],
+        [*stated, *_default_roles(config, stated), *vocab.facts.roles],
         [*listings, *by_class],
-        draft.table,
+        vocab.table,
     )
-    usual = set() if main.pipeline else _appended_by_class(draft, config)
+    usual = set() if main.pipeline else _appended_by_class(vocab, config)
     roles = [
         role
         for role in roles
         if role.id is not None or not role.is_default or role.content in usual
     ]
-    if main.pipeline or draft.format in ("sentencepiece", "vocab.json", "vocab.txt", "bytes"):
-        roles = _with_new_tokens(roles, files, draft.table, [*listings, *by_class], usual)
+    if main.pipeline or vocab.format in ("sentencepiece", "vocab.json", "vocab.txt", "bytes"):
+        roles = _with_new_tokens(roles, files, vocab.table, [*listings, *by_class], usual)
     roles = [role for role in roles if role.id is not None or not role.is_default]
     added = _decide([*listings, *by_class, *_named_by_roles(roles)])
     return ModelFacts(
@@ -69,15 +69,15 @@ def merge(
         pipeline=main.pipeline,
         settings=config.settings,
         embedding_rows=_first_stated(file.embedding_rows for file in files),
-        tensor_rows=draft.facts.tensor_rows,
+        tensor_rows=vocab.facts.tensor_rows,
         tokenizer_class=config.tokenizer_class,
         adds_bos=_first_stated(file.adds_bos for file in files),
         # generation_config.json comes after config.json, and counts before it.
         suppress_tokens=_first_stated(file.suppress_tokens for file in reversed(files)) or [],
-        typed_pieces=draft.typed_pieces,
+        typed_pieces=vocab.typed_pieces,
         byte_level_decoder=main.byte_level_decoder,
-        has_lost_flags=draft.facts.has_lost_flags,
-        notation=draft.notation,
+        has_lost_flags=vocab.facts.has_lost_flags,
+        notation=vocab.notation,
     )
 
 
@@ -145,24 +145,24 @@ def _default_roles(config: FileFacts, stated: list[Role]) -> list[Role]:
 
 
 def _class_tokens(
-    draft: Draft, config: FileFacts, listings: list[AddedToken], roles: list[Role]
+    vocab: FileVocab, config: FileFacts, listings: list[AddedToken], roles: list[Role]
 ) -> list[AddedToken]:
     """List the tokens that a class puts before and after the pieces, unless a file lists them."""
     known = find_class(config)
-    if known is None or not (draft.format == "sentencepiece" or known.has_own_ids):
+    if known is None or not (vocab.format == "sentencepiece" or known.has_own_ids):
         return []
     first = dict(enumerate(known.first.split()))
     named = dict.fromkeys(role.content for role in roles if role.name == "listed")
     listed = [
-        text for text in named if text not in draft.table.keys[:3] and text not in first.values()
+        text for text in named if text not in vocab.table.keys[:3] and text not in first.values()
     ]
-    last = dict(enumerate(last_tokens(known, config.settings, listed), draft.table.ids[-1] + 1))
+    last = dict(enumerate(last_tokens(known, config.settings, listed), vocab.table.ids[-1] + 1))
 
     text_at = {token.id: token.content for token in listings}
     elsewhere = {token.content for token in listings if last.get(token.id) != token.content}
     is_id_taken = any(text_at.get(id, text) != text for id, text in last.items())
     texts = set(last.values())
-    if is_id_taken or texts & elsewhere or not texts.isdisjoint(draft.table.keys):
+    if is_id_taken or texts & elsewhere or not texts.isdisjoint(vocab.table.keys):
         last = {}  # the files have numbered them in their own way
     file = os.path.basename(config.path)
     return [
@@ -172,10 +172,10 @@ def _class_tokens(
     ]
 
 
-def _appended_by_class(draft: Draft, config: FileFacts) -> set[str]:
+def _appended_by_class(vocab: FileVocab, config: FileFacts) -> set[str]:
     """Return the special tokens that a class appends if its SentencePiece model lacks them."""
     known = find_class(config)
-    if draft.format != "sentencepiece" or known is None or known.split or known.has_own_ids:
+    if vocab.format != "sentencepiece" or known is None or known.split or known.has_own_ids:
         return set()
     return {text for name, text in known.default_roles if name in MAIN_ROLES}
 

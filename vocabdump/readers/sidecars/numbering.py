@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
 from vocabdump.readers.detect import Found, reader
-from vocabdump.readers.draft import Draft, mapping_in_id_order, spelled_table
+from vocabdump.readers.file_vocab import FileVocab, mapping_in_id_order, spelled_table
 from vocabdump.readers.json_files import parse_object
 from vocabdump.readers.sidecars.classes import (
     TokenizerClass,
@@ -33,18 +33,18 @@ class Numbering(NamedTuple):
     basis: str  # what determines it, for a note
 
 
-def model_numbering(draft: Draft, file: File, chosen: Sidecars) -> Numbering | None:
+def model_numbering(vocab: FileVocab, file: File, chosen: Sidecars) -> Numbering | None:
     """Find the model's ids in the files beside its pieces. None: they are the piece numbers."""
     if chosen.same_tokenizer:
         return None
     if chosen.other_tokenizer:
-        return _by_tokenizer_json(draft.table, chosen.other_tokenizer.table)
+        return _by_tokenizer_json(vocab.table, chosen.other_tokenizer.table)
     known = find_class(chosen.config)
     if names.VOCAB_JSON in file.beside and (known is None or known.has_own_ids):
-        return _by_vocab_json(draft.table, file, chosen.config, is_expected=known is not None)
+        return _by_vocab_json(vocab.table, file, chosen.config, is_expected=known is not None)
     if known and known.first:
-        return _by_class(draft.table, file, known, chosen.config)
-    if reason := _sign_of_other_ids(draft, file, chosen, known):
+        return _by_class(vocab.table, file, known, chosen.config)
+    if reason := _sign_of_other_ids(vocab, file, chosen, known):
         raise _undetermined(file, reason)
     if is_unknown(chosen.config):
         file.notes.append(
@@ -116,7 +116,7 @@ def _by_class(pieces: Table, file: File, known: TokenizerClass, config: FileFact
 
 
 def _sign_of_other_ids(
-    draft: Draft, file: File, chosen: Sidecars, known: TokenizerClass | None
+    vocab: FileVocab, file: File, chosen: Sidecars, known: TokenizerClass | None
 ) -> str | None:
     config = chosen.config
     family = short_class(config) or config.settings.get("model_type", "")
@@ -124,7 +124,7 @@ def _sign_of_other_ids(
         return f"{class_basis(config)} numbers them, or changes the text, in its own way"
     stated = {entry.key: entry.id for facts in chosen.accepted for entry in facts.config_ids}
     has_fairseq_ids = stated.get("bos_token_id") == 0 and stated.get("pad_token_id") == 1
-    if has_fairseq_ids and any(role.name == "unk" and role.id == 0 for role in draft.facts.roles):
+    if has_fairseq_ids and any(role.name == "unk" and role.id == 0 for role in vocab.facts.roles):
         return "the config beside it has fairseq's ids for bos and pad"
     if file.name in (*names.PIECES_OF_VOCAB_JSON, "target.spm") and not family:
         has_same_ids = names.VOCAB_JSON in file.beside
@@ -132,10 +132,10 @@ def _sign_of_other_ids(
     return None
 
 
-def renumbered(draft: Draft, numbering: Numbering) -> Draft:
+def renumbered(vocab: FileVocab, numbering: Numbering) -> FileVocab:
     """Give the pieces their new ids. A key that is no piece becomes an ordinary token."""
-    old = draft.table
-    table = spelled_table(numbering.ids, numbering.keys, draft.spelling)
+    old = vocab.table
+    table = spelled_table(numbering.ids, numbering.keys, vocab.spelling)
     old_rows = dict(zip(old.keys, range(old.size), strict=True))
     for row, key in enumerate(table.keys):
         if (old_row := old_rows.get(key)) is not None:
@@ -143,27 +143,27 @@ def renumbered(draft: Draft, numbering: Numbering) -> Draft:
             table.kinds[row] = old.kinds[old_row]
             table.scores[row] = old.scores[old_row]
     id_of = dict(zip(reversed(table.keys), reversed(table.ids), strict=True))
-    listings = [token for token in draft.facts.listings if token.content in id_of]
+    listings = [token for token in vocab.facts.listings if token.content in id_of]
     facts = replace(
-        draft.facts,
+        vocab.facts,
         listings=[replace(token, id=id_of[token.content]) for token in listings],
-        roles=[replace(role, id=None, is_default=True) for role in draft.facts.roles],
+        roles=[replace(role, id=None, is_default=True) for role in vocab.facts.roles],
     )
-    return draft._replace(table=table, facts=facts, file_rules=_by_key(draft))
+    return vocab._replace(table=table, facts=facts, file_rules=_by_key(vocab))
 
 
-def _by_key(pieces: Draft) -> Pieces:
+def _by_key(pieces: FileVocab) -> Pieces:
     assert isinstance(pieces.file_rules, Pieces)
     return pieces.file_rules._replace(has_other_ids=True)
 
 
-def with_rules_of_pieces(draft: Draft, file: File, config: FileFacts) -> Draft:
+def with_rules_of_pieces(vocab: FileVocab, file: File, config: FileFacts) -> FileVocab:
     """Give the vocab.json of Marian or M2M100 the rules of the SentencePiece model beside it."""
     known = find_class(config)
     found = [file.beside[name] for name in names.PIECES_OF_VOCAB_JSON if name in file.beside]
     if known and known.has_own_ids and found and (pieces := _pieces_in(found[0])):
-        return draft._replace(file_rules=_by_key(pieces))
-    return draft
+        return vocab._replace(file_rules=_by_key(pieces))
+    return vocab
 
 
 def model_behind_list(listed: Table, file: File) -> File | None:
@@ -178,7 +178,7 @@ def model_behind_list(listed: Table, file: File) -> File | None:
     return None
 
 
-def _pieces_in(file: File) -> Draft | None:
+def _pieces_in(file: File) -> FileVocab | None:
     with suppress(VocabdumpError):  # a damaged file says nothing about the ids
         if not file.is_text and reader("sentencepiece").matches(file):
             return Found("sentencepiece").read(file, None)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
-from vocabdump.readers.draft import Draft
+from vocabdump.readers.file_vocab import FileVocab
 from vocabdump.readers.formats import tokenizer_json
 from vocabdump.readers.sidecars.configs import (
     parse_added_tokens,
@@ -44,14 +44,14 @@ class Sidecars(NamedTuple):
     left_out: list[LeftOut]
     superseded: list[AddedToken]  # those of an added_tokens.json that is not followed
     warnings: list[str]
-    same_tokenizer: Draft | None  # a tokenizer.json that has exactly the vocabulary's tokens
-    other_tokenizer: Draft | None  # one that has other ids
+    same_tokenizer: FileVocab | None  # a tokenizer.json that has exactly the vocabulary's tokens
+    other_tokenizer: FileVocab | None  # one that has other ids
     config: FileFacts  # the class and the settings, also of a file that has other ids
 
 
-def choose_sidecars(draft: Draft, files: dict[str, File]) -> Sidecars:
+def choose_sidecars(vocab: FileVocab, files: dict[str, File]) -> Sidecars:
     """Parse the files beside a vocabulary, and sort them into those that count and the others."""
-    chooser = _Chooser(draft, files)
+    chooser = _Chooser(vocab, files)
     try:
         same_tokenizer = chooser.read_tokenizer_json()
         superseded = chooser.read_token_files()
@@ -73,19 +73,19 @@ def choose_sidecars(draft: Draft, files: dict[str, File]) -> Sidecars:
 
 
 class _Chooser:
-    def __init__(self, draft: Draft, files: dict[str, File]) -> None:
+    def __init__(self, vocab: FileVocab, files: dict[str, File]) -> None:
         self.accepted: list[FileFacts] = []
         self.parsed: list[FileFacts] = []  # those, and the ones of another vocabulary
-        self.other_tokenizer: Draft | None = None
+        self.other_tokenizer: FileVocab | None = None
         self.left_out: list[LeftOut] = []
         self.warnings: list[str] = []
-        self._draft = draft
+        self._vocab = vocab
         self._files = files
 
-    def read_tokenizer_json(self) -> Draft | None:
+    def read_tokenizer_json(self) -> FileVocab | None:
         """Read a tokenizer.json beside another format. Return it if it has the same tokens."""
         file = self._files.get(names.TOKENIZER_JSON)
-        if file is None or self._draft.format == tokenizer_json.FORMAT:
+        if file is None or self._vocab.format == tokenizer_json.FORMAT:
             return None
         refuse_stand_ins(file)
         document = tokenizer_json.parse(file)
@@ -93,7 +93,7 @@ class _Chooser:
             raise file.error("it contains no vocabulary", AGAIN)
         other = with_renamed_placeholders(tokenizer_json.read(file, document, None), self._files)
 
-        if clash := _first_clash(self._draft.table, other.table):
+        if clash := _first_clash(self._vocab.table, other.table):
             self._contradicts(file, *clash)
             self.other_tokenizer = other
             return None
@@ -144,10 +144,10 @@ class _Chooser:
         return tokens
 
     def _listings(self) -> list[AddedToken]:
-        return [token for facts in [self._draft.facts, *self.accepted] for token in facts.listings]
+        return [token for facts in [self._vocab.facts, *self.accepted] for token in facts.listings]
 
     def _known_ids(self) -> set[int]:
-        return {*self._draft.table.ids, *(token.id for token in self._listings())}
+        return {*self._vocab.table.ids, *(token.id for token in self._listings())}
 
     def _read(self, name: str, parser: Parser) -> None:
         if name in self._files:
@@ -156,7 +156,7 @@ class _Chooser:
     def _accept(self, file: File, facts: FileFacts) -> bool:
         """Accept a file, unless it gives one of our ids to another token."""
         self.parsed.append(facts)
-        table = self._draft.table
+        table = self._vocab.table
         listed = {token.id: token.content for token in self._listings()}
         for token in facts.listings:
             row = table.row_of(token.id)
@@ -192,28 +192,28 @@ def _first_clash(ours: Table, theirs: Table) -> tuple[int, str, str] | None:
     return None
 
 
-def with_renamed_placeholders(draft: Draft, files: dict[str, File]) -> Draft:
+def with_renamed_placeholders(vocab: FileVocab, files: dict[str, File]) -> FileVocab:
     """Give placeholders such as `[UNUSED_TOKEN_7]` the texts that the config has for their ids.
 
     A config that changes any other token, or repeats one, belongs to another vocabulary.
     """
-    table = draft.table
+    table = vocab.table
     texts = _other_texts(table, files.get(names.TOKENIZER_CONFIG))
     ids = {table.ids[row] for row in texts}
-    own = [token for token in draft.facts.listings if token.id in ids]
+    own = [token for token in vocab.facts.listings if token.id in ids]
     are_free = all(token.origin is Origin.PIECE_TYPE for token in own)
     are_placeholders = all(_PLACEHOLDER.fullmatch(table.keys[row]) for row in texts)
     if not (texts and are_free and are_placeholders and set(texts.values()).isdisjoint(table.keys)):
-        return draft
-    file_rules = draft.file_rules
+        return vocab
+    file_rules = vocab.file_rules
     if isinstance(file_rules, Pieces):
         old_keys = tuple(table.keys[row] for row in texts)
         file_rules = file_rules._replace(renamed=old_keys)
     for row, text in texts.items():
         table.keys[row] = text
         table.data[row] = loose_bytes(text)
-    kept = [token for token in draft.facts.listings if token.id not in ids]
-    return draft._replace(facts=replace(draft.facts, listings=kept), file_rules=file_rules)
+    kept = [token for token in vocab.facts.listings if token.id not in ids]
+    return vocab._replace(facts=replace(vocab.facts, listings=kept), file_rules=file_rules)
 
 
 def _other_texts(table: Table, config: File | None) -> dict[int, str]:

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
-from vocabdump.readers.draft import Draft, spelled_table
+from vocabdump.readers.file_vocab import FileVocab, spelled_table
 from vocabdump.readers.sidecars.classes import class_basis, find_class, short_class
 from vocabdump.readers.sidecars.configs import parse_model_config, parse_tokenizer_config
 from vocabdump.readers.sidecars.precedence import Parser, config_of
@@ -34,35 +34,35 @@ def stated_spelling(beside: dict[str, File]) -> str:
     return "literal" if _is_ctc(config) or "word_delimiter_token" in config.settings else ""
 
 
-def with_word_delimiter(draft: Draft, facts: ModelFacts) -> Draft:
+def with_word_delimiter(vocab: FileVocab, facts: ModelFacts) -> FileVocab:
     """Read the word delimiter of a CTC speech model, by default `|`, as a space."""
-    if draft.spelling.name != "literal" or draft.spelling.replaces or facts.pipeline:
-        return draft
+    if vocab.spelling.name != "literal" or vocab.spelling.replaces or facts.pipeline:
+        return vocab
     delimiter = _word_delimiter(facts)
-    if delimiter and delimiter != " " and delimiter in draft.table.keys:
-        spelling = draft.spelling._replace(space=delimiter, replaces=((delimiter, " "),))
-        table = spelled_table(draft.table.ids, draft.table.keys, spelling)
-        return draft._replace(spelling=spelling, table=table)
-    return draft
+    if delimiter and delimiter != " " and delimiter in vocab.table.keys:
+        spelling = vocab.spelling._replace(space=delimiter, replaces=((delimiter, " "),))
+        table = spelled_table(vocab.table.ids, vocab.table.keys, spelling)
+        return vocab._replace(spelling=spelling, table=table)
+    return vocab
 
 
-def with_ordinary_delimiter(draft: Draft, facts: ModelFacts) -> tuple[Draft, ModelFacts]:
+def with_ordinary_delimiter(vocab: FileVocab, facts: ModelFacts) -> tuple[FileVocab, ModelFacts]:
     """Make the word delimiter an ordinary token. transformers lists it, but never skips it."""
     delimiter = _word_delimiter(facts)
     id = next((id for id, token in facts.added.items() if token.content == delimiter), None)
     if id is None or delimiter is None:
-        return draft, facts
-    if draft.table.row_of(id) is None:
-        draft.table.extend(spelled_table([id], [delimiter], draft.spelling))
+        return vocab, facts
+    if vocab.table.row_of(id) is None:
+        vocab.table.extend(spelled_table([id], [delimiter], vocab.spelling))
     added = {other: token for other, token in facts.added.items() if other != id}
-    return draft._replace(table=draft.table.by_id()), replace(facts, added=added)
+    return vocab._replace(table=vocab.table.by_id()), replace(facts, added=added)
 
 
-def refuse_unstated_delimiter(draft: Draft, facts: ModelFacts, file: File) -> None:
+def refuse_unstated_delimiter(vocab: FileVocab, facts: ModelFacts, file: File) -> None:
     """Refuse keys in which `|` could be that character or a space."""
-    is_plain = draft.spelling == Spelling("literal") and not facts.pipeline
+    is_plain = vocab.spelling == Spelling("literal") and not facts.pipeline
     is_stated = "word_delimiter_token" in facts.settings
-    if is_plain and not is_stated and _look_like_ctc(draft.table.keys):
+    if is_plain and not is_stated and _look_like_ctc(vocab.table.keys):
         raise file.error(
             'its keys are single characters with "|" but no space, as in a CTC model, where "|" '
             "stands for a space",
@@ -91,23 +91,23 @@ def _look_like_ctc(keys: list[str]) -> bool:
     return all(len(key) == 1 or key[:1] in "<[" for key in keys)
 
 
-def with_class_spelling(draft: Draft, facts: ModelFacts) -> Draft:
+def with_class_spelling(vocab: FileVocab, facts: ModelFacts) -> FileVocab:
     """Read a vocab.txt as WordPiece if its class is BERT's, even if no key has `##`."""
     known = find_class(facts)
     is_wordpiece = known is not None and known.spelling == "wordpiece"
-    if draft.format != "vocab.txt" or draft.spelling.name != "literal" or not is_wordpiece:
-        return draft
+    if vocab.format != "vocab.txt" or vocab.spelling.name != "literal" or not is_wordpiece:
+        return vocab
     spelling = Spelling("wordpiece", prefix="##")
-    table = spelled_table(draft.table.ids, draft.table.keys, spelling)
-    return draft._replace(spelling=spelling, table=table)
+    table = spelled_table(vocab.table.ids, vocab.table.keys, spelling)
+    return vocab._replace(spelling=spelling, table=table)
 
 
-def refuse_own_decoding(draft: Draft, facts: ModelFacts, file: File) -> None:
+def refuse_own_decoding(vocab: FileVocab, facts: ModelFacts, file: File) -> None:
     """Refuse a vocab.txt whose lines are not the tokens' text."""
     family = short_class(facts) or facts.settings.get("model_type", "")
     if re.sub("[-_]", "", family).lower() in _OWN_DECODING:
         whose = class_basis(facts)
-    elif {"<SP>", "<BR>", "<TAB>"} <= set(draft.table.keys):
+    elif {"<SP>", "<BR>", "<TAB>"} <= set(vocab.table.keys):
         whose = "a class such as GPTNeoXJapaneseTokenizer"
     else:
         return

@@ -30,7 +30,7 @@ from vocabdump.tools.count.stream import encode_stream
 from vocabdump.tools.count.tallies import (
     BrokenCharacters,
     Lengths,
-    Rows,
+    RowFinder,
     Sizes,
     SplitWords,
     spelled_by,
@@ -96,7 +96,7 @@ def count(
     file = None if inputs is texts else _file_name(texts)
     rules = rules_of(vocab)
     notes = rules.encoding_notes()
-    rows = Rows(vocab)
+    rows = RowFinder(vocab)
     sizes = Sizes(composes=rules.has("NFC", "NFKC", "Precompiled", "BertNormalizer"))
     by_row = numpy.zeros(len(vocab), numpy.int64)
     lengths = Lengths() if fields else None

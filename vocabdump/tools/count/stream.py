@@ -40,11 +40,11 @@ class _Batch(NamedTuple):
 
 
 # Whole texts, with whether each ends a record; or one text, in blocks.
-Source = tuple[list[str], list[bool]] | Iterator[str]
+Input = tuple[list[str], list[bool]] | Iterator[str]
 
 
 def encode_stream(
-    vocab: Vocab, sources: Iterable[Source], size: int = _CHUNK, is_chat: bool = False
+    vocab: Vocab, sources: Iterable[Input], size: int = _CHUNK, is_chat: bool = False
 ) -> Iterator[Encoded]:
     """Encode texts in order, with the same ids as each has whole."""
     load = chat_encoder if is_chat else encoder_for
@@ -66,7 +66,7 @@ def encode_stream(
             yield rest.result()
 
 
-def _pieces(cutter: Cutter, sources: Iterable[Source], size: int) -> Iterator[_Batch]:
+def _pieces(cutter: Cutter, sources: Iterable[Input], size: int) -> Iterator[_Batch]:
     """Pass short texts on as they come, and cut long ones into chunks."""
     for source in sources:
         if not isinstance(source, tuple):

@@ -22,7 +22,7 @@ from vocabdump.text.utf8 import (
 )
 from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tools.count.result import Runs
-from vocabdump.tools.count.stream import Encoded, Source
+from vocabdump.tools.count.stream import Encoded, Input
 from vocabdump.vocab import Vocab
 
 _LAST_SPACE = 0x3000
@@ -54,7 +54,7 @@ class Sizes:
         self.visible = 0  # characters that are not white space
         self._after_space = True
 
-    def measured(self, parts: Iterable[Part]) -> Iterator[Source]:
+    def measured(self, parts: Iterable[Part]) -> Iterator[Input]:
         """Pass texts on, and measure each as it is read."""
         for part in parts:
             assert not isinstance(part, Chats)
@@ -125,7 +125,7 @@ def spelled_by(tokens: list[bytes], times: NDArray[numpy.int64]) -> Spelled:
     )
 
 
-class Rows:
+class RowFinder:
     """Maps ids to the rows of a vocabulary's table, by which arrays can be indexed."""
 
     def __init__(self, vocab: Vocab) -> None:
