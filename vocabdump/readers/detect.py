@@ -2,14 +2,15 @@
 
 import re
 import zlib
-from importlib import import_module
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple, Protocol
 
 import msgspec
 
 from vocabdump.arguments import option
 from vocabdump.readers.file_vocab import FileVocab
-from vocabdump.readers.formats import tokenizer_json, vocab_json
+from vocabdump.readers.formats import key_array, tokenizer_json, vocab_json, vocab_txt
 from vocabdump.readers.formats.dump_layout import layout_of
 from vocabdump.readers.json_files import parse_carefully, parse_object
 from vocabdump.readers.validation import refuse_stand_ins
@@ -67,28 +68,33 @@ _BY_FIRST_TEXT = {
     ),
 }
 _YAML = re.compile(r".+: \d+")
-
-
-# The modules in formats/, in the order in which they are tried. Each has `matches` and `read`, and
-# is imported when its turn comes. Those for one JSON object get it parsed.
-_JSON_FORMATS = ("nested", "json_by_id", "vocab_json", "tekken", "mms_vocab")
-_OTHER_FORMATS = (
-    "gguf",
-    "key_array",
-    "tiktoken",
-    "base64_lines",
-    "rwkv",
-    "literals",
-    "two_columns",
-)
 _HAS_A_MODEL = re.compile(rb'"model"\s*:\s*\{')
+
+
+class Reader(Protocol):
+    """A module of formats/. The larger ones are imported only when their turn comes."""
+
+    def matches(self, file: File, /) -> bool: ...
+    def read(self, file: File, spelling_override: str | None, /) -> FileVocab: ...
+
+
+class JsonReader(Protocol):
+    """The same for a format that is one JSON object, which is parsed only once."""
+
+    def matches(self, document: Any, /) -> bool: ...
+    def read(self, file: File, document: Any, spelling_override: str | None, /) -> FileVocab: ...
+
+
+class Found(NamedTuple):
+    module: object
+    read: Callable[[str | None], FileVocab]  # it takes the spelling that the user gave
 
 
 def read_file(file: File, spelling_override: str | None) -> FileVocab:
     """Read a vocabulary file of any format."""
     says_plain_keys = spelling_override == "literal" and file.is_text and len(file.first_lines) > 0
-    if says_plain_keys and (plain := _reader_of_plain_keys(file)):
-        return plain.read(file, spelling_override)
+    if says_plain_keys and (plain := _read_plain_keys(file)):
+        return plain
     refuse_stand_ins(file)
     _refuse_other_files(file)
     if _WRAPPED_JSON.match(file.first_text):
@@ -97,7 +103,7 @@ def read_file(file: File, spelling_override: str | None) -> FileVocab:
             "remove everything except the JSON",
         )
     if found := recognise(file):
-        return found.read(file, spelling_override)
+        return found.read(spelling_override)
     if _JSON.match(file.first_text):
         document = parse_carefully(file)
         if spelling_override and vocab_json.has_only_ids(document):
@@ -105,39 +111,72 @@ def read_file(file: File, spelling_override: str | None) -> FileVocab:
         _refuse_other_json(file, document)
         shape = "a JSON array" if isinstance(document, list) else "a config or some other JSON"
         raise file.error(f"this is {shape}, not a vocabulary", EXPECTED)
-    if reader("vocab_txt").matches(file):  # it comes last: almost any list of words passes for one
-        return Found("vocab_txt").read(file, spelling_override)
+    if vocab_txt.matches(file):  # it comes last: almost any list of words passes for one
+        return vocab_txt.read(file, spelling_override)
     raise file.error("this is not a vocabulary in any known format", EXPECTED)
 
 
-class Found(NamedTuple):
-    format: str
-    document: Any = None  # its JSON, for the formats that are one object
+def recognise(file: File) -> Found | None:
+    """Find the format of a file that is not a vocab.txt."""
+    if not file.is_text:
+        from vocabdump.readers.formats import sentencepiece
 
-    def read(self, file: File, spelling_override: str | None) -> FileVocab:
-        parsed = [] if self.document is None else [self.document]
-        vocab: FileVocab = reader(self.format).read(file, *parsed, spelling_override)
-        return vocab
+        if sentencepiece.matches(file):
+            return Found(sentencepiece, partial(sentencepiece.read, file))
+    if layout_of(file):
+        from vocabdump.readers.formats import dump
+
+        return Found(dump, partial(dump.read, file))
+    if file.first_text.startswith("{") and _HAS_A_MODEL.search(file.utf8):
+        document = tokenizer_json.parse(file)  # this parser skips the merges
+        if tokenizer_json.matches(document):
+            return Found(tokenizer_json, partial(tokenizer_json.read, file, document))
+    if entries := parse_object(file, dict):
+        for json_reader in _json_readers():
+            if json_reader.matches(entries):
+                return Found(json_reader, partial(json_reader.read, file, entries))
+    reader = next((reader for reader in _readers() if reader.matches(file)), None)
+    return Found(reader, partial(reader.read, file)) if reader else None
 
 
-def _reader_of_plain_keys(file: File) -> Found | None:
-    """Find the reader for a file of plain keys, even if they look like another format's start."""
+def _json_readers() -> Iterator[JsonReader]:
+    from vocabdump.readers.formats import json_by_id, nested
+
+    yield from (nested, json_by_id, vocab_json)
+    from vocabdump.readers.formats import mms_vocab, tekken
+
+    yield from (tekken, mms_vocab)
+
+
+def _readers() -> Iterator[Reader]:
+    from vocabdump.readers.formats import gguf
+
+    yield gguf
+    from vocabdump.readers.formats import base64_lines, literals, rwkv, tiktoken, two_columns
+
+    yield from (key_array, tiktoken, base64_lines, rwkv, literals, two_columns)
+
+
+def _read_plain_keys(file: File) -> FileVocab | None:
+    """Read a file of plain keys, even if they look like another format's start."""
     try:
         msgspec.json.decode(file.utf8, type=msgspec.Raw)
     except (ValueError, RecursionError):
-        return _reader_of_plain_lines(file)
-    entries = parse_object(file, dict[str, Any])
-    return Found("vocab_json", entries) if vocab_json.has_only_ids(entries) else None
+        return _read_plain_lines(file)
+    entries = parse_object(file, dict[str, Any]) or {}
+    return vocab_json.read(file, entries, "literal") if vocab_json.has_only_ids(entries) else None
 
 
-def _reader_of_plain_lines(file: File) -> Found | None:
-    if reader("two_columns").matches(file):
-        return Found("two_columns")
+def _read_plain_lines(file: File) -> FileVocab | None:
+    from vocabdump.readers.formats import two_columns
+
+    if two_columns.matches(file):
+        return two_columns.read(file, "literal")
     lines = file.first_lines
     is_dump = layout_of(file) is not None and all("," in line or "\t" in line for line in lines)
     is_broken_json = _JSON.match(file.first_text) and '":' in file.first_text
     has_phrases = sum(" " in line for line in lines) * 4 > len(lines)
-    return None if is_dump or is_broken_json or has_phrases else Found("vocab_txt")
+    return None if is_dump or is_broken_json or has_phrases else vocab_txt.read(file, "literal")
 
 
 def _refuse_other_files(file: File) -> None:
@@ -180,24 +219,3 @@ def _refuse_other_json(file: File, document: object) -> None:
         raise file.error(
             "this is js-tiktoken's JSON, which is not read", "give the encoding's .tiktoken file"
         )
-
-
-def reader(format: str) -> Any:
-    return import_module(f"vocabdump.readers.formats.{format}")
-
-
-def recognise(file: File) -> Found | None:
-    """Find the format of a file that is not a vocab.txt."""
-    if not file.is_text and reader("sentencepiece").matches(file):
-        return Found("sentencepiece")
-    if layout_of(file):
-        return Found("dump")
-    if file.first_text.startswith("{") and _HAS_A_MODEL.search(file.utf8):
-        document = tokenizer_json.parse(file)  # this parser skips the merges
-        if tokenizer_json.matches(document):
-            return Found("tokenizer_json", document)
-    if entries := parse_object(file, dict):
-        for format in _JSON_FORMATS:
-            if reader(format).matches(entries):
-                return Found(format, entries)
-    return next((Found(format) for format in _OTHER_FORMATS if reader(format).matches(file)), None)

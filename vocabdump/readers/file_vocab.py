@@ -14,9 +14,9 @@ from vocabdump.readers.validation import check_id, in_id_order
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import BYTE_PIECE, Spelling, all_to_keys
+from vocabdump.vocab import Table
 from vocabdump.vocab.facts import MATCH_FLAGS, AddedToken, FileFacts, Origin, Pipeline
 from vocabdump.vocab.file_rules import FileRules, OnlyTokens
-from vocabdump.vocab.table import Table
 
 UNDEFINED, NORMAL, UNKNOWN, CONTROL, USER_DEFINED, UNUSED, BYTE = range(7)
 
@@ -85,7 +85,7 @@ def vocab_of_strings(
     ids: list[Any] | None = None,
     may_be_texts: bool = True,
 ) -> FileVocab:
-    """Make the vocabulary of a file that has only strings. Without `ids`, a string's place is its id.
+    """Read a file that has only strings. Without `ids`, a string's place is its id.
 
     They are bytes in some notation, or else the tokens' texts, or else stored keys.
     """
@@ -113,7 +113,7 @@ def vocab_of_bytes(
     *,
     ids: list[Any] | None = None,
 ) -> FileVocab:
-    """Make the vocabulary of a file that stores bytes. Without `ids`, a token's place is its id."""
+    """Read a file that stores bytes. Without `ids`, a token's place is its id."""
     if spelling_override not in (None, "byte-level"):
         raise file.error(
             "it stores raw bytes, so it has no spelling to choose",

@@ -80,12 +80,14 @@ def _choose_by_content(files: dict[str, File], where: str) -> str:
 
 def _is_readable(file: File) -> bool:
     """Tell whether a file of an unknown name is a vocabulary."""
+    from vocabdump.readers.formats import key_array, literals, two_columns, vocab_json
+
     try:
         found = recognise(file)
-        if found and found.format in ("key_array", "literals"):  # any list of labels passes for one
+        if found and found.module in (key_array, literals):  # any list of labels passes for one
             return False
-        if found and found.format in ("vocab_json", "two_columns"):  # many files look like these
-            found.read(file, "literal")
+        if found and found.module in (vocab_json, two_columns):  # many files look like these
+            found.read("literal")
     except VocabdumpError:
         return False
     return found is not None
@@ -98,7 +100,7 @@ def is_own_output(path: str) -> bool:
         if not file.head or layout_of(file) is not None:
             return True
         found = recognise(file)
-        return found is not None and found.read(file, None).format == "map"
+        return found is not None and found.read(None).format == "map"
     except VocabdumpError:
         return False
 

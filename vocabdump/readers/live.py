@@ -16,10 +16,9 @@ from vocabdump.sources import names
 from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import MARKER
-from vocabdump.vocab import Vocab
+from vocabdump.vocab import Vocab, tokens_of
 from vocabdump.vocab.facts import MAIN_ROLES, MATCH_FLAGS
 from vocabdump.vocab.file_rules import Ranks
-from vocabdump.vocab.token import tokens_of
 
 _TAKES = (
     "a path, a Hub id, a tokenizer of tokenizers, transformers, tiktoken or sentencepiece, or one "

@@ -32,11 +32,9 @@ from vocabdump.sources import inputs
 from vocabdump.sources.file import File
 from vocabdump.sources.names import Address, is_sidecar, merges_name
 from vocabdump.sources.resolve import resolve
-from vocabdump.vocab import Token, Vocab
+from vocabdump.vocab import Table, Token, Vocab, table_of
 from vocabdump.vocab.facts import AddedToken, ModelFacts
 from vocabdump.vocab.file_rules import Keys
-from vocabdump.vocab.table import Table
-from vocabdump.vocab.token import table_of
 
 _STANDING_ALONE = ("gguf", "dump", "map")  # formats that have no sidecars
 

@@ -16,10 +16,11 @@ from vocabdump.readers.validation import check_count, check_id
 from vocabdump.sources.file import PARQUET_MARK, File
 from vocabdump.text.display import quote, unescape
 from vocabdump.text.spelling import Spelling, all_to_keys
+from vocabdump.vocab import Table
 from vocabdump.vocab.columns import FORMAT_VERSION
 from vocabdump.vocab.facts import AddedToken, FileFacts, Origin
 from vocabdump.vocab.file_rules import OnlyTokens
-from vocabdump.vocab.table import Kind, Table
+from vocabdump.vocab.table import Kind
 
 _SPELLINGS = [
     Spelling("literal"),

@@ -20,9 +20,9 @@ from vocabdump.sources.file import File
 from vocabdump.text.display import quote
 from vocabdump.text.spelling import BYTE_PIECE, SPELLINGS, Spelling
 from vocabdump.text.utf8 import loose_text
+from vocabdump.vocab import Table
 from vocabdump.vocab.facts import AddedToken, ChatTemplate, ConfigId, FileFacts, Role
 from vocabdump.vocab.file_rules import GgufSettings
-from vocabdump.vocab.table import Table
 
 _START = re.compile(rb"GGUF(?:[\0-\x08]|\Z)")  # its version follows, which no text does
 _PREFIX = "tokenizer.ggml."

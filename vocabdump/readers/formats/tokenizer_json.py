@@ -9,8 +9,8 @@ from vocabdump.readers.json_files import check_nesting, parse_object, typed
 from vocabdump.readers.spelling import pipeline_spelling
 from vocabdump.readers.validation import check_one_key_per_id, in_id_order, two_keys
 from vocabdump.sources.file import File
+from vocabdump.vocab import Table
 from vocabdump.vocab.facts import AddedToken, FileFacts, Origin, Pipeline, flatten
-from vocabdump.vocab.table import Table
 
 FORMAT = "tokenizer.json"
 

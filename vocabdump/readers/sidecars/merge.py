@@ -14,6 +14,7 @@ from vocabdump.sources import names
 from vocabdump.sources.file import File
 from vocabdump.sources.names import Address
 from vocabdump.text.display import quote
+from vocabdump.vocab import Table
 from vocabdump.vocab.facts import (
     MAIN_ROLES,
     AddedToken,
@@ -23,7 +24,6 @@ from vocabdump.vocab.facts import (
     Origin,
     Role,
 )
-from vocabdump.vocab.table import Table
 
 T = TypeVar("T")
 

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
-from vocabdump.readers.detect import Found, reader
 from vocabdump.readers.file_vocab import FileVocab, mapping_in_id_order, spelled_table
 from vocabdump.readers.json_files import parse_object
 from vocabdump.readers.sidecars.classes import (
@@ -22,9 +21,9 @@ from vocabdump.readers.sidecars.classes import (
 from vocabdump.readers.sidecars.precedence import Sidecars
 from vocabdump.sources import names
 from vocabdump.sources.file import File
+from vocabdump.vocab import Table
 from vocabdump.vocab.facts import FileFacts
 from vocabdump.vocab.file_rules import Pieces
-from vocabdump.vocab.table import Table
 
 
 class Numbering(NamedTuple):
@@ -179,7 +178,9 @@ def model_behind_list(listed: Table, file: File) -> File | None:
 
 
 def _pieces_in(file: File) -> FileVocab | None:
+    from vocabdump.readers.formats import sentencepiece
+
     with suppress(VocabdumpError):  # a damaged file says nothing about the ids
-        if not file.is_text and reader("sentencepiece").matches(file):
-            return Found("sentencepiece").read(file, None)
+        if not file.is_text and sentencepiece.matches(file):
+            return sentencepiece.read(file, None)
     return None

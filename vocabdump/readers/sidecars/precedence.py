@@ -21,9 +21,9 @@ from vocabdump.sources import names
 from vocabdump.sources.file import AGAIN, File
 from vocabdump.text.display import quote
 from vocabdump.text.utf8 import loose_bytes
+from vocabdump.vocab import Table
 from vocabdump.vocab.facts import AddedToken, FileFacts, Json, LeftOut, Origin
 from vocabdump.vocab.file_rules import Pieces
-from vocabdump.vocab.table import Table
 
 Parser = Callable[[File], FileFacts]
 
