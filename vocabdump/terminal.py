@@ -7,7 +7,8 @@ from typing import Any, Literal, Self
 
 from vocabdump.reporter import Screen, current_reporter
 from vocabdump.text.display import escape
-from vocabdump.vocab.columns import Column, Look
+from vocabdump.vocab import Column
+from vocabdump.vocab.columns import Look
 
 Style = Literal[
     "heading", "faint", "undecodable", "special", "match", "cut", "good", "error", "warning", "note"

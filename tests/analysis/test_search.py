@@ -141,7 +141,7 @@ def test_only_one_script(tmp_path, cli):
     assert found("dump", path, "--script", "Han") == [1, 2, 3]
     assert (
         found("dump", path, "--only-script", "Han")
-        == found("search", path, "--script", "Han", "--only-script")
+        == found("search", path, "--only-script", "Han")
         == [2]
     )
     assert found("search", path, "思", "--only-script", "Han,Hiragana") == [1, 2]

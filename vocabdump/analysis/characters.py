@@ -5,7 +5,6 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import chain, product
 from typing import Any, Literal, NamedTuple
 
@@ -22,17 +21,14 @@ from vocabdump.text.scripts import EMOJI, assigned, characters_of_class, script_
 from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.rules.comparison import for_comparison
 from vocabdump.tokenizer.run import encode_once
-from vocabdump.vocab import Vocab
-from vocabdump.vocab.columns import extra
-from vocabdump.vocab.records import PlainRecord, Records
+from vocabdump.vocab import Record, Records, Vocab, column
 
 Status = Literal["token", "pieces", "changed", "unknown"]
 STANDARDS = ("gb2312", "gbk", "big5", "shift_jis", "euc_kr")  # each by the name of its codec
 _CHOICES = f"a Unicode script such as Han, emoji, a standard ({', '.join(STANDARDS)}), or a file"
 
 
-@dataclass(frozen=True)
-class CharacterStatus(PlainRecord):
+class CharacterStatus(Record):
     """What one vocabulary does with one character.
 
     >>> row = vocabdump.compare_characters(vocab, ["饕"])[0]
@@ -40,21 +36,12 @@ class CharacterStatus(PlainRecord):
     ('U+9955', 'pieces', [233, 165, 149])
     """
 
-    character: str
-    code_point: str
-    name: str | None  # None: it has none in Python's version of Unicode
-    source: str
-    status: Status | None  # None: it has no token, and the source cannot encode
-    ids: list[int]
-
-    extra_columns = (
-        extra("character", "text", look="quoted"),
-        extra("code_point", "name"),
-        extra("name", "name"),
-        extra("source", "text", lambda row: printable(row.source)),
-        extra("status", "name"),
-        extra("ids", "ints"),
-    )
+    character: str = column("text", look="quoted")
+    code_point: str = column("name")
+    name: str | None = column("name")  # None: it has none in Python's version of Unicode
+    source: str = column("text", value=lambda row: printable(row.source))
+    status: Status | None = column("name")  # None: it has no token, and the source cannot encode
+    ids: list[int] = column("ints")
 
 
 class Coverage(NamedTuple):

@@ -23,9 +23,8 @@ from vocabdump.tokenizer.reachability import (
 from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.rules.rules import ALGORITHM_NAMES, BPE
 from vocabdump.tokenizer.run import normalized_word
-from vocabdump.vocab import Token, Vocab, check_vocab
-from vocabdump.vocab.records import Brief
-from vocabdump.vocab.token import table_of, token_at
+from vocabdump.vocab import Brief, Token, Vocab, check_vocab, table_of
+from vocabdump.vocab.token import token_at
 
 ExplainAs = Literal["id", "text", "key"]
 

@@ -17,11 +17,7 @@ from vocabdump.reporter import batches
 from vocabdump.text.display import quote, quote_bytes, unescape
 from vocabdump.text.spelling import Spelling
 from vocabdump.text.utf8 import loose_bytes, loose_text, loose_texts, text_or_none
-from vocabdump.vocab import Token, Vocab
-from vocabdump.vocab.columns import ColumnNames, Frame
-from vocabdump.vocab.records import Records
-from vocabdump.vocab.table import Table
-from vocabdump.vocab.token import tokens_of
+from vocabdump.vocab import Records, Table, Token, Vocab, tokens_of
 
 _EXCLUSIVE = (
     ("exact", "prefix", "suffix"),
@@ -130,7 +126,6 @@ class Matches(Records[Token]):
     def __init__(self, search: Search, limit: int | None) -> None:
         super().__init__(tokens_of(search.found.take(slice(limit))), search.vocab.name)
         self.total = search.found.size
-        self._query = search.query
         self._search: Search | None = search  # None in a copy, which has the notes already
 
     @property
@@ -140,20 +135,9 @@ class Matches(Records[Token]):
             return self._notes
         return tuple(self._search.notes(len(self)))
 
-    @property
-    def warnings(self) -> list[str]:
-        """The notes that a quiet command shows. They need no tokenizer."""
-        return self._query.warnings()
-
-    def as_frame(self, columns: ColumnNames = None) -> Frame:
-        frame = super().as_frame(columns)
-        frame.match = self._query.span
-        return frame
-
     def __getstate__(self) -> dict[str, Any]:
-        """Store the notes in place of the whole vocabulary. A filter may be a spent iterator."""
-        query = self._query._replace(filters=Filters())
-        return vars(self) | {"_notes": self.notes, "_query": query, "_search": None}
+        """Store the notes in place of the whole vocabulary."""
+        return vars(self) | {"_notes": self.notes, "_search": None}
 
 
 def search(

@@ -10,10 +10,7 @@ from vocabdump.arguments import check_flags, listed, whole_numbers
 from vocabdump.errors import VocabdumpError
 from vocabdump.text.display import quote
 from vocabdump.text.utf8 import undecodable_rows
-from vocabdump.vocab import Token, Vocab, check_vocab
-from vocabdump.vocab.records import Records
-from vocabdump.vocab.table import Table
-from vocabdump.vocab.token import tokens_of
+from vocabdump.vocab import Records, Table, Token, Vocab, check_vocab, tokens_of
 
 
 class Filters(NamedTuple):

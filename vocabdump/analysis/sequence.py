@@ -14,9 +14,7 @@ from vocabdump.arguments import check_type
 from vocabdump.errors import VocabdumpError
 from vocabdump.text.display import Readable, display, escape, quote, quote_bytes
 from vocabdump.text.utf8 import CHARACTER, CONTINUATION_BYTES, loose_bytes, loose_text, text_or_none
-from vocabdump.vocab import Token, Vocab
-from vocabdump.vocab.columns import Column
-from vocabdump.vocab.records import Brief, Records
+from vocabdump.vocab import Brief, Column, Records, Token, Vocab
 from vocabdump.vocab.token import token_at
 
 _BATCH = 4096  # ids

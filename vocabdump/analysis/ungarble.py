@@ -37,7 +37,7 @@ from vocabdump.text.display import Readable, quote_bytes
 from vocabdump.text.garbled import is_garbled
 from vocabdump.text.spelling import BYTE_PIECE, Spelling
 from vocabdump.text.utf8 import loose_bytes, loose_text, text_or_none
-from vocabdump.vocab.records import Brief
+from vocabdump.vocab import Brief
 
 UngarbleAs = Literal["keys", "bytes"]
 _LOST = (

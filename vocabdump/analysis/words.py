@@ -1,7 +1,6 @@
 """Which words or tokens are one token, in which vocabulary?"""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
@@ -14,37 +13,26 @@ from vocabdump.text.utf8 import text_or_none
 from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.rules.comparison import for_comparison
 from vocabdump.tokenizer.run import encode_once
-from vocabdump.vocab import Token, Vocab
-from vocabdump.vocab.columns import extra
-from vocabdump.vocab.records import PlainRecord, Records
+from vocabdump.vocab import Record, Records, Token, Vocab, column
 
 Wanted = str | bytes | Token
 _TAKES = "a string, or a list of strings, bytes or tokens"
 
 
-@dataclass(frozen=True)
-class WordSplit(PlainRecord):
+class WordSplit(Record):
     """How one vocabulary splits one word.
 
     >>> vocabdump.compare_words(vocab, ["你好世界"])[0].pieces
     ['你好', '世界']
     """
 
-    word: str  # for bytes that are not valid UTF-8, their `display`
-    source: str
-    one_token: bool  # the unknown token does not count
-    ids: list[int]
-    pieces: list[str]
-    exact: bool = True  # the pieces spell just the word, with no space added and nothing changed
-
-    extra_columns = (
-        extra("word", "text", look="quoted"),
-        extra("source", "text", lambda row: printable(row.source)),
-        extra("one_token", "bool"),
-        extra("ids", "ints", shown="detail"),
-        extra("pieces", "texts", look="escaped"),
-        extra("exact", "bool"),
-    )
+    word: str = column("text", look="quoted")  # for bytes that are not valid UTF-8, their `display`
+    source: str = column("text", value=lambda row: printable(row.source))
+    one_token: bool = column("bool")  # the unknown token does not count
+    ids: list[int] = column("ints", shown="detail")
+    pieces: list[str] = column("texts", look="escaped")
+    # The pieces spell just the word, with no space added and nothing changed.
+    exact: bool = column("bool", default=True)
 
 
 def compare_words(

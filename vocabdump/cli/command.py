@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from vocabdump.cli.console import standard_screen
-from vocabdump.cli.job import Job
+from vocabdump.cli.job import Job, Loading, Writing
 from vocabdump.cli.options import NOT_AN_OPTION, TEXT
 from vocabdump.cli.reporter import CommandReporter
 from vocabdump.reporter import reporting_to
@@ -16,7 +16,10 @@ from vocabdump.writers.output import Format
 
 
 class Command(click.Command):
-    """A command whose function gets a `job` in place of the options for sources and output."""
+    """A command whose function gets a `job` in place of the options for sources and output.
+
+    A parameter whose type is a NamedTuple gets all the options that are its fields.
+    """
 
     def __init__(
         self,
@@ -37,13 +40,17 @@ class Command(click.Command):
         reporter = CommandReporter(options["quiet"])
         with reporting_to(reporter):
             is_report = self._report_formats is not None and not options["listed"]
-            job = Job(self._formats(is_report), options)
+            loading, writing = (
+                Loading(**_given(Loading, options)),
+                Writing(**_given(Writing, options)),
+            )
+            job = Job(self._formats(is_report), loading, writing)
             if is_report:
                 job.warn_of_list_options()
             reporter.data_on_terminal = job.on_terminal
             if job.is_table_on_terminal:
                 reporter.screen = standard_screen()
-            status = ctx.invoke(self.callback, job=job, **options)
+            status = ctx.invoke(self.callback, **_given(self.callback, options | {"job": job}))
             job.say_notes()
         return status
 
@@ -68,3 +75,14 @@ class Command(click.Command):
             is_negative_number = re.match("-[0-9]", argument) and before not in take_values
             marked.append(NOT_AN_OPTION + argument if is_negative_number else argument)
         return super().parse_args(ctx, marked)
+
+
+def _given(taker: Any, options: dict[str, Any]) -> dict[str, Any]:
+    """Pick the options that a function or a NamedTuple names."""
+    given = {}
+    for name, kind in taker.__annotations__.items():
+        if hasattr(kind, "_fields"):
+            given[name] = kind(**_given(kind, options))
+        elif name in options:
+            given[name] = options[name]
+    return given

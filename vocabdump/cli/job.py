@@ -4,14 +4,16 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import vocabdump
 from vocabdump.cli.console import say, standard_output
 from vocabdump.errors import VocabdumpError
 from vocabdump.notes import is_warning, plural, warning
+from vocabdump.text.spelling import SpellingName
 from vocabdump.writers.output import (
     Format,
+    Match,
     Sink,
     check_output,
     choose_format,
@@ -22,26 +24,39 @@ from vocabdump.writers.output import (
 _FORMAT_NAMES = {"table": "a table", "jsonl": "JSON Lines", "parquet": "Parquet", "ids": "ids"}
 
 
+class Loading(NamedTuple):
+    """The options for reading a SOURCE."""
+
+    revision: str | None = None
+    no_sidecars: bool = False
+    spelling: SpellingName | None = None
+    split: str | None = None
+
+
+class Writing(NamedTuple):
+    """The options for the output."""
+
+    output: str | None
+    quiet: bool
+    format: Format | None = None
+    columns: str | None = None
+    raw: bool = False
+    limit: int | None = None
+
+
 class Job:
     """Loads a command's sources and writes its result.
 
     Notes are kept until the end, so that an error stays one line.
     """
 
-    def __init__(self, formats: tuple[Format, ...], options: dict[str, Any]) -> None:
-        """Take the options for sources and output out of a command's options."""
-        self.loading = {name: options.pop(name, None) for name in ("revision", "spelling", "split")}
-        self.loading["sidecars"] = not options.pop("no_sidecars", False)
-        output = options.pop("output")
-        format = options.pop("format", None)
-        self.path: str | None = None if output in ("-", "/dev/stdout") else output
+    def __init__(self, formats: tuple[Format, ...], loading: Loading, writing: Writing) -> None:
+        self.loading = loading
+        output, self.quiet, format, self.columns, self.raw, self.limit = writing
+        self.path = None if output in ("-", "/dev/stdout") else output
         self.on_terminal = self.path is None and sys.stdout is not None and sys.stdout.isatty()
         self.format = choose_format(format, self.path, formats) if formats else "table"
         self.is_table_on_terminal = self.on_terminal and bool(formats) and self.format == "table"
-        self.quiet: bool = options.pop("quiet")
-        self.columns: str | None = options.pop("columns", None)
-        self.raw: bool = options.pop("raw", False)
-        self.limit: int | None = options.pop("list_limit", None)
         self._has_columns = "csv" in formats
         self.notes: list[str] = []
         if self.format == "parquet" and self.on_terminal:
@@ -76,9 +91,12 @@ class Job:
                 raise VocabdumpError("--columns is only for --list", error.detail) from None
             self.warn("--columns is ignored, because it is only for --list")
 
-    def load(self, source: str, **changes: Any) -> "vocabdump.Vocab":
-        """Load a SOURCE, and note which files were read. `changes` override the options."""
-        vocab = vocabdump.load(source, **self.loading | changes)
+    def load(self, source: str, loading: Loading | None = None) -> "vocabdump.Vocab":
+        """Load a SOURCE, and note which files were read."""
+        revision, no_sidecars, spelling, split = loading or self.loading
+        vocab = vocabdump.load(
+            source, revision=revision, sidecars=not no_sidecars, spelling=spelling, split=split
+        )
         main, *others = vocab.files
         is_local = os.path.lexists(os.path.expanduser(vocab.name))
         if not is_local and main != vocab.name:  # its path in the Hub cache would say little
@@ -90,16 +108,15 @@ class Job:
         return vocab
 
     def load_several(
-        self, source: str, others: Sequence[str], **for_others: Any
+        self, source: str, others: Sequence[str], for_others: Loading | None = None
     ) -> list["vocabdump.Vocab"]:
         """Load SOURCE and those that it is compared with. --revision applies to the first alone."""
         if not others:
             return [self.load(source)]
-        loaded = [self.load(source, split=None)]
-        loaded += [
-            self.load(other, **{"revision": None} | for_others, split=None) for other in others
-        ]
-        vocabs = vocabdump.for_comparison(loaded, split=self.loading["split"])
+        for_others = for_others or self.loading._replace(revision=None)
+        loaded = [self.load(source, self.loading._replace(split=None))]
+        loaded += [self.load(other, for_others._replace(split=None)) for other in others]
+        vocabs = vocabdump.for_comparison(loaded, split=self.loading.split)
         for vocab in vocabs:
             self._note(vocab)
         return vocabs
@@ -129,12 +146,14 @@ class Job:
         if self.path is not None:
             check_output(self.path)
 
-    def write_list(self, records: "vocabdump.Vocab | list[Any]", width: int | None = None) -> None:
+    def write_list(
+        self, records: "vocabdump.Vocab | list[Any]", width: int | None = None, match: Match = None
+    ) -> None:
         """Write records in the chosen format. A table is cut to `width`, also in a file."""
         from vocabdump.vocab.records import frame_of
+        from vocabdump.writers.dump import check_layout, write_frame
 
         frame = frame_of(records, self.columns)
-        frame.width = width
         if self.limit is not None and self.limit < frame.size:
             self.notes.append(f"these are the first {self.limit:,} of {frame.size:,} rows")
             frame.size = self.limit
@@ -143,7 +162,9 @@ class Job:
         if self.format == "map":  # it may have fewer entries, and has a note of its own for that
             what = "a {text: id} map"
         with self.output(what) as out:
-            self.notes += vocabdump.dump(frame, out, format=self.format, raw=self.raw).notes
+            self.notes += check_layout(frame, self.format, self.raw)
+            if note := write_frame(frame, out, self.format, self.raw, width, match):
+                self.notes.append(note)
 
     def write_lines(self, lines: Iterable[str]) -> None:
         with self._report_output("the report") as out:

@@ -1,6 +1,6 @@
 """Options that several commands share."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import click
@@ -10,9 +10,6 @@ from vocabdump.text.spelling import SPELLINGS
 from vocabdump.writers.output import DUMP_FORMATS, Format
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
-
-
-_FILTERS = ("added", "special", "undecodable", "ids", "ordinary", "script", "only_script")
 
 
 def _together(*options: Decorator) -> Decorator:
@@ -65,6 +62,9 @@ encoder_options = _together(
     source_options,
 )
 
+limit_option = click.option(
+    "--limit", type=click.IntRange(min=0), metavar="N", help="Show only the first N rows of a list."
+)
 filter_options = _together(
     click.option(
         "--script",
@@ -76,8 +76,6 @@ filter_options = _together(
         "--only-script",
         metavar="NAME",
         multiple=True,
-        is_flag=False,
-        flag_value="",
         help="Only tokens with letters of this script and no other.",
     ),
     click.option(
@@ -94,23 +92,6 @@ filter_options = _together(
 )
 
 
-def filters_in(options: dict[str, Any]) -> dict[str, Any]:
-    """Remove the keywords of `select` from a command's options, and return them."""
-    filters = {name: options.pop(name) for name in _FILTERS}
-    if "" in filters["only_script"]:  # with no name of its own, it means those of --script
-        if not filters["script"]:
-            raise click.UsageError(
-                "--only-script needs the name of a script, as in --only-script Han."
-            )
-        filters["only_script"] = filters["script"]
-    return filters
-
-
-def any_given(options: Mapping[str, object]) -> bool:
-    """Tell whether any of these options has a value other than its empty default."""
-    return any(value not in (False, None, ()) for value in options.values())
-
-
 def output_options(formats: tuple[Format, ...] = (), lists: Sequence[str] = ()) -> Decorator:
     """Offer these formats. A command with `lists` gives a report, or a list in any format."""
     return _together(*_output_options(DUMP_FORMATS if lists else formats, lists))
@@ -125,13 +106,7 @@ def _output_options(formats: tuple[Format, ...], lists: Sequence[str]) -> Iterat
             help="Show this list instead of the report.",
             **ONLY_ONCE,
         )
-        yield click.option(
-            "--limit",
-            "list_limit",
-            type=click.IntRange(min=0),
-            metavar="N",
-            help="Show only the first N rows of the list.",
-        )
+        yield limit_option
     yield click.option(
         "-o", "--output", type=PATH, metavar="FILE", help="Write to this file, not to stdout."
     )

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import cast
 
 import vocabdump
-from vocabdump.analysis.search import Matches, union
+from vocabdump.analysis.search import Matches, Query, union
 from vocabdump.cli.inputs import input_stream
 from vocabdump.cli.job import Job
 from vocabdump.cli.layout import headings, short_names
@@ -16,6 +16,7 @@ from vocabdump.corpus.texts import STDIN, Piped, check_size
 from vocabdump.errors import VocabdumpError
 from vocabdump.terminal import Styled, aligned
 from vocabdump.text.display import display, escape, quote
+from vocabdump.vocab import Vocab
 
 _TAB = re.compile(r"\S *\t[ \t]*\S")
 # A word may look like one of these too, so they count only if half of the lines do.
@@ -28,9 +29,7 @@ _OTHER_ROWS = re.compile(
 )
 
 
-def compare_words(
-    job: Job, vocabs: list["vocabdump.Vocab"], words: list[str], only_missing: bool
-) -> int:
+def compare_words(job: Job, vocabs: list[Vocab], words: list[str], only_missing: bool) -> int:
     """Show how many tokens each word takes in each vocabulary, and return the exit status."""
     rows = vocabdump.compare_words(vocabs, words)
     size = len(vocabs)
@@ -48,13 +47,11 @@ def compare_words(
 
 
 def compare_matches(
-    job: Job,
-    vocabs: list["vocabdump.Vocab"],
-    results: list[Matches],
-    first: list[bytes],
-    limit: int | None,
+    job: Job, vocabs: list[Vocab], query: Query, results: list[Matches], limit: int | None
 ) -> int:
-    """Show `first`, and then the matches of all vocabularies, in each of them."""
+    """Show a plain query itself, and then the matches of all vocabularies, in each of them."""
+    is_plain = not (query.regex or query.hex or query.key or query.escapes)
+    first = [query.data()] if query.text and is_plain and not query.filters.are_given else []
     wanted = list(dict.fromkeys([*first, *union(results)]))
     shown = wanted[:limit]
     ones = [sum(data in vocab for data in wanted) for vocab in vocabs]
@@ -62,7 +59,7 @@ def compare_matches(
         "one token": [f"{count:,} of {len(wanted):,}" for count in ones],
         "matches": [f"{found.total:,}" for found in results],
     }
-    job.notes += results[0].warnings
+    job.notes += query.warnings()
     _write_comparison(job, vocabs, shown, vocabdump.compare_words(vocabs, shown), totals)
     if len(shown) < len(wanted):
         job.notes.append(f"these are the first {len(shown):,} of {len(wanted):,} tokens")
@@ -74,7 +71,7 @@ def compare_matches(
 
 def _write_comparison(
     job: Job,
-    vocabs: list["vocabdump.Vocab"],
+    vocabs: list[Vocab],
     words: Sequence[str | bytes],
     rows: "vocabdump.Records[vocabdump.WordSplit]",
     totals: dict[str, list[str]],

@@ -5,7 +5,7 @@ from vocabdump.cli.job import Job
 from vocabdump.notes import plural
 from vocabdump.terminal import paint, paint_undecodable
 from vocabdump.text.display import Readable, display
-from vocabdump.vocab.columns import Frame
+from vocabdump.vocab import Frame
 from vocabdump.writers.dump import check_layout
 from vocabdump.writers.json import write_document_with_tokens
 from vocabdump.writers.output import Sink, write_lines

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import islice, pairwise
 from typing import Literal, NamedTuple, get_args
@@ -17,11 +17,8 @@ from vocabdump.tokenizer.engines.tokenizers import count_pieces, normalize, stay
 from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.rules.rules import BPE
 from vocabdump.tokenizer.run import encode_once, encoder_for
-from vocabdump.vocab import Token, Vocab
-from vocabdump.vocab.columns import extra
+from vocabdump.vocab import Record, Table, Token, Vocab, extra, token_text
 from vocabdump.vocab.facts import AddedToken
-from vocabdump.vocab.records import Record
-from vocabdump.vocab.table import Table
 from vocabdump.vocab.token import token_at
 
 Cause = Literal["normalizer", "added_token", "pre_tokenizer", "merges", "model", "duplicate"]
@@ -55,7 +52,6 @@ _NEIGHBOURS = (
 )
 
 
-@dataclass(frozen=True)
 class Unreachable(Record):
     """A token that its own text does not encode to.
 
@@ -65,6 +61,7 @@ class Unreachable(Record):
     """
 
     token: Token
+    text: str | None = token_text()
     encodes_to: tuple[int, ...]
     cause: Cause  # the first stage that stands in the way
     occurs_in: str | None = None  # a longer text that does produce it, if one was found

@@ -1,7 +1,6 @@
 """The columns of a record, each declared once, and the frame in which writers get them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
@@ -28,7 +27,7 @@ ColumnNames = str | Sequence[str] | None
 class Column(NamedTuple):
     name: str
     type: ColumnType
-    # Computes the values from a Batch of tokens or, for an extra column, from a list of results.
+    # Computes the values from a Table, from its Readings, or for an extra column from the results.
     values: Callable[[Any], Sequence[Any]]
     default: bool = True  # if not, it is given only when asked for
     look: Look = "plain"
@@ -50,40 +49,27 @@ def extra(
     return Column(name, type, lambda rows: list(map(value_of, rows)), True, look, shown, heading)
 
 
-class Batch:
-    """Some tokens, with their bytes read as text at most once."""
-
-    def __init__(self, table: Table) -> None:
-        self.table = table
-
-    @cached_property
-    def readings(self) -> Readings:
-        return read_all(self.table.data)
-
-
 def scripts_of(data: Sequence[bytes]) -> list[str | None]:
     from vocabdump.text.scripts import script_field  # it imports `regex`
 
     return script_field(data)
 
 
-DISPLAY = Column(
-    "display", "text", lambda batch: batch.readings.display, look="escaped", heading="text"
-)
+DISPLAY = Column("display", "text", attrgetter("display"), look="escaped", heading="text")
 TOKEN_COLUMNS: tuple[Column, ...] = (
-    Column("id", "int", lambda batch: batch.table.ids),
-    Column("token", "text", lambda batch: batch.table.keys, look="key", shown="if room"),
-    Column("text", "text", lambda batch: batch.readings.text, look="quoted", shown="never"),
+    Column("id", "int", attrgetter("ids")),
+    Column("token", "text", attrgetter("keys"), look="key", shown="if room"),
+    Column("text", "text", attrgetter("text"), look="quoted", shown="never"),
     DISPLAY,
-    Column("hex", "hex", lambda batch: list(map(bytes.hex, batch.table.data)), shown="if room"),
-    Column("utf8", "name", lambda batch: batch.readings.utf8),
-    Column("added", "bool", lambda batch: batch.table.added),
-    Column("special", "bool", lambda batch: batch.table.special),
-    Column("kind", "name", lambda batch: batch.table.kinds),
-    Column("length", "int", lambda batch: list(map(len, batch.table.data)), default=False),
-    Column("score", "float", lambda batch: batch.table.scores, default=False),
-    Column("script", "name", lambda batch: scripts_of(batch.table.data), default=False),
-    Column("bytes", "bytes", lambda batch: batch.table.data, default=False),
+    Column("hex", "hex", lambda table: list(map(bytes.hex, table.data)), shown="if room"),
+    Column("utf8", "name", attrgetter("utf8")),
+    Column("added", "bool", attrgetter("added")),
+    Column("special", "bool", attrgetter("special")),
+    Column("kind", "name", attrgetter("kinds")),
+    Column("length", "int", lambda table: list(map(len, table.data)), default=False),
+    Column("score", "float", attrgetter("scores"), default=False),
+    Column("script", "name", lambda table: scripts_of(table.data), default=False),
+    Column("bytes", "bytes", attrgetter("data"), default=False),
 )
 
 
@@ -103,11 +89,13 @@ class Frame:
         extra: Sequence[Column] = (),
         results: Sequence[Any] = (),
         has_tokens: bool = True,
+        has_pairs: bool = False,  # each row is about two tokens, and has columns for the second
     ) -> None:
         self.source = source
         self.size = size
         self.table = table
         self.has_tokens = has_tokens
+        self.has_pairs = has_pairs
         self._results = results
         self._extra: dict[str, Sequence[Any]] = {}  # the extra columns that were computed so far
         known = [*TOKEN_COLUMNS, *extra] if has_tokens else extra
@@ -117,10 +105,6 @@ class Frame:
             self.columns = [column for column in known if column.default]
         else:
             self.columns = pick(self.known, columns)
-        self.width: int | None = None  # the most that a table may take, also in a file
-        self.has_pairs = False  # each row is about two tokens, and has columns for the second
-        # Finds a search's query in a token's text, so that a table can mark it.
-        self.match: Callable[[str], tuple[int, int] | None] | None = None
 
     @property
     def typed_columns(self) -> list[Column]:
@@ -131,13 +115,19 @@ class Frame:
 
     def values(self, columns: Sequence[Column], rows: slice) -> list[Sequence[Any]]:
         """Compute some rows, as one list for each column."""
-        batch = Batch(self.table(rows))
+        table = self.table(rows)
+        readings = None  # the bytes are read as text at most once
         values = []
         for column in columns:
-            if column in TOKEN_COLUMNS:
-                values.append(column.values(batch))
+            if column not in TOKEN_COLUMNS:
+                if column.name not in self._extra:
+                    self._extra[column.name] = column.values(self._results)
+                values.append(self._extra[column.name][rows])
+            elif column.name in Readings._fields:
+                readings = readings or read_all(table.data)
+                values.append(column.values(readings))
             else:
-                values.append(self._extra_values(column)[rows])
+                values.append(column.values(table))
         return values
 
     def batches(
@@ -146,11 +136,6 @@ class Frame:
         """Compute all rows, a batch at a time."""
         for rows in batches(self.size, "writing", size, is_output=True):
             yield self.values(columns, rows)
-
-    def _extra_values(self, column: Column) -> Sequence[Any]:
-        if column.name not in self._extra:
-            self._extra[column.name] = column.values(self._results)
-        return self._extra[column.name]
 
 
 def pick(known: dict[str, Column], columns: str | Sequence[str]) -> list[Column]:

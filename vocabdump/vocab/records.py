@@ -1,15 +1,15 @@
 """Results as lists of records, and how they look in a notebook or a DataFrame."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import MISSING, dataclass, field, fields
 from itertools import chain, islice
 from operator import attrgetter
-from typing import Any, ClassVar, SupportsIndex, TypeVar, overload
+from typing import Any, ClassVar, Literal, SupportsIndex, TypeVar, dataclass_transform, overload
 
 from vocabdump.arguments import wrong_type
 from vocabdump.errors import VocabdumpError
 from vocabdump.text.display import escape, printable, short
-from vocabdump.vocab.columns import Column, ColumnNames, Frame
+from vocabdump.vocab.columns import Column, ColumnNames, ColumnType, Frame, extra
 from vocabdump.vocab.token import Token, table_of
 
 T = TypeVar("T")
@@ -20,40 +20,41 @@ _CELL = 40  # characters
 _DTYPES = {"int": "int64", "float": "float64", "bool": "boolean"}
 
 
-@dataclass(frozen=True)
+def column(type: ColumnType, *, default: Any = MISSING, **settings: Any) -> Any:
+    """Declare a field of a Record as a column. The settings are those of `extra`."""
+    return field(default=default, metadata={"type": type, **settings})
+
+
+def token_text(*, init: Literal[False] = False) -> Any:
+    """Declare the text of a Record's token as a field, so that `DataFrame(a_list)` shows it."""
+    return field(default=property(attrgetter("token.text")), init=init, repr=False, compare=False)
+
+
+@dataclass_transform(frozen_default=True, field_specifiers=(column, token_text))
 class Record:
-    """A result about one token."""
+    """One row of a result: a frozen dataclass, whose fields declare their columns with `column`.
 
-    token: Token
-    # This property is a field too, as in Token.
-    text: str | None = field(
-        default=property(attrgetter("token.text")),
-        init=False,
-        repr=False,
-        compare=False,  # type: ignore[assignment]
-    )
-    extra_columns: ClassVar[tuple[Column, ...]]
+    If it has a `token`, that token's columns come first. A class whose columns are computed, or
+    come in another order than its fields, lists them in `extra_columns` itself.
+    """
 
-    def to_dict(self) -> dict[str, Any]:
-        """Return the token's record with this result's columns, as `-f json` gives it."""
-        return self.token.to_dict() | _extra_fields(self)
+    extra_columns: ClassVar[tuple[Column, ...]] = ()
 
-
-class PlainRecord:
-    """A result that is not about one token. It has only its own columns."""
-
-    extra_columns: ClassVar[tuple[Column, ...]]
+    def __init_subclass__(cls) -> None:
+        declared = fields(dataclass(frozen=True, repr=not issubclass(cls, Brief))(cls))  # type: ignore[arg-type]
+        cls.extra_columns += tuple(
+            extra(each.name, **each.metadata) for each in declared if each.metadata
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `-f json` gives."""
-        return _extra_fields(self)
-
-
-def _extra_fields(result: Record | PlainRecord) -> dict[str, Any]:
-    return {column.name: column.values([result])[0] for column in result.extra_columns}
+        own = {each.name: each.values([self])[0] for each in self.extra_columns}
+        return self.token.to_dict() | own if hasattr(self, "token") else own
 
 
 class Tabular:
+    """Turns a Vocab or a Records into a DataFrame, an Arrow table, or a table in Jupyter."""
+
     def as_frame(self, columns: ColumnNames = None) -> Frame:
         """Prepare the rows for a writer. This is not part of the public API."""
         raise NotImplementedError
@@ -121,19 +122,18 @@ class Records(Tabular, list[T]):
 
     def as_frame(self, columns: ColumnNames = None) -> Frame:
         kind = self._kind_of_items()
-        extra = self._extra_columns() if kind is self._kind else getattr(kind, "extra_columns", ())
+        own = self._extra_columns() if kind is self._kind else getattr(kind, "extra_columns", ())
         tokens, results = _rows(self, kind)
-        frame = Frame(
+        return Frame(
             self._source,
             len(results),
-            lambda rows: table_of(tokens[rows]),
+            lambda rows: table_of((tokens or [])[rows]),
             columns,
-            extra,
+            own,
             results,
-            has_tokens=not issubclass(kind, PlainRecord),
+            has_tokens=tokens is not None,
+            has_pairs=issubclass(kind, tuple),
         )
-        frame.has_pairs = issubclass(kind, tuple)
-        return frame
 
     def _kind_of_items(self) -> type:
         """Find the one type that all items have. The user may have put others into the list."""
@@ -162,13 +162,13 @@ class Records(Tabular, list[T]):
         return self._part(index) if isinstance(index, slice) else super().__getitem__(index)
 
 
-def _rows(records: Sequence[Any], kind: type) -> tuple[Sequence[Token], Sequence[Any]]:
+def _rows(records: Sequence[Any], kind: type) -> tuple[Sequence[Token] | None, Sequence[Any]]:
     """Return the token and the result of each row.
 
     A pair of tokens has one row, that of its first token. A group has a row for each of its tokens.
     """
-    if issubclass(kind, PlainRecord):
-        return [], records
+    if issubclass(kind, Record) and "token" not in kind.__annotations__:
+        return None, records
     if issubclass(kind, Record):
         return [result.token for result in records], records
     if issubclass(kind, tuple):
@@ -178,10 +178,8 @@ def _rows(records: Sequence[Any], kind: type) -> tuple[Sequence[Token], Sequence
     return list(records), records  # a slice of a plain list is quicker
 
 
-def frame_of(tokens: Frame | Tabular | Iterable[Any], columns: ColumnNames = None) -> Frame:
+def frame_of(tokens: Tabular | Iterable[Any], columns: ColumnNames = None) -> Frame:
     """Prepare a vocabulary, or any list of tokens or results, for a writer."""
-    if isinstance(tokens, Frame):
-        return tokens
     if isinstance(tokens, Tabular):
         return tokens.as_frame(columns)
     if not isinstance(tokens, Iterable) or isinstance(tokens, str | bytes):

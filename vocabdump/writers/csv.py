@@ -13,7 +13,7 @@ import msgspec
 from vocabdump.arguments import option
 from vocabdump.notes import plural
 from vocabdump.text.utf8 import convert_joined
-from vocabdump.vocab.columns import Column, Frame
+from vocabdump.vocab import Column, Frame
 from vocabdump.writers.output import Sink
 
 _JOINT = "\ud800"  # half of a surrogate pair, which no text contains

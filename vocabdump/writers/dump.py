@@ -7,14 +7,14 @@ from typing import Any
 from vocabdump.arguments import check_flags, option
 from vocabdump.errors import VocabdumpError
 from vocabdump.notes import warning
-from vocabdump.vocab import Vocab
-from vocabdump.vocab.columns import Frame
+from vocabdump.vocab import Frame, Vocab
 from vocabdump.vocab.records import frame_of
 from vocabdump.writers.json import write_ids, write_json, write_jsonl, write_map
 from vocabdump.writers.output import (
     DUMP_FORMATS,
     Destination,
     Format,
+    Match,
     Sink,
     choose_format,
     opened,
@@ -38,7 +38,7 @@ class Dumped:
 
 
 def dump(
-    tokens: Vocab | Frame | Iterable[Any],
+    tokens: Vocab | Iterable[Any],
     path: Destination,
     *,
     format: Format | None = None,
@@ -56,7 +56,7 @@ def dump(
     format = choose_format(format, path_of(path), DUMP_FORMATS)
     notes = check_layout(frame, format, raw)
     with opened(path) as out:
-        if note := _write(frame, out, format, raw):
+        if note := write_frame(frame, out, format, raw):
             notes.append(note)
     return Dumped(format, frame.size, tuple(notes))
 
@@ -82,7 +82,14 @@ def check_layout(frame: Frame, format: Format, raw: bool) -> list[str]:
     return []
 
 
-def _write(frame: Frame, out: Sink, format: Format, raw: bool) -> str | None:
+def write_frame(
+    frame: Frame,
+    out: Sink,
+    format: Format,
+    raw: bool,
+    width: int | None = None,
+    match: Match = None,
+) -> str | None:
     """Write a frame, and return what the user should know about the result, if anything."""
     match format:
         case "csv" | "tsv":
@@ -98,7 +105,7 @@ def _write(frame: Frame, out: Sink, format: Format, raw: bool) -> str | None:
         case "table":
             from vocabdump.writers.table import write_table
 
-            return write_table(frame, out)
+            return write_table(frame, out, width, match)
         case "json":
             write_json(frame, out)
         case "jsonl":

@@ -10,7 +10,7 @@ from vocabdump.arguments import option
 from vocabdump.reporter import batches
 from vocabdump.text.display import escape_match
 from vocabdump.text.utf8 import UNDECODABLE_BYTE, text_or_none
-from vocabdump.vocab.columns import Column, Frame
+from vocabdump.vocab import Column, Frame
 from vocabdump.writers.output import Sink
 
 _LINE_ENDS = "\x85\u2028\u2029"  # `str.splitlines` cuts at these, and JSON leaves them as they are

@@ -4,7 +4,7 @@ import errno
 import io
 import os
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import Literal, Protocol, cast, get_args
 
@@ -14,6 +14,8 @@ from vocabdump.sources import inputs
 from vocabdump.sources.names import MORE_TEMPLATES, is_tokenizer_file
 
 Format = Literal["table", "json", "jsonl", "csv", "tsv", "parquet", "map", "ids"]
+# Finds a search's query in a token's text, so that a table can mark it.
+Match = Callable[[str], tuple[int, int] | None] | None
 DUMP_FORMATS: tuple[Format, ...] = get_args(Format)
 LIST_FORMATS = tuple(name for name in DUMP_FORMATS if name != "map")
 REPORT_FORMATS: tuple[Format, ...] = ("table", "json")

@@ -8,8 +8,9 @@ from pyarrow.parquet import ParquetWriter
 
 from vocabdump import __version__
 from vocabdump.text.display import printable
+from vocabdump.vocab import Frame
 from vocabdump.vocab.arrow import record_batches
-from vocabdump.vocab.columns import FORMAT_VERSION, Frame
+from vocabdump.vocab.columns import FORMAT_VERSION
 from vocabdump.writers.output import Sink
 
 

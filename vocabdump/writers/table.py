@@ -26,8 +26,9 @@ from vocabdump.terminal import (
 )
 from vocabdump.text.display import escape
 from vocabdump.text.utf8 import loose_text
-from vocabdump.vocab.columns import DISPLAY, TOKEN_COLUMNS, Column, Frame
-from vocabdump.writers.output import Sink, write_lines
+from vocabdump.vocab import Column, Frame, Table
+from vocabdump.vocab.columns import DISPLAY, TOKEN_COLUMNS
+from vocabdump.writers.output import Match, Sink, write_lines
 
 _SAMPLE = 4000  # rows that give the widths, so that the first screen of a long table comes at once
 _FLAGS = ("utf8", "added", "special", "kind")
@@ -39,13 +40,15 @@ class _Layout(NamedTuple):
     dropped: list[str]  # the columns for which there is no room
 
 
-def write_table(frame: Frame, out: Sink) -> str | None:
-    """Write a table, and return a note if something did not fit."""
-    layout = _layout(frame)
+def write_table(
+    frame: Frame, out: Sink, most: int | None = None, match: Match = None
+) -> str | None:
+    """Write a table of at `most` this width, and return a note if something did not fit."""
+    room = None if frame.picked else min(filter(None, [current_screen().width, most]), default=None)
+    layout = _layout(frame, room)
     columns = list(layout.widths)
     widths = list(layout.widths.values())
     right = [column.type in ("int", "float") for column in columns]
-    room = None if frame.picked else _room(frame)
     (heading,) = lines([[_heading(frame, column)] for column in columns], widths, right)
     write_lines([paint(heading, "heading")], out)
 
@@ -56,7 +59,8 @@ def write_table(frame: Frame, out: Sink) -> str | None:
         was_cut = was_cut or cells != whole
         painted = None
         if current_screen().colour:
-            painted = [_painted(frame, *pair, rows) for pair in zip(columns, cells, strict=True)]
+            table = frame.table(rows)
+            painted = [_painted(*pair, table, match) for pair in zip(columns, cells, strict=True)]
         write_lines(lines(cells, widths, right, painted), out)
 
     problems = []
@@ -67,10 +71,6 @@ def write_table(frame: Frame, out: Sink) -> str | None:
     if not problems:
         return None
     return f"{' and '.join(problems)}; columns that you name with {option('columns')} are never cut"
-
-
-def _room(frame: Frame) -> int | None:
-    return min(filter(None, [current_screen().width, frame.width]), default=None)
 
 
 def _heading(frame: Frame, column: Column) -> str:
@@ -91,12 +91,11 @@ def _default_columns(frame: Frame) -> list[Column]:
     return [known["id"], DISPLAY, known["token"], _NOTES, *others, known["hex"], *own_hex]
 
 
-def _layout(frame: Frame) -> _Layout:
+def _layout(frame: Frame, room: int | None) -> _Layout:
     """Choose the columns and their widths."""
     if frame.picked:
         return _Layout(_widths(frame, frame.columns), [])
     widths = _widths(frame, _default_columns(frame))
-    room = _room(frame)
     if room is None:
         return _Layout({each: size for each, size in widths.items() if each.shown != "detail"}, [])
 
@@ -173,10 +172,9 @@ def _cut_to_fit(widths: dict[Column, int], cells: list[list[str]], room: int) ->
     return result
 
 
-def _painted(frame: Frame, column: Column, cells: list[str], rows: slice) -> list[str]:
+def _painted(column: Column, cells: list[str], table: Table, match: Match) -> list[str]:
     if column is DISPLAY:
-        table = frame.table(rows)
-        return list(map(partial(_painted_text, frame), cells, table.data, table.special))
+        return list(map(partial(_painted_text, match), cells, table.data, table.special))
     if column is _NOTES or column.type == "hex" or column.shown == "detail":
         return [paint(cell, "faint") for cell in cells]
     if column.look == "escaped":
@@ -184,10 +182,10 @@ def _painted(frame: Frame, column: Column, cells: list[str], rows: slice) -> lis
     return cells
 
 
-def _painted_text(frame: Frame, cell: str, data: bytes, special: bool | None) -> str:
+def _painted_text(match: Match, cell: str, data: bytes, special: bool | None) -> str:
     """Colour a token's text: the match of a search, a special token, or undecodable bytes."""
     text = loose_text(data)
-    span = frame.match(text) if frame.match else None
+    span = match(text) if match else None
     if span is None:
         return paint(cell, "special") if special else paint_undecodable(cell)
     start, stop = (len('"' + escape(text[:place])) for place in span)

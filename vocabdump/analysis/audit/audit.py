@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
 from vocabdump.analysis.audit.round_trip import round_trip
-from vocabdump.analysis.audit.under_trained import Weights, ranking
+from vocabdump.analysis.audit.under_trained import Weights, WeightsSection, ranking
 from vocabdump.analysis.select import of_script
 from vocabdump.arguments import check_flags, option
 from vocabdump.errors import NoEncoderError
@@ -32,11 +32,19 @@ from vocabdump.tokenizer.reachability import (
     with_occurrences,
 )
 from vocabdump.tokenizer.rules.build import rules_of
-from vocabdump.vocab import Token, Vocab, check_vocab
-from vocabdump.vocab.columns import extra
-from vocabdump.vocab.records import Brief, Record, Records
-from vocabdump.vocab.table import Table
-from vocabdump.vocab.token import token_at, tokens_of
+from vocabdump.vocab import (
+    Brief,
+    Record,
+    Records,
+    Table,
+    Token,
+    Vocab,
+    check_vocab,
+    extra,
+    token_text,
+    tokens_of,
+)
+from vocabdump.vocab.token import token_at
 from vocabdump.weights.headers import embedding_rows
 
 T = TypeVar("T")
@@ -111,7 +119,7 @@ class Audit(Brief):
     round_trip_not_checked: str | None  # why `round_trip` is None
     unusual: list[dict[str, str]] = field(default_factory=list)
     embedding_measured: bool = False  # `embedding_rows` is from the tensor, and not from a config
-    under_trained: dict[str, Any] | None = None  # as in the JSON; None if no weights were read
+    under_trained: WeightsSection | None = None  # None if no weights were read
     lost: Sequence[Unreachable] = field(default=(), repr=False, compare=False)  # for the report
 
     _brief = "unusual tokens added fragments unreachable needed_missing_bytes scripts"
@@ -316,7 +324,6 @@ def by_harm(result: Audit) -> list[tuple[str, int]]:
     return sorted(lost, key=lambda pair: pair[1] ** 2 / result.scripts[pair[0]], reverse=True)
 
 
-@dataclass(frozen=True, repr=False)
 class Fragment(Brief, Record):
     """An ordinary token that is not valid UTF-8.
 
@@ -326,6 +333,7 @@ class Fragment(Brief, Record):
     """
 
     token: Token
+    text: str | None = token_text()
     opens: str | None  # the code points that its last bytes can start, as "U+6740-677F"
     scripts: tuple[str, ...]  # of those code points
     examples: str

@@ -4,7 +4,6 @@ The indicators are those of Land and Bartolo, "Fishing for Magikarp" (2024). The
 rows that were never trained. The authors list those for each model, and we find them.
 """
 
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy
@@ -12,10 +11,7 @@ import numpy
 from vocabdump.notes import first_few, plural
 from vocabdump.text.utf8 import NEVER_IN_TEXT
 from vocabdump.tokenizer.templates.samples import Templates, roles_by_id
-from vocabdump.vocab import Vocab
-from vocabdump.vocab.columns import extra
-from vocabdump.vocab.records import Record
-from vocabdump.vocab.token import Token
+from vocabdump.vocab import Record, Token, Vocab, column, token_text
 from vocabdump.weights.embeddings import Embeddings
 from vocabdump.weights.tensor import Floats, Matrix, Measures
 
@@ -183,22 +179,14 @@ class _Verdict(NamedTuple):
     indicator: float
 
 
-@dataclass(frozen=True)
 class UntrainedAdded(Record):
     token: Token
-    indicator: float
-    roles: list[str]
-    untrained_in: str  # "input", "output" or "both"
-    evidence: str
-    in_use: bool  # the template or a role needs the row that is untrained
-
-    extra_columns = (
-        extra("indicator", "float"),
-        extra("roles", "texts"),
-        extra("untrained_in", "text"),
-        extra("evidence", "text"),
-        extra("in_use", "bool"),
-    )
+    text: str | None = token_text()
+    indicator: float = column("float")
+    roles: list[str] = column("texts")
+    untrained_in: str = column("text")  # "input", "output" or "both"
+    evidence: str = column("text")
+    in_use: bool = column("bool")  # the template or a role needs the row that is untrained
 
 
 def untrained_added(vocab: Vocab, sides: list[Side]) -> list[UntrainedAdded]:

@@ -4,9 +4,8 @@ import math
 import os
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict
 
 from vocabdump.analysis.select import of_script
 from vocabdump.arguments import check_type, checked_path
@@ -14,13 +13,22 @@ from vocabdump.errors import NoEncoderError, VocabdumpError
 from vocabdump.notes import warning
 from vocabdump.text.utf8 import text_or_none
 from vocabdump.tokenizer.reachability import unreachable_among
-from vocabdump.vocab import Token, Vocab, check_vocab
-from vocabdump.vocab.columns import extra
-from vocabdump.vocab.records import Record, Records
-from vocabdump.vocab.table import Table
-from vocabdump.vocab.token import table_of, tokens_of
+from vocabdump.vocab import (
+    Record,
+    Records,
+    Table,
+    Token,
+    Vocab,
+    check_vocab,
+    column,
+    table_of,
+    token_text,
+    tokens_of,
+)
+from vocabdump.vocab.facts import Json
 
 Weights = str | os.PathLike[str]
+Bin = TypedDict("Bin", {"from": float, "below": float | None, "tokens": int})
 _SHARE = 0.02
 _FIRST = 8
 _BINS = (0, 0.1, 0.2, 0.4, 0.6, 0.8, math.inf)
@@ -30,7 +38,6 @@ CAVEAT = (
 )
 
 
-@dataclass(frozen=True)
 class UnderTrained(Record):
     """A candidate. The median token's `indicator` is 1, and that of an untrained row is near 0.
 
@@ -40,15 +47,10 @@ class UnderTrained(Record):
     """
 
     token: Token
-    indicator: float
-    flagged: bool
-    reachable: bool | None  # None: no encoder was run
-
-    extra_columns = (
-        extra("indicator", "float"),
-        extra("flagged", "bool"),
-        extra("reachable", "bool"),
-    )
+    text: str | None = token_text()
+    indicator: float = column("float")
+    flagged: bool = column("bool")
+    reachable: bool | None = column("bool")  # None: no encoder was run
 
 
 def under_trained(
@@ -77,9 +79,30 @@ def under_trained(
     return candidates
 
 
+class WeightsSection(TypedDict):
+    """The audit's `under_trained`, as it stands in the JSON."""
+
+    file: str
+    tensor: str
+    tied: bool | None
+    head_not_read: str | None
+    method: str
+    reference: str
+    reference_ids: list[int]
+    reference_indicator: float
+    ranked: int
+    flagged: int
+    flagged_unreachable: int | None
+    not_flagged_because: str | None
+    histogram: list[Bin]
+    first: list[Json]  # of UnderTrained
+    untrained_added: list[Json]  # of UntrainedAdded
+    caveat: str
+
+
 class Ranking(NamedTuple):
     candidates: Records[UnderTrained]
-    section: dict[str, Any]  # of the audit
+    section: WeightsSection
     notes: tuple[str, ...]  # for the audit, whose section has the caveat already
 
 
@@ -129,7 +152,7 @@ def ranking(vocab: Vocab, weights: Weights | None, test_reach: bool) -> Ranking:
     if weights is not None:
         notes.append(f"only the number of rows shows that these weights belong to {vocab.name}")
 
-    section = {
+    section: WeightsSection = {
         "file": found.matrix.file.path,
         "tensor": found.matrix.name,
         "tied": embeddings.tied,
@@ -186,7 +209,7 @@ def _head_problem(tied: bool | None, reason: str | None) -> str | None:
     )
 
 
-def _histogram(counts: list[int]) -> list[dict[str, Any]]:
+def _histogram(counts: list[int]) -> list[Bin]:
     return [
         {"from": low, "below": None if high == math.inf else high, "tokens": count}
         for (low, high), count in zip(pairwise(_BINS), counts, strict=True)

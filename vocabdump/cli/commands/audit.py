@@ -10,6 +10,7 @@ import click
 
 import vocabdump
 from vocabdump.analysis.audit.audit import Audit, by_harm, spells_bytes
+from vocabdump.analysis.audit.under_trained import Bin, WeightsSection
 from vocabdump.cli.command import Command
 from vocabdump.cli.job import Job
 from vocabdump.cli.layout import indented, paragraph, runs, section, separated, shown, spans
@@ -145,7 +146,7 @@ def _audit_lines(vocab: Vocab, result: Audit) -> list[str]:
     return separated([_answer(result), weights, details])
 
 
-def _under_trained_lines(vocab: Vocab, found: Json) -> list[str]:
+def _under_trained_lines(vocab: Vocab, found: WeightsSection) -> list[str]:
     """Lay out the audit's `under_trained`. What matters most comes first."""
     distrust = found["not_flagged_because"]
     lines = []
@@ -213,7 +214,7 @@ def _likeness(record: Json) -> tuple[object, ...]:
     return name, record["roles"], record["untrained_in"], record["evidence"]
 
 
-def _flagged(vocab: Vocab, found: Json) -> list[str]:
+def _flagged(vocab: Vocab, found: WeightsSection) -> list[str]:
     text = (
         f"{found['flagged']:,} of {found['ranked']:,} ordinary tokens look under-trained "
         "(indicator below 0.1)."
@@ -233,7 +234,7 @@ def _flagged(vocab: Vocab, found: Json) -> list[str]:
     return lines + section("", f"{found['caveat'].capitalize()}.")
 
 
-def _histogram(bins: list[Json]) -> list[str]:
+def _histogram(bins: list[Bin]) -> list[str]:
     most = math.log1p(max(each["tokens"] for each in bins)) or 1
     rows = []
     for each in bins:
@@ -245,7 +246,7 @@ def _histogram(bins: list[Json]) -> list[str]:
     return title + indented(rows, (1,)) if rows else []
 
 
-def _method(found: Json) -> list[str]:
+def _method(found: WeightsSection) -> list[str]:
     text = f"{found['tensor']} in {os.path.basename(found['file'])}{_TIED[found['tied']]}."
     if problem := found["head_not_read"]:
         text += f" {problem[0].upper()}{problem[1:]}."

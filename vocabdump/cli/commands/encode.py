@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import click
@@ -19,9 +18,7 @@ from vocabdump.corpus.texts import read_text
 from vocabdump.notes import about, plural
 from vocabdump.terminal import aligned, paint, paint_undecodable, width
 from vocabdump.text.display import printable
-from vocabdump.vocab import Token
-from vocabdump.vocab.columns import extra
-from vocabdump.vocab.records import Record, Records
+from vocabdump.vocab import Record, Records, Token, column, token_text
 from vocabdump.writers.output import LIST_FORMATS
 
 _EXAMPLES = (
@@ -115,14 +112,12 @@ def _comparison_lines(names: Sequence[str], results: Sequence[Decoded]) -> list[
     return lines
 
 
-@dataclass(frozen=True)
 class SourceToken(Record):
     """A token, with the vocabulary that it comes from."""
 
     token: Token
-    source: str
-
-    extra_columns = (extra("source", "text", lambda each: printable(each.source)),)
+    text: str | None = token_text()
+    source: str = column("text", value=lambda each: printable(each.source))
 
 
 def _comparison_records(names: Sequence[str], results: Sequence[Decoded]) -> Records[SourceToken]:

@@ -19,8 +19,7 @@ from vocabdump.text.scripts import completions
 from vocabdump.text.utf8 import UNDECODABLE_BYTE, loose_text, unfinished_tail
 from vocabdump.tokenizer.merges import MergeTree
 from vocabdump.tokenizer.reachability import STAGES
-from vocabdump.vocab import Vocab
-from vocabdump.vocab.token import Token
+from vocabdump.vocab import Token, Vocab
 from vocabdump.writers.output import REPORT_FORMATS
 
 _EXAMPLES = ("explain Qwen/Qwen2.5-7B 你好", "explain openai-community/gpt2 30266")

@@ -1,25 +1,24 @@
 """`vocabdump search`."""
 
-from typing import Any, get_args
+from typing import NamedTuple, get_args
 
 import click
 
 import vocabdump
-from vocabdump.analysis.search import Sort
+from vocabdump.analysis.search import Query, Sort
 from vocabdump.cli.command import Command
 from vocabdump.cli.inputs import encoding_option, field_option
 from vocabdump.cli.job import Job
 from vocabdump.cli.options import (
     PATH,
     TEXT,
-    any_given,
     encoder_options,
     filter_options,
-    filters_in,
+    limit_option,
     output_options,
     vs_option,
 )
-from vocabdump.text.utf8 import loose_bytes
+from vocabdump.vocab import Vocab
 from vocabdump.writers.output import LIST_FORMATS
 
 _EXAMPLES = (
@@ -31,9 +30,19 @@ _EXAMPLES = (
 )
 
 
+class Lookup(NamedTuple):
+    """The options of the two searches that take a list in place of a Query."""
+
+    words: tuple[str, ...]
+    characters: tuple[str, ...]
+    missing: bool
+    field: tuple[str, ...]
+    encoding: str | None
+
+
 @click.command("search", cls=Command, examples=_EXAMPLES)
 @click.argument("source", type=PATH)
-@click.argument("query", metavar="[QUERY]", type=TEXT, required=False)
+@click.argument("text", metavar="[QUERY]", type=TEXT, required=False)
 @click.option("--exact", is_flag=True, help="The whole token must match.")
 @click.option("--prefix", is_flag=True, help="The token must start with the query.")
 @click.option("--suffix", is_flag=True, help="The token must end with the query.")
@@ -67,66 +76,62 @@ _EXAMPLES = (
     default="match",
     help="length: longest first. [default: match]",
 )
-@click.option(
-    "--limit", type=click.IntRange(min=0), metavar="N", help="Show only the first N tokens."
-)
+@limit_option
 @output_options(LIST_FORMATS)
 @filter_options
 @encoder_options
 def command(
-    source: str,
-    query: str | None,
-    words: tuple[str, ...],
-    characters: tuple[str, ...],
-    missing: bool,
-    field: tuple[str, ...],
-    encoding: str | None,
-    others: tuple[str, ...],
-    job: Job,
-    **keywords: Any,
+    source: str, query: Query, lookup: Lookup, others: tuple[str, ...], sort: Sort, job: Job
 ) -> int:
     """Find the tokens whose bytes contain QUERY: exact matches first, then shorter before longer.
 
     Exits with 1 if there are none. Put -- before a query that starts with a dash.
     """
-    filters = filters_in(keywords)
-    if sum([query is not None, bool(words), bool(characters)]) > 1:
+    has_list = bool(lookup.words or lookup.characters)
+    if sum([query.text is not None, bool(lookup.words), bool(lookup.characters)]) > 1:
         raise click.UsageError("Give only one of QUERY, --words and --characters.")
-    if missing and not (words or characters):
+    if lookup.missing and not has_list:
         raise click.UsageError("--missing is about --words or --characters; add one of them.")
-    if any_given(filters) and (words or characters):
+    if query.filters.are_given and has_list:
         raise click.UsageError(
             "Filters such as --script choose among tokens, so they do not go with --words or "
             "--characters. For one script's characters, give its name to --characters."
         )
     vocabs = job.load_several(source, others)
-    if words or characters:
-        lists_rows = bool(characters) and (missing or not job.wants_report)
-        job.limit = keywords["limit"] if lists_rows else None
-        limit = None if lists_rows else keywords["limit"]
-        unused = {**keywords, "sort": keywords["sort"] != "match", "limit": limit}
-        if any_given(unused):
-            asked = "--words" if words else "--characters"
-            job.warn(f"the other options of a search are ignored, because {asked} is given")
-    if words:
-        from vocabdump.cli.search_words import compare_words, read_words
-
-        listed = [word for path in words for word in read_words(path, field, encoding, job)]
-        return compare_words(job, vocabs, list(dict.fromkeys(listed)), missing)
-    if characters:
-        from vocabdump.cli.search_characters import compare_characters
-
-        return compare_characters(job, vocabs, characters, field, encoding, missing)
-    if field or encoding:
+    if has_list:
+        return _look_up(job, vocabs, lookup, sort != "match" or any(query.flags.values()))
+    if lookup.field or lookup.encoding:
         job.warn("--field and --encoding are ignored, because they are only for a file")
-    results = [vocabdump.search(vocab, query, **keywords, **filters) for vocab in vocabs]
+    return _find(job, vocabs, query, sort)
+
+
+def _find(job: Job, vocabs: list[Vocab], query: Query, sort: Sort) -> int:
+    limit, job.limit = job.limit, None  # it counts matches, which the search itself cuts off
+    keywords = query.flags | query.filters._asdict()
+    found, *others = (
+        vocabdump.search(vocab, query.text, sort=sort, limit=limit, **keywords) for vocab in vocabs
+    )
     if others:
         from vocabdump.cli.search_words import compare_matches
 
-        is_plain = not any(keywords[name] for name in ("regex", "hex", "key", "escapes"))
-        first = [loose_bytes(query)] if query and is_plain and not any_given(filters) else []
-        return compare_matches(job, vocabs, results, first, keywords["limit"])
-    (found,) = results
-    job.write_list(found)
-    job.notes += found.warnings if job.quiet else found.notes
+        return compare_matches(job, vocabs, query, [found, *others], limit)
+    job.write_list(found, match=query.span)
+    job.notes += query.warnings() if job.quiet else found.notes
     return 0 if found.total else 1
+
+
+def _look_up(job: Job, vocabs: list[Vocab], lookup: Lookup, has_other_options: bool) -> int:
+    words, characters, missing, fields, encoding = lookup
+    lists_characters = bool(characters) and (missing or not job.wants_report)
+    if has_other_options or (job.limit and not lists_characters):
+        asked = "--words" if words else "--characters"
+        job.warn(f"the other options of a search are ignored, because {asked} is given")
+    if characters:
+        from vocabdump.cli.search_characters import compare_characters
+
+        return compare_characters(job, vocabs, characters, fields, encoding, missing)
+    from vocabdump.cli.search_words import compare_words, read_words
+
+    job.limit = None
+    listed = [word for path in words for word in read_words(path, fields, encoding, job)]
+    return compare_words(job, vocabs, list(dict.fromkeys(listed)), missing)

@@ -35,9 +35,7 @@ from vocabdump.text.utf8 import (
     unfinished_tail,
 )
 from vocabdump.tokenizer.rules.build import rules_of
-from vocabdump.vocab import Token, Vocab, check_vocab
-from vocabdump.vocab.records import Brief, Records
-from vocabdump.vocab.table import Table
+from vocabdump.vocab import Brief, Records, Table, Token, Vocab, check_vocab
 
 Consumer = Literal["ids", "transformers", "llama.cpp", "logit-bias"]
 LOGIT_BIAS_CAP = 1024  # in vLLM and at OpenAI

@@ -4,7 +4,7 @@ import hashlib
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from typing import Any, Literal
 
 from vocabdump.arguments import option
@@ -15,9 +15,17 @@ from vocabdump.text.utf8 import loose_text, unfinished_tail
 from vocabdump.tokenizer.merges import LONGEST, Replay
 from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.rules.rules import BPE
-from vocabdump.vocab import Token, Vocab, check_vocab
-from vocabdump.vocab.columns import extra
-from vocabdump.vocab.records import Brief, PlainRecord, Record, Records
+from vocabdump.vocab import (
+    Brief,
+    Record,
+    Records,
+    Token,
+    Vocab,
+    check_vocab,
+    column,
+    extra,
+    token_text,
+)
 
 RENYI_ORDER = 2.5
 
@@ -30,67 +38,41 @@ def fingerprint(vocab: Vocab) -> bytes:
     return hashlib.sha256(b"\xff".join(table.data) + str(table.ids[-1]).encode()).digest()
 
 
-@dataclass(frozen=True)
 class Used(Record):
     token: Token
-    count: int
+    text: str | None = token_text()
+    count: int = column("int")
 
-    extra_columns = (extra("count", "int"),)
 
-
-@dataclass(frozen=True)
 class Unused(Record):
     token: Token
-    needed: bool  # trimming must keep it
-
-    extra_columns = (extra("needed", "bool"),)
-
-
-@dataclass(frozen=True)
-class BrokenCharacter(PlainRecord):
-    character: str
-    code_point: str
-    count: int
-    pieces: list[str]  # of its most frequent split
-    ids: list[int]
-
-    extra_columns = (
-        extra("character", "text", look="quoted"),
-        extra("code_point", "name"),
-        extra("count", "int"),
-        extra("pieces", "texts", look="escaped"),
-        extra("ids", "ints", shown="detail"),
-    )
+    text: str | None = token_text()
+    needed: bool = column("bool")  # trimming must keep it
 
 
-@dataclass(frozen=True)
-class SplitWord(PlainRecord):
-    word: str
-    count: int
-    saves: int  # tokens, if it were one
-    pieces: list[str]
-    ids: list[int]
-
-    extra_columns = (
-        extra("word", "text", look="quoted"),
-        extra("count", "int"),
-        extra("saves", "int"),
-        extra("pieces", "texts", look="escaped"),
-        extra("ids", "ints", shown="detail"),
-    )
+class BrokenCharacter(Record):
+    character: str = column("text", look="quoted")
+    code_point: str = column("name")
+    count: int = column("int")
+    pieces: list[str] = column("texts", look="escaped")  # of its most frequent split
+    ids: list[int] = column("ints", shown="detail")
 
 
-@dataclass(frozen=True)
-class Length(PlainRecord):
-    length: int
-    records: int
-    share_up_to: float  # of the records, with this length or less
+class SplitWord(Record):
+    word: str = column("text", look="quoted")
+    count: int = column("int")
+    saves: int = column("int")  # tokens, if it were one
+    pieces: list[str] = column("texts", look="escaped")
+    ids: list[int] = column("ints", shown="detail")
 
-    extra_columns = (extra("length", "int"), extra("records", "int"), extra("share_up_to", "float"))
+
+class Length(Record):
+    length: int = column("int")
+    records: int = column("int")
+    share_up_to: float = column("float")  # of the records, with this length or less
 
 
-@dataclass(frozen=True, repr=False)
-class Counts(Brief, PlainRecord):
+class Counts(Brief, Record):
     """What some texts cost in one vocabulary. Results of one vocabulary add up with `+`.
 
     >>> both = vocabdump.count(vocab, ["你好"]) + vocabdump.count(vocab, ["你好世界"])

@@ -20,8 +20,7 @@ from vocabdump.text.display import printable
 from vocabdump.text.spelling import SPELLINGS, SpellingName
 from vocabdump.tools.diff.diff import Diff, meaning
 from vocabdump.tools.diff.speculative import ENGINES, UNKNOWN
-from vocabdump.vocab import Vocab
-from vocabdump.vocab.records import Records
+from vocabdump.vocab import Records, Vocab
 from vocabdump.writers.output import REPORT_FORMATS
 
 _LISTS: dict[str, Callable[[Diff], Records[Any]]] = {
@@ -105,12 +104,10 @@ def command(
         raise VocabdumpError("--list unreachable must run the tokenizers", "leave out --quick")
     if quick and strict:
         raise VocabdumpError("--strict compares the rules, which --quick skips", "give only one")
-    first, second = job.load_several(
-        a,
-        [b],
-        revision=revision_b or job.loading["revision"],
-        spelling=spelling_b or job.loading["spelling"],
+    for_b = job.loading._replace(
+        revision=revision_b or job.loading.revision, spelling=spelling_b or job.loading.spelling
     )
+    first, second = job.load_several(a, [b], for_b)
     needs_rules = listed in (None, "unreachable") or strict or extension
     texts = [read_text(file, encoding) for file in files]
     result = vocabdump.diff(

@@ -20,9 +20,7 @@ from vocabdump.tools.diff.tokens import (
     Verdict,
     compare_tokens,
 )
-from vocabdump.vocab import Token, Vocab, check_vocab
-from vocabdump.vocab.records import Brief, Records
-from vocabdump.vocab.token import tokens_of
+from vocabdump.vocab import Brief, Records, Token, Vocab, check_vocab, tokens_of
 
 _MEANINGS: dict[Verdict, str] = {
     "moved": "some tokens have another id in B, so ids and embeddings do not carry over",

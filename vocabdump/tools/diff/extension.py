@@ -14,8 +14,7 @@ from vocabdump.tools.diff.compare import added_token_texts, first_split_differen
 from vocabdump.tools.diff.rules import RuleComparison, lines_of_text
 from vocabdump.tools.diff.tokens import TokenChanges
 from vocabdump.tools.trials import PROBE, misdecoded_ids
-from vocabdump.vocab import named
-from vocabdump.vocab.token import tokens_of
+from vocabdump.vocab import named, tokens_of
 from vocabdump.weights.headers import embedding_rows
 
 # Where B adds tokens, these always differ in some way. They get tests of their own here.

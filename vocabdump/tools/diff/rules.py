@@ -38,10 +38,8 @@ from vocabdump.tools.diff.compare import (
 from vocabdump.tools.diff.each_rule import NotCompared, RuleChange, Sides
 from vocabdump.tools.diff.tokens import LongerWord, LostToken, TokenChanges
 from vocabdump.tools.trials import PROBE, token_texts, unmatched_controls
-from vocabdump.vocab import Vocab, named
+from vocabdump.vocab import Table, Vocab, named, table_of, tokens_of
 from vocabdump.vocab.facts import AddedToken
-from vocabdump.vocab.table import Table
-from vocabdump.vocab.token import table_of, tokens_of
 from vocabdump.weights.headers import embedding_rows
 
 Compare = Callable[[Vocab, Vocab], Sides]
@@ -271,7 +269,7 @@ def _harmed_tokens(a: Vocab, b: Vocab) -> list[LostToken]:
         found.token.id for found in _unreachable(a, table_of([found.token for found in lost]))
     }
     return [
-        LostToken(b[found.token.id], "harmed", found.encodes_to, found.cause)
+        LostToken(b[found.token.id], "harmed", found.cause, found.encodes_to)
         for found in lost
         if found.token.id not in were_lost
     ]
@@ -281,7 +279,7 @@ def _dead_tokens(b: Vocab, new: Table) -> list[LostToken]:
     """Find the new tokens that no text reaches."""
     found = _unreachable(b, new) + _unbuilt_fragments(b, new)
     found.sort(key=lambda each: each.token.id)
-    return [LostToken(each.token, "new", each.encodes_to, each.cause) for each in found]
+    return [LostToken(each.token, "new", each.cause, each.encodes_to) for each in found]
 
 
 def _unreachable(vocab: Vocab, table: Table) -> list[Unreachable]:

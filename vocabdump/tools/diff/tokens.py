@@ -2,16 +2,22 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from vocabdump.reporter import batches
 from vocabdump.tokenizer.rules.build import rules_of
-from vocabdump.vocab import Token, Vocab
-from vocabdump.vocab.columns import Column, extra
-from vocabdump.vocab.records import PlainRecord, Record, Records
-from vocabdump.vocab.table import Table
-from vocabdump.vocab.token import tokens_of
+from vocabdump.vocab import (
+    Column,
+    Record,
+    Records,
+    Table,
+    Token,
+    Vocab,
+    column,
+    extra,
+    token_text,
+    tokens_of,
+)
 
 Verdict = Literal["moved", "reused", "different", "extended", "truncated", "flags", "identical"]
 Pairs = list[tuple[int, int]]
@@ -38,41 +44,25 @@ class Reused(tuple[Token, Token]):
     )
 
 
-@dataclass(frozen=True)
 class LostToken(Record):
     """A token of B that its own text does not encode to."""
 
     token: Token
-    which: Literal["new", "harmed"]  # harmed: text reaches it in A
-    encodes_to: tuple[int, ...]
-    cause: str
-
-    extra_columns = (
-        extra("which", "name"),
-        extra("cause", "name"),
-        extra("encodes_to", "ints", lambda lost: list(lost.encodes_to)),
-    )
+    text: str | None = token_text()
+    which: Literal["new", "harmed"] = column("name")  # harmed: text reaches it in A
+    cause: str = column("name")
+    encodes_to: tuple[int, ...] = column("ints", value=lambda lost: list(lost.encodes_to))
 
 
-@dataclass(frozen=True)
-class LongerWord(PlainRecord):
+class LongerWord(Record):
     """A word that takes more tokens in B than in A."""
 
-    word: str
-    count: int
-    tokens_a: int
-    tokens_b: int
-    pieces_a: list[str]
-    pieces_b: list[str]
-
-    extra_columns = (
-        extra("word", "text", look="quoted"),
-        extra("count", "int"),
-        extra("tokens_a", "int"),
-        extra("tokens_b", "int"),
-        extra("pieces_a", "texts", look="escaped"),
-        extra("pieces_b", "texts", look="escaped"),
-    )
+    word: str = column("text", look="quoted")
+    count: int = column("int")
+    tokens_a: int = column("int")
+    tokens_b: int = column("int")
+    pieces_a: list[str] = column("texts", look="escaped")
+    pieces_b: list[str] = column("texts", look="escaped")
 
 
 class NewTokens(Records[Token]):

@@ -21,8 +21,7 @@ from vocabdump.tokenizer.templates.render import Rendered
 from vocabdump.tokenizer.templates.samples import Samples, Templates
 from vocabdump.tools.special.transcripts import Transcript, long_chats, transcripts
 from vocabdump.tools.trials import chat_encoder
-from vocabdump.vocab import Vocab
-from vocabdump.vocab.records import Brief
+from vocabdump.vocab import Brief, Vocab
 from vocabdump.weights.headers import EmbeddingRows, embedding_rows
 
 LEVELS: tuple[Level, ...] = ("error", "warning", "note")

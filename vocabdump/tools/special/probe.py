@@ -7,14 +7,11 @@ from vocabdump.analysis.sequence import check_text
 from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.run import encoder_for
 from vocabdump.tools.trials import decoded_text
-from vocabdump.vocab import Token, Vocab, check_vocab
-from vocabdump.vocab.columns import extra
-from vocabdump.vocab.records import Brief, Record, Records
+from vocabdump.vocab import Brief, Record, Records, Token, Vocab, check_vocab, column, token_text
 
 INSIDE = "a{}b"
 
 
-@dataclass(frozen=True)
 class TokenProbe(Record):
     """What the tokenizer does with one added token.
 
@@ -23,17 +20,11 @@ class TokenProbe(Record):
     """
 
     token: Token
-    alone: list[int]  # the ids of its text
-    inside: list[int]  # the ids of its text between the letters a and b
-    whole: bool  # its own id is among both
-    after_skip: str  # `alone`, decoded with skip_special_tokens=True
-
-    extra_columns = (
-        extra("alone", "ints"),
-        extra("inside", "ints"),
-        extra("whole", "bool"),
-        extra("after_skip", "text"),
-    )
+    text: str | None = token_text()
+    alone: list[int] = column("ints")  # the ids of its text
+    inside: list[int] = column("ints")  # the ids of its text between the letters a and b
+    whole: bool = column("bool")  # its own id is among both
+    after_skip: str = column("text")  # `alone`, decoded with skip_special_tokens=True
 
     def to_dict(self) -> dict[str, Any]:
         results = {name: value for name, value in vars(self).items() if name != "token"}

@@ -15,9 +15,7 @@ from vocabdump.tokenizer.templates.render import need_template
 from vocabdump.tokenizer.templates.samples import roles_by_id
 from vocabdump.tools.special import chat_checks, file_checks, markers, stop_checks, template_checks
 from vocabdump.tools.special.model import LEVELS, Chat, Finding, Model, NotChecked
-from vocabdump.vocab import Token, Vocab, check_vocab
-from vocabdump.vocab.columns import extra
-from vocabdump.vocab.records import Brief, Record, Records
+from vocabdump.vocab import Brief, Record, Records, Token, Vocab, check_vocab, extra, token_text
 
 # The codes are public, and never change.
 CHECKS: dict[str, Callable[[Model], Iterator[Finding]]] = {
@@ -67,7 +65,6 @@ CHECKS: dict[str, Callable[[Model], Iterator[Finding]]] = {
 }
 
 
-@dataclass(frozen=True)
 class AddedTokenInfo(Record):
     """An added token, with what the model's files say of it.
 
@@ -76,6 +73,7 @@ class AddedTokenInfo(Record):
     """
 
     token: Token
+    text: str | None = token_text()
     flags: tuple[str, ...]  # those of lstrip, rstrip, normalized and single_word that are set
     roles: tuple[str, ...]  # bos, eos, pad, unk ...; `stop`; `template`
 
