@@ -1,5 +1,7 @@
 import os
 import shutil
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -208,3 +210,15 @@ def test_only_a_placeholder_gets_a_new_text(tmp_path, old, new, is_renamed):
     assert vocab[1].text == (new if is_renamed else old)
     assert bool(vocab.facts.templates) == is_renamed
     assert any("another vocabulary" in each for each in vocab.warnings) != is_renamed
+
+
+@pytest.mark.parametrize("has_configs", [False, True])
+def test_a_file_alone_runs_no_code_for_sidecars(folder, has_configs):
+    vocabdump.load(folder)  # so that all modules are imported
+    files = set()
+    sys.setprofile(lambda frame, *_: files.add(frame.f_code.co_filename))
+    try:
+        vocabdump.load(folder, sidecars=has_configs)
+    finally:
+        sys.setprofile(None)
+    assert any(Path(file).parent.name == "sidecars" for file in files) == has_configs

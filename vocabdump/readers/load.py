@@ -4,14 +4,14 @@ import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
-import msgspec
+from msgspec.structs import replace
 
 from vocabdump.arguments import checked_path, option
 from vocabdump.errors import VocabdumpError
 from vocabdump.readers.detect import read_file
 from vocabdump.readers.file_vocab import FileVocab
 from vocabdump.readers.folder import find_vocabulary, vocab_of_class
-from vocabdump.readers.sidecars.merge import merge
+from vocabdump.readers.merge import merge
 from vocabdump.readers.sidecars.numbering import (
     check_numbering,
     model_behind_list,
@@ -19,7 +19,11 @@ from vocabdump.readers.sidecars.numbering import (
     renumbered,
     with_rules_of_pieces,
 )
-from vocabdump.readers.sidecars.precedence import choose_sidecars, with_renamed_placeholders
+from vocabdump.readers.sidecars.precedence import (
+    Sidecars,
+    choose_sidecars,
+    with_renamed_placeholders,
+)
 from vocabdump.readers.sidecars.respelling import (
     refuse_own_decoding,
     refuse_unstated_delimiter,
@@ -103,10 +107,14 @@ def _read(found: _Found, sidecars: bool, spelling: str | None) -> Vocab:
         for name, other in file.beside.items()
         if sidecars and is_sidecar(name, file.name)
     }
-    file.stated_spelling = stated_spelling(file.beside)
+    file.stated_spelling = stated_spelling(file.beside) if file.beside else ""
     vocab = found.vocab or read_file(file, spelling)
-    if vocab.format in _STANDING_ALONE:
-        facts = merge(vocab, file, choose_sidecars(vocab, {}), found.address)
+    # Pieces and plain keys may be refused because a config is missing.
+    may_need_a_config = (
+        vocab.format in ("sentencepiece", "vocab.txt") or vocab.spelling.name == "literal"
+    )
+    if vocab.format in _STANDING_ALONE or not (file.beside or may_need_a_config):
+        facts = merge(vocab, file, Sidecars(), found.address)
     elif (
         vocab.format == "vocab.txt"
         and not spelling
@@ -120,6 +128,7 @@ def _read(found: _Found, sidecars: bool, spelling: str | None) -> Vocab:
         return _read(found._replace(file=model), sidecars, spelling)
     else:
         vocab, facts = _with_sidecars(vocab, found, sidecars, spelling)
+    facts = replace(facts, reads_sidecars=sidecars and vocab.format not in _STANDING_ALONE)
     file_rules = vocab.pipeline or vocab.file_rules
     if file_rules is None:
         file_rules = Keys(_in_memory(merges), is_mapping=vocab.format == "vocab.json")
@@ -145,7 +154,6 @@ def _with_sidecars(
     elif vocab.format == "vocab.json":
         vocab = with_rules_of_pieces(vocab, file, chosen.config)
     facts = merge(vocab, file, chosen, found.address)
-    facts = msgspec.structs.replace(facts, reads_sidecars=sidecars)
     if found.is_object:  # it lists all its added tokens, so a role makes no more of them
         for id in (facts.added.keys() - facts.listed_ids()).intersection(vocab.table.ids):
             del facts.added[id]

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from vocabdump.notes import first_few
 from vocabdump.readers.file_vocab import FileVocab
-from vocabdump.readers.sidecars.classes import class_basis, find_class, last_tokens
+from vocabdump.readers.sidecars.classes import TokenizerClass, class_basis, find_class, last_tokens
 from vocabdump.readers.sidecars.precedence import Sidecars, config_of
 from vocabdump.sources import names
 from vocabdump.sources.file import File
@@ -26,6 +26,7 @@ from vocabdump.vocab.facts import (
 )
 
 T = TypeVar("T")
+Known = TokenizerClass | None  # the class that the configs name, if it is in our table
 
 
 def merge(
@@ -34,17 +35,18 @@ def merge(
     """Combine the vocabulary file with its sidecars. Where two disagree, the earlier one counts."""
     files = [vocab.facts, *sidecars.accepted]
     listings = [token for file in files for token in file.listings]
-    config = config_of(files)
+    config = config_of(files) if sidecars.accepted else vocab.facts
+    known = find_class(config) if sidecars.accepted else None
     # A tokenizer.json that is a sidecar speaks for the vocabulary, if it has the same tokens.
     main = sidecars.same_tokenizer or vocab
     stated = [role for file in sidecars.accepted for role in file.roles]
-    by_class = [] if main.pipeline else _class_tokens(vocab, config, listings, stated)
+    by_class = [] if main.pipeline else _class_tokens(vocab, known, config, listings, stated)
     roles = _roles(
-        [*stated, *_default_roles(config, stated), *vocab.facts.roles],
+        [*stated, *_default_roles(known, config, stated), *vocab.facts.roles],
         [*listings, *by_class],
         vocab.table,
     )
-    usual = set() if main.pipeline else _appended_by_class(vocab, config)
+    usual = set() if main.pipeline else _appended_by_class(vocab, known)
     roles = [
         role
         for role in roles
@@ -130,9 +132,8 @@ def _decide(listings: list[AddedToken]) -> dict[int, AddedToken]:
     return decided
 
 
-def _default_roles(config: FileFacts, stated: list[Role]) -> list[Role]:
+def _default_roles(known: Known, config: FileFacts, stated: list[Role]) -> list[Role]:
     """List the class's roles that no config states, or sets to null."""
-    known = find_class(config)
     if known is None or known.is_remote:
         return []
     names = {role.name for role in stated}
@@ -145,10 +146,9 @@ def _default_roles(config: FileFacts, stated: list[Role]) -> list[Role]:
 
 
 def _class_tokens(
-    vocab: FileVocab, config: FileFacts, listings: list[AddedToken], roles: list[Role]
+    vocab: FileVocab, known: Known, config: FileFacts, listings: list[AddedToken], roles: list[Role]
 ) -> list[AddedToken]:
     """List the tokens that a class puts before and after the pieces, unless a file lists them."""
-    known = find_class(config)
     if known is None or not (vocab.format == "sentencepiece" or known.has_own_ids):
         return []
     first = dict(enumerate(known.first.split()))
@@ -172,9 +172,8 @@ def _class_tokens(
     ]
 
 
-def _appended_by_class(vocab: FileVocab, config: FileFacts) -> set[str]:
+def _appended_by_class(vocab: FileVocab, known: Known) -> set[str]:
     """Return the special tokens that a class appends if its SentencePiece model lacks them."""
-    known = find_class(config)
     if vocab.format != "sentencepiece" or known is None or known.split or known.has_own_ids:
         return set()
     return {text for name, text in known.default_roles if name in MAIN_ROLES}

@@ -139,7 +139,7 @@ class Pipeline(Struct, dict=True):
 
 
 class ModelFacts(Struct, frozen=True, kw_only=True):
-    """What all of a model's files say, as `readers/sidecars/merge.py` puts it together."""
+    """What all of a model's files say, as `readers/merge.py` puts it together."""
 
     files: list[str]  # paths; the vocabulary file comes first
     address: tuple[str, str | None, str] | None  # on the Hub: repository, revision and path

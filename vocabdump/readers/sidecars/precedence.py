@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Callable
-from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from vocabdump.arguments import option
@@ -39,46 +39,35 @@ _MODEL_FILES: dict[str, Parser] = {
 }
 
 
-class Sidecars(NamedTuple):
-    accepted: list[FileFacts]  # in order of precedence
-    left_out: list[LeftOut]
-    superseded: list[AddedToken]  # those of an added_tokens.json that is not followed
-    warnings: list[str]
-    same_tokenizer: FileVocab | None  # a tokenizer.json that has exactly the vocabulary's tokens
-    other_tokenizer: FileVocab | None  # one that has other ids
-    config: FileFacts  # the class and the settings, also of a file that has other ids
+class Sidecars(Struct):
+    accepted: list[FileFacts] = []  # in order of precedence
+    left_out: list[LeftOut] = []
+    superseded: list[AddedToken] = []  # those of an added_tokens.json that is not followed
+    warnings: list[str] = []
+    same_tokenizer: FileVocab | None = None  # a tokenizer.json with exactly the same tokens
+    other_tokenizer: FileVocab | None = None  # one that has other ids
+    config: FileFacts = FileFacts(path="")  # the class and the settings, also with other ids
 
 
 def choose_sidecars(vocab: FileVocab, files: dict[str, File]) -> Sidecars:
     """Parse the files beside a vocabulary, and sort them into those that count and the others."""
     chooser = _Chooser(vocab, files)
     try:
-        same_tokenizer = chooser.read_tokenizer_json()
-        superseded = chooser.read_token_files()
+        chooser.chosen.same_tokenizer = chooser.read_tokenizer_json()
+        chooser.chosen.superseded = chooser.read_token_files()
     except VocabdumpError as error:  # these files change the records, so they cannot be left out
         way_out = f"(or pass {option('sidecars', False)}, to read the vocabulary alone)"
         raise VocabdumpError(
             error.problem, f"{error.advice} {way_out}", subject=error.subject
         ) from None
     chooser.read_model_files()
-    return Sidecars(
-        chooser.accepted,
-        chooser.left_out,
-        superseded,
-        chooser.warnings,
-        same_tokenizer,
-        chooser.other_tokenizer,
-        config_of(chooser.parsed),
-    )
+    return replace(chooser.chosen, config=config_of(chooser.parsed))
 
 
 class _Chooser:
     def __init__(self, vocab: FileVocab, files: dict[str, File]) -> None:
-        self.accepted: list[FileFacts] = []
-        self.parsed: list[FileFacts] = []  # those, and the ones of another vocabulary
-        self.other_tokenizer: FileVocab | None = None
-        self.left_out: list[LeftOut] = []
-        self.warnings: list[str] = []
+        self.chosen = Sidecars()
+        self.parsed: list[FileFacts] = []  # the accepted files, and those of another vocabulary
         self._vocab = vocab
         self._files = files
 
@@ -95,7 +84,7 @@ class _Chooser:
 
         if clash := _first_clash(self._vocab.table, other.table):
             self._contradicts(file, *clash)
-            self.other_tokenizer = other
+            self.chosen.other_tokenizer = other
             return None
         if not self._accept(file, other.facts):
             return None
@@ -107,7 +96,7 @@ class _Chooser:
         """Read the configs that list tokens. Return those that are listed in vain."""
         self._read(names.TOKENIZER_CONFIG, parse_tokenizer_config)
         # added_tokens_decoder takes the place of the two older files.
-        if any("added_tokens_decoder" in facts.settings for facts in self.accepted):
+        if any("added_tokens_decoder" in facts.settings for facts in self.chosen.accepted):
             return self._superseded()
         self._read(names.SPECIAL_TOKENS_MAP, parse_tokenizer_config)
         self._read(names.ADDED_TOKENS, parse_added_tokens)
@@ -136,7 +125,7 @@ class _Chooser:
         known = self._known_ids()
         lost = [token for token in tokens if token.id not in known]
         if lost:
-            self.warnings.append(
+            self.chosen.warnings.append(
                 f"{names.ADDED_TOKENS} is not read, as in transformers, because "
                 f"{names.TOKENIZER_CONFIG} has added_tokens_decoder; to keep its "
                 f"{quote(lost[0].content)}, list that there"
@@ -144,7 +133,11 @@ class _Chooser:
         return tokens
 
     def _listings(self) -> list[AddedToken]:
-        return [token for facts in [self._vocab.facts, *self.accepted] for token in facts.listings]
+        return [
+            token
+            for facts in [self._vocab.facts, *self.chosen.accepted]
+            for token in facts.listings
+        ]
 
     def _known_ids(self) -> set[int]:
         return {*self._vocab.table.ids, *(token.id for token in self._listings())}
@@ -165,8 +158,8 @@ class _Chooser:
             if ours != token.content and not has_same_bytes:
                 self._contradicts(file, token.id, token.content, ours)
                 return False
-        self.accepted.append(facts)
-        self.warnings += file.warnings
+        self.chosen.accepted.append(facts)
+        self.chosen.warnings += file.warnings
         return True
 
     def _contradicts(self, file: File, id: int, theirs: str, ours: str) -> None:
@@ -177,8 +170,8 @@ class _Chooser:
         self._leave_out(file, reason, id)
 
     def _leave_out(self, file: File, reason: str, id: int | None = None) -> None:
-        self.left_out.append(LeftOut(file.path, reason, id))
-        self.warnings.append(f"{file.path} is ignored: {reason}")
+        self.chosen.left_out.append(LeftOut(file.path, reason, id))
+        self.chosen.warnings.append(f"{file.path} is ignored: {reason}")
 
 
 def _first_clash(ours: Table, theirs: Table) -> tuple[int, str, str] | None:
