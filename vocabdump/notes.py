@@ -1,6 +1,6 @@
 """Notes: what a result says besides its data. To a user of the library, each is a plain string."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, Self, TypeVar
 
 Level = Literal["error", "warning", "note"]
@@ -37,11 +37,6 @@ def is_warning(note: str) -> bool:
 def about(source: str, note: str) -> str:
     """Name the source that a note is about. One with a level is left alone, to keep that level."""
     return note if isinstance(note, Note) else f"{source}: {note}"
-
-
-def as_strings(notes: Iterable[str]) -> list[str]:
-    """Turn notes into objects of exactly the type `str`, which every serializer takes."""
-    return [str(note) for note in notes]
 
 
 def and_more(total: int, shown: int) -> str:

@@ -29,7 +29,7 @@ from vocabdump.paste.items import (
 from vocabdump.paste.llama_cpp import UNKNOWN_BYTE, UNKNOWN_BYTE_NOTE, without_markers
 from vocabdump.paste.parse import decimal_bytes, merges, paired_words, parse, unfenced
 from vocabdump.paste.real_text import look_byte_level
-from vocabdump.text.display import display_all, quote, quote_bytes
+from vocabdump.text.display import quote, quote_bytes, read_all
 from vocabdump.text.spelling import BYTE_PIECE
 from vocabdump.text.utf8 import leading_continuation, loose_bytes, loose_text, unfinished_tail
 from vocabdump.vocab import Token, Vocab, check_vocab
@@ -119,7 +119,7 @@ def labels(vocab: Vocab, ids: Any) -> Any:
     shape = shape_of(ids)
     distinct = list(set(flat))
     try:
-        shown = display_all(vocab.bytes_of(distinct))
+        shown = read_all(vocab.bytes_of(distinct)).display
     except LookupError:
         shown = [_label(vocab, id) for id in distinct]
     found = list(map(dict(zip(distinct, shown, strict=True)).__getitem__, flat))

@@ -3,13 +3,12 @@
 import operator
 import re
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, SupportsIndex
+from typing import Literal, NamedTuple, SupportsIndex
 
 from vocabdump.analysis.encode import encode
 from vocabdump.analysis.sequence import shortest_split
 from vocabdump.arguments import check_choice, option, wrong_type
 from vocabdump.errors import NoEncoderError, VocabdumpError
-from vocabdump.notes import as_strings
 from vocabdump.text.display import quote, quote_bytes, unescape
 from vocabdump.text.utf8 import loose_bytes, loose_text
 from vocabdump.tokenizer.merges import LONGEST, MergeTree, Replay
@@ -23,7 +22,7 @@ from vocabdump.tokenizer.reachability import (
 from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.rules.rules import ALGORITHM_NAMES, BPE
 from vocabdump.tokenizer.run import normalized_word
-from vocabdump.vocab import Brief, Token, Vocab, check_vocab, table_of
+from vocabdump.vocab import Brief, Token, Vocab, as_json, check_vocab, table_of
 from vocabdump.vocab.token import token_at
 
 ExplainAs = Literal["id", "text", "key"]
@@ -48,14 +47,7 @@ class Explanation(Brief):
     occurs_in: str | None = None  # a longer text that produces a token which its own does not
 
     _brief = "token tree builds reachable cause"
-
-    def to_dict(self) -> dict[str, Any]:
-        """Return what `-f json` gives."""
-        return vars(self) | {
-            "token": self.token.to_dict() if self.token else None,
-            "tree": self.tree.to_dict() if self.tree else None,
-            "notes": as_strings(self.notes),
-        }
+    to_dict = as_json
 
 
 def explain(

@@ -94,14 +94,6 @@ def display(data: bytes) -> str:
     return escape(loose_text(data))
 
 
-def display_all(data: Sequence[bytes]) -> list[str]:
-    """Apply `display` to many tokens."""
-    texts = loose_texts(data)
-    for row in rows_to_escape(texts):
-        texts[row] = escape(texts[row])
-    return texts
-
-
 def unescape(line: str) -> bytes:
     """Turn a result of `display` back into bytes."""
 

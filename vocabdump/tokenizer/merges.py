@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from vocabdump.text.display import display
 from vocabdump.tokenizer.rules.build import rules_of
-from vocabdump.vocab import Vocab
+from vocabdump.vocab import Vocab, as_json
 
 LONGEST = 512  # symbols; a replay takes time as the square of their number
 
@@ -34,9 +34,7 @@ class MergeTree:
             text += " = " + " + ".join(f'"{part.display[:40]}"' for part in self.parts)
         return f"<MergeTree {text}>"
 
-    def to_dict(self) -> dict[str, Any]:
-        """Return what `-f json` gives."""
-        return vars(self) | {"parts": [part.to_dict() for part in self.parts]}
+    to_dict = as_json
 
 
 class Node(NamedTuple):

@@ -249,12 +249,12 @@ class Brief:
         return f"{type(self).__name__}({', '.join(parts)})"
 
     def _repr_html_(self) -> str:
-        shown = [each.name for each in fields(self) if each.repr]  # type: ignore[arg-type]
-        public = [name for name in shown if not name.startswith("_")]
         left = 'style="text-align: left; vertical-align: top"'
         rows = [
             f"<tr><th {left}>{name}</th><td {left}>{_html(getattr(self, name))}</td></tr>"
-            for name in dict.fromkeys([*self._brief.split(), *public, *self._more.split()])
+            for name in dict.fromkeys(
+                [*self._brief.split(), *_public_fields(self), *self._more.split()]
+            )
         ]
         return _html_table(f"<caption>{type(self).__name__}</caption>{''.join(rows)}")
 
@@ -267,3 +267,22 @@ def _html(value: Any) -> str:
         lines = [", ".join(map(str, each.to_dict().values())) for each in value[:50]]
         return "<br>".join(_html_text(printable(line[:1000])) for line in lines)
     return _html_text(printable(short(value, 12, 200)))
+
+
+def _public_fields(result: Any) -> list[str]:
+    return [each.name for each in fields(result) if each.repr and not each.name.startswith("_")]
+
+
+def as_json(result: Any) -> dict[str, Any]:
+    """Return what `-f json` gives: the public fields, as plain dicts and lists."""
+    return {name: _plain(getattr(result, name)) for name in _public_fields(result)}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    if isinstance(value, dict):
+        return {name: _plain(each) for name, each in value.items()}
+    if isinstance(value, str):
+        return str(value)  # not every serializer takes a Note
+    return value.to_dict() if hasattr(value, "to_dict") else value

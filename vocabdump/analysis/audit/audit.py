@@ -12,7 +12,7 @@ from vocabdump.analysis.audit.under_trained import Weights, WeightsSection, rank
 from vocabdump.analysis.select import of_script
 from vocabdump.arguments import check_flags, option
 from vocabdump.errors import NoEncoderError
-from vocabdump.notes import as_strings, plural, warning
+from vocabdump.notes import plural, warning
 from vocabdump.readers.notations import TEXT
 from vocabdump.reporter import batches
 from vocabdump.text.scripts import NEUTRAL, by_script, completions, count_by_script, script_field
@@ -39,6 +39,7 @@ from vocabdump.vocab import (
     Table,
     Token,
     Vocab,
+    as_json,
     check_vocab,
     extra,
     token_text,
@@ -126,17 +127,7 @@ class Audit(Brief):
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `-f json` gives."""
-        document = vars(self) | {
-            "gaps": [list(gap) for gap in self.gaps],
-            "longest": [token.to_dict() for token in self.longest],
-            "longest_by_script": {
-                name: [token.to_dict() for token in tokens]
-                for name, tokens in self.longest_by_script.items()
-            },
-            "notes": as_strings(self.notes),
-            "definitions": DEFINITIONS,
-        }
-        del document["lost"]
+        document = as_json(self) | {"definitions": DEFINITIONS}
         if self.under_trained is None:
             del document["under_trained"]
         return document

@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from vocabdump.arguments import check_flags, option, strings
 from vocabdump.errors import NoEncoderError, VocabdumpError
-from vocabdump.notes import as_strings, warning
+from vocabdump.notes import warning
 from vocabdump.tools.diff.each_rule import RuleChange, unread_files
 from vocabdump.tools.diff.tokens import (
     FlagChange,
@@ -20,7 +20,7 @@ from vocabdump.tools.diff.tokens import (
     Verdict,
     compare_tokens,
 )
-from vocabdump.vocab import Brief, Records, Token, Vocab, check_vocab, tokens_of
+from vocabdump.vocab import Brief, Records, Token, Vocab, as_json, check_vocab, tokens_of
 
 _MEANINGS: dict[Verdict, str] = {
     "moved": "some tokens have another id in B, so ids and embeddings do not carry over",
@@ -124,14 +124,7 @@ class Diff(Brief):
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `-f json` gives."""
-        public = {
-            each.name: getattr(self, each.name)
-            for each in fields(self)
-            if each.repr and not each.name.startswith("_")
-        }
-        return public | {
-            "rules": [rule.to_dict() for rule in self.rules],
-            "notes": as_strings(self.notes),
+        return as_json(self) | {
             "unreachable_new": [each.token.id for each in self.lost if each.which == "new"],
             "meaning": meaning(self),
             "caveat": _CAVEAT,

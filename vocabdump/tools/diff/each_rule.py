@@ -26,7 +26,7 @@ from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.rules.rules import ALGORITHM_NAMES, BPE, Merges
 from vocabdump.tokenizer.run import added_around, encoder_for
 from vocabdump.tools.trials import PROBE
-from vocabdump.vocab import Vocab, named
+from vocabdump.vocab import Vocab, as_json, named
 from vocabdump.vocab.facts import Json, Pipeline
 from vocabdump.weights import headers
 
@@ -47,8 +47,7 @@ class RuleChange:
     a: str
     b: str
 
-    def to_dict(self) -> dict[str, str]:
-        return dict(vars(self))
+    to_dict = as_json
 
 
 class NotCompared(Exception):

@@ -10,7 +10,7 @@ from vocabdump.text.display import quote
 from vocabdump.tokenizer.engines.tokenizers import run_decoder
 from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.templates.samples import ANSWER, ARGUMENT_NAMES, FOLLOW_UP, QUESTION, TOOL
-from vocabdump.tools.special.model import Finding, Model, NotChecked, finding
+from vocabdump.tools.special.model import Finding, Model, NotChecked, finding, note_in, warning_in
 from vocabdump.tools.special.transcripts import BODY, NO_CONTENT, PADDING, SYSTEM, Transcript
 from vocabdump.tools.trials import chat_encoder, decoded_text
 from vocabdump.vocab import Vocab
@@ -31,22 +31,19 @@ def message_not_kept(model: Model) -> Iterator[Finding]:
         if fault := _fault(text, [label for label in labels if (label == SYSTEM) == is_system]):
             yield finding(
                 "warning" if is_system else "error",
+                [_file_of(model, chat)],
                 f"In {chat.description}, {fault} Make the template write each message once and "
                 "as it is, or decline its role with raise_exception.",
-                [],
-                [_file_of(model, chat)],
             )
             return
 
 
 def tool_call_not_kept(model: Model) -> Iterator[Finding]:
     for chat, fault in islice(_faults_of_calls(model), 1):
-        yield finding(
-            "warning",
+        yield warning_in(
+            [_file_of(model, chat)],
             f"In {chat.description}, {fault} Make the template write the tool's name, the "
             "arguments (with tojson) and the result as they are, whatever the call's content.",
-            [],
-            [_file_of(model, chat)],
         )
 
 
@@ -147,11 +144,9 @@ def stray_text(model: Model) -> Iterator[Finding]:
             cure = "That is the template's own indentation. Start those lines at the margin."
         else:
             continue
-        yield finding(
-            "warning",
-            f"In {chat.description}, the model gets stray text: {quote(stray)}. {cure}",
-            [],
+        yield warning_in(
             [_file_of(model, chat)],
+            f"In {chat.description}, the model gets stray text: {quote(stray)}. {cure}",
         )
         return
 
@@ -170,13 +165,11 @@ def chat_opens_turn(model: Model) -> Iterator[Finding]:
     openers -= {model.vocab[id].token for id in ends if id is not None and id in model.vocab}
     ending = samples.answered.text.rpartition(ANSWER)[2]
     if openers.intersection(_WORDS_AND_MARKERS.findall(ending)):
-        yield finding(
-            "warning",
+        yield warning_in(
+            model.templates.files[:1],
             "A finished chat ends by opening another turn: without add_generation_prompt, the "
             f"last answer is followed by {_excerpt(ending)}. A model that is tuned on such chats "
             "learns that too. Write the opening only if add_generation_prompt is true.",
-            [],
-            model.templates.files[:1],
         )
 
 
@@ -199,12 +192,11 @@ def _bos_written_twice(model: Model) -> Iterator[Finding]:
             model.vocab[id].special for id in followers[1:]
         )
         if ids[:2] == [bos, bos] or (is_repeated and model.need_chats().has_text):
-            yield finding(
-                "warning",
+            yield warning_in(
+                model.templates.files[:1],
                 f"The chat template writes the BOS {quote(key)} more than once: "
                 f"{_excerpt(chat.text)}. Write it only at the start.",
                 [bos],
-                model.templates.files[:1],
             )
             return
 
@@ -221,13 +213,12 @@ def _bos_added_too(model: Model) -> Iterator[Finding]:
         added = [bos]
         adder = "add_bos_token can make transformers 4 add it too"
     if ids := [id for id in added if _starts_the_chat(model, id)]:
-        yield finding(
-            "note",
+        yield note_in(
+            [*model.templates.files, model.main_file],
             f"The chat template writes {model.names(ids)}, and {adder}, so a rendered chat can "
             "start with it twice. Keep it in the template, and encode the rendered text with "
             "add_special_tokens=False.",
             ids,
-            [*model.templates.files, model.main_file],
         )
 
 
@@ -253,13 +244,11 @@ def chat_misdecodes(model: Model) -> Iterator[Finding]:
         if "".join(decoded.split()) != "".join(text.split()):
             given = quote(_from_last_agreement(text, decoded), 40)
             back = quote(_from_last_agreement(decoded, text), 40)
-            yield finding(
-                "warning",
+            yield warning_in(
+                [model.main_file, _file_of(model, chat)],
                 f"The ids of {chat.description} do not decode to its text: {given} comes back as "
                 f"{back}. Correct the tokenizer's decoder or normalizer, or let the template "
                 "write only what the tokenizer knows.",
-                [],
-                [model.main_file, _file_of(model, chat)],
             )
             return
 

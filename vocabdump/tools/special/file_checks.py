@@ -22,7 +22,15 @@ from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.rules.by_class import class_around, work_in_code
 from vocabdump.tokenizer.run import encoder_for, special_byte_ids
 from vocabdump.tokenizer.templates.render import Child, Stopped
-from vocabdump.tools.special.model import Finding, Model, NotChecked, finding
+from vocabdump.tools.special.model import (
+    Finding,
+    Model,
+    NotChecked,
+    error_in,
+    finding,
+    note_in,
+    warning_in,
+)
 from vocabdump.tools.trials import PROBE, misdecoded_ids, token_texts
 from vocabdump.vocab import named
 from vocabdump.vocab.facts import MAIN_ROLES, AddedToken, Origin, Pipeline
@@ -41,12 +49,7 @@ def tokenizer_does_not_load(model: Model) -> Iterator[Finding]:
     advice = "Correct the file, or take it from the original model again."
     if rules_of(model.vocab).algorithm == "merges":
         advice += " If you removed tokens, remove the merges that use them too."
-    yield finding(
-        "error",
-        f"The tokenizer cannot be used: {model.failure.problem}. {advice}",
-        [],
-        [file],
-    )
+    yield error_in([file], f"The tokenizer cannot be used: {model.failure.problem}. {advice}")
 
 
 def post_processor_mismatch(model: Model) -> Iterator[Finding]:
@@ -103,7 +106,7 @@ def _stale_id(model: Model, id: int, text: str | None, file: str) -> Finding:
     right = None if text is None else model.vocab.id_of_key(text)
     cure = "Correct it." if right is None else f"Change it to {right}."
     ids = [id] if right is None else [id, right]
-    return finding("error", f"The post-processor adds {added}, but {actual}. {cure}", ids, [file])
+    return error_in([file], f"The post-processor adds {added}, but {actual}. {cure}", ids)
 
 
 def _check_roles(model: Model, side: str, ids: list[int], file: str) -> Iterator[Finding]:
@@ -118,10 +121,10 @@ def _check_roles(model: Model, side: str, ids: list[int], file: str) -> Iterator
     assert role.id is not None
     yield finding(
         "warning" if all(model.vocab[id].added for id in ids) else "error",
+        [file, role.file],
         f"The post-processor adds {model.names(ids)} {side} every text, but the tokenizer's "
         f"{role.name} is {model.name(role.id)}. Make them agree.",
         [*ids, role.id],
-        [file, role.file],
     )
 
 
@@ -139,25 +142,21 @@ def stored_padding(model: Model) -> Iterator[Finding]:
 
 def _stored_limit(pipeline: Pipeline, setting: str, description: str) -> Finding:
     file = os.path.basename(pipeline.file)
-    return finding(
-        "warning",
+    return warning_in(
+        [file],
         f"{file} stores {description}. save_pretrained leaves this behind after one call with "
         f"{setting}, and tokenizers then applies it to every text for whoever loads that file "
         f'directly. Unless it is intended, set "{setting}" to null.',
-        [],
-        [file],
     )
 
 
 def no_pre_tokenizer(model: Model) -> Iterator[Finding]:
     if rules_of(model.vocab).lacks_pre:
-        yield finding(
-            "warning",
+        yield warning_in(
+            [model.main_file],
             'tokenizer.ggml.pre is missing or "default", so llama.cpp splits text with its '
             "fallback, which is rarely how the model was trained. Convert the model again with a "
             "current converter.",
-            [],
-            [model.main_file],
         )
 
 
@@ -166,13 +165,12 @@ def sidecar_left_out(model: Model) -> Iterator[Finding]:
         name = os.path.basename(left.file)
         message = f"{name} was not used: {left.reason}."
         if left.id is None:
-            yield finding("error", message, [], [name])
+            yield error_in([name], message)
             continue
-        yield finding(
-            "error",
+        yield error_in(
+            [name, model.main_file],
             f"{message} Take all files from one model, or read {TOKENIZER_JSON} itself.",
             [left.id],
-            [name, model.main_file],
         )
 
 
@@ -195,11 +193,11 @@ def files_disagree(model: Model) -> Iterator[Finding]:
         )
         yield finding(
             _level_of(model, dispute, pairs),
+            [dispute.file, dispute.other_file],
             f"{quote(first.content)} has {dispute.setting} {ours} in {dispute.file}, but {theirs} "
             f"in {dispute.other_file}.{more} Not all loaders follow the same file. Make the files "
             "agree.",
             [token.id for pair in pairs for token in pair],
-            [dispute.file, dispute.other_file],
         )
 
 
@@ -237,12 +235,11 @@ def id_gaps(model: Model) -> Iterator[Finding]:
     if gaps := model.vocab.table.gaps():
         spans = [str(first) if first == last else f"{first}-{last}" for first, last in gaps[:5]]
         more = " and more" if len(gaps) > 5 else ""
-        yield finding(
-            "warning",
+        yield warning_in(
+            [model.main_file],
             f"No token has the ids {', '.join(spans)}{more}. Converters close such gaps, which "
             "shifts the ids after them. Fill them with reserved tokens.",
             [id for gap in gaps for id in gap],
-            [model.main_file],
         )
 
 
@@ -250,13 +247,12 @@ def id_renumbered(model: Model) -> Iterator[Finding]:
     if changed := rules_of(model.vocab).renumbered:
         id, actual = next(iter(changed.items()))
         action = "drop" if actual is None else f"give the id {actual} to"
-        yield finding(
-            "warning",
+        yield warning_in(
+            [model.facts.added[id].file for id in changed],
             f"tokenizers ignores the ids that the files state for added tokens. It would {action} "
             f"{model.name(id)}. This affects {plural(len(changed), 'token')}. List each once, in "
             "id order, with no gaps after the model's own vocabulary.",
             changed,
-            [model.facts.added[id].file for id in changed],
         )
 
 
@@ -272,16 +268,14 @@ def role_without_token(model: Model) -> Iterator[Finding]:
     files = [each.file for each in missing]
     if all(each.is_appended for each in missing):
         cure = "Save the tokenizer again, so that programs which read only its vocabulary have it."
-        yield finding("warning", f"{fact}. transformers appends it. {cure}", [], files)
+        yield warning_in(files, f"{fact}. transformers appends it. {cure}")
         return
     work = work_in_code(model.facts)
     if work and model.facts.pipeline is None:
-        yield finding("note", f"{fact}. That may be no fault: {work}.", [], files)
+        yield note_in(files, f"{fact}. That may be no fault: {work}.")
         return
     advice = "Correct the spelling, or add the token."
-    yield finding(
-        "warning", f"{fact}, so transformers would append a new token. {advice}", [], files
-    )
+    yield warning_in(files, f"{fact}, so transformers would append a new token. {advice}")
 
 
 def added_token_misdecodes(model: Model) -> Iterator[Finding]:
@@ -290,35 +284,31 @@ def added_token_misdecodes(model: Model) -> Iterator[Finding]:
     except NoEncoderError as error:
         raise NotChecked(f"the decoder cannot be run ({error.problem})", is_stopped=True) from None
     if ids:
-        yield finding(
-            "warning",
+        yield warning_in(
+            [model.facts.added[id].file for id in ids],
             f"The decoder of tokenizers 0.x reads the added {model.names(ids)} as keys of the "
             "model, so they do not decode to the text that they match. Remove them, or decode by "
             "bytes, as vocabdump does.",
             ids,
-            [model.facts.added[id].file for id in ids],
         )
 
 
 def byte_token_is_special(model: Model) -> Iterator[Finding]:
     if ids := special_byte_ids(model.vocab):
-        yield finding(
-            "warning",
+        yield warning_in(
+            [model.facts.added[id].file for id in ids],
             f"The byte tokens {model.names(ids)} are special. Text is spelled with them, so "
             "skip_special_tokens=True deletes characters. Set special to false for them.",
             ids,
-            [model.facts.added[id].file for id in ids],
         )
 
 
 def extra_tokens_as_list(model: Model) -> Iterator[Finding]:
     if model.lists_extra_tokens:
-        yield finding(
-            "note",
+        yield note_in(
+            [TOKENIZER_CONFIG],
             "extra_special_tokens is a list, as transformers 5 saves it. transformers 4 cannot "
             "load that. To serve both, name the list additional_special_tokens.",
-            [],
-            [TOKENIZER_CONFIG],
         )
 
 
@@ -359,13 +349,11 @@ def class_contradicts_file(model: Model) -> Iterator[Finding]:
         else:
             by_class = model.names(theirs)
             example = f"For one of them, the file gives {model.names(ours)}"
-        yield finding(
-            "warning",
+        yield warning_in(
+            [*configs, TOKENIZER_JSON],
             f"{library} loads this tokenizer as {loaded['name']}, which gives other ids than the "
             f"file for {len(different):,} of {len(texts):,} texts. {example}, and the class gives "
             f"{by_class or 'nothing'}. {_cure(model)}",
-            [],
-            [*configs, TOKENIZER_JSON],
         )
 
 

@@ -12,7 +12,7 @@ from vocabdump.notes import and_more, first_few, plural
 from vocabdump.text.display import quote, quote_bytes
 from vocabdump.text.utf8 import loose_text
 from vocabdump.tokenizer.templates.samples import QUESTION, THINKING
-from vocabdump.tools.special.model import EncodedChat, Finding, Model, finding
+from vocabdump.tools.special.model import EncodedChat, Finding, Model, error_in, finding, warning_in
 from vocabdump.tools.special.template_checks import call_end
 from vocabdump.vocab.facts import AddedToken
 
@@ -226,23 +226,22 @@ def marker_not_a_token(model: Model) -> Iterator[Finding]:
         advice = "That is only in tool calls or thinking, which many models write as plain text."
     yield finding(
         "warning" if of_turns else "note",
+        model.templates.files[:1],
         f"The chat template writes {texts}, which {what} {_split_into(model, markers[0])}. "
         f"{advice}",
         [id for marker in markers for id in marker.pieces],
-        model.templates.files[:1],
     )
 
 
 def marker_lookalike(model: Model) -> Iterator[Finding]:
     for marker in _with_fault(model, Fault.LOOKALIKE):
         assert marker.token is not None
-        yield finding(
-            "warning",
+        yield warning_in(
+            [*model.templates.files, model.facts.added[marker.token].file],
             f"The chat template has {quote(marker.text)}, which is not a token and "
             f"{_split_into(model, marker)}. Probably {model.name(marker.token)} is meant. Copy "
             "that token's exact characters into the template.",
             [marker.token],
-            [*model.templates.files, model.facts.added[marker.token].file],
         )
 
 
@@ -252,12 +251,11 @@ def marker_splits(model: Model) -> Iterator[Finding]:
     for marker in _with_fault(model, Fault.SPLITS):
         assert marker.token is not None
         listing = model.facts.added.get(marker.token)
-        yield finding(
-            "error",
+        yield error_in(
+            [model.templates.files[0], listing.file if listing else model.main_file],
             f"{model.name(marker.token)} is a token, but where the chat template writes it, it "
             f"{_split_into(model, marker)}. {_cure_for_split(listing)}",
             [marker.token],
-            [model.templates.files[0], listing.file if listing else model.main_file],
         )
 
 
@@ -277,11 +275,10 @@ def marker_is_normal(model: Model) -> Iterator[Finding]:
         marker.token for marker in _with_fault(model, Fault.IS_NORMAL) if marker.token is not None
     ]
     if ids:
-        yield finding(
-            "error",
+        yield error_in(
+            [model.main_file, *model.templates.files],
             f"The chat template uses {model.names(sorted(ids))}, which the file types as NORMAL. "
             "Such a marker is split like plain text. Convert the model again, with each marker "
             "typed CONTROL or USER_DEFINED.",
             sorted(ids),
-            [model.main_file, *model.templates.files],
         )

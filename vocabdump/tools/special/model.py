@@ -5,8 +5,8 @@ import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, NamedTuple
+from functools import cached_property, partial
+from typing import NamedTuple
 
 from vocabdump.corpus.chats import Conversation
 from vocabdump.errors import BrokenTokenizerError, NoEncoderError, VocabdumpError
@@ -21,7 +21,7 @@ from vocabdump.tokenizer.templates.render import Rendered
 from vocabdump.tokenizer.templates.samples import Samples, Templates
 from vocabdump.tools.special.transcripts import Transcript, long_chats, transcripts
 from vocabdump.tools.trials import chat_encoder
-from vocabdump.vocab import Brief, Vocab
+from vocabdump.vocab import Brief, Vocab, as_json
 from vocabdump.weights.headers import EmbeddingRows, embedding_rows
 
 LEVELS: tuple[Level, ...] = ("error", "warning", "note")
@@ -45,14 +45,17 @@ class Finding(Brief):
     files: tuple[str, ...]
 
     _brief = "level code ids message"
-
-    def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {"ids": list(self.ids), "files": list(self.files)}
+    to_dict = as_json
 
 
-def finding(level: Level, message: str, ids: Iterable[int], files: Iterable[str]) -> Finding:
+def finding(level: Level, files: Iterable[str], message: str, ids: Iterable[int] = ()) -> Finding:
     """Make a finding. Its code is filled in from the list of checks."""
     return Finding("", level, message, tuple(dict.fromkeys(ids)), tuple(dict.fromkeys(files)))
+
+
+error_in = partial(finding, "error")
+warning_in = partial(finding, "warning")
+note_in = partial(finding, "note")
 
 
 class NotChecked(Exception):
@@ -302,10 +305,7 @@ class Chat(Brief):
     stop_index: int | None  # the place in `ids` where generation stops; None if it does not
 
     _brief = "text ids stop_index"
-
-    def to_dict(self) -> dict[str, Any]:
-        """Return what `-f json` gives."""
-        return dict(vars(self))
+    to_dict = as_json
 
 
 class _DropsText:

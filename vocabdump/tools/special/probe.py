@@ -7,7 +7,17 @@ from vocabdump.analysis.sequence import check_text
 from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.run import encoder_for
 from vocabdump.tools.trials import decoded_text
-from vocabdump.vocab import Brief, Record, Records, Token, Vocab, check_vocab, column, token_text
+from vocabdump.vocab import (
+    Brief,
+    Record,
+    Records,
+    Token,
+    Vocab,
+    as_json,
+    check_vocab,
+    column,
+    token_text,
+)
 
 INSIDE = "a{}b"
 
@@ -49,12 +59,7 @@ class TextProbe(Brief):
     notes: tuple[str, ...]
 
     _brief = "text ids skipped injected"
-
-    def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {
-            "injected": [token.to_dict() for token in self.injected],
-            "notes": list(self.notes),
-        }
+    to_dict = as_json
 
 
 def probe(vocab: Vocab) -> Records[TokenProbe]:

@@ -8,14 +8,23 @@ from vocabdump.arguments import check_type, listed, option
 from vocabdump.corpus.chats import Conversation, conversations_in
 from vocabdump.corpus.fields import FieldError
 from vocabdump.errors import VocabdumpError, did_you_mean
-from vocabdump.notes import as_strings
 from vocabdump.text.display import quote
 from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.templates.render import need_template
 from vocabdump.tokenizer.templates.samples import roles_by_id
 from vocabdump.tools.special import chat_checks, file_checks, markers, stop_checks, template_checks
 from vocabdump.tools.special.model import LEVELS, Chat, Finding, Model, NotChecked
-from vocabdump.vocab import Brief, Record, Records, Token, Vocab, check_vocab, extra, token_text
+from vocabdump.vocab import (
+    Brief,
+    Record,
+    Records,
+    Token,
+    Vocab,
+    as_json,
+    check_vocab,
+    extra,
+    token_text,
+)
 
 # The codes are public, and never change.
 CHECKS: dict[str, Callable[[Model], Iterator[Finding]]] = {
@@ -108,16 +117,7 @@ class SpecialReport(Brief):
     ignored: list[Finding] = field(default_factory=list)  # those that the caller accepts
 
     _brief = "findings stop_ids turn_end"
-
-    def to_dict(self) -> dict[str, Any]:
-        """Return what `-f json` gives."""
-        return vars(self) | {
-            "tokens": [token.to_dict() for token in self.tokens],
-            "findings": [finding.to_dict() for finding in self.findings],
-            "ignored": [finding.to_dict() for finding in self.ignored],
-            "chat": self.chat.to_dict() if self.chat else None,
-            "notes": as_strings(self.notes),
-        }
+    to_dict = as_json
 
 
 def special(

@@ -10,7 +10,16 @@ from vocabdump.sources.names import GENERATION_CONFIG, MODEL_CONFIG
 from vocabdump.text.display import quote, quote_bytes
 from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.templates.samples import ANSWER, FOLLOW_UP, QUESTION, THINKING
-from vocabdump.tools.special.model import EncodedChat, Finding, Model, NotChecked, finding
+from vocabdump.tools.special.model import (
+    EncodedChat,
+    Finding,
+    Model,
+    NotChecked,
+    error_in,
+    finding,
+    note_in,
+    warning_in,
+)
 from vocabdump.vocab import Token
 from vocabdump.vocab.facts import ConfigId
 
@@ -103,13 +112,11 @@ def turn_never_ends(model: Model) -> Iterator[Finding]:
         return
     text = model.need_chats().continued.text
     after_answer = text.rpartition(ANSWER)[2].partition(FOLLOW_UP)[0]
-    yield finding(
-        "error",
+    yield error_in(
+        model.templates.files[:1],
         f"Nothing ends the assistant's turn: the answer is followed by {quote(after_answer)}, "
         "which has no token that closes it. A model that is tuned on this template never learns "
         f"to stop. Make the template write {model.a_stop_token(after_answer)} after each answer.",
-        [],
-        model.templates.files[:1],
     )
 
 
@@ -126,12 +133,11 @@ def turn_end_not_a_stop_token(model: Model) -> Iterator[Finding]:
         stated = model.stops_only_at(file, stops)
     else:
         stated = f"no config gives stop ids, and the tokenizer's eos is {model.names(stops)}"
-    yield finding(
-        "warning",
+    yield warning_in(
+        [model.templates.files[0], file],
         f"The chat template ends an assistant's turn with {model.name(end.id)}, but {stated}. "
         f"{model.who_runs_on(end.id)} {model.how_to_stop_at(end.id)} A base model needs no change.",
         [end.id, *stops],
-        [model.templates.files[0], file],
     )
 
 
@@ -139,26 +145,24 @@ def eos_not_a_stop_token(model: Model) -> Iterator[Finding]:
     file, stops = model.need_stop_ids()
     eos = model.need_role("eos")
     if eos not in stops:
-        yield finding(
-            "error",
+        yield error_in(
+            [file, model.role_file("eos")],
             f"The tokenizer's eos is {model.name(eos)}, but "
             f"{model.stops_only_at(file, stops)}. {model.who_runs_on(eos)} Add {eos} to "
             "eos_token_id.",
             [eos, *stops],
-            [file, model.role_file("eos")],
         )
 
 
 def stop_sets_disjoint(model: Model) -> Iterator[Finding]:
     for (file, stops), (other_file, others) in combinations(model.stop_sets.items(), 2):
         if stops and set(stops).isdisjoint(others):
-            yield finding(
-                "warning",
+            yield warning_in(
+                [file, other_file],
                 f"{file} stops at {model.names(stops)}, but {other_file} stops at "
                 f"{model.names(others)}. transformers and vLLM follow {GENERATION_CONFIG}, and "
                 f"the converter of llama.cpp can follow {MODEL_CONFIG}. Make them agree.",
                 [*stops, *others],
-                [file, other_file],
             )
 
 
@@ -175,12 +179,11 @@ def config_id_mismatch(model: Model) -> Iterator[Finding]:
     (_, main_stops), *others = model.stop_sets.items()
     for file, stops in others:
         if {eos, *main_stops}.isdisjoint(stops):
-            yield finding(
-                "error",
+            yield error_in(
+                [file, model.role_file("eos")],
                 f"eos_token_id in {file} is {model.names(stops)}, but the tokenizer's eos is "
                 f"{model.name(eos)}. Set it to {eos}.",
                 [*stops, eos],
-                [file, model.role_file("eos")],
             )
 
 
@@ -192,19 +195,18 @@ def _check_config_id(model: Model, entry: ConfigId) -> Iterator[Finding]:
             where += ", which is only a padding row of the embedding"
         yield finding(
             "error" if entry.is_stop and not is_padding_row else "warning",
+            [entry.file],
             f"{where}. Set it to the id of the token that is meant.",
             [entry.id],
-            [entry.file],
         )
         return
     role = entry.name.removesuffix("_token_id")
     expected = model.facts.role_id(role) if role in ("bos", "pad") else None
     if expected is not None and expected != entry.id:
-        yield finding(
-            "warning",
+        yield warning_in(
+            [entry.file, model.role_file(role)],
             f"{where}, but the tokenizer's {role} is {model.name(expected)}. Make them agree.",
             [entry.id, expected],
-            [entry.file, model.role_file(role)],
         )
 
 
@@ -215,13 +217,12 @@ def pad_is_stop_token(model: Model) -> Iterator[Finding]:
     pad, pad_file = found
     ends, what, file = _ends_of_training_text(model)
     if pad in ends:
-        yield finding(
-            "note",
+        yield note_in(
+            [pad_file, file],
             f"{model.name(pad)} is the pad token, and also {what}. That is harmless for "
             "inference. But training that masks padding by id masks it too, so the model never "
             "learns to stop. To fine-tune, pad with an unused reserved token.",
             [pad],
-            [pad_file, file],
         )
 
 
@@ -252,12 +253,11 @@ def _pad(model: Model) -> tuple[int, str] | None:
 def stop_suppressed(model: Model) -> Iterator[Finding]:
     file, stops = model.stop_or_eos()
     if ids := [id for id in stops if id in model.facts.suppress_tokens]:
-        yield finding(
-            "error",
+        yield error_in(
+            [file],
             f"The stop token {model.names(ids)} is in suppress_tokens, so the model can never "
             "write it. Remove it from that list.",
             ids,
-            [file],
         )
 
 
@@ -267,16 +267,15 @@ def stop_is_text(model: Model) -> Iterator[Finding]:
     for text in model.facts.settings.get("stop_strings", []):
         if text.isspace() or text in _ORDINARY_ANSWER + inside or THINKING.match(text):
             message = f"Generation stops at {quote(text)}. {effect} Remove it from stop_strings."
-            yield finding("warning", message, [], [GENERATION_CONFIG])
+            yield warning_in([GENERATION_CONFIG], message)
     file, _ = model.stop_or_eos()
     if ids := _early_stops(model):
         shown = ", ".join(f"{id} {quote_bytes(model.vocab[id].bytes)}" for id in ids)
-        yield finding(
-            "warning",
+        yield warning_in(
+            [file],
             f"By {file}, generation stops at {shown}, which is part of ordinary answers. {effect} "
             "Remove it from the stop ids, and stop only at tokens that mark an end.",
             ids,
-            [file],
         )
 
 
@@ -321,22 +320,20 @@ def prompt_ends_in_stop(model: Model) -> Iterator[Finding]:
     shown = quote(prompt.text[prompt.text.rfind(QUESTION) :], 120)
     effect = "The model sees a finished text, and starts another one."
     if model.stopping_ids.intersection(added):
-        yield finding(
-            "warning",
+        yield warning_in(
+            [model.main_file],
             f"The prompt {shown} is encoded with {model.names(added)} at its "
             f"end, which add_special_tokens=True adds, and which is a stop token. {effect} Let the "
             "tokenizer add nothing after a text.",
             added,
-            [model.main_file],
         )
     # A prompt that adds nothing is another finding, or else the model opens its own turn.
     if model.stopping_ids.intersection(written) and samples.prompt != samples.asked:
-        yield finding(
-            "warning",
+        yield warning_in(
+            model.templates.files[:1],
             f"The prompt {shown} ends in the stop token "
             f"{model.names(written)}. {effect} End it with the opening of the assistant's turn.",
             written,
-            model.templates.files[:1],
         )
 
 
@@ -347,12 +344,11 @@ def stop_not_special(model: Model) -> Iterator[Finding]:
     unnamed = [id for id in stops if all(role.id != id for role in model.facts.roles)]
     unnamed = [id for id in unnamed if id not in _early_stops(model)]  # those must go
     if ids := [id for id in unnamed if id in added and added[id].special is False]:
-        yield finding(
-            "warning",
+        yield warning_in(
+            [file, *(added[id].file for id in ids)],
             f"The stop token {model.names(ids)} is not special, so it stays in the text after "
             "skip_special_tokens=True. Mark it as special.",
             ids,
-            [file, *(added[id].file for id in ids)],
         )
 
 
@@ -365,10 +361,10 @@ def ids_beyond_embedding(model: Model) -> Iterator[Finding]:
         basis = "" if is_measured else " That number is the config's; the weights were not read."
         yield finding(
             "error" if is_measured and not model.stopping_ids.isdisjoint(ids) else "warning",
+            [file],
             f"{size}, so there is no row for {model.names(ids)}.{basis} The model fails "
             "on input that contains such a token. Resize the embedding, or remove the tokens.",
             ids,
-            [file],
         )
 
 
@@ -380,11 +376,9 @@ def vocab_size_mismatch(model: Model) -> Iterator[Finding]:
     # Some multimodal models have a few more rows than their head, for tokens that they only read.
     if embedding.is_measured and stated not in (None, embedding.rows, embedding.head_rows):
         config = model.main_file if rules_of(model.vocab).is_llama_cpp else MODEL_CONFIG
-        yield finding(
-            "warning",
+        yield warning_in(
+            [config, embedding.file],
             f"vocab_size is {stated:,}, but the embedding in {embedding.file} has "
             f"{embedding.rows:,} rows. Loaders refuse weights of another size than they expect. "
             "Make them agree.",
-            [],
-            [config, embedding.file],
         )

@@ -14,7 +14,15 @@ from vocabdump.tokenizer.templates.samples import (
     THINKING,
     TOOL,
 )
-from vocabdump.tools.special.model import EncodedChat, Finding, Model, NotChecked, finding
+from vocabdump.tools.special.model import (
+    EncodedChat,
+    Finding,
+    Model,
+    NotChecked,
+    error_in,
+    note_in,
+    warning_in,
+)
 from vocabdump.tools.special.stop_checks import assistant_openers, find_turn_end, markers_in
 from vocabdump.tools.special.transcripts import NO_CONTENT
 from vocabdump.vocab.facts import AddedToken
@@ -30,12 +38,10 @@ def template_fails(model: Model) -> Iterator[Finding]:
     samples = templates.samples
     assert samples
     if "default" not in templates.by_name:
-        yield finding(
-            "error",
+        yield error_in(
+            templates.files,
             'None of the chat templates is named "default", so apply_chat_template fails unless '
             "it is given a name. Rename one of them.",
-            [],
-            templates.files,
         )
     # Templates with other names may need variables that these chats do not have.
     broken = {
@@ -50,12 +56,10 @@ def template_fails(model: Model) -> Iterator[Finding]:
     for name, rendered in broken.items():
         file = next(each.file for each in model.facts.templates if each.name == name)
         which = "" if name == "default" else f" {quote(name)}"
-        yield finding(
-            "error",
+        yield error_in(
+            [file],
             f"The chat template{which} {rendered.problem}, so apply_chat_template fails too. "
             "Correct it.",
-            [],
-            [file],
         )
     if not broken:
         model.need_samples()
@@ -78,25 +82,21 @@ def generation_prompt_mismatch(model: Model) -> Iterator[Finding]:
     if any(_opens_alike(prompt, opening, opens_no_answer) for opening in openings):
         return
     if any(_lacks_only_white_space(prompt, opening) for opening in openings):
-        yield finding(
-            "note",
+        yield note_in(
+            model.templates.files[:1],
             f"The generation prompt {quote(prompt, 120)} lacks the white space that ends "
             f"{quote(openings[0], 120)} in a finished chat. The model then writes it itself.",
-            [],
-            model.templates.files[:1],
         )
         return
     if adds_nothing:
         fault = "add_generation_prompt adds nothing"
     else:
         fault = f"With add_generation_prompt, the question is followed by {quote(prompt, 120)}"
-    yield finding(
-        "warning",
+    yield warning_in(
+        model.templates.files[:1],
         f"{fault}, but in a finished chat, {quote(openings[0], 120)} stands between the question "
         "and the answer. The model is then prompted in another way than it was trained. Make the "
         "template write the same opening for both.",
-        [],
-        model.templates.files[:1],
     )
 
 
@@ -139,12 +139,11 @@ def tag_is_special(model: Model) -> Iterator[Finding]:
 
 def _skipped_tag(model: Model, tokens: list[AddedToken], what: str, files: list[str]) -> Finding:
     ids = [token.id for token in tokens]
-    return finding(
-        "note",
+    return note_in(
+        [*(token.file for token in tokens), *files],
         f"Skipping special tokens would remove {what}: {model.names(ids)}. Decode with "
         "skip_special_tokens=False or, if this is not intended, set special to false.",
         ids,
-        [*(token.file for token in tokens), *files],
     )
 
 
@@ -162,11 +161,9 @@ def tool_call_fails(model: Model) -> Iterator[Finding]:
                     "It takes the arguments only as a JSON string, but transformers gives a dict. "
                     "Write them with tojson unless they are a string."
                 )
-            yield finding(
-                "error",
-                f"On a chat with a tool call, the template {rendered.problem}. {advice}",
-                [],
+            yield error_in(
                 [model.templates.tool_file],
+                f"On a chat with a tool call, the template {rendered.problem}. {advice}",
             )
             return
 
@@ -174,12 +171,10 @@ def tool_call_fails(model: Model) -> Iterator[Finding]:
 def tool_arguments_as_string(model: Model) -> Iterator[Finding]:
     samples = model.need_samples()
     if samples.call_with_string.failure and not samples.call_answered.failure:
-        yield finding(
-            "note",
+        yield note_in(
+            [model.templates.tool_file],
             "If a call's arguments are a JSON string, as in the OpenAI API, the template "
             f"{samples.call_with_string.problem}. Parse them before you apply it.",
-            [],
-            [model.templates.tool_file],
         )
 
 
@@ -188,14 +183,12 @@ def tool_call_never_ends(model: Model) -> Iterator[Finding]:
     span = call_end(chat)
     if chat and span and not _ends_of_call(model) and find_turn_end(model):
         after_call = chat.text[span.start : span.stop]
-        yield finding(
-            "error",
+        yield error_in(
+            [model.templates.tool_file],
             "Nothing ends the assistant's tool call: it is followed by "
             f"{quote(after_call, 120)}, which has no token that closes the "
             "turn. A model that is tuned on this template goes on, and makes up the tool's result. "
             f"Make the template write {model.a_stop_token(after_call)} after each call.",
-            [],
-            [model.templates.tool_file],
         )
 
 
@@ -208,12 +201,11 @@ def tool_call_end_not_a_stop_token(model: Model) -> Iterator[Finding]:
     if turn_end and turn_end.id in ends:  # that is another finding
         return
     file, stops = model.need_stop_ids()
-    yield finding(
-        "warning",
+    yield warning_in(
+        [model.templates.tool_file, file],
         f"The chat template ends a tool call with {model.name(end)}, but "
         f"{model.stops_only_at(file, stops)}. {model.who_runs_on(end)} {model.how_to_stop_at(end)}",
         [end, *stops],
-        [model.templates.tool_file, file],
     )
 
 
