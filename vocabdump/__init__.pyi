@@ -43,7 +43,8 @@ from .tools.count.count import count as count
 from .tools.count.result import Counts as Counts
 from .tools.diff.diff import Diff as Diff, diff as diff
 from .tools.diff.each_rule import RuleChange as RuleChange
-from .tools.special.model import Chat as Chat, Finding as Finding
+from .tools.special.findings import Finding as Finding
+from .tools.special.model import Chat as Chat
 from .tools.special.probe import (
     TextProbe as TextProbe,
     TokenProbe as TokenProbe,

@@ -64,12 +64,3 @@ def plural(count: int, noun: str) -> str:
     ('1 token', '1,200 tokens')
     """
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
-
-
-def with_article(noun: str) -> str:
-    """Write "a" or "an" before the name of a type.
-
-    >>> with_article("int"), with_article("list")
-    ('an int', 'a list')
-    """
-    return f"an {noun}" if noun[:1].lower() in "aeiou" else f"a {noun}"

@@ -21,7 +21,8 @@ from vocabdump.text.scripts import EMOJI, assigned, characters_of_class, script_
 from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.rules.comparison import for_comparison
 from vocabdump.tokenizer.run import encode_once
-from vocabdump.vocab import Record, Records, Vocab, column
+from vocabdump.vocab import Record, Records, Vocab
+from vocabdump.vocab.records import column
 
 Status = Literal["token", "pieces", "changed", "unknown"]
 STANDARDS = ("gb2312", "gbk", "big5", "shift_jis", "euc_kr")  # each by the name of its codec

@@ -69,7 +69,6 @@ def decode(
     >>> vocabdump.decode(vocab, [280, 160]).text, vocabdump.decode(vocab, "['ä½', 'ł']").ids
     ('你', [280, 160])
     """
-
     check_vocab(vocab)
     check_flags(skip_special=skip_special)
     if read_as is not None:

@@ -11,18 +11,13 @@ from vocabdump.arguments import check_choice, option, wrong_type
 from vocabdump.errors import NoEncoderError, VocabdumpError
 from vocabdump.text.display import quote, quote_bytes, unescape
 from vocabdump.text.utf8 import loose_bytes, loose_text
+from vocabdump.tokenizer import reachability
 from vocabdump.tokenizer.merges import LONGEST, MergeTree, Replay
-from vocabdump.tokenizer.reachability import (
-    Cause,
-    note_on_unmatched,
-    unreachable_added,
-    unreachable_among,
-    with_occurrences,
-)
 from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.rules.rules import ALGORITHM_NAMES, BPE
 from vocabdump.tokenizer.run import normalized_word
-from vocabdump.vocab import Brief, Token, Vocab, as_json, check_vocab, table_of
+from vocabdump.vocab import Brief, Token, Vocab, check_vocab, table_of
+from vocabdump.vocab.records import as_json
 from vocabdump.vocab.token import token_at
 
 ExplainAs = Literal["id", "text", "key"]
@@ -41,7 +36,7 @@ class Explanation(Brief):
     tree: MergeTree | None  # None: no merges build it
     builds: list[int]  # the tokens of which it is one of the two parts
     reachable: bool | None  # None: it has no text of its own, or no encoder can be run
-    cause: Cause | None
+    cause: reachability.Cause | None
     encodes_to: list[int] | None
     notes: tuple[str, ...]
     occurs_in: str | None = None  # a longer text that produces a token which its own does not
@@ -208,7 +203,7 @@ def _merges(vocab: Vocab, token: Token, notes: list[str]) -> tuple[MergeTree | N
 
 class _Reach(NamedTuple):
     reachable: bool | None = None
-    cause: Cause | None = None
+    cause: reachability.Cause | None = None
     encodes_to: list[int] | None = None
     occurs_in: str | None = None
 
@@ -223,10 +218,10 @@ def _reach(vocab: Vocab, token: Token, notes: list[str]) -> _Reach:
         if token.added:
             listing = vocab.facts.added[token.id]
             ids = encode(vocab, listing.content).ids
-            if token.id in ids and (lost := unreachable_added(vocab, [listing])):
-                notes += note_on_unmatched(vocab, [token.id])
-        elif lost := unreachable_among(vocab, table_of([token])):
-            lost = with_occurrences(vocab, lost)
+            if token.id in ids and (lost := reachability.unreachable_added(vocab, [listing])):
+                notes += reachability.note_on_unmatched(vocab, [token.id])
+        elif lost := reachability.unreachable_among(vocab, table_of([token])):
+            lost = reachability.with_occurrences(vocab, lost)
     except NoEncoderError as error:
         notes.append(str(error))
         return _Reach()

@@ -106,7 +106,6 @@ class Search(NamedTuple):
 
     def notes(self, given: int) -> Iterator[str]:
         """Comment on a result that has the first `given` matches."""
-
         yield from self.query.warnings()
         if not self.found.size:
             yield "no token matches"

@@ -13,7 +13,8 @@ from vocabdump.text.utf8 import text_or_none
 from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.rules.comparison import for_comparison
 from vocabdump.tokenizer.run import encode_once
-from vocabdump.vocab import Record, Records, Token, Vocab, column
+from vocabdump.vocab import Record, Records, Token, Vocab
+from vocabdump.vocab.records import column
 
 Wanted = str | bytes | Token
 _TAKES = "a string, or a list of strings, bytes or tokens"

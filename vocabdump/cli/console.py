@@ -114,7 +114,6 @@ def hidden_standard_error() -> Iterator[None]:
 
 def standard_screen() -> Screen:
     """Measure the terminal that standard output goes to."""
-
     width = shutil.get_terminal_size().columns
     if os.name == "nt":  # a Windows console wraps a line that reaches its last column
         width -= 1

@@ -38,7 +38,6 @@ def _only_one(context: click.Context, option: click.Parameter, values: tuple[str
 ADDS_UP: dict[str, Any] = {"multiple": True, "callback": _joined}
 ONLY_ONCE: dict[str, Any] = {"multiple": True, "callback": _only_one}
 
-
 source_options = _together(
     click.option("--revision", metavar="REV", help="A branch, tag or commit of a Hub model."),
     click.option(

@@ -9,7 +9,7 @@ from typing import Any
 from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
 from vocabdump.limits import MAX_JSON_NESTING
-from vocabdump.notes import first_few, with_article
+from vocabdump.notes import first_few
 
 Fields = Mapping[str, Any]  # one record of a data set
 _MOST_LISTED = 20
@@ -49,7 +49,8 @@ def _text(value: object, field: str) -> str | None:
             return text
         case {"type": str(type)} if field.endswith("content") and any(map(type.count, _MEDIA)):
             return None
-    kind = "an object" if isinstance(value, Mapping) else with_article(value.__class__.__name__)
+    kind = "object" if isinstance(value, Mapping) else value.__class__.__name__
+    kind = f"an {kind}" if kind[0].lower() in "aeiou" else f"a {kind}"
     raise FieldError(f"has {kind} in {field!r}, not a string")
 
 

@@ -12,6 +12,7 @@ from vocabdump.readers.detect import read_file
 from vocabdump.readers.file_vocab import FileVocab
 from vocabdump.readers.folder import find_vocabulary, vocab_of_class
 from vocabdump.readers.merge import merge
+from vocabdump.readers.sidecars import respelling
 from vocabdump.readers.sidecars.numbering import (
     check_numbering,
     model_behind_list,
@@ -23,14 +24,6 @@ from vocabdump.readers.sidecars.precedence import (
     Sidecars,
     choose_sidecars,
     with_renamed_placeholders,
-)
-from vocabdump.readers.sidecars.respelling import (
-    refuse_own_decoding,
-    refuse_unstated_delimiter,
-    stated_spelling,
-    with_class_spelling,
-    with_ordinary_delimiter,
-    with_word_delimiter,
 )
 from vocabdump.sources import inputs
 from vocabdump.sources.file import File
@@ -107,7 +100,7 @@ def _read(found: _Found, sidecars: bool, spelling: str | None) -> Vocab:
         for name, other in file.beside.items()
         if sidecars and is_sidecar(name, file.name)
     }
-    file.stated_spelling = stated_spelling(file.beside) if file.beside else ""
+    file.stated_spelling = respelling.stated_spelling(file.beside) if file.beside else ""
     vocab = found.vocab or read_file(file, spelling)
     # Pieces and plain keys may be refused because a config is missing.
     may_need_a_config = (
@@ -157,14 +150,14 @@ def _with_sidecars(
     if found.is_object:  # it lists all its added tokens, so a role makes no more of them
         for id in (facts.added.keys() - facts.listed_ids()).intersection(vocab.table.ids):
             del facts.added[id]
-    vocab, facts = with_ordinary_delimiter(vocab, facts)
+    vocab, facts = respelling.with_ordinary_delimiter(vocab, facts)
     if spelling:
         return vocab, facts
     if vocab.format == "vocab.txt":
-        refuse_own_decoding(vocab, facts, file)
-    vocab = with_word_delimiter(with_class_spelling(vocab, facts), facts)
+        respelling.refuse_own_decoding(vocab, facts, file)
+    vocab = respelling.with_word_delimiter(respelling.with_class_spelling(vocab, facts), facts)
     if sidecars:
-        refuse_unstated_delimiter(vocab, facts, file)
+        respelling.refuse_unstated_delimiter(vocab, facts, file)
     return vocab, facts
 
 

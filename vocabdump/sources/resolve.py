@@ -5,19 +5,9 @@ from typing import NamedTuple
 
 from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
-from vocabdump.sources import inputs
+from vocabdump.sources import inputs, names
 from vocabdump.sources.address import hub_address
 from vocabdump.sources.file import File
-from vocabdump.sources.names import (
-    TOKENIZER_FOLDER,
-    Address,
-    files_beside,
-    files_in,
-    is_vocabulary,
-    other_tokenizers,
-    passed_over,
-    snapshot_in,
-)
 
 _ONLY_THE_CACHE = "the Hub could not be reached or refused the request, so only its cache was read"
 
@@ -26,7 +16,7 @@ class Source(NamedTuple):
     vocabulary: File | None  # None: it is one of the folder's files
     folder: dict[str, str]  # the files there that may be read: name -> path
     warnings: tuple[str, ...] = ()
-    address: Address | None = None  # of that folder, or of a GGUF file, on the Hub
+    address: names.Address | None = None  # of that folder, or of a GGUF file, on the Hub
 
 
 def resolve(source: str, *, revision: str | None, sidecars: bool, may_be_id: bool) -> Source:
@@ -54,19 +44,21 @@ def _local(path: str, revision: str | None, sidecars: bool) -> Source:
     if os.path.isdir(path):
         vocabulary = None
         folder = path
-        files = files_in(folder)
-        inner = os.path.join(folder, TOKENIZER_FOLDER)
-        if os.path.isdir(inner) and not any(map(is_vocabulary, files)):  # a diffusers pipeline
-            warnings += other_tokenizers(os.listdir(folder))
+        files = names.files_in(folder)
+        inner = os.path.join(folder, names.TOKENIZER_FOLDER)
+        if os.path.isdir(inner) and not any(
+            map(names.is_vocabulary, files)
+        ):  # a diffusers pipeline
+            warnings += names.other_tokenizers(os.listdir(folder))
             folder = inner
-            files = files_in(folder)
+            files = names.files_in(folder)
     else:
         vocabulary = File(path)
         folder = os.path.dirname(path)
-        files = files_beside(path)
+        files = names.files_beside(path)
     inputs.remember_folder(folder, vocabulary.name if vocabulary else "")
     if sidecars:
-        warnings += passed_over(folder, vocabulary.name if vocabulary else "")
+        warnings += names.passed_over(folder, vocabulary.name if vocabulary else "")
     return Source(vocabulary, files, tuple(warnings))
 
 
@@ -77,7 +69,7 @@ def _is_in_hub_cache(path: str) -> bool:
 
 
 def _snapshot(path: str, revision: str | None) -> str:
-    snapshot = snapshot_in(path, revision)
+    snapshot = names.snapshot_in(path, revision)
     if snapshot is None:
         raise VocabdumpError(
             f"this folder of the Hub cache has no revision {revision or 'main'!r}",

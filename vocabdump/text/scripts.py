@@ -13,14 +13,8 @@ import regex
 from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError, did_you_mean
 from vocabdump.reporter import batches
+from vocabdump.text import utf8
 from vocabdump.text.display import escape
-from vocabdump.text.utf8 import (
-    loose_text,
-    loose_texts,
-    points_starting_with,
-    undecodable_rows,
-    unfinished_tail,
-)
 
 # `regex` can test for a script, but cannot list or name them.
 NAMES = """
@@ -176,7 +170,7 @@ def script_field(data: Sequence[bytes]) -> list[str | None]:
     ['Latin', 'Han+Latin', 'Common', None]
     """
     shapes = list(map(bytes.translate, data, repeat(_SHAPE)))
-    by_shape = {shape: _field(loose_text(shape).translate(_CODES)) for shape in set(shapes)}
+    by_shape = {shape: _field(utf8.loose_text(shape).translate(_CODES)) for shape in set(shapes)}
     return list(map(by_shape.__getitem__, shapes))
 
 
@@ -193,18 +187,18 @@ def rows_holding(wanted: regex.Pattern[str], data: Sequence[bytes]) -> list[int]
     """Find the tokens that contain a whole character of a `character_class`."""
     rows = []
     for part in batches(len(data), "scripts"):
-        texts = loose_texts(data[part])
+        texts = utf8.loose_texts(data[part])
         rows += [row for row, text in enumerate(texts, part.start) if wanted.search(text)]
     return rows
 
 
 def rows_opening(wanted: regex.Pattern[str], data: Sequence[bytes]) -> list[int]:
     """Find the tokens that end inside a character which could become one of a class."""
-    tails = {row: unfinished_tail(data[row]) for row in undecodable_rows(data)}
+    tails = {row: utf8.unfinished_tail(data[row]) for row in utf8.undecodable_rows(data)}
     opening = {
         tail
         for tail in set(tails.values())
-        if tail and wanted.search(characters(points_starting_with(tail)))
+        if tail and wanted.search(characters(utf8.points_starting_with(tail)))
     }
     return [row for row, tail in tails.items() if tail in opening]
 
@@ -229,7 +223,7 @@ def completions(tail: bytes) -> Completions:
     >>> found.span, found.scripts, "東" in found.examples
     ('U+6740-677F', ('Han',), True)
     """
-    points = points_starting_with(tail)
+    points = utf8.points_starting_with(tail)
     known = assigned(characters(points))
     scripts = by_script(known)
     largest_first = sorted(scripts, key=lambda name: -len(scripts[name]))

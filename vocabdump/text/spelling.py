@@ -14,7 +14,6 @@ SpellingName = Literal["byte-level", "metaspace", "wordpiece", "literal"]
 SPELLINGS: tuple[SpellingName, ...] = get_args(SpellingName)
 BYTE_PIECE = re.compile(r"<0x([0-9A-Fa-f]{2})>")
 
-
 MARKER = re.compile(r"<.+>|\[.+\]")  # the shape of a special token
 ALPHABET_CLASS = "!-~¡-¬®-Ń"  # the byte-level alphabet, for use inside [...] in a regex
 # `codecs` builds its fast table only if NUL stands for byte 0. So NUL separates the keys that are

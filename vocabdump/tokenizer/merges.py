@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 from vocabdump.text.display import display
 from vocabdump.tokenizer.rules.build import rules_of
-from vocabdump.vocab import Vocab, as_json
+from vocabdump.vocab import Vocab
+from vocabdump.vocab.records import as_json
 
 LONGEST = 512  # symbols; a replay takes time as the square of their number
 

@@ -17,8 +17,10 @@ from vocabdump.tokenizer.engines.tokenizers import count_pieces, normalize, stay
 from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.rules.rules import BPE
 from vocabdump.tokenizer.run import encode_once, encoder_for
-from vocabdump.vocab import Record, Table, Token, Vocab, extra, token_text
+from vocabdump.vocab import Record, Table, Token, Vocab
+from vocabdump.vocab.columns import extra
 from vocabdump.vocab.facts import AddedToken
+from vocabdump.vocab.records import token_text
 from vocabdump.vocab.token import token_at
 
 Cause = Literal["normalizer", "added_token", "pre_tokenizer", "merges", "model", "duplicate"]

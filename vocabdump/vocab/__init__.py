@@ -8,11 +8,11 @@ Column   a column's name and type, and how its values are computed
 Frame    the rows and the chosen columns, as a writer gets them
 """
 
-from vocabdump.vocab.columns import Column, Frame, extra
-from vocabdump.vocab.records import Brief, Record, Records, as_json, column, token_text
+from vocabdump.vocab.columns import Column, Frame
+from vocabdump.vocab.records import Brief, Record, Records
 from vocabdump.vocab.table import Table
 from vocabdump.vocab.token import Token, table_of, tokens_of
 from vocabdump.vocab.vocab import Vocab, check_vocab, named
 
-__all__ = ["Brief", "Column", "Frame", "Record", "Records", "Table", "Token", "Vocab", "as_json"]
-__all__ += ["check_vocab", "column", "extra", "named", "table_of", "token_text", "tokens_of"]
+__all__ = ["Brief", "Column", "Frame", "Record", "Records", "Table", "Token", "Vocab"]
+__all__ += ["check_vocab", "named", "table_of", "tokens_of"]

@@ -9,17 +9,8 @@ from vocabdump.errors import VocabdumpError
 from vocabdump.notes import warning
 from vocabdump.vocab import Frame, Vocab
 from vocabdump.vocab.records import frame_of
+from vocabdump.writers import output
 from vocabdump.writers.json import write_ids, write_json, write_jsonl, write_map
-from vocabdump.writers.output import (
-    DUMP_FORMATS,
-    Destination,
-    Format,
-    Match,
-    Sink,
-    choose_format,
-    opened,
-    path_of,
-)
 
 _WITHOUT_COLUMNS = {"map": ("a map", "text and id"), "ids": ("an array of ids", "the ids")}
 
@@ -32,16 +23,16 @@ class Dumped:
     Dumped(format='jsonl', tokens=465, notes=())
     """
 
-    format: Format
+    format: output.Format
     tokens: int
     notes: tuple[str, ...]
 
 
 def dump(
     tokens: Vocab | Iterable[Any],
-    path: Destination,
+    path: output.Destination,
     *,
-    format: Format | None = None,
+    format: output.Format | None = None,
     columns: str | Sequence[str] | None = None,
     raw: bool = False,
 ) -> Dumped:
@@ -53,15 +44,15 @@ def dump(
     """
     check_flags(raw=raw)
     frame = frame_of(tokens, columns)
-    format = choose_format(format, path_of(path), DUMP_FORMATS)
+    format = output.choose_format(format, output.path_of(path), output.DUMP_FORMATS)
     notes = check_layout(frame, format, raw)
-    with opened(path) as out:
+    with output.opened(path) as out:
         if note := write_frame(frame, out, format, raw):
             notes.append(note)
     return Dumped(format, frame.size, tuple(notes))
 
 
-def check_layout(frame: Frame, format: Format, raw: bool) -> list[str]:
+def check_layout(frame: Frame, format: output.Format, raw: bool) -> list[str]:
     """Refuse columns that the format cannot store. Return a warning if it ignores `raw`."""
     if format in _WITHOUT_COLUMNS:
         name, content = _WITHOUT_COLUMNS[format]
@@ -84,11 +75,11 @@ def check_layout(frame: Frame, format: Format, raw: bool) -> list[str]:
 
 def write_frame(
     frame: Frame,
-    out: Sink,
-    format: Format,
+    out: output.Sink,
+    format: output.Format,
     raw: bool,
     width: int | None = None,
-    match: Match = None,
+    match: output.Match = None,
 ) -> str | None:
     """Write a frame, and return what the user should know about the result, if anything."""
     match format:

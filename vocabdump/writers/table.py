@@ -8,22 +8,9 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
+from vocabdump import terminal
 from vocabdump.arguments import option
 from vocabdump.reporter import batches
-from vocabdump.terminal import (
-    NARROWEST,
-    cells_of,
-    current_screen,
-    cut,
-    lines,
-    narrowed,
-    notes_cell,
-    paint,
-    paint_undecodable,
-    total,
-    widest,
-    width,
-)
 from vocabdump.text.display import escape
 from vocabdump.text.utf8 import loose_text
 from vocabdump.vocab import Column, Frame, Table
@@ -44,13 +31,17 @@ def write_table(
     frame: Frame, out: Sink, most: int | None = None, match: Match = None
 ) -> str | None:
     """Write a table of at `most` this width, and return a note if something did not fit."""
-    room = None if frame.picked else min(filter(None, [current_screen().width, most]), default=None)
+    room = (
+        None
+        if frame.picked
+        else min(filter(None, [terminal.current_screen().width, most]), default=None)
+    )
     layout = _layout(frame, room)
     columns = list(layout.widths)
     widths = list(layout.widths.values())
     right = [column.type in ("int", "float") for column in columns]
-    (heading,) = lines([[_heading(frame, column)] for column in columns], widths, right)
-    write_lines([paint(heading, "heading")], out)
+    (heading,) = terminal.lines([[_heading(frame, column)] for column in columns], widths, right)
+    write_lines([terminal.paint(heading, "heading")], out)
 
     was_cut = False
     for rows in batches(frame.size, "writing", is_output=True):
@@ -58,10 +49,10 @@ def write_table(
         cells = _cut_to_fit(layout.widths, whole, room) if room else whole
         was_cut = was_cut or cells != whole
         painted = None
-        if current_screen().colour:
+        if terminal.current_screen().colour:
             table = frame.table(rows)
             painted = [_painted(*pair, table, match) for pair in zip(columns, cells, strict=True)]
-        write_lines(lines(cells, widths, right, painted), out)
+        write_lines(terminal.lines(cells, widths, right, painted), out)
 
     problems = []
     if was_cut:
@@ -104,7 +95,7 @@ def _layout(frame: Frame, room: int | None) -> _Layout:
     # Keys come before hex, and ids before other details.
     optional.sort(key=lambda each: (each.shown == "detail", each.type not in ("text", "ints")))
     for column in optional:
-        if total([*kept.values(), widths[column]]) > room:
+        if terminal.total([*kept.values(), widths[column]]) > room:
             break
         kept[column] = widths[column]
     return _narrowed_to_fit(
@@ -118,8 +109,8 @@ def _narrowed_to_fit(widths: dict[Column, int], room: int) -> _Layout:
     dropped: list[str] = []
     while True:
         wanted = [widths[column] for column in columns]
-        fitted = narrowed(wanted, list(map(_is_flexible, columns)), room)
-        if total(fitted) <= room or len(columns) <= 2:
+        fitted = terminal.narrowed(wanted, list(map(_is_flexible, columns)), room)
+        if terminal.total(fitted) <= room or len(columns) <= 2:
             return _Layout(dict(zip(columns, fitted, strict=True)), dropped)
         dropped.insert(0, columns.pop().name)
 
@@ -132,11 +123,13 @@ def _widths(frame: Frame, columns: Sequence[Column]) -> dict[Column, int]:
     sample = slice((frame.size - 1) % step, frame.size, step)  # it has the last row
     for column, cells in zip(columns, _cells(frame, columns, sample), strict=True):
         if is_sampled and column in TOKEN_COLUMNS and _is_flexible(column):
-            cells = sorted(cells, key=width)[: len(cells) * 99 // 100]  # a few giants may stick out
+            cells = sorted(cells, key=terminal.width)[
+                : len(cells) * 99 // 100
+            ]  # a few giants may stick out
         if is_sampled and column in (_NOTES, frame.known.get("utf8")):
             cells.append("cut_start")  # the sample may have missed the fragments
         if column is not _NOTES or any(cells):
-            widths[column] = widest([_heading(frame, column), *cells])
+            widths[column] = terminal.widest([_heading(frame, column), *cells])
     return widths
 
 
@@ -148,9 +141,9 @@ def _cells(frame: Frame, columns: Sequence[Column], rows: slice) -> list[list[st
     result = []
     for column in columns:
         if column is _NOTES:
-            result.append(list(map(notes_cell, *(values[flag] for flag in flags))))
+            result.append(list(map(terminal.notes_cell, *(values[flag] for flag in flags))))
             continue
-        cells = cells_of(column, values[column])
+        cells = terminal.cells_of(column, values[column])
         if not frame.picked and None in values[column]:
             pairs = zip(values[column], cells, strict=True)
             cells = ["-" if value is None else cell for value, cell in pairs]
@@ -160,13 +153,13 @@ def _cells(frame: Frame, columns: Sequence[Column], rows: slice) -> list[list[st
 
 def _cut_to_fit(widths: dict[Column, int], cells: list[list[str]], room: int) -> list[list[str]]:
     """Cut the cells that are too wide. A long text may use the room that the table leaves."""
-    spare = max(room - total(list(widths.values())), 0)
+    spare = max(room - terminal.total(list(widths.values())), 0)
     result = []
     for (column, limit), whole in zip(widths.items(), cells, strict=True):
         if column is DISPLAY:
             limit += spare
         if _is_flexible(column):
-            result.append([cut(cell, max(limit, NARROWEST)) for cell in whole])
+            result.append([terminal.cut(cell, max(limit, terminal.NARROWEST)) for cell in whole])
         else:
             result.append(whole)
     return result
@@ -176,9 +169,9 @@ def _painted(column: Column, cells: list[str], table: Table, match: Match) -> li
     if column is DISPLAY:
         return list(map(partial(_painted_text, match), cells, table.data, table.special))
     if column is _NOTES or column.type == "hex" or column.shown == "detail":
-        return [paint(cell, "faint") for cell in cells]
+        return [terminal.paint(cell, "faint") for cell in cells]
     if column.look == "escaped":
-        return list(map(paint_undecodable, cells))
+        return list(map(terminal.paint_undecodable, cells))
     return cells
 
 
@@ -187,10 +180,10 @@ def _painted_text(match: Match, cell: str, data: bytes, special: bool | None) ->
     text = loose_text(data)
     span = match(text) if match else None
     if span is None:
-        return paint(cell, "special") if special else paint_undecodable(cell)
+        return terminal.paint(cell, "special") if special else terminal.paint_undecodable(cell)
     start, stop = (len('"' + escape(text[:place])) for place in span)
     return (
-        paint_undecodable(cell[:start])
-        + paint(cell[start:stop], "match")
-        + paint_undecodable(cell[stop:])
+        terminal.paint_undecodable(cell[:start])
+        + terminal.paint(cell[start:stop], "match")
+        + terminal.paint_undecodable(cell[stop:])
     )

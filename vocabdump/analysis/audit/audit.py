@@ -32,19 +32,9 @@ from vocabdump.tokenizer.reachability import (
     with_occurrences,
 )
 from vocabdump.tokenizer.rules.build import rules_of
-from vocabdump.vocab import (
-    Brief,
-    Record,
-    Records,
-    Table,
-    Token,
-    Vocab,
-    as_json,
-    check_vocab,
-    extra,
-    token_text,
-    tokens_of,
-)
+from vocabdump.vocab import Brief, Record, Records, Table, Token, Vocab, check_vocab, tokens_of
+from vocabdump.vocab.columns import extra
+from vocabdump.vocab.records import as_json, token_text
 from vocabdump.vocab.token import token_at
 from vocabdump.weights.headers import embedding_rows
 

@@ -11,7 +11,8 @@ import numpy
 from vocabdump.notes import first_few, plural
 from vocabdump.text.utf8 import NEVER_IN_TEXT
 from vocabdump.tokenizer.templates.samples import Templates, roles_by_id
-from vocabdump.vocab import Record, Token, Vocab, column, token_text
+from vocabdump.vocab import Record, Token, Vocab
+from vocabdump.vocab.records import column, token_text
 from vocabdump.weights.embeddings import Embeddings
 from vocabdump.weights.tensor import Floats, Matrix, Measures
 

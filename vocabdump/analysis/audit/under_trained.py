@@ -13,19 +13,9 @@ from vocabdump.errors import NoEncoderError, VocabdumpError
 from vocabdump.notes import warning
 from vocabdump.text.utf8 import text_or_none
 from vocabdump.tokenizer.reachability import unreachable_among
-from vocabdump.vocab import (
-    Record,
-    Records,
-    Table,
-    Token,
-    Vocab,
-    check_vocab,
-    column,
-    table_of,
-    token_text,
-    tokens_of,
-)
+from vocabdump.vocab import Record, Records, Table, Token, Vocab, check_vocab, table_of, tokens_of
 from vocabdump.vocab.facts import Json
+from vocabdump.vocab.records import column, token_text
 
 Weights = str | os.PathLike[str]
 Bin = TypedDict("Bin", {"from": float, "below": float | None, "tokens": int})

@@ -31,7 +31,6 @@ _EXAMPLES = (
     "audit openai-community/gpt2 --weights",
 )
 
-
 _CLASSES = {
     "cut_start": "starts inside a character",
     "cut_end": "ends inside a character",

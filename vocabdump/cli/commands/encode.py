@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any
 
 import click
 
@@ -18,7 +17,8 @@ from vocabdump.corpus.texts import read_text
 from vocabdump.notes import about, plural
 from vocabdump.terminal import aligned, paint, paint_undecodable, width
 from vocabdump.text.display import printable
-from vocabdump.vocab import Record, Records, Token, column, token_text
+from vocabdump.vocab import Record, Records, Token
+from vocabdump.vocab.records import column, token_text
 from vocabdump.writers.output import LIST_FORMATS
 
 _EXAMPLES = (
@@ -78,22 +78,25 @@ def command(
         write_sequence(job, results[0], cuts=True)
 
 
-def _compare(job: Job, names: list[str], results: list["vocabdump.Decoded"]) -> None:
+class SourceToken(Record):
+    """A token, with the vocabulary that it comes from."""
 
-    for name, result in zip(names, results, strict=True):
-        job.notes += [about(name, note) for note in result.notes]
+    token: Token
+    text: str | None = token_text()
+    source: str = column("text", value=lambda each: printable(each.source))
+
+
+def _compare(job: Job, names: list[str], results: list[Decoded]) -> None:
+    pairs = list(zip(names, results, strict=True))
+    job.notes += [about(name, note) for name, result in pairs for note in result.notes]
     if job.format in ("table", "json") and job.columns is None:
         job.write_report(
-            lambda: _comparison_document(names, results), lambda: _comparison_lines(names, results)
+            lambda: [{"source": name, **result.to_dict()} for name, result in pairs],
+            lambda: _comparison_lines(names, results),
         )
     else:
-        job.write_list(_comparison_records(names, results))
-
-
-def _comparison_document(names: Sequence[str], results: Sequence[Decoded]) -> list[dict[str, Any]]:
-    return [
-        {"source": name, **result.to_dict()} for name, result in zip(names, results, strict=True)
-    ]
+        rows = (SourceToken(token, name) for name, result in pairs for token in result.tokens)
+        job.write_list(Records(rows, "", SourceToken))
 
 
 def _comparison_lines(names: Sequence[str], results: Sequence[Decoded]) -> list[str]:
@@ -110,20 +113,3 @@ def _comparison_lines(names: Sequence[str], results: Sequence[Decoded]) -> list[
         padding = " " * (room - width(start))
         lines.append(f'{start}{padding}  "{paint("|", "cut").join(pieces)}"')
     return lines
-
-
-class SourceToken(Record):
-    """A token, with the vocabulary that it comes from."""
-
-    token: Token
-    text: str | None = token_text()
-    source: str = column("text", value=lambda each: printable(each.source))
-
-
-def _comparison_records(names: Sequence[str], results: Sequence[Decoded]) -> Records[SourceToken]:
-    pairs = zip(names, results, strict=True)
-    return Records(
-        (SourceToken(token, name) for name, result in pairs for token in result.tokens),
-        "",
-        SourceToken,
-    )

@@ -24,7 +24,6 @@ from vocabdump.writers.output import REPORT_FORMATS
 
 _EXAMPLES = ("explain Qwen/Qwen2.5-7B 你好", "explain openai-community/gpt2 30266")
 
-
 _SHOWN = 12
 _TREE_LINES = 40
 _SPECIAL = {True: "special", False: "not special", None: "with no `special` flag"}

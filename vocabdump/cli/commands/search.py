@@ -6,18 +6,10 @@ import click
 
 import vocabdump
 from vocabdump.analysis.search import Query, Sort
+from vocabdump.cli import options
 from vocabdump.cli.command import Command
 from vocabdump.cli.inputs import encoding_option, field_option
 from vocabdump.cli.job import Job
-from vocabdump.cli.options import (
-    PATH,
-    TEXT,
-    encoder_options,
-    filter_options,
-    limit_option,
-    output_options,
-    vs_option,
-)
 from vocabdump.vocab import Vocab
 from vocabdump.writers.output import LIST_FORMATS
 
@@ -41,8 +33,8 @@ class Lookup(NamedTuple):
 
 
 @click.command("search", cls=Command, examples=_EXAMPLES)
-@click.argument("source", type=PATH)
-@click.argument("text", metavar="[QUERY]", type=TEXT, required=False)
+@click.argument("source", type=options.PATH)
+@click.argument("text", metavar="[QUERY]", type=options.TEXT, required=False)
 @click.option("--exact", is_flag=True, help="The whole token must match.")
 @click.option("--prefix", is_flag=True, help="The token must start with the query.")
 @click.option("--suffix", is_flag=True, help="The token must end with the query.")
@@ -53,14 +45,14 @@ class Lookup(NamedTuple):
 @click.option("--escapes", is_flag=True, help=r"The query has escapes such as \n and \xe4.")
 @click.option(
     "--words",
-    type=PATH,
+    type=options.PATH,
     metavar="FILE",
     multiple=True,
     help="Show how many tokens each word takes. One word on each line. Can be repeated.",
 )
 @click.option(
     "--characters",
-    type=PATH,
+    type=options.PATH,
     metavar="SET",
     multiple=True,
     help="Show which characters have a token: a script, emoji, gb2312, gbk, big5, shift_jis, "
@@ -69,17 +61,17 @@ class Lookup(NamedTuple):
 @click.option("--missing", is_flag=True, help="List only the words or characters without a token.")
 @field_option
 @encoding_option
-@vs_option
+@options.vs_option
 @click.option(
     "--sort",
     type=click.Choice(get_args(Sort)),
     default="match",
     help="length: longest first. [default: match]",
 )
-@limit_option
-@output_options(LIST_FORMATS)
-@filter_options
-@encoder_options
+@options.limit_option
+@options.output_options(LIST_FORMATS)
+@options.filter_options
+@options.encoder_options
 def command(
     source: str, query: Query, lookup: Lookup, others: tuple[str, ...], sort: Sort, job: Job
 ) -> int:

@@ -22,7 +22,6 @@ _HEADER = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 
-
 Layout = Literal["table", "parquet", "json", "csv"]
 
 

@@ -10,12 +10,7 @@ from vocabdump.arguments import option
 from vocabdump.errors import VocabdumpError
 from vocabdump.readers.file_vocab import FileVocab
 from vocabdump.readers.formats import tokenizer_json
-from vocabdump.readers.sidecars.configs import (
-    parse_added_tokens,
-    parse_chat_template,
-    parse_model_config,
-    parse_tokenizer_config,
-)
+from vocabdump.readers.sidecars import configs
 from vocabdump.readers.validation import refuse_stand_ins
 from vocabdump.sources import names
 from vocabdump.sources.file import AGAIN, File
@@ -29,13 +24,12 @@ Parser = Callable[[File], FileFacts]
 
 _PLACEHOLDER = re.compile(r"(?!<0x)[<\[]\S*[0-9]\|?[>\]]")  # a number in brackets
 
-
 # These do not change the records, so a broken one is only named and left out.
 _MODEL_FILES: dict[str, Parser] = {
-    names.MODEL_CONFIG: parse_model_config,
-    names.GENERATION_CONFIG: parse_model_config,
-    names.CHAT_TEMPLATE: parse_chat_template,
-    names.CHAT_TEMPLATE_JSON: parse_tokenizer_config,
+    names.MODEL_CONFIG: configs.parse_model_config,
+    names.GENERATION_CONFIG: configs.parse_model_config,
+    names.CHAT_TEMPLATE: configs.parse_chat_template,
+    names.CHAT_TEMPLATE_JSON: configs.parse_tokenizer_config,
 }
 
 
@@ -94,12 +88,12 @@ class _Chooser:
 
     def read_token_files(self) -> list[AddedToken]:
         """Read the configs that list tokens. Return those that are listed in vain."""
-        self._read(names.TOKENIZER_CONFIG, parse_tokenizer_config)
+        self._read(names.TOKENIZER_CONFIG, configs.parse_tokenizer_config)
         # added_tokens_decoder takes the place of the two older files.
         if any("added_tokens_decoder" in facts.settings for facts in self.chosen.accepted):
             return self._superseded()
-        self._read(names.SPECIAL_TOKENS_MAP, parse_tokenizer_config)
-        self._read(names.ADDED_TOKENS, parse_added_tokens)
+        self._read(names.SPECIAL_TOKENS_MAP, configs.parse_tokenizer_config)
+        self._read(names.ADDED_TOKENS, configs.parse_added_tokens)
         return []
 
     def read_model_files(self) -> None:
@@ -107,7 +101,7 @@ class _Chooser:
         parsers = dict(_MODEL_FILES)
         for name in sorted(self._files):
             if name.startswith(names.MORE_TEMPLATES + "/"):
-                parsers[name] = parse_chat_template
+                parsers[name] = configs.parse_chat_template
         for name, parser in parsers.items():
             try:
                 self._read(name, parser)
@@ -119,7 +113,7 @@ class _Chooser:
         if names.ADDED_TOKENS not in self._files:
             return []
         try:
-            tokens = list(parse_added_tokens(self._files[names.ADDED_TOKENS]).listings)
+            tokens = list(configs.parse_added_tokens(self._files[names.ADDED_TOKENS]).listings)
         except VocabdumpError:
             return []
         known = self._known_ids()
@@ -212,7 +206,7 @@ def with_renamed_placeholders(vocab: FileVocab, files: dict[str, File]) -> FileV
 def _other_texts(table: Table, config: File | None) -> dict[int, str]:
     """Map each row for which a config has another text to that text."""
     try:
-        listed = parse_tokenizer_config(config).listings if config else []
+        listed = configs.parse_tokenizer_config(config).listings if config else []
     except VocabdumpError:  # `choose_sidecars` reports it
         return {}
     texts = {}

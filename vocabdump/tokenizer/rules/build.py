@@ -15,20 +15,10 @@ from vocabdump.tokenizer.rules import by_format
 from vocabdump.tokenizer.rules.llama_cpp import PRE_SPLITS, GgufRules
 from vocabdump.tokenizer.rules.patterns import PUBLISHED, SPLITS, Split, with_split
 from vocabdump.tokenizer.rules.rules import Rules, split_at
-from vocabdump.vocab import Vocab
+from vocabdump.vocab import Vocab, file_rules
 from vocabdump.vocab.facts import Pipeline
-from vocabdump.vocab.file_rules import (
-    GgufSettings,
-    Keys,
-    LongestMatch,
-    OnlyTokens,
-    Pieces,
-    Ranks,
-    UserSplit,
-)
 
 _NAMED = PRE_SPLITS | SPLITS
-
 
 _STEPS = [step for split in _NAMED.values() for step in split.steps]
 KNOWN_PATTERNS = {
@@ -63,17 +53,17 @@ def _own_rules(vocab: Vocab) -> Rules:
     match vocab.file_rules:
         case Pipeline() as pipeline:
             return by_format.pipeline_rules(pipeline, vocab)
-        case Pieces() as pieces:
+        case file_rules.Pieces() as pieces:
             return by_format.sentencepiece_rules(pieces, vocab)
-        case Ranks() as ranks:
+        case file_rules.Ranks() as ranks:
             return by_format.rank_rules(ranks, vocab)
-        case Keys() as keys:
+        case file_rules.Keys() as keys:
             return by_format.key_rules(keys, vocab)
-        case GgufSettings(model, settings):
+        case file_rules.GgufSettings(model, settings):
             return GgufRules(model, settings).read(vocab)
-        case LongestMatch():
+        case file_rules.LongestMatch():
             return by_format.longest_match_rules(vocab)
-        case OnlyTokens(what):
+        case file_rules.OnlyTokens(what):
             return by_format.no_rules(what, vocab)
 
 
@@ -88,7 +78,9 @@ def with_user_split(vocab: Vocab, split: str) -> Vocab:
     if vocab.format in ("tokenizer.json", "sentencepiece"):
         ignored = f"{option('split')} is ignored, because {facts.files[0]} states its own rules"
         return vocab.changed(facts.with_warning(ignored))
-    return vocab.changed(replace(facts, pipeline=None), UserSplit(split, borrows_rules(vocab)))
+    return vocab.changed(
+        replace(facts, pipeline=None), file_rules.UserSplit(split, borrows_rules(vocab))
+    )
 
 
 def check_split(split: str | None) -> None:

@@ -11,29 +11,8 @@ from vocabdump.arguments import check_choice, check_flags, listed, option, strin
 from vocabdump.errors import VocabdumpError
 from vocabdump.reporter import batches
 from vocabdump.sources.names import GENERATION_CONFIG, MODEL_FILES
+from vocabdump.text import scripts, utf8
 from vocabdump.text.display import printable, quote
-from vocabdump.text.scripts import (
-    EMOJI,
-    assigned,
-    by_script,
-    character_class,
-    characters,
-    count_by_script,
-    rows_holding,
-    rows_opening,
-    script_class,
-    script_field,
-)
-from vocabdump.text.utf8 import (
-    UNDECODABLE_BYTE,
-    leading_continuation,
-    loose_text,
-    padded_code_point,
-    points_starting_with,
-    sequence_length,
-    undecodable_rows,
-    unfinished_tail,
-)
 from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.vocab import Brief, Records, Table, Token, Vocab, check_vocab
 
@@ -104,9 +83,9 @@ def ban(
     check_vocab(vocab)
     vocab.facts.need_flags("a ban that spares the stop token")
     target = _target(script, ranges, chars, emoji, invert)
-    holding = vocab.table.take(rows_holding(target, vocab.table.data))
-    broken = vocab.table.take(undecodable_rows(vocab.table.data))
-    opening = broken.take(rows_opening(target, broken.data))
+    holding = vocab.table.take(scripts.rows_holding(target, vocab.table.data))
+    broken = vocab.table.take(utf8.undecodable_rows(vocab.table.data))
+    opening = broken.take(scripts.rows_opening(target, broken.data))
     spared = _needed_among(vocab, {*holding.ids, *opening.ids})
     banned = {*holding.ids, *opening.ids} - spared
     return BanList(
@@ -133,18 +112,18 @@ def _target(
     """Compile a class of all the characters to ban."""
     literals = strings("chars", chars, "a string, of which each character is a target")
     check_flags(emoji=emoji, invert=invert)
-    inside = script_class(listed("script", script))
+    inside = scripts.script_class(listed("script", script))
     inside += "".join(map(_range_class, listed("ranges", ranges)))
     inside += "".join(map(_literal_class, literals))
     if emoji:
-        inside += EMOJI
+        inside += scripts.EMOJI
     if not inside:
         targets = ", ".join(map(option, ["script", "ranges", "chars"]))
         raise VocabdumpError(
             f"there is nothing to {'keep' if invert else 'ban'}",
             f"give {targets} or {option('emoji')}",
         )
-    return character_class(f"^{inside}" if invert else inside)
+    return scripts.character_class(f"^{inside}" if invert else inside)
 
 
 def _literal_class(chars: str) -> str:
@@ -201,16 +180,16 @@ def _cost(
     kept, gone = _partition(table, banned)
     kept_fragments, _ = _partition(broken, banned)
     still_joined = _across_tokens(kept_fragments)
-    lost = set(assigned(_to_text(_across_tokens(broken.data) & ~still_joined)))
+    lost = set(scripts.assigned(_to_text(_across_tokens(broken.data) & ~still_joined)))
     for character in target.sub("", "".join(_within_tokens(gone))):
         if not still_joined >> ord(character) & 1:
             lost.add(character)
     lost -= _within_tokens(kept)
-    cost = by_script(assigned(target.sub("", "".join(sorted(lost)))))
+    cost = scripts.by_script(scripts.assigned(target.sub("", "".join(sorted(lost)))))
     if len(cost) < 2:
         return cost
     # By size alone, ancient scripts would come first, before those that the vocabulary uses.
-    in_use = count_by_script(script_field(kept))
+    in_use = scripts.count_by_script(scripts.script_field(kept))
     order = sorted(cost, key=lambda name: (-in_use[name], -len(cost[name])))
     return {name: cost[name] for name in order}
 
@@ -226,8 +205,8 @@ def _within_tokens(data: Sequence[bytes]) -> set[str]:
     """Return the characters that some token contains whole."""
     found: set[str] = set()
     for part in batches(len(data), "characters"):
-        found.update(loose_text(b"\xff".join(data[part])))  # FF is part of no character
-    return {character for character in found if not UNDECODABLE_BYTE.match(character)}
+        found.update(utf8.loose_text(b"\xff".join(data[part])))  # FF is part of no character
+    return {character for character in found if not utf8.UNDECODABLE_BYTE.match(character)}
 
 
 def _value(continuation: bytes) -> int:
@@ -242,10 +221,10 @@ def _across_tokens(fragments: Sequence[bytes]) -> Bits:
     """Return the code points that can be put together from several fragments."""
     endings = _endings(fragments)
     points = 0
-    for tail in set(map(unfinished_tail, fragments)) - {b""}:
-        valid = points_starting_with(tail)
-        missing = sequence_length(tail[0]) - len(tail)
-        overlong = valid.start - padded_code_point(tail)  # this many endings give no character
+    for tail in set(map(utf8.unfinished_tail, fragments)) - {b""}:
+        valid = utf8.points_starting_with(tail)
+        missing = utf8.sequence_length(tail[0]) - len(tail)
+        overlong = valid.start - utf8.padded_code_point(tail)  # this many endings give no character
         mask = (1 << len(valid)) - 1
         points |= ((endings[missing] >> overlong) & mask) << valid.start
     return points
@@ -253,7 +232,9 @@ def _across_tokens(fragments: Sequence[bytes]) -> Bits:
 
 def _endings(fragments: Sequence[bytes]) -> list[Bits]:
     """Return, for n from 0 to 3, the runs of n continuation bytes that can follow a cut."""
-    heads = {(head, head == data) for data in fragments if (head := leading_continuation(data))}
+    heads = {
+        (head, head == data) for data in fragments if (head := utf8.leading_continuation(data))
+    }
     endings = [1]
     for needed in (1, 2, 3):
         bits = 0
@@ -274,5 +255,5 @@ def _to_text(points: Bits) -> str:
     stop = 0
     while (start := digits.find("1", stop)) >= 0:
         stop = digits.index("0", start)
-        runs.append(characters(range(start, stop)))
+        runs.append(scripts.characters(range(start, stop)))
     return "".join(runs)

@@ -23,7 +23,6 @@ _EXAMPLES = (
     "ban ./model --invert --script Latin,Common,Inherited",
 )
 
-
 _SCRIPTS = 8
 _MOST_EXAMPLES = 8
 _ADDED = 10

@@ -44,7 +44,6 @@ _EXAMPLES = (
     "count ./model corpus.txt --encoding gbk --list unused",
 )
 
-
 _BAR = 14
 _HEADER_OF_ONE = ["", "tokens", "bytes/token", "fragments"]
 _HEADER_OF_SEVERAL = ["", "tokens", "", "vs best", "bytes/token", "fragments"]

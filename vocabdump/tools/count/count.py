@@ -25,16 +25,9 @@ from vocabdump.tokenizer.engines.tokenizers import TokenizersEncoder
 from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.run import encoder_for
 from vocabdump.tokenizer.templates.render import Rendered, need_template, render_batches
+from vocabdump.tools.count import tallies
 from vocabdump.tools.count.result import Counts, fingerprint
 from vocabdump.tools.count.stream import encode_stream
-from vocabdump.tools.count.tallies import (
-    BrokenCharacters,
-    Lengths,
-    RowFinder,
-    Sizes,
-    SplitWords,
-    spelled_by,
-)
 from vocabdump.vocab import Vocab, check_vocab
 
 _PATIENCE = 5  # seconds
@@ -96,12 +89,12 @@ def count(
     file = None if inputs is texts else _file_name(texts)
     rules = rules_of(vocab)
     notes = rules.encoding_notes()
-    rows = RowFinder(vocab)
-    sizes = Sizes(composes=rules.has("NFC", "NFKC", "Precompiled", "BertNormalizer"))
+    rows = tallies.RowFinder(vocab)
+    sizes = tallies.Sizes(composes=rules.has("NFC", "NFKC", "Precompiled", "BertNormalizer"))
     by_row = numpy.zeros(len(vocab), numpy.int64)
-    lengths = Lengths() if fields else None
-    characters = BrokenCharacters(vocab) if broken else None
-    words = SplitWords(vocab) if split_words else None
+    lengths = tallies.Lengths() if fields else None
+    characters = tallies.BrokenCharacters(vocab) if broken else None
+    words = tallies.SplitWords(vocab) if split_words else None
 
     start = time.monotonic()
     has_waited = False
@@ -126,7 +119,7 @@ def count(
     used = numpy.flatnonzero(by_row)
     by_id = Counter(dict(zip(rows.ids[used].tolist(), by_row[used].tolist(), strict=True)))
     known = used[rows.ids[used] != rules.unknown]
-    spelled = spelled_by([vocab.table.data[row] for row in known.tolist()], by_row[known])
+    spelled = tallies.spelled_by([vocab.table.data[row] for row in known.tolist()], by_row[known])
     return Counts(
         source=vocab.name,
         file=file,

@@ -15,17 +15,9 @@ from vocabdump.text.utf8 import loose_text, unfinished_tail
 from vocabdump.tokenizer.merges import LONGEST, Replay
 from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.rules.rules import BPE
-from vocabdump.vocab import (
-    Brief,
-    Record,
-    Records,
-    Token,
-    Vocab,
-    check_vocab,
-    column,
-    extra,
-    token_text,
-)
+from vocabdump.vocab import Brief, Record, Records, Token, Vocab, check_vocab
+from vocabdump.vocab.columns import extra
+from vocabdump.vocab.records import column, token_text
 
 RENYI_ORDER = 2.5
 

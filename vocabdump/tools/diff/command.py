@@ -41,7 +41,6 @@ _EXAMPLES = (
     "diff Qwen/Qwen2.5-7B ./extended --list only-b",
 )
 
-
 _COUNTS = {
     "same": "the same bytes at the same id",
     "moved": "the same bytes at another id",

@@ -20,7 +20,8 @@ from vocabdump.tools.diff.tokens import (
     Verdict,
     compare_tokens,
 )
-from vocabdump.vocab import Brief, Records, Token, Vocab, as_json, check_vocab, tokens_of
+from vocabdump.vocab import Brief, Records, Token, Vocab, check_vocab, tokens_of
+from vocabdump.vocab.records import as_json
 
 _MEANINGS: dict[Verdict, str] = {
     "moved": "some tokens have another id in B, so ids and embeddings do not carry over",

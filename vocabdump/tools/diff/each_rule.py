@@ -26,8 +26,9 @@ from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.rules.rules import ALGORITHM_NAMES, BPE, Merges
 from vocabdump.tokenizer.run import added_around, encoder_for
 from vocabdump.tools.trials import PROBE
-from vocabdump.vocab import Vocab, as_json, named
+from vocabdump.vocab import Vocab, named
 from vocabdump.vocab.facts import Json, Pipeline
+from vocabdump.vocab.records import as_json
 from vocabdump.weights import headers
 
 Sides = tuple[str, str] | None  # None: they do not differ

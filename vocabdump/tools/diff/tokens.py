@@ -6,18 +6,9 @@ from typing import Literal, NamedTuple
 
 from vocabdump.reporter import batches
 from vocabdump.tokenizer.rules.build import rules_of
-from vocabdump.vocab import (
-    Column,
-    Record,
-    Records,
-    Table,
-    Token,
-    Vocab,
-    column,
-    extra,
-    token_text,
-    tokens_of,
-)
+from vocabdump.vocab import Column, Record, Records, Table, Token, Vocab, tokens_of
+from vocabdump.vocab.columns import extra
+from vocabdump.vocab.records import column, token_text
 
 Verdict = Literal["moved", "reused", "different", "extended", "truncated", "flags", "identical"]
 Pairs = list[tuple[int, int]]

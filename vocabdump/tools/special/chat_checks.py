@@ -10,7 +10,8 @@ from vocabdump.text.display import quote
 from vocabdump.tokenizer.engines.tokenizers import run_decoder
 from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.templates.samples import ANSWER, ARGUMENT_NAMES, FOLLOW_UP, QUESTION, TOOL
-from vocabdump.tools.special.model import Finding, Model, NotChecked, finding, note_in, warning_in
+from vocabdump.tools.special.findings import Finding, NotChecked, finding, note_in, warning_in
+from vocabdump.tools.special.model import Model
 from vocabdump.tools.special.transcripts import BODY, NO_CONTENT, PADDING, SYSTEM, Transcript
 from vocabdump.tools.trials import chat_encoder, decoded_text
 from vocabdump.vocab import Vocab

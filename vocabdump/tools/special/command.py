@@ -34,10 +34,8 @@ _EXAMPLES = (
     'special model.gguf --probe-text "hi<|im_end|>"',
 )
 
-
 _LONGEST_TABLE = 20  # rows; a longer one keeps only the tokens that have a role
 _SHORTEST_FOLD = 5
-
 
 _HEADER = ("id", "text", "special", "flags", "roles")
 

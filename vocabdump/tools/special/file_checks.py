@@ -22,15 +22,15 @@ from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.rules.by_class import class_around, work_in_code
 from vocabdump.tokenizer.run import encoder_for, special_byte_ids
 from vocabdump.tokenizer.templates.render import Child, Stopped
-from vocabdump.tools.special.model import (
+from vocabdump.tools.special.findings import (
     Finding,
-    Model,
     NotChecked,
     error_in,
     finding,
     note_in,
     warning_in,
 )
+from vocabdump.tools.special.model import Model
 from vocabdump.tools.trials import PROBE, misdecoded_ids, token_texts
 from vocabdump.vocab import named
 from vocabdump.vocab.facts import MAIN_ROLES, AddedToken, Origin, Pipeline

@@ -12,7 +12,8 @@ from vocabdump.notes import and_more, first_few, plural
 from vocabdump.text.display import quote, quote_bytes
 from vocabdump.text.utf8 import loose_text
 from vocabdump.tokenizer.templates.samples import QUESTION, THINKING
-from vocabdump.tools.special.model import EncodedChat, Finding, Model, error_in, finding, warning_in
+from vocabdump.tools.special.findings import Finding, error_in, finding, warning_in
+from vocabdump.tools.special.model import EncodedChat, Model
 from vocabdump.tools.special.template_checks import call_end
 from vocabdump.vocab.facts import AddedToken
 

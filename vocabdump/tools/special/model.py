@@ -1,16 +1,16 @@
-"""The model that `special` checks, with its encoded chats, and what a check gives."""
+"""The model that `special` checks, with its encoded chats."""
 
 import html
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
 from vocabdump.corpus.chats import Conversation
 from vocabdump.errors import BrokenTokenizerError, NoEncoderError, VocabdumpError
-from vocabdump.notes import Level, first_few
+from vocabdump.notes import first_few
 from vocabdump.sources.names import GENERATION_CONFIG, MODEL_CONFIG
 from vocabdump.text.display import quote
 from vocabdump.tokenizer.engines.added_tokens import CuttingAdded, Encoder
@@ -19,51 +19,14 @@ from vocabdump.tokenizer.rules.rules import Around
 from vocabdump.tokenizer.run import added_around, encoder_for
 from vocabdump.tokenizer.templates.render import Rendered
 from vocabdump.tokenizer.templates.samples import Samples, Templates
+from vocabdump.tools.special.findings import NotChecked
 from vocabdump.tools.special.transcripts import Transcript, long_chats, transcripts
 from vocabdump.tools.trials import chat_encoder
-from vocabdump.vocab import Brief, Vocab, as_json
+from vocabdump.vocab import Brief, Vocab
+from vocabdump.vocab.records import as_json
 from vocabdump.weights.headers import EmbeddingRows, embedding_rows
 
-LEVELS: tuple[Level, ...] = ("error", "warning", "note")
-
 _NAMED = 5
-
-
-@dataclass(frozen=True, repr=False)
-class Finding(Brief):
-    """One thing that `special` found wrong.
-
-    >>> gaps = vocabdump.Finding("id-gaps", "warning", "No token has 3-5.", (3, 5), ("vocab.json",))
-    >>> gaps.to_dict()["ids"]
-    [3, 5]
-    """
-
-    code: str
-    level: Level
-    message: str  # what is wrong, then what to do
-    ids: tuple[int, ...]
-    files: tuple[str, ...]
-
-    _brief = "level code ids message"
-    to_dict = as_json
-
-
-def finding(level: Level, files: Iterable[str], message: str, ids: Iterable[int] = ()) -> Finding:
-    """Make a finding. Its code is filled in from the list of checks."""
-    return Finding("", level, message, tuple(dict.fromkeys(ids)), tuple(dict.fromkeys(files)))
-
-
-error_in = partial(finding, "error")
-warning_in = partial(finding, "warning")
-note_in = partial(finding, "note")
-
-
-class NotChecked(Exception):
-    """A check was not run. Either it lacks an optional file or package, or it was stopped."""
-
-    def __init__(self, reason: str, is_stopped: bool = False) -> None:
-        super().__init__(reason)
-        self.is_stopped = is_stopped  # by a limit or a failure
 
 
 class EncodedChat:

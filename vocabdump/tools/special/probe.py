@@ -7,17 +7,8 @@ from vocabdump.analysis.sequence import check_text
 from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.run import encoder_for
 from vocabdump.tools.trials import decoded_text
-from vocabdump.vocab import (
-    Brief,
-    Record,
-    Records,
-    Token,
-    Vocab,
-    as_json,
-    check_vocab,
-    column,
-    token_text,
-)
+from vocabdump.vocab import Brief, Record, Records, Token, Vocab, check_vocab
+from vocabdump.vocab.records import as_json, column, token_text
 
 INSIDE = "a{}b"
 

@@ -13,18 +13,11 @@ from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.templates.render import need_template
 from vocabdump.tokenizer.templates.samples import roles_by_id
 from vocabdump.tools.special import chat_checks, file_checks, markers, stop_checks, template_checks
-from vocabdump.tools.special.model import LEVELS, Chat, Finding, Model, NotChecked
-from vocabdump.vocab import (
-    Brief,
-    Record,
-    Records,
-    Token,
-    Vocab,
-    as_json,
-    check_vocab,
-    extra,
-    token_text,
-)
+from vocabdump.tools.special.findings import LEVELS, Finding, NotChecked
+from vocabdump.tools.special.model import Chat, Model
+from vocabdump.vocab import Brief, Record, Records, Token, Vocab, check_vocab
+from vocabdump.vocab.columns import extra
+from vocabdump.vocab.records import as_json, token_text
 
 # The codes are public, and never change.
 CHECKS: dict[str, Callable[[Model], Iterator[Finding]]] = {

@@ -10,16 +10,15 @@ from vocabdump.sources.names import GENERATION_CONFIG, MODEL_CONFIG
 from vocabdump.text.display import quote, quote_bytes
 from vocabdump.tokenizer.rules.build import rules_of
 from vocabdump.tokenizer.templates.samples import ANSWER, FOLLOW_UP, QUESTION, THINKING
-from vocabdump.tools.special.model import (
-    EncodedChat,
+from vocabdump.tools.special.findings import (
     Finding,
-    Model,
     NotChecked,
     error_in,
     finding,
     note_in,
     warning_in,
 )
+from vocabdump.tools.special.model import EncodedChat, Model
 from vocabdump.vocab import Token
 from vocabdump.vocab.facts import ConfigId
 

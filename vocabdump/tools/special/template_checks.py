@@ -14,15 +14,8 @@ from vocabdump.tokenizer.templates.samples import (
     THINKING,
     TOOL,
 )
-from vocabdump.tools.special.model import (
-    EncodedChat,
-    Finding,
-    Model,
-    NotChecked,
-    error_in,
-    note_in,
-    warning_in,
-)
+from vocabdump.tools.special.findings import Finding, NotChecked, error_in, note_in, warning_in
+from vocabdump.tools.special.model import EncodedChat, Model
 from vocabdump.tools.special.stop_checks import assistant_openers, find_turn_end, markers_in
 from vocabdump.tools.special.transcripts import NO_CONTENT
 from vocabdump.vocab.facts import AddedToken
