@@ -138,7 +138,7 @@ TEXT_SEEDS = [
         for name in ["rwkv/vocab_world.txt", "k2/tokens.txt", "spm/m.vocab", "idbytes/vocab.json"]
     ),
     *(
-        ROOT / "tests/released/0.1.0" / name
+        ROOT / "tests/released/0.2.0" / name
         for name in ["decode.csv", "decode.jsonl", "search.json"]
     ),
 ]

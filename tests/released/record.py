@@ -2,7 +2,10 @@
 
 Run this in the root of a checkout, with that release installed:
 
-python -m tests.released.record COMMIT
+python -m tests.released.record VERSION
+
+Its outputs replace those of the release before. If its `Counts` is a new version of that format,
+move counts.pkl into a folder counts-N, which stays. Otherwise delete it.
 """
 
 import inspect

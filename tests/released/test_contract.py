@@ -6,6 +6,8 @@ import json
 import os
 import pickle
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import pyarrow.parquet
@@ -45,7 +47,6 @@ ATTRIBUTES = {
         moved_tokens flag_changes only_a_tokens only_b_tokens to_dict""",
     "BanList": "ids holding opening added_holding cost for_consumer",
 }
-UNREACHABLE_COLUMNS = "id,token,text,display,hex,utf8,added,special,kind,cause,encodes_to"
 # More of them, by the name of a result in `results`.
 MORE_ATTRIBUTES = {
     "select": "notes to_pandas to_arrow",
@@ -161,10 +162,11 @@ def test_errors():
     assert issubclass(vocabdump.UnknownIdError, KeyError)
 
 
-@pytest.mark.parametrize(
-    "path", sorted(Path(__file__).parent.glob("*/counts.pkl")), ids=lambda path: path.parent.name
-)
-def test_pickled_counts_load_and_add_up(fresh, sample, path):
+@pytest.mark.parametrize("version", [1, 2, 3, 4])
+def test_pickled_counts_load_and_add_up(fresh, sample, version):
+    path = Path(__file__).with_name(f"counts-{version}") / "counts.pkl"
+    loads = "import pickle, sys; pickle.load(open(sys.argv[1], 'rb'))"  # with nothing imported yet
+    subprocess.run([sys.executable, "-c", loads, path], check=True)
     stored, *with_notes = pickle.loads(path.read_bytes())
     now = fresh["counts"]
     assert isinstance(stored, vocabdump.Counts)
@@ -231,11 +233,7 @@ def parquet(data):
 def test_output(cli, monkeypatch, folder, name):
     monkeypatch.chdir(ROOT)
     run, released = CONTRACTS[folder]["runs"][name], (folder / name).read_bytes()
-    arguments = shlex.split(run["line"])
-    if "unreachable" in arguments and not name.endswith(".map"):
-        with_bytes = ",bytes" if name.endswith(".parquet") else ""
-        arguments += ["--columns", UNREACHABLE_COLUMNS + with_bytes]
-    result = cli(*arguments)
+    result = cli(*shlex.split(run["line"]))
     assert result.status == run["status"]
     if name.endswith(".parquet"):
         assert parquet(result.data) == parquet(released)
