@@ -13,7 +13,6 @@ from pathlib import Path
 from measure import VOCABDUMP, Command, print_table, run_once, side_by_side
 
 RIVALS = Path(__file__).with_name("rivals.py")
-SIZE = 30_000_000
 FORMATS = (
     "jsonl",
     "jsonl.zst",
@@ -87,17 +86,17 @@ def in_another_process(write: Callable[..., None], *arguments: object) -> None:
         pool.submit(write, *arguments).result()
 
 
-def memory_by_format(model: Path, texts: Path) -> None:
+def memory_by_format(model: Path, texts: Path, least: int) -> None:
     inputs = {kind: [f"data.{kind}", "--field", "text"] for kind in FORMATS}
     inputs["chats"] = ["chats.jsonl", "--field", "messages", "--chat"]
     rows = {name: [name] for name in inputs}
-    for size in (SIZE, 10 * SIZE):
+    for size in (least, 10 * least):
         with tempfile.TemporaryDirectory() as temporary:
             in_another_process(write_formats, Path(temporary), texts, size)
             for name, (file, *options) in inputs.items():
                 cost = run_once([VOCABDUMP, "count", model, Path(temporary, file), *options])
                 rows[name].append(f"{cost.seconds:.1f} s, {cost.megabytes:.0f} MB")
-    print_table(["format", "30 MB", "300 MB"], rows.values())
+    print_table(["format", f"{least / 1e6:g} MB", "ten times as much"], rows.values())
 
 
 def pairs(model: Path, folder: Path, old_python: str | None) -> dict[str, tuple[Command, Command]]:
@@ -108,6 +107,7 @@ def pairs(model: Path, folder: Path, old_python: str | None) -> dict[str, tuple[
     text, data, chats = (folder / name for name in ("text.txt", "data.jsonl", "chats.jsonl"))
     found: dict[str, tuple[Command, Command]] = {
         "text": ([*count, text], [*rival, "count_text", file, "<", text]),
+        "text, beside kitoken": ([*count, text], [*rival, "kitoken_count", file, "<", text]),
         "JSON Lines": (
             [*count, data, "--field", "text"],
             [*rival, "count_records", file, "<", data],
@@ -133,14 +133,15 @@ def main() -> None:
     parser.add_argument("texts", type=Path, help="a folder of .txt files in several languages")
     parser.add_argument("--old-python", help="a Python that has vocabdump and transformers")
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--bytes", type=int, default=30_000_000, help="of text")
     parser.add_argument("--formats", action="store_true", help="measure the data formats only")
     options = parser.parse_args()
     if options.formats:
-        memory_by_format(options.model, options.texts)
+        memory_by_format(options.model, options.texts, options.bytes)
         return
     rows = []
     with tempfile.TemporaryDirectory() as temporary:
-        in_another_process(write_inputs, Path(temporary), options.texts, SIZE)
+        in_another_process(write_inputs, Path(temporary), options.texts, options.bytes)
         for name, pair in pairs(options.model, Path(temporary), options.old_python).items():
             runs = side_by_side(dict(zip("ab", pair, strict=True)), options.rounds)
             ours, other = min(runs["a"]), min(runs["b"])

@@ -17,21 +17,22 @@ PASTES = {
             [{"token": f"qz{number}x zz", "logprob": -1.0} for number in range(size)]
         ),
     ),
-    "ids": (1_000_000, lambda size: str(random.Random(0).choices(range(30_000), k=size))),
+    "ids": (1_000_000, lambda size: str(random.Random(0).choices(range(256), k=size))),
 }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model", help="a vocabulary of at least 30,000 tokens")
+    parser.add_argument("model")
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--shrink", type=int, default=1, help="divide the pastes by this")
     options = parser.parse_args()
     commands: dict[str, Command] = {}
     with tempfile.TemporaryDirectory() as folder:
         for name, (size, make) in PASTES.items():
             for times in (1, 4):
                 path = Path(folder, f"{len(commands)}.txt")
-                path.write_text(make(size * times), encoding="utf-8")
+                path.write_text(make(size * times // options.shrink), encoding="utf-8")
                 commands[f"{name} {times}"] = [
                     VOCABDUMP,
                     "decode",
@@ -47,7 +48,7 @@ def main() -> None:
         (
             [
                 name,
-                f"{size:,}",
+                f"{size // options.shrink:,}",
                 *(f"{min(runs[f'{name} {times}']).seconds:.2f}" for times in (1, 4)),
             ]
             for name, (size, _) in PASTES.items()

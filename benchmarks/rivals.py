@@ -34,6 +34,12 @@ def encode_sentence(path: str) -> list[int]:
     return load(path).encode(SENTENCE).ids
 
 
+def kitoken_sentence(path: str) -> list[int]:
+    from kitoken import Kitoken
+
+    return Kitoken.from_tokenizers_file(path).encode(SENTENCE, True)
+
+
 def reencode_loop(path: str) -> list[int]:
     tokenizer = load(path)
     texts = [
@@ -67,12 +73,29 @@ def _count_batches(path: str, batches) -> None:
     print(counts.sum(), numpy.count_nonzero(counts))
 
 
-def count_text(path: str) -> None:
-    """Count standard input in batches of 64 chunks, which are cut at line ends."""
+def _text_batches():
+    """Read standard input in batches of 64 chunks, which are cut at line ends."""
     from itertools import islice
 
     chunks = iter(lambda: "".join(sys.stdin.readlines(16_384)), "")
-    _count_batches(path, iter(lambda: list(islice(chunks, 64)), []))
+    return iter(lambda: list(islice(chunks, 64)), [])
+
+
+def count_text(path: str) -> None:
+    _count_batches(path, _text_batches())
+
+
+def kitoken_count(path: str) -> None:
+    from collections import Counter
+
+    from kitoken import Kitoken
+
+    tokenizer = Kitoken.from_tokenizers_file(path)
+    counts = Counter()
+    for batch in _text_batches():
+        for ids in tokenizer.encode_all(batch, True):
+            counts.update(ids)
+    print(counts.total(), len(counts))
 
 
 def count_records(path: str) -> None:

@@ -117,18 +117,21 @@ def write_model(folder: Path, size: int, shape: str = "plain", shuffle: bool = F
     shutil.copy(TEMPLATE, folder)
 
 
-def inputs(times: int) -> dict[str, str]:
+def inputs(times: int, shrink: int) -> dict[str, str]:
     from vocabdump import bytes_to_key
 
     rng = random.Random(times)
-    lines = [" ".join(word(rng, ALPHABETS) for _ in range(8)) for _ in range(TEXT * times // 48)]
+    lines = [
+        " ".join(word(rng, ALPHABETS) for _ in range(8))
+        for _ in range(TEXT * times // shrink // 48)
+    ]
     text = "\n".join(lines)
-    words = [word(rng, ALPHABETS) for _ in range(WORDS * times)]
+    words = [word(rng, ALPHABETS) for _ in range(WORDS * times // shrink)]
     turns = [
         {"role": ("user", "assistant")[n % 2], "content": line} for n, line in enumerate(lines)
     ]
     chats = [{"messages": turns[start : start + 2]} for start in range(0, len(turns), 2)]
-    single_bytes = text.encode()[: PASTE * times]
+    single_bytes = text.encode()[: PASTE * times // shrink]
     return {
         "text": text,
         "chat": json.dumps(turns),
@@ -142,15 +145,15 @@ def inputs(times: int) -> dict[str, str]:
     }
 
 
-def generate(folder: Path) -> None:
+def generate(folder: Path, shrink: int) -> None:
     for times in (1, 10):
-        write_model(folder / f"model{times}", VOCABULARY * times)
-        write_model(folder / f"other{times}", VOCABULARY * times, shuffle=True)
-        for name, content in inputs(times).items():
+        write_model(folder / f"model{times}", VOCABULARY * times // shrink)
+        write_model(folder / f"other{times}", VOCABULARY * times // shrink, shuffle=True)
+        for name, content in inputs(times, shrink).items():
             (folder / f"{name}{times}").write_text(content, encoding="utf-8")
     write_model(folder / "small", 1_000)
     for shape in SHAPES:
-        write_model(folder / shape, VOCABULARY, shape)
+        write_model(folder / shape, VOCABULARY // shrink, shape)
 
 
 def growth(rounds: int) -> bool:
@@ -185,21 +188,22 @@ def odd_shapes(rounds: int) -> None:
         }
         costs = map(min, side_by_side(commands, rounds).values())
         rows.append([shape, *("{:.2f} s, {:.0f} MB".format(*cost) for cost in costs)])
-    print_table([f"{VOCABULARY:,} tokens, and", *jobs], rows)
+    print_table(["vocabulary", *jobs], rows)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--shrink", type=int, default=1, help="divide the inputs by this")
     parser.add_argument("--generate", type=Path, metavar="FOLDER", help="only write the inputs")
     options = parser.parse_args()
     if options.generate:
         options.generate.mkdir(exist_ok=True)
-        generate(options.generate)
+        generate(options.generate, options.shrink)
         return
     with tempfile.TemporaryDirectory() as temporary:
         # In a process of its own, because a child's peak memory starts at its parent's.
-        subprocess.run([sys.executable, __file__, "--generate", temporary], check=True)
+        subprocess.run([sys.executable, *sys.argv, "--generate", temporary], check=True)
         with chdir(temporary):
             is_linear = growth(options.rounds)
             odd_shapes(options.rounds)

@@ -53,6 +53,7 @@ def model(folder: Path, old_python: str, out: Path, rounds: int) -> None:
         "encode": [VOCABDUMP, "encode", folder, SENTENCE],
         "encode script, 0.x": [old_python, RIVALS, "encode_sentence", file],
         "encode script, 1.x": [sys.executable, RIVALS, "encode_sentence", file],
+        "encode script, kitoken": [sys.executable, RIVALS, "kitoken_sentence", file],
         "dump CSV": [VOCABDUMP, "dump", folder, "-o", out / "dump.csv"],
         "dump Parquet": [VOCABDUMP, "dump", folder, "-o", out / "dump.parquet"],
         "search": [VOCABDUMP, "search", folder, "你好"],
@@ -72,6 +73,7 @@ def model(folder: Path, old_python: str, out: Path, rounds: int) -> None:
         ("tokenizers 0.x loop", "dump map"),
         ("encode script, 0.x", "encode"),
         ("encode script, 1.x", "encode"),
+        ("encode script, kitoken", "encode"),
         ("dump JSON", "floor"),
         ("search", "floor"),
         *(
@@ -98,6 +100,10 @@ def beside_release(folder: Path, release: str, out: Path, rounds: int) -> None:
         "ban": ["ban", folder, "--range", "4E00-9FFF"],
         "audit --quick": ["audit", folder, "--quick"],
         "audit": ["audit", folder],
+        "decode": ["decode", folder, "300", "301"],
+        "special": ["special", folder],
+        "count": ["count", folder, __file__],
+        "view": ["view", folder, "-o", out / "page.html"],
         "--help": ["--help"],
     }
     programs = {"": VOCABDUMP, ", released": release}
@@ -106,12 +112,10 @@ def beside_release(folder: Path, release: str, out: Path, rounds: int) -> None:
         for name, job in jobs.items()
         for side, program in programs.items()
     }
-    commands["special"] = [VOCABDUMP, "special", folder]
     for side, program in programs.items():
         python = Path(program).with_name("python")
         commands[f"10,000 calls{side}"] = [python, "-P", "-c", ENCODE_LOOP, folder]
     comparisons = [(name, f"{name}, released") for name in [*jobs, "10,000 calls"]]
-    comparisons.append(("special", "encode, released"))
     report(f"{folder.name}, beside the release", commands, comparisons, rounds)
 
 
