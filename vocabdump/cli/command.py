@@ -40,11 +40,8 @@ class Command(click.Command):
         reporter = CommandReporter(options["quiet"])
         with reporting_to(reporter):
             is_report = self._report_formats is not None and not options["listed"]
-            loading, writing = (
-                Loading(**_given(Loading, options)),
-                Writing(**_given(Writing, options)),
-            )
-            job = Job(self._formats(is_report), loading, writing)
+            loading = Loading(**_given(Loading, options))
+            job = Job(self._formats(is_report), loading, Writing(**_given(Writing, options)))
             if is_report:
                 job.warn_of_list_options()
             reporter.data_on_terminal = job.on_terminal

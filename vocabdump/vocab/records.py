@@ -25,7 +25,7 @@ def column(type: ColumnType, *, default: Any = MISSING, **settings: Any) -> Any:
     return field(default=default, metadata={"type": type, **settings})
 
 
-def token_text(*, init: Literal[False] = False) -> Any:
+def token_text(*, init: Literal[False] = False) -> Any:  # a type checker reads `init` from here
     """Declare the text of a Record's token as a field, so that `DataFrame(a_list)` shows it."""
     return field(default=property(attrgetter("token.text")), init=init, repr=False, compare=False)
 
